@@ -1,0 +1,13 @@
+//! A fast, repeatable runtime for TIC-80 Lua carts.
+
+mod error;
+mod input;
+mod options;
+mod picture;
+
+pub mod files;
+
+pub use error::{CartError, ErrorKind, Location};
+pub use input::{Button, Input, Key, MouseButton};
+pub use options::{Font, Limits, Options, Setup, WallClock};
+pub use picture::Picture;

@@ -4,6 +4,7 @@ mod error;
 mod input;
 mod options;
 mod picture;
+mod tape;
 
 pub mod files;
 
@@ -11,3 +12,4 @@ pub use error::{CartError, ErrorKind, Location};
 pub use input::{Button, Input, Key, MouseButton};
 pub use options::{Font, Limits, Options, Setup, WallClock};
 pub use picture::Picture;
+pub use tape::{Tape, TapeError, TapeFile};

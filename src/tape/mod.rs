@@ -1,0 +1,191 @@
+//! Tapes: a run's setup and input as text, with the frames that a test should check.
+
+mod held;
+mod parse;
+pub(crate) mod paths;
+pub(crate) mod words;
+mod write;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::files::{printable, read_limited};
+use crate::{Input, Setup};
+
+/// The largest tape that is read, in bytes: about ten hours of play with the mouse always moving.
+const SIZE_LIMIT: usize = 64 << 20;
+
+/// All that a run depends on beside the cart's own files. `Display` gives its text.
+///
+/// ```
+/// use cartwheel::{Button, Tape};
+///
+/// let tape = Tape::parse("jump.tape", b"seed 7\n10 right\n40 right a\n42")?;
+/// assert_eq!(tape.setup().seed, 7);
+/// assert!(tape.input(41).is_down(Button::A));
+/// assert_eq!(tape.last_frame(), 42);
+/// # Ok::<(), cartwheel::TapeError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tape {
+    /// The folder that the paths in `files` start from.
+    folder: PathBuf,
+    files: Vec<(TapeFile, PathBuf)>,
+    setup: Setup,
+    /// The `frames` setting.
+    length: Option<u64>,
+    /// Each line's frame, rising, with the input in that frame.
+    lines: Vec<(u64, Input)>,
+    /// Sorted by frame.
+    pub(crate) snaps: Vec<(u64, String)>,
+    pub(crate) pins: Pins,
+}
+
+/// The kinds of file that a tape names. All but the cart stand for the flag of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum TapeFile {
+    Cart,
+    Tiles,
+    Sprites,
+    Map,
+    Font,
+    Lib,
+}
+
+impl TapeFile {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Cart, Self::Tiles, Self::Sprites, Self::Map, Self::Font, Self::Lib];
+
+    pub(crate) fn word(self) -> &'static str {
+        ["cart", "tiles", "sprites", "map", "font", "lib"][self as usize]
+    }
+}
+
+/// What a test compares beside its snaps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Pins {
+    pub trace: bool,
+    pub sound: bool,
+}
+
+impl Tape {
+    /// Reads a tape from a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, TapeError> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        match read_limited(path, SIZE_LIMIT, "a tape") {
+            Ok(bytes) => Ok(Self { folder: paths::folder_of(path), ..Self::parse(&name, &bytes)? }),
+            Err(cause) => {
+                let message = format!("cannot read the tape: {cause}");
+                Err(TapeError { file: name, line: None, message })
+            }
+        }
+    }
+
+    /// Reads a tape's text. `name` is the file that errors give.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, TapeError> {
+        parse::tape(bytes).map_err(|(line, message)| TapeError {
+            file: name.to_owned(),
+            line: Some(line),
+            message,
+        })
+    }
+
+    /// The tape of a run of `cart`, to be saved at `tape`. `inputs` starts with frame 1.
+    ///
+    /// Snaps outside the run, or whose name is taken or cannot name a file, are left out.
+    pub fn record(
+        cart: impl AsRef<Path>,
+        tape: impl AsRef<Path>,
+        setup: &Setup,
+        inputs: &[Input],
+        snaps: &[(u64, String)],
+    ) -> Self {
+        let length = inputs.len() as u64;
+        let mut names = words::SnapNames::default();
+        let mut snaps = snaps.to_vec();
+        snaps.retain(|(frame, name)| (1..=length).contains(frame) && names.claim(name).is_ok());
+        snaps.sort_by_key(|(frame, _)| *frame);
+
+        let mut lines = Vec::new();
+        let mut standing = Input::default();
+        for (frame, &input) in (1..).zip(inputs) {
+            if input != standing {
+                lines.push((frame, input));
+                standing = still_held(input);
+            }
+        }
+        let recorded = Self {
+            folder: paths::folder_of(tape.as_ref()),
+            setup: setup.clone(),
+            length: (length > 0).then_some(length),
+            lines,
+            snaps,
+            ..Self::default()
+        };
+        recorded.with_file(TapeFile::Cart, cart)
+    }
+
+    /// This tape naming one more file that the run depends on, such as a sheet given by a flag.
+    #[must_use]
+    pub fn with_file(mut self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
+        self.files.retain(|(named, _)| *named != kind || kind == TapeFile::Lib);
+        self.files.push((kind, paths::relative(path.as_ref(), &self.folder)));
+        self
+    }
+
+    /// The files of this kind that the tape names, as paths from the working directory.
+    pub fn files(&self, kind: TapeFile) -> impl Iterator<Item = PathBuf> {
+        let named = self.files.iter().filter(move |(named, _)| *named == kind);
+        named.map(|(_, path)| paths::join(&self.folder, path))
+    }
+
+    /// How the console starts. What the tape does not set is as in a headless run.
+    pub fn setup(&self) -> Setup {
+        self.setup.clone()
+    }
+
+    /// The input of a frame, counted from 1. The last line holds for ever.
+    pub fn input(&self, frame: u64) -> Input {
+        match self.lines[..self.lines.partition_point(|(from, _)| *from <= frame)].last() {
+            Some(&(from, input)) if from == frame => input,
+            Some(&(_, input)) => still_held(input),
+            None => Input::default(),
+        }
+    }
+
+    /// The run's length: the `frames` setting, or else the last frame that a line or snap names.
+    pub fn last_frame(&self) -> u64 {
+        let last_line = self.lines.last().map_or(0, |(frame, _)| *frame);
+        let last_snap = self.snaps.last().map_or(0, |(frame, _)| *frame);
+        self.length.unwrap_or(last_line.max(last_snap))
+    }
+}
+
+/// What is left of a line after its first frame: a menu pick or a reset happens once.
+fn still_held(input: Input) -> Input {
+    Input { menu: None, reset: false, ..input }
+}
+
+/// Why a tape cannot be read. `Display` gives `file:line: message`, safe to print on a terminal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TapeError {
+    /// The tape, as the user named it.
+    pub file: String,
+    /// The line at fault, from 1; `None` if the file could not be read at all.
+    pub line: Option<usize>,
+    /// The cause.
+    pub message: String,
+}
+
+impl fmt::Display for TapeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        f.write_str(&printable(&format!("{}{line}: {}", self.file, self.message)))
+    }
+}
+
+impl std::error::Error for TapeError {}

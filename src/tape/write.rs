@@ -1,0 +1,79 @@
+//! Writes a tape's text: the settings that differ from the defaults, then input and snaps in order.
+
+use std::fmt::{self, Display, Formatter};
+use std::path::Path;
+
+use super::words::is_separator;
+use super::{Tape, held};
+use crate::{Button, Key, Setup};
+
+impl Display for Tape {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (kind, path) in &self.files {
+            writeln!(f, "{} {}", kind.word(), spelled(path))?;
+        }
+        write_setup(f, &self.setup)?;
+        if let Some(length) = self.length {
+            writeln!(f, "frames {length}")?;
+        }
+        for (pinned, what) in [(self.pins.trace, "trace"), (self.pins.sound, "sound")] {
+            if pinned {
+                writeln!(f, "pin {what}")?;
+            }
+        }
+
+        let mut snaps = self.snaps.iter().peekable();
+        let mut pointer = (0, 0);
+        for (frame, input) in &self.lines {
+            while let Some((at, name)) = snaps.next_if(|(at, _)| at < frame) {
+                writeln!(f, "snap {at} {name}")?;
+            }
+            write!(f, "{frame}")?;
+            held::write(f, input, pointer)?;
+            writeln!(f)?;
+            pointer = input.pointer;
+        }
+        snaps.try_for_each(|(at, name)| writeln!(f, "snap {at} {name}"))
+    }
+}
+
+fn write_setup(f: &mut Formatter<'_>, setup: &Setup) -> fmt::Result {
+    let usual = Setup::default();
+    if setup.seed != usual.seed {
+        writeln!(f, "seed {}", setup.seed)?;
+    }
+    if setup.epoch != usual.epoch {
+        writeln!(f, "epoch {}", setup.epoch)?;
+    }
+    if setup.interactive {
+        writeln!(f, "window")?;
+    }
+    let saved = setup.saved.iter().enumerate().filter(|(_, value)| **value != 0);
+    write_pairs(f, "pmem", saved.map(|(slot, value)| format!("{slot}={value}")))?;
+    let remapped = Button::all().zip(setup.key_map).zip(usual.key_map);
+    let remapped =
+        remapped.filter(|((_, code), usual)| code != usual).map(|((button, code), _)| {
+            Key::from_code(code).map_or_else(
+                || format!("{button}=none"),
+                |key| format!("{button}=key.{}", key.name()),
+            )
+        });
+    write_pairs(f, "keymap", remapped)
+}
+
+fn write_pairs(
+    f: &mut Formatter<'_>,
+    setting: &str,
+    pairs: impl Iterator<Item = String>,
+) -> fmt::Result {
+    let pairs: Vec<String> = pairs.collect();
+    pairs.chunks(8).try_for_each(|line| writeln!(f, "{setting} {}", line.join(" ")))
+}
+
+/// The path with `/` between its parts, in quotes if the reader would otherwise cut it.
+fn spelled(path: &Path) -> String {
+    let text = path.to_string_lossy().replace('\\', "/");
+    let text =
+        if text.starts_with(|c| is_separator(c) || c == '=') { format!("./{text}") } else { text };
+    if text.contains('#') || text.ends_with(is_separator) { format!("\"{text}\"") } else { text }
+}

@@ -1,1 +1,52 @@
-fn main(){}
+//! Builds Lua 5.3.6 from the `lua-src` crate, with `patches.rs` applied and `src/lua/c` added.
+
+mod locate;
+mod patches;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let stock = locate::lua_sources(&out);
+    let patched = out.join("lua-patched");
+    write_patched(&stock, &patched);
+    compile(&patched);
+    println!("cargo::rerun-if-changed=build");
+    println!("cargo::rerun-if-changed=src/lua/c");
+}
+
+fn write_patched(stock: &Path, patched: &Path) {
+    fs::create_dir_all(patched).expect("OUT_DIR is writable");
+    for entry in fs::read_dir(stock).expect("lua-src holds Lua's sources") {
+        let name = entry.expect("Lua's sources can be listed").file_name();
+        let mut text = fs::read_to_string(stock.join(&name)).expect("Lua's sources are text");
+        for (file, old, new) in patches::PATCHES.iter().filter(|(file, ..)| name == **file) {
+            assert_eq!(text.matches(old).count(), 1, "{file} should hold `{old}` once");
+            text = text.replace(old, &new.replace("{}", old));
+        }
+        fs::write(patched.join(&name), text).expect("OUT_DIR is writable");
+    }
+}
+
+fn compile(patched: &Path) {
+    let mut build = cc::Build::new();
+    build.file("src/lua/c/all.c").include(patched).include("src/lua/c");
+    // Carts need `math.pow`, `math.atan2` and `__ipairs`.
+    build.define("LUA_COMPAT_5_2", None);
+    if env::var_os("CARGO_CFG_UNIX").is_some() {
+        build.define("LUA_USE_POSIX", None);
+    }
+    // Even debug builds play carts at full speed.
+    build.opt_level(2).warnings(false);
+    if !build.get_compiler().is_like_msvc() {
+        // A fused multiply-add would round differently from TIC-80.
+        build.flag("-ffp-contract=off").flag("-fno-math-errno");
+        // These keep each instruction's own dispatch jump, and values in two separate stores.
+        for flag in ["-fno-crossjumping", "-fno-gcse", "-fno-tree-slp-vectorize"] {
+            build.flag_if_supported(flag);
+        }
+        build.flag_if_supported("-fno-semantic-interposition");
+    }
+    build.compile("cartwheel_lua");
+}

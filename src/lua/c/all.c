@@ -1,0 +1,57 @@
+/* Lua and our additions as one unit, so that the compiler can inline across all of it. */
+
+#define LUA_CORE
+#define LUA_LIB
+#define ltable_c
+#define lvm_c
+#include "lprefix.h"
+
+#include "hosting.h"
+
+#include "lapi.c"
+#include "lcode.c"
+#include "lctype.c"
+#include "ldebug.c"
+#include "ldo.c"
+#include "ldump.c"
+#include "lfunc.c"
+#include "lgc.c"
+#include "llex.c"
+#include "lmem.c"
+#include "lobject.c"
+#include "lopcodes.c"
+#include "lparser.c"
+#include "lstate.c"
+#include "lstring.c"
+#include "ltable.c"
+#include "ltm.c"
+#include "lundump.c"
+#include "lvm.c"
+#include "lzio.c"
+
+/* Carts never get io, os, utf8 or bit32, but mlua links against them. */
+#include "lauxlib.c"
+#include "lbaselib.c"
+#include "lbitlib.c"
+#include "lcorolib.c"
+#include "ldblib.c"
+#include "linit.c"
+#include "liolib.c"
+#include "lmathlib.c"
+#include "loadlib.c"
+#include "loslib.c"
+#include "lstrlib.c"
+#include "ltablib.c"
+#include "lutf8lib.c"
+
+#include "debug.c"
+#include "identity.c"
+#include "stop.c"
+
+#include "numbers.h"
+#include "tables.h"
+#include "decode.c"
+#include "general.c"
+#include "execute.c"
+
+#include "layout.c"

@@ -1,0 +1,48 @@
+/* What the patched Lua sources need from us. build/patches.rs says where each is called. */
+
+#include <stddef.h>
+
+#include "lua.h"
+
+#if defined(__GNUC__)
+#define LIKELY(x) __builtin_expect(!!(x), 1)
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
+#else
+#define LIKELY(x) (x)
+#define UNLIKELY(x) (x)
+#define INLINE static __forceinline
+#define OUT_OF_LINE static __declspec(noinline)
+#endif
+
+/* An object's number among those of its kind, times 8, plus the kind. Kinds count apart, so a
+   new function in a cart moves no table. Goldens depend on this numbering. */
+typedef unsigned long long Serial;
+enum { SERIAL_TABLE, SERIAL_FUNCTION, SERIAL_THREAD, SERIAL_CELL, SERIAL_PROTO, SERIAL_KINDS };
+#define next_serial(L, kind) (++G(L)->hosting.counts[kind] * 8 + (kind))
+
+/* Part of every global state. Mirrored in layout.rs. */
+typedef struct Hosting {
+  const volatile unsigned char *stop; /* another thread sets it to end the running code */
+  void (*on_stop)(lua_State *L, int out_of_memory);
+  void (*on_first_run)(lua_State *L, Serial proto, int pc);
+  Serial counts[SERIAL_KINDS];
+} Hosting;
+
+#include "lfunc.h"
+#include "lstate.h"
+
+#define poll_stop(L) (UNLIKELY(*G(L)->hosting.stop) ? cw_stop(L) : (void)0)
+
+l_noret cw_stop(lua_State *L);
+static l_noret cw_out_of_memory(lua_State *L);
+static void cw_init_hosting(lua_State *L);
+static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *block, size_t old,
+                              size_t size);
+static Serial cw_identity(const TValue *object);
+static const void *cw_address(lua_State *L, int index);
+static void cw_bury_key(Node *node);
+static TValue *cw_revive_key(lua_State *L, Table *table, Node *node, const TValue *key);
+static int cw_is_variable(CallInfo *ci, int n);
+static void cw_free_ops(lua_State *L, Proto *proto);

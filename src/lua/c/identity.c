@@ -1,0 +1,61 @@
+/* Identity without addresses, so that hashing, printing and key order are repeatable. */
+
+/* Tells a collectable value from all others, and outlives it. */
+static Serial cw_identity(const TValue *object) {
+  switch (ttype(object)) {
+    case LUA_TTABLE: return hvalue(object)->serial;
+    case LUA_TLCL:
+    case LUA_TCCL: return clvalue(object)->l.serial;
+    case LUA_TTHREAD: return thvalue(object)->serial;
+    case LUA_TSHRSTR: return ~((Serial)vslen(object) << 32 | tsvalue(object)->hash);
+    case LUA_TLNGSTR: return ~((Serial)vslen(object) << 32 | luaS_hashlongstr(tsvalue(object)));
+    default: return (size_t)gcvalue(object); /* userdata, which no cart can hold */
+  }
+}
+
+/* A built-in function has no object to carry a serial, so it gets one when first printed. */
+static Serial builtin_serial(lua_State *L, int index) {
+  Serial serial;
+  index = lua_absindex(L, index);
+  luaL_checkstack(L, 2, NULL);
+  lua_pushvalue(L, index);
+  lua_rawget(L, LUA_REGISTRYINDEX);
+  serial = (Serial)lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  if (serial == 0) {
+    serial = next_serial(L, SERIAL_FUNCTION);
+    lua_pushvalue(L, index);
+    lua_pushinteger(L, (lua_Integer)serial);
+    lua_rawset(L, LUA_REGISTRYINDEX);
+  }
+  return serial;
+}
+
+/* What `tostring` shows. It is as long as a real address, since carts cut them up. */
+static const void *cw_address(lua_State *L, int index) {
+  const TValue *object = index2addr(L, index);
+  Serial serial = ttislcf(object)               ? builtin_serial(L, index)
+                  : ttislightuserdata(object) ? (size_t)pvalue(object)
+                                              : cw_identity(object);
+  return (const void *)(size_t)(0x550000000000ull + serial * 16);
+}
+
+/* In stock Lua a key that is removed and added again gets its old place back only if the collector
+   has not passed in between. Here it always does: a dead key leaves its identity in the unused
+   payload of its nil value. So key order does not depend on the collector's pace. */
+static void cw_bury_key(Node *node) {
+  val_(gval(node)).i = (lua_Integer)cw_identity(gkey(node));
+  setdeadvalue(wgkey(node));
+}
+
+static TValue *cw_revive_key(lua_State *L, Table *table, Node *node, const TValue *key) {
+  if (!iscollectable(key)) return NULL;
+  for (;; node += gnext(node)) {
+    if (UNLIKELY(ttisdeadkey(gkey(node))) && (Serial)val_(gval(node)).i == cw_identity(key)) {
+      setnodekey(L, &node->i_key, key);
+      luaC_barrierback(L, table, key);
+      return gval(node);
+    }
+    if (gnext(node) == 0) return NULL;
+  }
+}

@@ -1,0 +1,91 @@
+//! Art from files: which sheets and map a cart's tags and the flags name, and loading them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::bank::{Region, edit};
+use super::disk::{self, FILE_LIMIT, extension};
+use super::error::{Fault, LoadError};
+use super::header::{OpeningTag, opening_tags};
+use super::{Contents, LoadOptions, csv_map, sheet};
+
+/// Each art tag, the region that it replaces, and the extensions that make it count.
+const KINDS: [(&str, Region, &[&str]); 3] = [
+    ("tiles", Region::Tiles, &["png"]),
+    ("sprites", Region::Sprites, &["png"]),
+    ("map", Region::Map, &["csv", "tmx", "tmj"]),
+];
+
+/// A file that replaces a region of bank 0.
+pub(super) struct Art {
+    region: Region,
+    pub(super) path: PathBuf,
+    /// For a tag, its place in the cart and the extensions that the real file may have.
+    tag: Option<(String, &'static [&'static str])>,
+}
+
+/// The tags of `code` that name art files. Others are prose, like `-- sprites: by my sister`.
+pub(crate) fn art_tags(code: &[u8]) -> Vec<OpeningTag<'_>> {
+    let mut tags = opening_tags(code);
+    tags.retain(|tag| {
+        let extension = extension(Path::new(tag.value));
+        !tag.value.contains("://")
+            && KINDS.iter().any(|kind| kind.0 == tag.name && kind.2.contains(&extension.as_str()))
+    });
+    tags
+}
+
+/// The art of the cart called `name`, which lies in `folder`. A flag beats a tag.
+pub(super) fn list(
+    name: &str,
+    folder: &Path,
+    tags: &[OpeningTag],
+    options: &LoadOptions,
+) -> Vec<Art> {
+    let flags = [&options.tiles, &options.sprites, &options.map];
+    let art = KINDS.into_iter().zip(flags).filter_map(|((kind, region, extensions), flag)| {
+        if let Some(path) = flag {
+            return Some(Art { region, path: path.clone(), tag: None });
+        }
+        let tag = tags.iter().find(|tag| tag.name == kind)?;
+        // A cart written on Windows runs everywhere.
+        let path = folder.join(tag.value.replace('\\', "/"));
+        Some(Art { region, path, tag: Some((format!("{name}:{}", tag.line), extensions)) })
+    });
+    art.collect()
+}
+
+impl Art {
+    pub(super) fn apply(
+        &self,
+        contents: &mut Contents,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), LoadError> {
+        let name = self.path.display().to_string();
+        let file = self.read().map_err(|fault| match &self.tag {
+            Some((place, _)) => fault.in_file(&format!("{place}: {name}")),
+            None => fault.in_file(&name),
+        })?;
+        let mut faults = Vec::new();
+        let bytes = match self.region {
+            Region::Map => csv_map::read(&file),
+            _ => sheet::read(&file, contents.banks[0].colours(), &mut faults),
+        };
+        let bytes = bytes.map_err(|fault| fault.in_file(&name))?;
+        edit(&mut contents.banks, 0).region_mut(self.region).copy_from_slice(&bytes);
+        warnings.extend(faults.iter().map(|fault| fault.describe(&name)));
+        Ok(())
+    }
+
+    fn read(&self) -> Result<Vec<u8>, Fault> {
+        let what = if self.region == Region::Map { "a map" } else { "a sheet" };
+        // A symlink with an innocent name must not hand a cart some other kind of file.
+        if let Some((_, extensions)) = self.tag
+            && let Ok(real) = fs::canonicalize(&self.path)
+            && !extensions.contains(&extension(&real).as_str())
+        {
+            return Err(format!("it is a link to a file that is not {what}").into());
+        }
+        disk::read(&self.path, FILE_LIMIT, what)
+    }
+}

@@ -1,0 +1,59 @@
+//! Text as editors save it, turned into plain bytes with `\n` line ends.
+
+/// Undoes byte-order marks, UTF-16, UTF-32 and carriage returns. The text ends at a zero byte.
+/// Other bytes stay as they are, valid UTF-8 or not, since Lua strings are bytes.
+pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
+    let mut text = match bytes {
+        [0xEF, 0xBB, 0xBF, rest @ ..] => rest.to_vec(),
+        [0xFF, 0xFE, 0, 0, rest @ ..] => utf32(rest, u32::from_le_bytes),
+        [0, 0, 0xFE, 0xFF, rest @ ..] => utf32(rest, u32::from_be_bytes),
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => bytes.to_vec(),
+    };
+    cut_at_zero(&mut text);
+    if memchr::memchr(b'\r', &text).is_some() {
+        if text.contains(&b'\n') {
+            text.retain(|&byte| byte != b'\r');
+        } else {
+            text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+    }
+    text
+}
+
+/// As [`decode`], and a `#!` first line becomes a comment.
+pub(super) fn decode_lua(bytes: &[u8]) -> Vec<u8> {
+    let mut text = decode(bytes);
+    if text.starts_with(b"#!") {
+        text.splice(..0, *b"--");
+    }
+    text
+}
+
+pub(super) fn cut_at_zero(text: &mut Vec<u8>) {
+    text.truncate(memchr::memchr(0, text).unwrap_or(text.len()));
+}
+
+/// The lines of `text` with their offsets.
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut next = 0;
+    memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| {
+        let start = std::mem::replace(&mut next, end + 1);
+        (start, &text[start..end])
+    })
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    let chars = char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER));
+    chars.collect::<String>().into_bytes()
+}
+
+fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Vec<u8> {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    let chars = units.map(|c| char::from_u32(c).unwrap_or(char::REPLACEMENT_CHARACTER));
+    chars.collect::<String>().into_bytes()
+}

@@ -1,0 +1,73 @@
+//! Why a cart could not be loaded.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::files::printable;
+
+/// A cart, or art that it names, could not be read.
+///
+/// `Display` names the file, the line if there is one, and the cause, and is safe to print on a
+/// terminal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoadError {
+    report: String,
+    pub(super) files: Vec<PathBuf>,
+}
+
+impl LoadError {
+    /// The files that loading read or looked for. A change to one of them may mend the error.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.clone()
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+/// An error or a warning from a reader, which sees bytes and does not know the file's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Fault {
+    line: Option<usize>,
+    cause: String,
+}
+
+impl Fault {
+    pub(super) fn at(line: usize, cause: impl Into<String>) -> Self {
+        Self { line: Some(line), cause: cause.into() }
+    }
+
+    pub(crate) fn describe(&self, file: &str) -> String {
+        printable(&match self.line {
+            Some(line) => format!("{file}:{line}: {}", self.cause),
+            None => format!("{file}: {}", self.cause),
+        })
+    }
+
+    pub(super) fn in_file(self, file: &str) -> LoadError {
+        LoadError { report: self.describe(file), files: Vec::new() }
+    }
+}
+
+impl From<String> for Fault {
+    fn from(cause: String) -> Self {
+        Self { line: None, cause }
+    }
+}
+
+impl From<&str> for Fault {
+    fn from(cause: &str) -> Self {
+        cause.to_owned().into()
+    }
+}
+
+/// The start of `text`, in backquotes, for a message.
+pub(super) fn quoted(text: &[u8]) -> String {
+    let more = if text.len() > 24 { "..." } else { "" };
+    format!("`{}{more}`", String::from_utf8_lossy(&text[..text.len().min(24)]))
+}

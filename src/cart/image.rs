@@ -1,0 +1,89 @@
+//! Decoding a PNG of any colour type and depth, once its size is known to be acceptable.
+
+use std::io::Cursor;
+
+use png::{ColorType, Transformations};
+
+use super::error::Fault;
+
+pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
+
+/// A PNG whose header has been read.
+pub(super) struct Image<'a> {
+    file: &'a [u8],
+    pub(super) width: usize,
+    pub(super) height: usize,
+    indexed: bool,
+}
+
+impl<'a> Image<'a> {
+    /// Fails if either side is longer than `side`, the limit for `what`.
+    pub(super) fn open(file: &'a [u8], side: usize, what: &str) -> Result<Self, Fault> {
+        if !file.starts_with(SIGNATURE) {
+            return Err(match file {
+                [] => "the file is empty",
+                [0xFF, 0xD8, ..] => "it is a JPEG, not a PNG",
+                [b'G', b'I', b'F', ..] => "it is a GIF, not a PNG",
+                [b'B', b'M', ..] => "it is a BMP, not a PNG",
+                _ if file.starts_with(b"version https://git-lfs") => {
+                    "it is a Git LFS pointer, not a PNG: run `git lfs pull`"
+                }
+                _ => "it is not a PNG",
+            }
+            .into());
+        }
+        let mut decoder = png::Decoder::new(Cursor::new(file));
+        let header = decoder.read_header_info().map_err(damaged)?;
+        let (width, height) = (header.width as usize, header.height as usize);
+        if width > side || height > side {
+            let size = format!("{width}x{height} pixels");
+            return Err(format!("it is {size}, over the limit for {what}, {side}x{side}").into());
+        }
+        Ok(Self { file, width, height, indexed: header.color_type == ColorType::Indexed })
+    }
+
+    /// Every pixel's palette index, if the image is indexed.
+    pub(super) fn indices(&self) -> Result<Option<Vec<u8>>, Fault> {
+        if !self.indexed {
+            return Ok(None);
+        }
+        let (bytes, layout) = self.decode(Transformations::IDENTITY)?;
+        let depth = layout.bit_depth as usize;
+        let index = |row: &[u8], x: usize| row[x * depth / 8] << (x * depth % 8) >> (8 - depth);
+        let rows = bytes.chunks(layout.line_size);
+        Ok(Some(rows.flat_map(|row| (0..self.width).map(move |x| index(row, x))).collect()))
+    }
+
+    /// Every pixel as 8-bit R, G, B, A.
+    pub(super) fn rgba(&self) -> Result<Vec<[u8; 4]>, Fault> {
+        let (bytes, layout) = self.decode(Transformations::normalize_to_color8())?;
+        let pixels = bytes.chunks_exact(layout.color_type.samples()).map(|pixel| match *pixel {
+            [r, g, b, alpha] => [r, g, b, alpha],
+            [r, g, b] => [r, g, b, 255],
+            [grey, alpha] => [grey, grey, grey, alpha],
+            _ => [pixel[0], pixel[0], pixel[0], 255],
+        });
+        Ok(pixels.collect())
+    }
+
+    fn decode(&self, changes: Transformations) -> Result<(Vec<u8>, png::OutputInfo), Fault> {
+        let mut decoder = png::Decoder::new(Cursor::new(self.file));
+        decoder.set_transformations(changes);
+        decoder.set_ignore_text_chunk(true);
+        decoder.set_ignore_iccp_chunk(true);
+        let mut reader = decoder.read_info().map_err(damaged)?;
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
+        let layout = reader.next_frame(&mut bytes).map_err(damaged)?;
+        if (layout.width as usize, layout.height as usize) != (self.width, self.height) {
+            return Err("the PNG is damaged: its first frame does not fill it".into());
+        }
+        Ok((bytes, layout))
+    }
+}
+
+fn damaged(error: png::DecodingError) -> Fault {
+    match error {
+        png::DecodingError::IoError(_) => "the PNG is damaged: it ends early".into(),
+        _ => format!("the PNG is damaged: {error}").into(),
+    }
+}

@@ -1,0 +1,118 @@
+//! A cart: its code and data, read from any of TIC-80's formats, with its art and modules.
+
+mod art;
+mod bank;
+mod cover;
+mod csv_map;
+mod disk;
+mod encoding;
+mod error;
+mod header;
+mod image;
+mod load;
+mod modules;
+mod png_cart;
+mod sheet;
+mod text;
+mod tic;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) use bank::{Bank, Region};
+pub use error::LoadError;
+pub use load::LoadOptions;
+pub(crate) use modules::{Module, ModuleError};
+
+/// The most code that a cart holds, in bytes.
+pub(crate) const CODE_LIMIT: usize = 512 << 10;
+
+/// A program for the console, with its art and sound. Clones share their data.
+///
+/// ```
+/// let cart = cartwheel::Cart::from_bytes("demo.lua", b"-- title: Demo\nfunction TIC() end")?;
+/// assert_eq!(cart.tag("title").as_deref(), Some("Demo"));
+/// # Ok::<(), cartwheel::LoadError>(())
+/// ```
+#[derive(Clone)]
+pub struct Cart(Arc<Loaded>);
+
+struct Loaded {
+    name: String,
+    contents: Contents,
+    warnings: Vec<String>,
+    files: Vec<PathBuf>,
+    modules: modules::Modules,
+}
+
+/// What a cart file holds, in any format.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Contents {
+    pub(crate) code: Vec<u8>,
+    pub(crate) banks: bank::Banks,
+    /// TIC-80's number for the language, or 0 if the file gives none.
+    language: u8,
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        Self { code: Vec::new(), banks: bank::empty_banks(), language: 0 }
+    }
+}
+
+impl Cart {
+    /// The cart's path as it was given, which errors use.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The Lua source. A Defold script's begins with a `require` of the adapter.
+    pub fn code(&self) -> &[u8] {
+        &self.0.contents.code
+    }
+
+    /// The value of a header tag such as `-- title: Pong`, unless it is missing or empty.
+    pub fn tag(&self, name: &str) -> Option<String> {
+        let value = header::tag(self.code(), name);
+        (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
+    }
+
+    /// What was odd about the files, though not enough to refuse them. Safe to print on a terminal.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// The files on which the cart depends: itself, its art, and every place where it has looked
+    /// for a module so far, whether or not one was there.
+    pub fn files(&self) -> Vec<PathBuf> {
+        [self.0.files.clone(), self.0.modules.paths()].concat()
+    }
+
+    /// The bytes whose MD5, in hex, is the name that TIC-80 gives to this cart's save file.
+    pub fn tic80_save_key(&self) -> Vec<u8> {
+        match header::tag(self.code(), "saveid") {
+            [] => self.banks()[0].bytes().to_vec(),
+            id => id[..id.len().min(63)].to_vec(),
+        }
+    }
+
+    pub(crate) fn banks(&self) -> &[Arc<Bank>; 8] {
+        &self.0.contents.banks
+    }
+
+    /// The source that `require(name)` gets, given the cart's `package.path`.
+    pub(crate) fn module(
+        &self,
+        name: &str,
+        package_path: &str,
+    ) -> Result<Arc<Module>, ModuleError> {
+        self.0.modules.find(name, package_path)
+    }
+}
+
+impl fmt::Debug for Cart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cart").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,189 @@
+//! Finding the Lua source that a cart requires. This is the file sandbox: whatever name and
+//! search path a cart gives, it reaches only `.lua` files that really lie under its own folder or
+//! a library folder, and learns nothing about what exists elsewhere.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::disk::{self, extension, tidy};
+use super::encoding::decode_lua;
+
+/// The libraries that ship inside the binary.
+const BUNDLED: [(&str, &[u8]); 2] = [
+    ("defold", include_bytes!("../../lua/defold.lua")),
+    ("vmath", include_bytes!("../../lua/vmath.lua")),
+];
+
+const MODULE_LIMIT: usize = 4 << 20;
+const TOTAL_LIMIT: usize = 32 << 20;
+const PLACES_LIMIT: usize = 10_000;
+const PATH_LIMIT: usize = 1024;
+const TEMPLATES_LIMIT: usize = 64;
+
+/// A file of Lua source.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Module {
+    /// The path to show in errors.
+    pub(crate) name: String,
+    pub(crate) source: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ModuleError {
+    /// The paths that were tried.
+    NotFound(Vec<String>),
+    /// Why the module cannot be had, as a clause that names the file.
+    Refused(String),
+}
+
+#[derive(Clone)]
+enum Place {
+    Found(Arc<Module>),
+    Missing,
+    Outside,
+    Unusable(String),
+}
+
+/// The folders that a cart may read, and what it has found there. A place is read once, so a
+/// loaded cart never changes.
+#[derive(Default)]
+pub(super) struct Modules {
+    /// As the user named them.
+    folders: Vec<PathBuf>,
+    real_folders: OnceLock<Vec<Option<PathBuf>>>,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    places: BTreeMap<PathBuf, Place>,
+    bytes: usize,
+}
+
+impl Modules {
+    pub(super) fn new(folders: Vec<PathBuf>) -> Self {
+        Self { folders, ..Self::default() }
+    }
+
+    pub(super) fn find(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
+        let candidates = candidates(name, package_path).map_err(ModuleError::Refused)?;
+        let mut tried = Vec::new();
+        let mut outside = None;
+        for (folder, real_folder) in self.folders.iter().zip(self.real_folders()) {
+            let Some(real_folder) = real_folder else { continue };
+            for candidate in &candidates {
+                let shown = folder.join(candidate).display().to_string();
+                match self.visit(tidy(&real_folder.join(candidate)), &shown) {
+                    Place::Found(module) => return Ok(module),
+                    Place::Unusable(reason) => return Err(ModuleError::Refused(reason)),
+                    Place::Outside => drop(outside.get_or_insert(shown)),
+                    Place::Missing => tried.push(shown),
+                }
+            }
+        }
+        if let Some((_, source)) = BUNDLED.iter().find(|library| library.0 == name) {
+            let name = format!("cartwheel/{name}.lua");
+            return Ok(Arc::new(Module { name, source: decode_lua(source) }));
+        }
+        tried.extend(outside.map(|path| {
+            format!("{path} (outside the cart's folder; --lib DIR allows another folder)")
+        }));
+        Err(ModuleError::NotFound(tried))
+    }
+
+    /// Every path within the folders that was asked for, whether or not a file was there.
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        let seen = self.seen();
+        let inside = seen.places.iter().filter(|(_, place)| !matches!(place, Place::Outside));
+        inside.map(|(path, _)| path.clone()).collect()
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn real_folders(&self) -> &[Option<PathBuf>] {
+        let real = |folder: &PathBuf| fs::canonicalize(Path::new(".").join(folder)).ok();
+        self.real_folders.get_or_init(|| self.folders.iter().map(real).collect())
+    }
+
+    fn allows(&self, path: &Path) -> bool {
+        self.real_folders().iter().flatten().any(|folder| path.starts_with(folder))
+    }
+
+    fn visit(&self, path: PathBuf, shown: &str) -> Place {
+        let mut seen = self.seen();
+        if let Some(place) = seen.places.get(&path) {
+            return place.clone();
+        }
+        if seen.places.len() >= PLACES_LIMIT {
+            return Place::Unusable(format!(
+                "the cart is over the limit of {PLACES_LIMIT} module paths"
+            ));
+        }
+        let mut place = self.read(&path, shown);
+        if let Place::Found(module) = &place {
+            seen.bytes += module.source.len();
+            if seen.bytes > TOTAL_LIMIT {
+                let limit = TOTAL_LIMIT >> 20;
+                place =
+                    Place::Unusable(format!("{shown}: over the limit for all modules, {limit} MB"));
+            }
+        }
+        seen.places.insert(path, place.clone());
+        place
+    }
+
+    fn read(&self, path: &Path, shown: &str) -> Place {
+        if !self.allows(path) {
+            return Place::Outside;
+        }
+        if extension(path) != "lua" {
+            return Place::Missing;
+        }
+        // Judging by the nearest part that exists makes a link that leads out look the same
+        // whether or not something is at its far end.
+        let Some(existing) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else {
+            return Place::Missing;
+        };
+        let real = match fs::canonicalize(existing) {
+            Ok(real) if self.allows(&real) => real,
+            _ => return Place::Outside,
+        };
+        if existing != path || real.is_dir() {
+            return Place::Missing;
+        }
+        if extension(&real) != "lua" {
+            return Place::Unusable(format!("{shown}: it is a link to a file that is not Lua"));
+        }
+        match disk::read(&real, MODULE_LIMIT, "a module") {
+            Ok(bytes) => {
+                Place::Found(Arc::new(Module { name: shown.into(), source: decode_lua(&bytes) }))
+            }
+            Err(fault) => Place::Unusable(fault.describe(shown)),
+        }
+    }
+}
+
+/// The relative paths that `package_path` gives for a module.
+fn candidates(name: &str, package_path: &str) -> Result<Vec<String>, String> {
+    let too_long = || format!("a module's path is over the limit of {PATH_LIMIT} bytes");
+    if name.len() > PATH_LIMIT {
+        return Err(too_long());
+    }
+    let file = name.replace('.', "/");
+    let mut candidates = Vec::new();
+    for template in package_path.split(';').filter(|template| !template.is_empty()) {
+        if candidates.len() == TEMPLATES_LIMIT {
+            return Err(format!("package.path is over the limit of {TEMPLATES_LIMIT} entries"));
+        }
+        if template.len() + template.matches('?').count() * file.len() > PATH_LIMIT {
+            return Err(too_long());
+        }
+        let path = template.replace('?', &file).replace('\\', "/");
+        candidates.push(path.trim_start_matches("./").to_owned());
+    }
+    Ok(candidates)
+}

@@ -1,0 +1,72 @@
+//! PNG carts: a label picture that carries a compressed `.tic`, in a chunk or in its pixels.
+
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+
+use super::error::Fault;
+use super::image::Image;
+use super::{Contents, tic};
+
+const CHUNK_NAME: [u8; 4] = *b"caRt";
+
+/// TIC-80's own limit on the `.tic` within.
+const INFLATED_LIMIT: usize = 1_445_320;
+
+/// The longest side of a picture whose pixels are searched. TIC-80's labels are 256x256.
+const SIDE_LIMIT: usize = 2048;
+
+const NOT_A_CART: &str = "this PNG is only a picture: it holds no cart";
+
+pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
+    let inflated = match payload_chunk(file)? {
+        Some(payload) => inflate(payload, "the cart within this PNG is damaged")?,
+        None => {
+            let pixels = Image::open(file, SIDE_LIMIT, "a PNG cart")?.rgba()?;
+            inflate(&payload_in_pixels(pixels.as_flattened()).ok_or(NOT_A_CART)?, NOT_A_CART)?
+        }
+    };
+    tic::read(&inflated, warnings)
+}
+
+fn inflate(payload: &[u8], otherwise: &str) -> Result<Vec<u8>, Fault> {
+    decompress_to_vec_zlib_with_limit(payload, INFLATED_LIMIT).map_err(|error| match error.status {
+        TINFLStatus::HasMoreOutput => {
+            format!("the cart within is over the limit for inflated data, {INFLATED_LIMIT} bytes")
+                .into()
+        }
+        _ => otherwise.into(),
+    })
+}
+
+fn payload_chunk(file: &[u8]) -> Result<Option<&[u8]>, Fault> {
+    let mut rest = file.get(8..).unwrap_or_default();
+    while let [a, b, c, d, e, f, g, h, after @ ..] = rest {
+        let size = u32::from_be_bytes([*a, *b, *c, *d]) as usize;
+        if [*e, *f, *g, *h] == CHUNK_NAME {
+            let payload = after.get(..size).ok_or("the PNG is damaged: it ends early")?;
+            return Ok((size > 0).then_some(payload));
+        }
+        rest = after.get(size.saturating_add(4)..).unwrap_or_default();
+    }
+    Ok(None)
+}
+
+/// The payload in the low bits of the picture's bytes, after a header in the first eight.
+fn payload_in_pixels(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (header, carriers) = bytes.split_first_chunk::<8>()?;
+    let header = header.iter().rev().fold(0, |sum, &byte| sum << 4 | usize::from(byte & 15));
+    let (depth, length) = (header & 255, header >> 8);
+    if !(1..=8).contains(&depth) || length == 0 || length + 8 > bytes.len() * depth / 8 {
+        return None;
+    }
+    let mut payload = Vec::with_capacity(length);
+    let (mut bits, mut count) = (0, 0);
+    for &byte in carriers.iter().take((length * 8).div_ceil(depth)) {
+        bits |= (u32::from(byte) & ((1 << depth) - 1)) << count;
+        count += depth;
+        if count >= 8 {
+            payload.push(bits as u8);
+            (bits, count) = (bits >> 8, count - 8);
+        }
+    }
+    Some(payload)
+}

@@ -1,0 +1,189 @@
+//! The text format (`.lua`): code, then sections of hex rows in comments.
+
+use super::bank::{Region, SWEETIE_16, edit};
+use super::encoding::{decode_lua, lines};
+use super::error::{Fault, quoted};
+use super::{CODE_LIMIT, Contents};
+
+/// Each section's name, region and bytes per row, in the order that TIC-80 writes them.
+const SECTIONS: [(&str, Region, usize); 10] = [
+    ("TILES", Region::Tiles, 32),
+    ("SPRITES", Region::Sprites, 32),
+    ("MAP", Region::Map, 240),
+    ("WAVES", Region::Waves, 16),
+    ("SFX", Region::Effects, 66),
+    ("PATTERNS", Region::Patterns, 192),
+    ("TRACKS", Region::Tracks, 51),
+    ("FLAGS", Region::Flags, 256),
+    ("SCREEN", Region::Screen, 120),
+    ("PALETTE", Region::Palettes, 48),
+];
+
+/// Sections that hold no region, but end the code all the same.
+const OTHER_SECTIONS: [&str; 2] = ["LANG", "COVER"];
+
+pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
+    let mut text = decode_lua(bytes);
+    let mut contents = Contents::default();
+    let tags: Vec<Tag> = (1..).zip(lines(&text)).filter_map(Tag::parse).collect();
+    let code_end = tags.iter().find(|tag| tag.opens).map_or(text.len(), |tag| tag.start.max(1) - 1);
+
+    let mut seen = Vec::new();
+    for (index, tag) in tags.iter().enumerate() {
+        if seen.contains(&tag.name) {
+            continue;
+        }
+        let Tag { name, line, .. } = *tag;
+        if !tag.opens {
+            if !tags.iter().any(|other| other.opens && other.name == name) {
+                seen.push(name);
+                let cause = format!("`-- <{name}>` is missing above, so its rows are ignored");
+                warnings.push(Fault::at(line, cause));
+            }
+            continue;
+        }
+        seen.push(name);
+        match tags[index..].iter().find(|other| !other.opens && other.name == name) {
+            Some(end) => read_section(tag, &text[tag.start..end.start], &mut contents, warnings)?,
+            None => {
+                let cause = format!("this section has no `-- </{name}>`, so it is ignored");
+                warnings.push(Fault::at(line, cause));
+            }
+        }
+    }
+
+    let has = |name| tags.iter().any(|tag| tag.opens && tag.name == name);
+    if !has("PALETTE") {
+        edit(&mut contents.banks, 0).set_main_palette(&SWEETIE_16);
+        if !has("WAVES") {
+            edit(&mut contents.banks, 0).set_default_waves();
+        }
+    }
+
+    if code_end == 0 {
+        return Err("the file has no code".into());
+    }
+    if code_end > CODE_LIMIT {
+        let cause = format!("the code is cut here, at the size limit of {CODE_LIMIT} bytes");
+        warnings.push(Fault::at(lines(&text[..CODE_LIMIT]).count(), cause));
+    }
+    text.truncate(code_end.min(CODE_LIMIT));
+    contents.code = text;
+    Ok(contents)
+}
+
+/// A line that opens or closes a section.
+struct Tag<'a> {
+    /// With its bank's digit, such as `TILES1`.
+    name: &'a str,
+    opens: bool,
+    line: usize,
+    start: usize,
+}
+
+impl<'a> Tag<'a> {
+    fn parse((line, (start, text)): (usize, (usize, &'a [u8]))) -> Option<Self> {
+        let inside = comment(text)?.strip_prefix(b"<")?;
+        let (name, opens) = match inside.strip_prefix(b"/") {
+            Some(rest) => (&rest[..memchr::memchr(b'>', rest)?], false),
+            None => (inside.strip_suffix(b">")?, true),
+        };
+        let tag = Self { name: str::from_utf8(name).ok()?, opens, line, start };
+        let kind = tag.kind();
+        (SECTIONS.iter().any(|section| section.0 == kind) || OTHER_SECTIONS.contains(&kind))
+            .then_some(tag)
+    }
+
+    fn kind(&self) -> &'a str {
+        self.name.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(self.name)
+    }
+
+    fn bank(&self) -> Option<usize> {
+        match self.name.as_bytes()[self.kind().len()..] {
+            [] => Some(0),
+            [digit @ b'1'..=b'7'] => Some(usize::from(digit - b'0')),
+            _ => None,
+        }
+    }
+}
+
+/// What follows the `--` of a line that is only a comment.
+fn comment(line: &[u8]) -> Option<&[u8]> {
+    line.trim_ascii_start().strip_prefix(b"--").map(<[u8]>::trim_ascii)
+}
+
+/// Reads `body`, which begins with the line of `tag`.
+fn read_section(
+    tag: &Tag,
+    body: &[u8],
+    contents: &mut Contents,
+    warnings: &mut Vec<Fault>,
+) -> Result<(), Fault> {
+    let section = SECTIONS.iter().find(|section| section.0 == tag.kind());
+    let (bytes, width, high_first) = match (section, tag.bank()) {
+        (Some(&(_, region, width)), Some(bank)) => {
+            (edit(&mut contents.banks, bank).region_mut(region), width, region == Region::Palettes)
+        }
+        _ if tag.name == "LANG" => (std::slice::from_mut(&mut contents.language), 1, true),
+        _ => return Ok(()),
+    };
+    let (name, rows) = (tag.name, bytes.len() / width);
+    for (line, (_, text)) in (tag.line..).zip(lines(body)).skip(1) {
+        if text.trim_ascii().is_empty() {
+            continue;
+        }
+        let Some((number, digits)) = split_row(text) else {
+            let found = quoted(text.trim_ascii());
+            let cause = format!("expected a row of <{name}> such as `-- 000:...`, found {found}");
+            return Err(Fault::at(line, cause));
+        };
+        if number >= rows {
+            let last = rows - 1;
+            let cause = format!("<{name}> ends at row {last:03}, so the rest of it is ignored");
+            warnings.push(Fault::at(line, cause));
+            break;
+        }
+        read_row(digits, &mut bytes[number * width..][..width], high_first)
+            .map_err(|cause| Fault::at(line, format!("row {number:03} of <{name}> {cause}")))?;
+    }
+    Ok(())
+}
+
+fn split_row(line: &[u8]) -> Option<(usize, &[u8])> {
+    let [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', b':', digits @ ..] = comment(line)?
+    else {
+        return None;
+    };
+    let number = [a, b, c].iter().fold(0, |sum, &digit| sum * 10 + usize::from(digit - b'0'));
+    Some((number, digits.trim_ascii_start()))
+}
+
+/// Each hex digit's value, and 0xFF for any other byte.
+const HEX_VALUES: [u8; 256] = {
+    let mut values = [0xFF; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            values[byte] = value as u8;
+        }
+        byte += 1;
+    }
+    values
+};
+
+fn read_row(digits: &[u8], row: &mut [u8], high_first: bool) -> Result<(), String> {
+    let value = |digit: u8| HEX_VALUES[usize::from(digit)];
+    let mut all = 0;
+    for (byte, &[first, second]) in row.iter_mut().zip(digits.as_chunks().0) {
+        let (first, second) = (value(first), value(second));
+        all |= first | second;
+        *byte = if high_first { first << 4 | second } else { second << 4 | first };
+    }
+    if all < 16 && digits.len() == row.len() * 2 {
+        return Ok(());
+    }
+    Err(match digits.iter().position(|&digit| value(digit) > 15) {
+        Some(at) => format!("has something other than hex digits at {}", quoted(&digits[at..])),
+        None => format!("has {} hex digits, and needs {}", digits.len(), row.len() * 2),
+    })
+}

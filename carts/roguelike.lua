@@ -1,0 +1,270 @@
+-- title:   Ember Vault
+-- desc:    Entities, systems, screens, a random map and field of view
+-- license: MIT
+-- script:  lua
+-- tiles:   ../sprites/dungeon.png
+--
+-- Follows part 3, "Movement", of the Gogue roguelike tutorial, and adds the map and field of view
+-- that it promises next. What a thing does comes from its components: a gargoyle is a monster
+-- without the `movement` flag, and a web takes that flag away from you for a while.
+
+local ecs = require "lib.ecs"
+local dungeon = require "lib.dungeon"
+local view = require "roguelike.view"
+
+local FLOORS, SIGHT, WEB_TURNS = 4, 6.5, 2
+local GRAVE = 12 -- a sprite
+
+local KEY = { h = 8, j = 10, k = 11, l = 12, space = 48, enter = 50, escape = 66 }
+local SOUND = { step = 0, hit = 1, hurt = 2, item = 3, stairs = 4, lose = 5, win = 6 }
+
+local DIRECTIONS = {
+  { button = 0, key = KEY.k, x = 0, y = -1 },
+  { button = 1, key = KEY.j, x = 0, y = 1 },
+  { button = 2, key = KEY.h, x = -1, y = 0 },
+  { button = 3, key = KEY.l, x = 1, y = 0 },
+}
+
+local KINDS = {
+  hero = { sprite = 64, health = 10, attack = 1, movement = true },
+  bat = { sprite = 68, health = 1, attack = 1, movement = true, hunts = true },
+  slime = { sprite = 72, health = 2, attack = 1, movement = true, hunts = true },
+  skeleton = { sprite = 76, health = 3, attack = 1, movement = true, hunts = true },
+  gargoyle = { sprite = 96, health = 4, attack = 2, hunts = true },
+  gold = { sprite = 100, item = true },
+  potion = { sprite = 104, item = true },
+  web = { sprite = 108, item = true },
+  stairs = { sprite = 128, item = true },
+  ember = { sprite = 132, item = true },
+  sword = { sprite = 136, item = true },
+}
+
+local screen = "title"
+local game -- the world, the map, the player and the tallies; nil until the first game
+
+---------------------------------------------------------------------------------------------------
+-- Entities
+
+local function spawn(name, x, y)
+  local kind = KINDS[name]
+  return game.world:spawn {
+    name = name,
+    position = { x = x, y = y },
+    appearance = { sprite = kind.sprite, lag_x = 0, lag_y = 0, flip = 0, flash = 0 },
+    health = kind.health and { now = kind.health, most = kind.health },
+    attack = kind.attack,
+    movement = kind.movement,
+    hunts = kind.hunts,
+    item = kind.item,
+  }
+end
+
+local function entity_at(x, y, component)
+  for entity in game.world:each("position", component) do
+    if entity.position.x == x and entity.position.y == y then return entity end
+  end
+end
+
+local function furnish(room, name)
+  local x, y = math.random(room.left, room.right), math.random(room.top, room.bottom)
+  if not entity_at(x, y, "position") then spawn(name, x, y) end
+end
+
+local function descend()
+  game.depth, game.map = game.depth + 1, dungeon.generate(38, 24)
+  for entity in game.world:each() do
+    if entity ~= game.player then game.world:remove(entity) end
+  end
+
+  local rooms = game.map.rooms
+  local first, middle, last = rooms[1], rooms[#rooms // 2 + 1], rooms[#rooms]
+  game.player.position = { x = first.x, y = first.y }
+  spawn(game.depth == FLOORS and "ember" or "stairs", last.x, last.y)
+  if game.depth == 2 then spawn("sword", middle.x, middle.y) end
+
+  local monsters = { "bat", "slime", "gargoyle", "skeleton", "slime", "skeleton" }
+  for i, room in ipairs(rooms) do
+    furnish(room, "gold")
+    furnish(room, i % 2 == 0 and "potion" or "web")
+    for _ = 1, i == 1 and 0 or math.random(1, 1 + game.depth // 2) do
+      furnish(room, monsters[math.random(2 + game.depth)])
+    end
+  end
+end
+
+local function say(message, sound, note)
+  game.message = message
+  if sound then sfx(sound, note, 60, sound == SOUND.hurt and 2 or 1) end
+end
+
+local ON_TOUCH = {
+  gold = function()
+    game.gold = game.gold + 5 * game.depth
+    say("You pocket some gold.", SOUND.item, "B-5")
+  end,
+  potion = function(player)
+    player.health.now = math.min(player.health.most, player.health.now + 4)
+    say("You drink, and feel better.", SOUND.item, "E-4")
+  end,
+  sword = function(player)
+    player.attack = 2
+    say("A keen sword! You strike twice as hard.", SOUND.win, "G-5")
+  end,
+  web = function(player)
+    player.movement, player.stuck = nil, { turns = WEB_TURNS }
+    say("A web! You cannot move.", SOUND.hit, "C-6")
+  end,
+  stairs = function()
+    descend()
+    say("You go deeper.", SOUND.stairs, "C-5")
+  end,
+  ember = function()
+    game.ending = "THE EMBER IS YOURS"
+    say("It is still warm.", SOUND.win, "C-5")
+  end,
+}
+
+local function strike(attacker, victim)
+  victim.health.now, victim.appearance.flash = math.max(0, victim.health.now - attacker.attack), 8
+  if victim == game.player then
+    say("The " .. attacker.name .. " hurts you.", SOUND.hurt, "E-3")
+  else
+    say((victim.health.now == 0 and "You destroy the " or "You hit the ") .. victim.name .. ".", SOUND.hit, "C-5")
+  end
+  if victim.health.now > 0 then return end
+  if victim == game.player then
+    game.ending, victim.appearance.sprite = "YOU HAVE FALLEN", GRAVE
+    say("The " .. attacker.name .. " was too much for you.", SOUND.lose, "C-4")
+  else
+    game.world:remove(victim)
+  end
+end
+
+---------------------------------------------------------------------------------------------------
+-- Systems. They run in every frame, but nothing has an `intent` until the player has one: that is a turn.
+
+local function input_system()
+  if game.ending then return end
+  local at = game.player.position
+  for _, direction in ipairs(DIRECTIONS) do
+    if btnp(direction.button, 14, 7) or keyp(direction.key, 14, 7) then
+      if game.map:is_wall(at.x + direction.x, at.y + direction.y) then
+        view.nudge(game.player, direction, 0.15) -- a slip of the finger costs no turn
+      else
+        game.player.intent = direction
+      end
+    end
+  end
+  if keyp(KEY.space, 14, 7) then game.player.intent = { x = 0, y = 0 } end
+  if game.player.intent then game.turn, game.message = game.turn + 1, "" end
+end
+
+local function hunting_system(world)
+  if not game.player.intent then return end
+  for monster in world:each("hunts", "position") do
+    monster.intent = game.map.visible[game.map:index(monster.position.x, monster.position.y)] and { chase = true }
+  end
+end
+
+-- A step along the longer axis if that is open, or else along the other.
+local function towards(from, to)
+  local dx, dy = to.x - from.x, to.y - from.y
+  local across, down = { x = dx > 0 and 1 or -1, y = 0 }, { x = 0, y = dy > 0 and 1 or -1 }
+  if dx == 0 or game.map:is_wall(from.x + across.x, from.y) then return down end
+  if dy == 0 or game.map:is_wall(from.x, from.y + down.y) then return across end
+  return math.abs(dx) >= math.abs(dy) and across or down
+end
+
+local function movement_system(world)
+  for entity in world:each("intent", "position", "appearance") do -- the player is the oldest, and goes first
+    local step = entity.intent.chase and towards(entity.position, game.player.position) or entity.intent
+    local x, y = entity.position.x + step.x, entity.position.y + step.y
+    local other = entity_at(x, y, "health")
+    if other and other.hunts ~= entity.hunts then
+      view.nudge(entity, step, 0.5)
+      strike(entity, other)
+    elseif entity.movement and not other and not game.map:is_wall(x, y) then
+      view.nudge(entity, step, -1)
+      entity.position = { x = x, y = y }
+      if entity == game.player then sfx(SOUND.step, "D-4", 4, 0) end
+    end
+  end
+end
+
+local function end_of_turn_system(world)
+  for entity in world:each("stuck", "intent") do
+    entity.stuck.turns = entity.stuck.turns - 1
+    if entity.stuck.turns == 0 then entity.stuck, entity.movement = nil, true end
+    if game.message == "" then say(entity.stuck and "You struggle." or "You tear free.", SOUND.hit, "C-6") end
+  end
+  for entity in world:each("intent") do
+    entity.intent = nil
+  end
+end
+
+local function item_system(world)
+  local item = entity_at(game.player.position.x, game.player.position.y, "item")
+  if item and not game.ending then
+    world:remove(item)
+    ON_TOUCH[item.name](game.player)
+  end
+end
+
+local function sight_system()
+  game.map:look_from(game.player.position.x, game.player.position.y, SIGHT)
+end
+
+local function render_system()
+  view.game(game)
+end
+
+local function new_game()
+  game = { world = ecs.world(), depth = 0, turn = 0, gold = 0 }
+  game.message = ("The Ember lies on floor %d. Walk into things to fight or take them."):format(FLOORS)
+  game.player = spawn("hero", 0, 0)
+  descend()
+
+  game.world:add_system(0, input_system)
+  game.world:add_system(1, hunting_system)
+  game.world:add_system(2, movement_system)
+  game.world:add_system(3, end_of_turn_system)
+  game.world:add_system(4, item_system)
+  game.world:add_system(5, sight_system)
+  game.world:add_system(6, render_system)
+end
+
+---------------------------------------------------------------------------------------------------
+-- Screens
+
+local SCREENS = {
+  title = function() view.title(game ~= nil and not game.ending) end,
+  game = function() game.world:run() end,
+}
+
+function TIC()
+  if keyp(KEY.escape) then
+    screen = "title"
+  elseif keyp(KEY.enter) and (screen == "title" or game.ending) then
+    if not game or game.ending then new_game() end
+    screen = "game"
+    sfx(SOUND.stairs, "C-5", 60, 1)
+  end
+  SCREENS[screen]()
+end
+
+-- <WAVES>
+-- 000:0000000000000000ffffffffffffffff
+-- 001:0123456789abcdeffedcba9876543210
+-- 002:00112233445566778899aabbccddeeff
+-- 004:89acdeefffeedca98653211000112356
+-- </WAVES>
+
+-- <SFX>
+-- 000:c300d300e300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300300000000000
+-- 001:430053006300808090c0a0f0b0f0d0f0e0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0380000000000
+-- 002:32004210522062306240725082609270a280b290c2a0c2b0d2b0e2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0380000000000
+-- 003:410041004100410031504150515061506150715081509150a150b150c150c150d150e150f150f150f150f150f150f150f150f150f150f150f150f150300000000000
+-- 004:31007100b10031207120b12031507150b15031707170b17031907190b19051c061c071c091c0a1c0b1c0d1c0e1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c03f0000000000
+-- 005:620062006200620062006210621062106210621062206220622062206220627072707270827092709270a270b270c270c270d270e270e270f270f2703f0000000000
+-- 006:70007000700070407040704070707070707070c070c070c070707070707070c070c070c070c080c080c090c0a0c0b0c0b0c0c0c0d0c0e0c0e0c0f0c0370000000000
+-- </SFX>

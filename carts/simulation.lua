@@ -1,0 +1,73 @@
+-- title:   Three Experiments
+-- desc:    SI units, a fixed time step and three integrators
+-- license: MIT
+-- script:  lua
+-- tiles:   ../sprites/pisa.png
+-- sprites: ../sprites/laboratory.png
+--
+-- Follows a games programming course's lecture notes on simulation. Everything is in metres, kilograms and
+-- seconds until it is drawn, and every step is as long as the last, so each run repeats exactly.
+--
+-- An experiment is a module with a `name`, some `settings`, and three functions: start(setting) gives
+-- a fresh state, update(state) takes it through one frame, and draw(state) shows it.
+
+local hud = require "lib.hud"
+
+local EXPERIMENTS = { require "simulation.drop", require "simulation.orbit", require "simulation.crash" }
+local CLICK = 0 -- a sound
+
+local chosen, setting, state
+local paused
+
+local function start(experiment_number, setting_number)
+  chosen = (experiment_number - 1) % #EXPERIMENTS + 1
+  local settings = EXPERIMENTS[chosen].settings
+  setting = math.max(1, math.min(#settings, setting_number))
+  state, paused = EXPERIMENTS[chosen].start(settings[setting]), false
+end
+
+local function read_keys()
+  if btnp(0) then start(chosen, setting + 1) end
+  if btnp(1) then start(chosen, setting - 1) end
+  if btnp(2) then start(chosen - 1, 1) end
+  if btnp(3) then start(chosen + 1, 1) end
+  if btnp(4) then start(chosen, setting) end
+  if btnp(5) then paused = not paused end
+  if btnp() ~= 0 then sfx(CLICK, "E-5", 8, 0) end
+end
+
+local function draw_tabs()
+  rect(0, 0, 240, 9, 0)
+  for number, experiment in ipairs(EXPERIMENTS) do
+    local x = number * 38 - 37
+    rect(x, 1, 37, 7, number == chosen and 4 or 15)
+    print(experiment.name, x + (37 - hud.width(experiment.name)) // 2, 2, number == chosen and 0 or 13)
+  end
+  hud.right((paused and "PAUSED   " or "") .. EXPERIMENTS[chosen].settings[setting].label, 238, 2, 12)
+  hud.controls("[LEFT RIGHT] experiment  [UP DOWN] " .. EXPERIMENTS[chosen].varies .. "  [Z] again  [X] pause")
+end
+
+function BOOT()
+  start(1, 1)
+end
+
+function TIC()
+  read_keys()
+  if not paused then EXPERIMENTS[chosen].update(state) end
+  EXPERIMENTS[chosen].draw(state)
+  draw_tabs()
+end
+
+-- <WAVES>
+-- 000:0000000000000000ffffffffffffffff
+-- 001:0123456789abcdeffedcba9876543210
+-- 002:00112233445566778899aabbccddeeff
+-- 004:89acdeefffeedca98653211000112356
+-- </WAVES>
+
+-- <SFX>
+-- 000:610071009100b100c100e100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100300000000000
+-- 001:130021304160519061c071c091c0a1c0b1c0c1c0e1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0380000000000
+-- 002:5400540064006400640074007400740084008400940094009400a400a400a400b400b400b400c400c400d400d400d400e400e400e400f400f400f400300000000000
+-- 003:11001104211721143120312c4139413c51405144615761547160716c8179817c91809184a197a194b1a0b1acc1b9c1bcd1c0d1c4e1d7e1d4f1e0f1ec300000000000
+-- </SFX>

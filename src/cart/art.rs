@@ -7,7 +7,7 @@ use super::bank::{Region, edit};
 use super::disk::{self, FILE_LIMIT, extension};
 use super::error::{Fault, LoadError};
 use super::header::{OpeningTag, opening_tags};
-use super::{Contents, LoadOptions, csv_map, sheet};
+use super::{LoadOptions, Loaded, csv_map, sheet, tiled};
 
 /// Each art tag, the region that it replaces, and the extensions that make it count.
 const KINDS: [(&str, Region, &[&str]); 3] = [
@@ -56,36 +56,46 @@ pub(super) fn list(
 }
 
 impl Art {
+    /// Adds to `files` any others that this one refers to.
     pub(super) fn apply(
         &self,
-        contents: &mut Contents,
-        warnings: &mut Vec<String>,
+        loaded: &mut Loaded,
+        files: &mut Vec<PathBuf>,
     ) -> Result<(), LoadError> {
         let name = self.path.display().to_string();
-        let file = self.read().map_err(|fault| match &self.tag {
-            Some((place, _)) => fault.in_file(&format!("{place}: {name}")),
-            None => fault.in_file(&name),
-        })?;
-        let mut faults = Vec::new();
-        let bytes = match self.region {
-            Region::Map => csv_map::read(&file),
-            _ => sheet::read(&file, contents.banks[0].colours(), &mut faults),
+        let what = if self.region == Region::Map { "a map" } else { "a sheet" };
+        let file = match &self.tag {
+            Some((place, extensions)) => read_named(&self.path, extensions, what)
+                .map_err(|fault| fault.in_file(&format!("{place}: {name}")))?,
+            None => {
+                disk::read(&self.path, FILE_LIMIT, what).map_err(|fault| fault.in_file(&name))?
+            }
         };
-        let bytes = bytes.map_err(|fault| fault.in_file(&name))?;
-        edit(&mut contents.banks, 0).region_mut(self.region).copy_from_slice(&bytes);
-        warnings.extend(faults.iter().map(|fault| fault.describe(&name)));
+        let mut open_tileset = |source: &str| {
+            let path = disk::folder_of(&self.path).join(source);
+            files.push(path.clone());
+            read_named(&path, &tiled::TILESET_EXTENSIONS, "a tileset")
+        };
+        let is_tiled = tiled::MAP_EXTENSIONS.contains(&extension(&self.path).as_str());
+        let bank = edit(&mut loaded.contents.banks, 0);
+        let mut warnings = Vec::new();
+        let bytes = match self.region {
+            Region::Map if is_tiled => tiled::read(&file, &mut open_tileset, &mut warnings),
+            Region::Map => csv_map::read(&file),
+            _ => sheet::read(&file, bank.colours(), &mut warnings),
+        };
+        bank.region_mut(self.region).copy_from_slice(&bytes.map_err(|fault| fault.in_file(&name))?);
+        loaded.warnings.extend(warnings.iter().map(|fault| fault.describe(&name)));
         Ok(())
     }
+}
 
-    fn read(&self) -> Result<Vec<u8>, Fault> {
-        let what = if self.region == Region::Map { "a map" } else { "a sheet" };
-        // A symlink with an innocent name must not hand a cart some other kind of file.
-        if let Some((_, extensions)) = self.tag
-            && let Ok(real) = fs::canonicalize(&self.path)
-            && !extensions.contains(&extension(&real).as_str())
-        {
-            return Err(format!("it is a link to a file that is not {what}").into());
-        }
-        disk::read(&self.path, FILE_LIMIT, what)
+/// Reads a file that a stranger's cart may have named. A symlink with an innocent name must not
+/// hand it some other kind of file.
+fn read_named(path: &Path, extensions: &[&str], what: &str) -> Result<Vec<u8>, Fault> {
+    let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    if !extensions.contains(&extension(&real).as_str()) {
+        return Err(format!("it leads to a file that is not {what}").into());
     }
+    disk::read(&real, FILE_LIMIT, what)
 }

@@ -51,3 +51,13 @@ fn tile_id(cell: &[u8]) -> Option<u8> {
         digits => str::from_utf8(digits).ok()?.parse().ok(),
     }
 }
+
+/// A map region as CSV: the part that is in use, and at least one screen.
+pub(crate) fn write(map: &[u8]) -> Vec<u8> {
+    let used = || (0..map.len()).filter(|&at| map[at] != 0);
+    let width = used().map(|at| at % WIDTH + 1).fold(30, usize::max);
+    let height = used().map(|at| at / WIDTH + 1).fold(17, usize::max);
+    let line =
+        |row: &[u8]| row[..width].iter().map(u8::to_string).collect::<Vec<_>>().join(",") + "\n";
+    map.chunks(WIDTH).take(height).map(line).collect::<String>().into_bytes()
+}

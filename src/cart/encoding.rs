@@ -38,7 +38,7 @@ pub(super) fn cut_at_zero(text: &mut Vec<u8>) {
 }
 
 /// The lines of `text` with their offsets.
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut next = 0;
     memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| {
         let start = std::mem::replace(&mut next, end + 1);

@@ -54,13 +54,18 @@ pub(super) fn other_language(code: &[u8], language_byte: u8) -> Option<&'static 
         .map(|language| language.0)
 }
 
+/// Whether Lua code happens to hold another language's tag, which only the language byte overrules.
+pub(super) fn needs_language_byte(code: &[u8]) -> bool {
+    other_language(code, 0).is_some()
+}
+
 /// The language whose text projects have this extension, unless it is Lua.
 pub(super) fn language_of_extension(extension: &str) -> Option<&'static str> {
     LANGUAGES.iter().find(|language| language.4 == extension).map(|language| language.0)
 }
 
 /// Whether `code` never mentions `TIC`, and defines one of Defold's callbacks.
-pub(super) fn is_defold_script(code: &[u8]) -> bool {
+pub(crate) fn is_defold_script(code: &[u8]) -> bool {
     let in_name = |at: usize| code.get(at).is_some_and(|&c| c.is_ascii_alphanumeric() || c == b'_');
     let words = |word: &'static str| {
         memmem::find_iter(code, word)
@@ -115,4 +120,12 @@ pub(crate) fn long_bracket(text: &[u8]) -> Option<usize> {
     let body = rest[level..].strip_prefix(b"[")?;
     let closing = [b"]", &rest[..level], b"]"].concat();
     Some(memmem::find(body, &closing).map_or(text.len(), |at| at + 2 * closing.len()))
+}
+
+/// How the code of a cart ends once modules are built into it.
+pub(crate) const BUILT_ENDING: &[u8] = b"end end goto cartwheel_start\n";
+
+/// Whether `code` carries its modules, having been built. Its first act is to make one function.
+pub(crate) fn has_modules_built_in(code: &[u8]) -> bool {
+    code.trim_ascii_end().ends_with(BUILT_ENDING.trim_ascii_end())
 }

@@ -66,7 +66,7 @@ fn load_files(
     let art = art::list(&name, &folder, &tags, options);
     files.extend(art.iter().map(|art| art.path.clone()));
     for art in art {
-        art.apply(&mut loaded.contents, &mut loaded.warnings)?;
+        art.apply(&mut loaded, files)?;
     }
 
     if let Some(lib) = options.libs.iter().find(|lib| !fs::metadata(lib).is_ok_and(|m| m.is_dir()))

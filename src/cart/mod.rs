@@ -1,20 +1,21 @@
 //! A cart: its code and data, read from any of TIC-80's formats, with its art and modules.
 
-mod art;
-mod bank;
+pub(crate) mod art;
+pub(crate) mod bank;
 mod cover;
-mod csv_map;
+pub(crate) mod csv_map;
 mod disk;
-mod encoding;
+pub(crate) mod encoding;
 mod error;
-mod header;
+pub(crate) mod header;
 mod image;
 mod load;
 mod modules;
-mod png_cart;
-mod sheet;
-mod text;
-mod tic;
+pub(crate) mod png_cart;
+pub(crate) mod sheet;
+pub(crate) mod text;
+pub(crate) mod tic;
+mod tiled;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 pub(crate) use bank::{Bank, Region};
 pub use error::LoadError;
 pub use load::LoadOptions;
-pub(crate) use modules::{Module, ModuleError};
+pub(crate) use modules::{Module, ModuleError, Modules};
 
 /// The most code that a cart holds, in bytes.
 pub(crate) const CODE_LIMIT: usize = 512 << 10;
@@ -43,7 +44,7 @@ struct Loaded {
     contents: Contents,
     warnings: Vec<String>,
     files: Vec<PathBuf>,
-    modules: modules::Modules,
+    modules: Modules,
 }
 
 /// What a cart file holds, in any format.
@@ -99,6 +100,14 @@ impl Cart {
 
     pub(crate) fn banks(&self) -> &[Arc<Bank>; 8] {
         &self.0.contents.banks
+    }
+
+    pub(crate) fn contents(&self) -> &Contents {
+        &self.0.contents
+    }
+
+    pub(crate) fn modules(&self) -> &Modules {
+        &self.0.modules
     }
 
     /// The source that `require(name)` gets, given the cart's `package.path`.

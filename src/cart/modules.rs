@@ -27,6 +27,8 @@ const TEMPLATES_LIMIT: usize = 64;
 pub(crate) struct Module {
     /// The path to show in errors.
     pub(crate) name: String,
+    /// The path within its folder, which says nothing of the machine.
+    pub(crate) relative: String,
     pub(crate) source: Vec<u8>,
 }
 
@@ -49,7 +51,7 @@ enum Place {
 /// The folders that a cart may read, and what it has found there. A place is read once, so a
 /// loaded cart never changes.
 #[derive(Default)]
-pub(super) struct Modules {
+pub(crate) struct Modules {
     /// As the user named them.
     folders: Vec<PathBuf>,
     real_folders: OnceLock<Vec<Option<PathBuf>>>,
@@ -60,6 +62,8 @@ pub(super) struct Modules {
 struct Seen {
     places: BTreeMap<PathBuf, Place>,
     bytes: usize,
+    /// The module that each name first led to.
+    found: BTreeMap<String, Arc<Module>>,
 }
 
 impl Modules {
@@ -68,6 +72,25 @@ impl Modules {
     }
 
     pub(super) fn find(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
+        let module = self.search(name, package_path)?;
+        let found = &mut self.seen().found;
+        if found.len() < PLACES_LIMIT {
+            found.entry(name.into()).or_insert_with(|| module.clone());
+        }
+        Ok(module)
+    }
+
+    /// Each name that has been found so far, with its module.
+    pub(crate) fn found(&self) -> BTreeMap<String, Arc<Module>> {
+        self.seen().found.clone()
+    }
+
+    /// The cart's own folder and then the library folders.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.real_folders().iter().flatten()
+    }
+
+    fn search(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
         let candidates = candidates(name, package_path).map_err(ModuleError::Refused)?;
         let mut tried = Vec::new();
         let mut outside = None;
@@ -75,7 +98,7 @@ impl Modules {
             let Some(real_folder) = real_folder else { continue };
             for candidate in &candidates {
                 let shown = folder.join(candidate).display().to_string();
-                match self.visit(tidy(&real_folder.join(candidate)), &shown) {
+                match self.visit(tidy(&real_folder.join(candidate)), &shown, candidate) {
                     Place::Found(module) => return Ok(module),
                     Place::Unusable(reason) => return Err(ModuleError::Refused(reason)),
                     Place::Outside => drop(outside.get_or_insert(shown)),
@@ -85,7 +108,11 @@ impl Modules {
         }
         if let Some((_, source)) = BUNDLED.iter().find(|library| library.0 == name) {
             let name = format!("cartwheel/{name}.lua");
-            return Ok(Arc::new(Module { name, source: decode_lua(source) }));
+            return Ok(Arc::new(Module {
+                relative: name.clone(),
+                name,
+                source: decode_lua(source),
+            }));
         }
         tried.extend(outside.map(|path| {
             format!("{path} (outside the cart's folder; --lib DIR allows another folder)")
@@ -110,10 +137,10 @@ impl Modules {
     }
 
     fn allows(&self, path: &Path) -> bool {
-        self.real_folders().iter().flatten().any(|folder| path.starts_with(folder))
+        self.folders().any(|folder| path.starts_with(folder))
     }
 
-    fn visit(&self, path: PathBuf, shown: &str) -> Place {
+    fn visit(&self, path: PathBuf, shown: &str, relative: &str) -> Place {
         let mut seen = self.seen();
         if let Some(place) = seen.places.get(&path) {
             return place.clone();
@@ -123,7 +150,7 @@ impl Modules {
                 "the cart is over the limit of {PLACES_LIMIT} module paths"
             ));
         }
-        let mut place = self.read(&path, shown);
+        let mut place = self.read(&path, shown, relative);
         if let Place::Found(module) = &place {
             seen.bytes += module.source.len();
             if seen.bytes > TOTAL_LIMIT {
@@ -136,7 +163,7 @@ impl Modules {
         place
     }
 
-    fn read(&self, path: &Path, shown: &str) -> Place {
+    fn read(&self, path: &Path, shown: &str, relative: &str) -> Place {
         if !self.allows(path) {
             return Place::Outside;
         }
@@ -159,9 +186,11 @@ impl Modules {
             return Place::Unusable(format!("{shown}: it is a link to a file that is not Lua"));
         }
         match disk::read(&real, MODULE_LIMIT, "a module") {
-            Ok(bytes) => {
-                Place::Found(Arc::new(Module { name: shown.into(), source: decode_lua(&bytes) }))
-            }
+            Ok(bytes) => Place::Found(Arc::new(Module {
+                name: shown.into(),
+                relative: relative.into(),
+                source: decode_lua(&bytes),
+            })),
             Err(fault) => Place::Unusable(fault.describe(shown)),
         }
     }

@@ -70,3 +70,37 @@ fn payload_in_pixels(bytes: &[u8]) -> Option<Vec<u8>> {
     }
     Some(payload)
 }
+
+/// A PNG cart that shows `label`. Eight full banks and the most code are within the limit.
+pub(crate) fn write(contents: &Contents, mut label: image::RgbaImage) -> Vec<u8> {
+    let payload = miniz_oxide::deflate::compress_to_vec_zlib(&tic::write(contents), 9);
+    hide_in_pixels(&payload, &mut label);
+
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, label.width(), label.height());
+    encoder.set_color(png::ColorType::Rgba);
+    let written = encoder.write_header().and_then(|mut writer| {
+        writer.write_image_data(&label)?;
+        writer.write_chunk(png::chunk::ChunkType(CHUNK_NAME), &payload)
+    });
+    written.expect("the image has the stated size, and a vector takes any write");
+    file
+}
+
+/// Stores a second copy, which outlives sites that strip unknown chunks, unless it would show.
+fn hide_in_pixels(payload: &[u8], bytes: &mut [u8]) {
+    const DEEPEST_UNSEEN: usize = 2;
+    let depth = ((payload.len() + 8) * 8).div_ceil(bytes.len());
+    if depth > DEEPEST_UNSEEN {
+        return;
+    }
+    let (header, carriers) = bytes.split_at_mut(8);
+    for (index, byte) in header.iter_mut().enumerate() {
+        *byte = *byte & 0xF0 | ((payload.len() << 8 | depth) >> (index * 4) & 15) as u8;
+    }
+    let mask = (1 << depth) - 1;
+    let groups = payload.iter().flat_map(|byte| (0..8).step_by(depth).map(move |at| byte >> at));
+    for (byte, group) in carriers.iter_mut().zip(groups) {
+        *byte = *byte & !mask | group & mask;
+    }
+}

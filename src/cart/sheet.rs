@@ -57,3 +57,16 @@ fn match_colours(
     }
     Ok(colours)
 }
+
+/// A tiles or sprites region as an indexed PNG, so that it reads back exactly.
+pub(crate) fn write(region: &[u8], palette: &[[u8; 3]]) -> Vec<u8> {
+    let nibbles = (0..SIDE * SIDE).map(|at| nibble_at(at % SIDE, at / SIDE));
+    let indices: Vec<u8> = nibbles.map(|at| region[at / 2] >> (at % 2 * 4) & 15).collect();
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, SIDE as u32, SIDE as u32);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(palette.as_flattened());
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&indices));
+    written.expect("the image has the stated size, and a vector takes any write");
+    file
+}

@@ -3,6 +3,7 @@
 use super::bank::{Region, SWEETIE_16, edit};
 use super::encoding::{decode_lua, lines};
 use super::error::{Fault, quoted};
+use super::header::{LUA, needs_language_byte};
 use super::{CODE_LIMIT, Contents};
 
 /// Each section's name, region and bytes per row, in the order that TIC-80 writes them.
@@ -186,4 +187,44 @@ fn read_row(digits: &[u8], row: &mut [u8], high_first: bool) -> Result<(), Strin
         Some(at) => format!("has something other than hex digits at {}", quoted(&digits[at..])),
         None => format!("has {} hex digits, and needs {}", digits.len(), row.len() * 2),
     })
+}
+
+/// The text of a cart. No line of the code may look like a section's tag.
+pub(crate) fn write(contents: &Contents) -> Vec<u8> {
+    let mut text = [&contents.code[..], b"\n"].concat();
+    for (kind, region, width) in SECTIONS {
+        for (index, bank) in contents.banks.iter().enumerate() {
+            let name = if index == 0 { kind.into() } else { format!("{kind}{index}") };
+            // Without its main palette, even a black one, a cart would get the defaults.
+            let needed = |number| (region, index, number) == (Region::Palettes, 0, 0);
+            let rows = bank.region(region).chunks(width).enumerate();
+            let rows = rows.filter(|&(number, row)| needed(number) || row.iter().any(|&b| b != 0));
+            write_section(&mut text, &name, rows.collect(), region == Region::Palettes);
+        }
+    }
+    if needs_language_byte(&contents.code) {
+        write_section(&mut text, "LANG", vec![(0, &[LUA])], true);
+    }
+    text
+}
+
+fn write_section(text: &mut Vec<u8>, name: &str, rows: Vec<(usize, &[u8])>, high_first: bool) {
+    if rows.is_empty() {
+        return;
+    }
+    text.extend(format!("-- <{name}>\n").bytes());
+    for (number, row) in rows {
+        text.extend(format!("-- {number:03}:").bytes());
+        for byte in row {
+            let nibbles = if high_first { [byte >> 4, byte & 15] } else { [byte & 15, byte >> 4] };
+            text.extend(nibbles.map(|nibble| b"0123456789abcdef"[usize::from(nibble)]));
+        }
+        text.push(b'\n');
+    }
+    text.extend(format!("-- </{name}>\n\n").bytes());
+}
+
+/// Whether [`read`] takes this line for the start or end of a section.
+pub(crate) fn is_section_tag(line: &[u8]) -> bool {
+    Tag::parse((0, (0, line))).is_some()
 }

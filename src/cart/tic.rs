@@ -8,6 +8,7 @@ use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
 use super::bank::{DB16, Region, SWEETIE_16, edit};
 use super::encoding::cut_at_zero;
 use super::error::Fault;
+use super::header::{LUA, needs_language_byte};
 use super::{CODE_LIMIT, Contents, cover};
 
 const REGIONS: [(u8, Region); 10] = [
@@ -159,4 +160,33 @@ fn modernise(patterns: &mut [u8]) {
             *second = *second & 0x80 | VOLUME_COMMAND << 4 | volume;
         }
     }
+}
+
+/// The `.tic` of a cart, in chunks that every release since 1.0 reads.
+pub(crate) fn write(contents: &Contents) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut put = |kind: u8, bank: usize, data: &[u8]| {
+        let [low, high] = (data.len() as u16).to_le_bytes();
+        file.extend([kind | (bank as u8) << 5, low, high, 0]);
+        file.extend(data);
+    };
+    for (index, bank) in contents.banks.iter().enumerate() {
+        for (kind, region) in REGIONS {
+            let bytes = bank.region(region);
+            let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { continue };
+            // Other readers expect whole palettes.
+            let unit = if region == Region::Palettes { 48 } else { 1 };
+            put(kind, index, &bytes[..(last + 1).next_multiple_of(unit)]);
+        }
+    }
+    // A full piece has 0 for its size, which other readers mistake, so it is a last resort.
+    let piece = contents.code.len().div_ceil(8).max(CODE_PIECE - 1);
+    let pieces = contents.code.chunks(piece);
+    for (bank, piece) in (0..pieces.len()).rev().zip(pieces) {
+        put(CODE, bank, piece);
+    }
+    if needs_language_byte(&contents.code) {
+        put(LANGUAGE, 0, &[LUA]);
+    }
+    file
 }

@@ -34,7 +34,7 @@ local ball = {
   speed = 4, friction = 0.99, zspeed = 0, zgravity = 0.25, zfriction = 0.99,
 }
 local race = { next_ring = 1, frames = 0, last_lap = nil }
-local before = ball -- where it was one step ago
+local before = { x = ball.x, y = ball.y, z = ball.z, direction = ball.direction } -- one step ago
 local drops = {}
 local frame = 0
 local started = false -- the ball hangs in the air until a key is pressed
@@ -157,8 +157,9 @@ end
 
 -- There are more frames than steps, so the ball is shown part of the way from one step to the next.
 local function shown(name, period)
-  local from = period and seascape.nearest(before[name], ball[name], period) or before[name]
-  return from + (ball[name] - from) * ((frame - 1) % FRAMES_PER_STEP + 1) / FRAMES_PER_STEP
+  local from, to = before[name], ball[name] --[[@as number]]
+  if period then from = seascape.nearest(from, to, period) end
+  return from + (to - from) * ((frame - 1) % FRAMES_PER_STEP + 1) / FRAMES_PER_STEP
 end
 
 local function around_camera(point)

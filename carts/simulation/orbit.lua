@@ -1,12 +1,12 @@
--- One satellite, flown three times over. Its energy should never change, so any drift is the integrator's error.
+-- Three satellites, launched alike. Their energy should never change, so any drift is the integrator's error.
 
 local vmath = require "vmath"
 local hud = require "lib.hud"
 local METHODS = require "simulation.methods"
 
 local GM = 3.986e14 -- m^3/s^2: the Earth's mass times the constant of gravitation
-local START = vmath.vector3(1e7, 0, 0) -- m from the Earth's centre
-local LAUNCH = vmath.vector3(0, 7100, 0) -- m/s
+local RADIUS, SPEED = 1e7, 7000 -- at the launch: m from the Earth's centre, and m/s
+local NORTH = vmath.vector3(0, 0, 1)
 local TRAIL, PLOT_WIDTH, STEPS_PER_SAMPLE = 900, 80, 12
 local PING = 2 -- a sound
 
@@ -25,8 +25,6 @@ local function energy(body)
   return vmath.length_sqr(body.velocity) / 2 - GM / vmath.length(body.position)
 end
 
-local FIRST_ENERGY = energy { position = START, velocity = LAUNCH }
-
 local function remember(list, value, most)
   table.insert(list, value)
   if #list > most then table.remove(list, 1) end
@@ -35,7 +33,11 @@ end
 function orbit.start(setting)
   local state = { dt = setting.dt, steps = 0, satellites = {} }
   for i in ipairs(METHODS) do
-    state.satellites[i] = { position = START, velocity = LAUNCH, drift = 0, trail = {}, history = {} }
+    local angle = i * 2 * math.pi / #METHODS -- spread round the Earth, so that none hides another
+    local up = vmath.vector3(math.cos(angle), math.sin(angle), 0)
+    local satellite = { position = up * RADIUS, velocity = vmath.cross(NORTH, up) * SPEED }
+    satellite.first_energy, satellite.drift, satellite.trail, satellite.history = energy(satellite), 0, {}, {}
+    state.satellites[i] = satellite
   end
   return state
 end
@@ -45,14 +47,14 @@ function orbit.update(state)
   for i, satellite in ipairs(state.satellites) do
     local was_below = satellite.position.y < 0
     METHODS[i].step({ satellite }, gravity, state.dt)
-    satellite.drift = (energy(satellite) - FIRST_ENERGY) / math.abs(FIRST_ENERGY)
+    satellite.drift = (energy(satellite) - satellite.first_energy) / math.abs(satellite.first_energy)
     remember(satellite.trail, satellite.position, TRAIL)
     if state.steps % STEPS_PER_SAMPLE == 0 then remember(satellite.history, satellite.drift, PLOT_WIDTH) end
     if was_below and satellite.position.y >= 0 then sfx(PING, ({ 55, 60, 64 })[i], 30, i) end
   end
 end
 
-local CENTRE_X, CENTRE_Y, METRES_PER_PIXEL = 80, 68, 4e5
+local CENTRE_X, CENTRE_Y, METRES_PER_PIXEL = 64, 68, 4e5
 local EARTH, SATELLITE = 256, 260 -- sprites
 
 local function to_screen(position)

@@ -19,3 +19,4 @@ max_comment_line_length = false -- a cart's data rows are comments
 exclude_files = { "tests/conformance", "benches/carts", "target" }
 
 files["lua/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
+files["lua/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13" } }

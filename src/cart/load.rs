@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::disk::{self, FILE_LIMIT, extension};
 use super::error::{Fault, LoadError};
 use super::modules::Modules;
-use super::{Cart, Contents, Loaded, art, header, image, png_cart, text, tic};
+use super::{Cart, Contents, Loaded, art, executable, header, image, png_cart, text, tic};
 
 /// What goes before a Defold script, on its first line so that line numbers stay true.
 const DEFOLD_PRELUDE: &[u8] = b"require \"defold\" ";
@@ -48,7 +48,13 @@ impl Cart {
     /// Reads a cart from memory, in the format that the extension of `name` implies. It touches no
     /// file, so art tags are ignored and only the bundled libraries can be required.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, LoadError> {
-        Ok(Loaded::parse(name, bytes)?.finish())
+        Ok(Loaded::parse(name, &extension(Path::new(name)), bytes)?.finish())
+    }
+
+    /// Whether the file is one that [`Bundle::to_executable`](crate::Bundle::to_executable) made.
+    /// Such a file loads like any cart.
+    pub fn is_executable(path: impl AsRef<Path>) -> bool {
+        executable::read(path.as_ref()).is_some()
     }
 }
 
@@ -57,12 +63,18 @@ fn load_files(
     options: &LoadOptions,
     files: &mut Vec<PathBuf>,
 ) -> Result<Loaded, LoadError> {
-    let name = path.display().to_string();
-    let bytes = disk::read(path, FILE_LIMIT, "a cart").map_err(|fault| fault.in_file(&name))?;
-    let mut loaded = Loaded::parse(&name, &bytes)?;
+    let (name, extension) = (path.display().to_string(), extension(path));
+    let mut loaded = match (!is_text(&extension)).then(|| executable::read(path)).flatten() {
+        Some(tic) => Loaded::parse(&name, "tic", &tic)?,
+        None => {
+            let bytes =
+                disk::read(path, FILE_LIMIT, "a cart").map_err(|fault| fault.in_file(&name))?;
+            Loaded::parse(&name, &extension, &bytes)?
+        }
+    };
 
     let folder = disk::folder_of(path);
-    let tags = if is_text(&name) { art::art_tags(&loaded.contents.code) } else { Vec::new() };
+    let tags = if is_text(&extension) { art::art_tags(&loaded.contents.code) } else { Vec::new() };
     let art = art::list(&name, &folder, &tags, options);
     files.extend(art.iter().map(|art| art.path.clone()));
     for art in art {
@@ -78,14 +90,15 @@ fn load_files(
     Ok(loaded)
 }
 
-fn is_text(name: &str) -> bool {
-    matches!(extension(Path::new(name)).as_str(), "lua" | "script")
+fn is_text(extension: &str) -> bool {
+    matches!(extension, "lua" | "script")
 }
 
 impl Loaded {
-    fn parse(name: &str, bytes: &[u8]) -> Result<Self, LoadError> {
+    fn parse(name: &str, extension: &str, bytes: &[u8]) -> Result<Self, LoadError> {
         let mut warnings = Vec::new();
-        let contents = read(name, bytes, &mut warnings).map_err(|fault| fault.in_file(name))?;
+        let contents =
+            read(extension, bytes, &mut warnings).map_err(|fault| fault.in_file(name))?;
         Ok(Self {
             name: name.into(),
             contents,
@@ -105,21 +118,20 @@ impl Loaded {
     }
 }
 
-fn read(name: &str, bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
+fn read(extension: &str, bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
     let not_lua = |language| format!("this cart is in {language}, and cartwheel runs only Lua");
-    let extension = extension(Path::new(name));
     let is_png = bytes.starts_with(image::SIGNATURE);
     if bytes.len() > FILE_LIMIT {
         return Err(format!("it is over the size limit for a cart, {} MB", FILE_LIMIT >> 20).into());
     }
-    let contents = match (is_text(name), is_png) {
+    let contents = match (is_text(extension), is_png) {
         (true, true) => return Err("it is a PNG, not Lua: rename it to end in .png".into()),
         (true, false) => text::read(bytes, warnings)?,
         (false, true) => png_cart::read(bytes, warnings)?,
         (false, false) => {
             let read = tic::read(bytes, warnings);
             let has_code = read.as_ref().is_ok_and(|contents| !contents.code.is_empty());
-            if let Some(language) = header::language_of_extension(&extension) {
+            if let Some(language) = header::language_of_extension(extension) {
                 return Err(not_lua(language).into());
             } else if extension != "tic" && !has_code {
                 return Err("it is not a cart: a cart is a .lua, .tic or .png file".into());

@@ -7,6 +7,7 @@ pub(crate) mod csv_map;
 mod disk;
 pub(crate) mod encoding;
 mod error;
+pub(crate) mod executable;
 pub(crate) mod header;
 mod image;
 mod load;
@@ -16,6 +17,9 @@ pub(crate) mod sheet;
 pub(crate) mod text;
 pub(crate) mod tic;
 mod tiled;
+
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -123,5 +127,11 @@ impl Cart {
 impl fmt::Debug for Cart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Cart").field(&self.name()).finish()
+    }
+}
+
+impl fmt::Debug for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Contents").field("code", &self.code.len()).finish_non_exhaustive()
     }
 }

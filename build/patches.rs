@@ -15,41 +15,89 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("lfunc.c", "gco2ccl(o);", "{} c->serial = next_serial(L, SERIAL_FUNCTION);"),
     ("lfunc.c", "gco2lcl(o);", "{} c->serial = next_serial(L, SERIAL_FUNCTION);"),
     ("lfunc.c", "gco2p(o);", "{} f->serial = next_serial(L, SERIAL_PROTO); f->ops = NULL;"),
-    ("lfunc.c", "uv->refcount = 1;", "{} uv->serial = next_serial(L, SERIAL_CELL);"),
-    ("lfunc.c", "uv->refcount = 0;", "{} uv->serial = next_serial(L, SERIAL_CELL);"),
+    ("lfunc.c", "uv->refcount = 1;", "{} uv->serial = next_serial(L, SERIAL_TOP_CELL);"),
+    ("lfunc.c", "uv->refcount = 0;", "{} uv->serial = cw_cell_serial(L);"),
     ("ltable.c", "hashpointer(t, fvalue(key))", "gnode(t, 0)"),
     ("ltable.c", "hashpointer(t, gcvalue(key))", "hashpointer(t, cw_identity(key))"),
     ("lauxlib.c", "\"%s: %p\", kind, lua_topointer", "\"%s: %p\", kind, cw_address"),
     ("luaconf.h", "l_sprintf(buff,sz,\"%p\",p)", "l_sprintf(buff,sz,\"0x%llx\",(Serial)(size_t)p)"),
-    ("lapi.c", "return *getupvalref(L, fidx, n);", "return (void *)(size_t)(*getupvalref(L, fidx, n))->serial;"),
+    (
+        "lapi.c",
+        "return *getupvalref(L, fidx, n);",
+        "return (void *)(size_t)(*getupvalref(L, fidx, n))->serial;",
+    ),
     // Nothing else reads a clock or an address either.
     ("lstate.c", "g->seed = makeseed(L);", "g->seed = 0x2545F491;"),
     ("lstring.c", "point2uint(str) % STRCACHE_N", "cast_uchar(*str) % STRCACHE_N"),
     ("ltablib.c", "rnd = l_randomizePivot();", "rnd = rnd * 1664525u + 1013904223u;"),
     // Key order does not depend on when the collector runs (identity.c).
     ("lgc.c", "setdeadvalue(wgkey(n));", "cw_bury_key(n);"),
-    ("ltable.c", "mp = mainposition(t, key);", "{} { TValue *old = cw_revive_key(L, t, mp, key); if (old) return old; }"),
+    (
+        "ltable.c",
+        "mp = mainposition(t, key);",
+        "{} { TValue *old = cw_revive_key(L, t, mp, key); if (old) return old; }",
+    ),
     // Whatever can run long or take memory stops when the host says so (stop.c).
     ("lmem.c", "luaD_throw(L, LUA_ERRMEM);", "cw_out_of_memory(L);"),
-    ("lauxlib.c", "void *temp = allocf(ud, box->box, box->bsize, newsize);", "void *temp = cw_resize_buffer(L, allocf, ud, box->box, box->bsize, newsize);"),
+    (
+        "lauxlib.c",
+        "void *temp = allocf(ud, box->box, box->bsize, newsize);",
+        "void *temp = cw_resize_buffer(L, allocf, ud, box->box, box->bsize, newsize);",
+    ),
     ("ldo.c", "  lua_CFunction f;\n  CallInfo *ci;", "{} poll_stop(L);"),
     ("llex.c", "ls->lastline = ls->linenumber;", "{} poll_stop(ls->L);"),
     ("lapi.c", "LUA_API int lua_geti (lua_State *L, int idx, lua_Integer n) {", "{} poll_stop(L);"),
     ("lstrlib.c", "if (ms->matchdepth-- == 0)", "poll_stop(ms->L); {}"),
-    ("lstrlib.c", "while (singlematch(ms, s + i, p, ep))", "while (poll_stop(ms->L), singlematch(ms, s + i, p, ep))"),
+    (
+        "lstrlib.c",
+        "while (singlematch(ms, s + i, p, ep))",
+        "while (poll_stop(ms->L), singlematch(ms, s + i, p, ep))",
+    ),
     ("lstrlib.c", "*lmemfind (const char *s1,", "*lmemfind (lua_State *L, const char *s1,"),
     ("lstrlib.c", "= lmemfind(", "{}L, "),
     ("lstrlib.c", "if (memcmp(init, s2+1, l2) == 0)", "poll_stop(L); {}"),
-    ("lstrlib.c", "if (n <= 0) lua_pushliteral(L, \"\");", "if (n <= 0 || l + lsep == 0) lua_pushliteral(L, \"\");"),
+    (
+        "lstrlib.c",
+        "if (n <= 0) lua_pushliteral(L, \"\");",
+        "if (n <= 0 || l + lsep == 0) lua_pushliteral(L, \"\");",
+    ),
     // 200 nested `gsub` calls, each with a buffer, must fit a thread's stack.
     ("luaconf.h", "((int)(0x80 * sizeof(void*) * sizeof(lua_Integer)))", "1024"),
     // `debug` cannot reach what C code and the interpreter rely on (debug.c).
-    ("ldebug.c", "  const char *name = NULL;\n  StkId base;", "{} if (!cw_is_variable(ci, n)) return NULL;"),
+    (
+        "ldebug.c",
+        "  const char *name = NULL;\n  StkId base;",
+        "{} if (!cw_is_variable(ci, n)) return NULL;",
+    ),
     ("ldblib.c", "name = get ? lua_getupvalue(L, 1, n)", "if (lua_iscfunction(L, 1)) return 0; {}"),
-    ("ldblib.c", "(lua_getupvalue(L, argf, nup) != NULL)", "(!lua_iscfunction(L, argf) && lua_getupvalue(L, argf, nup))"),
-    ("ldblib.c", "luaL_optstring(L, arg+2, \"flnStu\");", "{} luaL_argcheck(L, *options != '>', arg+2, \"invalid option\");"),
+    (
+        "ldblib.c",
+        "(lua_getupvalue(L, argf, nup) != NULL)",
+        "(!lua_iscfunction(L, argf) && lua_getupvalue(L, argf, nup))",
+    ),
+    (
+        "ldblib.c",
+        "luaL_optstring(L, arg+2, \"flnStu\");",
+        "{} luaL_argcheck(L, *options != '>', arg+2, \"invalid option\");",
+    ),
+    // Bytecode can corrupt memory, so `load` takes text only.
+    ("lbaselib.c", "luaL_optstring(L, 3, \"bt\")", "strchr({}, 't') ? \"t\" : \"\""),
+    // Reloading notes the functions of each chunk as it is compiled.
+    (
+        "ldo.c",
+        "luaF_initupvals(L, cl);",
+        "{} if (G(L)->hosting.on_load) G(L)->hosting.on_load(L, cl->p);",
+    ),
     // Speed: our own dispatch loop (execute.c), and copies that a just-written value can feed.
-    ("lvm.c", "void luaV_execute (lua_State *L) {", "static inline void stock_execute (lua_State *L) {"),
+    (
+        "lvm.c",
+        "void luaV_execute (lua_State *L) {",
+        "static inline void stock_execute (lua_State *L) {",
+    ),
     ("lfunc.c", "luaM_freearray(L, f->code, f->sizecode);", "cw_free_ops(L, f); {}"),
-    ("lobject.h", "*io1 = *(obj2);", "const TValue *io2=(obj2); io1->value_ = io2->value_; io1->tt_ = io2->tt_;"),
+    (
+        "lobject.h",
+        "*io1 = *(obj2);",
+        "const TValue *io2=(obj2); io1->value_ = io2->value_; io1->tt_ = io2->tt_;",
+    ),
 ];

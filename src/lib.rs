@@ -1,17 +1,30 @@
 //! A fast, repeatable runtime for TIC-80 Lua carts.
 
 mod cart;
+mod console;
+mod controls;
 mod error;
+mod gfx;
 mod input;
+mod lua;
+mod machine;
 mod options;
 mod picture;
+mod ram;
+mod rng;
+mod sound;
 mod tape;
+mod watchdog;
 
 pub mod files;
 
 pub use cart::{Cart, LoadError, LoadOptions};
+pub use console::{Console, Pointer, Snapshot, Stats};
+pub use controls::Asked;
 pub use error::{CartError, ErrorKind, Location};
 pub use input::{Button, Input, Key, MouseButton};
+pub use lua::Event;
 pub use options::{Font, Limits, Options, Setup, WallClock};
 pub use picture::Picture;
 pub use tape::{Tape, TapeError, TapeFile};
+pub use watchdog::Interrupter;

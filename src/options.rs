@@ -91,7 +91,8 @@ impl Default for Font {
     /// The built-in font.
     fn default() -> Self {
         static BUILT_IN: OnceLock<Option<Font>> = OnceLock::new();
-        let decode = || Self::from_image(&image::load_from_memory(include_bytes!("font.png")).ok()?);
+        let decode =
+            || Self::from_image(&image::load_from_memory(include_bytes!("font.png")).ok()?);
         BUILT_IN.get_or_init(decode).clone().expect("font.png is a 128x128 PNG")
     }
 }

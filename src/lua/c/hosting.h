@@ -19,14 +19,22 @@
 /* An object's number among those of its kind, times 8, plus the kind. Kinds count apart, so a
    new function in a cart moves no table. Goldens depend on this numbering. */
 typedef unsigned long long Serial;
-enum { SERIAL_TABLE, SERIAL_FUNCTION, SERIAL_THREAD, SERIAL_CELL, SERIAL_PROTO, SERIAL_KINDS };
+enum {
+  SERIAL_TABLE, SERIAL_FUNCTION, SERIAL_THREAD, SERIAL_PROTO,
+  SERIAL_CELL,     /* a local that a closure has captured */
+  SERIAL_TOP_CELL, /* the same, of a chunk's top level */
+  SERIAL_KINDS
+};
 #define next_serial(L, kind) (++G(L)->hosting.counts[kind] * 8 + (kind))
+
+struct Proto;
 
 /* Part of every global state. Mirrored in layout.rs. */
 typedef struct Hosting {
   const volatile unsigned char *stop; /* another thread sets it to end the running code */
   void (*on_stop)(lua_State *L, int out_of_memory);
   void (*on_first_run)(lua_State *L, Serial proto, int pc);
+  void (*on_load)(lua_State *L, const struct Proto *chunk);
   Serial counts[SERIAL_KINDS];
 } Hosting;
 
@@ -40,6 +48,7 @@ static l_noret cw_out_of_memory(lua_State *L);
 static void cw_init_hosting(lua_State *L);
 static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *block, size_t old,
                               size_t size);
+static Serial cw_cell_serial(lua_State *L);
 static Serial cw_identity(const TValue *object);
 static const void *cw_address(lua_State *L, int index);
 static void cw_bury_key(Node *node);

@@ -1,5 +1,10 @@
 /* Identity without addresses, so that hashing, printing and key order are repeatable. */
 
+static Serial cw_cell_serial(lua_State *L) {
+  int kind = ci_func(L->ci)->p->linedefined == 0 ? SERIAL_TOP_CELL : SERIAL_CELL;
+  return next_serial(L, kind);
+}
+
 /* Tells a collectable value from all others, and outlives it. */
 static Serial cw_identity(const TValue *object) {
   switch (ttype(object)) {

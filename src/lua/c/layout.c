@@ -1,11 +1,10 @@
 /* What layout.rs needs to check its mirrors of Lua's structures, and the internals that Rust calls. */
 
 const size_t cw_layout[] = {
-    offsetof(lua_State, ci),      offsetof(lua_State, base_ci),   offsetof(CallInfo, u.l.savedpc),
-    offsetof(CallInfo, callstatus), sizeof(TValue),               sizeof(Node),
-    sizeof(UTString),             sizeof(Table),                  offsetof(LClosure, upvals),
-    offsetof(CClosure, upvalue),  offsetof(UpVal, u),             offsetof(Proto, source),
-    sizeof(Upvaldesc),            sizeof(LocVar),                 sizeof(Hosting),
+    offsetof(lua_State, top),   offsetof(lua_State, ci),     sizeof(TValue),
+    sizeof(Node),               sizeof(UTString),            offsetof(Table, serial),
+    offsetof(LClosure, upvals), offsetof(CClosure, upvalue), offsetof(UpVal, u),
+    offsetof(Proto, source),    sizeof(Upvaldesc),           sizeof(Hosting),
 };
 
 Hosting *cw_hosting(lua_State *L) { return &G(L)->hosting; }

@@ -1,0 +1,215 @@
+//! The library's front door: a console that runs one cart, a frame at a time.
+
+mod frame;
+mod pointer;
+
+use std::time::Duration;
+
+pub use pointer::Pointer;
+
+use crate::lua::{Event, Host, Vm, VmSnapshot};
+use crate::sound::Synth;
+use crate::watchdog::{Interrupter, LAST_RESORT, Watchdog};
+use crate::{Asked, Cart, CartError, ErrorKind, Input, Options, Picture, ram};
+
+/// A console with one cart in it. Its frames depend only on the cart, the [`Setup`](crate::Setup)
+/// and the input so far.
+///
+/// ```
+/// use cartwheel::{Cart, Console, Input, Options};
+///
+/// let cart = Cart::from_bytes("red.lua", b"function TIC() cls(2) end")?;
+/// let mut console = Console::new(&cart, Options::default())?;
+/// console.tick(&Input::default())?;
+/// assert_eq!(console.picture().screen()[(0, 0)].0, [0xB1, 0x3E, 0x53]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Console {
+    vm: Vm,
+    finished: Finished,
+    /// Where a picture is made while row callbacks can still fail the frame.
+    draft: Option<Picture>,
+    failure: Option<CartError>,
+    looked_for_art: bool,
+    frame_time: Duration,
+}
+
+/// What the last finished frame left.
+#[derive(Clone)]
+struct Finished {
+    picture: Picture,
+    synth: Option<Box<Synth>>,
+    saved: [u8; 1024],
+}
+
+/// A whole console between two frames, Lua heap included. See [`Console::snapshot`].
+pub struct Snapshot {
+    vm: VmSnapshot,
+    finished: Finished,
+    failure: Option<CartError>,
+}
+
+impl Snapshot {
+    /// About how many bytes it takes.
+    pub fn size(&self) -> usize {
+        let synth = self.finished.synth.as_deref().map_or(0, size_of_val);
+        size_of::<Self>() + self.vm.size() + size_of_val(self.finished.picture.pixels()) + synth
+    }
+}
+
+/// What the last frame cost. The times are zero unless [`Console::set_profiling`] is on.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The time spent in all but drawing.
+    pub lua: Duration,
+    /// The time spent in drawing calls and in composing the picture.
+    pub drawing: Duration,
+    /// The bytes that Lua holds, garbage included.
+    pub heap: usize,
+}
+
+impl Console {
+    /// Powers a console on. None of the cart's code runs until the first [`tick`](Self::tick).
+    ///
+    /// # Errors
+    /// If the system cannot provide the heap, or a thread to watch the time.
+    pub fn new(cart: &Cart, options: Options) -> Result<Self, CartError> {
+        let watchdog = Watchdog::start(options.limits.timeout).map_err(|error| {
+            CartError::new(ErrorKind::Memory, format!("cannot start a thread: {error}"))
+        })?;
+        let synth = options.sound.then(Box::default);
+        let vm = Vm::new(Host::new(cart, options, watchdog))?;
+        let saved = *vm.host().machine.ram.array(ram::PERSISTENT);
+        let finished = Finished { picture: Picture::default(), synth, saved };
+        Ok(Self {
+            vm,
+            finished,
+            draft: None,
+            failure: None,
+            looked_for_art: false,
+            frame_time: Duration::ZERO,
+        })
+    }
+
+    /// Runs one frame. The first also runs the cart's top level and `BOOT`. Once the cart has called
+    /// `exit()`, this does nothing.
+    ///
+    /// # Errors
+    /// If the cart fails. Every later tick then gives the same error, until a [`restore`](Self::restore).
+    pub fn tick(&mut self, input: &Input) -> Result<(), CartError> {
+        if self.failure.is_none() && !self.has_exited() {
+            self.failure = self
+                .run_frame(input)
+                .err()
+                .map(|error| CartError { frame: self.frame() + 1, ..error });
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// How many frames have finished.
+    pub fn frame(&self) -> u64 {
+        self.vm.host().machine.frames_finished
+    }
+
+    /// Whether the cart called `exit()` in the last finished frame.
+    pub fn has_exited(&self) -> bool {
+        self.vm.host().machine.exited && self.failure.is_none()
+    }
+
+    /// The cart that is running.
+    pub fn cart(&self) -> &Cart {
+        &self.vm.host().program.cart
+    }
+
+    /// The last finished frame; black before the first.
+    pub fn picture(&self) -> &Picture {
+        &self.finished.picture
+    }
+
+    /// The last finished frame's 735 pairs of samples at 44,100 Hz, left first. Empty unless
+    /// [`Options::sound`] is on.
+    pub fn samples(&self) -> &[i16] {
+        self.finished.synth.as_ref().map_or(&[], |synth| synth.samples())
+    }
+
+    /// The CRC-32 of the last frame's sound registers, as in a `--digest` file.
+    pub fn sound_digest(&self) -> u32 {
+        self.vm.host().machine.latch.digest()
+    }
+
+    /// The traces and warnings since the last call, those of a failed frame included.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.vm.host_mut().events)
+    }
+
+    /// The `pmem` slots after the last finished frame.
+    pub fn saved(&self) -> [u32; 256] {
+        std::array::from_fn(|slot| u32::from_le_bytes(self.finished.saved.as_chunks().0[slot]))
+    }
+
+    /// The buttons and keys that the cart has asked about.
+    pub fn asked(&self) -> Asked {
+        self.vm.host().machine.controls.asked
+    }
+
+    /// A byte of RAM, as the cart's `peek` gives it.
+    pub fn peek(&self, address: usize) -> u8 {
+        self.vm.host().machine.ram.peek(address.try_into().unwrap_or(-1), 8)
+    }
+
+    /// Writes a byte of RAM, as the cart's `poke` does.
+    pub fn poke(&mut self, address: usize, value: u8) {
+        self.vm.host_mut().machine.ram.poke(address.try_into().unwrap_or(-1), value, 8);
+    }
+
+    /// Copies the whole console. After a [`restore`](Self::restore) it goes on as if it had never
+    /// gone further.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            vm: self.vm.snapshot(),
+            finished: self.finished.clone(),
+            failure: self.failure.clone(),
+        }
+    }
+
+    /// Goes back, or forward, to a snapshot.
+    ///
+    /// # Panics
+    /// If the snapshot is of another console.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.vm.restore(&snapshot.vm);
+        self.finished = snapshot.finished.clone();
+        self.failure = snapshot.failure.clone();
+    }
+
+    /// A handle with which another thread can stop a running frame.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.vm.host().watchdog.clone())
+    }
+
+    /// Sets, once for the whole process, what to do when a frame is still running five seconds after
+    /// its timeout. `last_resort` gets a message, on another thread, and should end the process.
+    pub fn on_unstoppable(last_resort: fn(&str)) {
+        let _ = LAST_RESORT.set(last_resort);
+    }
+
+    /// Turns the timing of frames on or off. It slows carts that make very many drawing calls.
+    pub fn set_profiling(&mut self, on: bool) {
+        let drawing = &mut self.vm.host_mut().drawing;
+        *drawing = on.then(|| drawing.unwrap_or_default());
+    }
+
+    /// What the last frame cost.
+    pub fn stats(&self) -> Stats {
+        let drawing = self.vm.host().drawing.unwrap_or_default();
+        Stats { lua: self.frame_time.saturating_sub(drawing), drawing, heap: self.vm.heap_size() }
+    }
+
+    /// An id for each Lua instruction that has run for the first time since the last call. Ids agree
+    /// between consoles of one cart, and a restore brings back what had not run. The first call turns
+    /// collecting on.
+    pub fn take_coverage(&mut self) -> Vec<u64> {
+        self.vm.host_mut().coverage.replace(Vec::new()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,62 @@
+//! Making the picture from the two video banks.
+
+use std::ops::Range;
+
+use super::shuffle::{PackedRow, Palette, colour_row};
+use super::{HEIGHT, ROW_BYTES, WIDTH};
+use crate::picture::Picture;
+use crate::ram::{self, Ram, VideoBank};
+
+/// Makes `rows` of the picture from the banks as they stand.
+pub fn compose(ram: &Ram, rows: Range<usize>, picture: &mut Picture) {
+    let (main, overlay) = (ram.bank(false), ram.bank(true));
+    let palette = |bank: &VideoBank| Palette::new(&bank[ram::PALETTE..][..ram::PALETTE_SIZE]);
+    let main_palette = palette(main);
+    let mut overlay_palette = None;
+    let border = main_palette.colour(main[ram::BORDER] & 15);
+    let clear = overlay[ram::BORDER] & 15;
+    let (mut main_shifted, mut overlay_shifted) = ([0; ROW_BYTES], [0; ROW_BYTES]);
+    for row in rows {
+        let pixels = picture.row_mut(row);
+        let Some(y) = row.checked_sub(Picture::BORDER_Y).filter(|&y| y < HEIGHT) else {
+            pixels.fill(border);
+            continue;
+        };
+        let (left, rest) = pixels.split_at_mut(Picture::BORDER_X);
+        let (screen, right) = rest.split_first_chunk_mut().expect("a row is wider than the screen");
+        left.fill(border);
+        right.fill(border);
+        colour_row(offered(main, y, &mut main_shifted), &main_palette, None, screen);
+        let above = offered(overlay, y, &mut overlay_shifted);
+        if above.iter().fold(0, |seen, pair| seen | (pair ^ (clear * 0x11))) != 0 {
+            colour_row(
+                above,
+                overlay_palette.get_or_insert_with(|| palette(overlay)),
+                Some(clear),
+                screen,
+            );
+        }
+    }
+}
+
+/// The pixels that a bank offers for screen row `y`, after its offset.
+#[inline]
+fn offered<'a>(bank: &'a VideoBank, y: usize, shifted: &'a mut PackedRow) -> &'a PackedRow {
+    let offset = |axis: usize| i32::from(bank[ram::OFFSET + axis] as i8);
+    let y = (y as i32 + offset(1)).rem_euclid(HEIGHT as i32) as usize;
+    let row: &PackedRow = &bank.as_chunks().0[y];
+    if offset(0) == 0 {
+        return row;
+    }
+    let x = offset(0).rem_euclid(WIDTH as i32) as usize;
+    let twice = [*row; 2];
+    let from = &twice.as_flattened()[x / 2..=x / 2 + ROW_BYTES];
+    if x.is_multiple_of(2) {
+        shifted.copy_from_slice(&from[..ROW_BYTES]);
+    } else {
+        for (i, pair) in shifted.iter_mut().enumerate() {
+            *pair = from[i] >> 4 | from[i + 1] << 4;
+        }
+    }
+    shifted
+}

@@ -1,0 +1,85 @@
+//! The tile map: its cells, and `map`.
+
+use super::sprite::visible_cells;
+use super::stamp::Stamp;
+use super::{Canvas, ColourKey, Orientation, Sheet};
+use crate::ram::{self, Ram};
+
+const SIZE: [i64; 2] = [240, 136];
+
+fn address(x: i32, y: i32) -> Option<usize> {
+    let inside = (0..SIZE[0]).contains(&x.into()) && (0..SIZE[1]).contains(&y.into());
+    inside.then(|| ram::MAP + (y * 240 + x) as usize)
+}
+
+#[inline]
+pub fn mget(ram: &Ram, x: i32, y: i32) -> u8 {
+    address(x, y).map_or(0, |at| ram[at])
+}
+
+pub fn mset(ram: &mut Ram, x: i32, y: i32, tile: u8) {
+    if let Some(at) = address(x, y) {
+        ram[at] = tile;
+    }
+}
+
+/// The arguments of `map`, and the sheet as it was when the call began.
+pub struct MapView {
+    pub first_cell: [i32; 2],
+    pub size: [i32; 2],
+    pub position: [i32; 2],
+    pub key: ColourKey,
+    pub scale: i32,
+    pub sheet: Sheet,
+}
+
+impl MapView {
+    /// The map cell that column `i` of row `j` of the view shows.
+    #[inline]
+    pub fn cell(&self, i: i64, j: i64) -> [i32; 2] {
+        let [x, y] = self.first_cell.map(i64::from);
+        [(x + i).rem_euclid(SIZE[0]) as i32, (y + j).rem_euclid(SIZE[1]) as i32]
+    }
+}
+
+impl Canvas<'_> {
+    /// Draws the cells as they are. With a remap callback, the caller uses [`Canvas::map_cell`].
+    pub fn map(&mut self, view: &MapView) {
+        let ([x, y], scale) = (view.position.map(i64::from), i64::from(view.scale));
+        if scale < 1 {
+            return;
+        }
+        let (clip, palette_map, side) = (self.state.clip, self.palette_map(), 8 * scale);
+        let columns = visible_cells(x, side, view.size[0].into(), clip.left..clip.right);
+        for j in visible_cells(y, side, view.size[1].into(), clip.top..clip.bottom) {
+            let [mut cell_x, cell_y] = view.cell(columns.start, j);
+            for i in columns.clone() {
+                let tile = view.sheet.page_tile(self.ram, mget(self.ram, cell_x, cell_y));
+                cell_x = if cell_x == 239 { 0 } else { cell_x + 1 };
+                let stamp = Stamp::new(tile, view.key, palette_map);
+                // Upper layers are mostly empty.
+                if stamp.mask != [0; 8] {
+                    self.stamp(&stamp, x + i * side, y + j * side, scale);
+                }
+            }
+        }
+    }
+
+    /// Draws `tile` in column `i` of row `j` of the view.
+    pub fn map_cell(
+        &mut self,
+        view: &MapView,
+        [i, j]: [i64; 2],
+        tile: u8,
+        orientation: Orientation,
+    ) {
+        let scale = i64::from(view.scale);
+        let place =
+            |start: i32, cell: i64| cell.saturating_mul(8 * scale).saturating_add(start.into());
+        let (x, y) = (place(view.position[0], i), place(view.position[1], j));
+        if scale >= 1 && !self.state.clip.misses(x, y, 8 * scale, 8 * scale) {
+            let tile = orientation.apply(view.sheet.page_tile(self.ram, tile));
+            self.stamp(&Stamp::new(tile, view.key, self.palette_map()), x, y, scale);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Reading pictures from RAM, as the blit segment says.
+
+use crate::ram::{self, Ram};
+
+/// An 8x8 picture: eight rows of eight nibbles, leftmost pixel lowest.
+pub type Tile = [u32; 8];
+
+/// Eight one-bit pixels as the low bits of eight nibbles.
+pub const SPREAD_BITS: [u32; 256] = {
+    let mut table = [0; 256];
+    let mut bits = 1;
+    while bits < 256 {
+        table[bits] = table[bits / 2] << 4 | bits as u32 & 1;
+        bits += 1;
+    }
+    table
+};
+
+/// The image that a blit segment shows, 256 pixels high.
+#[derive(Clone, Copy)]
+pub struct Sheet {
+    is_font: bool,
+    /// The logarithm of the number of 128-pixel pages across.
+    pages: u32,
+    /// The origin, in tiles.
+    left: u32,
+    top: u32,
+}
+
+impl Sheet {
+    /// The sheet of the selected video bank's segment.
+    #[inline]
+    pub fn current(ram: &Ram) -> Self {
+        let segment = u32::from(ram.video()[ram::SEGMENT] & 15);
+        if segment < 2 {
+            return Self { is_font: true, pages: 0, left: 0, top: 0 };
+        }
+        let pages = segment.ilog2() - 1;
+        Self {
+            is_font: false,
+            pages,
+            left: segment % (1 << pages) * 16,
+            top: (segment >> pages & 1) * 16,
+        }
+    }
+
+    /// The sheet that `font` reads: the page below or above.
+    pub fn other_page(self) -> Self {
+        Self { top: if self.is_font { 0 } else { self.top ^ 16 }, ..self }
+    }
+
+    /// Whether this is the usual sheet, with four bits a pixel.
+    #[inline]
+    pub fn is_full_colour(self) -> bool {
+        !self.is_font && self.pages == 0
+    }
+
+    /// How many sprites lie in a row.
+    #[inline]
+    pub fn columns(self) -> u32 {
+        16 << self.pages
+    }
+
+    #[inline]
+    pub fn sprite(self, ram: &Ram, id: u32) -> Tile {
+        self.tile(ram, id & (self.columns() - 1), id >> (4 + self.pages))
+    }
+
+    #[inline]
+    pub fn page_tile(self, ram: &Ram, id: u8) -> Tile {
+        self.tile(ram, u32::from(id) % 16, u32::from(id) / 16)
+    }
+
+    /// The colour at a position that may lie anywhere, as the image repeats.
+    #[inline]
+    pub fn pixel(self, ram: &Ram, s: u32, t: u32) -> u8 {
+        let (column, row) = (s / 8, t / 8);
+        if self.is_full_colour() {
+            let block = ((self.top + row) % 32 * 16 + column % 16) as usize;
+            return ram[ram::TILES + block * 32 + (t % 8 * 4 + s % 8 / 2) as usize] >> (s % 2 * 4)
+                & 15;
+        }
+        (self.shallow_row(ram, column, row, t as usize % 8) >> (s % 8 * 4) & 15) as u8
+    }
+
+    #[inline]
+    fn tile(self, ram: &Ram, column: u32, row: u32) -> Tile {
+        if !self.is_full_colour() {
+            return std::array::from_fn(|y| self.shallow_row(ram, column, row, y));
+        }
+        let block = ((self.top + row) % 32 * 16 + column % 16) as usize;
+        let rows = ram.array::<32>(ram::TILES + block * 32).as_chunks().0;
+        std::array::from_fn(|y| u32::from_le_bytes(rows[y]))
+    }
+
+    /// Row `y` of a tile with one or two bits a pixel, widened to nibbles.
+    fn shallow_row(self, ram: &Ram, column: u32, row: u32, y: usize) -> u32 {
+        let column = (self.left + column) & (self.columns() - 1);
+        let block = ((self.top + row) % 32 * 16 + (column >> self.pages)) as usize;
+        if self.is_font {
+            return SPREAD_BITS[usize::from(ram[ram::FONT + block * 8 + y])];
+        }
+        let packed = ram.word(ram::TILES + block * 32 + y * 4);
+        if self.pages == 2 {
+            return SPREAD_BITS[(packed >> (column % 4 * 8) & 0xFF) as usize];
+        }
+        let pairs = packed >> (column % 2 * 16) & 0xFFFF;
+        let pairs = (pairs | pairs << 8) & 0x00FF_00FF;
+        let pairs = (pairs | pairs << 4) & 0x0F0F_0F0F;
+        (pairs | pairs << 2) & 0x3333_3333
+    }
+}

@@ -1,0 +1,114 @@
+//! Turning a row of nibbles into RGBA: with byte shuffles where the processor has them, and a
+//! portable loop that a test holds equal.
+
+use super::{ROW_BYTES, WIDTH};
+
+pub type PackedRow = [u8; ROW_BYTES];
+type Pixels = [[u8; 4]; WIDTH];
+
+/// Sixteen reds, sixteen greens and sixteen blues.
+pub struct Palette([[u8; 16]; 3]);
+
+impl Palette {
+    #[inline]
+    pub fn new(rgb: &[u8]) -> Self {
+        Self([0, 1, 2].map(|channel| std::array::from_fn(|colour| rgb[colour * 3 + channel])))
+    }
+
+    #[inline]
+    pub fn colour(&self, index: u8) -> [u8; 4] {
+        let [r, g, b] = self.0.each_ref().map(|channel| channel[usize::from(index & 15)]);
+        [r, g, b, 255]
+    }
+}
+
+/// Writes every pixel of `row` that is not `clear`.
+#[inline]
+pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("ssse3") {
+        // SAFETY: the processor has SSSE3.
+        return unsafe { ssse3::colour_row(row, palette, clear, out) };
+    }
+    portable(row, palette, clear, out);
+}
+
+fn portable(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
+    let colours: [_; 16] = std::array::from_fn(|index| palette.colour(index as u8));
+    for (pair, out) in row.iter().zip(out.as_chunks_mut::<2>().0) {
+        for (index, out) in [pair & 15, pair >> 4].into_iter().zip(out) {
+            if Some(index) != clear {
+                *out = colours[usize::from(index)];
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod ssse3 {
+    use std::arch::x86_64::*;
+    use std::mem::transmute;
+
+    use super::{PackedRow, Palette, Pixels};
+
+    type Sixteen = [[u8; 4]; 16];
+
+    #[target_feature(enable = "ssse3")]
+    pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
+        // SAFETY: here and below, both types are plain bytes of one size.
+        let channels: [__m128i; 3] = unsafe { transmute(palette.0) };
+        let opaque = _mm_set1_epi8(-1);
+        for (packed, out) in row.as_chunks().0.iter().zip(out.as_chunks_mut::<16>().0) {
+            let pairs = _mm_cvtsi64_si128(i64::from_le_bytes(*packed));
+            let indices = _mm_and_si128(
+                _mm_unpacklo_epi8(pairs, _mm_srli_epi16::<4>(pairs)),
+                _mm_set1_epi8(15),
+            );
+            let [r, g, b] = channels;
+            let look_up = |channel| _mm_shuffle_epi8(channel, indices);
+            let mut pixels = interleave([look_up(r), look_up(g), look_up(b), opaque]);
+            if let Some(clear) = clear {
+                // SAFETY: as above.
+                let below = unsafe { transmute::<Sixteen, [__m128i; 4]>(*out) };
+                let keep = interleave([_mm_cmpeq_epi8(indices, _mm_set1_epi8(clear as i8)); 4]);
+                for i in 0..4 {
+                    pixels[i] = _mm_or_si128(
+                        _mm_and_si128(keep[i], below[i]),
+                        _mm_andnot_si128(keep[i], pixels[i]),
+                    );
+                }
+            }
+            // SAFETY: as above.
+            *out = unsafe { transmute::<[__m128i; 4], Sixteen>(pixels) };
+        }
+    }
+
+    /// Four planes of sixteen bytes as sixteen groups of four.
+    #[inline]
+    #[target_feature(enable = "ssse3")]
+    fn interleave([r, g, b, a]: [__m128i; 4]) -> [__m128i; 4] {
+        let (rg_low, rg_high) = (_mm_unpacklo_epi8(r, g), _mm_unpackhi_epi8(r, g));
+        let (ba_low, ba_high) = (_mm_unpacklo_epi8(b, a), _mm_unpackhi_epi8(b, a));
+        [
+            _mm_unpacklo_epi16(rg_low, ba_low),
+            _mm_unpackhi_epi16(rg_low, ba_low),
+            _mm_unpacklo_epi16(rg_high, ba_high),
+            _mm_unpackhi_epi16(rg_high, ba_high),
+        ]
+    }
+}
+
+#[test]
+fn the_chosen_path_equals_the_portable_one() {
+    let mut rng = crate::rng::Rng::seeded(8);
+    for clear in (0..16).map(Some).chain([None]) {
+        let row: PackedRow = std::array::from_fn(|_| rng.draw() as u8);
+        let palette = Palette::new(&[(); 48].map(|()| rng.draw() as u8));
+        let below: Pixels = std::array::from_fn(|_| rng.draw().to_le_bytes());
+        let (mut chosen, mut plain) = (below, below);
+        colour_row(&row, &palette, clear, &mut chosen);
+        portable(&row, &palette, clear, &mut plain);
+        assert_eq!(chosen, plain);
+        assert_ne!(chosen, below);
+    }
+}

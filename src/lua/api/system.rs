@@ -1,0 +1,51 @@
+//! Bindings for the log, the clocks, and ending or restarting the cart.
+
+use crate::lua::call::{Call, Outcome, expect, float};
+use crate::lua::report;
+
+pub fn trace(call: &mut Call) -> Outcome {
+    expect(call.count >= 1, c"invalid params, trace(text,[color])\n")?;
+    let text = call.text();
+    call.host().trace(text);
+    // SAFETY: the state is running this call.
+    call.with_state(|lua| unsafe { report::stop_if_told(lua) });
+    Ok(0)
+}
+
+pub fn time(call: &mut Call) -> Outcome {
+    let host = call.host();
+    let milliseconds = match &host.options.wall_clock {
+        Some(clock) => clock().saturating_sub(host.machine.wall_start).as_secs_f64() * 1000.0,
+        None => host.machine.time(),
+    };
+    call.give([float(milliseconds)])
+}
+
+pub fn tstamp(call: &mut Call) -> Outcome {
+    let host = call.host();
+    let elapsed = host
+        .options
+        .wall_clock
+        .as_ref()
+        .map_or(host.machine.frames_finished / 60, |clock| clock().as_secs());
+    let seconds = host.options.setup.epoch.saturating_add(elapsed);
+    call.give([float(seconds as f64)])
+}
+
+pub fn exit(call: &mut Call) -> Outcome {
+    call.machine().exited = true;
+    Ok(0)
+}
+
+pub fn reset(call: &mut Call) -> Outcome {
+    call.machine().running = false;
+    Ok(0)
+}
+
+pub fn dofile(_: &mut Call) -> Outcome {
+    Err(c"unknown method: \"dofile\"\n")
+}
+
+pub fn loadfile(_: &mut Call) -> Outcome {
+    Err(c"unknown method: \"loadfile\"\n")
+}

@@ -1,0 +1,126 @@
+//! What the bindings reach through a Lua state: the machine, the cart, and what goes back out.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mlua::ffi::{self, lua_State};
+
+use crate::cart::{Cart, Module};
+use crate::error::CartError;
+use crate::machine::Machine;
+use crate::options::Options;
+use crate::watchdog::{Reason, Watchdog};
+
+/// How much a cart may trace in one frame, in bytes.
+pub const TRACE_LIMIT: usize = 64 << 20;
+/// What each message counts for beside its text.
+const TRACE_OVERHEAD: usize = 64;
+
+/// Something that a frame has to say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A `trace` message, byte for byte, without a newline.
+    Trace(Vec<u8>),
+    /// Advice for the cart's author, safe to print on a terminal. Each kind comes once.
+    Warning(String),
+}
+
+/// The code that a state runs. It changes with a reload, and is part of a snapshot.
+#[derive(Clone)]
+pub struct Program {
+    pub cart: Cart,
+    /// The modules loaded so far, by the names that Lua knows their chunks by.
+    pub modules: BTreeMap<String, Arc<Module>>,
+}
+
+impl Program {
+    pub fn new(cart: &Cart) -> Self {
+        Self { cart: cart.clone(), modules: BTreeMap::new() }
+    }
+
+    /// The cart's chunk is named without its folder, since a cart can catch an error and draw it.
+    pub fn main_chunk(&self) -> &str {
+        self.cart.name().rsplit(std::path::is_separator).next().unwrap_or_default()
+    }
+}
+
+pub(super) type Job<'a> = dyn FnMut(*mut lua_State) + 'a;
+
+pub struct Host {
+    pub machine: Machine,
+    pub program: Program,
+    pub options: Options,
+    pub events: Vec<Event>,
+    pub watchdog: Arc<Watchdog>,
+    /// The time spent in drawing calls, while that is measured.
+    pub drawing: Option<Duration>,
+    /// The instructions that have run for the first time, while those are collected.
+    pub coverage: Option<Vec<u64>>,
+    /// Whether `spr` or `map` has drawn from the tiles and sprites.
+    pub drew_tiles: bool,
+    pub(super) traced_bytes: usize,
+    pub(super) warned_of_remap: bool,
+    /// The global that was called from outside, to name it in a traceback.
+    pub(super) entry: Option<&'static std::ffi::CStr>,
+    /// The error that the message handler last saw.
+    pub(super) raised: Option<CartError>,
+    /// Where the code was when it was first stopped.
+    pub(super) stopped: Option<CartError>,
+    pub(super) job: Option<*mut Job<'static>>,
+    /// Holds text while Lua copies it, which can fail.
+    pub(super) text: Vec<u8>,
+}
+
+impl Host {
+    pub fn new(cart: &Cart, options: Options, watchdog: Arc<Watchdog>) -> Self {
+        Self {
+            machine: Machine::power_on(cart.banks(), &options.setup),
+            program: Program::new(cart),
+            options,
+            events: Vec::new(),
+            watchdog,
+            drawing: None,
+            coverage: None,
+            drew_tiles: false,
+            traced_bytes: 0,
+            warned_of_remap: false,
+            entry: None,
+            raised: None,
+            stopped: None,
+            job: None,
+            text: Vec::new(),
+        }
+    }
+
+    /// # Safety
+    /// `lua` belongs to a [`Vm`](super::Vm), and the reference is not kept while Lua code runs.
+    #[inline]
+    pub(super) unsafe fn of<'a>(lua: *mut lua_State) -> &'a mut Self {
+        // SAFETY: the VM stores this pointer, and new coroutines inherit it.
+        unsafe { &mut **ffi::lua_getextraspace(lua).cast::<*mut Self>() }
+    }
+
+    pub(super) fn trace(&mut self, message: &[u8]) {
+        self.traced_bytes += message.len() + TRACE_OVERHEAD;
+        if self.traced_bytes > TRACE_LIMIT {
+            self.watchdog.stop(Reason::Trace);
+        } else {
+            self.events.push(Event::Trace(message.to_vec()));
+        }
+    }
+}
+
+/// Pushes a string that Rust has made, without holding it while Lua allocates.
+///
+/// # Safety
+/// `lua` belongs to a [`Vm`](super::Vm), has room on its stack, and is in a protected call.
+pub(super) unsafe fn push_text(lua: *mut lua_State, text: String) {
+    // SAFETY: Lua copies the text before a finalizer can replace it.
+    unsafe {
+        let held = &mut Host::of(lua).text;
+        *held = text.into_bytes();
+        ffi::lua_pushlstring(lua, held.as_ptr().cast(), held.len());
+    }
+}

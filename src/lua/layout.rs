@@ -1,0 +1,271 @@
+//! Mirrors of Lua's own structures. Bindings read their arguments through them at the least cost,
+//! and reloading reads the heap without disturbing it. A test holds them equal to the C compiler's.
+
+use std::ffi::{c_int, c_void};
+use std::slice;
+
+use mlua::ffi::{lua_CFunction, lua_State};
+
+/// See `c/hosting.h`.
+pub type Serial = u64;
+pub type Counts = [u64; 6];
+pub const SERIAL_TOP_CELL: u64 = 5;
+
+pub mod tag {
+    use std::ffi::c_int;
+
+    const COLLECTABLE: c_int = 64;
+    pub const NIL: c_int = 0;
+    pub const BOOLEAN: c_int = 1;
+    pub const LIGHT_USERDATA: c_int = 2;
+    pub const FLOAT: c_int = 3;
+    pub const INTEGER: c_int = 3 | 16;
+    pub const SHORT_STRING: c_int = 4 | COLLECTABLE;
+    pub const LONG_STRING: c_int = 4 | 16 | COLLECTABLE;
+    pub const TABLE: c_int = 5 | COLLECTABLE;
+    pub const CLOSURE: c_int = 6 | COLLECTABLE;
+    pub const BUILTIN: c_int = 6 | 16;
+    pub const C_CLOSURE: c_int = 6 | 32 | COLLECTABLE;
+    pub const THREAD: c_int = 8 | COLLECTABLE;
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub union Payload {
+    pub object: *mut c_void,
+    pub boolean: c_int,
+    pub function: lua_CFunction,
+    pub integer: i64,
+    pub float: f64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TValue {
+    pub payload: Payload,
+    pub tag: c_int,
+}
+
+impl TValue {
+    pub const NIL: Self = Self::integer(0).tagged(tag::NIL);
+
+    pub const fn integer(integer: i64) -> Self {
+        Self { payload: Payload { integer }, tag: tag::INTEGER }
+    }
+
+    pub const fn float(float: f64) -> Self {
+        Self { payload: Payload { float }, tag: tag::FLOAT }
+    }
+
+    pub const fn boolean(boolean: bool) -> Self {
+        Self { payload: Payload { boolean: boolean as c_int }, tag: tag::BOOLEAN }
+    }
+
+    const fn tagged(self, tag: c_int) -> Self {
+        Self { tag, ..self }
+    }
+
+    /// One of the `LUA_T` constants.
+    pub fn basic_type(&self) -> c_int {
+        self.tag & 15
+    }
+}
+
+#[repr(C)]
+pub struct TString {
+    next: *mut c_void,
+    tag: u8,
+    marked: u8,
+    extra: u8,
+    short_length: u8,
+    hash: u32,
+    long_length: usize,
+}
+
+/// # Safety
+/// `string` is alive for `'a`.
+pub unsafe fn string_bytes<'a>(string: *const TString) -> &'a [u8] {
+    // SAFETY: the bytes follow the header, which is padded to the strictest alignment.
+    unsafe {
+        let header = &*string;
+        let length =
+            if header.tag & 16 == 0 { header.short_length.into() } else { header.long_length };
+        slice::from_raw_parts(
+            string.cast::<u8>().add(size_of::<TString>().next_multiple_of(8)),
+            length,
+        )
+    }
+}
+
+#[repr(C)]
+pub struct Node {
+    pub value: TValue,
+    /// Its padding holds the link to the next node.
+    pub key: TValue,
+}
+
+#[repr(C)]
+pub struct Table {
+    next: *mut c_void,
+    header: [u8; 3],
+    pub log_nodes: u8,
+    pub array_size: u32,
+    pub array: *const TValue,
+    pub nodes: *const Node,
+    last_free: *const Node,
+    pub metatable: *mut Table,
+    gray: *mut c_void,
+    pub serial: Serial,
+}
+
+#[repr(C)]
+pub struct Cell {
+    pub value: *mut TValue,
+    pub serial: Serial,
+    references: usize,
+    storage: TValue,
+}
+
+#[repr(C)]
+pub struct Closure<Code, Upvalue> {
+    next: *mut c_void,
+    header: [u8; 2],
+    pub upvalue_count: u8,
+    gray: *mut c_void,
+    pub serial: Serial,
+    pub code: Code,
+    pub upvalues: [Upvalue; 0],
+}
+
+pub type LuaClosure = Closure<*const Proto, *mut Cell>;
+pub type CClosure = Closure<lua_CFunction, TValue>;
+
+/// # Safety
+/// `closure` is alive for `'a`.
+pub unsafe fn upvalues<'a, Code, Upvalue>(closure: *const Closure<Code, Upvalue>) -> &'a [Upvalue] {
+    // SAFETY: the upvalues follow the header.
+    unsafe { items((&raw const (*closure).upvalues).cast(), (*closure).upvalue_count) }
+}
+
+#[repr(C)]
+pub struct UpvalueName {
+    pub name: *const TString,
+    place: [u8; 2],
+}
+
+#[repr(C)]
+pub struct Proto {
+    next: *mut c_void,
+    header: [u8; 2],
+    pub parameters: u8,
+    pub is_vararg: u8,
+    registers: u8,
+    pub upvalue_count: c_int,
+    pub constant_count: c_int,
+    pub code_size: c_int,
+    line_count: c_int,
+    pub child_count: c_int,
+    local_count: c_int,
+    pub first_line: c_int,
+    last_line: c_int,
+    pub constants: *const TValue,
+    pub code: *const u32,
+    pub children: *const *const Proto,
+    lines: *const c_int,
+    locals: *const c_void,
+    pub upvalue_names: *const UpvalueName,
+    pub serial: Serial,
+    decoded: [usize; 2],
+    cache: *mut c_void,
+    pub source: *const TString,
+}
+
+/// The start of a `CallInfo`.
+#[repr(C)]
+pub struct Frame {
+    pub function: *mut TValue,
+}
+
+/// The start of a `lua_State`.
+#[repr(C)]
+pub struct State {
+    next: *mut c_void,
+    header: [u8; 5],
+    pub top: *mut TValue,
+    global: *mut c_void,
+    pub frame: *mut Frame,
+}
+
+#[repr(C)]
+pub struct Hosting {
+    pub stop: *const u8,
+    pub on_stop: Option<unsafe extern "C" fn(*mut lua_State, c_int)>,
+    pub on_first_run: Option<unsafe extern "C" fn(*mut lua_State, Serial, c_int)>,
+    pub on_load: Option<unsafe extern "C" fn(*mut lua_State, *const Proto)>,
+    pub counts: Counts,
+}
+
+/// A C array, which is null when it is empty.
+///
+/// # Safety
+/// `first` points to `count` items that are alive for `'a`.
+pub unsafe fn items<'a, T>(first: *const T, count: impl TryInto<usize>) -> &'a [T] {
+    match count.try_into() {
+        // SAFETY: the caller says so.
+        Ok(count @ 1..) => unsafe { slice::from_raw_parts(first, count) },
+        _ => &[],
+    }
+}
+
+/// # Safety
+/// The stack has room, and `value` is alive.
+#[inline]
+pub unsafe fn push(lua: *mut lua_State, value: TValue) {
+    // SAFETY: the caller says so.
+    unsafe {
+        let top = &mut (*lua.cast::<State>()).top;
+        top.write(value);
+        *top = top.add(1);
+    }
+}
+
+/// The value `depth` places below the top one.
+///
+/// # Safety
+/// The stack holds that many values.
+#[inline]
+pub unsafe fn peek(lua: *mut lua_State, depth: usize) -> TValue {
+    // SAFETY: the caller says so.
+    unsafe { *(*lua.cast::<State>()).top.sub(1 + depth) }
+}
+
+unsafe extern "C-unwind" {
+    pub fn cw_hosting(lua: *mut lua_State) -> *mut Hosting;
+    pub fn cw_stop(lua: *mut lua_State) -> !;
+    pub fn cw_serial(object: *const TValue) -> Serial;
+    pub fn cw_plain_global(lua: *mut lua_State, name: *const TString) -> *const TValue;
+}
+
+#[test]
+fn the_mirrors_match_the_c_structures() {
+    use std::mem::offset_of;
+    unsafe extern "C" {
+        static cw_layout: [usize; 12];
+    }
+    let mirrored = [
+        offset_of!(State, top),
+        offset_of!(State, frame),
+        size_of::<TValue>(),
+        size_of::<Node>(),
+        size_of::<TString>().next_multiple_of(8),
+        offset_of!(Table, serial),
+        offset_of!(LuaClosure, upvalues),
+        offset_of!(CClosure, upvalues),
+        offset_of!(Cell, storage),
+        offset_of!(Proto, source),
+        size_of::<UpvalueName>(),
+        size_of::<Hosting>(),
+    ];
+    // SAFETY: a constant of this type in `c/layout.c`.
+    assert_eq!(mirrored, unsafe { cw_layout });
+}

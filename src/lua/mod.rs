@@ -1,0 +1,19 @@
+//! The Lua state: its heap, sandbox and limits, and the bindings of the console's functions.
+//!
+//! Lua errors unwind by `longjmp`, so no value with a destructor may be live in a frame that one
+//! passes through. Owned data therefore lives in the [`Host`], or outside the protected call.
+
+mod api;
+mod call;
+mod guard;
+mod heap;
+mod host;
+mod layout;
+mod library;
+mod report;
+mod require;
+mod vm;
+
+pub use guard::{Guard, guard};
+pub use host::{Event, Host};
+pub use vm::{Callback, Vm, VmSnapshot};

@@ -65,7 +65,7 @@ local function fall()
 end
 
 local function enter_zone()
-  if ball.z < BOTTOM then -- gravity points up for one step, which lifts the ball off the rock
+  if ball.z < BOTTOM then -- gravity points up here, which lifts the ball off the rock
     ball.zone, ball.friction, ball.zgravity, ball.zfriction = "rock", 2, -0.1, 0.8
     ball.z, ball.zspeed = BOTTOM, ball.zspeed * 0.25
   elseif ball.z < 0 then

@@ -19,7 +19,7 @@ end
 ---@param colour integer
 ---@return integer width
 function hud.small(text, x, y, colour)
-  return print(text, x, y, colour, false, 1, true)
+  return print(text, x, y, colour, false, 1, true) --[[@as integer]]
 end
 
 ---Text in the narrow face that ends at `x`.

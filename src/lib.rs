@@ -1,5 +1,6 @@
 //! A fast, repeatable runtime for TIC-80 Lua carts.
 
+mod bundle;
 mod cart;
 mod console;
 mod controls;
@@ -18,6 +19,7 @@ mod watchdog;
 
 pub mod files;
 
+pub use bundle::{BuildError, Bundle};
 pub use cart::{Cart, LoadError, LoadOptions};
 pub use console::{Console, Pointer, Snapshot, Stats};
 pub use controls::Asked;

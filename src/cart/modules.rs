@@ -106,13 +106,8 @@ impl Modules {
                 }
             }
         }
-        if let Some((_, source)) = BUNDLED.iter().find(|library| library.0 == name) {
-            let name = format!("cartwheel/{name}.lua");
-            return Ok(Arc::new(Module {
-                relative: name.clone(),
-                name,
-                source: decode_lua(source),
-            }));
+        if let Some(library) = bundled(name) {
+            return Ok(library);
         }
         tried.extend(outside.map(|path| {
             format!("{path} (outside the cart's folder; --lib DIR allows another folder)")
@@ -215,4 +210,13 @@ fn candidates(name: &str, package_path: &str) -> Result<Vec<String>, String> {
         candidates.push(path.trim_start_matches("./").to_owned());
     }
     Ok(candidates)
+}
+
+fn bundled(name: &str) -> Option<Arc<Module>> {
+    static LOADED: [OnceLock<Arc<Module>>; BUNDLED.len()] = [const { OnceLock::new() }; _];
+    let ((_, source), loaded) =
+        BUNDLED.iter().zip(&LOADED).find(|(library, _)| library.0 == name)?;
+    let name = format!("cartwheel/{name}.lua");
+    let module = || Arc::new(Module { relative: name.clone(), name, source: decode_lua(source) });
+    Some(loaded.get_or_init(module).clone())
 }

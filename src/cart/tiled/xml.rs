@@ -35,7 +35,7 @@ impl Walk {
         loop {
             match reader.read_event().map_err(damaged)? {
                 Event::Start(element) if self.enter(&element)? => depth += 1,
-                Event::Start(element) => drop(reader.read_to_end(element.name()).map_err(damaged)?),
+                Event::Start(element) => _ = reader.read_to_end(element.name()).map_err(damaged)?,
                 Event::Text(text) => self.text(&text.unescape().map_err(damaged)?),
                 Event::CData(text) => self.text(&String::from_utf8_lossy(&text)),
                 Event::End(element) => {

@@ -1,0 +1,163 @@
+//! Which modules go into a built cart: those that it required in a trial run, those that its code
+//! names, and for a name that is worked out at run time, those that could be meant.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::requires::{Mentions, Name, scan};
+use crate::cart::{Cart, Module, ModuleError};
+
+/// Modules by the names under which they are required.
+pub(super) type Gathered = BTreeMap<String, Arc<Module>>;
+
+const DEFAULT_TEMPLATES: [&str; 2] = ["?.lua", "?/init.lua"];
+const ALWAYS_LOADED: [&str; 7] = ["_G", "coroutine", "debug", "math", "package", "string", "table"];
+
+/// How many entries of a folder tree are looked through for a name known only in part.
+const LISTING_LIMIT: usize = 10_000;
+
+/// Call this after the trial run, whose findings it starts from.
+pub(super) fn gather(cart: &Cart, warnings: &mut Vec<String>) -> Gathered {
+    let mut search = Search { cart, found: cart.modules().found(), sources: Vec::new() };
+    search.sources.push((cart.name().into(), scan(cart.code())));
+    while search.read_new_modules() | search.follow_names() {}
+    warnings.extend(search.doubts());
+    search.found
+}
+
+struct Search<'a> {
+    cart: &'a Cart,
+    found: Gathered,
+    /// Each file that has been scanned, by name.
+    sources: Vec<(String, Mentions)>,
+}
+
+impl Search<'_> {
+    fn mentions(&self) -> impl Iterator<Item = &Mentions> {
+        self.sources.iter().map(|(_, mentions)| mentions)
+    }
+
+    fn templates(&self) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        let own = self.mentions().flat_map(|mentions| &mentions.templates).map(String::as_str);
+        let all = DEFAULT_TEMPLATES.into_iter().chain(own);
+        all.filter(|template| seen.insert(*template)).take(32).map(String::from).collect()
+    }
+
+    /// Says whether there were any.
+    fn read_new_modules(&mut self) -> bool {
+        let before = self.sources.len();
+        for module in self.found.values() {
+            if !self.sources.iter().any(|(name, _)| *name == module.name) {
+                self.sources.push((module.name.clone(), scan(&module.source)));
+            }
+        }
+        self.sources.len() > before
+    }
+
+    /// Says whether it found any new module.
+    fn follow_names(&mut self) -> bool {
+        let templates = self.templates();
+        let (mut names, mut beginnings) = (BTreeSet::new(), BTreeSet::new());
+        for require in self.mentions().flat_map(|mentions| &mentions.requires) {
+            match &require.name {
+                Name::Exact(name) => names.insert(name.clone()),
+                Name::Beginning(start) => beginnings.insert(start.as_str()),
+            };
+        }
+        if !beginnings.is_empty() {
+            names.extend(self.guess(&beginnings, &templates));
+        }
+        let (before, package_path) = (self.found.len(), templates.join(";"));
+        for name in names {
+            if !self.found.contains_key(&name)
+                && !ALWAYS_LOADED.contains(&name.as_str())
+                && let Ok(module) = self.cart.module(&name, &package_path)
+            {
+                self.found.insert(name, module);
+            }
+        }
+        self.found.len() > before
+    }
+
+    /// The names of modules that have one of the beginnings, or that the code holds as strings.
+    fn guess(&self, beginnings: &BTreeSet<&str>, templates: &[String]) -> Vec<String> {
+        let itself = fs::canonicalize(self.cart.name()).unwrap_or_default();
+        let mut names = vec!["vmath".to_owned()];
+        for file in self.cart.modules().folders().flat_map(|folder| lua_files(folder, &itself)) {
+            for (head, tail) in templates.iter().filter_map(|template| template.split_once('?')) {
+                let rest = file.strip_prefix(head.trim_start_matches("./"));
+                let Some(name) = rest.and_then(|rest| rest.strip_suffix(tail)) else { continue };
+                names.extend([name.replace('/', "."), name.into()]);
+            }
+        }
+        names.retain(|name| {
+            beginnings.iter().any(|start| !start.is_empty() && name.starts_with(start))
+                || self.mentions().any(|mentions| mentions.strings.contains(name))
+        });
+        names
+    }
+
+    /// A warning for each `require` that may fail in the built cart.
+    fn doubts(&self) -> Vec<String> {
+        let has_loader = self.mentions().any(|mentions| mentions.has_loader);
+        let package_path = self.templates().join(";");
+        let is_served = |name: &String| {
+            self.found.contains_key(name)
+                || ALWAYS_LOADED.contains(&name.as_str())
+                || self.mentions().any(|mentions| mentions.provided.contains(name))
+                // Loaders of this kind keep their modules under names that the code spells out.
+                || has_loader && self.found.is_empty()
+        };
+        let doubt = |name: &Name| match name {
+            Name::Exact(name) if is_served(name) => None,
+            Name::Exact(name) => Some(match self.cart.module(name, &package_path) {
+                Err(ModuleError::Refused(reason)) => format!("cannot build in '{name}': {reason}"),
+                _ => format!("cannot resolve require '{name}', so the built cart lacks it"),
+            }),
+            Name::Beginning(_) if has_loader && self.found.is_empty() => None,
+            Name::Beginning(start) => {
+                let taken = match start.as_str() {
+                    "" => "modules that some string in the code names".into(),
+                    _ => format!("modules whose names begin with '{start}'"),
+                };
+                Some(format!(
+                    "cannot resolve a require whose name is computed; only {taken} are built in \
+                     (add others with `if false then require \"name\" end`)"
+                ))
+            }
+        };
+        let mut doubts = Vec::new();
+        for (file, mentions) in &self.sources {
+            for require in &mentions.requires {
+                let line = require.line;
+                doubts.extend(doubt(&require.name).map(|cause| format!("{file}:{line}: {cause}")));
+            }
+        }
+        doubts
+    }
+}
+
+/// The `.lua` files under `root`, nearest first, as relative paths. It follows no link to a folder.
+fn lua_files(root: &Path, except: &Path) -> Vec<String> {
+    let mut files = Vec::new();
+    let mut folders = VecDeque::from([String::new()]);
+    let mut allowance = 0..LISTING_LIMIT;
+    while let Some(folder) = folders.pop_front() {
+        let entries = fs::read_dir(root.join(&folder)).into_iter().flatten().flatten();
+        for (entry, _) in entries.zip(&mut allowance) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with('.') || entry.path() == except {
+                continue;
+            }
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back(format!("{folder}{name}/"));
+            } else if name.ends_with(".lua") {
+                files.push(format!("{folder}{name}"));
+            }
+        }
+    }
+    files
+}

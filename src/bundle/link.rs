@@ -1,0 +1,67 @@
+//! Joining a cart's code and its modules into one piece of Lua.
+//!
+//! The cart's code comes first, so that its header and line numbers stay as they are, and jumps
+//! over itself to set up a searcher for the modules. These are strings, loaded under their own file
+//! names when first required, just as from disk. The set-up makes no table: `pairs` visits table
+//! keys in an order that follows from how many were made before.
+
+use std::collections::BTreeMap;
+
+use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
+use super::gather::Gathered;
+use super::tokens::{Kind, tokens};
+use crate::cart::art::art_tags;
+use crate::cart::header::{BUILT_ENDING, is_defold_script};
+
+/// What follows the value of an art tag once its file is built in, and so stops it counting.
+pub(super) const BUILT_IN: &str = " (built in)";
+
+pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
+    let mut code = without_false_sections(&plain_line_ends(code));
+    let tag_ends: Vec<usize> = art_tags(&code).iter().map(|tag| tag.span.end).collect();
+    for end in tag_ends.into_iter().rev() {
+        code.splice(end..end, BUILT_IN.bytes());
+    }
+    if !modules.is_empty() {
+        let first = tokens(&code).find(|token| token.kind != Kind::Comment);
+        let first = first.map_or(0, |token| token.span.start);
+        code.splice(first..first, *b"goto cartwheel_modules ::cartwheel_start:: do ");
+        code.extend(searcher(modules));
+    }
+    if is_defold_script(&code) {
+        code.extend(b"\n-- A cart for TIC-80, not a Defold script.\n");
+    }
+    code
+}
+
+fn searcher(modules: &Gathered) -> Vec<u8> {
+    let mut files = BTreeMap::<_, Vec<Vec<u8>>>::new();
+    for (name, module) in modules {
+        let test = [b"name == ", &quoted(name.as_bytes())[..]].concat();
+        files.entry((&module.relative, &module.source)).or_default().push(test);
+    }
+    let mut lua = b"
+end do return end
+
+-- The modules that this cart requires, built in by cartwheel.
+::cartwheel_modules:: do
+local assert, load = assert, load
+package.searchers[2] = function(name)
+local file, source
+"
+    .to_vec();
+    for ((file, source), tests) in files {
+        let (tests, file) = (tests.join(&b" or "[..]), quoted(file.as_bytes()));
+        let parts: [&[u8]; 7] =
+            [b"\nif ", &tests, b" then file, source = ", &file, b", ", &literal(source), b" end\n"];
+        lua.extend(parts.concat());
+    }
+    lua.extend(
+        br#"
+if not file then return "\n\tno module '" .. name .. "' was built into this cart" end
+return assert(load(source, "@" .. file)), file
+"#,
+    );
+    lua.extend(BUILT_ENDING);
+    lua
+}

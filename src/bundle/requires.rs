@@ -1,0 +1,86 @@
+//! What a piece of Lua says, without being run, about the modules that it may require.
+
+use std::collections::BTreeSet;
+
+use super::tokens::{Kind, Token, tokens};
+
+#[derive(Debug, Default)]
+pub(super) struct Mentions {
+    pub(super) requires: Vec<Require>,
+    /// Strings such as `lib/?.lua`, which are most likely bound for `package.path`.
+    pub(super) templates: Vec<String>,
+    /// Names that the code serves by itself, through `package.preload` or `package.loaded`.
+    pub(super) provided: Vec<String>,
+    /// Whether the code brings its own `require`, or its own way to search.
+    pub(super) has_loader: bool,
+    pub(super) strings: BTreeSet<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Require {
+    pub(super) name: Name,
+    pub(super) line: usize,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Name {
+    Exact(String),
+    /// Worked out at run time, but known to begin with this, which may be empty.
+    Beginning(String),
+}
+
+pub(super) fn scan(code: &[u8]) -> Mentions {
+    let tokens: Vec<Token> = tokens(code).filter(|token| token.kind != Kind::Comment).collect();
+    let text = |at: usize| tokens.get(at).map_or(&b""[..], |token| token.text);
+    let string = |at: usize| {
+        let inside = str::from_utf8(tokens.get(at)?.inside()?).ok()?;
+        Some(inside.replace("\\\\", "\\"))
+    };
+    // The name in the argument that starts at this token.
+    let argument = |at: usize| match (string(at), text(at + 1)) {
+        (Some(name), b")" | b",") => Name::Exact(name),
+        (Some(start), _) => Name::Beginning(start),
+        _ => {
+            let is_format = text(at) == b"(" || (text(at), text(at + 2)) == (b"string", b"format");
+            let format = [at + 1, at + 4].into_iter().find_map(string).filter(|_| is_format);
+            Name::Beginning(format.unwrap_or_default().split('%').take(1).collect())
+        }
+    };
+
+    let mut mentions = Mentions::default();
+    let (mut line, mut counted) = (1, 0);
+    for (at, token) in tokens.iter().enumerate() {
+        let before = |distance: usize| text(at.wrapping_sub(distance));
+        if let Some(value) = string(at) {
+            let templates =
+                value.split(';').filter(|part| part.contains('?') && part.ends_with(".lua"));
+            mentions.templates.extend(templates.map(String::from));
+            mentions.strings.insert(value);
+        }
+        match (token.text, text(at + 1)) {
+            (b"preload" | b"loaded", b"[") => mentions.provided.extend(string(at + 2)),
+            (b"preload" | b"loaded", b".") => {
+                mentions.provided.push(String::from_utf8_lossy(text(at + 2)).into());
+            }
+            (b"searchers", _) => mentions.has_loader = true,
+            (b"require", _) if matches!(before(1), b"." | b":") && before(2) != b"_G" => {}
+            (b"require", next) if next == b"=" || before(1) == b"function" => {
+                mentions.has_loader = true
+            }
+            (b"require", next) => {
+                let name = match (next, before(2)) {
+                    (b"(", _) | (b",", b"pcall") => argument(at + 2),
+                    (b",", b"xpcall") => (at + 3..at + 6)
+                        .find(|&comma| text(comma) == b",")
+                        .map_or(Name::Beginning(String::new()), |comma| argument(comma + 1)),
+                    _ => string(at + 1).map_or(Name::Beginning(String::new()), Name::Exact),
+                };
+                line += memchr::memchr_iter(b'\n', &code[counted..token.span.start]).count();
+                counted = token.span.start;
+                mentions.requires.push(Require { name, line });
+            }
+            _ => {}
+        }
+    }
+    mentions
+}

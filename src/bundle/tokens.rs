@@ -1,0 +1,68 @@
+//! Just enough of Lua's lexer to tell names, strings and comments apart. It accepts any bytes.
+
+use std::ops::Range;
+
+use crate::cart::header::long_bracket;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Comment,
+    /// A string in quotes.
+    Quoted,
+    /// A string in long brackets.
+    Bracketed,
+    /// A name, a keyword, a number, `..`, `==` or any other single byte.
+    Plain,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token<'a> {
+    pub(super) kind: Kind,
+    pub(super) text: &'a [u8],
+    pub(super) span: Range<usize>,
+}
+
+impl<'a> Token<'a> {
+    /// What lies between a string's delimiters, escapes and all.
+    pub(super) fn inside(&self) -> Option<&'a [u8]> {
+        let delimiter = match self.kind {
+            Kind::Quoted => 1,
+            Kind::Bracketed => 2 + self.text[1..].iter().take_while(|&&byte| byte == b'=').count(),
+            _ => return None,
+        };
+        self.text.get(delimiter..self.text.len() - delimiter)
+    }
+}
+
+pub(super) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let rest = code[end..].trim_ascii_start();
+        let start = code.len() - rest.len();
+        let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+        let (kind, length) = match rest {
+            [] => return None,
+            [b'-', b'-', comment @ ..] => {
+                let line = || memchr::memchr(b'\n', comment).unwrap_or(comment.len());
+                (Kind::Comment, 2 + long_bracket(comment).unwrap_or_else(line))
+            }
+            [b'"' | b'\'', ..] => (Kind::Quoted, quoted_length(rest)),
+            [b'.', b'.', b'.', ..] => (Kind::Plain, 3),
+            [b'.', b'.', ..] | [b'=', b'=', ..] => (Kind::Plain, 2),
+            _ => match long_bracket(rest) {
+                Some(length) => (Kind::Bracketed, length),
+                None => (Kind::Plain, rest.iter().take_while(in_word).count().max(1)),
+            },
+        };
+        end = start + length;
+        Some(Token { kind, text: &rest[..length], span: start..end })
+    })
+}
+
+fn quoted_length(text: &[u8]) -> usize {
+    let mut at = 1;
+    while at < text.len() && text[at] != text[0] {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    text.len().min(at + 1)
+}

@@ -9,6 +9,7 @@ use mlua::ffi::{lua_CFunction, lua_State};
 /// See `c/hosting.h`.
 pub type Serial = u64;
 pub type Counts = [u64; 6];
+pub const SERIAL_FUNCTION: usize = 1;
 pub const SERIAL_TOP_CELL: u64 = 5;
 
 pub mod tag {

@@ -10,6 +10,7 @@ use super::heap::{Heap, HeapCopy};
 use super::host::{Host, Job, Program};
 use super::layout::{self, Hosting, Serial, TString, TValue, cw_hosting, cw_plain_global};
 use super::{library, report, require};
+use crate::cart::header::has_modules_built_in;
 use crate::error::{CartError, ErrorKind};
 use crate::machine::Machine;
 use crate::watchdog::{Reason, Watchdog};
@@ -124,6 +125,11 @@ impl Vm {
         let lua = self.roots.lua;
         // SAFETY: the state is idle, with the message handler alone on its stack.
         unsafe {
+            // A built cart first makes a searcher for its modules. That must not shift the numbers
+            // of its own functions, which order `pairs`, from those that they had in its source.
+            if has_modules_built_in(cart.code()) {
+                (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= 1;
+            }
             if require::compile(lua, &self.host().program.main_chunk().to_owned(), cart.code())
                 != ffi::LUA_OK
             {

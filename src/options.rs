@@ -1,7 +1,13 @@
 //! How a console starts: what its frames depend on, and what they may cost.
 
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+use image::{ImageFormat, ImageReader};
+
+use crate::files::read_limited;
 
 /// Everything that [`Console::new`](crate::Console::new) needs beside the cart.
 #[derive(Clone, Default)]
@@ -72,6 +78,22 @@ impl Default for Limits {
 pub struct Font(pub [u8; 2048]);
 
 impl Font {
+    /// Reads a PNG file laid out as [`Font::from_image`] says. The error names the file.
+    pub fn load(path: impl AsRef<Path>) -> io::Result<Self> {
+        let read = |path| -> Result<Self, Box<dyn std::error::Error>> {
+            let bytes = read_limited(path, 16 << 20, "a font")?;
+            let png = || ImageReader::with_format(io::Cursor::new(&bytes), ImageFormat::Png);
+            let (width, height) = png().into_dimensions()?;
+            let image = ((width, height) == (128, 128)).then(|| png().decode()).transpose()?;
+            let font = image.as_ref().and_then(Self::from_image);
+            Ok(font.ok_or(format!("it is {width}x{height}, not 128x128"))?)
+        };
+        let path = path.as_ref();
+        read(path).map_err(|cause| {
+            io::Error::other(format!("{}: cannot read the font: {cause}", path.display()))
+        })
+    }
+
     /// Reads 16x16 cells of 8x8 pixels, light on dark. `None` unless the image is 128x128.
     pub fn from_image(image: &image::DynamicImage) -> Option<Self> {
         if (image.width(), image.height()) != (128, 128) {

@@ -25,7 +25,7 @@ pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// As [`decode`], and a `#!` first line becomes a comment.
-pub(super) fn decode_lua(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn decode_lua(bytes: &[u8]) -> Vec<u8> {
     let mut text = decode(bytes);
     if text.starts_with(b"#!") {
         text.splice(..0, *b"--");

@@ -4,7 +4,7 @@ pub(crate) mod art;
 pub(crate) mod bank;
 mod cover;
 pub(crate) mod csv_map;
-mod disk;
+pub(crate) mod disk;
 pub(crate) mod encoding;
 mod error;
 pub(crate) mod executable;

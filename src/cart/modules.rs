@@ -67,11 +67,11 @@ struct Seen {
 }
 
 impl Modules {
-    pub(super) fn new(folders: Vec<PathBuf>) -> Self {
+    pub(crate) fn new(folders: Vec<PathBuf>) -> Self {
         Self { folders, ..Self::default() }
     }
 
-    pub(super) fn find(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
+    pub(crate) fn find(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
         let module = self.search(name, package_path)?;
         let found = &mut self.seen().found;
         if found.len() < PLACES_LIMIT {

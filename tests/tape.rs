@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cartwheel::{Button, Input, Key, Setup, Tape, TapeFile};
+use cartwheel::{Button, Input, Key, Limits, Setup, Tape, TapeFile};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -53,6 +53,16 @@ fn settings_hold_the_whole_setup() {
     assert_eq!((setup.epoch, setup.interactive), (5, true));
     assert_eq!((setup.saved[0], setup.saved[255]), (9, u32::MAX));
     assert_eq!(setup.key_map[..6], [0, 59, 60, 61, 48, 24]);
+}
+
+#[test]
+fn a_tape_may_set_its_own_limits() {
+    let text = "timeout 0.5\nmemory 16\n";
+    let limits = parse(text).limits(Limits::default());
+    assert_eq!((limits.timeout.unwrap().as_millis(), limits.memory), (500, 16 << 20));
+    assert_eq!(parse(text).to_string(), text);
+    assert_eq!(parse("timeout 0").limits(Limits::default()).timeout, None);
+    assert_eq!(parse("").limits(limits), limits);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Tapes: a run's setup and input as text, with the frames that a test should check.
 
-mod held;
+pub(crate) mod held;
 mod parse;
 pub(crate) mod paths;
 pub(crate) mod words;
@@ -8,9 +8,10 @@ mod write;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::files::{printable, read_limited};
-use crate::{Input, Setup};
+use crate::{Input, Limits, Setup};
 
 /// The largest tape that is read, in bytes: about ten hours of play with the mouse always moving.
 const SIZE_LIMIT: usize = 64 << 20;
@@ -31,7 +32,10 @@ pub struct Tape {
     /// The folder that the paths in `files` start from.
     folder: PathBuf,
     files: Vec<(TapeFile, PathBuf)>,
-    setup: Setup,
+    pub(crate) setup: Setup,
+    pub(crate) timeout: Option<Duration>,
+    /// In megabytes.
+    pub(crate) memory: Option<usize>,
     /// The `frames` setting.
     length: Option<u64>,
     /// Each line's frame, rising, with the input in that frame.
@@ -109,23 +113,25 @@ impl Tape {
         snaps.retain(|(frame, name)| (1..=length).contains(frame) && names.claim(name).is_ok());
         snaps.sort_by_key(|(frame, _)| *frame);
 
-        let mut lines = Vec::new();
-        let mut standing = Input::default();
-        for (frame, &input) in (1..).zip(inputs) {
-            if input != standing {
-                lines.push((frame, input));
-                standing = still_held(input);
-            }
-        }
-        let recorded = Self {
-            folder: paths::folder_of(tape.as_ref()),
-            setup: setup.clone(),
-            length: (length > 0).then_some(length),
-            lines,
-            snaps,
-            ..Self::default()
-        };
+        let folder = paths::folder_of(tape.as_ref());
+        let mut recorded = Self { folder, setup: setup.clone(), snaps, ..Self::default() };
+        inputs.iter().for_each(|&input| recorded.push(input));
         recorded.with_file(TapeFile::Cart, cart)
+    }
+
+    /// The tape's files and settings, ready to record another run.
+    pub(crate) fn without_input(&self) -> Self {
+        let (folder, files, setup) = (self.folder.clone(), self.files.clone(), self.setup());
+        Self { folder, files, setup, ..Self::default() }
+    }
+
+    /// Adds a frame to a tape that is being recorded.
+    pub(crate) fn push(&mut self, input: Input) {
+        let frame = self.length.unwrap_or(0) + 1;
+        if input != self.lines.last().map(|&(_, line)| still_held(line)).unwrap_or_default() {
+            self.lines.push((frame, input));
+        }
+        self.length = Some(frame);
     }
 
     /// This tape naming one more file that the run depends on, such as a sheet given by a flag.
@@ -134,6 +140,16 @@ impl Tape {
         self.files.retain(|(named, _)| *named != kind || kind == TapeFile::Lib);
         self.files.push((kind, paths::relative(path.as_ref(), &self.folder)));
         self
+    }
+
+    /// This tape with its paths spelled for being saved at `tape`.
+    #[must_use]
+    pub fn moved_to(mut self, tape: impl AsRef<Path>) -> Self {
+        let folder = paths::folder_of(tape.as_ref());
+        for (_, path) in &mut self.files {
+            *path = paths::relative(&paths::join(&self.folder, path), &folder);
+        }
+        Self { folder, ..self }
     }
 
     /// The files of this kind that the tape names, as paths from the working directory.
@@ -145,6 +161,14 @@ impl Tape {
     /// How the console starts. What the tape does not set is as in a headless run.
     pub fn setup(&self) -> Setup {
         self.setup.clone()
+    }
+
+    /// `limits` with the tape's `timeout` and `memory` settings applied.
+    pub fn limits(&self, limits: Limits) -> Limits {
+        Limits {
+            timeout: self.timeout.or(limits.timeout).filter(|timeout| !timeout.is_zero()),
+            memory: self.memory.map_or(limits.memory, |mb| mb.saturating_mul(1 << 20)),
+        }
     }
 
     /// The input of a frame, counted from 1. The last line holds for ever.

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::words::{self, SnapNames, is_separator, number, quote, unknown};
 use super::{Tape, TapeFile, held};
 use crate::{Button, Input, Key};
 
 /// The settings that name no file.
-const SETTINGS: [&str; 8] = ["seed", "epoch", "pmem", "window", "keymap", "frames", "snap", "pin"];
+const SETTINGS: [&str; 10] =
+    ["seed", "epoch", "pmem", "window", "keymap", "frames", "timeout", "memory", "snap", "pin"];
 
 /// The tape, or the number of the first bad line and what is wrong with it.
 pub(super) fn tape(bytes: &[u8]) -> Result<Tape, (usize, String)> {
@@ -101,7 +103,7 @@ impl Reader {
         setting: &'static str,
         words: &mut impl Iterator<Item = &'a str>,
     ) -> Result<(), String> {
-        if matches!(setting, "seed" | "epoch" | "frames") {
+        if matches!(setting, "seed" | "epoch" | "frames" | "timeout" | "memory") {
             self.only_once(setting)?;
         }
         let setup = &mut self.tape.setup;
@@ -110,6 +112,11 @@ impl Reader {
             "epoch" => setup.epoch = number(words.next(), "the epoch", 0..=i64::MAX.into())? as u64,
             "window" => setup.interactive = true,
             "frames" => self.tape.length = Some(frame_number(words.next(), "the length")?),
+            "timeout" => self.tape.timeout = Some(seconds(words.next())?),
+            "memory" => {
+                self.tape.memory =
+                    Some(number(words.next(), "the memory in MB", 1..=65536)? as usize);
+            }
             "pmem" => each(words, |slot, words| {
                 let slot = number(slot, "the SLOT of `pmem SLOT=VALUE`", 0..=255)?;
                 let values = i32::MIN.into()..=u32::MAX.into();
@@ -184,6 +191,13 @@ impl Reader {
 
 fn parts_words(c: char) -> bool {
     is_separator(c) || c == '='
+}
+
+fn seconds(word: Option<&str>) -> Result<Duration, String> {
+    let seconds = word.and_then(|word| word.parse::<f64>().ok());
+    let seconds = seconds.filter(|seconds| (0.0..=1e9).contains(seconds));
+    let seconds = seconds.ok_or("write `timeout SECONDS`, such as `timeout 0.5`")?;
+    Ok(Duration::from_secs_f64(seconds.abs()))
 }
 
 fn frame_number(word: Option<&str>, what: &str) -> Result<u64, String> {

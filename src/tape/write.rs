@@ -16,6 +16,12 @@ impl Display for Tape {
         if let Some(length) = self.length {
             writeln!(f, "frames {length}")?;
         }
+        if let Some(timeout) = self.timeout {
+            writeln!(f, "timeout {}", timeout.as_secs_f64())?;
+        }
+        if let Some(megabytes) = self.memory {
+            writeln!(f, "memory {megabytes}")?;
+        }
         for (pinned, what) in [(self.pins.trace, "trace"), (self.pins.sound, "sound")] {
             if pinned {
                 writeln!(f, "pin {what}")?;

@@ -18,6 +18,7 @@ mod tape;
 mod watchdog;
 
 pub mod files;
+pub mod testing;
 
 pub use bundle::{BuildError, Bundle};
 pub use cart::{Cart, LoadError, LoadOptions};

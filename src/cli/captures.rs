@@ -1,0 +1,130 @@
+//! The files that a headless run writes. Each is streamed, and appears only once it is whole.
+
+use std::fs;
+use std::io::{self, BufWriter, Cursor, Write};
+use std::path::{Path, PathBuf};
+
+use cartwheel::files::WholeFile;
+use cartwheel::{Console, Picture};
+
+use super::args::CaptureArgs;
+use super::gif::Gif;
+use super::wav::Wav;
+use super::{Failure, output};
+
+type File = BufWriter<WholeFile>;
+
+pub struct Captures {
+    digest: Option<Capture<File>>,
+    wav: Option<Capture<Wav<File>>>,
+    gif: Option<Capture<Gif<File>>>,
+    screenshot: Option<Capture<File>>,
+    border: bool,
+    has_frames: bool,
+}
+
+/// An encoder, with the path that its errors name.
+struct Capture<T>(PathBuf, T);
+
+impl Captures {
+    /// Opens the files, so that a bad path fails before the run. None may be one of `sources`.
+    pub fn create(
+        args: &CaptureArgs,
+        sources: impl Iterator<Item = PathBuf>,
+        frames: u64,
+    ) -> Result<Self, Failure> {
+        let paths = [&args.digest, &args.wav, &args.gif, &args.screenshot];
+        if paths.iter().any(|path| path.is_some()) {
+            refuse_clashes(paths.into_iter().flatten(), sources)?;
+        }
+        Ok(Self {
+            digest: Capture::create(&args.digest, Ok)?,
+            wav: Capture::create(&args.wav, |file| Wav::new(file, frames))?,
+            gif: Capture::create(&args.gif, |file| Gif::new(file, args.border))?,
+            screenshot: Capture::create(&args.screenshot, Ok)?,
+            border: args.border,
+            has_frames: false,
+        })
+    }
+
+    /// Adds the frame that `console` has just finished.
+    pub fn add(&mut self, console: &Console) -> Result<(), Failure> {
+        self.has_frames = true;
+        Capture::write(&mut self.digest, |file| {
+            let (picture, sound) = (console.picture().digest(), console.sound_digest());
+            writeln!(file, "{} {picture:08x} {sound:08x}", console.frame())
+        })?;
+        Capture::write(&mut self.wav, |wav| wav.push(console.samples()))?;
+        Capture::write(&mut self.gif, |gif| gif.push(console.picture()))
+    }
+
+    /// Puts the files in place. `last` is the last finished frame, if there is one to be had.
+    pub fn finish(mut self, last: Option<&Picture>) -> Result<(), Failure> {
+        let no_gif = self.gif.take_if(|_| !self.has_frames).map(|gif| gif.0);
+        let no_screenshot = self.screenshot.take_if(|_| last.is_none()).map(|png| png.0);
+        for path in no_gif.into_iter().chain(no_screenshot) {
+            output::warn(&format!("there is no finished frame to write to {}", path.display()));
+        }
+        let screenshot = |mut file: File| {
+            let image = last.map(if self.border { Picture::with_border } else { Picture::screen });
+            let mut png = Cursor::new(Vec::new());
+            let encoded = image.unwrap_or_default().write_to(&mut png, image::ImageFormat::Png);
+            encoded.map_err(io::Error::other)?;
+            file.write_all(png.get_ref()).map(|()| file)
+        };
+        let results = [
+            Capture::finish(self.digest, Ok),
+            Capture::finish(self.wav, Wav::finish),
+            Capture::finish(self.gif, Gif::finish),
+            Capture::finish(self.screenshot, screenshot),
+        ];
+        results.into_iter().collect()
+    }
+}
+
+impl<T> Capture<T> {
+    fn create(
+        path: &Option<PathBuf>,
+        start: impl FnOnce(File) -> io::Result<T>,
+    ) -> Result<Option<Self>, Failure> {
+        let Some(path) = path else { return Ok(None) };
+        let file = WholeFile::create(path).map(|file| BufWriter::with_capacity(64 << 10, file));
+        let encoder = file.and_then(start).map_err(|cause| Failure::cannot_write(path, cause))?;
+        Ok(Some(Self(path.clone(), encoder)))
+    }
+
+    fn write(
+        capture: &mut Option<Self>,
+        write: impl FnOnce(&mut T) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        let Some(Self(path, encoder)) = capture else { return Ok(()) };
+        write(encoder).map_err(|cause| Failure::cannot_write(path, cause))
+    }
+
+    fn finish(
+        capture: Option<Self>,
+        end: impl FnOnce(T) -> io::Result<File>,
+    ) -> Result<(), Failure> {
+        let Some(Self(path, encoder)) = capture else { return Ok(()) };
+        let finished = end(encoder).and_then(|file| file.into_inner()?.finish());
+        finished.map_err(|cause| Failure::cannot_write(&path, cause))
+    }
+}
+
+/// `game.png --screenshot game.png` would destroy the cart, and two outputs cannot share a file.
+fn refuse_clashes<'a>(
+    outputs: impl Iterator<Item = &'a PathBuf>,
+    sources: impl Iterator<Item = PathBuf>,
+) -> Result<(), Failure> {
+    let real = |path: &Path| fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
+    let mut taken: Vec<_> = sources.map(|path| (real(&path), "this run reads it")).collect();
+    for path in outputs.filter(|path| path.is_file() || !path.exists()) {
+        let file = real(path);
+        if let Some((_, reason)) = taken.iter().find(|(other, _)| file.is_some() && *other == file)
+        {
+            return Err(Failure::cannot_write(path, reason));
+        }
+        taken.push((file, "two outputs have that name"));
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! `cartwheel fuzz`: looks for crashes, and writes each as a failing test.
+
+use std::fs;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cartwheel::files::{printable, write_whole};
+use cartwheel::testing::{Finding, FuzzSettings, fuzz};
+use cartwheel::{Tape, TapeFile};
+use clap::{Args, ValueHint};
+
+use super::args::{FileArgs, LimitArgs, seconds};
+use super::output::{self, GREEN, RED, counted, window_command};
+use super::progress::ProgressLine;
+use super::{Failure, interrupt, interrupted, suggest};
+
+const EXAMPLES: &str = "\
+Examples:
+  cartwheel fuzz game.lua
+  cartwheel fuzz game.lua --time 600 --seed 2
+  cartwheel fuzz game.lua --input tests/reach-level-3.tape";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("timeout", |arg| arg.help("A frame that takes longer is a runaway [default: 2]")))]
+pub struct FuzzArgs {
+    /// The cart: a .lua, .tic or .png file, or a Defold .script
+    #[arg(value_hint = ValueHint::FilePath)]
+    cart: PathBuf,
+    /// How long to search, shrinking included [default: 30, or less once nothing new turns up]
+    #[arg(long, value_name = "SECS", value_parser = seconds)]
+    time: Option<Duration>,
+    /// The seed of the random input
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Also search on from where this tape leads
+    #[arg(long, value_name = "TAPE")]
+    input: Option<PathBuf>,
+    /// The folder for the failing tests
+    #[arg(long, short, value_name = "DIR", default_value = "tests")]
+    out: PathBuf,
+    /// How many consoles play at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    #[command(flatten)]
+    files: FileArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
+    let start = Instant::now();
+    let opening = opening(args)?;
+    let mut settings = FuzzSettings::default();
+    if let Some(time) = args.time {
+        (settings.time, settings.patience) = (time, None);
+    }
+    settings.seed = args.seed;
+    settings.limits = args.limits.over(opening.limits(settings.limits));
+    settings.jobs = args.jobs.unwrap_or(settings.jobs);
+
+    interrupt::catch();
+    let mut progress = ProgressLine::new();
+    let report = fuzz(&opening, &settings, |report| {
+        let (seconds, errors) =
+            (start.elapsed().as_secs(), counted(report.findings.len(), "error"));
+        progress.show(|| format!("{seconds} s, {} frames, {errors} so far", report.frames));
+        if interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    progress.clear();
+    let report = report.map_err(|error| suggest::missing_file(&args.cart, error))?;
+
+    for finding in &report.findings {
+        output::print(format!("{RED}found:{RED:#} {}", finding.error));
+        let path = save(finding, args)?;
+        output::print(format!("  test:   {}", printable(&path.to_string_lossy())));
+        output::print(format!(
+            "  see it: {}\n",
+            window_command(&args.cart, &path, finding.error.frame.max(1))
+        ));
+    }
+    let (style, verdict) = match report.findings.len() {
+        0 => (GREEN, "no errors".into()),
+        count => (RED, counted(count, "error")),
+    };
+    output::print(format!(
+        "{style}{verdict}{style:#} in {} frames and {:.1} s, reaching {} of the cart's Lua instructions",
+        report.frames,
+        start.elapsed().as_secs_f64(),
+        report.instructions
+    ));
+    match (report.findings.is_empty(), interrupted()) {
+        (false, _) => Err(Failure::cart("")),
+        (true, true) => Err(Failure::interrupted("interrupted")),
+        (true, false) => Ok(()),
+    }
+}
+
+/// The `--input` tape, or an empty one, naming the cart and its files.
+fn opening(args: &FuzzArgs) -> Result<Tape, Failure> {
+    let load = |path: &Path| Tape::load(path).map_err(|error| suggest::missing_file(path, error));
+    let tape = args.input.as_deref().map(load).transpose()?.unwrap_or_default();
+    Ok(args.files.name_in(tape.with_file(TapeFile::Cart, &args.cart)))
+}
+
+/// Writes the tape under a name made from the error's place. No other file is overwritten.
+fn save(finding: &Finding, args: &FuzzArgs) -> Result<PathBuf, Failure> {
+    let place = finding.error.location.as_ref();
+    let file = place.map_or(&*args.cart, |place| Path::new(&place.file));
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    // A cart chooses the names of its chunks, so only harmless characters are taken.
+    let stem: String =
+        stem.chars().filter(|c| c.is_alphanumeric() || "-_".contains(*c)).take(40).collect();
+    let stem =
+        format!("fuzz-{stem}{}", place.map(|at| format!("-{}", at.line)).unwrap_or_default());
+
+    fs::create_dir_all(&args.out).map_err(|cause| Failure::cannot_write(&args.out, cause))?;
+    let mut path = args.out.join(format!("{stem}.tape"));
+    let headline = finding.error.headline();
+    let comment: String = headline.chars().take_while(|c| *c != '\n').take(200).collect();
+    let text = format!("# {comment}\n{}", (*finding.tape).clone().moved_to(&path));
+    for number in 2.. {
+        if path.symlink_metadata().is_err()
+            || fs::read(&path).is_ok_and(|old| old == text.as_bytes())
+        {
+            break;
+        }
+        path = args.out.join(format!("{stem}-{number}.tape"));
+    }
+    write_whole(&path, text.as_bytes()).map_err(|cause| Failure::cannot_write(&path, cause))?;
+    Ok(path)
+}

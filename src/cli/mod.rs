@@ -1,0 +1,149 @@
+//! The command line: its commands, and how they end.
+
+mod args;
+mod captures;
+mod fuzz;
+pub mod gif;
+mod headless;
+mod interrupt;
+pub mod output;
+mod progress;
+mod suggest;
+mod test;
+mod wav;
+
+use std::env;
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::path::Path;
+use std::process::{self, ExitCode};
+
+use cartwheel::Console;
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use args::{Clock, RunArgs};
+pub use interrupt::interrupted;
+
+const EXAMPLES: &str = "\
+Examples:
+  cartwheel game.lua                 play, and reload on every save (short for `run`)
+  cartwheel game.lua --record tests/level1.tape
+                                     record your play as a test
+  cartwheel test --bless             accept the frames that the tests show now
+  cartwheel test                     check that they still show them
+  cartwheel fuzz game.lua            look for crashes with random input
+  cartwheel game.tic --headless --frames 60 --screenshot title.png";
+
+/// Plays, tests and builds TIC-80 Lua carts.
+#[derive(Parser)]
+#[command(name = "cartwheel", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(styles = output::HELP_STYLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a cart, in a window or headless
+    Run(Box<RunArgs>),
+    /// Run tapes and Lua scripts as tests
+    Test(test::TestArgs),
+    /// Look for crashes with random input, and write each as a failing test
+    Fuzz(Box<fuzz::FuzzArgs>),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  cartwheel completions bash > cartwheel.bash")]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn execute(self) -> Result<(), Failure> {
+        match self {
+            Self::Run(args) => run(*args),
+            Self::Test(args) => test::run(&args),
+            Self::Fuzz(args) => fuzz::run(&args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "cartwheel", &mut script);
+                output::print(String::from_utf8_lossy(&script).trim_end());
+                Ok(())
+            }
+        }
+    }
+}
+
+/// Why a command ends with a status other than 0.
+#[derive(Debug)]
+pub struct Failure {
+    /// Printed as an error, unless it is empty because all has been said.
+    pub message: String,
+    pub code: u8,
+}
+
+impl Failure {
+    /// Exit 1: the command worked, and found the cart or a test at fault.
+    pub fn cart(message: impl Display) -> Self {
+        Self { message: message.to_string(), code: 1 }
+    }
+
+    /// Exit 2: the command could not start, or could not write what it made.
+    pub fn command(message: impl Display) -> Self {
+        Self { message: message.to_string(), code: 2 }
+    }
+
+    pub fn cannot_write(path: &Path, cause: impl Display) -> Self {
+        Self::command(format!("cannot write {}: {cause}", path.display()))
+    }
+
+    /// Exit 130, as shells report Ctrl-C.
+    pub fn interrupted(message: impl Display) -> Self {
+        Self { message: message.to_string(), code: 130 }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
+    let cli = cli.unwrap_or_else(|error| suggest::explain_flag(error).exit());
+    Console::on_unstoppable(|report| {
+        headless::rescue_captures();
+        output::error(report);
+        process::exit(1);
+    });
+    match cli.command.execute().and(output::flush()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure { message, code }) => {
+            if !message.is_empty() {
+                output::error(&message);
+            }
+            ExitCode::from(code)
+        }
+    }
+}
+
+/// `cartwheel CART` is short for `cartwheel run CART`.
+fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) = args.get(1).map(|first| first.to_string_lossy()) else { return args };
+    let is_for_clap = match &*first {
+        "help" | "-h" | "--help" | "-V" | "--version" => true,
+        flag if flag.starts_with('-') => args.len() == 2,
+        word => Command::has_subcommand(word) || suggest::is_mistyped_command(word, Cli::command),
+    };
+    if !is_for_clap {
+        args.insert(1, "run".into());
+    }
+    args
+}
+
+fn run(mut args: RunArgs) -> Result<(), Failure> {
+    args.load_tape()?;
+    interrupt::catch();
+    if args.headless {
+        return headless::run(&args);
+    }
+    args.load_cart()?;
+    Err(Failure::command(format!(
+        "this cartwheel was built without the `window` feature, so it runs carts only headless:\n  \
+         cartwheel {} --headless --frames 60 --screenshot frame.png",
+        output::shell_word(&args.cart)
+    )))
+}

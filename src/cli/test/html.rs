@@ -1,0 +1,109 @@
+//! The failures as one web page that needs no other file and runs no script.
+
+use std::fmt::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cartwheel::Picture;
+use cartwheel::files::printable;
+use cartwheel::testing::Problem;
+
+use super::results::Failed;
+use crate::cli::output::counted;
+
+/// How every report starts, by which a stale one is known to be ours.
+pub const OPENING: &str = "<!doctype html>\n<!-- cartwheel test report -->\n";
+
+const WIDTH: u32 = Picture::SCREEN_WIDTH as u32;
+const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;
+
+pub fn page(failures: &[Failed<'_>], tests: usize) -> String {
+    let title = format!("{} of {} failed", failures.len(), counted(tests, "test"));
+    let mut page = format!(
+        "{OPENING}<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" \
+         content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
+         <title>{title}</title>\n<style>\n{}</style>\n<h1>{title}</h1>\n",
+        include_str!("report.css")
+    );
+    if failures.len() > 1 {
+        page += "<ol>\n";
+        for (index, failed) in failures.iter().enumerate() {
+            let name = escaped(&failed.outcome.name());
+            let _ = writeln!(page, "<li><a href=\"#test{index}\">{name}</a></li>");
+        }
+        page += "</ol>\n";
+    }
+    for (index, Failed { outcome, leads }) in failures.iter().enumerate() {
+        let _ =
+            writeln!(page, "<section id=\"test{index}\">\n<h2>{}</h2>", escaped(&outcome.name()));
+        for (problem, leads) in outcome.problems.iter().zip(leads) {
+            let _ = writeln!(page, "<pre class=\"problem\">{}</pre>", escaped(&problem.message));
+            page += &pictures(problem);
+            page += "<dl>";
+            for (label, lead) in leads {
+                let _ = write!(page, "<dt>{label}</dt><dd>{}</dd>", escaped(lead));
+            }
+            page += "</dl>\n";
+        }
+        if !outcome.log.is_empty() {
+            let _ = writeln!(page, "<h3>Output</h3>\n<pre>{}</pre>", escaped(&outcome.log));
+        }
+        page += "</section>\n";
+    }
+    page + "</html>\n"
+}
+
+/// The pictures side by side, and under them a close-up if the difference is small.
+fn pictures(problem: &Problem) -> String {
+    let actual = match &problem.golden {
+        Some(name) if name.to_lowercase().ends_with(".txt") => return String::new(),
+        Some(_) => "Actual",
+        None => "Last finished frame",
+    };
+    let close_up = problem.region.and_then(close_up);
+    let mut row = String::from("<div class=\"pictures\">\n");
+    for (label, png) in [
+        ("Expected", &problem.expected),
+        (actual, &problem.actual),
+        ("Difference", &problem.difference),
+    ] {
+        let Some(png) = png else { continue };
+        let image = format!("src=\"data:image/png;base64,{}\"", BASE64_STANDARD.encode(png));
+        let _ = write!(
+            row,
+            "<figure><figcaption>{label}</figcaption><div><img alt=\"{label}\" {image}>"
+        );
+        if let Some((zoom, x, y)) = close_up {
+            let (size, left, top) = (100.0 / zoom, 100.0 * x, 100.0 * y);
+            let _ = write!(
+                row,
+                "<span style=\"width:{size}%;height:{size}%;left:{left}%;top:{top}%\"></span></div>\
+                 <div><img alt=\"{label}, close up\" {image} style=\"width:{}%;left:-{}%;top:-{}%\">",
+                100.0 * zoom,
+                left * zoom,
+                top * zoom
+            );
+        }
+        row += "</div></figure>\n";
+    }
+    row + "</div>\n"
+}
+
+/// The greatest zoom that shows all of `region`, and the view's corner as fractions of the screen.
+fn close_up([x, y, width, height]: [u32; 4]) -> Option<(f64, f64, f64)> {
+    let fits = |zoom: &u32| (width + 4) * zoom <= WIDTH && (height + 4) * zoom <= HEIGHT;
+    let zoom = [8, 4, 2].into_iter().find(fits)?;
+    let corner = |start: u32, length: u32, whole: u32| {
+        let view = whole / zoom;
+        f64::from((start + length / 2).saturating_sub(view / 2).min(whole - view))
+            / f64::from(whole)
+    };
+    Some((zoom.into(), corner(x, width, WIDTH), corner(y, height, HEIGHT)))
+}
+
+/// `text` as it may stand in an element or an attribute of HTML or XML.
+pub fn escaped(text: &str) -> String {
+    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

@@ -1,0 +1,208 @@
+//! `cartwheel test`: chooses and runs tests, and tells how they went.
+
+mod html;
+mod junit;
+mod results;
+
+use std::fs;
+use std::io::Write;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cartwheel::files::{WholeFile, printable};
+use cartwheel::testing::{Outcome, Progress, Settings, Suite};
+use clap::Args;
+
+use self::results::Results;
+use super::args::{LimitArgs, seconds};
+use super::output::{self, GREEN, RED, YELLOW, counted};
+use super::progress::ProgressLine;
+use super::{Failure, interrupt, interrupted, suggest};
+
+const EXAMPLES: &str = "\
+Examples:
+  cartwheel test
+  cartwheel test tests/boss_test.lua --filter 'second phase'
+  cartwheel test --bless
+  cartwheel test --shard 1/4 --junit test-results/junit.xml";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct TestArgs {
+    /// Tapes, *_test.lua scripts, or folders to search for them
+    #[arg(value_name = "PATH", default_value = "tests")]
+    paths: Vec<PathBuf>,
+    /// Make the goldens match what the tests show, and remove those that no snap names
+    #[arg(long)]
+    bless: bool,
+    /// Run only tests whose name contains TEXT, in any case; may be repeated
+    #[arg(long, short, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Run only the Kth of N equal parts
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// Print the tests' names instead of running them
+    #[arg(long, conflicts_with_all = ["bless", "junit"])]
+    list: bool,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Where failures leave their pictures and report.html
+    #[arg(long, short, value_name = "DIR", default_value = "test-results")]
+    out: PathBuf,
+    /// How many tests run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    #[command(flatten)]
+    limits: LimitArgs,
+    /// The longest that a test in Lua may take, frames included; 0 for no limit [default: 60]
+    #[arg(long, value_name = "SECS", value_parser = seconds, help_heading = "Limits")]
+    script_timeout: Option<Duration>,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let parts = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
+    parts
+        .filter(|&(k, n)| (1..=n).contains(&k))
+        .ok_or("give K/N with K from 1 to N, such as 2/4".into())
+}
+
+pub fn run(args: &TestArgs) -> Result<(), Failure> {
+    let start = Instant::now();
+    let suite = choose(args)?;
+    let names: Vec<String> = suite.names().collect();
+    if args.list {
+        names.iter().for_each(output::print);
+        return Ok(());
+    }
+    interrupt::catch();
+    let junit = args.junit.as_deref().map(|path| Ok((path, create(path)?))).transpose()?;
+    let (outcomes, swept) = run_aloud(suite)?;
+
+    let results = Results::save(&args.out, &outcomes);
+    results.failures.iter().for_each(|failure| output::print(failure.for_terminal()));
+    let unfinished = &names[outcomes.len()..];
+    summarise(&outcomes, unfinished.len(), args.bless.then_some(swept), start.elapsed());
+    if let Some(report) = &results.report {
+        output::print(format!("report: {}", printable(&report.to_string_lossy())));
+    }
+    if let Some((path, mut file)) = junit {
+        let xml = junit::document(&outcomes, &results.failures, unfinished, start.elapsed());
+        let written = file.write_all(xml.as_bytes()).and_then(|()| file.finish());
+        written.map_err(|cause| Failure::cannot_write(path, cause))?;
+    }
+    output::flush()?;
+    if !unfinished.is_empty() {
+        return Err(Failure::interrupted("interrupted"));
+    }
+    if results.failures.is_empty() { Ok(()) } else { Err(Failure::cart("")) }
+}
+
+fn create(path: &Path) -> Result<WholeFile, Failure> {
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder
+        .and_then(|()| WholeFile::create(path))
+        .map_err(|cause| Failure::cannot_write(path, cause))
+}
+
+/// The tests that the paths, the filter and the shard leave.
+fn choose(args: &TestArgs) -> Result<Suite, Failure> {
+    if let Some(path) = args.paths.iter().find(|path| !path.exists()) {
+        let hint = match path.to_string_lossy() {
+            name if name == "tests" => {
+                "`cartwheel CART --record tests/first.tape` makes one".into()
+            }
+            name if name.contains(['/', '.']) => "check the path".into(),
+            name => format!("to choose tests by name, use --filter {name}"),
+        };
+        let message = format!("no test was found: {} does not exist; {hint}", path.display());
+        return Err(suggest::missing_file(path, message));
+    }
+    let mut settings = Settings::default();
+    settings.bless = args.bless;
+    settings.limits = args.limits.over(settings.limits);
+    settings.jobs = args.jobs.unwrap_or(settings.jobs);
+    settings.script_timeout =
+        args.script_timeout.or(settings.script_timeout).filter(|it| !it.is_zero());
+    let mut suite = Suite::find(&args.paths, settings).map_err(Failure::command)?;
+
+    let found = suite.names().len();
+    if found == 0 {
+        let paths: Vec<_> = args.paths.iter().map(|path| path.to_string_lossy()).collect();
+        return Err(Failure::command(format!(
+            "no test was found in {}: a test is a .tape with a line `cart PATH`, or a *_test.lua",
+            paths.join(", ")
+        )));
+    }
+    if !args.filter.is_empty() {
+        let wanted: Vec<String> = args.filter.iter().map(|text| text.to_lowercase()).collect();
+        suite.retain(|name| wanted.iter().any(|text| name.to_lowercase().contains(text)));
+        if suite.names().len() == 0 {
+            let found = counted(found, "test");
+            return Err(Failure::command(format!(
+                "the filter matches none of {found}; see --list"
+            )));
+        }
+    }
+    if let Some((part, parts)) = args.shard {
+        let mut turns = (1..=parts).cycle();
+        suite.retain(|_| turns.next() == Some(part));
+    }
+    Ok(suite)
+}
+
+/// Prints a line for each test. Gives the outcomes, and how many goldens of deleted tests went.
+fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
+    let (total, mut done, mut swept) = (suite.names().len(), 0, 0);
+    let mut progress = ProgressLine::new();
+    let outcomes = suite.run(|news| {
+        match news {
+            Progress::Finished(outcome) => {
+                done += 1;
+                progress.clear();
+                let (style, verdict) = if outcome.passed() { (GREEN, "ok") } else { (RED, "FAIL") };
+                let seconds = outcome.duration.as_secs_f64();
+                let slow = if seconds < 1.0 { String::new() } else { format!(" ({seconds:.1} s)") };
+                output::print(format!("{style}{verdict:4}{style:#} {}{slow}", outcome.name()));
+                for change in &outcome.changes {
+                    output::print(format!("     {YELLOW}{change}{YELLOW:#}"));
+                }
+            }
+            Progress::Waiting(name) => {
+                progress.show(|| format!("{done}/{total} done; running {name}"))
+            }
+            Progress::Swept(change) => {
+                swept += 1;
+                output::print(format!("     {YELLOW}{change}{YELLOW:#} (its test is gone)"));
+            }
+            _ => {}
+        }
+        if interrupted() || output::flush().is_err() {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    });
+    progress.clear();
+    Ok((outcomes.map_err(Failure::command)?, swept))
+}
+
+fn summarise(outcomes: &[Outcome], unfinished: usize, swept: Option<usize>, time: Duration) {
+    let failed = outcomes.iter().filter(|outcome| !outcome.passed()).count();
+    let style = if failed + unfinished == 0 { GREEN } else { RED };
+    let mut line = format!("\n{style}{} passed, {failed} failed", outcomes.len() - failed);
+    if unfinished > 0 {
+        line += &format!(", {unfinished} not run");
+    }
+    line += &format!("{style:#} in {:.2} s", time.as_secs_f64());
+    if let Some(swept) = swept {
+        let changes = swept + outcomes.iter().map(|outcome| outcome.changes.len()).sum::<usize>();
+        line += &format!("; {} changed", counted(changes, "golden"));
+    }
+    output::print(line);
+    let mut problems = outcomes.iter().flat_map(|outcome| &outcome.problems);
+    if swept.is_none() && problems.any(|problem| problem.golden.is_some()) {
+        output::print("If the new output is right, add --bless to accept it.");
+    }
+}

@@ -1,0 +1,91 @@
+//! Assertions for `cargo test`.
+
+use std::fmt::Write;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::{env, fs};
+
+use super::golden::Golden;
+use super::{Settings, Suite, bless};
+use crate::Picture;
+
+const HOW_TO_BLESS: &str = "If this is right, run again with CARTWHEEL_BLESS=1.";
+
+fn blessing() -> bool {
+    env::var_os("CARTWHEEL_BLESS").is_some_and(|value| value == "1")
+}
+
+/// Checks that the 240x136 screen of `picture` has exactly the pixels of the PNG at `golden`.
+///
+/// With `CARTWHEEL_BLESS=1` in the environment it writes the golden instead.
+///
+/// ```
+/// use cartwheel::testing::assert_golden;
+/// use cartwheel::{Button, Cart, Console, Input, Options};
+///
+/// let cart = Cart::load("carts/collision.lua")?;
+/// let mut console = Console::new(&cart, Options::default())?;
+/// for _ in 0..30 {
+///     console.tick(&Input::default().with(Button::RIGHT))?;
+/// }
+/// assert_golden(console.picture(), "tests/from_rust.golden/walked-right.png");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Panics
+///
+/// If the pixels differ or the golden is missing. The message says where they differ, and names a
+/// temporary folder with the actual picture and the difference.
+#[track_caller]
+pub fn assert_golden(picture: &Picture, golden: impl AsRef<Path>) {
+    let path = golden.as_ref();
+    let subject = path.display().to_string();
+    let Some(problem) = Golden(path.to_owned()).check(&picture.screen(), &subject) else { return };
+    if blessing() {
+        match bless::write(path, &problem.actual.unwrap_or_default()) {
+            Ok(change) => return eprintln!("{change}"),
+            Err(message) => panic!("{message}"),
+        }
+    }
+    let mut message = problem.message;
+    if let Ok(folder) = tempfile::Builder::new().prefix("cartwheel-").tempdir() {
+        let folder = folder.keep();
+        for (name, png) in [("actual", problem.actual), ("difference", problem.difference)] {
+            let file = folder.join(name).with_extension("png");
+            if png.is_some_and(|png| fs::write(&file, png).is_ok()) {
+                let _ = write!(message, "\n{name}: {}", file.display());
+            }
+        }
+    }
+    panic!("{message}\n{HOW_TO_BLESS}");
+}
+
+/// Runs the tapes and scripts at `path`, a test or a folder, as `cartwheel test` does.
+///
+/// With `CARTWHEEL_BLESS=1` in the environment it blesses them.
+///
+/// # Panics
+///
+/// If a test fails, or there is none.
+#[track_caller]
+pub fn assert_suite(path: impl AsRef<Path>) {
+    let settings = Settings { bless: blessing(), ..Settings::default() };
+    let suite = Suite::find([&path], settings);
+    let outcomes = match suite.and_then(|suite| suite.run(|_| ControlFlow::Continue(()))) {
+        Ok(outcomes) => outcomes,
+        Err(error) => panic!("{error}"),
+    };
+    assert!(!outcomes.is_empty(), "there is no test in {}", path.as_ref().display());
+    let mut report = String::new();
+    for outcome in &outcomes {
+        outcome.changes.iter().for_each(|change| eprintln!("{change}"));
+        for problem in &outcome.problems {
+            let _ = writeln!(report, "{}\n  {}", outcome.name(), problem.message);
+        }
+    }
+    let path = path.as_ref().display();
+    assert!(
+        report.is_empty(),
+        "{report}`cartwheel test {path}` shows more, and `--bless` accepts."
+    );
+}

@@ -1,0 +1,109 @@
+//! Finding the files that hold tests.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use crate::cart::disk::extension;
+use crate::files::printable;
+
+/// Why tests could not be looked for or run. `Display` is safe to print on a terminal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SuiteError(String);
+
+impl SuiteError {
+    pub(super) fn new(message: impl fmt::Display) -> Self {
+        Self(printable(&message.to_string()))
+    }
+}
+
+impl fmt::Display for SuiteError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SuiteError {}
+
+#[derive(Default)]
+pub(super) struct Found {
+    /// Tapes and scripts: for each path given, in the order of their names.
+    pub files: Vec<PathBuf>,
+    /// Folders of goldens whose test is gone.
+    pub abandoned: Vec<PathBuf>,
+    /// So that a test reached twice runs once, and a loop of symlinks ends.
+    seen: HashSet<PathBuf>,
+}
+
+pub(super) fn is_script(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.to_lowercase().ends_with("_test.lua")
+}
+
+fn is_test(path: &Path) -> bool {
+    is_script(path) || extension(path) == "tape"
+}
+
+impl Found {
+    pub fn search(&mut self, path: &Path) -> Result<(), SuiteError> {
+        let shown = path.display();
+        match fs::metadata(path) {
+            Ok(found) if found.is_dir() => self.folder(path),
+            Ok(found) if found.is_file() && is_test(path) => {
+                self.file(path.to_owned());
+                Ok(())
+            }
+            Ok(_) => Err(SuiteError::new(format!(
+                "{shown} is not a test: a test's name ends in .tape or _test.lua"
+            ))),
+            Err(cause) => {
+                Err(SuiteError::new(format!("cannot look for tests in {shown}: {cause}")))
+            }
+        }
+    }
+
+    fn is_new(&mut self, path: &Path) -> bool {
+        self.seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()))
+    }
+
+    fn file(&mut self, path: PathBuf) {
+        if self.is_new(&path) {
+            self.files.push(path.strip_prefix(".").map(Path::to_owned).unwrap_or(path));
+        }
+    }
+
+    fn folder(&mut self, folder: &Path) -> Result<(), SuiteError> {
+        if !self.is_new(folder) {
+            return Ok(());
+        }
+        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let entries = entries.map_err(|cause| {
+            SuiteError::new(format!("cannot look for tests in {}: {cause}", folder.display()))
+        })?;
+        let mut paths: Vec<PathBuf> = entries.iter().map(fs::DirEntry::path).collect();
+        paths.sort();
+        let is_goldens = |path: &Path| extension(path) == "golden";
+        let stem = |path: &Path| path.file_stem().map(|stem| stem.to_string_lossy().to_lowercase());
+        let owners: HashSet<_> =
+            paths.iter().filter(|path| !is_goldens(path)).map(|path| stem(path)).collect();
+
+        for path in paths {
+            if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+                continue;
+            }
+            if !path.is_dir() {
+                // A broken link counts, so that it fails and is not passed over in silence.
+                if is_test(&path) && (path.is_file() || !path.exists()) {
+                    self.file(path);
+                }
+            } else if is_goldens(&path) {
+                if !owners.contains(&stem(&path)) && !path.is_symlink() {
+                    self.abandoned.push(path);
+                }
+            } else if !path.join("CACHEDIR.TAG").exists() {
+                self.folder(&path)?;
+            }
+        }
+        Ok(())
+    }
+}

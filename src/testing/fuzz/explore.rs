@@ -1,0 +1,181 @@
+//! One worker's search. Whenever play reaches something new it keeps a snapshot, and later play
+//! starts from those, so a deep sequence is found a step at a time.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use super::dice::Dice;
+use super::moves::Moves;
+use super::player::Player;
+use super::pool::Stop;
+use super::{Search, shrink};
+use crate::{Console, Input, Snapshot};
+
+/// The memory that one worker's snapshots may take.
+const SNAPSHOT_BUDGET: usize = 192 << 20;
+/// Half an hour of play.
+const LONGEST_RUN: u64 = 108_000;
+
+/// Plays rounds, each with another seed for the cart, until the search is over.
+pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
+    let mut dice = Dice(Dice(search.settings.seed).roll() ^ worker);
+    let opening = &search.opening;
+    for number in 1u64.. {
+        // An opening's input makes sense only with its own seed.
+        let keeps_seed = opening.last_frame() > 0 || (worker, number) == (0, 1);
+        let seed = if keeps_seed { opening.setup.seed } else { dice.below(100_000) as u32 };
+        let console = match search.console(seed, search.settings.limits) {
+            Ok(console) => console,
+            Err(error) => {
+                search.offer(&error, seed, &Moves::default(), false);
+                return;
+            }
+        };
+        // Short rounds try many seeds and long ones dig deep, so the lengths go 1, 2, 1, 4, 1, 2, 1, 8.
+        let patience = 4000 << number.trailing_zeros().min(10);
+        let mut round = Round::new(search, stop, console, seed, Dice(dice.roll()));
+        round.play(patience);
+        if round.is_cut_short() {
+            return;
+        }
+    }
+}
+
+/// A state worth playing on from.
+struct Checkpoint {
+    snapshot: Snapshot,
+    moves: Moves,
+    visits: u32,
+}
+
+struct Round<'a> {
+    search: &'a Search,
+    stop: &'a Stop,
+    console: Console,
+    seed: u32,
+    dice: Dice,
+    code: HashSet<u64>,
+    /// The first is the cart before its first frame.
+    checkpoints: Vec<Checkpoint>,
+    /// The input that led to the console's present state.
+    moves: Moves,
+    played: u64,
+    played_at_news: u64,
+}
+
+impl<'a> Round<'a> {
+    fn new(search: &'a Search, stop: &'a Stop, console: Console, seed: u32, dice: Dice) -> Self {
+        let (code, checkpoints, moves) = Default::default();
+        Self {
+            search,
+            stop,
+            console,
+            seed,
+            dice,
+            code,
+            checkpoints,
+            moves,
+            played: 0,
+            played_at_news: 0,
+        }
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.stop.is_set() || self.search.is_over()
+    }
+
+    /// Goes on until it has played as long without news as it did before, and `patience` frames.
+    fn play(&mut self, patience: u64) {
+        self.console.take_coverage();
+        self.keep();
+        let opening = &self.search.opening;
+        let end = opening.last_frame();
+        if end > 0 && (1..=end).all(|frame| self.step(opening.input(frame))) {
+            self.keep();
+        }
+        // One run is taken ever further, for what only time brings.
+        let mut marathon = None;
+        while self.played < 2 * self.played_at_news + patience && !self.is_cut_short() {
+            let is_marathon = self.dice.one_in(8);
+            let frames = if is_marathon { 600 } else { self.dice.spread(8, 512) };
+            match marathon.take_if(|_| is_marathon) {
+                Some((snapshot, moves)) => {
+                    self.console.restore(&snapshot);
+                    self.moves = moves;
+                }
+                None => self.revisit(),
+            }
+            if self.wander(frames) && is_marathon {
+                marathon = Some((self.console.snapshot(), self.moves.clone()));
+            }
+        }
+    }
+
+    /// Goes back to a checkpoint: most likely a new one, or one that has had few visits.
+    fn revisit(&mut self) {
+        let count = self.checkpoints.len();
+        let newest = count - 1 - self.dice.below(count.min(3));
+        let drawn = [newest, self.dice.below(count), self.dice.below(count)];
+        let index = drawn.into_iter().min_by_key(|&index| self.checkpoints[index].visits);
+        let checkpoint = &mut self.checkpoints[index.unwrap_or(0)];
+        checkpoint.visits += 1;
+        self.console.restore(&checkpoint.snapshot);
+        self.moves.clone_from(&checkpoint.moves);
+    }
+
+    /// Plays about `frames` frames in one manner. Tells whether the game can go on.
+    fn wander(&mut self, frames: u64) -> bool {
+        let menu = self.search.cart.tag("menu").unwrap_or_default();
+        let mut player = Player::new(&mut self.dice, menu.split_whitespace().count());
+        let end = self.played + frames;
+        while self.played < end {
+            let (input, held) =
+                player.next(&mut self.dice, self.console.asked(), self.moves.last_input());
+            if !(0..held).all(|_| self.step(input)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Plays a frame. Tells whether the game can go on.
+    fn step(&mut self, input: Input) -> bool {
+        self.played += 1;
+        if self.stop.is_set() || Instant::now() > self.search.end_of_play {
+            return false;
+        }
+        self.search.frames.fetch_add(1, Ordering::Relaxed);
+        self.moves.push((input, 1));
+        let ticked = self.console.tick(&input);
+        self.console.take_events();
+        let mut reached = self.console.take_coverage();
+        reached.retain(|&instruction| self.code.insert(instruction));
+        if !reached.is_empty() {
+            self.search.note_code(&reached);
+        }
+        if let Err(error) = ticked {
+            if self.search.offer(&error, self.seed, &self.moves, false) {
+                shrink::shrink(self.search, self.stop, self.seed, error, self.moves.clone());
+            }
+            return false;
+        }
+        let goes_on = !self.console.has_exited() && self.console.frame() < LONGEST_RUN;
+        if goes_on && !reached.is_empty() {
+            self.keep();
+        }
+        goes_on
+    }
+
+    fn keep(&mut self) {
+        self.played_at_news = self.played;
+        let (snapshot, moves) = (self.console.snapshot(), self.moves.clone());
+        let room = (SNAPSHOT_BUDGET / snapshot.size().max(1)).max(2);
+        while self.checkpoints.len() >= room {
+            let most_visited =
+                (1..self.checkpoints.len()).max_by_key(|&i| self.checkpoints[i].visits);
+            self.checkpoints.remove(most_visited.unwrap_or(1));
+        }
+        self.checkpoints.push(Checkpoint { snapshot, moves, visits: 0 });
+    }
+}

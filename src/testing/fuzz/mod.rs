@@ -1,0 +1,214 @@
+//! Looking for crashes with random input, guided by the code that it reaches.
+
+mod dice;
+mod explore;
+mod moves;
+mod player;
+mod shrink;
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use self::moves::Moves;
+use super::{SuiteError, all_cores, game, pool};
+use crate::{Cart, CartError, Console, ErrorKind, Limits, Options, Tape};
+
+/// How [`fuzz`] searches.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FuzzSettings {
+    /// The longest that it may take, shrinking included.
+    pub time: Duration,
+    /// Once it has found an error, it ends after this long without another or any new code.
+    pub patience: Option<Duration>,
+    /// The seed of the random input.
+    pub seed: u64,
+    /// Past these a frame counts as a runaway.
+    pub limits: Limits,
+    /// How many consoles play at once.
+    pub jobs: NonZero<usize>,
+}
+
+impl Default for FuzzSettings {
+    fn default() -> Self {
+        Self {
+            time: Duration::from_secs(30),
+            patience: Some(Duration::from_secs(3)),
+            seed: 1,
+            limits: Limits { timeout: Some(Duration::from_secs(2)), ..Limits::default() },
+            jobs: all_cores(),
+        }
+    }
+}
+
+/// What [`fuzz`] has done so far.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FuzzReport {
+    /// The frames played, shrinking aside.
+    pub frames: u64,
+    /// How many Lua instructions of the cart and its modules have run at least once.
+    pub instructions: usize,
+    /// The distinct errors, in the order in which they were found.
+    pub findings: Vec<Finding>,
+}
+
+/// An error, and the shortest way to it that was found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The error in the tape's last frame.
+    pub error: CartError,
+    /// A test that fails with that error.
+    pub tape: Arc<Tape>,
+    moves: usize,
+}
+
+/// Plays the cart that `opening` names, from its start and from where the tape's own input leads.
+///
+/// `tell` hears the report about ten times a second, and can end the search.
+pub fn fuzz(
+    opening: &Tape,
+    settings: &FuzzSettings,
+    mut tell: impl FnMut(&FuzzReport) -> ControlFlow<()>,
+) -> Result<FuzzReport, SuiteError> {
+    let start = Instant::now();
+    let (cart, mut options) = game::load(opening, settings.limits).map_err(SuiteError::new)?;
+    options.limits = settings.limits;
+    // The margin is for the last heartbeat, and for writing the tapes.
+    let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
+    let search = Arc::new(Search {
+        cart,
+        options,
+        opening: opening.clone(),
+        settings: settings.clone(),
+        end_of_play: start + settings.time.mul_f64(0.85),
+        end,
+        frames: AtomicU64::new(0),
+        known: Mutex::new(Known { code: HashSet::new(), findings: Vec::new(), last_news: start }),
+    });
+    let shared = Arc::clone(&search);
+    let explore = move |worker, stop: &Arc<pool::Stop>| explore::work(&shared, worker as u64, stop);
+    let ran = pool::run(settings.jobs.get(), settings.jobs, explore, |_, _| {
+        tell(&search.report())?;
+        if Instant::now() < end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    ran.map_err(SuiteError::new)?;
+    Ok(search.report())
+}
+
+/// What the workers share.
+struct Search {
+    cart: Cart,
+    options: Options,
+    opening: Tape,
+    settings: FuzzSettings,
+    /// From here on the time is kept for shrinking.
+    end_of_play: Instant,
+    end: Instant,
+    frames: AtomicU64,
+    known: Mutex<Known>,
+}
+
+struct Known {
+    code: HashSet<u64>,
+    findings: Vec<Finding>,
+    last_news: Instant,
+}
+
+impl Search {
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn console(&self, seed: u32, limits: Limits) -> Result<Console, CartError> {
+        let mut options = Options { limits, ..self.options.clone() };
+        options.setup.seed = seed;
+        Console::new(&self.cart, options)
+    }
+
+    fn is_over(&self) -> bool {
+        let known = self.known();
+        let is_stale = self.settings.patience.is_some_and(|wait| known.last_news.elapsed() > wait);
+        Instant::now() > self.end_of_play || is_stale && !known.findings.is_empty()
+    }
+
+    fn note_code(&self, instructions: &[u64]) {
+        let mut known = self.known();
+        let before = known.code.len();
+        known.code.extend(instructions);
+        if known.code.len() > before {
+            known.last_news = Instant::now();
+        }
+    }
+
+    /// Keeps `moves` as the way to `error`, unless a way is known that takes fewer; or as many, if
+    /// the moves are not `shrunk`. Tells whether it did.
+    fn offer(&self, error: &CartError, seed: u32, moves: &Moves, shrunk: bool) -> bool {
+        let mut known = self.known();
+        let slot = known.findings.iter().position(|found| is_same(&found.error, error));
+        let is_better =
+            |slot: usize| moves.lines() < known.findings[slot].moves + usize::from(shrunk);
+        if !slot.is_none_or(is_better) {
+            return false;
+        }
+        let tape = Arc::new(self.tape(error, seed, moves));
+        let finding = Finding { error: error.clone(), tape, moves: moves.lines() };
+        match slot {
+            Some(slot) => known.findings[slot] = finding,
+            None => {
+                known.findings.push(finding);
+                known.last_news = Instant::now();
+            }
+        }
+        true
+    }
+
+    fn tape(&self, error: &CartError, seed: u32, moves: &Moves) -> Tape {
+        let mut tape = self.opening.without_input();
+        tape.setup.seed = seed;
+        // The test must fail under `cartwheel test` too, whose limits may be wider.
+        let limits = self.settings.limits;
+        tape.timeout = limits.timeout.filter(|_| error.kind == ErrorKind::Timeout);
+        tape.memory = (error.kind == ErrorKind::Memory).then_some((limits.memory >> 20).max(1));
+        moves.inputs().for_each(|input| tape.push(input));
+        tape
+    }
+
+    fn report(&self) -> FuzzReport {
+        let known = self.known();
+        let mut findings: Vec<Finding> = Vec::new();
+        for finding in &known.findings {
+            // One endless loop may be caught in any of the functions that it calls.
+            let is_repeat =
+                |other: &Finding| is_runaway(&other.error) && other.tape == finding.tape;
+            if !findings.iter().any(is_repeat) {
+                findings.push(finding.clone());
+            }
+        }
+        let frames = self.frames.load(Ordering::Relaxed);
+        FuzzReport { frames, instructions: known.code.len(), findings }
+    }
+}
+
+fn is_runaway(error: &CartError) -> bool {
+    matches!(error.kind, ErrorKind::Timeout | ErrorKind::Memory)
+}
+
+/// Errors are told apart by their line; runaways, which stop at any line, by their function.
+fn is_same(a: &CartError, b: &CartError) -> bool {
+    let function = |error: &CartError| {
+        error.traceback.first().and_then(|call| Some(call.split_once(": in ")?.1.to_owned()))
+    };
+    let wording = |error: &CartError| error.message.replace(char::is_numeric, "");
+    a.kind == b.kind
+        && match (&a.location, &b.location) {
+            _ if is_runaway(a) => function(a) == function(b),
+            (None, None) => wording(a) == wording(b),
+            (here, there) => here == there,
+        }
+}

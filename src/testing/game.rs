@@ -1,0 +1,58 @@
+//! A cart under test: a console started as a tape says, and the log of what it printed.
+
+use std::collections::VecDeque;
+
+use crate::files::printable;
+use crate::{Cart, Console, Font, Limits, LoadOptions, Options, Tape, TapeFile};
+
+/// Loads the cart that `tape` names, with the files that go with it.
+pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), String> {
+    let file = |kind| tape.files(kind).next();
+    let files = LoadOptions {
+        tiles: file(TapeFile::Tiles),
+        sprites: file(TapeFile::Sprites),
+        map: file(TapeFile::Map),
+        libs: tape.files(TapeFile::Lib).collect(),
+    };
+    let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
+    let cart = Cart::load_with(path, &files).map_err(|error| error.to_string())?;
+    let font =
+        file(TapeFile::Font).map(Font::load).transpose().map_err(|error| error.to_string())?;
+    let (setup, limits, font) = (tape.setup(), tape.limits(limits), font.unwrap_or_default());
+    Ok((cart, Options { setup, limits, font, ..Options::default() }))
+}
+
+/// A console that is ready for the tape's first frame.
+pub(super) fn start(tape: &Tape, limits: Limits, log: &mut Log) -> Result<Console, String> {
+    let (cart, options) = load(tape, limits)?;
+    cart.warnings().iter().for_each(|warning| log.add("warning: ", warning.as_bytes()));
+    Console::new(&cart, options).map_err(|error| error.to_string())
+}
+
+/// The last lines that a test printed, to show if it fails.
+#[derive(Default)]
+pub(super) struct Log {
+    lines: VecDeque<Vec<u8>>,
+    dropped: u64,
+}
+
+impl Log {
+    const LINES: usize = 40;
+    const LINE_LENGTH: usize = 1000;
+
+    pub fn add(&mut self, label: &str, text: &[u8]) {
+        if self.lines.len() == Self::LINES {
+            self.lines.pop_front();
+            self.dropped += 1;
+        }
+        let (kept, cut) = text.split_at(text.len().min(Self::LINE_LENGTH));
+        let more: &[u8] = if cut.is_empty() { b"" } else { b"..." };
+        self.lines.push_back([label.as_bytes(), kept, more, b"\n"].concat());
+    }
+
+    pub fn text(&self) -> String {
+        let dropped = (self.dropped > 0).then(|| format!("({} earlier lines)\n", self.dropped));
+        let lines = self.lines.iter().map(|line| printable(&String::from_utf8_lossy(line)));
+        dropped.into_iter().chain(lines).collect()
+    }
+}

@@ -1,0 +1,112 @@
+//! What became of a test.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::golden::Golden;
+use crate::Tape;
+use crate::files::printable;
+
+/// The result of one test. Its text is safe to print on a terminal.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The tape or the script.
+    pub file: PathBuf,
+    /// The name that a script gave to `test`.
+    pub case: Option<String>,
+    /// How long it ran.
+    pub duration: Duration,
+    /// Why it failed; empty if it passed.
+    pub problems: Vec<Problem>,
+    /// The last of what the script printed, and of the cart's warnings and traces.
+    pub log: String,
+    /// What blessing did to its goldens.
+    pub changes: Vec<Change>,
+    /// The goldens that it named.
+    pub(super) goldens: Vec<Golden>,
+}
+
+impl Outcome {
+    pub(super) fn failed(message: impl fmt::Display) -> Self {
+        Self { problems: vec![Problem::new(message)], ..Self::default() }
+    }
+
+    /// The file, and for a script the case: `tests/game_test.lua: walls block`.
+    pub fn name(&self) -> String {
+        test_name(&self.file, self.case.as_deref())
+    }
+
+    /// Whether it had no problems.
+    pub fn passed(&self) -> bool {
+        self.problems.is_empty()
+    }
+}
+
+/// With `/` on every system, so that filters and reports carry over.
+pub(super) fn test_name(file: &std::path::Path, case: Option<&str>) -> String {
+    let file = file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let name = case.map_or_else(|| file.clone(), |case| format!("{file}: {case}"));
+    printable(&name).replace(['\n', '\t'], " ")
+}
+
+/// One reason why a test failed.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Problem {
+    /// What went wrong. The first line stands on its own.
+    pub message: String,
+    /// The file name of the golden that does not match, which blessing would mend; or `None` for an
+    /// error.
+    pub golden: Option<String>,
+    /// The golden, as a PNG if it is a picture.
+    pub expected: Option<Vec<u8>>,
+    /// What the golden would be now; for an error, a PNG of the last finished frame.
+    pub actual: Option<Vec<u8>>,
+    /// A PNG that marks the pixels that differ.
+    pub difference: Option<Vec<u8>>,
+    /// The least rectangle around those pixels: x, y, width and height.
+    pub region: Option<[u32; 4]>,
+    /// How to get to the frame.
+    pub replay: Option<Replay>,
+}
+
+impl Problem {
+    pub(super) fn new(message: impl fmt::Display) -> Self {
+        Self { message: printable(&message.to_string()), ..Self::default() }
+    }
+}
+
+/// The way to the frame in which a problem showed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Replay {
+    /// The cart, its setup and its input.
+    pub tape: Arc<Tape>,
+    /// The frame.
+    pub frame: u64,
+    /// False if a script also set variables, poked or called functions, which no tape holds.
+    pub is_exact: bool,
+}
+
+/// What blessing did to a golden.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Change {
+    Added(PathBuf),
+    Updated(PathBuf),
+    Removed(PathBuf),
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (verb, path) = match self {
+            Self::Added(path) => ("added", path),
+            Self::Updated(path) => ("updated", path),
+            Self::Removed(path) => ("removed", path),
+        };
+        write!(f, "{verb} {}", test_name(path, None))
+    }
+}

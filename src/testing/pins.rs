@@ -1,0 +1,104 @@
+//! Pinned output: a run's traces, or the checksums of its sound, compared as lines of text.
+
+use std::path::Path;
+
+use super::Problem;
+use super::golden::{Golden, SIZE_LIMIT};
+use crate::tape::words::quote;
+
+pub(super) const TRACE: &str = "trace.txt";
+pub(super) const SOUND: &str = "sound.txt";
+
+pub(super) struct Pin {
+    pub golden: Golden,
+    is_sound: bool,
+    text: Vec<u8>,
+    /// Each frame that added text, and where its text starts.
+    starts: Vec<(u64, usize)>,
+    last_sound: Option<u32>,
+}
+
+impl Pin {
+    /// `file` is [`TRACE`] or [`SOUND`].
+    pub fn new(test: &Path, file: &str) -> Self {
+        let (golden, is_sound) = (Golden::of(test, file), file == SOUND);
+        Self { golden, is_sound, text: Vec::new(), starts: Vec::new(), last_sound: None }
+    }
+
+    /// Carriage returns are left out on both sides, as git may add them to a golden.
+    pub fn add_line(&mut self, frame: u64, line: &[u8]) {
+        if self.text.len() <= SIZE_LIMIT {
+            if self.starts.last().is_none_or(|(last, _)| *last != frame) {
+                self.starts.push((frame, self.text.len()));
+            }
+            self.text.extend(line.iter().filter(|byte| **byte != b'\r').chain(b"\n"));
+        }
+    }
+
+    /// Adds `FRAME CHECKSUM` if the sound has changed.
+    pub fn add_sound(&mut self, frame: u64, digest: u32) {
+        if self.last_sound.replace(digest) != Some(digest) {
+            self.add_line(frame, format!("{frame} {digest:08x}").as_bytes());
+        }
+    }
+
+    /// The mismatch, if any, and the frame in which it starts.
+    pub fn check(self, last_frame: u64) -> Option<(Problem, u64)> {
+        let what = if self.is_sound { "sound" } else { "trace" };
+        if self.text.len() > SIZE_LIMIT {
+            let message =
+                format!("the {what} is over the limit for a pin, {} MB", SIZE_LIMIT >> 20);
+            return Some((Problem::new(message), last_frame));
+        }
+        let (message, frame) = match self.golden.read() {
+            Ok(expected) => self.first_difference(&expected, last_frame)?,
+            Err(cause) => (format!("pin {what}: {cause}"), last_frame),
+        };
+        Some((self.golden.mismatch(message, self.text), frame))
+    }
+
+    fn first_difference(&self, expected: &[u8], last_frame: u64) -> Option<(String, u64)> {
+        let has_mark = |text: &[u8]| text.starts_with(b"\xEF\xBB\xBF");
+        let skipped = if has_mark(expected) && !has_mark(&self.text) { 3 } else { 0 };
+        let mut expected = expected[skipped..].to_vec();
+        expected.retain(|byte| *byte != b'\r');
+        if expected.last().is_some_and(|last| *last != b'\n') {
+            expected.push(b'\n');
+        }
+        if expected == self.text {
+            return None;
+        }
+        let same = expected.iter().zip(&self.text).take_while(|(a, b)| a == b).count();
+        let start =
+            self.text[..same].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        let line_of = |text: &[u8]| {
+            let line = text[start..].split_inclusive(|byte| *byte == b'\n').next()?;
+            Some(String::from_utf8_lossy(&line[..line.len() - 1]).into_owned())
+        };
+        let (wanted, got) = (line_of(&expected), line_of(&self.text));
+
+        if self.is_sound {
+            let frames = [wanted, got].into_iter().flatten();
+            let frames = frames.filter_map(|line| line.split(' ').next()?.parse().ok());
+            let frame = frames.fold(last_frame, u64::min).max(1);
+            return Some((format!("the sound differs from frame {frame} on"), frame));
+        }
+        let frame = self.starts.iter().rfind(|(_, at)| *at <= start).filter(|_| got.is_some());
+        let frame = frame.map_or(last_frame, |(frame, _)| *frame);
+        let number = self.text[..start].iter().filter(|byte| **byte == b'\n').count() + 1;
+        // Long lines are shown from just before the place where they part.
+        let skip =
+            String::from_utf8_lossy(&self.text[start..same]).chars().count().saturating_sub(24);
+        let shown = |line: Option<String>| {
+            let lead = if skip > 0 { "..." } else { "" };
+            let from_skip =
+                |line: String| lead.chars().chain(line.chars().skip(skip)).collect::<String>();
+            line.map_or("no more lines".into(), |line| quote(&from_skip(line)))
+        };
+        let (wanted, got) = (shown(wanted), shown(got));
+        Some((
+            format!("trace line {number}, in frame {frame}: expected {wanted}, got {got}"),
+            frame,
+        ))
+    }
+}

@@ -1,0 +1,100 @@
+//! A scratch folder in which to run the `cartwheel` binary, for the tests of the command line.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+pub struct Project(TempDir);
+
+/// A finished command.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn picture(&self, name: &str) -> image::RgbImage {
+        image::open(self.path(name)).unwrap().into_rgb8()
+    }
+
+    /// The names in a folder, sorted; none if there is no such folder.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let mut names: Vec<_> =
+            entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// `cartwheel` with these arguments, which spaces separate.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cartwheel"));
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Checks standard output, with `/` for the system's separator.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        let stdout = self.stdout.replace(std::path::MAIN_SEPARATOR, "/");
+        assert!(stdout.contains(text), "no {text:?} in:\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Checks standard error, with `/` for the system's separator.
+    #[track_caller]
+    pub fn complains(self, text: &str) -> Self {
+        let stderr = self.stderr.replace(std::path::MAIN_SEPARATOR, "/");
+        assert!(stderr.contains(text), "no {text:?} in:\n{}", self.stderr);
+        self
+    }
+}

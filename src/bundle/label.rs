@@ -35,7 +35,8 @@ impl Label {
             canvas.text(&format!("by {author}"), 182, 1, GOLD);
         }
         let lines = canvas.wrap(self.description.as_deref().unwrap_or_default());
-        for (y, line) in [196, 204].into_iter().zip(lines) {
+        let top = if self.author.is_some() { 196 } else { 184 };
+        for (y, line) in (top..210).step_by(9).zip(lines) {
             canvas.text(&line, y, 1, PALE);
         }
         canvas.image

@@ -1,15 +1,19 @@
 //! The command line: its commands, and how they end.
 
 mod args;
+mod build;
 mod captures;
+mod folder;
 mod fuzz;
 pub mod gif;
 mod headless;
 mod interrupt;
+mod new;
 pub mod output;
 mod progress;
 mod suggest;
 mod test;
+mod unpack;
 mod wav;
 
 use std::env;
@@ -18,7 +22,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::{self, ExitCode};
 
-use cartwheel::Console;
+use cartwheel::{Cart, Console};
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use args::{Clock, RunArgs};
@@ -26,12 +30,15 @@ pub use interrupt::interrupted;
 
 const EXAMPLES: &str = "\
 Examples:
+  cartwheel new my-game              start a project
   cartwheel game.lua                 play, and reload on every save (short for `run`)
   cartwheel game.lua --record tests/level1.tape
                                      record your play as a test
   cartwheel test --bless             accept the frames that the tests show now
   cartwheel test                     check that they still show them
   cartwheel fuzz game.lua            look for crashes with random input
+  cartwheel build game.lua -o game.png
+                                     make one cart to publish
   cartwheel game.tic --headless --frames 60 --screenshot title.png";
 
 /// Plays, tests and builds TIC-80 Lua carts.
@@ -51,6 +58,12 @@ enum Command {
     Test(test::TestArgs),
     /// Look for crashes with random input, and write each as a failing test
     Fuzz(Box<fuzz::FuzzArgs>),
+    /// Start a project: a small game with art, tests and editor support
+    New(new::NewArgs),
+    /// Fold modules and art into one cart, or one executable
+    Build(build::BuildArgs),
+    /// Turn a cart into a project of code, PNG sheets and a map
+    Unpack(unpack::UnpackArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  cartwheel completions bash > cartwheel.bash")]
     Completions { shell: clap_complete::Shell },
@@ -62,6 +75,9 @@ impl Command {
             Self::Run(args) => run(*args),
             Self::Test(args) => test::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
+            Self::New(args) => new::run(&args),
+            Self::Build(args) => build::run(&args),
+            Self::Unpack(args) => unpack::run(&args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "cartwheel", &mut script);
@@ -102,7 +118,12 @@ impl Failure {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
+    let mut args: Vec<OsString> = env::args_os().collect();
+    // A copy that `build --exe` made is its own cart, and does nothing but play it.
+    if let Some(game) = env::current_exe().ok().filter(|path| Cart::is_executable(path)) {
+        args.splice(..args.len().min(1), [game.clone().into(), "run".into(), game.into()]);
+    }
+    let cli = Cli::try_parse_from(with_default_command(args));
     let cli = cli.unwrap_or_else(|error| suggest::explain_flag(error).exit());
     Console::on_unstoppable(|report| {
         headless::rescue_captures();

@@ -7,7 +7,8 @@ cart ../main.lua
 36               # wait to land
 66 a             # hop on to the ledge
 68 right
-108
+108 a            # and up for the second star
+110
 
 snap 2 start
-snap 120 two-stars
+snap 116 two-stars

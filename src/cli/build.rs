@@ -1,0 +1,129 @@
+//! `cartwheel build`: one file to publish.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use cartwheel::files::{WholeFile, printable};
+use cartwheel::{Bundle, Cart};
+use clap::{Args, ValueHint};
+
+use super::args::FileArgs;
+use super::{Failure, interrupt, output};
+
+const EXAMPLES: &str = "\
+Examples:
+  cartwheel build main.lua -o game.png    a cart that is also its own label
+  cartwheel build main.lua -o game.tic
+  cartwheel build main.lua --exe -o game  a program that needs nothing else installed";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct BuildArgs {
+    /// The file to make; its extension picks .lua, .tic or .png
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Make an executable, for this platform, that plays the cart
+    #[arg(long)]
+    exe: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+/// The cart that `build` or `unpack` starts from.
+#[derive(Args)]
+#[command(mut_arg("font", |font| font.hide(true)))]
+pub struct Source {
+    /// The cart: a .lua, .tic or .png file, or a Defold .script
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub cart: PathBuf,
+    #[command(flatten)]
+    files: FileArgs,
+}
+
+impl Source {
+    /// Loads and bundles the cart, and prints the warnings of both steps.
+    pub fn bundle(&self) -> Result<(Cart, Bundle), Failure> {
+        if self.files.font.is_some() {
+            return Err(Failure::command("a cart cannot carry a system font, so leave out --font"));
+        }
+        let cart = self.files.load(&self.cart)?;
+        let bundle = Bundle::new(&cart).map_err(Failure::cart)?;
+        bundle.warnings().iter().for_each(|warning| output::warn(warning));
+        Ok((cart, bundle))
+    }
+}
+
+pub fn run(args: &BuildArgs) -> Result<(), Failure> {
+    let out = &args.output;
+    let encode = encoder(out, args.exe)?;
+    let (cart, bundle) = args.source.bundle()?;
+    if let Ok(existing) = fs::canonicalize(out) {
+        let mut sources = cart.files().into_iter().chain(env::current_exe());
+        if sources.any(|source| fs::canonicalize(source).is_ok_and(|source| source == existing)) {
+            let cause =
+                "it is a source of this build, and is never overwritten; choose another name";
+            return Err(Failure::cannot_write(out, cause));
+        }
+    }
+
+    let bytes = encode(&bundle).map_err(|cause| Failure::cannot_write(out, cause))?;
+    interrupt::catch();
+    write(out, &bytes, args.exe).map_err(|cause| Failure::cannot_write(out, cause))?;
+    if args.exe && !cfg!(feature = "window") {
+        output::warn(
+            "this cartwheel has no `window` feature, so its copy runs only with --headless",
+        );
+    }
+
+    output::print(printable(&format!("built {}, {} bytes", out.display(), bytes.len())));
+    let (size, limit) = (bundle.code_size(), Bundle::CODE_LIMIT);
+    let share = size as f64 * 100.0 / limit as f64;
+    output::print(format!(
+        "  code: {size} bytes, {share:.1}% of TIC-80's limit of {} KB",
+        limit.div_ceil(1024)
+    ));
+    if !bundle.modules().is_empty() {
+        output::print(format!("  modules: {}", bundle.modules().join(", ")));
+    }
+    Ok(())
+}
+
+type Encoder = fn(&Bundle) -> io::Result<Vec<u8>>;
+
+fn encoder(out: &Path, exe: bool) -> Result<Encoder, Failure> {
+    let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let cause = match (extension.as_str(), exe) {
+        ("lua", false) => return Ok(|bundle| Ok(bundle.to_lua())),
+        ("tic", false) => return Ok(|bundle| Ok(bundle.to_tic())),
+        ("png", false) => return Ok(|bundle| Ok(bundle.to_png())),
+        ("lua" | "tic" | "png" | "script", true) => "an executable cannot have a cart's extension",
+        (_, true) => return Ok(|bundle| Ok(bundle.to_executable(&fs::read(env::current_exe()?)?))),
+        (_, false) => "its name must end in .lua, .tic or .png, unless --exe is given",
+    };
+    Err(Failure::cannot_write(out, cause))
+}
+
+fn write(out: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+    let mut file = WholeFile::create(out)?;
+    file.write_all(bytes)?;
+    file.finish()?;
+    if executable && out.is_file() { allow_running(out) } else { Ok(()) }
+}
+
+/// Whoever may read the file may run it.
+#[cfg(unix)]
+fn allow_running(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = fs::metadata(path)?.permissions().mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
+}
+
+/// Windows goes by the extension alone.
+#[cfg(not(unix))]
+fn allow_running(path: &Path) -> io::Result<()> {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exe")) {
+        output::warn("Windows runs it only once its name ends in .exe");
+    }
+    Ok(())
+}

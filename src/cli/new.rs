@@ -1,0 +1,65 @@
+//! `cartwheel new`: a small game to start from, with a test, CI and editor support.
+
+use std::path::PathBuf;
+
+use cartwheel::files::printable;
+use clap::{Args, ValueHint};
+
+use super::{Failure, folder, output};
+
+/// A file of the project, and its source in this repository.
+macro_rules! project_file {
+    ($name:literal) => {
+        project_file!($name, concat!("templates/game/", $name))
+    };
+    ($name:literal, $source:expr) => {
+        ($name, include_bytes!(concat!("../../", $source)) as &[u8])
+    };
+}
+
+const GAME: &[(&str, &[u8])] = &[
+    project_file!("README.md"),
+    project_file!("main.lua"),
+    project_file!("body.lua"),
+    project_file!("tiles.png"),
+    project_file!("map.csv"),
+    project_file!("tests/first-stars.tape"),
+    project_file!("tests/first-stars.golden/start.png"),
+    project_file!("tests/first-stars.golden/two-stars.png"),
+    project_file!(".gitignore", "templates/game/gitignore"),
+];
+
+const WORKFLOW: &str = include_str!("../../templates/game/workflow.yml");
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  cartwheel new my-game")]
+pub struct NewArgs {
+    /// The folder to make, or an empty one to fill
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    folder: PathBuf,
+}
+
+/// What lua-language-server needs to complete and check a project's code.
+pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
+    [
+        project_file!(".luarc.json", "templates/game/luarc.json"),
+        project_file!("definitions/console.lua", "lua/definitions/console.lua"),
+        project_file!("definitions/test.lua", "lua/definitions/test.lua"),
+        project_file!("definitions/vmath.lua", "lua/vmath.lua"),
+    ]
+}
+
+pub fn run(args: &NewArgs) -> Result<(), Failure> {
+    let workflow = WORKFLOW.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+    let workflow = (".github/workflows/test.yml", workflow.as_bytes());
+    folder::fill(&args.folder, GAME.iter().copied().chain([workflow]).chain(editor_files()))?;
+    output::print(printable(&format!(
+        "made a game in {}\n\n  cd {}\n  \
+         cartwheel main.lua                    play it, and edit it as it runs\n  \
+         cartwheel test                        check that it shows the same frames\n  \
+         cartwheel build main.lua -o game.png  make one cart to publish",
+        args.folder.display(),
+        output::shell_word(&args.folder),
+    )));
+    Ok(())
+}

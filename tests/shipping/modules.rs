@@ -1,0 +1,102 @@
+//! Modules in a built cart: all are found, and they behave as they did on disk.
+
+use super::*;
+
+/// Code that runs only after the build's trial run has ended.
+fn late(code: &str) -> String {
+    format!(
+        "local frame = 0\nfunction TIC() frame = frame + 1 if frame == 70 then\n{code}\nend end"
+    )
+}
+
+#[test]
+fn every_way_to_write_a_require_is_followed() {
+    let cart = late(
+        "package.path = package.path .. ';vendor/?.lua'
+         trace(require [[a]] .. select(2, pcall(require, 'b')) .. select(2, xpcall(require, trace, 'c')))
+         trace(require('lib.d') .. require 'lib/d' .. require 'e' .. require 'f' .. require('math').pi)
+         -- require 'commented'
+         package.preload.own = function() return \"require 'quoted'\" end trace(require 'own')",
+    );
+    let mut files = vec![("cart.lua", cart.as_str()), ("a.lua", "return require 'nested'")];
+    let names = [
+        "b.lua",
+        "c.lua",
+        "lib/d.lua",
+        "e/init.lua",
+        "vendor/f.lua",
+        "nested.lua",
+        "commented.lua",
+    ];
+    files.extend(names.map(|name| (name, "return (...)")));
+    let desk = Desk::with(&files);
+    assert_eq!(desk.assert_builds_play_the_same("cart.lua", 70), "");
+    assert!(!desk.read("out/built.lua").contains("commented.lua"));
+}
+
+#[test]
+fn a_computed_name_gets_the_modules_that_it_could_mean_and_a_warning() {
+    let cart = late(
+        "trace(require('levels.' .. frame) .. require(('rooms/%d'):format(frame)))
+         for _, name in ipairs { 'listed' } do trace(require(name)) end",
+    ) + " trace(require(('ylrae'):reverse()))";
+    let mut files = vec![("cart.lua", cart.as_str())];
+    let names = ["levels/70.lua", "rooms/70.lua", "listed.lua", "early.lua", "unused.lua"];
+    files.extend(names.map(|name| (name, "return (...)")));
+    let desk = Desk::with(&files);
+    let warnings = desk.assert_builds_play_the_same("cart.lua", 70);
+    assert!(warnings.contains("cart.lua:3: cannot resolve a require whose name"), "{warnings}");
+    assert!(!desk.read("out/built.lua").contains("unused"));
+}
+
+#[test]
+fn a_module_that_is_missing_or_broken_is_a_warning_with_its_line() {
+    let cart = late("require 'absent' require 'broken'");
+    let desk = Desk::with(&[("cart.lua", &cart), ("broken.lua", "\nx = = 1")]);
+    let warnings = desk.assert_builds_play_the_same("cart.lua", 1);
+    assert!(warnings.contains("cart.lua:3: cannot resolve require 'absent'"), "{warnings}");
+    assert!(warnings.contains("broken.lua:2:"), "{warnings}");
+}
+
+#[test]
+fn the_order_of_pairs_is_the_same_once_built() {
+    let module = "local set = {}
+                  for i = 1, 20 do set[{}], set[function() return i end] = i, -i end
+                  return set";
+    let cart = "function load() end assert = nil
+                for _, name in ipairs { 'a', 'b' } do
+                  for key, i in pairs(name == 'a' and require 'a' or require 'b') do trace(i) end
+                end
+                for name in pairs(_G) do trace(name) end
+                for name in pairs(package.loaded) do trace(name) end
+                function TIC() end return 1";
+    let desk = Desk::with(&[("cart.lua", cart), ("a.lua", module), ("b.lua", module)]);
+    assert_eq!(desk.assert_builds_play_the_same("cart.lua", 1), "");
+}
+
+#[test]
+fn errors_keep_their_file_and_line() {
+    let desk = Desk::with(&[
+        ("cart.lua", "-- title: Lines\n\nlocal m = require 'lib.m'\nfunction TIC()\n  m()\nend"),
+        ("lib/m.lua", "\n\nreturn function() error('here') end"),
+    ]);
+    desk.fails("build cart.lua -o built.lua", 0, "the cart fails in frame 1: lib/m.lua:3: here");
+    fs::remove_dir_all(desk.path("lib")).unwrap();
+    desk.fails("built.lua --headless --frames 1", 1, "lib/m.lua:3: here");
+    desk.fails("built.lua --headless --frames 1", 1, "built.lua:5:");
+    assert!(desk.read("built.lua").starts_with("-- title: Lines\n"));
+}
+
+#[test]
+fn nothing_in_a_module_passes_for_a_tag_or_a_section_of_the_cart() {
+    let desk = Desk::with(&[
+        ("cart.lua", "trace(require 'a' .. require 'b') function TIC() end"),
+        (
+            "a.lua",
+            "-- script: moon\n-- saveid: theirs\nreturn [[\n-- <3 \"\\ é]]\n-- <MAP>\n-- </MAP>",
+        ),
+        ("b.lua", "local t = { 1 } return [=[ ]] ]=] .. t[t[1]]"),
+    ]);
+    assert_eq!(desk.assert_builds_play_the_same("cart.lua", 1), "");
+    assert_eq!(cartwheel::Cart::load(desk.path("out/built.tic")).unwrap().tag("saveid"), None);
+}

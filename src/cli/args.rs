@@ -35,6 +35,9 @@ pub struct RunArgs {
     /// Run at full speed with no window, sound device or saved data
     #[arg(long)]
     pub headless: bool,
+    #[cfg(feature = "window")]
+    #[command(flatten)]
+    pub window: crate::window::WindowArgs,
     #[command(flatten)]
     pub captures: CaptureArgs,
     #[command(flatten)]

@@ -161,6 +161,14 @@ fn run(mut args: RunArgs) -> Result<(), Failure> {
     if args.headless {
         return headless::run(&args);
     }
+    play(&args)
+}
+
+#[cfg(feature = "window")]
+use crate::window::play;
+
+#[cfg(not(feature = "window"))]
+fn play(args: &RunArgs) -> Result<(), Failure> {
     args.load_cart()?;
     Err(Failure::command(format!(
         "this cartwheel was built without the `window` feature, so it runs carts only headless:\n  \

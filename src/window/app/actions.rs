@@ -1,0 +1,210 @@
+//! Sends each key, click and pad press where it belongs: to a shortcut, the menu or the cart.
+
+use cartwheel::{Button, Key, Pointer};
+use winit::dpi::PhysicalPosition;
+use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
+use winit::keyboard::PhysicalKey;
+
+use super::App;
+use crate::window::controls::bindings::Action;
+use crate::window::controls::keyboard::{Owner, console_key};
+use crate::window::controls::pads::PadEvent;
+use crate::window::link::Command;
+use crate::window::menu::{Entry, Menu};
+
+/// The movement on a touchpad that counts as one notch of a wheel.
+const PIXELS_PER_NOTCH: f64 = 20.0;
+const VOLUME_STEP: u8 = 10;
+
+impl App<'_> {
+    pub(super) fn key(&mut self, event: &KeyEvent) {
+        let PhysicalKey::Code(code) = event.physical_key else { return };
+        let Some(key) = console_key(code) else { return };
+        if !event.state.is_pressed() {
+            self.keyboard.release(code).into_iter().for_each(|owner| self.let_go(owner));
+        } else if event.repeat {
+            let is_arrow = |button: &Button| *button < Button::A;
+            self.menu_button(key).filter(is_arrow).into_iter().for_each(|it| self.navigate(it));
+        } else {
+            let owner = self.owner(key);
+            self.keyboard.press(code, key, owner);
+            match owner {
+                Owner::Shortcut(action) => self.act(action),
+                Owner::Menu => self.menu_button(key).into_iter().for_each(|it| self.navigate(it)),
+                Owner::Cart => {}
+            }
+        }
+        self.link.controls().set_keys(self.keyboard.held_for_cart());
+    }
+
+    fn owner(&self, key: Key) -> Owner {
+        let bindings = &self.config.bindings;
+        let buttons = bindings.key_buttons.iter().fold(0, |all, (key, _)| all | 1 << key.code());
+        // A cart that is not running cannot be reading its keys.
+        let is_running =
+            self.menu.is_none() && self.view.crash.is_none() && self.stuck_for.is_none();
+        let claimed = buttons | if is_running { self.view.keys_read } else { 0 };
+        match bindings.action(key, self.keyboard.held(), claimed) {
+            Some(action) => Owner::Shortcut(action),
+            None if self.menu.is_some() => Owner::Menu,
+            None => Owner::Cart,
+        }
+    }
+
+    fn let_go(&self, owner: Owner) {
+        if let Owner::Shortcut(action) = owner {
+            self.link.send(Command::Release(action));
+        }
+    }
+
+    pub(super) fn focus(&mut self, is_focused: bool) {
+        (self.is_focused, self.is_stale) = (is_focused, true);
+        if !is_focused {
+            self.keyboard.release_all().into_iter().for_each(|owner| self.let_go(owner));
+            self.link.controls().release();
+        }
+    }
+
+    pub(super) fn point(&mut self, at: Option<PhysicalPosition<f64>>) {
+        let Some(display) = &self.display else { return };
+        self.mouse = at;
+        self.link.controls().pointer = at.and_then(|at| display.screen_position(at));
+        if let (Some(menu), Some(entry)) = (&mut self.menu, at.and_then(|at| display.entry_at(at)))
+        {
+            self.is_stale |= std::mem::replace(&mut menu.selected, entry) != entry;
+        }
+        self.is_stale |= matches!(self.view.pointer, Pointer::Sprite(_));
+    }
+
+    pub(super) fn click(&mut self, button: MouseButton, is_down: bool) {
+        let button = match button {
+            MouseButton::Left => cartwheel::MouseButton::Left,
+            MouseButton::Middle => cartwheel::MouseButton::Middle,
+            MouseButton::Right => cartwheel::MouseButton::Right,
+            _ => return,
+        };
+        let Some(menu) = self.menu.as_mut().filter(|_| is_down) else {
+            return self.link.controls().click(button, is_down);
+        };
+        if let Some(entry) =
+            self.display.as_ref().zip(self.mouse).and_then(|(d, at)| d.entry_at(at))
+        {
+            menu.selected = entry;
+            self.navigate(Button::A);
+        }
+    }
+
+    pub(super) fn scroll(&mut self, delta: MouseScrollDelta) {
+        let (x, y) = match delta {
+            MouseScrollDelta::LineDelta(x, y) => (x.into(), y.into()),
+            MouseScrollDelta::PixelDelta(by) => (by.x / PIXELS_PER_NOTCH, by.y / PIXELS_PER_NOTCH),
+        };
+        match &self.menu {
+            // Carts see rightward as negative, like winit, except on macOS.
+            None => {
+                self.link.controls().add_scroll((if cfg!(target_os = "macos") { -x } else { x }, y))
+            }
+            Some(menu) if *menu.entry() == Entry::Volume && y != 0.0 => {
+                self.navigate(if y > 0.0 { Button::RIGHT } else { Button::LEFT });
+            }
+            Some(_) => {}
+        }
+    }
+
+    pub(super) fn pad_event(&mut self, event: PadEvent) {
+        match event {
+            PadEvent::Plugged { id, name } => self.link.show(match self.pads.plug(id) {
+                Some(player) => format!("Player {}: {name}", player + 1),
+                None => format!("All four players have a pad, so {name} waits"),
+            }),
+            PadEvent::Unplugged { id } => {
+                self.pad_event(PadEvent::Changed { id, state: Default::default() });
+                if let Some(player) = self.pads.unplug(id) {
+                    self.link.show(format!("Player {}'s pad is unplugged", player + 1));
+                }
+            }
+            PadEvent::Changed { id, state } => {
+                for (control, is_on) in self.pads.change(id, state) {
+                    let bindings = &self.config.bindings;
+                    let action = bindings.pad_actions.iter().find(|(from, _)| *from == control);
+                    let mut buttons = bindings.pad_buttons.iter();
+                    let button = buttons.find(|(from, to)| *from == control && *to <= Button::Y);
+                    match (action, button, is_on) {
+                        (Some(&(_, action)), _, true) => self.act(action),
+                        (Some(&(_, action)), _, false) => self.let_go(Owner::Shortcut(action)),
+                        (None, Some(&(_, button)), true) => self.navigate(button),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        if self.menu.is_some() {
+            self.pads.withhold();
+        }
+        self.link.controls().set_pad_buttons(self.pads.buttons(&self.config.bindings.pad_buttons));
+    }
+
+    fn act(&mut self, action: Action) {
+        match action {
+            Action::Menu => self.set_menu(self.menu.is_none()),
+            Action::Fullscreen => {
+                self.display.iter().for_each(|display| display.toggle_fullscreen())
+            }
+            Action::Mute => {
+                self.set_volume(self.volume, !self.is_muted);
+                self.link.show(if self.is_muted { "Sound off" } else { "Sound on" });
+            }
+            Action::Restart | Action::Replay if self.menu.is_some() => {
+                self.leave_menu_with(Command::Press(action));
+            }
+            _ => self.link.send(Command::Press(action)),
+        }
+    }
+
+    /// What a key means in the menu, if that is open: its usual meaning, or the button it presses.
+    fn menu_button(&self, key: Key) -> Option<Button> {
+        self.menu.as_ref()?;
+        match key.name() {
+            "return" | "numpadenter" | "space" => Some(Button::A),
+            name @ ("up" | "down" | "left" | "right") => Button::from_name(name),
+            _ => self.config.bindings.key_buttons.iter().find(|(k, _)| *k == key).map(|it| it.1),
+        }
+    }
+
+    fn navigate(&mut self, button: Button) {
+        let Some(menu) = &mut self.menu else { return };
+        self.is_stale = true;
+        match (button, menu.entry().clone()) {
+            (Button::UP, _) => menu.step(-1),
+            (Button::DOWN, _) => menu.step(1),
+            (Button::LEFT, Entry::Volume) => {
+                self.set_volume(self.volume.saturating_sub(VOLUME_STEP), false);
+            }
+            (Button::RIGHT, Entry::Volume) => self.set_volume(self.volume + VOLUME_STEP, false),
+            (Button::B, _) | (Button::A, Entry::Resume) => self.set_menu(false),
+            (Button::A, Entry::Cart(index, _)) => self.leave_menu_with(Command::Pick(index)),
+            (Button::A, Entry::TakeOver) => self.leave_menu_with(Command::TakeOver),
+            (Button::A, Entry::Reset) => self.leave_menu_with(Command::Reset),
+            (Button::A, Entry::Volume) => self.set_volume(self.volume, !self.is_muted),
+            (Button::A, Entry::Fullscreen) => self.act(Action::Fullscreen),
+            (Button::A, Entry::Quit) => self.link.send(Command::Quit),
+            _ => {}
+        }
+    }
+
+    fn leave_menu_with(&mut self, command: Command) {
+        self.link.send(command);
+        self.set_menu(false);
+    }
+
+    fn set_menu(&mut self, is_open: bool) {
+        self.menu = is_open.then(|| Menu::new(&self.view));
+        self.pads.withhold();
+        self.update_suspension();
+    }
+
+    fn set_volume(&mut self, volume: u8, is_muted: bool) {
+        (self.volume, self.is_muted) = (volume.min(100), is_muted);
+        self.speaker.set_volume(if is_muted { 0 } else { self.volume });
+    }
+}

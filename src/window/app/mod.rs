@@ -1,0 +1,285 @@
+//! The window's thread: takes the system's events, and shows what the game publishes.
+
+mod actions;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use cartwheel::Pointer;
+use winit::application::ApplicationHandler;
+use winit::dpi::PhysicalPosition;
+use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
+use winit::window::WindowId;
+
+use super::args::Reload;
+use super::config::Config;
+use super::controls::keyboard::Keyboard;
+use super::controls::pads::{PadEvent, Pads};
+use super::display::{Display, Scene};
+use super::link::{Command, Link, Motion, Note, View};
+use super::menu::Menu;
+use super::sound::Speaker;
+use crate::cli::{self, RunArgs};
+
+/// How often it looks for what sends no event: a stuck frame, an old note, Ctrl-C.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+const MAX_NOTES: usize = 4;
+
+/// What other threads tell the window.
+pub enum Signal {
+    News,
+    Pad(PadEvent),
+    /// The game is over, and its files are written.
+    Ended,
+}
+
+pub struct App<'a> {
+    args: &'a RunArgs,
+    config: Config,
+    link: Link,
+    speaker: Speaker,
+    /// Lets the game begin.
+    start: Option<mpsc::Sender<()>>,
+    display: Option<Display>,
+    failure: Option<String>,
+    view: View,
+    menu: Option<Menu>,
+    /// Each with the time at which it goes.
+    notes: Vec<(Note, Instant)>,
+    keyboard: Keyboard,
+    pads: Pads,
+    mouse: Option<PhysicalPosition<f64>>,
+    skips_notch: bool,
+    volume: u8,
+    is_muted: bool,
+    is_focused: bool,
+    is_covered: bool,
+    is_minimised: bool,
+    /// What was last composed is out of date.
+    is_stale: bool,
+    stuck_for: Option<Duration>,
+    next_heartbeat: Instant,
+    terminated: Arc<AtomicBool>,
+}
+
+impl<'a> App<'a> {
+    pub fn new(
+        args: &'a RunArgs,
+        config: Config,
+        link: Link,
+        view: View,
+        speaker: Speaker,
+        start: mpsc::Sender<()>,
+    ) -> Self {
+        Self {
+            volume: config.volume,
+            args,
+            config,
+            link,
+            speaker,
+            start: Some(start),
+            display: None,
+            failure: None,
+            view,
+            menu: None,
+            notes: Vec::new(),
+            keyboard: Keyboard::default(),
+            pads: Pads::default(),
+            mouse: None,
+            skips_notch: false,
+            is_muted: false,
+            is_focused: false,
+            is_covered: false,
+            is_minimised: false,
+            is_stale: true,
+            stuck_for: None,
+            next_heartbeat: Instant::now(),
+            terminated: catch_termination(),
+        }
+    }
+
+    /// Gives the volume that the player left it at, or why the window failed.
+    pub fn finish(self) -> Result<u8, String> {
+        self.failure.map_or(Ok(self.volume), Err)
+    }
+
+    fn fail(&mut self, events: &ActiveEventLoop, cause: impl ToString) {
+        self.failure = Some(cause.to_string());
+        events.exit();
+    }
+
+    fn take_news(&mut self) {
+        let (view, notes) = self.link.take_news();
+        if let Some(view) = view {
+            // Good news from a moment ago must not stand beside a fresh error.
+            let problems = |view: &View| (view.crash.is_some(), view.refusal.is_some());
+            if problems(&view) > problems(&self.view) {
+                self.notes.retain(|(note, _)| note.is_warning);
+            }
+            let has_new_labels = view.labels != self.view.labels;
+            (self.view, self.stuck_for) = (view, None);
+            if has_new_labels && self.menu.is_some() {
+                self.menu = Some(Menu::new(&self.view));
+            }
+        }
+        for note in notes {
+            let reading_time = Duration::from_millis(1500 + 45 * note.text.len().min(200) as u64);
+            self.notes.retain(|(shown, _)| *shown != note);
+            self.notes.push((note, Instant::now() + reading_time));
+        }
+        self.notes.drain(..self.notes.len().saturating_sub(MAX_NOTES));
+        self.is_stale = true;
+    }
+
+    fn heartbeat(&mut self, now: Instant) {
+        self.next_heartbeat = now + HEARTBEAT;
+        if cli::interrupted() || self.terminated.load(Relaxed) {
+            self.link.send(Command::Quit);
+        }
+        self.link.interrupt_if_stuck();
+        let before = (self.notes.len(), self.stuck_for);
+        self.notes.retain(|(_, until)| *until > now);
+        let seconds = self.link.stuck_for().map(|time| time.as_secs()).filter(|&time| time > 0);
+        self.stuck_for = seconds.map(Duration::from_secs);
+        self.is_stale |= before != (self.notes.len(), self.stuck_for);
+        // Not every system sends an event for it.
+        let is_minimised =
+            !self.is_focused && self.display.as_ref().is_some_and(Display::is_minimised);
+        if std::mem::replace(&mut self.is_minimised, is_minimised) != is_minimised {
+            self.update_suspension();
+        }
+    }
+
+    fn update_suspension(&mut self) {
+        self.link.send(Command::Suspend(self.menu.is_some() || self.is_minimised));
+        self.is_stale = true;
+    }
+
+    fn compose(&mut self) {
+        let Some(display) = &mut self.display else { return };
+        let view = &self.view;
+        let is_stopped = view.crash.is_some() || view.motion == Motion::Paused;
+        let is_ours =
+            self.menu.is_some() || view.plays_tape || is_stopped || self.stuck_for.is_some();
+        let is_freed = is_ours || (!self.is_focused && matches!(view.pointer, Pointer::Captured));
+        let pointer = self.mouse.and_then(|at| display.screen_position(at));
+        // A sprite cannot be drawn outside the picture, where the pointer would be lost.
+        let is_lost = pointer.is_none() && matches!(view.pointer, Pointer::Sprite(_));
+        display.set_pointer(if is_freed || is_lost { &Pointer::Arrow } else { &view.pointer });
+        if self.is_covered || self.is_minimised {
+            return;
+        }
+        display.update(&Scene {
+            view,
+            bindings: &self.config.bindings,
+            menu: self.menu.as_ref(),
+            notes: self.notes.iter().map(|(note, _)| note).collect(),
+            volume: (!self.is_muted).then_some(self.volume),
+            pointer: pointer.filter(|_| !is_freed),
+            stuck_for: self.stuck_for,
+            is_watching: self.args.window.reload != Reload::Off,
+        });
+    }
+}
+
+impl ApplicationHandler<Signal> for App<'_> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        let Some(start) = self.start.take() else { return };
+        let Config { scale, fullscreen, .. } = self.config;
+        let title = &self.view.labels.title;
+        match Display::open(events, title, scale, fullscreen, self.args.window.renderer) {
+            Ok(display) => {
+                self.display = Some(display);
+                let _ = start.send(());
+            }
+            Err(cause) => self.fail(events, cause),
+        }
+    }
+
+    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+        // Notes may have been left before there was a loop to wake.
+        if cause == StartCause::Init {
+            self.take_news();
+        }
+    }
+
+    fn user_event(&mut self, events: &ActiveEventLoop, signal: Signal) {
+        match signal {
+            Signal::News => self.take_news(),
+            Signal::Pad(event) => self.pad_event(event),
+            Signal::Ended => events.exit(),
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(display) = &mut self.display else { return };
+        match event {
+            WindowEvent::RedrawRequested => {
+                if let Err(cause) = display.present() {
+                    self.fail(events, cause);
+                }
+            }
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.link.send(Command::Quit),
+            WindowEvent::Resized(size) => {
+                display.resize(size);
+                self.compose();
+            }
+            WindowEvent::Occluded(is_covered) => {
+                (self.is_covered, self.is_stale) = (is_covered, true)
+            }
+            WindowEvent::Focused(is_focused) => self.focus(is_focused),
+            // Keys that were already down when focus came are reported as synthetic.
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => self.key(&event),
+            WindowEvent::CursorMoved { position, .. } => self.point(Some(position)),
+            WindowEvent::CursorLeft { .. } => self.point(None),
+            WindowEvent::MouseInput { state, button, .. } => self.click(button, state.is_pressed()),
+            WindowEvent::MouseWheel { .. } if self.skips_notch => self.skips_notch = false,
+            WindowEvent::MouseWheel { delta, .. } => self.scroll(delta),
+            _ => {}
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        match (event, &self.display) {
+            (DeviceEvent::MouseMotion { delta }, Some(display)) if self.is_focused => {
+                self.link.controls().add_motion(display.movement(delta));
+            }
+            // Some X11 wheels, such as VNC's, are buttons, and winit counts their release as a notch.
+            (DeviceEvent::Button { button: 4..=7, state }, _) if cfg!(target_os = "linux") => {
+                self.skips_notch = !state.is_pressed();
+            }
+            _ => {}
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let now = Instant::now();
+        if now >= self.next_heartbeat {
+            self.heartbeat(now);
+        }
+        if std::mem::take(&mut self.is_stale) {
+            self.compose();
+        }
+        events.set_control_flow(ControlFlow::WaitUntil(self.next_heartbeat));
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // Surfaces must go before the connection to the display does.
+        self.display = None;
+    }
+}
+
+/// A flag that the first SIGTERM sets. A second one ends the process.
+fn catch_termination() -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    #[cfg(unix)]
+    {
+        use signal_hook::{consts::SIGTERM, flag};
+        // Without the handlers it ends the process at once, which leaves every file whole too.
+        let _ = flag::register_conditional_default(SIGTERM, flag.clone());
+        let _ = flag::register(SIGTERM, flag.clone());
+    }
+    flag
+}

@@ -1,0 +1,246 @@
+//! The config file: scale, volume, and bindings for keys, pads and shortcuts.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use cartwheel::files::{read_limited, write_whole};
+use cartwheel::{Button, Key};
+use toml::{Table, Value};
+
+use super::controls::bindings::{ACTIONS, Action, Bindings, Chord};
+use super::controls::pads::PadControl;
+
+pub const MAX_SCALE: u8 = 32;
+const SETTINGS: [&str; 6] = ["scale", "volume", "fullscreen", "keys", "pad", "shortcuts"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub scale: Option<u8>,
+    /// From 0 to 100.
+    pub volume: u8,
+    pub fullscreen: bool,
+    pub bindings: Bindings,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { scale: None, volume: 100, fullscreen: false, bindings: Bindings::default() }
+    }
+}
+
+impl Config {
+    /// Where this platform keeps the file.
+    pub fn usual_path() -> Option<PathBuf> {
+        Some(dirs::config_dir()?.join("cartwheel").join("config.toml"))
+    }
+
+    /// Reads the file. A missing one holds the defaults.
+    pub fn load(path: &Path) -> Result<Self, String> {
+        let config = read(path).and_then(|text| Self::parse(&text));
+        config.map_err(|cause| format!("{}: {}", path.display(), cause.trim_end()))
+    }
+
+    /// Changes the file's volume, and leaves the rest of it as its owner wrote it.
+    pub fn store_volume(path: &Path, volume: u8) -> Result<(), String> {
+        let store = || {
+            let text = read(path)?;
+            let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
+            let is_it = |line: &str| line.split('=').next().map(str::trim) == Some("volume");
+            let at = lines.iter().position(|line| is_it(line));
+            let comment = at.and_then(|at| lines[at].find('#').map(|hash| &lines[at][hash..]));
+            let line =
+                format!("volume = {volume}{}", comment.map_or("\n".into(), |c| format!(" {c}")));
+            match at {
+                Some(at) => lines[at] = &line,
+                None => lines.insert(0, &line),
+            }
+            let text = lines.concat();
+            Self::parse(&text)?;
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            folder.and_then(|()| write_whole(path, text.as_bytes())).map_err(|e| e.to_string())
+        };
+        store().map_err(|cause| format!("cannot keep the volume in {}: {cause}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut config = Self::default();
+        for (name, value) in &text.parse::<Table>().map_err(|error| error.to_string())? {
+            match (name.as_str(), value) {
+                ("scale", _) => config.scale = Some(number(name, value, 1, MAX_SCALE)?),
+                ("volume", _) => config.volume = number(name, value, 0, 100)?,
+                ("fullscreen", Value::Boolean(on)) => config.fullscreen = *on,
+                ("fullscreen", _) => return Err("`fullscreen` must be true or false".into()),
+                ("keys" | "pad" | "shortcuts", Value::Table(table)) => {
+                    for (target, names) in entries(table, "")? {
+                        let bound = bind(&mut config.bindings, name, &target, &names);
+                        bound.map_err(|cause| format!("[{name}] {target}: {cause}"))?;
+                    }
+                }
+                ("keys" | "pad" | "shortcuts", _) => return Err(format!("write `[{name}]`")),
+                _ => return Err(unknown("setting", name, SETTINGS)),
+            }
+        }
+        Ok(config)
+    }
+}
+
+fn read(path: &Path) -> Result<String, String> {
+    match read_limited(path, 1 << 20, "a config file") {
+        Ok(bytes) => String::from_utf8(bytes)
+            .map(|text| text.trim_start_matches('\u{FEFF}').to_owned())
+            .map_err(|_| "it is not UTF-8 text".into()),
+        Err(e) if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&e.kind()) => {
+            Ok(String::new())
+        }
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+fn number(name: &str, value: &Value, least: u8, most: u8) -> Result<u8, String> {
+    let number = value.as_integer().and_then(|number| u8::try_from(number).ok());
+    let wanted = || format!("`{name}` must be a whole number from {least} to {most}");
+    number.filter(|number| (least..=most).contains(number)).ok_or_else(wanted)
+}
+
+/// Each `target = "name"` or `target = ["name", ...]` in lower case. Dotted targets such as
+/// `p2.up` come last, so that they override plain ones.
+fn entries(table: &Table, prefix: &str) -> Result<Vec<(String, Vec<String>)>, String> {
+    let mut found = Vec::new();
+    for (key, value) in table {
+        let target = format!("{prefix}{}", key.to_lowercase());
+        let values = match value {
+            Value::Table(inner) => {
+                found.extend(entries(inner, &format!("{target}."))?);
+                continue;
+            }
+            Value::Array(values) => values.as_slice(),
+            single => std::slice::from_ref(single),
+        };
+        let names: Option<_> = values.iter().map(|v| v.as_str().map(str::to_lowercase)).collect();
+        let names = names.ok_or(format!("`{target}` needs a name in quotes, or a list of them"))?;
+        found.push((target, names));
+    }
+    found.sort_by_key(|(target, _)| target.contains('.'));
+    Ok(found)
+}
+
+fn bind(
+    bindings: &mut Bindings,
+    table: &str,
+    target: &str,
+    names: &[String],
+) -> Result<(), String> {
+    let no_key = |name: &str| unknown("key", name, Key::all().map(Key::name));
+    let button = Button::from_name(target);
+    let action = ACTIONS.iter().find(|(_, name, ..)| *name == target).map(|&(action, ..)| action);
+    let control = |name: &str| {
+        let found = PadControl::NAMED.into_iter().find(|(_, known)| *known == name);
+        let known = PadControl::NAMED.map(|(_, known)| known);
+        found.map(|(control, _)| control).ok_or_else(|| unknown("pad control", name, known))
+    };
+    match (table, button, action) {
+        ("keys", Some(button), _) => {
+            let key = |name: &str| Key::from_name(name).ok_or_else(|| no_key(name));
+            rebind(&mut bindings.key_buttons, button, names, key)
+        }
+        ("shortcuts", _, Some(action)) => {
+            let chord = |name: &str| Chord::from_name(name).ok_or_else(|| no_key(name));
+            rebind::<_, Action>(&mut bindings.key_actions, action, names, chord)
+        }
+        ("pad", _, Some(action)) => rebind(&mut bindings.pad_actions, action, names, control),
+        ("pad", Some(button), _) => {
+            // Without a player, it is for every pad.
+            let same = |other: &Button| other.id() % 8 == button.id() % 8;
+            let all = Button::all().filter(same);
+            for button in all.filter(|other| *other == button || !target.contains('.')) {
+                rebind(&mut bindings.pad_buttons, button, names, control)?;
+            }
+            Ok(())
+        }
+        _ => {
+            let buttons = Button::all().map(|button| button.to_string());
+            let actions = ACTIONS.map(|(_, name, ..)| name.to_owned());
+            Err(match table {
+                "keys" => unknown("button", target, buttons),
+                "pad" => unknown("button or shortcut", target, buttons.chain(actions)),
+                _ => unknown("shortcut", target, actions),
+            })
+        }
+    }
+}
+
+/// Replaces what is bound to `target`. The new bindings go first, so they win over defaults.
+fn rebind<Source, Target: Copy + PartialEq>(
+    bindings: &mut Vec<(Source, Target)>,
+    target: Target,
+    names: &[String],
+    source: impl Fn(&str) -> Result<Source, String>,
+) -> Result<(), String> {
+    bindings.retain(|(_, bound)| *bound != target);
+    for name in names.iter().rev() {
+        bindings.insert(0, (source(name)?, target));
+    }
+    Ok(())
+}
+
+fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let nearest = known.into_iter().min_by_key(|k| strsim::damerau_levenshtein(name, k.as_ref()));
+    let nearest = nearest.as_ref().map_or("", AsRef::as_ref);
+    format!("there is no {kind} called `{name}`; the nearest is `{nearest}`")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bound<S: Copy>(bindings: &[(S, Button)], button: &str) -> Vec<S> {
+        let button = Button::from_name(button).unwrap();
+        bindings.iter().filter(|(_, to)| *to == button).map(|&(from, _)| from).collect()
+    }
+
+    #[test]
+    fn the_example_in_the_manual_does_what_it_says() {
+        let manual = include_str!("../../docs/player.md");
+        let example = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
+        let Config { scale, volume, bindings, .. } = Config::parse(example).unwrap();
+        assert_eq!((scale, volume), (Some(5), 70));
+        let key = |name| Key::from_name(name).unwrap();
+        assert_eq!(bound(&bindings.key_buttons, "a"), [key("z"), key("space")]);
+        assert_eq!(bound(&bindings.key_buttons, "b"), [key("x")]);
+        assert_eq!(bindings.key_map()[8], key("i").code());
+        assert_eq!(bound(&bindings.pad_buttons, "p4.a"), [PadControl::East]);
+        assert_eq!(bound(&bindings.pad_buttons, "p2.a"), [PadControl::R1]);
+        assert!(bindings.pad_actions.contains(&(PadControl::L1, Action::Rewind)));
+        assert_eq!(bindings.labels(Action::Rewind, 0), ["F7", "Backspace"]);
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_the_nearest_right_word() {
+        for (text, message) in [
+            ("volme = 3", "no setting called `volme`; the nearest is `volume`"),
+            ("scale = 0", "`scale` must be a whole number from 1 to 32"),
+            (
+                "[keys]\na = 'spcae'",
+                "[keys] a: there is no key called `spcae`; the nearest is `space`",
+            ),
+            ("[keys]\na = 1", "`a` needs a name in quotes"),
+            ("[pad]\nb = 'suoth'", "the nearest is `south`"),
+            ("[shortcuts]\nrewnd = 'r'", "the nearest is `rewind`"),
+            ("scale = 2\nvolume =", "line 2"),
+        ] {
+            let error = Config::parse(text).unwrap_err();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+
+    #[test]
+    fn storing_the_volume_keeps_the_rest_of_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/config.toml");
+        Config::store_volume(&path, 40).unwrap();
+        assert_eq!(Config::load(&path).unwrap(), Config { volume: 40, ..Config::default() });
+        std::fs::write(&path, "# mine\nvolume=9 # quiet\n[keys]\na = 'q'\n").unwrap();
+        Config::store_volume(&path, 50).unwrap();
+        assert_eq!(read(&path).unwrap(), "# mine\nvolume = 50 # quiet\n[keys]\na = 'q'\n");
+    }
+}

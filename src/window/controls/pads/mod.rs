@@ -1,0 +1,199 @@
+//! Gamepads: their controls, and which pad is which player. Finding and reading them is left to
+//! one module per platform.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(windows, target_os = "macos"))]
+mod portable;
+
+use cartwheel::Button;
+#[cfg(target_os = "linux")]
+pub use linux::listen;
+#[cfg(any(windows, target_os = "macos"))]
+pub use portable::listen;
+
+/// Other systems have no pads.
+#[cfg(not(any(target_os = "linux", windows, target_os = "macos")))]
+pub fn listen(_report: impl Fn(PadEvent)) {}
+
+/// A button of a pad, named by its position, or one direction of a stick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum PadControl {
+    South, East, West, North, L1, R1, L2, R2, L3, R3, Select, Start,
+    DpadUp, DpadDown, DpadLeft, DpadRight,
+    LeftStickUp, LeftStickDown, LeftStickLeft, LeftStickRight,
+    RightStickUp, RightStickDown, RightStickLeft, RightStickRight,
+}
+
+impl PadControl {
+    /// Every control, with its name in the config file.
+    #[rustfmt::skip]
+    pub const NAMED: [(Self, &str); 24] = [
+        (Self::South, "south"), (Self::East, "east"), (Self::West, "west"), (Self::North, "north"),
+        (Self::L1, "l1"), (Self::R1, "r1"), (Self::L2, "l2"), (Self::R2, "r2"),
+        (Self::L3, "l3"), (Self::R3, "r3"), (Self::Select, "select"), (Self::Start, "start"),
+        (Self::DpadUp, "dpad.up"), (Self::DpadDown, "dpad.down"),
+        (Self::DpadLeft, "dpad.left"), (Self::DpadRight, "dpad.right"),
+        (Self::LeftStickUp, "leftstick.up"), (Self::LeftStickDown, "leftstick.down"),
+        (Self::LeftStickLeft, "leftstick.left"), (Self::LeftStickRight, "leftstick.right"),
+        (Self::RightStickUp, "rightstick.up"), (Self::RightStickDown, "rightstick.down"),
+        (Self::RightStickLeft, "rightstick.left"), (Self::RightStickRight, "rightstick.right"),
+    ];
+}
+
+/// The controls of one pad that are on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PadState(u32);
+
+impl PadState {
+    pub fn has(self, control: PadControl) -> bool {
+        self.0 >> control as u8 & 1 == 1
+    }
+
+    fn set(&mut self, control: PadControl, on: bool) {
+        self.0 = self.0 & !(1 << control as u8) | u32::from(on) << control as u8;
+    }
+
+    /// Sets the two directions of an axis that runs from -1 to 1. A direction goes off nearer the
+    /// middle than it comes on, so that a resting thumb does not make it chatter.
+    fn tilt(&mut self, [low, high]: [PadControl; 2], position: f32) {
+        for (control, reach) in [(low, -position), (high, position)] {
+            self.set(control, reach > if self.has(control) { 0.35 } else { 0.5 });
+        }
+    }
+}
+
+/// News from a pad. Its id is unique among those plugged in.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PadEvent {
+    Plugged { id: usize, name: String },
+    Changed { id: usize, state: PadState },
+    Unplugged { id: usize },
+}
+
+/// The pads of the four players. A pad keeps its player until it is unplugged.
+#[derive(Default)]
+pub struct Pads {
+    players: [Option<Pad>; 4],
+    spare: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Pad {
+    id: usize,
+    state: PadState,
+    /// Controls that the cart does not see until they have been let go.
+    withheld: u32,
+}
+
+impl Pads {
+    /// Seats a pad as the first free player, counted from 0. A fifth waits until it is used while
+    /// a seat is free.
+    pub fn plug(&mut self, id: usize) -> Option<usize> {
+        self.spare.retain(|&spare| spare != id);
+        let free = self.player(id).or(self.players.iter().position(Option::is_none));
+        match free {
+            Some(player) => self.players[player] = Some(Pad { id, ..Pad::default() }),
+            None => self.spare.push(id),
+        }
+        free
+    }
+
+    pub fn unplug(&mut self, id: usize) -> Option<usize> {
+        self.spare.retain(|&spare| spare != id);
+        self.player(id).inspect(|&player| self.players[player] = None)
+    }
+
+    /// Notes a pad's new state, and gives the controls that came on (true) or went off.
+    pub fn change(&mut self, id: usize, state: PadState) -> Vec<(PadControl, bool)> {
+        if self.spare.contains(&id) {
+            self.plug(id);
+        }
+        let Some(pad) = self.players.iter_mut().flatten().find(|pad| pad.id == id) else {
+            return Vec::new();
+        };
+        let before = std::mem::replace(&mut pad.state, state);
+        pad.withheld &= state.0;
+        let controls = PadControl::NAMED.into_iter().map(|(control, _)| control);
+        controls.filter(|&c| before.has(c) != state.has(c)).map(|c| (c, state.has(c))).collect()
+    }
+
+    /// Keeps what is held now from the cart, as it was meant for the menu.
+    pub fn withhold(&mut self) {
+        self.players.iter_mut().flatten().for_each(|pad| pad.withheld = pad.state.0);
+    }
+
+    /// The console's buttons that the pads press.
+    pub fn buttons(&self, bindings: &[(PadControl, Button)]) -> u32 {
+        let pressed = bindings.iter().filter(|(control, button)| {
+            let pad = self.players[usize::from(button.id() / 8)].unwrap_or_default();
+            PadState(pad.state.0 & !pad.withheld).has(*control)
+        });
+        pressed.fold(0, |bits, (_, button)| bits | 1 << button.id())
+    }
+
+    fn player(&self, id: usize) -> Option<usize> {
+        self.players.iter().position(|pad| pad.is_some_and(|pad| pad.id == id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::PadControl::*;
+    use super::*;
+    use crate::window::controls::bindings::Bindings;
+
+    fn only(control: PadControl) -> PadState {
+        PadState(1 << control as u8)
+    }
+
+    fn buttons(pads: &Pads) -> u32 {
+        pads.buttons(&Bindings::default().pad_buttons)
+    }
+
+    #[test]
+    fn unplugging_a_pad_releases_it_and_moves_no_other_player() {
+        let mut pads = Pads::default();
+        assert_eq!([70, 71].map(|id| pads.plug(id)), [Some(0), Some(1)]);
+        pads.change(70, only(South));
+        pads.change(71, only(LeftStickLeft));
+        assert_eq!(buttons(&pads), 1 << 4 | 1 << 10);
+        pads.unplug(70);
+        assert_eq!(buttons(&pads), 1 << 10);
+        assert_eq!(pads.plug(72), Some(0));
+    }
+
+    #[test]
+    fn a_fifth_pad_takes_the_seat_of_one_that_leaves() {
+        let mut pads = Pads::default();
+        assert_eq!([0, 1, 2, 3, 4].map(|id| pads.plug(id))[4], None);
+        assert_eq!(pads.change(4, only(North)), []);
+        pads.unplug(2);
+        assert_eq!(pads.change(4, only(South)), [(South, true)]);
+        assert_eq!(buttons(&pads), 1 << 20);
+    }
+
+    #[test]
+    fn the_press_that_closes_the_menu_does_not_reach_the_cart() {
+        let mut pads = Pads::default();
+        pads.plug(0);
+        pads.change(0, only(South));
+        pads.withhold();
+        assert_eq!(buttons(&pads), 0);
+        pads.change(0, PadState::default());
+        pads.change(0, only(South));
+        assert_eq!(buttons(&pads), 1 << 4);
+    }
+
+    #[test]
+    fn a_stick_at_the_threshold_does_not_chatter() {
+        let mut state = PadState::default();
+        let right = [0.2, 0.55, 0.45, 0.55, 0.3, 0.45, -1.0].map(|position| {
+            state.tilt([LeftStickLeft, LeftStickRight], position);
+            state.has(LeftStickRight)
+        });
+        assert_eq!(right, [false, true, true, true, false, false, false]);
+        assert_eq!(state, only(LeftStickLeft));
+    }
+}

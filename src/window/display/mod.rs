@@ -1,0 +1,177 @@
+//! The window itself: its size, title and pointer, and what is drawn in it.
+
+mod canvas;
+mod overlay;
+mod panels;
+mod surface;
+
+use std::error::Error;
+use std::sync::Arc;
+
+use cartwheel::{Picture, Pointer};
+use winit::dpi::{PhysicalPosition, PhysicalSize};
+use winit::event_loop::ActiveEventLoop;
+use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Window};
+
+use super::args::Renderer;
+use canvas::{Area, Canvas, one_line};
+pub use overlay::Scene;
+use surface::Surface;
+
+const DEFAULT_SCALE: f64 = 4.0;
+
+pub struct Display {
+    /// `None` only while it is being replaced.
+    surface: Option<Surface>,
+    window: Arc<Window>,
+    size: PhysicalSize<u32>,
+    canvas: Canvas,
+    spare: Canvas,
+    /// Where the menu's entries are on the canvas.
+    entries: Vec<(usize, Area)>,
+    title: String,
+    /// The host's cursor, and whether it is captured.
+    cursor: (Option<CursorIcon>, bool),
+    grab: Option<CursorGrabMode>,
+}
+
+impl Display {
+    pub fn open(
+        events: &ActiveEventLoop,
+        title: &str,
+        scale: Option<u8>,
+        fullscreen: bool,
+        renderer: Renderer,
+    ) -> Result<Self, Box<dyn Error>> {
+        let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
+        let density = monitor.as_ref().map_or(1.0, |monitor| monitor.scale_factor());
+        let mut pixel = (scale.map_or(DEFAULT_SCALE, f64::from) * density).round() as i32;
+        if let Some(room) = monitor.map(|it| it.size()).filter(|it| scale.is_none() && it.width > 0)
+        {
+            pixel = pixel.min(placement(PhysicalSize::new(room.width, room.height * 9 / 10)).2);
+        }
+        let size = |pixel| {
+            PhysicalSize::new(Picture::WIDTH as u32 * pixel, Picture::HEIGHT as u32 * pixel)
+        };
+        let attributes = Window::default_attributes()
+            .with_title(one_line(title))
+            .with_inner_size(size(pixel.max(1) as u32))
+            .with_min_inner_size(size(1))
+            .with_fullscreen(fullscreen.then_some(Fullscreen::Borderless(None)));
+        let window = Arc::new(events.create_window(attributes)?);
+        let mut canvas = Canvas::default();
+        canvas.load(&Picture::default(), 1, 255);
+        Ok(Self {
+            surface: Some(Surface::new(&window, renderer)?),
+            size: window.inner_size(),
+            window,
+            canvas,
+            spare: Canvas::default(),
+            entries: Vec::new(),
+            title: title.into(),
+            cursor: (Some(CursorIcon::Default), false),
+            grab: None,
+        })
+    }
+
+    pub fn resize(&mut self, size: PhysicalSize<u32>) {
+        self.size = size;
+        self.window.request_redraw();
+    }
+
+    pub fn is_minimised(&self) -> bool {
+        self.window.is_minimized() == Some(true)
+    }
+
+    pub fn toggle_fullscreen(&self) {
+        let is_windowed = self.window.fullscreen().is_none();
+        self.window.set_fullscreen(is_windowed.then_some(Fullscreen::Borderless(None)));
+    }
+
+    /// Composes the scene, and asks for it to be shown unless it looks like the last.
+    pub fn update(&mut self, scene: &Scene) {
+        // Text needs a canvas three times as fine as the picture, and crispness one that divides
+        // the scale. The coarsest such is the cheapest.
+        let scale = placement(self.size).2;
+        let detail = (3..scale).find(|detail| scale % detail == 0).unwrap_or(scale);
+        self.entries = overlay::compose(scene, detail, &mut self.spare);
+        if self.spare != self.canvas {
+            std::mem::swap(&mut self.spare, &mut self.canvas);
+            self.window.request_redraw();
+        }
+        if self.title != scene.view.labels.title {
+            self.title.clone_from(&scene.view.labels.title);
+            self.window.set_title(&one_line(&self.title));
+        }
+    }
+
+    /// Shows what was composed. If the GPU fails, software takes over.
+    pub fn present(&mut self) -> Result<(), Box<dyn Error>> {
+        let Some(surface) = &mut self.surface else { return Ok(()) };
+        self.window.pre_present_notify();
+        let shown = surface.show(&self.canvas, self.size);
+        if shown.is_err() && matches!(surface, Surface::Gpu(..)) {
+            self.surface = None;
+            self.surface = Some(Surface::new(&self.window, Renderer::Software)?);
+            return self.present();
+        }
+        shown
+    }
+
+    pub fn set_pointer(&mut self, pointer: &Pointer) {
+        let cursor = match pointer {
+            Pointer::Captured => (None, true),
+            Pointer::Hidden | Pointer::Sprite(_) => (None, false),
+            Pointer::Hand => (Some(CursorIcon::Pointer), false),
+            Pointer::Text => (Some(CursorIcon::Text), false),
+            Pointer::Arrow => (Some(CursorIcon::Default), false),
+        };
+        if std::mem::replace(&mut self.cursor, cursor) == cursor {
+            return;
+        }
+        // Each system has only one of the two ways to hold a pointer.
+        let modes = [CursorGrabMode::Locked, CursorGrabMode::Confined, CursorGrabMode::None];
+        let mut wanted = modes.into_iter().skip(if cursor.1 { 0 } else { 2 });
+        self.grab = wanted.find(|&mode| self.window.set_cursor_grab(mode).is_ok());
+        self.window.set_cursor_visible(cursor.0.is_some());
+        self.window.set_cursor(cursor.0.unwrap_or_default());
+    }
+
+    /// How far the mouse has moved. X11, which confines a captured pointer, then reports each
+    /// movement twice.
+    pub fn movement(&self, (x, y): (f64, f64)) -> (f64, f64) {
+        let is_doubled = cfg!(unix) && self.grab == Some(CursorGrabMode::Confined);
+        if is_doubled { (x / 2.0, y / 2.0) } else { (x, y) }
+    }
+
+    /// The position on the console's screen, which over the border lies outside it.
+    pub fn screen_position(&self, at: PhysicalPosition<f64>) -> Option<(i16, i16)> {
+        let (x, y) = self.position(at, 1);
+        let picture = Area::new(0, 0, Picture::WIDTH as i32, Picture::HEIGHT as i32);
+        let on_screen =
+            || (x as i16 - Picture::BORDER_X as i16, y as i16 - Picture::BORDER_Y as i16);
+        picture.contains(x, y).then(on_screen)
+    }
+
+    /// The index of the menu entry at this position.
+    pub fn entry_at(&self, at: PhysicalPosition<f64>) -> Option<usize> {
+        let (x, y) = self.position(at, self.canvas.detail);
+        self.entries.iter().find(|(_, area)| area.contains(x, y)).map(|&(index, _)| index)
+    }
+
+    fn position(&self, at: PhysicalPosition<f64>, detail: i32) -> (i32, i32) {
+        let (left, top, scale) = placement(self.size);
+        let along = |at: f64, start: i32| {
+            ((at - f64::from(start)) * f64::from(detail) / f64::from(scale)).floor() as i32
+        };
+        (along(at.x, left), along(at.y, top))
+    }
+}
+
+/// The picture's left and top edges in a window of this size, and the size of its pixels.
+fn placement(size: PhysicalSize<u32>) -> (i32, i32, i32) {
+    let (width, height) = (size.width as i32, size.height as i32);
+    let (across, down) = (Picture::WIDTH as i32, Picture::HEIGHT as i32);
+    let scale = (width / across).min(height / down).max(1);
+    ((width - across * scale).max(0) / 2, (height - down * scale).max(0) / 2, scale)
+}

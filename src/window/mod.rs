@@ -1,0 +1,108 @@
+//! The player: a cart in a window, with sound, pads, saved games, reloading and rewind.
+//!
+//! The main thread serves the window (`app`) and never runs a cart's code, so it never freezes.
+//! The game has a thread of its own (`game`), and `link` is all that the two share.
+
+mod app;
+mod args;
+mod config;
+mod controls;
+mod display;
+mod game;
+mod link;
+mod menu;
+mod sound;
+mod watch;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{panic, thread};
+
+use winit::event_loop::EventLoop;
+
+use crate::cli::{Failure, RunArgs, output};
+use app::{App, Signal};
+pub use args::WindowArgs;
+use config::Config;
+use game::Game;
+use link::{Command, Link};
+use sound::Speaker;
+
+/// The longest that the first frame waits for the sound device.
+const SOUND_START: Duration = Duration::from_millis(500);
+
+/// Plays the cart until it exits or the window is closed.
+pub fn play(args: &RunArgs) -> Result<(), Failure> {
+    let config_path = args.window.config.clone().or_else(Config::usual_path);
+    if let Some(path) = args.window.config.as_ref().filter(|path| !path.exists()) {
+        return Err(Failure::command(format!("{}: there is no such file", path.display())));
+    }
+    let config = config_path.as_deref().map(Config::load).transpose().map_err(Failure::command)?;
+    let mut config = config.unwrap_or_default();
+    let volume = args.window.volume.unwrap_or(config.volume);
+    (config.volume, config.scale) = (volume, args.window.scale.or(config.scale));
+    config.fullscreen |= args.window.fullscreen;
+
+    let (link, commands) = Link::new(&config.bindings);
+    let game = Game::new(args, &config.bindings, dirs::data_dir(), link.clone())?;
+    let events = EventLoop::with_user_event().build().map_err(|_| no_display(args))?;
+    let (frames, pads, ended) =
+        (events.create_proxy(), events.create_proxy(), events.create_proxy());
+    link.on_news(move || drop(frames.send_event(Signal::News)));
+    controls::pads::listen(move |event| drop(pads.send_event(Signal::Pad(event))));
+    let (speaker, sound_opened) = Speaker::open(volume);
+
+    let (start, started) = std::sync::mpsc::channel();
+    let mut app = App::new(args, config, link.clone(), game.view(), speaker.clone(), start);
+    let (shown, played) = thread::scope(|scope| {
+        let run = move || {
+            // The sender hangs up without a word if the window cannot be opened.
+            started.recv().map_or(Ok(()), |()| {
+                let _ = sound_opened.recv_timeout(SOUND_START);
+                game.run(&commands, &speaker)
+            })
+        };
+        // As deep a stack as the main thread gives to a headless run.
+        let thread = thread::Builder::new().name("game".into()).stack_size(16 << 20);
+        let playing = thread.spawn_scoped(scope, move || {
+            let played = panic::catch_unwind(panic::AssertUnwindSafe(run));
+            let _ = ended.send_event(Signal::Ended);
+            played.unwrap_or_else(|cause| panic::resume_unwind(cause))
+        });
+        let playing =
+            playing.map_err(|error| Failure::command(format!("cannot start: {error}")))?;
+        let shown = events.run_app(&mut app).map_err(|error| error.to_string());
+        let shown = shown.and(app.finish());
+        // The game is still running only if the display has failed under it.
+        link.send(Command::Quit);
+        while !playing.is_finished() {
+            link.interrupt_if_stuck();
+            thread::sleep(Duration::from_millis(1));
+        }
+        Ok((shown, playing.join().unwrap_or_else(|cause| panic::resume_unwind(cause))))
+    })?;
+    let chosen =
+        shown.map_err(|cause| Failure::command(format!("cannot show the window: {cause}")))?;
+    if let Some(path) = config_path.filter(|_| chosen != volume) {
+        Config::store_volume(&path, chosen).unwrap_or_else(|cause| output::warn(&cause));
+    }
+    played
+}
+
+fn no_display(args: &RunArgs) -> Failure {
+    let cart = output::shell_word(&args.cart);
+    let named = ["WAYLAND_DISPLAY", "DISPLAY"].into_iter().find_map(|name| {
+        let value = std::env::var(name).ok().filter(|value| !value.is_empty())?;
+        Some(format!("{name}={value} does not answer, or its client libraries are missing"))
+    });
+    let cause = named.unwrap_or("neither DISPLAY nor WAYLAND_DISPLAY is set".into());
+    Failure::command(format!(
+        "there is no display to open a window on ({cause}). To run the cart without one:\n  \
+         cartwheel run {cart} --headless --frames 60 --screenshot frame.png"
+    ))
+}
+
+/// Every value that the threads share is sound at any moment, so a panic elsewhere spoils none.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

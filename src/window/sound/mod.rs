@@ -1,0 +1,162 @@
+//! Plays the console's samples on the sound device, which may be missing, go away and come back.
+//!
+//! A thread of its own looks after the device, so that the game never waits for it.
+
+mod stream;
+
+use std::ffi::OsString;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use maudio::MaResult;
+use maudio::audio::sample_rate::SampleRate;
+use maudio::backend::Backend;
+use maudio::context::ContextBuilder;
+use maudio::device::Device;
+use maudio::device::device_builder::{DeviceBuilder, DeviceBuilderOps};
+
+use super::lock;
+use crate::cli::output;
+use stream::Stream;
+
+/// A device that asks for nothing for this long is gone. With no samples for this long, it is
+/// stopped, so that a paused game costs nothing.
+const PATIENCE: Duration = Duration::from_secs(2);
+const PERIOD_MS: u32 = 10;
+
+/// A handle on the sound output.
+#[derive(Clone)]
+pub struct Speaker {
+    shared: Arc<Shared>,
+    keeper: Thread,
+}
+
+struct Shared {
+    stream: Mutex<Stream>,
+    origin: Instant,
+    /// The device has asked for samples since this was last cleared.
+    alive: AtomicBool,
+    resting: AtomicBool,
+}
+
+impl Speaker {
+    /// Starts to open the device. The receiver hangs up once the first attempt is over.
+    pub fn open(percent: u8) -> (Self, mpsc::Receiver<()>) {
+        let shared = Arc::new(Shared {
+            stream: Mutex::new(Stream::new(gain(percent))),
+            origin: Instant::now(),
+            alive: AtomicBool::new(false),
+            resting: AtomicBool::new(false),
+        });
+        let (opening, opened) = mpsc::channel();
+        let for_keeper = shared.clone();
+        let keeper = thread::spawn(move || keep_device(&for_keeper, opening)).thread().clone();
+        (Self { shared, keeper }, opened)
+    }
+
+    /// Plays one frame's samples. `due` is when the frame should have run, which has less jitter
+    /// than when it did.
+    pub fn play(&self, samples: &[i16], due: Instant) {
+        lock(&self.shared.stream).push(samples, due.saturating_duration_since(self.shared.origin));
+        if self.shared.resting.load(Relaxed) {
+            self.keeper.unpark();
+        }
+    }
+
+    pub fn set_volume(&self, percent: u8) {
+        lock(&self.shared.stream).volume = gain(percent);
+    }
+}
+
+/// Squared, so that equal steps sound about equal.
+fn gain(percent: u8) -> f32 {
+    (f32::from(percent) / 100.0).powi(2)
+}
+
+impl Shared {
+    fn is_idle(&self) -> bool {
+        lock(&self.stream).idle_for(self.origin.elapsed()) > PATIENCE
+    }
+
+    fn wait_for_samples(&self) {
+        self.resting.store(true, Relaxed);
+        while self.is_idle() {
+            thread::park();
+        }
+        self.resting.store(false, Relaxed);
+    }
+}
+
+fn keep_device(shared: &Arc<Shared>, opening: mpsc::Sender<()>) {
+    let mut opening = Some(opening);
+    let mut failed_cards = Vec::new();
+    loop {
+        // ALSA prints many lines whenever it fails, so it gets one try at each set of cards.
+        let cards = alsa_cards();
+        let device = open_device(shared, !cards.is_empty() && cards != failed_cards);
+        let is_first = opening.take().is_some();
+        match device {
+            Ok(mut device) => {
+                failed_cards.clear();
+                run_until_lost(&mut device, shared);
+                output::warn("the sound device has gone; playing on without sound");
+                // Closing a device whose server has died can block for good.
+                thread::spawn(move || drop(device));
+            }
+            Err(_) => {
+                failed_cards = cards;
+                if is_first {
+                    output::warn("no sound device; playing without sound");
+                }
+                thread::sleep(PATIENCE);
+                shared.wait_for_samples();
+            }
+        }
+    }
+}
+
+fn run_until_lost(device: &mut Device<i16>, shared: &Shared) {
+    loop {
+        thread::sleep(PATIENCE);
+        if !shared.alive.swap(false, Relaxed) {
+            return;
+        }
+        if shared.is_idle() {
+            let stopped = device.device_stop();
+            shared.wait_for_samples();
+            if stopped.and_then(|()| device.device_start()).is_err() {
+                return;
+            }
+        }
+    }
+}
+
+fn open_device(shared: &Arc<Shared>, try_alsa: bool) -> MaResult<Device<i16>> {
+    use Backend::*;
+    // Named one by one, because the library's own list ends in a silent device that always opens.
+    let backends = [Wasapi, DSound, CoreAudio, PulseAudio, Sndio, Audio4, Oss].into_iter();
+    let backends = backends.chain(try_alsa.then_some(Alsa));
+    let context = ContextBuilder::new().preferred_backends(backends).build()?;
+    let shared = shared.clone();
+    let mut device = DeviceBuilder::playback()
+        .i16()
+        .context(&context)
+        .playback_channels(2)
+        .sample_rate(SampleRate::Sr44100)
+        .period_size_millis(PERIOD_MS)
+        .fixed_callback_size(false)
+        .with_callback(move |_, output| {
+            shared.alive.store(true, Relaxed);
+            lock(&shared.stream).pull(output, shared.origin.elapsed());
+        })?;
+    device.device_start()?;
+    Ok(device)
+}
+
+fn alsa_cards() -> Vec<OsString> {
+    let nodes = std::fs::read_dir("/dev/snd").into_iter().flatten().flatten();
+    let names = nodes.map(|node| node.file_name());
+    names.filter(|name| name.as_encoded_bytes().starts_with(b"pcm")).collect()
+}

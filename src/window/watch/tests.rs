@@ -1,0 +1,144 @@
+//! The ways in which editors save, each with and without the system's events.
+
+use std::io::Write;
+
+use super::*;
+
+/// A watched file, whose content at every reported save comes out of `saves`.
+struct Project {
+    folder: tempfile::TempDir,
+    file: PathBuf,
+    saves: mpsc::Receiver<Option<String>>,
+    _watcher: Watcher,
+}
+
+impl Project {
+    fn each(name: &str, set_up: impl Fn(&Path)) -> impl Iterator<Item = Self> {
+        [true, false].into_iter().map(move |use_events| {
+            let folder = tempfile::tempdir().unwrap();
+            let file = folder.path().join(name);
+            set_up(&file);
+            let (sender, saves) = mpsc::channel();
+            let read = file.clone();
+            let on_save = move || drop(sender.send(fs::read_to_string(&read).ok()));
+            let mut watcher = Watcher::with_events(use_events, on_save);
+            watcher.add([file.clone()]);
+            Self { folder, file, saves, _watcher: watcher }
+        })
+    }
+
+    fn plain() -> impl Iterator<Item = Self> {
+        Self::each("game.lua", |file| fs::write(file, "old").unwrap())
+    }
+
+    #[track_caller]
+    fn next_save_is(&self, text: Option<&str>) {
+        assert_eq!(self.saves.recv_timeout(Duration::from_secs(60)).unwrap().as_deref(), text);
+    }
+
+    #[track_caller]
+    fn reports_nothing_for(&self, time: Duration) {
+        assert_eq!(self.saves.recv_timeout(time), Err(RecvTimeoutError::Timeout));
+    }
+}
+
+#[test]
+fn saving_by_rename_is_seen_every_time() {
+    for project in Project::plain() {
+        for text in ["one", "two"] {
+            let swap = project.folder.path().join(".swap");
+            fs::write(&swap, text).unwrap();
+            fs::rename(&swap, &project.file).unwrap();
+            project.next_save_is(Some(text));
+        }
+    }
+}
+
+#[test]
+fn deleting_then_creating_then_filling_is_one_save() {
+    for project in Project::plain() {
+        fs::remove_file(&project.file).unwrap();
+        project.reports_nothing_for(SETTLE * 5);
+        fs::write(&project.file, "").unwrap();
+        project.reports_nothing_for(SETTLE * 5);
+        fs::write(&project.file, "new").unwrap();
+        project.next_save_is(Some("new"));
+    }
+}
+
+#[test]
+fn a_file_that_stays_deleted_is_reported() {
+    for project in Project::plain() {
+        fs::remove_file(&project.file).unwrap();
+        project.next_save_is(None);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_half_written_file_waits_for_its_writer() {
+    let project = Project::plain().next().unwrap();
+    // Once one save has been seen, the folder's events are on.
+    fs::write(&project.file, "first").unwrap();
+    project.next_save_is(Some("first"));
+    let mut file = fs::File::create(&project.file).unwrap();
+    file.write_all(b"half").unwrap();
+    project.reports_nothing_for(SETTLE * 10);
+    file.write_all(b" and half").unwrap();
+    drop(file);
+    project.next_save_is(Some("half and half"));
+}
+
+#[test]
+fn two_saves_with_the_same_time_and_size_are_both_seen() {
+    for project in Project::plain() {
+        for text in ["one", "two"] {
+            let modified = fs::metadata(&project.file).unwrap().modified().unwrap();
+            let mut file = fs::File::create(&project.file).unwrap();
+            file.write_all(text.as_bytes()).unwrap();
+            file.set_modified(modified).unwrap();
+            drop(file);
+            project.next_save_is(Some(text));
+        }
+    }
+}
+
+#[test]
+fn saving_the_same_bytes_or_another_file_is_no_save() {
+    for project in Project::plain() {
+        fs::write(&project.file, "old").unwrap();
+        fs::write(project.folder.path().join("notes.txt"), "new").unwrap();
+        project.reports_nothing_for(POLL * 2);
+        fs::write(&project.file, "new").unwrap();
+        project.next_save_is(Some("new"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_cart_follows_its_target_and_a_new_target() {
+    let set_up = |link: &Path| {
+        fs::create_dir(link.with_file_name("real")).unwrap();
+        fs::write(link.with_file_name("real/a.lua"), "old").unwrap();
+        std::os::unix::fs::symlink("real/a.lua", link).unwrap();
+    };
+    for project in Project::each("link.lua", set_up) {
+        fs::write(project.file.with_file_name("real/a.lua"), "new").unwrap();
+        project.next_save_is(Some("new"));
+        fs::write(project.file.with_file_name("real/b.lua"), "other").unwrap();
+        fs::remove_file(&project.file).unwrap();
+        std::os::unix::fs::symlink("real/b.lua", &project.file).unwrap();
+        project.next_save_is(Some("other"));
+    }
+}
+
+#[test]
+fn a_module_may_appear_later_in_a_folder_that_is_new_too() {
+    for project in Project::each("lib/deep/module.lua", |_| {}) {
+        fs::create_dir_all(project.file.parent().unwrap()).unwrap();
+        for text in ["here", "edited"] {
+            fs::write(&project.file, text).unwrap();
+            project.next_save_is(Some(text));
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The real window, driven from outside as a user drives it. `.ci/window` installs what these need
+//! and runs them.
+#![cfg(all(feature = "window", target_os = "linux"))]
+
+mod desktop;
+mod input;
+mod menu;
+mod picture;
+mod reload;
+mod sound;
+mod tapes;

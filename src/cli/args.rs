@@ -26,7 +26,7 @@ pub struct RunArgs {
     /// The seed of math.random [default: the tape's; else 1 headless, and fresh in a window]
     #[arg(long)]
     pub seed: Option<u32>,
-    /// What time() counts
+    /// What time() counts: frames, which can be repeated, or real time
     #[arg(long, value_enum, default_value_t)]
     pub clock: Clock,
     /// End after N frames [default with --headless: the tape's length]

@@ -23,7 +23,7 @@ use std::path::Path;
 use std::process::{self, ExitCode};
 
 use cartwheel::{Cart, Console};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 pub use args::{Clock, RunArgs};
 pub use interrupt::interrupted;
@@ -44,10 +44,14 @@ Examples:
 /// Plays, tests and builds TIC-80 Lua carts.
 #[derive(Parser)]
 #[command(name = "cartwheel", version, after_help = EXAMPLES, arg_required_else_help = true)]
-#[command(styles = output::HELP_STYLES, max_term_width = 100)]
+#[command(styles = output::HELP_STYLES, max_term_width = 100, disable_help_flag = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    // The long form would spread every flag over several lines, to say little more.
+    /// Print help
+    #[arg(short, long, global = true, action = ArgAction::HelpShort, display_order = 900)]
+    help: (),
 }
 
 #[derive(Subcommand)]

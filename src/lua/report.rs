@@ -99,6 +99,10 @@ pub unsafe fn describe(lua: *mut lua_State) -> CartError {
             (location, message) = (Some(inner), rest);
         }
         let mut error = CartError { location, ..CartError::new(ErrorKind::Runtime, message) };
+        // Lua shows only the first byte of such a character, and the line looks fine.
+        if [r"near '<\194>'", r"near '<\226>'"].iter().any(|end| message.ends_with(end)) {
+            error.message += " (a no-break space, curly quote or the like: type it again in ASCII)";
+        }
         add_traceback(lua, &host.program, host.entry, &mut error);
         error
     }

@@ -81,7 +81,7 @@ impl Art {
         let mut warnings = Vec::new();
         let bytes = match self.region {
             Region::Map if is_tiled => tiled::read(&file, &mut open_tileset, &mut warnings),
-            Region::Map => csv_map::read(&file),
+            Region::Map => csv_map::read(&file, &mut warnings),
             _ => sheet::read(&file, bank.colours(), &mut warnings),
         };
         bank.region_mut(self.region).copy_from_slice(&bytes.map_err(|fault| fault.in_file(&name))?);

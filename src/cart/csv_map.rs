@@ -3,24 +3,35 @@
 //! General CSV readers skip blank lines, which here are rows, so this one splits the text itself.
 
 use super::bank::Region;
-use super::encoding::{decode, lines};
+use super::encoding::{decode_and_cut, lines};
 use super::error::{Fault, quoted};
 
 pub(super) const WIDTH: usize = 240;
 pub(super) const HEIGHT: usize = 136;
 
 /// The bytes of a map region.
-pub(super) fn read(file: &[u8]) -> Result<Vec<u8>, Fault> {
-    let text = decode(file);
-    if text.is_empty() && file.contains(&0) || text.starts_with(b"PK\x03\x04") {
-        return Err("it is not text: save the map as CSV".into());
+pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
+    let (text, was_cut) = decode_and_cut(file);
+    if was_cut {
+        return Err("it is not text, as it has a zero byte: save the map as CSV".into());
     }
-    // Spreadsheets may name the separator on a line of its own.
-    let named = matches!(text[..], [b's', b'e', b'p', b'=', _, b'\n', ..]).then(|| text[4]);
-    let separator = named.or_else(|| b",;\t".iter().copied().find(|byte| text.contains(byte)));
+    if text.trim_ascii().is_empty() {
+        warnings.push("the file is empty, and so is the map".into());
+    }
+    // Spreadsheets may name the separator on a line of its own, and scripts write comments.
+    let is_row = |row: &[u8]| !row.starts_with(b"sep=") && !row.starts_with(b"# ");
+    let rows = || (1..).zip(lines(text.trim_ascii_end())).filter(|(_, (_, row))| is_row(row));
+    let separator = match text[..] {
+        [b's', b'e', b'p', b'=', named, ..] => Some(named),
+        _ => b",;\t".iter().copied().find(|byte| rows().any(|(_, (_, row))| row.contains(byte))),
+    };
 
     let mut map = vec![0; Region::Map.size()];
-    for (y, (line, (_, row))) in (1..).zip(lines(&text)).skip(named.iter().len()).enumerate() {
+    let mut first_blank = None;
+    for (y, (line, (_, row))) in rows().enumerate() {
+        if row.iter().all(|&byte| byte == b' ') {
+            first_blank.get_or_insert(line);
+        }
         let cells = row
             .split(|&byte| byte == separator.unwrap_or(b' '))
             .filter(|cell| separator.is_some() || !cell.is_empty());
@@ -34,6 +45,10 @@ pub(super) fn read(file: &[u8]) -> Result<Vec<u8>, Fault> {
             map[y * WIDTH + x] = id;
         }
     }
+    if let Some(line) = first_blank.filter(|_| warnings.is_empty()) {
+        let cause = "this blank line counts as a row of tile 0; if that is meant, write 0 on it";
+        warnings.push(Fault::at(line, cause));
+    }
     Ok(map)
 }
 
@@ -45,11 +60,12 @@ fn unquote(cell: &[u8]) -> &[u8] {
 }
 
 fn tile_id(cell: &[u8]) -> Option<u8> {
-    // Tools that hold a table with gaps as floats write `7.0`.
-    match cell.strip_suffix(b".0").unwrap_or(cell) {
-        b"-1" => Some(0),
-        digits => str::from_utf8(digits).ok()?.parse().ok(),
-    }
+    let cell = str::from_utf8(cell).ok()?;
+    cell.parse().ok().or_else(|| {
+        // Numerical tools write `7.0` or `7.000e+00`.
+        let id: f64 = cell.parse().ok()?;
+        ((-1.0..=255.0).contains(&id) && id.fract() == 0.0).then_some(id.max(0.0) as u8)
+    })
 }
 
 /// A map region as CSV: the part that is in use, and at least one screen.

@@ -3,6 +3,11 @@
 /// Undoes byte-order marks, UTF-16, UTF-32 and carriage returns. The text ends at a zero byte.
 /// Other bytes stay as they are, valid UTF-8 or not, since Lua strings are bytes.
 pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
+    decode_and_cut(bytes).0
+}
+
+/// As [`decode`], and whether a zero byte cut off anything but more of them.
+pub(super) fn decode_and_cut(bytes: &[u8]) -> (Vec<u8>, bool) {
     let mut text = match bytes {
         [0xEF, 0xBB, 0xBF, rest @ ..] => rest.to_vec(),
         [0xFF, 0xFE, 0, 0, rest @ ..] => utf32(rest, u32::from_le_bytes),
@@ -13,7 +18,8 @@ pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
         [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
         _ => bytes.to_vec(),
     };
-    cut_at_zero(&mut text);
+    let end = memchr::memchr(0, &text).unwrap_or(text.len());
+    let was_cut = text.drain(end..).any(|byte| byte != 0);
     if memchr::memchr(b'\r', &text).is_some() {
         if text.contains(&b'\n') {
             text.retain(|&byte| byte != b'\r');
@@ -21,20 +27,19 @@ pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
             text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
     }
-    text
+    (text, was_cut)
 }
 
 /// As [`decode`], and a `#!` first line becomes a comment.
 pub(crate) fn decode_lua(bytes: &[u8]) -> Vec<u8> {
-    let mut text = decode(bytes);
+    without_shebang(decode(bytes))
+}
+
+pub(super) fn without_shebang(mut text: Vec<u8>) -> Vec<u8> {
     if text.starts_with(b"#!") {
         text.splice(..0, *b"--");
     }
     text
-}
-
-pub(super) fn cut_at_zero(text: &mut Vec<u8>) {
-    text.truncate(memchr::memchr(0, text).unwrap_or(text.len()));
 }
 
 /// The lines of `text` with their offsets.

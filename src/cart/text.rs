@@ -1,7 +1,7 @@
 //! The text format (`.lua`): code, then sections of hex rows in comments.
 
 use super::bank::{Region, SWEETIE_16, edit};
-use super::encoding::{decode_lua, lines};
+use super::encoding::{decode_and_cut, lines, without_shebang};
 use super::error::{Fault, quoted};
 use super::header::{LUA, needs_language_byte};
 use super::{CODE_LIMIT, Contents};
@@ -24,7 +24,12 @@ const SECTIONS: [(&str, Region, usize); 10] = [
 const OTHER_SECTIONS: [&str; 2] = ["LANG", "COVER"];
 
 pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
-    let mut text = decode_lua(bytes);
+    let (text, was_cut) = decode_and_cut(bytes);
+    let mut text = without_shebang(text);
+    if was_cut {
+        let cause = "a zero byte ends the cart here, so the rest of the file is ignored";
+        warnings.push(Fault::at(lines(&text).count(), cause));
+    }
     let mut contents = Contents::default();
     let tags: Vec<Tag> = (1..).zip(lines(&text)).filter_map(Tag::parse).collect();
     let code_end = tags.iter().find(|tag| tag.opens).map_or(text.len(), |tag| tag.start.max(1) - 1);

@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
 
 use super::bank::{DB16, Region, SWEETIE_16, edit};
-use super::encoding::cut_at_zero;
 use super::error::Fault;
 use super::header::{LUA, needs_language_byte};
 use super::{CODE_LIMIT, Contents, cover};
@@ -136,6 +135,10 @@ pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, F
     }
     contents.code.shrink_to_fit();
     Ok(contents)
+}
+
+fn cut_at_zero(text: &mut Vec<u8>) {
+    text.truncate(memchr::memchr(0, text).unwrap_or(text.len()));
 }
 
 /// Overwrites the start of `code` with as much as `stream` gives before it ends or goes wrong.

@@ -86,6 +86,14 @@ fn no_source_is_ever_overwritten() {
 }
 
 #[test]
+fn a_character_pasted_from_a_page_is_named() {
+    let desk =
+        Desk::with(&[("space.lua", "local\u{a0}x"), ("quote.lua", "x = \u{201c}hi\u{201d}")]);
+    desk.fails("build space.lua -o a.tic", 1, "no-break space");
+    desk.fails("build quote.lua -o a.tic", 1, "curly quote");
+}
+
+#[test]
 fn a_build_that_cannot_work_says_why_and_keeps_the_old_file() {
     let large = format!("return '{}'", "x".repeat(512 << 10));
     let desk = Desk::with(&[

@@ -27,19 +27,31 @@ fn csv_reads_the_same_however_it_was_saved() {
         "1,-1,255,\n4,5,,\n,,,\n",
         "\"1\",\"\",\"255\"\n\"4\", \"5\"\n",
         " 1,  0, 255\n 4,  5\n",
+        "# level; by me, today\n1.000e+00 -1.0 2.55E2\n4 5\n",
         "1  0 255\n4 5\n",
         "sep=;\n1.0;0;255\n004;5\n",
     ];
     for file in spellings.map(Vec::from).into_iter().chain(as_editors_save("1,0,255\n4,5\n")) {
-        assert_eq!(corner(&csv(&file).unwrap()), [1, 0, 255, 4, 5, 0], "{:?}", file.escape_ascii());
+        let cart = csv(&file).unwrap();
+        assert_eq!(corner(&cart), [1, 0, 255, 4, 5, 0], "{}", file.escape_ascii());
+        assert!(cart.warnings().is_empty());
     }
-    assert_eq!(corner(&csv("\n4").unwrap()), [0, 0, 0, 4, 0, 0]);
+}
+
+#[test]
+fn a_blank_line_or_an_empty_file_may_be_a_slip_and_gets_a_warning() {
+    let gap = csv(" \n4").unwrap();
+    assert_eq!(corner(&gap), [0, 0, 0, 4, 0, 0]);
+    assert_warned(&gap, "m.csv:1: this blank line counts as a row");
+    assert_warned(&csv("").unwrap(), "the file is empty");
 }
 
 #[test]
 fn a_bad_cell_is_named_with_its_line_and_column() {
     assert_refused(csv("1,2\n3,wall"), "m.csv:2: column 2: `wall` is not a tile id");
     assert_refused(csv("256"), "`256` is not a tile id from 0 to 255");
+    assert_refused(csv("1.5"), "`1.5` is not a tile id");
+    assert_refused(csv("1,2\0,3"), "it is not text");
     assert_refused(csv("-2"), "`-2` is not a tile id");
     assert_refused(
         csv("1,".repeat(241)),

@@ -52,7 +52,7 @@ proptest! {
         let palette = [[0; 3]; 16];
         prop_assert_eq!(sheet::read(&sheet::write(&tiles, &palette), &palette, &mut vec![]).unwrap(), tiles);
         let map = [&cells[..], &vec![0; 32_640 - cells.len()]].concat();
-        prop_assert_eq!(csv_map::read(&csv_map::write(&map)).unwrap(), map);
+        prop_assert_eq!(csv_map::read(&csv_map::write(&map), &mut vec![]).unwrap(), map);
     }
 
     #[test]

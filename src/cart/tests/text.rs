@@ -74,6 +74,7 @@ fn data_that_tic80_drops_is_dropped_with_a_warning() {
         assert_warned(&cart, words);
         assert_eq!(region(&cart, Region::Waves), [0; 256]);
     }
+    assert_warned(&load(format!("{CODE}\0x = 1")).unwrap(), "cart.lua:2: a zero byte ends");
     assert_warned(&load(format!("{CODE}-- </MAP>")).unwrap(), "`-- <MAP>` is missing");
 }
 

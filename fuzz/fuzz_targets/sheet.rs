@@ -1,0 +1,7 @@
+//! Any bytes as a sprite sheet.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    cartwheel_fuzz::load_art("tiles", "sheet.png", bytes);
+});

@@ -1,0 +1,7 @@
+//! Any bytes as a Tiled map, in XML or JSON.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    cartwheel_fuzz::load_art("map", "map.tmx", bytes);
+});

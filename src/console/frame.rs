@@ -1,8 +1,10 @@
 //! The order of one frame.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Console;
+use super::reload::Origin;
 use crate::gfx::{self, compose};
 use crate::lua::{Callback, Event, Host, Vm};
 use crate::machine::Machine;
@@ -24,7 +26,7 @@ impl Console {
 
         let (picture, draft) = (&mut self.finished.picture, &mut self.draft);
         self.vm.limited(|vm| {
-            update(vm, input)?;
+            update(vm, input, &mut self.origin)?;
             make_picture(vm, picture, draft)
         })?;
 
@@ -45,17 +47,22 @@ impl Console {
     }
 }
 
-/// Runs the cart's top level, in a frame that has begun.
-pub(super) fn start(vm: &mut Vm) -> Result<(), CartError> {
+/// Prepares for the cart's top level, in a frame that has begun.
+pub(super) fn open(vm: &mut Vm) -> Result<(), CartError> {
     let Host { machine, options, .. } = vm.host_mut();
     machine.start_cart(&options.font);
     machine.wall_start = options.wall_clock.as_ref().map_or(Duration::ZERO, |clock| clock());
-    vm.start()
+    vm.open()
 }
 
-fn update(vm: &mut Vm, input: &Input) -> Result<(), CartError> {
+fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Result<(), CartError> {
     if !vm.host().machine.running {
-        start(vm)?;
+        let start = |vm: &mut Vm| open(vm).and_then(|()| vm.run_top_level());
+        if vm.host().options.reloadable {
+            *origin = Some(Arc::new(Origin::record(vm, start)?));
+        } else {
+            start(vm)?;
+        }
         vm.call(Callback::Boot, None, |_| ())?;
         vm.host_mut().machine.running = true;
     }

@@ -2,12 +2,16 @@
 
 mod frame;
 mod pointer;
+mod reload;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use pointer::Pointer;
+use reload::Origin;
+pub use reload::Reloaded;
 
-use crate::lua::{Event, Host, Vm, VmSnapshot};
+use crate::lua::{Event, Host, Inspector, Vm, VmSnapshot};
 use crate::sound::Synth;
 use crate::watchdog::{Interrupter, LAST_RESORT, Watchdog};
 use crate::{Asked, Cart, CartError, ErrorKind, Input, Options, Picture, ram};
@@ -30,6 +34,7 @@ pub struct Console {
     /// Where a picture is made while row callbacks can still fail the frame.
     draft: Option<Picture>,
     failure: Option<CartError>,
+    origin: Option<Arc<Origin>>,
     looked_for_art: bool,
     frame_time: Duration,
 }
@@ -47,6 +52,7 @@ pub struct Snapshot {
     vm: VmSnapshot,
     finished: Finished,
     failure: Option<CartError>,
+    origin: Option<Arc<Origin>>,
 }
 
 impl Snapshot {
@@ -87,6 +93,7 @@ impl Console {
             finished,
             draft: None,
             failure: None,
+            origin: None,
             looked_for_art: false,
             frame_time: Duration::ZERO,
         })
@@ -140,7 +147,11 @@ impl Console {
 
     /// The traces and warnings since the last call, those of a failed frame included.
     pub fn take_events(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.vm.host_mut().events)
+        self.replace_events(Vec::new())
+    }
+
+    pub(crate) fn replace_events(&mut self, events: Vec<Event>) -> Vec<Event> {
+        std::mem::replace(&mut self.vm.host_mut().events, events)
     }
 
     /// The `pmem` slots after the last finished frame.
@@ -163,6 +174,11 @@ impl Console {
         self.vm.host_mut().machine.ram.poke(address.try_into().unwrap_or(-1), value, 8);
     }
 
+    /// Reaches the cart's variables and functions, between frames.
+    pub fn inspect(&mut self) -> Inspector<'_> {
+        Inspector(&mut self.vm)
+    }
+
     /// Copies the whole console. After a [`restore`](Self::restore) it goes on as if it had never
     /// gone further.
     pub fn snapshot(&self) -> Snapshot {
@@ -170,6 +186,7 @@ impl Console {
             vm: self.vm.snapshot(),
             finished: self.finished.clone(),
             failure: self.failure.clone(),
+            origin: self.origin.clone(),
         }
     }
 
@@ -181,6 +198,7 @@ impl Console {
         self.vm.restore(&snapshot.vm);
         self.finished = snapshot.finished.clone();
         self.failure = snapshot.failure.clone();
+        self.origin = snapshot.origin.clone();
     }
 
     /// A handle with which another thread can stop a running frame.

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use mlua::ffi::{self, lua_State};
 
+use super::inspect::Inspection;
 use crate::cart::{Cart, Module};
 use crate::error::CartError;
 use crate::machine::Machine;
-use crate::options::Options;
+use crate::merge::code::Code;
+use crate::options::{Options, WallClock};
 use crate::watchdog::{Reason, Watchdog};
 
 /// How much a cart may trace in one frame, in bytes.
@@ -32,7 +34,15 @@ pub enum Event {
 pub struct Program {
     pub cart: Cart,
     /// The modules loaded so far, by the names that Lua knows their chunks by.
-    pub modules: BTreeMap<String, Arc<Module>>,
+    pub modules: BTreeMap<String, Required>,
+}
+
+/// A module, and the name and `package.path` by which it was found.
+#[derive(Clone)]
+pub struct Required {
+    pub module: Arc<Module>,
+    pub name: String,
+    pub path: String,
 }
 
 impl Program {
@@ -60,6 +70,9 @@ pub struct Host {
     pub coverage: Option<Vec<u64>>,
     /// Whether `spr` or `map` has drawn from the tiles and sprites.
     pub drew_tiles: bool,
+    /// What has been compiled, while a top level is being recorded.
+    pub(super) recording: Option<Code>,
+    pub(super) inspection: Inspection,
     pub(super) traced_bytes: usize,
     pub(super) warned_of_remap: bool,
     /// The global that was called from outside, to name it in a traceback.
@@ -84,6 +97,8 @@ impl Host {
             drawing: None,
             coverage: None,
             drew_tiles: false,
+            recording: None,
+            inspection: Inspection::default(),
             traced_bytes: 0,
             warned_of_remap: false,
             entry: None,
@@ -100,6 +115,12 @@ impl Host {
     pub(super) unsafe fn of<'a>(lua: *mut lua_State) -> &'a mut Self {
         // SAFETY: the VM stores this pointer, and new coroutines inherit it.
         unsafe { &mut **ffi::lua_getextraspace(lua).cast::<*mut Self>() }
+    }
+
+    /// The wall clock, if there is one. A top level being recorded does not see it, or the time would
+    /// look like an edit.
+    pub(super) fn wall_clock(&self) -> Option<&WallClock> {
+        self.options.wall_clock.as_ref().filter(|_| self.recording.is_none())
     }
 
     pub(super) fn trace(&mut self, message: &[u8]) {

@@ -62,6 +62,10 @@ impl TValue {
         Self { payload: Payload { boolean: boolean as c_int }, tag: tag::BOOLEAN }
     }
 
+    pub const fn object(object: *mut c_void, tag: c_int) -> Self {
+        Self { payload: Payload { object }, tag }
+    }
+
     const fn tagged(self, tag: c_int) -> Self {
         Self { tag, ..self }
     }
@@ -111,8 +115,8 @@ pub struct Table {
     header: [u8; 3],
     pub log_nodes: u8,
     pub array_size: u32,
-    pub array: *const TValue,
-    pub nodes: *const Node,
+    pub array: *mut TValue,
+    pub nodes: *mut Node,
     last_free: *const Node,
     pub metatable: *mut Table,
     gray: *mut c_void,
@@ -138,7 +142,7 @@ pub struct Closure<Code, Upvalue> {
     pub upvalues: [Upvalue; 0],
 }
 
-pub type LuaClosure = Closure<*const Proto, *mut Cell>;
+pub type LuaClosure = Closure<*mut Proto, *mut Cell>;
 pub type CClosure = Closure<lua_CFunction, TValue>;
 
 /// # Safety
@@ -151,7 +155,8 @@ pub unsafe fn upvalues<'a, Code, Upvalue>(closure: *const Closure<Code, Upvalue>
 #[repr(C)]
 pub struct UpvalueName {
     pub name: *const TString,
-    place: [u8; 2],
+    pub is_parents_local: u8,
+    pub index: u8,
 }
 
 #[repr(C)]
@@ -171,7 +176,7 @@ pub struct Proto {
     last_line: c_int,
     pub constants: *const TValue,
     pub code: *const u32,
-    pub children: *const *const Proto,
+    pub children: *const *mut Proto,
     lines: *const c_int,
     locals: *const c_void,
     pub upvalue_names: *const UpvalueName,
@@ -202,7 +207,8 @@ pub struct Hosting {
     pub stop: *const u8,
     pub on_stop: Option<unsafe extern "C" fn(*mut lua_State, c_int)>,
     pub on_first_run: Option<unsafe extern "C" fn(*mut lua_State, Serial, c_int)>,
-    pub on_load: Option<unsafe extern "C" fn(*mut lua_State, *const Proto)>,
+    pub on_load: Option<unsafe extern "C" fn(*mut lua_State, *mut Proto)>,
+    pub top_locals: c_int,
     pub counts: Counts,
 }
 

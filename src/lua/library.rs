@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi::{self, lua_CFunction, lua_State};
 
 use super::call::c_function;
-use super::{api, require};
+use super::{api, inspect, require};
 
 /// # Safety
 /// `lua` is a new state of a [`Vm`](super::Vm), in a protected call.
@@ -37,6 +37,8 @@ pub unsafe fn open(lua: *mut lua_State) {
         push_harmless_registry(lua);
         replace(lua, c"debug", c"getregistry", first_upvalue, 1);
         require::confine(lua);
+        ffi::lua_newtable(lua);
+        ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, inspect::HANDLES.as_ptr());
 
         // Lua makes a table with its first large string buffer. Now, that takes no cart's serial.
         ffi::lua_pushstring(lua, c"".as_ptr());

@@ -5,15 +5,22 @@
 
 mod api;
 mod call;
+mod capture;
+mod compiled;
 mod guard;
 mod heap;
 mod host;
+mod inspect;
 mod layout;
 mod library;
+mod patch;
+mod record;
 mod report;
 mod require;
 mod vm;
 
 pub use guard::{Guard, guard};
-pub use host::{Event, Host};
+pub use host::{Event, Host, Program, Required};
+pub use inspect::{Handle, Inspector, Value};
+pub use patch::Patched;
 pub use vm::{Callback, Vm, VmSnapshot};

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
-use super::host::{Host, Program, TRACE_LIMIT};
+use super::host::{Host, Program, Required, TRACE_LIMIT};
 use super::layout::cw_stop;
 use crate::error::{CartError, ErrorKind, Location};
 use crate::watchdog::{Reason, timeout_message};
@@ -119,8 +119,10 @@ fn split_position<'a>(program: &Program, message: &'a str) -> Option<(Location, 
 /// `chunk` is as Lua shows it, which cuts a long name down to its end.
 fn locate(program: &Program, chunk: &str, line: u32) -> Option<Location> {
     let main = (program.main_chunk(), program.cart.name(), program.cart.code());
-    let modules =
-        program.modules.values().map(|module| (&*module.relative, &*module.name, &*module.source));
+    let modules = program
+        .modules
+        .values()
+        .map(|Required { module, .. }| (&*module.relative, &*module.name, &*module.source));
     let tail =
         chunk.strip_prefix("...").map(|tail| tail.trim_start_matches(char::REPLACEMENT_CHARACTER));
     let (_, file, code) = std::iter::once(main)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
-use super::host::{Host, push_text};
+use super::host::{Host, Program, Required, push_text};
 use super::library::{nothing, replace};
 use crate::cart::{Module, ModuleError};
 
@@ -55,63 +55,60 @@ pub unsafe fn compile(lua: *mut lua_State, name: &str, source: &[u8]) -> c_int {
     }
 }
 
-/// Looks for the module that argument 1 names, by the path at `path_index`. Pushes its file's name,
-/// or else why there is none.
-unsafe fn find<'a>(lua: *mut lua_State, path_index: c_int) -> Option<&'a Module> {
-    // SAFETY: all that is owned has gone to the host before Lua allocates. The cart keeps the
-    // module alive, and only changes between frames.
-    unsafe {
+/// The module that arguments 1 and 2, a name and a path, lead to; or the lines that say why none.
+unsafe fn find(lua: *mut lua_State) -> Result<Arc<Module>, String> {
+    // SAFETY: nothing is owned until Lua is done.
+    let (texts, program) = unsafe {
         ffi::luaL_checkstring(lua, 1);
-        let [name, path] = [1, path_index].map(|index| string_at(lua, index).unwrap_or_default());
-        let program = &mut Host::of(lua).program;
-        let found =
-            program.cart.module(&String::from_utf8_lossy(name), &String::from_utf8_lossy(path));
-        let (text, module) = match found {
-            Ok(module) => {
-                let kept = program
-                    .modules
-                    .entry(module.relative.clone())
-                    .or_insert_with(|| module.clone());
-                (
-                    module.relative.clone(),
-                    Some(Arc::as_ptr(if **kept == *module { kept } else { &module })),
-                )
-            }
-            Err(ModuleError::NotFound(tried)) => {
-                (tried.into_iter().map(|path| format!("\n\tno file '{path}'")).collect(), None)
-            }
-            Err(ModuleError::Refused(reason)) => (format!("\n\t{reason}"), None),
-        };
-        push_text(lua, text);
-        module.map(|module| &*module)
-    }
+        ffi::luaL_checkstring(lua, 2);
+        ([1, 2].map(|index| string_at(lua, index).unwrap_or_default()), &mut Host::of(lua).program)
+    };
+    let [name, path] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
+    let module = program.cart.module(&name, &path).map_err(|error| match error {
+        ModuleError::NotFound(tried) => {
+            tried.iter().map(|path| format!("\n\tno file '{path}'")).collect()
+        }
+        ModuleError::Refused(reason) => format!("\n\t{reason}"),
+    })?;
+    program
+        .modules
+        .insert(module.relative.clone(), Required { module: module.clone(), name, path });
+    Ok(module)
 }
 
 unsafe extern "C-unwind" fn search_files(lua: *mut lua_State) -> c_int {
-    // SAFETY: plain stack work; the upvalue is the `package` table.
+    // SAFETY: plain stack work; the upvalue is the `package` table. Compiling is protected, so the
+    // module is dropped before anything can raise an error.
     unsafe {
         ffi::lua_settop(lua, 1);
         ffi::lua_getfield(lua, ffi::lua_upvalueindex(1), c"path".as_ptr());
-        let Some(module) = find(lua, 2) else { return 1 };
-        if compile(lua, &module.relative, &module.source) != ffi::LUA_OK {
-            ffi::lua_error(lua);
+        let (text, status) = match find(lua) {
+            Ok(module) => {
+                (module.relative.clone(), Some(compile(lua, &module.relative, &module.source)))
+            }
+            Err(reasons) => (reasons, None),
+        };
+        push_text(lua, text);
+        match status {
+            None => 1,
+            Some(ffi::LUA_OK) => 2,
+            Some(_) => {
+                ffi::lua_pop(lua, 1);
+                ffi::lua_error(lua)
+            }
         }
-        ffi::lua_insert(lua, -2);
     }
-    2
 }
 
 unsafe extern "C-unwind" fn search_path(lua: *mut lua_State) -> c_int {
     // SAFETY: plain stack work.
     unsafe {
-        ffi::luaL_checkstring(lua, 2);
-        if find(lua, 2).is_some() {
-            return 1;
-        }
+        let (text, results) =
+            find(lua).map_or_else(|reasons| (reasons, 2), |module| (module.relative.clone(), 1));
         ffi::lua_pushnil(lua);
-        ffi::lua_insert(lua, -2);
+        push_text(lua, text);
+        results
     }
-    2
 }
 
 unsafe extern "C-unwind" fn load_library(lua: *mut lua_State) -> c_int {

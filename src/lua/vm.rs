@@ -8,8 +8,8 @@ use mlua::ffi::{self, lua_State};
 
 use super::heap::{Heap, HeapCopy};
 use super::host::{Host, Job, Program};
-use super::layout::{self, Hosting, Serial, TString, TValue, cw_hosting, cw_plain_global};
-use super::{library, report, require};
+use super::layout::{self, Counts, Hosting, Serial, TString, TValue, cw_hosting, cw_plain_global};
+use super::{compiled, library, report, require};
 use crate::cart::header::has_modules_built_in;
 use crate::error::{CartError, ErrorKind};
 use crate::machine::Machine;
@@ -32,15 +32,18 @@ pub enum Callback {
 
 const CALLBACK_NAMES: [&CStr; 7] = [c"BOOT", c"TIC", c"MENU", c"OVR", c"BDR", c"SCN", c"scanline"];
 
-/// Pointers into the heap, which a copy of it keeps valid.
+/// What goes with the heap: pointers into it, which a copy of it keeps valid, and its spare serials.
 #[derive(Clone, Copy)]
 struct Roots {
     /// Null until the cart starts.
     lua: *mut lua_State,
     callback_names: [*const TString; 7],
+    /// The counts for objects that the host makes.
+    host_counts: Counts,
 }
 
-const NOT_STARTED: Roots = Roots { lua: null_mut(), callback_names: [null(); 7] };
+const NOT_STARTED: Roots =
+    Roots { lua: null_mut(), callback_names: [null(); 7], host_counts: [1 << 40; _] };
 
 pub struct Vm {
     // Lua holds pointers to both, so they are not boxes.
@@ -111,35 +114,31 @@ impl Vm {
         result
     }
 
-    /// Makes a new state and runs the cart's top level in it.
-    pub fn start(&mut self) -> Result<(), CartError> {
-        let cart = self.host().program.cart.clone();
+    /// Runs the cart's top level, in a state that has just been opened.
+    pub fn run_top_level(&mut self) -> Result<(), CartError> {
+        let Program { cart, .. } = &self.host().program;
         if cart.code().is_empty() {
             return Err(CartError::new(
                 ErrorKind::Runtime,
                 format!("{}: the code is empty", cart.name()),
             ));
         }
-        self.host_mut().program = Program::new(&cart);
-        self.open_state()?;
-        let lua = self.roots.lua;
+        let (lua, cart, chunk) =
+            (self.state()?, cart.clone(), self.host().program.main_chunk().to_owned());
         // SAFETY: the state is idle, with the message handler alone on its stack.
         unsafe {
-            // A built cart first makes a searcher for its modules. That must not shift the numbers
-            // of its own functions, which order `pairs`, from those that they had in its source.
-            if has_modules_built_in(cart.code()) {
-                (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= 1;
-            }
-            if require::compile(lua, &self.host().program.main_chunk().to_owned(), cart.code())
-                != ffi::LUA_OK
-            {
+            if require::compile(lua, &chunk, cart.code()) != ffi::LUA_OK {
                 return Err(self.failure(ErrorKind::Syntax));
             }
             self.call_pushed(0)
         }
     }
 
-    fn open_state(&mut self) -> Result<(), CartError> {
+    /// Replaces the state with a new one.
+    pub fn open(&mut self) -> Result<(), CartError> {
+        let host = self.host_mut();
+        host.program.modules.clear();
+        host.inspection.forget();
         // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
         unsafe {
             self.heap.as_mut().clear();
@@ -154,6 +153,7 @@ impl Vm {
                 stop: self.host().watchdog.flag(),
                 on_stop: Some(report::on_stop),
                 on_first_run: Some(on_first_run),
+                on_load: self.host().options.reloadable.then_some(compiled::on_load),
                 ..*hosting
             };
             ffi::lua_pushcfunction(lua, report::on_error);
@@ -235,12 +235,7 @@ impl Vm {
             unsafe { Host::of(lua).job.take().inspect(|&job| (*job)(lua)) };
             0
         }
-        if self.roots.lua.is_null() {
-            return Err(CartError::new(
-                ErrorKind::Runtime,
-                "the cart has not started: run a frame first",
-            ));
-        }
+        self.state()?;
         // SAFETY: the job outlives the call, after which the host forgets it.
         let outcome = unsafe {
             self.host_mut().job =
@@ -250,6 +245,25 @@ impl Vm {
         };
         self.host_mut().job = None;
         outcome
+    }
+
+    /// As [`protected`](Self::protected), but what `job` makes takes none of the cart's serials, so
+    /// the order of the cart's tables is as if it had not run.
+    pub(super) fn unnoticed(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
+        // SAFETY: the state is alive, and idle at both swaps.
+        unsafe {
+            let counts = &raw mut (*cw_hosting(self.state()?)).counts;
+            counts.swap(&mut self.roots.host_counts);
+            let outcome = self.protected(job);
+            counts.swap(&mut self.roots.host_counts);
+            outcome
+        }
+    }
+
+    pub(super) fn state(&self) -> Result<*mut lua_State, CartError> {
+        let not_started =
+            || CartError::new(ErrorKind::Runtime, "the cart has not started: run a frame first");
+        NonNull::new(self.roots.lua).map(NonNull::as_ptr).ok_or_else(not_started)
     }
 
     /// Calls the function that lies above the message handler.
@@ -315,6 +329,7 @@ impl Vm {
         let host = self.host_mut();
         host.machine = snapshot.machine.clone();
         host.program = snapshot.program.clone();
+        host.inspection.forget();
     }
 }
 

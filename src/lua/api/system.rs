@@ -14,7 +14,7 @@ pub fn trace(call: &mut Call) -> Outcome {
 
 pub fn time(call: &mut Call) -> Outcome {
     let host = call.host();
-    let milliseconds = match &host.options.wall_clock {
+    let milliseconds = match host.wall_clock() {
         Some(clock) => clock().saturating_sub(host.machine.wall_start).as_secs_f64() * 1000.0,
         None => host.machine.time(),
     };
@@ -23,11 +23,8 @@ pub fn time(call: &mut Call) -> Outcome {
 
 pub fn tstamp(call: &mut Call) -> Outcome {
     let host = call.host();
-    let elapsed = host
-        .options
-        .wall_clock
-        .as_ref()
-        .map_or(host.machine.frames_finished / 60, |clock| clock().as_secs());
+    let elapsed =
+        host.wall_clock().map_or(host.machine.frames_finished / 60, |clock| clock().as_secs());
     let seconds = host.options.setup.epoch.saturating_add(elapsed);
     call.give([float(seconds as f64)])
 }

@@ -46,6 +46,8 @@
 
 #include "debug.c"
 #include "identity.c"
+#include "reload.c"
+#include "resume.c"
 #include "stop.c"
 
 #include "numbers.h"

@@ -159,5 +159,7 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
     case OP_VARARG: op->kind = DO_VARARG; break;
     default: decode_three_ways(op, proto, b, c, DO_ADD_RR + 3 * (code - OP_ADD), DO_ARITHMETIC_ANY);
   }
+  if (G(L)->hosting.top_locals && proto->linedefined == 0 && (code == OP_RETURN || code == OP_TAILCALL))
+    keep_top_locals(L, proto, pc);
   if (G(L)->hosting.on_first_run) G(L)->hosting.on_first_run(L, proto->serial, pc);
 }

@@ -149,7 +149,7 @@ resume:
 hooked:
   if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) GENERAL(luaG_traceexec(L));
   RUN();
-do_UNDECODED: decode(L, closure->p, op); RUN();
+do_UNDECODED: GENERAL(decode(L, closure->p, op)); RUN();
 
 do_MOVE: COPY(A, B); NEXT();
 do_LOAD_CONSTANT: COPY(A, op->x.constant); NEXT();

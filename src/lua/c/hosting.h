@@ -34,7 +34,8 @@ typedef struct Hosting {
   const volatile unsigned char *stop; /* another thread sets it to end the running code */
   void (*on_stop)(lua_State *L, int out_of_memory);
   void (*on_first_run)(lua_State *L, Serial proto, int pc);
-  void (*on_load)(lua_State *L, const struct Proto *chunk);
+  void (*on_load)(lua_State *L, struct Proto *chunk);
+  int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */
   Serial counts[SERIAL_KINDS];
 } Hosting;
 

@@ -1,0 +1,92 @@
+/* What reloading needs that Lua's API lacks. Its callers are capture.rs, compiled.rs and patch.rs. */
+
+/* Collects all garbage, running no finalizer, then holds the collector off altogether. Until the
+   thaw every object is white and none is freed, so pointers may be kept and stored freely. */
+int cw_freeze(lua_State *L) {
+  int was_running = G(L)->gcrunning;
+  luaC_fullgc(L, 1);
+  G(L)->gcrunning = 0;
+  G(L)->version = NULL; /* without it Lua tries no emergency collection */
+  return was_running;
+}
+
+void cw_thaw(lua_State *L, int was_running) {
+  G(L)->gcrunning = was_running;
+  G(L)->version = lua_version(NULL);
+}
+
+const TValue *cw_registry(lua_State *L) { return &G(L)->l_registry; }
+
+const Table *cw_type_metatable(lua_State *L, int type) { return G(L)->mt[type]; }
+
+UpVal *cw_new_cell(lua_State *L, int is_top_level) {
+  UpVal *cell = luaM_new(L, UpVal);
+  cell->refcount = 0;
+  cell->serial = is_top_level ? next_serial(L, SERIAL_TOP_CELL) : next_serial(L, SERIAL_CELL);
+  cell->v = &cell->u.value;
+  setnilvalue(cell->v);
+  return cell;
+}
+
+/* Without a `proto`, the closure only keeps its cells alive, and cannot be called. */
+LClosure *cw_new_closure(lua_State *L, Proto *proto, UpVal *const *cells, int count) {
+  LClosure *closure = luaF_newLclosure(L, count);
+  closure->p = proto;
+  while (count--) (closure->upvals[count] = cells[count])->refcount++;
+  return closure;
+}
+
+void cw_dump(lua_State *L, const Proto *proto, lua_Writer writer, void *data) {
+  luaU_dump(L, proto, writer, data, 0);
+}
+
+/* The name of the table and of the variable or field that instruction `pc`, which makes a closure,
+   stores it in. Either may be NULL. */
+void cw_closure_name(Proto *proto, int pc, const char **owner, const char **name) {
+  Instruction next = proto->code[pc + 1];
+  int reg = GETARG_A(proto->code[pc]);
+  OpCode code = GET_OPCODE(next);
+  *owner = NULL;
+  *name = luaF_getlocalname(proto, reg + 1, pc + 1);
+  if (*name) return;
+  if ((code == OP_SETTABUP || code == OP_SETTABLE) && GETARG_C(next) == reg) {
+    kname(proto, pc + 1, GETARG_B(next), name);
+    if (code == OP_SETTABLE && !getobjname(proto, pc + 1, GETARG_A(next), owner)) *owner = "";
+  } else if (code == OP_SETUPVAL && GETARG_A(next) == reg) {
+    *name = upvalname(proto, GETARG_B(next));
+  }
+}
+
+/* Notes the chunk, name and value of each local of a top level that is about to return. Otherwise
+   one that no function uses would look deleted. */
+static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
+  TValue list, item;
+  const char *name;
+  int n;
+  setivalue(&item, G(L)->hosting.top_locals);
+  list = *luaH_get(hvalue(&G(L)->l_registry), &item);
+  for (n = 1; (name = luaF_getlocalname(proto, n, pc)) != NULL; n++) {
+    lua_Integer end = luaH_getn(hvalue(&list));
+    TValue *value = L->ci->u.l.base + n - 1;
+    int part;
+    /* The slots are made first, so that no collection comes between a string and its anchor. */
+    setbvalue(&item, 0);
+    for (part = 1; part <= 4; part++) luaH_setint(L, hvalue(&list), end + part, &item);
+    for (part = 1; part <= 4; part++) {
+      if (part <= 2) setsvalue(L, &item, part == 1 ? proto->source : luaS_new(L, name))
+      else if (part == 3) setbvalue(&item, !ttisnil(value))
+      else if (!ttisnil(value)) item = *value;
+      luaH_setint(L, hvalue(&list), end + part, &item);
+      luaC_barrierback(L, hvalue(&list), &item);
+    }
+  }
+}
+
+/* A coroutine's live slots; the first frame's function, or the one that it will start with; and
+   whether it has started. */
+TValue *cw_stack(lua_State *thread, size_t *size, const TValue **body, int *started) {
+  *size = thread->top - thread->stack;
+  *started = thread->status != LUA_OK || thread->ci != &thread->base_ci || *size != 2;
+  *body = *size >= 2 ? thread->stack + 1 : luaO_nilobject;
+  return thread->stack;
+}

@@ -1,0 +1,316 @@
+//! Reading and changing a cart's variables from outside, between frames.
+
+use std::collections::HashMap;
+use std::ffi::c_int;
+
+use mlua::ffi::{self, lua_State};
+
+use super::call::string_at;
+use super::capture::{Capture, capture};
+use super::host::Host;
+use super::layout::{SERIAL_TOP_CELL, cw_hosting, push};
+use super::vm::Vm;
+use crate::error::{CartError, ErrorKind};
+
+/// A Lua value of the cart's.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Value {
+    Nil,
+    Boolean(bool),
+    Integer(i64),
+    Float(f64),
+    String(Vec<u8>),
+    Table(Handle),
+    Function(Handle),
+    /// A coroutine.
+    Other(Handle),
+}
+
+/// Stands for an object of the cart's, and keeps it alive. The same object has the same handle. It
+/// ends when the cart starts anew or a snapshot is restored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    era: u64,
+    index: i64,
+}
+
+/// What inspection keeps between calls.
+#[derive(Default)]
+pub struct Inspection {
+    era: u64,
+    /// Each top-level local by name, found when that many had been made.
+    locals: Option<(u64, HashMap<Vec<u8>, Local>)>,
+}
+
+impl Inspection {
+    /// Ends all handles.
+    pub fn forget(&mut self) {
+        *self = Self { era: self.era + 1, locals: None };
+    }
+}
+
+/// A top-level local, as an upvalue of some function.
+#[derive(Clone, Copy)]
+struct Local {
+    function: Handle,
+    upvalue: c_int,
+    in_module: bool,
+}
+
+/// A view of a cart's Lua state. It draws no random number and leaves the order of tables alone; only
+/// what it is asked to change or call has an effect. See [`Console::inspect`](crate::Console::inspect).
+///
+/// Each method fails if the cart has not started, a handle has ended, or the cart's code fails.
+pub struct Inspector<'a>(pub(crate) &'a mut Vm);
+
+type Outcome<T> = Result<T, CartError>;
+
+impl Inspector<'_> {
+    /// The cart's top-level local of this name, else the global, else a module's top-level local.
+    /// Lua keeps only those locals that some function uses.
+    pub fn variable(&mut self, name: &str) -> Outcome<Value> {
+        match self.local(name)? {
+            // SAFETY: the function is pushed.
+            Some(local) => self.one(&[Value::Function(local.function)], |lua| unsafe {
+                ffi::lua_getupvalue(lua, 1, local.upvalue);
+            }),
+            None => self.global(name),
+        }
+    }
+
+    /// Sets what [`variable`](Self::variable) reads.
+    pub fn set_variable(&mut self, name: &str, value: &Value) -> Outcome<()> {
+        // SAFETY: the operands are pushed.
+        let set = match self.local(name)? {
+            Some(local) => {
+                self.run(&[Value::Function(local.function), value.clone()], |lua| unsafe {
+                    ffi::lua_setupvalue(lua, 1, local.upvalue);
+                })
+            }
+            None => self.run(&[Value::String(name.into()), value.clone()], |lua| unsafe {
+                ffi::lua_pushglobaltable(lua);
+                ffi::lua_insert(lua, 1);
+                ffi::lua_rawset(lua, 1);
+            }),
+        };
+        set.map(drop)
+    }
+
+    /// `table[key]`, metamethods included.
+    pub fn get(&mut self, table: Handle, key: &Value) -> Outcome<Value> {
+        // SAFETY: the operands are pushed.
+        self.one(&[Value::Table(table), key.clone()], |lua| unsafe {
+            _ = ffi::lua_gettable(lua, 1)
+        })
+    }
+
+    /// `table[key] = value`, metamethods included.
+    pub fn set(&mut self, table: Handle, key: &Value, value: &Value) -> Outcome<()> {
+        // SAFETY: the operands are pushed.
+        self.run(&[Value::Table(table), key.clone(), value.clone()], |lua| unsafe {
+            ffi::lua_settable(lua, 1)
+        })
+        .map(drop)
+    }
+
+    /// `#table`, metamethods included.
+    pub fn length(&mut self, table: Handle) -> Outcome<i64> {
+        let mut length = 0;
+        // SAFETY: the operand is pushed.
+        self.run(&[Value::Table(table)], |lua| length = unsafe { ffi::luaL_len(lua, 1) })?;
+        Ok(length)
+    }
+
+    /// The table's keys and values, in the order of `next`.
+    pub fn entries(&mut self, table: Handle) -> Outcome<Vec<(Value, Value)>> {
+        let mut entries = Vec::new();
+        // SAFETY: the operand is pushed, and each value is owned only once Lua is done with it.
+        self.run(&[Value::Table(table)], |lua| unsafe {
+            ffi::luaL_checktype(lua, 1, ffi::LUA_TTABLE);
+            ffi::lua_pushnil(lua);
+            while ffi::lua_next(lua, 1) != 0 {
+                entries.push((read(lua, 2), Value::Nil));
+                let value = read(lua, 3);
+                entries.last_mut().map(|entry| entry.1 = value);
+                ffi::lua_pop(lua, 1);
+            }
+        })?;
+        Ok(entries)
+    }
+
+    /// An empty table, to be filled and given to the cart.
+    pub fn new_table(&mut self) -> Outcome<Handle> {
+        let mut table = None;
+        // SAFETY: the stack has room.
+        self.0.unnoticed(|lua| unsafe {
+            ffi::lua_newtable(lua);
+            table = Some(handle(lua, 1));
+        })?;
+        Ok(table.expect("the job has run"))
+    }
+
+    /// Calls a function of the cart's, under the limits of one frame.
+    pub fn call(&mut self, function: Handle, arguments: &[Value]) -> Outcome<Vec<Value>> {
+        let operands = [&[Value::Function(function)], arguments].concat();
+        // SAFETY: the operands are pushed.
+        self.run(&operands, |lua| unsafe {
+            ffi::lua_call(lua, arguments.len() as c_int, ffi::LUA_MULTRET)
+        })
+    }
+
+    fn global(&mut self, name: &str) -> Outcome<Value> {
+        // SAFETY: the operand is pushed.
+        self.one(&[Value::String(name.into())], |lua| unsafe {
+            ffi::lua_pushglobaltable(lua);
+            ffi::lua_insert(lua, 1);
+            ffi::lua_rawget(lua, 1);
+        })
+    }
+
+    fn local(&mut self, name: &str) -> Outcome<Option<Local>> {
+        let lua = self.0.state()?;
+        // SAFETY: the state is idle.
+        let made = unsafe { (*cw_hosting(lua)).counts[SERIAL_TOP_CELL as usize] };
+        if self.0.host().inspection.locals.as_ref().is_none_or(|(known, _)| *known != made) {
+            let locals = self.find_locals()?;
+            self.0.host_mut().inspection.locals = Some((made, locals));
+        }
+        let found = self
+            .0
+            .host()
+            .inspection
+            .locals
+            .as_ref()
+            .and_then(|(_, locals)| locals.get(name.as_bytes()).copied());
+        Ok(match found {
+            Some(local) if local.in_module && self.global(name)? != Value::Nil => None,
+            _ => found,
+        })
+    }
+
+    fn find_locals(&mut self) -> Outcome<HashMap<Vec<u8>, Local>> {
+        let main_chunk = format!("@{}", self.0.host().program.main_chunk());
+        let (mut captured, mut users, mut locals) = (None, Vec::new(), HashMap::new());
+        // SAFETY: the functions are all on the stack before anything is allocated.
+        self.0.protected(|lua| unsafe {
+            let Capture { graph, places } = captured.insert(capture(lua));
+            let mut by_cell = HashMap::new();
+            for (function, _, cells) in graph.closures() {
+                by_cell.extend(
+                    cells
+                        .iter()
+                        .zip(1..)
+                        .map(|((_, cell), upvalue)| (*cell, (places[function], upvalue))),
+                );
+            }
+            users.extend(
+                graph.top_cells().into_iter().map(|(home, cell)| (home.clone(), by_cell[&cell])),
+            );
+            drop(by_cell);
+            // The cart's own come last, and so win.
+            users.sort_by_key(|(home, _)| *home.chunk == *main_chunk.as_bytes());
+            ffi::luaL_checkstack(lua, users.len() as c_int + 8, c"too many locals".as_ptr());
+            users.iter().for_each(|(_, (function, _))| push(lua, *function));
+            for ((home, (_, upvalue)), index) in users.iter().zip(1..) {
+                let local = Local {
+                    function: handle(lua, index),
+                    upvalue: *upvalue,
+                    in_module: *home.chunk != *main_chunk.as_bytes(),
+                };
+                locals.insert(home.name.to_vec(), local);
+            }
+        })?;
+        Ok(locals)
+    }
+
+    fn one(&mut self, operands: &[Value], work: impl FnMut(*mut lua_State)) -> Outcome<Value> {
+        Ok(self.run(operands, work)?.pop().unwrap_or(Value::Nil))
+    }
+
+    /// Runs `work` with `operands` on the stack, and returns what it leaves there.
+    fn run(
+        &mut self,
+        operands: &[Value],
+        mut work: impl FnMut(*mut lua_State),
+    ) -> Outcome<Vec<Value>> {
+        let era = self.0.host().inspection.era;
+        let has_ended = |value: &Value| matches!(value, Value::Table(handle) | Value::Function(handle) | Value::Other(handle) if handle.era != era);
+        if operands.iter().any(has_ended) {
+            return Err(CartError::new(
+                ErrorKind::Runtime,
+                "this value is from before the cart was reset",
+            ));
+        }
+        let mut results = Vec::new();
+        // SAFETY: the stack is given room, and each result is owned only once Lua is done with it.
+        let job = |lua| unsafe {
+            ffi::luaL_checkstack(lua, operands.len() as c_int + 8, c"too many values".as_ptr());
+            operands.iter().for_each(|operand| write(lua, operand));
+            work(lua);
+            ffi::luaL_checkstack(lua, 8, c"too many values".as_ptr());
+            (1..=ffi::lua_gettop(lua)).for_each(|index| results.push(read(lua, index)));
+        };
+        self.0.limited(|vm| vm.protected(job))?;
+        Ok(results)
+    }
+}
+
+/// The registry's table of objects by index, and indices by object. It is made with the state.
+pub const HANDLES: &std::ffi::CStr = c"cartwheel.handles";
+
+unsafe fn handle(lua: *mut lua_State, index: c_int) -> Handle {
+    // SAFETY: plain stack work in a protected call, which leaves the stack as it was.
+    unsafe {
+        ffi::lua_getfield(lua, ffi::LUA_REGISTRYINDEX, HANDLES.as_ptr());
+        ffi::lua_pushvalue(lua, index);
+        ffi::lua_rawget(lua, -2);
+        let mut known = ffi::lua_tointeger(lua, -1);
+        if known == 0 {
+            known = ffi::lua_rawlen(lua, -2) as i64 + 1;
+            ffi::lua_pushvalue(lua, index);
+            ffi::lua_rawseti(lua, -3, known);
+            ffi::lua_pushvalue(lua, index);
+            ffi::lua_pushinteger(lua, known);
+            ffi::lua_rawset(lua, -4);
+        }
+        ffi::lua_pop(lua, 2);
+        Handle { era: Host::of(lua).inspection.era, index: known }
+    }
+}
+
+unsafe fn read(lua: *mut lua_State, index: c_int) -> Value {
+    // SAFETY: the type says how to read the value.
+    unsafe {
+        match ffi::lua_type(lua, index) {
+            ffi::LUA_TNIL => Value::Nil,
+            ffi::LUA_TBOOLEAN => Value::Boolean(ffi::lua_toboolean(lua, index) != 0),
+            ffi::LUA_TNUMBER if ffi::lua_isinteger(lua, index) != 0 => {
+                Value::Integer(ffi::lua_tointeger(lua, index))
+            }
+            ffi::LUA_TNUMBER => Value::Float(ffi::lua_tonumber(lua, index)),
+            ffi::LUA_TSTRING => Value::String(string_at(lua, index).unwrap_or_default().to_vec()),
+            ffi::LUA_TTABLE => Value::Table(handle(lua, index)),
+            ffi::LUA_TFUNCTION => Value::Function(handle(lua, index)),
+            _ => Value::Other(handle(lua, index)),
+        }
+    }
+}
+
+unsafe fn write(lua: *mut lua_State, value: &Value) {
+    // SAFETY: plain stack work in a protected call, which leaves one more value.
+    unsafe {
+        match value {
+            Value::Nil => ffi::lua_pushnil(lua),
+            Value::Boolean(boolean) => ffi::lua_pushboolean(lua, (*boolean).into()),
+            Value::Integer(integer) => ffi::lua_pushinteger(lua, *integer),
+            Value::Float(float) => ffi::lua_pushnumber(lua, *float),
+            Value::String(text) => _ = ffi::lua_pushlstring(lua, text.as_ptr().cast(), text.len()),
+            Value::Table(handle) | Value::Function(handle) | Value::Other(handle) => {
+                ffi::lua_getfield(lua, ffi::LUA_REGISTRYINDEX, HANDLES.as_ptr());
+                ffi::lua_rawgeti(lua, -1, handle.index);
+                ffi::lua_remove(lua, -2);
+            }
+        }
+    }
+}

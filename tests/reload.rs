@@ -1,0 +1,116 @@
+//! Edits to running carts, from `tests/reload/*.case`, applied through the library.
+//!
+//! A case is one text file. `=== save FILE` starts a file's text, and the saves above `=== ready` make
+//! the project. Once `main.lua` has traced "ready" the later saves are applied in order, and
+//! `=== error TEXT` plays until there is such an error. What the cart traces until it exits must be the
+//! lines under `=== expect`. `=== note TEXT` must be in the last reload's report.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use cartwheel::{Cart, Console, Event, Input, Options, Timeline};
+
+struct Game {
+    timeline: Timeline,
+    traced: String,
+    /// Errors, and what the last reload reported.
+    said: String,
+}
+
+impl Game {
+    fn start(main: &Path) -> Self {
+        let mut options = Options::default();
+        options.reloadable = true;
+        options.limits.timeout = Some(Duration::from_secs(2));
+        let console = Console::new(&Cart::load(main).unwrap(), options).unwrap();
+        Self {
+            timeline: Timeline::new(console, 16 << 20),
+            traced: String::new(),
+            said: String::new(),
+        }
+    }
+
+    fn play_until(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), String> {
+        let mut failed = false;
+        for _ in 0..300 {
+            if done(self) || failed {
+                break;
+            }
+            if let Err(error) = self.timeline.tick(&Input::default()) {
+                (self.said, failed) = (error.to_string(), true);
+            }
+            for event in self.timeline.console_mut().take_events() {
+                if let Event::Trace(message) = event {
+                    self.traced += &(String::from_utf8(message).unwrap() + "\n");
+                }
+            }
+        }
+        if done(self) {
+            Ok(())
+        } else {
+            Err(format!("stuck after {:?}: {}", self.traced, self.said))
+        }
+    }
+}
+
+fn play(case: &str) -> Result<(), String> {
+    let project = tempfile::tempdir().unwrap();
+    let main = project.path().join("main.lua");
+    let mut game: Option<Game> = None;
+    for step in case.split("\n=== ").skip(1) {
+        let (heading, text) = step.split_once('\n').unwrap_or((step, ""));
+        let (verb, detail) = heading.split_once(' ').unwrap_or((heading, ""));
+        match (verb, &mut game) {
+            ("save" | "rename-onto", game) => {
+                let file = project.path().join(detail);
+                fs::create_dir_all(file.parent().unwrap()).unwrap();
+                fs::write(file, format!("{text}\n")).unwrap();
+                if let Some(game) = game {
+                    let outcome = game.timeline.reload(&Cart::load(&main).unwrap());
+                    game.said = outcome.map_or_else(
+                        |error| error.to_string(),
+                        |done| format!("{done}; {:?}", done.notes),
+                    );
+                }
+            }
+            ("ready", None) => {
+                let game = game.insert(Game::start(&main));
+                game.play_until(|game| game.traced.contains("ready\n"))?;
+                game.traced.clear();
+            }
+            ("error", Some(game)) => game.play_until(|game| game.said.contains(detail))?,
+            ("note", Some(game)) if game.said.contains(detail) => {}
+            ("note", Some(game)) => {
+                return Err(format!("the report lacks {detail:?}: {}", game.said));
+            }
+            ("expect", Some(game)) => {
+                game.play_until(|game| game.timeline.console().has_exited())?;
+                return if game.traced == text {
+                    Ok(())
+                } else {
+                    Err(format!("want {text:?}, got {:?}", game.traced))
+                };
+            }
+            _ => return Err(format!("unexpected step {heading:?}")),
+        }
+    }
+    Err("the case expects nothing".into())
+}
+
+#[test]
+fn only_the_edit_changes() {
+    let mut failures = Vec::new();
+    let mut count = 0;
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reload")).unwrap() {
+        let path = entry.unwrap().path();
+        failures.extend(
+            play(&fs::read_to_string(&path).unwrap())
+                .err()
+                .map(|why| format!("{}: {why}", path.display())),
+        );
+        count += 1;
+    }
+    assert!(count >= 13, "only {count} cases");
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

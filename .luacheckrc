@@ -20,3 +20,4 @@ exclude_files = { "tests/conformance", "benches/carts", "target", "fuzz" }
 
 files["lua/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
 files["lua/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13", "241" } }
+files["**/*_test.lua"] = { read_globals = { "assert_eq", "assert_near", "boot", "test" } }

@@ -93,7 +93,8 @@ local function descend()
 end
 
 local function say(message, sound, note)
-  game.message = message
+  local both = game.message .. "  " .. message -- a turn's news shares one line, while it fits
+  game.message = game.message ~= "" and #both <= 60 and both or message
   if sound then sfx(sound, note, 60, sound == SOUND.hurt and 2 or 1) end
 end
 

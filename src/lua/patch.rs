@@ -30,8 +30,8 @@ unsafe extern "C-unwind" {
     fn cw_update_stack(
         lua: *mut lua_State,
         thread: *mut c_void,
-        successor: unsafe extern "C" fn(*mut c_void, *const Successors) -> *mut c_void,
-        successors: *const Successors,
+        successor: unsafe extern "C" fn(*mut c_void, *const c_void) -> *mut c_void,
+        successors: *const c_void,
     ) -> c_int;
 }
 
@@ -245,10 +245,10 @@ impl Patcher {
     unsafe fn redirect(&self, lua: *mut lua_State) -> usize {
         unsafe extern "C" fn successor(
             old: *mut c_void,
-            successors: *const Successors,
+            successors: *const c_void,
         ) -> *mut c_void {
             // SAFETY: `redirect` passes its own map.
-            unsafe { &*successors }.get(&old).copied().unwrap_or(null_mut())
+            unsafe { &*successors.cast::<Successors>() }.get(&old).copied().unwrap_or(null_mut())
         }
         let mut old_calls = 0;
         // SAFETY: see above. Only slots that hold a closure are written, which leaves alone the empty
@@ -267,7 +267,7 @@ impl Patcher {
                     CELL => follow((*object.cast::<Cell>()).value),
                     tag::THREAD => {
                         old_calls +=
-                            cw_update_stack(lua, object, successor, &self.successors) as usize
+                            cw_update_stack(lua, object, successor, (&raw const self.successors).cast()) as usize
                     }
                     tag::C_CLOSURE => {
                         let closure = object.cast::<CClosure>();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
-use super::host::{Host, Program, Required, push_text};
+use super::host::{Host, Required, push_text};
 use super::library::{nothing, replace};
 use crate::cart::{Module, ModuleError};
 

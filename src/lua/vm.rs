@@ -127,6 +127,11 @@ impl Vm {
             (self.state()?, cart.clone(), self.host().program.main_chunk().to_owned());
         // SAFETY: the state is idle, with the message handler alone on its stack.
         unsafe {
+            // A built cart first makes a searcher for its modules. That must not shift the numbers
+            // of its own functions, which order `pairs`, from those that they had in its source.
+            if has_modules_built_in(cart.code()) {
+                (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= 1;
+            }
             if require::compile(lua, &chunk, cart.code()) != ffi::LUA_OK {
                 return Err(self.failure(ErrorKind::Syntax));
             }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, LuaString, MultiValue, Table, Value};
 
+use super::objects::{self, Objects};
 use super::{Run, boot, stack};
 use crate::cart::ModuleError;
 use crate::tape::{held, paths, words};
@@ -21,6 +22,7 @@ const LAST_ADDRESS: i64 = 0x17FFF;
 
 pub(super) struct Game {
     pub console: Console,
+    pub objects: Objects,
     /// Whether the script has done anything to it but give input.
     pub is_altered: bool,
     /// The input so far.
@@ -101,6 +103,7 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
         game.console.poke(address as usize, value as u8);
         Ok(())
     })?;
+    objects::define(&host)?;
     Ok(host.table)
 }
 
@@ -128,8 +131,8 @@ fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<Share
     let tape = boot::tape(&paths::folder_of(&run.file), &cart, &options)?;
     let console =
         run.in_cart(|| game::start(&tape, run.settings.limits, &mut run.log.borrow_mut()))??;
-    let _counted = Rc::clone(&run.games);
-    Ok(Shared(Rc::new(RefCell::new(Game { console, is_altered: false, tape, _counted }))))
+    let (objects, _counted) = (Objects::default(), Rc::clone(&run.games));
+    Ok(Shared(Rc::new(RefCell::new(Game { console, objects, is_altered: false, tape, _counted }))))
 }
 
 fn play(

@@ -2,6 +2,7 @@
 
 mod boot;
 mod host;
+mod objects;
 mod stack;
 
 use std::cell::{Cell, RefCell};

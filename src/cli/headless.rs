@@ -19,9 +19,10 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let tape = args.tape();
     let mut options = args.options()?;
     let cart = args.load_cart()?;
-    let frames = args.frames.or(tape.map(Tape::last_frame).filter(|&length| length > 0)).ok_or_else(|| {
-        Failure::command("a headless run needs a length: add --frames N (60 make a second)")
-    })?;
+    let frames =
+        args.frames.or(tape.map(Tape::last_frame).filter(|&length| length > 0)).ok_or_else(
+            || Failure::command("a headless run needs a length: add --frames N (60 make a second)"),
+        )?;
     options.sound = args.captures.wav.is_some();
     if args.clock == Clock::Wall {
         let start = Instant::now();

@@ -44,7 +44,9 @@ impl fmt::Display for Difference {
         let [left, top, width, height] = self.region;
         match self.count {
             1 => write!(f, "1 pixel differs: ")?,
-            n => write!(f, "{n} pixels differ, within {width}x{height} at {left},{top}; for one, ")?,
+            n => {
+                write!(f, "{n} pixels differ, within {width}x{height} at {left},{top}; for one, ")?
+            }
         }
         write!(f, "{x},{y} is {}, not {}", hex(actual), hex(expected))
     }

@@ -93,7 +93,11 @@ impl Writer<'_> {
         let (stem, extension) = golden.rsplit_once('.').unwrap_or((golden, "png"));
         let mut leads = Vec::new();
         for (label, ending, bytes) in [
-            (if problem.golden.is_some() { "actual:" } else { "screen:" }, format!("actual.{extension}"), &problem.actual),
+            (
+                if problem.golden.is_some() { "actual:" } else { "screen:" },
+                format!("actual.{extension}"),
+                &problem.actual,
+            ),
             ("difference:", "diff.png".into(), &problem.difference),
         ] {
             let path = folder.join(format!("{stem}.{ending}"));

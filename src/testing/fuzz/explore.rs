@@ -5,15 +5,17 @@ use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use super::checkpoints::{Checkpoint, Checkpoints};
 use super::dice::Dice;
 use super::moves::Moves;
 use super::player::Player;
 use super::pool::Stop;
+use super::watch::{Place, Watch};
 use super::{Search, shrink};
-use crate::{Console, Input, Snapshot};
+use crate::{Console, Input};
 
-/// The memory that one worker's snapshots may take.
-const SNAPSHOT_BUDGET: usize = 192 << 20;
+/// The memory that all workers' snapshots may take together.
+const SNAPSHOT_BUDGET: usize = 512 << 20;
 /// Half an hour of play.
 const LONGEST_RUN: u64 = 108_000;
 
@@ -42,13 +44,6 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
     }
 }
 
-/// A state worth playing on from.
-struct Checkpoint {
-    snapshot: Snapshot,
-    moves: Moves,
-    visits: u32,
-}
-
 struct Round<'a> {
     search: &'a Search,
     stop: &'a Stop,
@@ -56,8 +51,8 @@ struct Round<'a> {
     seed: u32,
     dice: Dice,
     code: HashSet<u64>,
-    /// The first is the cart before its first frame.
-    checkpoints: Vec<Checkpoint>,
+    watch: Watch,
+    checkpoints: Checkpoints,
     /// The input that led to the console's present state.
     moves: Moves,
     played: u64,
@@ -66,7 +61,9 @@ struct Round<'a> {
 
 impl<'a> Round<'a> {
     fn new(search: &'a Search, stop: &'a Stop, console: Console, seed: u32, dice: Dice) -> Self {
-        let (code, checkpoints, moves) = Default::default();
+        let (code, moves, watch) =
+            (HashSet::new(), Moves::default(), Watch::new(search.cart.code()));
+        let checkpoints = Checkpoints::new(SNAPSHOT_BUDGET / search.settings.jobs);
         Self {
             search,
             stop,
@@ -74,6 +71,7 @@ impl<'a> Round<'a> {
             seed,
             dice,
             code,
+            watch,
             checkpoints,
             moves,
             played: 0,
@@ -88,11 +86,11 @@ impl<'a> Round<'a> {
     /// Goes on until it has played as long without news as it did before, and `patience` frames.
     fn play(&mut self, patience: u64) {
         self.console.take_coverage();
-        self.keep();
+        self.keep(None);
         let opening = &self.search.opening;
         let end = opening.last_frame();
         if end > 0 && (1..=end).all(|frame| self.step(opening.input(frame))) {
-            self.keep();
+            self.keep(None);
         }
         // One run is taken ever further, for what only time brings.
         let mut marathon = None;
@@ -112,27 +110,37 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// Goes back to a checkpoint: most likely a new one, or one that has had few visits.
     fn revisit(&mut self) {
-        let count = self.checkpoints.len();
-        let newest = count - 1 - self.dice.below(count.min(3));
-        let drawn = [newest, self.dice.below(count), self.dice.below(count)];
-        let index = drawn.into_iter().min_by_key(|&index| self.checkpoints[index].visits);
-        let checkpoint = &mut self.checkpoints[index.unwrap_or(0)];
-        checkpoint.visits += 1;
+        self.checkpoints.forget(|variable| self.watch.is_restless(variable));
+        let checkpoint = self.checkpoints.visit(&mut self.dice);
         self.console.restore(&checkpoint.snapshot);
         self.moves.clone_from(&checkpoint.moves);
     }
 
     /// Plays about `frames` frames in one manner. Tells whether the game can go on.
     fn wander(&mut self, frames: u64) -> bool {
-        let menu = self.search.cart.tag("menu").unwrap_or_default();
-        let mut player = Player::new(&mut self.dice, menu.split_whitespace().count());
+        let mut player = Player::new(&mut self.dice, self.search.menu_entries);
+        // Finding the variables after a restore takes a walk over the heap, so a large one is
+        // watched less often. Reading them is paced by their number.
+        let is_watched = self.dice.one_in(1 + (self.console.stats().heap >> 18));
+        let (mut is_focused, mut next_look) = (false, 0);
         let end = self.played + frames;
         while self.played < end {
-            let (input, held) =
-                player.next(&mut self.dice, self.console.asked(), self.moves.last_input());
-            if !(0..held).all(|_| self.step(input)) {
+            let last = self.moves.last_input();
+            let (input, held) = player.next(&mut self.dice, self.console.asked(), last);
+            if !self.step(input) {
+                return false;
+            }
+            if is_watched && self.played >= next_look {
+                if !std::mem::replace(&mut is_focused, true) {
+                    self.watch.focus(&mut self.console);
+                }
+                if let Some(variable) = self.watch.look(&mut self.console) {
+                    self.keep(Some(variable));
+                }
+                next_look = self.played + self.watch.cost / 64;
+            }
+            if !(1..held).all(|_| self.step(input)) {
                 return false;
             }
         }
@@ -162,20 +170,14 @@ impl<'a> Round<'a> {
         }
         let goes_on = !self.console.has_exited() && self.console.frame() < LONGEST_RUN;
         if goes_on && !reached.is_empty() {
-            self.keep();
+            self.keep(None);
         }
         goes_on
     }
 
-    fn keep(&mut self) {
+    fn keep(&mut self, variable: Option<Place>) {
         self.played_at_news = self.played;
         let (snapshot, moves) = (self.console.snapshot(), self.moves.clone());
-        let room = (SNAPSHOT_BUDGET / snapshot.size().max(1)).max(2);
-        while self.checkpoints.len() >= room {
-            let most_visited =
-                (1..self.checkpoints.len()).max_by_key(|&i| self.checkpoints[i].visits);
-            self.checkpoints.remove(most_visited.unwrap_or(1));
-        }
-        self.checkpoints.push(Checkpoint { snapshot, moves, visits: 0 });
+        self.checkpoints.add(Checkpoint { snapshot, moves, variable, visits: 0 });
     }
 }

@@ -1,10 +1,12 @@
 //! Looking for crashes with random input, guided by the code that it reaches.
 
+mod checkpoints;
 mod dice;
 mod explore;
 mod moves;
 mod player;
 mod shrink;
+mod watch;
 
 use std::collections::HashSet;
 use std::num::NonZero;
@@ -82,6 +84,7 @@ pub fn fuzz(
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
     let search = Arc::new(Search {
+        menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
         cart,
         options,
         opening: opening.clone(),
@@ -104,6 +107,7 @@ pub fn fuzz(
 /// What the workers share.
 struct Search {
     cart: Cart,
+    menu_entries: usize,
     options: Options,
     opening: Tape,
     settings: FuzzSettings,
@@ -166,6 +170,12 @@ impl Search {
             }
         }
         true
+    }
+
+    /// Takes back a way to `error` that did not lead there a second time.
+    fn withdraw(&self, error: &CartError, seed: u32, moves: &Moves) {
+        let tape = self.tape(error, seed, moves);
+        self.known().findings.retain(|finding| *finding.tape != tape);
     }
 
     fn tape(&self, error: &CartError, seed: u32, moves: &Moves) -> Tape {

@@ -30,6 +30,11 @@ pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, 
     let landmarks = vec![(0, console.snapshot())];
     let mut shrinker =
         Shrinker { console, stop, end, error: error.clone(), best: moves.clone(), landmarks };
+    // A stall of the machine can look like a runaway, and watching variables can move a collection.
+    let shared = moves.frames() as usize - 1;
+    if shrinker.play(&moves, shared).is_none() && !shrinker.is_late() {
+        return search.withdraw(&error, seed, &moves);
+    }
     shrinker.run();
     let Shrinker { best, error: mut last_error, .. } = shrinker;
     if best == moves {

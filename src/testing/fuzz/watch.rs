@@ -1,0 +1,114 @@
+//! Noticing when a variable takes a value that it never had. Progress through a table, such as a
+//! cheat code or a list of levels, runs no new code and shows only in this way.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::{Console, Inspector, Value};
+
+/// A variable with more values than this is a clock or a position, not a step of progress.
+const MOST_VALUES: usize = 48;
+/// A table with more entries than this is data, not a record of the game's state.
+const MOST_FIELDS: usize = 32;
+const MOST_NAMES: usize = 2000;
+
+/// A hash of a variable's name, or of its name and one of its fields.
+pub(super) type Place = u64;
+
+pub(super) struct Watch {
+    /// The words of the cart's code that may be variables worth watching.
+    candidates: Vec<String>,
+    /// Those that had a value when they were last looked for.
+    present: Vec<String>,
+    /// Hashes of the values that each place has had.
+    seen: HashMap<Place, HashSet<u64>>,
+    /// How many values the last look read.
+    pub cost: u64,
+}
+
+impl Watch {
+    pub fn new(code: &[u8]) -> Self {
+        let words = code.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+        let names: BTreeSet<&[u8]> = words
+            .filter(|word| word.first().is_some_and(|first| !first.is_ascii_digit()))
+            .collect();
+        let names = names.into_iter().map(|name| String::from_utf8_lossy(name).into_owned());
+        Self { candidates: names.collect(), present: Vec::new(), seen: HashMap::new(), cost: 0 }
+    }
+
+    /// Finds out which variables there are now, and gives up on those that can tell nothing.
+    pub fn focus(&mut self, console: &mut Console) {
+        let mut cart = console.inspect();
+        self.present.clear();
+        self.candidates.retain(|name| {
+            let is_worth_it = match cart.variable(name) {
+                Ok(Value::Nil) | Err(_) => return true,
+                Ok(Value::Function(_) | Value::Other(_)) => false,
+                Ok(Value::Table(table)) => cart.entries(table).is_ok_and(|entries| {
+                    let is_code = |(_, value): &(Value, Value)| matches!(value, Value::Function(_));
+                    entries.len() <= MOST_FIELDS
+                        && (entries.is_empty() || !entries.iter().all(is_code))
+                }),
+                Ok(_) => {
+                    self.seen.get(&hash(name)).is_none_or(|values| values.len() <= MOST_VALUES)
+                }
+            };
+            if is_worth_it && self.present.len() < MOST_NAMES {
+                self.present.push(name.clone());
+            }
+            is_worth_it
+        });
+    }
+
+    /// A place that has a new value, if there is one.
+    pub fn look(&mut self, console: &mut Console) -> Option<Place> {
+        let mut cart = console.inspect();
+        let values: Vec<_> = self.present.iter().flat_map(|name| values(&mut cart, name)).collect();
+        self.cost = values.len() as u64;
+        let mut news = Vec::new();
+        for (place, value) in values {
+            let seen = self.seen.entry(place).or_default();
+            if seen.len() <= MOST_VALUES && seen.insert(value) && seen.len() > 1 {
+                news.push((seen.len(), place));
+            }
+        }
+        // The one that changes least is the likeliest to matter.
+        news.into_iter().min().map(|(_, place)| place)
+    }
+
+    pub fn is_restless(&self, place: Place) -> bool {
+        self.seen.get(&place).is_some_and(|values| values.len() > MOST_VALUES)
+    }
+}
+
+/// The variable's value or, for a table, its size and its fields' values. None of the cart's code runs.
+fn values(cart: &mut Inspector<'_>, name: &str) -> Vec<(Place, u64)> {
+    match cart.variable(name) {
+        Ok(Value::Table(table)) => {
+            let entries = cart.entries(table).unwrap_or_default();
+            let fields = entries.iter().take(MOST_FIELDS);
+            let fields =
+                fields.filter_map(|(key, value)| Some((hash((name, plain(key)?)), plain(value)?)));
+            fields.chain([(hash(name), entries.len() as u64)]).collect()
+        }
+        value => {
+            value.ok().and_then(|value| Some((hash(name), plain(&value)?))).into_iter().collect()
+        }
+    }
+}
+
+fn plain(value: &Value) -> Option<u64> {
+    match value {
+        Value::Boolean(boolean) => Some(hash(boolean)),
+        Value::Integer(number) => Some(hash(number)),
+        Value::Float(number) => Some(hash(*number as i64)),
+        Value::String(text) => Some(hash(text)),
+        _ => None,
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

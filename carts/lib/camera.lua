@@ -158,7 +158,7 @@ local SIDES = 16
 function camera.shape(shape, centre, tilt, spin)
   local ahead, right, up = camera.relative(centre.x, centre.y, centre.z)
   local cos, sin = math.cos(math.rad(tilt)), math.sin(math.rad(tilt))
-  local skin, above = shape.skin, nil
+  local skin, above, darkness = shape.skin, nil, nil
   for row, ring in ipairs(shape.outline) do
     local corners = {}
     for side = 0, SIDES do
@@ -171,7 +171,11 @@ function camera.shape(shape, centre, tilt, spin)
       corners[side] = { x, y, depth, u, v, light = light }
       if above and side > 0 then
         light = (light + above[side - 1].light) / 2
-        if shape.shade then camera.tint(shape.shade, light > 0.45 and 0 or light > -0.1 and 1 or 2) end
+        local wanted = light > 0.45 and 0 or light > -0.1 and 1 or 2
+        if shape.shade and wanted ~= darkness then
+          darkness = wanted
+          camera.tint(shape.shade, darkness)
+        end
         quad(above[side - 1], above[side], corners[side], corners[side - 1], 0, 0)
       end
     end

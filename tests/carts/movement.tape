@@ -15,4 +15,4 @@ snap 100 acceleration
 104
 105 a
 106 mouse=225,10 mouse.left
-snap 272 bounce
+snap 298 bounce

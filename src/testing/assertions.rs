@@ -23,12 +23,12 @@ fn blessing() -> bool {
 /// use cartwheel::testing::assert_golden;
 /// use cartwheel::{Button, Cart, Console, Input, Options};
 ///
-/// let cart = Cart::load("carts/collision.lua")?;
+/// let cart = Cart::load("tests/rust_example/ball.lua")?;
 /// let mut console = Console::new(&cart, Options::default())?;
 /// for _ in 0..30 {
 ///     console.tick(&Input::default().with(Button::RIGHT))?;
 /// }
-/// assert_golden(console.picture(), "tests/from_rust.golden/walked-right.png");
+/// assert_golden(console.picture(), "tests/rust_example/rolled.png");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///

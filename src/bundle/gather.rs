@@ -39,6 +39,12 @@ impl Search<'_> {
         self.sources.iter().map(|(_, mentions)| mentions)
     }
 
+    fn has(&self, name: &String) -> bool {
+        self.found.contains_key(name)
+            || ALWAYS_LOADED.contains(&name.as_str())
+            || self.mentions().any(|mentions| mentions.built_in.contains(name))
+    }
+
     fn templates(&self) -> Vec<String> {
         let mut seen = BTreeSet::new();
         let own = self.mentions().flat_map(|mentions| &mentions.templates).map(String::as_str);
@@ -72,8 +78,7 @@ impl Search<'_> {
         }
         let (before, package_path) = (self.found.len(), templates.join(";"));
         for name in names {
-            if !self.found.contains_key(&name)
-                && !ALWAYS_LOADED.contains(&name.as_str())
+            if !self.has(&name)
                 && let Ok(module) = self.cart.module(&name, &package_path)
             {
                 self.found.insert(name, module);
@@ -105,8 +110,7 @@ impl Search<'_> {
         let has_loader = self.mentions().any(|mentions| mentions.has_loader);
         let package_path = self.templates().join(";");
         let is_served = |name: &String| {
-            self.found.contains_key(name)
-                || ALWAYS_LOADED.contains(&name.as_str())
+            self.has(name)
                 || self.mentions().any(|mentions| mentions.provided.contains(name))
                 // Loaders of this kind keep their modules under names that the code spells out.
                 || has_loader && self.found.is_empty()

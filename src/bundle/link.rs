@@ -11,10 +11,16 @@ use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
 use super::gather::Gathered;
 use super::tokens::{Kind, tokens};
 use crate::cart::art::art_tags;
-use crate::cart::header::{BUILT_ENDING, is_defold_script};
+use crate::cart::header::{BUILT_ENDING, is_defold_script, times_built};
 
 /// What follows the value of an art tag once its file is built in, and so stops it counting.
 pub(super) const BUILT_IN: &str = " (built in)";
+
+/// A built cart does not look on disk, where its author alone would find what it lacks.
+const GIVE_UP: &[u8] = br#"
+if not file then return "\n\tno module '" .. name .. "' was built into this cart" end"#;
+const SEARCH_ON: &[u8] = b"\nif not file then return search_on(name) end";
+const LOAD: &[u8] = b"\nreturn assert(load(source, \"@\" .. file)), file\n";
 
 pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
     let mut code = without_false_sections(&plain_line_ends(code));
@@ -23,6 +29,7 @@ pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
         code.splice(end..end, BUILT_IN.bytes());
     }
     if !modules.is_empty() {
+        reopen(&mut code);
         let first = tokens(&code).find(|token| token.kind != Kind::Comment);
         let first = first.map_or(0, |token| token.span.start);
         code.splice(first..first, *b"goto cartwheel_modules ::cartwheel_start:: do ");
@@ -45,7 +52,7 @@ end do return end
 
 -- The modules that this cart requires, built in by cartwheel.
 ::cartwheel_modules:: do
-local assert, load = assert, load
+local assert, load, search_on = assert, load, package.searchers[2]
 package.searchers[2] = function(name)
 local file, source
 "
@@ -56,12 +63,12 @@ local file, source
             [b"\nif ", &tests, b" then file, source = ", &file, b", ", &literal(source), b" end\n"];
         lua.extend(parts.concat());
     }
-    lua.extend(
-        br#"
-if not file then return "\n\tno module '" .. name .. "' was built into this cart" end
-return assert(load(source, "@" .. file)), file
-"#,
-    );
-    lua.extend(BUILT_ENDING);
-    lua
+    [&lua, GIVE_UP, LOAD, BUILT_ENDING].concat()
+}
+
+/// Lets code that was built before find modules besides its own, so that work on it can go on.
+pub(super) fn reopen(code: &mut Vec<u8>) {
+    if let Some(at) = memchr::memmem::rfind(code, GIVE_UP).filter(|_| times_built(code) > 0) {
+        code.splice(at..at + GIVE_UP.len(), SEARCH_ON.iter().copied());
+    }
 }

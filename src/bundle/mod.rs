@@ -14,7 +14,6 @@ use std::path::Path;
 
 use image::RgbImage;
 
-use crate::cart::header::has_modules_built_in;
 use crate::cart::{CODE_LIMIT, Contents, Region, bank, executable, png_cart, text, tic};
 use crate::files::printable;
 use crate::{Cart, CartError, ErrorKind, Picture};
@@ -75,10 +74,7 @@ impl Bundle {
             }
             None => {}
         }
-        let modules = match has_modules_built_in(cart.code()) {
-            true => Gathered::new(),
-            false => gather::gather(cart, &mut warnings),
-        };
+        let modules = gather::gather(cart, &mut warnings);
         warnings.extend(syntax_errors(&modules));
 
         let mut contents = cart.contents().clone();

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::tokens::{Kind, Token, tokens};
+use crate::cart::header::times_built;
 
 #[derive(Debug, Default)]
 pub(super) struct Mentions {
@@ -11,6 +12,8 @@ pub(super) struct Mentions {
     pub(super) templates: Vec<String>,
     /// Names that the code serves by itself, through `package.preload` or `package.loaded`.
     pub(super) provided: Vec<String>,
+    /// Names whose modules an earlier build put into the code.
+    pub(super) built_in: Vec<String>,
     /// Whether the code brings its own `require`, or its own way to search.
     pub(super) has_loader: bool,
     pub(super) strings: BTreeSet<String>,
@@ -48,6 +51,7 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
     };
 
     let mut mentions = Mentions::default();
+    let (was_built, mut in_searcher) = (times_built(code) > 0, false);
     let (mut line, mut counted) = (1, 0);
     for (at, token) in tokens.iter().enumerate() {
         let before = |distance: usize| text(at.wrapping_sub(distance));
@@ -62,7 +66,9 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
             (b"preload" | b"loaded", b".") => {
                 mentions.provided.push(String::from_utf8_lossy(text(at + 2)).into());
             }
-            (b"searchers", _) => mentions.has_loader = true,
+            (b"cartwheel_modules", b":") => in_searcher = was_built,
+            (b"name", b"==") if in_searcher => mentions.built_in.extend(string(at + 2)),
+            (b"searchers", _) => mentions.has_loader |= !in_searcher,
             (b"require", _) if matches!(before(1), b"." | b":") && before(2) != b"_G" => {}
             (b"require", next) if next == b"=" || before(1) == b"function" => {
                 mentions.has_loader = true

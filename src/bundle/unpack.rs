@@ -1,6 +1,6 @@
 //! A cart as a project: its code, with bank 0's sheets and map in files that other programs edit.
 
-use super::link::BUILT_IN;
+use super::link::{BUILT_IN, reopen};
 use crate::cart::bank::edit;
 use crate::cart::header::opening_tags;
 use crate::cart::{Contents, Region, csv_map, sheet, text};
@@ -17,6 +17,7 @@ pub(super) fn project(mut contents: Contents) -> Vec<(&'static str, Vec<u8>)> {
     for region in [Region::Tiles, Region::Sprites, Region::Map] {
         bank.region_mut(region).fill(0);
     }
+    reopen(&mut contents.code);
     contents.code = with_art_tags(contents.code);
     [("main.lua", text::write(&contents))].into_iter().chain(art).collect()
 }

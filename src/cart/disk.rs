@@ -17,6 +17,9 @@ pub(super) fn read(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>, Fau
             Ok(bytes) => return Ok(bytes),
             Err(error) => error.to_string(),
         },
+        Ok(_) if path.join("main.lua").is_file() => {
+            format!("it is a folder; did you mean {}?", path.join("main.lua").display())
+        }
         Ok(found) if found.is_dir() => "it is a folder".into(),
         Ok(_) => "it is a pipe or a device, not a file".into(),
         Err(error) if error.kind() == ErrorKind::NotFound => "there is no such file".into(),

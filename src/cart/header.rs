@@ -125,7 +125,11 @@ pub(crate) fn long_bracket(text: &[u8]) -> Option<usize> {
 /// How the code of a cart ends once modules are built into it.
 pub(crate) const BUILT_ENDING: &[u8] = b"end end goto cartwheel_start\n";
 
-/// Whether `code` carries its modules, having been built. Its first act is to make one function.
-pub(crate) fn has_modules_built_in(code: &[u8]) -> bool {
-    code.trim_ascii_end().ends_with(BUILT_ENDING.trim_ascii_end())
+/// How often modules were built into `code`. Each time gave it a function to make before all else.
+pub(crate) fn times_built(code: &[u8]) -> u8 {
+    let ending = BUILT_ENDING.trim_ascii_end();
+    if !code.trim_ascii_end().ends_with(ending) {
+        return 0;
+    }
+    memmem::find_iter(code, ending).count().try_into().unwrap_or(u8::MAX)
 }

@@ -11,6 +11,7 @@ mod interrupt;
 mod new;
 pub mod output;
 mod progress;
+mod standalone;
 mod suggest;
 mod test;
 mod unpack;
@@ -22,7 +23,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::{self, ExitCode};
 
-use cartwheel::{Cart, Console};
+use cartwheel::Console;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 pub use args::{Clock, RunArgs};
@@ -122,19 +123,19 @@ impl Failure {
 }
 
 pub fn main() -> ExitCode {
-    let mut args: Vec<OsString> = env::args_os().collect();
-    // A copy that `build --exe` made is its own cart, and does nothing but play it.
-    if let Some(game) = env::current_exe().ok().filter(|path| Cart::is_executable(path)) {
-        args.splice(..args.len().min(1), [game.clone().into(), "run".into(), game.into()]);
-    }
-    let cli = Cli::try_parse_from(with_default_command(args));
-    let cli = cli.unwrap_or_else(|error| suggest::explain_flag(error).exit());
+    let command = match standalone::args() {
+        Some(args) => Command::Run(Box::new(args)),
+        None => {
+            let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
+            cli.unwrap_or_else(|error| suggest::explain_flag(error).exit()).command
+        }
+    };
     Console::on_unstoppable(|report| {
         headless::rescue_captures();
         output::error(report);
         process::exit(1);
     });
-    match cli.command.execute().and(output::flush()) {
+    match command.execute().and(output::flush()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { message, code }) => {
             if !message.is_empty() {

@@ -26,6 +26,7 @@ const GAME: &[(&str, &[u8])] = &[
     project_file!("tests/first-stars.tape"),
     project_file!("tests/first-stars.golden/start.png"),
     project_file!("tests/first-stars.golden/two-stars.png"),
+    project_file!("tests/rules_test.lua"),
     project_file!(".gitignore", "templates/game/gitignore"),
 ];
 

@@ -10,7 +10,7 @@ use super::heap::{Heap, HeapCopy};
 use super::host::{Host, Job, Program};
 use super::layout::{self, Counts, Hosting, Serial, TString, TValue, cw_hosting, cw_plain_global};
 use super::{compiled, library, report, require};
-use crate::cart::header::has_modules_built_in;
+use crate::cart::header::times_built;
 use crate::error::{CartError, ErrorKind};
 use crate::machine::Machine;
 use crate::watchdog::{Reason, Watchdog};
@@ -129,9 +129,8 @@ impl Vm {
         unsafe {
             // A built cart first makes a searcher for its modules. That must not shift the numbers
             // of its own functions, which order `pairs`, from those that they had in its source.
-            if has_modules_built_in(cart.code()) {
-                (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= 1;
-            }
+            (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -=
+                u64::from(times_built(cart.code()));
             if require::compile(lua, &chunk, cart.code()) != ffi::LUA_OK {
                 return Err(self.failure(ErrorKind::Syntax));
             }

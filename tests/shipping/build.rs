@@ -68,6 +68,8 @@ fn an_executable_plays_its_cart() {
     let outcome =
         desk.run_program(&desk.path("out/game.exe"), "--headless --frames 2 --digest own");
     assert_eq!((outcome.code, desk.read("own")), (Some(0), expected));
+    let help = desk.run_program(&desk.path("out/game.exe"), "--help").out;
+    assert!(help.contains("Usage: game.exe [OPTIONS]\n"), "{help}");
 }
 
 #[test]

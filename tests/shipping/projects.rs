@@ -37,6 +37,21 @@ fn an_unpacked_cart_plays_the_same_from_its_art_files() {
 }
 
 #[test]
+fn an_unpacked_cart_keeps_its_modules_and_can_gain_more() {
+    let cart = "trace(require 'old') function TIC() trace(TIC) end";
+    let desk = Desk::with(&[("a.lua", cart), ("old.lua", "return 1")]);
+    desk.ok("build a.lua -o game.tic");
+    desk.ok("unpack game.tic");
+    desk.write(
+        "game/main.lua",
+        desk.read("game/main.lua").replace("'old'", "'old' + require 'new'"),
+    );
+    desk.write("game/new.lua", "return 2");
+    assert!(desk.play("game/main.lua", 1).starts_with("3\n"));
+    assert_eq!(desk.assert_builds_play_the_same("game/main.lua", 1), "");
+}
+
+#[test]
 fn every_probe_of_the_formats_survives_building_and_unpacking() {
     let mut count = 0;
     for entry in fs::read_dir(in_repository("tests/conformance/formats")).unwrap() {

@@ -17,6 +17,7 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("lfunc.c", "gco2p(o);", "{} f->serial = next_serial(L, SERIAL_PROTO); f->ops = NULL;"),
     ("lfunc.c", "uv->refcount = 1;", "{} uv->serial = next_serial(L, SERIAL_TOP_CELL);"),
     ("lfunc.c", "uv->refcount = 0;", "{} uv->serial = cw_cell_serial(L);"),
+    ("ltable.c", "hashpointer(t, pvalue(key))", "gnode(t, 0)"),
     ("ltable.c", "hashpointer(t, fvalue(key))", "gnode(t, 0)"),
     ("ltable.c", "hashpointer(t, gcvalue(key))", "hashpointer(t, cw_identity(key))"),
     ("lauxlib.c", "\"%s: %p\", kind, lua_topointer", "\"%s: %p\", kind, cw_address"),

@@ -23,6 +23,9 @@ pub unsafe fn open(lua: *mut lua_State) {
     ];
     // SAFETY: plain stack work, which leaves the stack as it was.
     unsafe {
+        // Otherwise `package` reads LUA_PATH, whose length would move the collector's steps.
+        ffi::lua_pushboolean(lua, 1);
+        ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, c"LUA_NOENV".as_ptr());
         for (name, open) in libraries {
             ffi::luaL_requiref(lua, name.as_ptr(), open, 1);
             ffi::lua_pop(lua, 1);

@@ -243,10 +243,7 @@ impl Patcher {
     /// Points every reference to a replaced closure at its successor. Returns how many suspended
     /// calls go on in an old body.
     unsafe fn redirect(&self, lua: *mut lua_State) -> usize {
-        unsafe extern "C" fn successor(
-            old: *mut c_void,
-            successors: *const c_void,
-        ) -> *mut c_void {
+        unsafe extern "C" fn successor(old: *mut c_void, successors: *const c_void) -> *mut c_void {
             // SAFETY: `redirect` passes its own map.
             unsafe { &*successors.cast::<Successors>() }.get(&old).copied().unwrap_or(null_mut())
         }
@@ -266,8 +263,12 @@ impl Patcher {
                 match place.tag {
                     CELL => follow((*object.cast::<Cell>()).value),
                     tag::THREAD => {
-                        old_calls +=
-                            cw_update_stack(lua, object, successor, (&raw const self.successors).cast()) as usize
+                        old_calls += cw_update_stack(
+                            lua,
+                            object,
+                            successor,
+                            (&raw const self.successors).cast(),
+                        ) as usize
                     }
                     tag::C_CLOSURE => {
                         let closure = object.cast::<CClosure>();

@@ -5,6 +5,14 @@ static Serial cw_cell_serial(lua_State *L) {
   return next_serial(L, kind);
 }
 
+/* FNV-1a. Lua's own hash skips bytes, so similar strings share it. */
+static Serial string_identity(const TString *string) {
+  Serial hash = 0xCBF29CE484222325ull;
+  size_t at, length = tsslen(string);
+  for (at = 0; at < length; at++) hash = (hash ^ cast_uchar(getstr(string)[at])) * 0x100000001B3ull;
+  return hash;
+}
+
 /* Tells a collectable value from all others, and outlives it. */
 static Serial cw_identity(const TValue *object) {
   switch (ttype(object)) {
@@ -12,8 +20,8 @@ static Serial cw_identity(const TValue *object) {
     case LUA_TLCL:
     case LUA_TCCL: return clvalue(object)->l.serial;
     case LUA_TTHREAD: return thvalue(object)->serial;
-    case LUA_TSHRSTR: return ~((Serial)vslen(object) << 32 | tsvalue(object)->hash);
-    case LUA_TLNGSTR: return ~((Serial)vslen(object) << 32 | luaS_hashlongstr(tsvalue(object)));
+    case LUA_TSHRSTR:
+    case LUA_TLNGSTR: return string_identity(tsvalue(object));
     default: return (size_t)gcvalue(object); /* userdata, which no cart can hold */
   }
 }

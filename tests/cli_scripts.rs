@@ -72,6 +72,18 @@ fn a_script_reads_sets_and_calls_what_the_cart_has() {
 }
 
 #[test]
+fn the_carts_operators_and_traces_work_from_a_script() {
+    passes(
+        "local vector = game.vars.require('vmath').vector3
+         assert(2 * -vector(1, 2, 3) + vector(1, 1, 1) == vector(-1, -3, -5))
+         assert(vector(1, 2, 3) ~= vector(1, 2, 4) and game.vars.player ~= game.vars.player.bag)
+         assert(not pcall(function() return game.vars.player + 1 end))
+         game.vars.trace 'called'
+         assert_eq(game.traces, { 'called' })",
+    );
+}
+
+#[test]
 fn boot_takes_a_setup_and_files() {
     let project = project(
         "local other = boot('../game.lua', { seed = 7, epoch = 5, pmem = { [0] = 9 }, map = 'm.csv', lib = 'lib' })

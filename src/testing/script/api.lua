@@ -1,13 +1,11 @@
 -- What a test script sees. `host` is the Rust side: each of its functions returns true and its
--- results, or false and a message. The cart's tables and functions reach here as opaque tokens.
+-- results, or false and a message.
 
-local host = ...
+local host, values_chunk, variables_chunk = ...
 
 -- A script may redefine any global without breaking this file.
-local error, ipairs, load, pairs, rawequal, rawget, select, setmetatable, tostring, type =
-  error, ipairs, load, pairs, rawequal, rawget, select, setmetatable, tostring, type
-local abs, tointeger = math.abs, math.tointeger
-local concat, pack, sort, unpack = table.concat, table.pack, table.sort, table.unpack
+local error, load, rawget, select, setmetatable, type = error, load, rawget, select, setmetatable, type
+local concat, pack, tointeger = table.concat, table.pack, math.tointeger
 
 local DEFAULT_PATIENCE = 3600 -- frames
 
@@ -20,145 +18,8 @@ local function fail(format, ...)
   checked(false, format:format(...))
 end
 
----------------------------------------------------------------------------------------------------
--- Showing and comparing values
-
-local function sorted_keys(t)
-  local keys = {}
-  for key in pairs(t) do keys[#keys + 1] = key end
-  sort(keys, function(a, b)
-    if type(a) ~= type(b) then return type(a) < type(b) end
-    return (type(a) == "number" or type(a) == "string") and a < b
-  end)
-  return keys
-end
-
-local function is_name(key)
-  return type(key) == "string" and key:find("^[%a_][%w_]*$") ~= nil
-end
-
-local function show(value, depth)
-  if type(value) == "string" then
-    return (("%q"):format(#value > 200 and value:sub(1, 200) .. "..." or value):gsub("\\\n", "\\n"))
-  elseif type(value) == "number" and tonumber(tostring(value)) ~= value then
-    return ("%.17g"):format(value) -- or 0.1 + 0.2 would look like 0.3
-  elseif type(value) ~= "table" then
-    return tostring(value)
-  elseif depth == 2 then
-    return "{...}"
-  end
-  local parts = {}
-  for i, key in ipairs(sorted_keys(value)) do
-    if i > 12 then
-      parts[i] = "..."
-      break
-    end
-    local label = key == i and "" or (is_name(key) and key or "[" .. show(key, 2) .. "]") .. " = "
-    parts[i] = label .. show(value[key], (depth or 0) + 1)
-  end
-  return "{" .. concat(parts, ", ") .. "}"
-end
-
---- The path to the first place where two values differ, and what each has there; or nothing.
-local function difference(actual, expected, tolerance, seen)
-  if rawequal(actual, expected) then return end
-  if type(actual) == "number" and type(expected) == "number" and abs(actual - expected + 0.0) <= tolerance then
-    return
-  end
-  if type(actual) ~= "table" or type(expected) ~= "table" then return "", actual, expected end
-
-  seen[actual] = seen[actual] or {}
-  if seen[actual][expected] then return end
-  seen[actual][expected] = true
-  for _, side in ipairs { expected, actual } do
-    for _, key in ipairs(sorted_keys(side)) do
-      local path, a, e = difference(actual[key], expected[key], tolerance, seen)
-      if path then return (is_name(key) and "." .. key or "[" .. show(key, 2) .. "]") .. path, a, e end
-    end
-  end
-end
-
-local function compare(actual, expected, tolerance, message)
-  local path, a, e = difference(actual, expected, tolerance, {})
-  if not path then return end
-  fail("%s%sexpected %s%s, got %s%s",
-    message and tostring(message) .. ": " or "", path ~= "" and "at " .. path .. ": " or "",
-    show(e), tolerance > 0 and " within " .. tolerance or "", show(a),
-    path ~= "" and "\n  expected: " .. show(expected) .. "\n  actual:   " .. show(actual) or "")
-end
-
-function _ENV.assert_eq(actual, expected, message)
-  compare(actual, expected, -1, message)
-end
-
-function _ENV.assert_near(actual, expected, tolerance, message)
-  if type(tolerance) ~= "number" then fail("assert_near needs a tolerance, as in assert_near(x, 1.5, 0.01)") end
-  compare(actual, expected, tolerance, message)
-end
-
----------------------------------------------------------------------------------------------------
--- The cart's variables
-
---- A table whose fields are the variables of the cart that runs in `console`.
-local function variables(console)
-  local stand_ins, tokens = {}, {}
-  local from_cart
-
-  local function to_cart(value, copies)
-    if tokens[value] then return tokens[value] end
-    if type(value) == "function" or type(value) == "thread" then
-      fail("a %s of the test cannot go into the cart, which has a Lua state of its own", type(value))
-    end
-    if type(value) ~= "table" then return value end
-    copies = copies or {}
-    if not copies[value] then
-      copies[value] = checked(host.new_table(console))
-      for _, key in ipairs(sorted_keys(value)) do
-        checked(host.set(console, copies[value], to_cart(key, copies), to_cart(value[key], copies)))
-      end
-    end
-    return copies[value]
-  end
-
-  local function call(token, ...)
-    local values = pack(...)
-    for i = 1, values.n do values[i] = to_cart(values[i]) end
-    values = pack(checked(host.call(console, token, unpack(values, 1, values.n))))
-    for i = 1, values.n do values[i] = from_cart(values[i]) end
-    return unpack(values, 1, values.n)
-  end
-
-  local live_table = {
-    __index = function(t, key) return from_cart(checked(host.get(console, tokens[t], to_cart(key)))) end,
-    __newindex = function(t, key, value) checked(host.set(console, tokens[t], to_cart(key), to_cart(value))) end,
-    __len = function(t) return checked(host.length(console, tokens[t])) end,
-    __call = function(t, ...) return call(tokens[t], ...) end,
-    __pairs = function(t)
-      local entries, i = checked(host.entries(console, tokens[t])), 0
-      return function()
-        i = i + 2
-        return from_cart(entries[i - 1]), from_cart(entries[i])
-      end
-    end,
-  }
-
-  function from_cart(value)
-    if type(value) ~= "userdata" then return value end
-    if not stand_ins[value] then
-      local kind = checked(host.kind(console, value))
-      stand_ins[value] = kind == "table" and setmetatable({}, live_table)
-        or kind == "function" and function(...) return call(value, ...) end
-        or value
-      tokens[stand_ins[value]] = value
-    end
-    return stand_ins[value]
-  end
-
-  return setmetatable({}, {
-    __index = function(_, name) return from_cart(checked(host.variable(console, name))) end,
-    __newindex = function(_, name, value) checked(host.set_variable(console, name, to_cart(value))) end,
-  })
-end
+local show, sorted_keys = values_chunk(fail)
+local variables = variables_chunk(host, checked, fail, sorted_keys)
 
 ---------------------------------------------------------------------------------------------------
 -- Games
@@ -242,9 +103,9 @@ function _ENV.boot(path, options)
   if type(path) ~= "string" or type(options or {}) ~= "table" then
     fail('boot takes a path and, if you like, options, as in boot("../game.lua", { seed = 7 })')
   end
-  local console = checked(host.start(path, options or {}))
-  local game = setmetatable({ vars = variables(console), traces = {}, frame = 0, exited = false }, game_fields)
-  consoles[game] = console
+  local console, traces = checked(host.start(path, options or {})), {}
+  local game = { vars = variables(console, traces), traces = traces, frame = 0, exited = false }
+  consoles[setmetatable(game, game_fields)] = console
   play(game, "", 1)
   return game
 end

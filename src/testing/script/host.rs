@@ -86,6 +86,9 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
     host.define("module", module)?;
     host.define("start", start)?;
     host.define("play", play)?;
+    host.define("take_events", |lua, run, (game, traces): (GameRef, Table)| {
+        take_events(lua, run, &mut game.0.borrow_mut().console, &traces)
+    })?;
     host.define("status", |_, _, game: GameRef| {
         let console = &game.0.borrow().console;
         Ok((console.frame(), console.has_exited()))
@@ -152,20 +155,25 @@ fn play(
         if tape.last_frame() < console.frame() + u64::from(ticked.is_err()) {
             tape.push(input);
         }
-        for event in console.take_events() {
-            match event {
-                Event::Trace(message) => {
-                    run.log.borrow_mut().add("trace: ", &message);
-                    traces.raw_push(lua.create_string(message)?)?;
-                }
-                Event::Warning(text) => run.log.borrow_mut().add("warning: ", text.as_bytes()),
-            }
-        }
+        take_events(lua, run, console, &traces)?;
         ticked.map_err(|error| format!("the cart failed: {error}"))?;
         if console.has_exited() {
             break;
         }
         (input.menu, input.reset) = (None, false);
+    }
+    Ok(())
+}
+
+fn take_events(lua: &Lua, run: &Run, console: &mut Console, traces: &Table) -> Result<(), Refusal> {
+    for event in console.take_events() {
+        match event {
+            Event::Trace(message) => {
+                run.log.borrow_mut().add("trace: ", &message);
+                traces.raw_push(lua.create_string(message)?)?;
+            }
+            Event::Warning(text) => run.log.borrow_mut().add("warning: ", text.as_bytes()),
+        }
     }
     Ok(())
 }

@@ -122,8 +122,12 @@ fn interpret(lua: &Lua, run: &Rc<Run>, case: Option<&str>) -> mlua::Result<Vec<S
     let shown = run.file.display();
     let source = read_limited(&run.file, SIZE_LIMIT, "a test")
         .map_err(|cause| mlua::Error::runtime(format!("cannot read {shown}: {cause}")))?;
-    let api = lua.load(include_str!("api.lua")).set_name("=api");
-    let (names, bodies, show): (Table, Table, Function) = api.call(host::table(lua, run)?)?;
+    let part = |source| lua.load(source).set_name("=api").into_function();
+    let (values, variables) =
+        (part(include_str!("values.lua"))?, part(include_str!("variables.lua"))?);
+    let api = part(include_str!("api.lua"))?;
+    let (names, bodies, show): (Table, Table, Function) =
+        api.call((host::table(lua, run)?, values, variables))?;
     let call = stack::caller(lua, show)?;
     lua.set_memory_limit(run.settings.limits.memory)?;
 

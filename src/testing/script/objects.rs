@@ -53,10 +53,14 @@ impl Objects {
 type Action = fn(&mut Inspector<'_>, &[Value]) -> Result<Vec<Value>, Refusal>;
 
 pub(super) fn define(host: &Host<'_>) -> mlua::Result<()> {
-    let reads: [(&str, Action); 4] = [
+    let reads: [(&str, Action); 5] = [
         ("variable", |cart, args| one(cart.variable(name(args)?))),
         ("get", |cart, args| one(cart.get(object(args)?, nth(args, 1)))),
         ("length", |cart, args| one(cart.length(object(args)?).map(Value::Integer))),
+        ("metatable", |cart, args| {
+            let getmetatable = object(&[cart.variable("getmetatable")?])?;
+            Ok(cart.call(getmetatable, args)?)
+        }),
         ("new_table", |cart, _| one(cart.new_table().map(Value::Table))),
     ];
     let changes: [(&str, Action); 3] = [

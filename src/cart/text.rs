@@ -1,5 +1,7 @@
 //! The text format (`.lua`): code, then sections of hex rows in comments.
 
+use std::collections::BTreeSet;
+
 use super::bank::{Region, SWEETIE_16, edit};
 use super::encoding::{decode_and_cut, lines, without_shebang};
 use super::error::{Fault, quoted};
@@ -34,21 +36,18 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     let tags: Vec<Tag> = (1..).zip(lines(&text)).filter_map(Tag::parse).collect();
     let code_end = tags.iter().find(|tag| tag.opens).map_or(text.len(), |tag| tag.start.max(1) - 1);
 
-    let mut seen = Vec::new();
+    let opened: BTreeSet<&str> = tags.iter().filter(|tag| tag.opens).map(|tag| tag.name).collect();
+    let mut seen = BTreeSet::new();
     for (index, tag) in tags.iter().enumerate() {
-        if seen.contains(&tag.name) {
+        let Tag { name, line, opens, .. } = *tag;
+        if opens != opened.contains(name) || !seen.insert(name) {
             continue;
         }
-        let Tag { name, line, .. } = *tag;
-        if !tag.opens {
-            if !tags.iter().any(|other| other.opens && other.name == name) {
-                seen.push(name);
-                let cause = format!("`-- <{name}>` is missing above, so its rows are ignored");
-                warnings.push(Fault::at(line, cause));
-            }
+        if !opens {
+            let cause = format!("`-- <{name}>` is missing above, so its rows are ignored");
+            warnings.push(Fault::at(line, cause));
             continue;
         }
-        seen.push(name);
         match tags[index..].iter().find(|other| !other.opens && other.name == name) {
             Some(end) => read_section(tag, &text[tag.start..end.start], &mut contents, warnings)?,
             None => {
@@ -58,10 +57,9 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
         }
     }
 
-    let has = |name| tags.iter().any(|tag| tag.opens && tag.name == name);
-    if !has("PALETTE") {
+    if !opened.contains("PALETTE") {
         edit(&mut contents.banks, 0).set_main_palette(&SWEETIE_16);
-        if !has("WAVES") {
+        if !opened.contains("WAVES") {
             edit(&mut contents.banks, 0).set_default_waves();
         }
     }

@@ -78,6 +78,13 @@ fn zlib(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(bytes, 1))
 }
 
+fn gzip(bytes: &[u8]) -> String {
+    let mut packed = Vec::new();
+    let mut encoder = flate2::read::GzEncoder::new(bytes, flate2::Compression::fast());
+    std::io::copy(&mut encoder, &mut packed).unwrap();
+    BASE64_STANDARD.encode(packed)
+}
+
 #[test]
 fn every_layer_format_of_tiled_reads_the_same() {
     let bytes = IDS.map(u32::to_le_bytes).concat();
@@ -91,6 +98,7 @@ fn every_layer_format_of_tiled_reads_the_same() {
         tmx(&layer(r#"encoding="csv""#, "\n2,0,256,\n5,6,1\n")),
         tmx(&layer(r#"encoding="base64""#, &BASE64_STANDARD.encode(&bytes))),
         tmx(&layer(r#"encoding="base64" compression="zlib""#, &zlib(&bytes))),
+        tmx(&layer(r#"encoding="base64" compression="gzip""#, &gzip(&bytes))),
         tmx(&layer("", &IDS.map(|id| format!(r#"<tile gid="{id}"/>"#)).concat())),
         tmx(&layer(
             r#"encoding="csv""#,

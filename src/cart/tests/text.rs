@@ -79,6 +79,12 @@ fn data_that_tic80_drops_is_dropped_with_a_warning() {
 }
 
 #[test]
+fn a_flood_of_stray_tags_does_not_hide_a_section() {
+    let text = waves(&format!("-- 001:{ROW}")).replace(CODE, &"-- </WAVES>\n".repeat(40_000));
+    assert_eq!(region(&load(text).unwrap(), Region::Waves)[16], 0x10);
+}
+
+#[test]
 fn sizes_past_a_limit_name_it() {
     let long = load(vec![b' '; CODE_LIMIT + 1]).unwrap();
     assert_eq!(long.code().len(), CODE_LIMIT);

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::outline::{Block, Outline, Tileset};
+use super::outline::{Block, Format, Outline, Tileset};
 use crate::cart::error::Fault;
 
 /// A map, a tileset, a group, a layer or a chunk: they share most of their fields.
@@ -59,11 +59,11 @@ fn add(node: &Node, outline: &mut Outline) {
         return;
     }
     for part in node.chunks.iter().flatten().chain([node]) {
-        let (base64, data) = match &part.data {
-            Some(Data::Numbers(ids)) => (None, ids.iter().map(|id| format!("{id},")).collect()),
-            Some(Data::Base64(text)) => {
-                (Some(node.compression.chars().take(8).collect()), text.clone())
+        let (format, data) = match &part.data {
+            Some(Data::Numbers(ids)) => {
+                (Format::Csv, ids.iter().map(|id| format!("{id},")).collect())
             }
+            Some(Data::Base64(text)) => (Format::base64(&node.compression), text.clone()),
             None => continue,
         };
         let (width, height) = (part.width as u16, part.height as u16);
@@ -72,7 +72,7 @@ fn add(node: &Node, outline: &mut Outline) {
             y: part.y as i32,
             width,
             height,
-            base64,
+            format,
             data,
         });
     }

@@ -31,9 +31,29 @@ pub(super) struct Block {
     pub(super) y: i32,
     pub(super) width: u16,
     pub(super) height: u16,
-    /// The compression of base64 data, which may be empty. Without it the data is CSV.
-    pub(super) base64: Option<String>,
+    pub(super) format: Format,
     pub(super) data: String,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Format {
+    #[default]
+    Csv,
+    Base64,
+    Zlib,
+    Gzip,
+    Unknown,
+}
+
+impl Format {
+    pub(super) fn base64(compression: &str) -> Self {
+        match compression {
+            "" => Self::Base64,
+            "zlib" => Self::Zlib,
+            "gzip" => Self::Gzip,
+            _ => Self::Unknown,
+        }
+    }
 }
 
 impl Outline {
@@ -67,14 +87,16 @@ impl Block {
 
     fn to_tmx(&self) -> Result<String, String> {
         let data: String = self.data.split_ascii_whitespace().collect();
-        let (count, encoding) = match self.base64.as_deref() {
-            None if data.bytes().all(|byte| byte.is_ascii_digit() || byte == b',') => {
-                (data.split_terminator(',').count(), "csv".into())
+        let (count, encoding) = match self.format {
+            Format::Csv if data.bytes().all(|byte| byte.is_ascii_digit() || byte == b',') => {
+                (data.split_terminator(',').count(), r#"encoding="csv""#)
             }
-            None => return Err("a layer holds something other than tile numbers".into()),
-            Some("") => (self.count_base64(&data, "")?, "base64".into()),
-            Some(kind) => {
-                (self.count_base64(&data, kind)?, format!("base64\" compression=\"{kind}"))
+            Format::Csv => return Err("a layer holds something other than tile numbers".into()),
+            Format::Base64 => (self.count_base64(&data)?, r#"encoding="base64""#),
+            Format::Zlib => (self.count_base64(&data)?, r#"encoding="base64" compression="zlib""#),
+            Format::Gzip => (self.count_base64(&data)?, r#"encoding="base64" compression="gzip""#),
+            Format::Unknown => {
+                return Err("set Tiled's Tile Layer Format to CSV, zlib or gzip".into());
             }
         };
         if count != self.cells() {
@@ -82,19 +104,18 @@ impl Block {
             let amount = if count < self.cells() { "few" } else { "many" };
             return Err(format!("a layer of {width}x{height} has too {amount} tiles"));
         }
-        Ok(format!(r#"<data encoding="{encoding}">{}</data>"#, data.trim_end_matches(',')))
+        Ok(format!(r#"<data {encoding}>{}</data>"#, data.trim_end_matches(',')))
     }
 
     /// Counts cells, but stops at the first that is too many.
-    fn count_base64(&self, data: &str, compression: &str) -> Result<usize, String> {
+    fn count_base64(&self, data: &str) -> Result<usize, String> {
         let damaged = |error: &dyn std::error::Error| format!("a layer's data is damaged: {error}");
         let bytes =
             base64::prelude::BASE64_STANDARD.decode(data).map_err(|error| damaged(&error))?;
-        let reader: Box<dyn Read> = match compression {
-            "" => Box::new(&bytes[..]),
-            "zlib" => Box::new(ZlibDecoder::new(&bytes[..])),
-            "gzip" => Box::new(GzDecoder::new(&bytes[..])),
-            _ => return Err("set Tiled's Tile Layer Format to CSV, zlib or gzip".into()),
+        let reader: Box<dyn Read> = match self.format {
+            Format::Zlib => Box::new(ZlibDecoder::new(&bytes[..])),
+            Format::Gzip => Box::new(GzDecoder::new(&bytes[..])),
+            _ => Box::new(&bytes[..]),
         };
         let mut reader = reader.take(self.cells() as u64 * 4 + 4);
         let size =

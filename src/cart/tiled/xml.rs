@@ -5,7 +5,7 @@ use std::str::FromStr;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::outline::{Block, Outline, Tileset};
+use super::outline::{Block, Format, Outline, Tileset};
 use crate::cart::encoding::lines;
 use crate::cart::error::Fault;
 
@@ -67,9 +67,12 @@ impl Walk {
                 self.layer = sized(&self.layer)?;
             }
             b"data" => {
-                let compression = attribute(element, "compression")?.unwrap_or_default();
+                let compression: String = attribute(element, "compression")?.unwrap_or_default();
                 let encoding = attribute::<String>(element, "encoding")?;
-                self.layer.base64 = (encoding.as_deref() == Some("base64")).then_some(compression);
+                self.layer.format = match encoding.as_deref() {
+                    Some("base64") => Format::base64(&compression),
+                    _ => Format::Csv,
+                };
             }
             b"chunk" => {
                 let [x, y] = ["x", "y"].map(|name| attribute(element, name));
@@ -102,7 +105,7 @@ fn attribute<T: FromStr>(element: &BytesStart, name: &str) -> Result<Option<T>, 
     let found =
         element.attributes().with_checks(false).flatten().find(|a| a.key.0 == name.as_bytes());
     let Some(found) = found else { return Ok(None) };
-    // No path or number is longer, and the value may be copied for each chunk.
+    // No path or number is longer, and a path may come back in a message.
     let value = found.unescape_value().ok().filter(|value| value.len() <= 1024);
     let value = value.and_then(|value| value.parse().ok());
     value.map(Some).ok_or_else(|| format!("the value of `{name}` is not valid"))

@@ -123,7 +123,11 @@ pub struct Commands(mpsc::Receiver<Command>, Arc<Shared>);
 
 impl Commands {
     /// Waits for a command, for at most `patience` if that is given.
-    pub fn next(&self, patience: Option<Duration>) -> Option<Command> {
+    pub fn next(&self, mut patience: Option<Duration>) -> Option<Command> {
+        // On Windows only sleeping keeps time to better than a whole frame.
+        if let (true, Some(patience)) = (cfg!(windows), &mut patience) {
+            std::thread::sleep(std::mem::take(patience).min(Duration::from_millis(1)));
+        }
         let command =
             patience.map_or_else(|| self.0.recv().ok(), |p| self.0.recv_timeout(p).ok())?;
         self.1.urgent.fetch_sub(command.is_urgent().into(), SeqCst);

@@ -20,7 +20,7 @@ use std::{panic, thread};
 
 use winit::event_loop::EventLoop;
 
-use crate::cli::{Failure, RunArgs, output};
+use crate::cli::{self, Failure, RunArgs, output};
 use app::{App, Signal};
 pub use args::WindowArgs;
 use config::Config;
@@ -86,7 +86,8 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
     if let Some(path) = config_path.filter(|_| chosen != volume) {
         Config::store_volume(&path, chosen).unwrap_or_else(|cause| output::warn(&cause));
     }
-    played
+    played?;
+    if cli::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
 }
 
 fn no_display(args: &RunArgs) -> Failure {

@@ -135,7 +135,9 @@ impl Desktop {
         let search = format!("search --onlyvisible --pid {}", player.process.0.id());
         player.window =
             eventually("the window", || Some(self.xdotool(&search)).filter(|id| !id.is_empty()));
-        self.xdotool(&format!("windowfocus --sync {}", player.window));
+        eventually("the focus", || {
+            (self.xdotool("getwindowfocus -f") == player.window).then_some(())
+        });
         player
     }
 

@@ -75,6 +75,20 @@ fn software_shows_the_headless_frame_in_place_of_an_emulated_gpu() {
 
 #[test]
 #[ignore = "needs Xvfb; run .ci/window"]
+fn resizing_while_the_gpu_draws_never_freezes_the_window() {
+    let desktop = Desktop::with("n=0 function TIC() n=n+1 cls(key(17) and 12 or n%8) end");
+    let mut player = desktop.play("--renderer gpu");
+    for step in 0..120 {
+        let pause = f64::from(step % 30) * 0.003;
+        desktop.xdotool(&format!("windowsize {} {} 400 sleep {pause}", player.window, 600 + step));
+    }
+    desktop.xdotool("keydown q");
+    player.shows("the next frame", |shot| shot.get_pixel(300, 200).0 == [0xF4; 3]);
+    player.quit();
+}
+
+#[test]
+#[ignore = "needs Xvfb; run .ci/window"]
 fn the_window_has_the_carts_title_goes_full_screen_and_closes() {
     let desktop = Desktop::with(STILL);
     desktop.headless("--frames 2 --screenshot frame.png --border");

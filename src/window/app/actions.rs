@@ -52,7 +52,7 @@ impl App<'_> {
     }
 
     fn let_go(&self, owner: Owner) {
-        if let Owner::Shortcut(action) = owner {
+        if let Owner::Shortcut(action @ (Action::Rewind | Action::Forward)) = owner {
             self.link.send(Command::Release(action));
         }
     }

@@ -3,7 +3,7 @@
 mod actions;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 
 use cartwheel::Pointer;
@@ -61,7 +61,6 @@ pub struct App<'a> {
     is_stale: bool,
     stuck_for: Option<Duration>,
     next_heartbeat: Instant,
-    terminated: Arc<AtomicBool>,
 }
 
 impl<'a> App<'a> {
@@ -96,7 +95,6 @@ impl<'a> App<'a> {
             is_stale: true,
             stuck_for: None,
             next_heartbeat: Instant::now(),
-            terminated: catch_termination(),
         }
     }
 
@@ -135,10 +133,11 @@ impl<'a> App<'a> {
 
     fn heartbeat(&mut self, now: Instant) {
         self.next_heartbeat = now + HEARTBEAT;
-        if cli::interrupted() || self.terminated.load(Relaxed) {
+        if cli::interrupted() || is_terminated() {
             self.link.send(Command::Quit);
         }
         self.link.interrupt_if_stuck();
+        self.display.iter().for_each(Display::retry);
         let before = (self.notes.len(), self.stuck_for);
         self.notes.retain(|(_, until)| *until > now);
         let seconds = self.link.stuck_for().map(|time| time.as_secs()).filter(|&time| time > 0);
@@ -192,6 +191,7 @@ impl ApplicationHandler<Signal> for App<'_> {
         match Display::open(events, title, scale, fullscreen, self.args.window.renderer) {
             Ok(display) => {
                 self.display = Some(display);
+                self.heartbeat(Instant::now());
                 let _ = start.send(());
             }
             Err(cause) => self.fail(events, cause),
@@ -271,15 +271,21 @@ impl ApplicationHandler<Signal> for App<'_> {
     }
 }
 
-/// A flag that the first SIGTERM sets. A second one ends the process.
-fn catch_termination() -> Arc<AtomicBool> {
-    let flag = Arc::new(AtomicBool::new(false));
-    #[cfg(unix)]
-    {
-        use signal_hook::{consts::SIGTERM, flag};
-        // Without the handlers it ends the process at once, which leaves every file whole too.
-        let _ = flag::register_conditional_default(SIGTERM, flag.clone());
-        let _ = flag::register(SIGTERM, flag.clone());
-    }
-    flag
+/// Whether SIGTERM has come since this was first called. A second one ends the process.
+fn is_terminated() -> bool {
+    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+        let flag = Arc::new(AtomicBool::new(false));
+        #[cfg(unix)]
+        {
+            use signal_hook::{consts::SIGTERM, flag};
+            // Without these it ends the process at once, which leaves every file whole too.
+            let _ = flag::register_conditional_default(SIGTERM, flag.clone());
+            let _ = flag::register(SIGTERM, flag.clone());
+        }
+        flag
+    });
+    FLAG.load(Relaxed)
 }
+
+#[cfg(test)]
+mod tests;

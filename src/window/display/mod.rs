@@ -1,12 +1,15 @@
 //! The window itself: its size, title and pointer, and what is drawn in it.
 
 mod canvas;
+mod gpu;
 mod overlay;
 mod panels;
 mod surface;
+mod x11;
 
 use std::error::Error;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use cartwheel::{Picture, Pointer};
 use winit::dpi::{PhysicalPosition, PhysicalSize};
@@ -19,12 +22,18 @@ pub use overlay::Scene;
 use surface::Surface;
 
 const DEFAULT_SCALE: f64 = 4.0;
+/// A size that is younger than this is likely to change again.
+const RESIZING: Duration = Duration::from_millis(50);
 
 pub struct Display {
     /// `None` only while it is being replaced.
     surface: Option<Surface>,
     window: Arc<Window>,
+    renderer: Renderer,
     size: PhysicalSize<u32>,
+    resized_at: Instant,
+    /// The canvas has yet to be shown.
+    is_overdue: bool,
     canvas: Canvas,
     spare: Canvas,
     /// Where the menu's entries are on the canvas.
@@ -58,12 +67,25 @@ impl Display {
             .with_inner_size(size(pixel.max(1) as u32))
             .with_min_inner_size(size(1))
             .with_fullscreen(fullscreen.then_some(Fullscreen::Borderless(None)));
+        // The name by which desktops group and recognise its windows.
+        #[cfg(target_os = "linux")]
+        let attributes = winit::platform::x11::WindowAttributesExtX11::with_name(
+            attributes,
+            "cartwheel",
+            "cartwheel",
+        );
         let window = Arc::new(events.create_window(attributes)?);
+        let (size, resized_at) = (window.inner_size(), Instant::now());
+        #[cfg(target_os = "linux")]
+        x11::take_unowned_focus(&window);
         let mut canvas = Canvas::default();
         canvas.load(&Picture::default(), 1, 255);
         Ok(Self {
             surface: Some(Surface::new(&window, renderer)?),
-            size: window.inner_size(),
+            renderer,
+            size,
+            resized_at,
+            is_overdue: false,
             window,
             canvas,
             spare: Canvas::default(),
@@ -75,7 +97,7 @@ impl Display {
     }
 
     pub fn resize(&mut self, size: PhysicalSize<u32>) {
-        self.size = size;
+        (self.size, self.resized_at) = (size, Instant::now());
         self.window.request_redraw();
     }
 
@@ -108,14 +130,28 @@ impl Display {
     /// Shows what was composed. If the GPU fails, software takes over.
     pub fn present(&mut self) -> Result<(), Box<dyn Error>> {
         let Some(surface) = &mut self.surface else { return Ok(()) };
+        // Drawing through a resize on X11 is costly: see `gpu`.
+        self.is_overdue = matches!(surface, Surface::Gpu(_))
+            && x11::id(&self.window).is_some()
+            && (self.resized_at.elapsed() < RESIZING || self.window.inner_size() != self.size);
+        if self.is_overdue {
+            return Ok(());
+        }
         self.window.pre_present_notify();
         let shown = surface.show(&self.canvas, self.size);
-        if shown.is_err() && matches!(surface, Surface::Gpu(..)) {
-            self.surface = None;
-            self.surface = Some(Surface::new(&self.window, Renderer::Software)?);
-            return self.present();
+        let (Err(_), Surface::Gpu(gpu)) = (&shown, surface) else { return shown };
+        let renderer = if gpu.is_overtaken() { self.renderer } else { Renderer::Software };
+        self.surface = None;
+        self.surface = Some(Surface::new(&self.window, renderer)?);
+        self.is_overdue = true;
+        Ok(())
+    }
+
+    /// Asks again for a picture that could not be shown.
+    pub fn retry(&self) {
+        if self.is_overdue {
+            self.window.request_redraw();
         }
-        shown
     }
 
     pub fn set_pointer(&mut self, pointer: &Pointer) {

@@ -4,35 +4,28 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use pixels::{Pixels, PixelsBuilder, SurfaceTexture, wgpu};
 use winit::dpi::PhysicalSize;
 use winit::window::Window;
 
 use super::canvas::{Canvas, Colour};
+use super::gpu::Gpu;
 use super::placement;
 use crate::window::args::Renderer;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 pub enum Surface {
-    /// With the size that it is set up for.
-    Gpu(Box<Pixels<'static>>, PhysicalSize<u32>),
+    Gpu(Box<Gpu>),
     Software(softbuffer::Surface<Arc<Window>, Arc<Window>>),
 }
 
 impl Surface {
     pub fn new(window: &Arc<Window>, renderer: Renderer) -> Outcome<Self> {
         if renderer != Renderer::Software {
-            let size = window.inner_size();
-            let texture =
-                SurfaceTexture::new(size.width.max(1), size.height.max(1), window.clone());
-            // Mailbox shows the newest frame without tearing or a queue. Vsync stands in for it.
-            let builder =
-                PixelsBuilder::new(1, 1, texture).present_mode(wgpu::PresentMode::Mailbox);
-            match builder.build() {
+            match Gpu::new(window) {
                 // An emulated GPU costs several times what plain software does.
-                Ok(gpu) if renderer == Renderer::Auto && is_emulated(&gpu) => {}
-                Ok(gpu) => return Ok(Self::Gpu(Box::new(gpu), size)),
+                Ok(gpu) if renderer == Renderer::Auto && gpu.is_emulated() => {}
+                Ok(gpu) => return Ok(Self::Gpu(Box::new(gpu))),
                 Err(cause) if renderer == Renderer::Gpu => {
                     return Err(
                         format!("no GPU driver works; try --renderer software ({cause})").into()
@@ -52,19 +45,7 @@ impl Surface {
             return Ok(());
         };
         match self {
-            Self::Gpu(gpu, set_up_for) => {
-                if std::mem::replace(set_up_for, size) != size {
-                    gpu.resize_surface(size.width, size.height)?;
-                }
-                let bytes = canvas.pixels.as_flattened();
-                if gpu.frame().len() != bytes.len() {
-                    gpu.resize_buffer(canvas.width() as u32, canvas.height() as u32)?;
-                }
-                gpu.frame_mut().copy_from_slice(bytes);
-                let [r, g, b, a] = surround(canvas).map(linear);
-                gpu.clear_color(wgpu::Color { r, g, b, a });
-                gpu.render()?;
-            }
+            Self::Gpu(gpu) => gpu.show(canvas, surround(canvas), size)?,
             Self::Software(surface) => {
                 surface.resize(width, height)?;
                 let mut buffer = surface.buffer_mut()?;
@@ -76,22 +57,12 @@ impl Surface {
     }
 }
 
-fn is_emulated(gpu: &Pixels) -> bool {
-    gpu.adapter().get_info().device_type == wgpu::DeviceType::Cpu
-}
-
 /// What fills the window around the canvas: more of a plain border, or else black.
 fn surround(canvas: &Canvas) -> Colour {
     let left_edge = canvas.pixels.iter().step_by(canvas.width() as usize);
     let mut colours = left_edge.copied();
     let first = colours.next().filter(|first| colours.all(|colour| colour == *first));
     first.unwrap_or([0, 0, 0, 255])
-}
-
-/// From sRGB, which the GPU turns it back into.
-fn linear(channel: u8) -> f64 {
-    let value = f64::from(channel) / 255.0;
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 
 fn enlarge(canvas: &Canvas, buffer: &mut [u32], size: PhysicalSize<u32>) {

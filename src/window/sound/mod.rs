@@ -44,16 +44,17 @@ struct Shared {
 impl Speaker {
     /// Starts to open the device. The receiver hangs up once the first attempt is over.
     pub fn open(percent: u8) -> (Self, mpsc::Receiver<()>) {
-        let shared = Arc::new(Shared {
-            stream: Mutex::new(Stream::new(gain(percent))),
-            origin: Instant::now(),
-            alive: AtomicBool::new(false),
-            resting: AtomicBool::new(false),
-        });
+        let shared = Shared::new(percent);
         let (opening, opened) = mpsc::channel();
         let for_keeper = shared.clone();
         let keeper = thread::spawn(move || keep_device(&for_keeper, opening)).thread().clone();
         (Self { shared, keeper }, opened)
+    }
+
+    /// One that plays to no device.
+    #[cfg(test)]
+    pub fn unplugged() -> Self {
+        Self { shared: Shared::new(0), keeper: thread::current() }
     }
 
     /// Plays one frame's samples. `due` is when the frame should have run, which has less jitter
@@ -76,6 +77,15 @@ fn gain(percent: u8) -> f32 {
 }
 
 impl Shared {
+    fn new(percent: u8) -> Arc<Self> {
+        Arc::new(Self {
+            stream: Mutex::new(Stream::new(gain(percent))),
+            origin: Instant::now(),
+            alive: AtomicBool::new(false),
+            resting: AtomicBool::new(false),
+        })
+    }
+
     fn is_idle(&self) -> bool {
         lock(&self.stream).idle_for(self.origin.elapsed()) > PATIENCE
     }

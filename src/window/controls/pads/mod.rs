@@ -51,7 +51,7 @@ impl PadState {
         self.0 >> control as u8 & 1 == 1
     }
 
-    fn set(&mut self, control: PadControl, on: bool) {
+    pub fn set(&mut self, control: PadControl, on: bool) {
         self.0 = self.0 & !(1 << control as u8) | u32::from(on) << control as u8;
     }
 

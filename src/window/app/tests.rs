@@ -1,0 +1,62 @@
+//! Pads, from their events to the game's commands and input. No test machine has a real one.
+
+use clap::Parser;
+
+use super::*;
+use crate::window::controls::bindings::Action;
+use crate::window::controls::pads::PadControl::{self, *};
+use crate::window::controls::pads::PadState;
+use crate::window::game::Game;
+
+#[derive(Parser)]
+struct Flags {
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+/// The commands that the game gets from two pads, and then its buttons.
+fn after(play: impl Fn(&mut App)) -> (Vec<Command>, u32) {
+    let folder = tempfile::tempdir().unwrap();
+    let cart = folder.path().join("game.lua");
+    std::fs::write(&cart, "-- menu: EASY HARD\nfunction TIC() end\n").unwrap();
+    let args = Flags::parse_from(["", cart.to_str().unwrap(), "--reload=off"]).run;
+    let mut config = Config::default();
+    config.bindings.pad_actions.push((L1, Action::Rewind));
+    let (link, commands) = Link::new(&config.bindings);
+    let game = Game::new(&args, &config.bindings, Some(folder.path().into()), link.clone());
+    let (view, start) = (game.unwrap().view(), mpsc::channel().0);
+    let mut app = App::new(&args, config, link.clone(), view, Speaker::unplugged(), start);
+    (1..=2).for_each(|id| app.pad_event(PadEvent::Plugged { id, name: "pad".into() }));
+    play(&mut app);
+    let buttons = link.controls().sample(false).buttons;
+    (std::iter::from_fn(|| commands.next(Some(Duration::ZERO))).collect(), buttons)
+}
+
+/// Holds each control in turn, letting go of the one before.
+fn hold(app: &mut App, id: usize, controls: &[PadControl]) {
+    for &control in controls {
+        let mut state = PadState::default();
+        state.set(control, true);
+        app.pad_event(PadEvent::Changed { id, state });
+    }
+}
+
+#[test]
+fn the_second_pad_presses_the_second_players_buttons() {
+    assert_eq!(after(|app| hold(app, 2, &[East])), (vec![], 1 << 13));
+}
+
+#[test]
+fn any_pad_works_the_menu_and_the_cart_sees_none_of_it() {
+    let picked = vec![Command::Suspend(true), Command::Pick(1), Command::Suspend(false)];
+    assert_eq!(after(|app| hold(app, 2, &[Start, DpadDown, LeftStickDown, South])), (picked, 0));
+}
+
+#[test]
+fn unplugging_a_pad_lets_go_of_its_shortcut() {
+    let (commands, _) = after(|app| {
+        hold(app, 1, &[L1]);
+        app.pad_event(PadEvent::Unplugged { id: 1 });
+    });
+    assert_eq!(commands, [Command::Press(Action::Rewind), Command::Release(Action::Rewind)]);
+}

@@ -210,8 +210,10 @@ impl Player<'_> {
     #[track_caller]
     pub fn shows(&self, what: &str, is_wanted: impl Fn(&RgbImage) -> bool) -> RgbImage {
         eventually(what, || {
-            let mut import =
-                self.desktop.command("import", &format!("-window {} png24:-", self.window));
+            // Given a window that has gone, it would wait for a click.
+            let mut import = self
+                .desktop
+                .command("timeout", &format!("20 import -window {} png24:-", self.window));
             let shot = image::load_from_memory(&import.output().unwrap().stdout).ok()?;
             Some(shot.into_rgb8()).filter(&is_wanted)
         })

@@ -1,26 +1,22 @@
 //! Puts a canvas on the window through the GPU.
 
 use std::error::Error;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use pixels::{Pixels, PixelsBuilder, SurfaceTexture, wgpu};
 use winit::dpi::PhysicalSize;
 use winit::window::Window;
 
 use super::canvas::{Canvas, Colour};
-use super::x11;
+use crate::window::lock;
 
 pub struct Gpu {
     pixels: Pixels<'static>,
     size: PhysicalSize<u32>,
     has_failed: Arc<AtomicBool>,
-    is_overtaken: Arc<AtomicBool>,
-    /// Told the size as drawing begins, and `None` as it ends. See [`guard`].
-    guard: Option<(mpsc::Sender<Option<PhysicalSize<u32>>>, JoinHandle<()>)>,
+    escape: Arc<Escape>,
 }
 
 impl Gpu {
@@ -30,33 +26,25 @@ impl Gpu {
         // Mailbox shows the newest frame without tearing or a queue. Vsync stands in for it.
         let pixels =
             PixelsBuilder::new(1, 1, texture).present_mode(wgpu::PresentMode::Mailbox).build()?;
-        let (has_failed, is_overtaken) = <(Arc<AtomicBool>, Arc<AtomicBool>)>::default();
+        let has_failed = Arc::new(AtomicBool::new(false));
         let failed = has_failed.clone();
         pixels.device().on_uncaptured_error(Arc::new(move |_| failed.store(true, SeqCst)));
-        let guard = x11::id(window).map(|_| {
-            let (sender, drawing) = mpsc::channel();
-            let (window, device) = (Arc::downgrade(window), pixels.device().clone());
-            let is_overtaken = is_overtaken.clone();
-            (sender, thread::spawn(move || guard(&drawing, &window, &device, &is_overtaken)))
-        });
-        Ok(Self { pixels, size, has_failed, is_overtaken, guard })
+        let escape = Arc::new(Escape { queue: pixels.queue().clone(), tries: Mutex::new(None) });
+        escape.arm();
+        Ok(Self { pixels, size, has_failed, escape })
     }
 
     pub fn is_emulated(&self) -> bool {
         self.pixels.adapter().get_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Whether it failed only because the window was resized in mid-frame. A new one will work.
-    pub fn is_overtaken(&self) -> bool {
-        self.is_overtaken.load(SeqCst)
-    }
-
+    /// False if the window is no longer of this size, so that nothing could be shown.
     pub fn show(
         &mut self,
         canvas: &Canvas,
         surround: Colour,
         size: PhysicalSize<u32>,
-    ) -> Result<(), Box<dyn Error>> {
+    ) -> Result<bool, Box<dyn Error>> {
         let bytes = canvas.pixels.as_flattened();
         if self.pixels.frame().len() != bytes.len() {
             self.pixels.resize_buffer(canvas.width() as u32, canvas.height() as u32)?;
@@ -67,40 +55,46 @@ impl Gpu {
         }
         let [r, g, b, a] = surround.map(linear);
         self.pixels.clear_color(wgpu::Color { r, g, b, a });
-        let tell = |news| self.guard.as_ref().map(|(guard, _)| guard.send(news));
-        tell(Some(size));
-        let drawn = self.pixels.render();
-        tell(None);
-        drawn?;
-        if self.has_failed.load(SeqCst) { Err("the GPU driver failed".into()) } else { Ok(()) }
-    }
-}
-
-impl Drop for Gpu {
-    /// The guard holds the device, whose driver must not be unloaded while the process ends.
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = self.guard.take() {
-            drop(sender);
-            let _ = thread.join();
+        *lock(&self.escape.tries) = Some(0);
+        let drawn = panic::catch_unwind(AssertUnwindSafe(|| {
+            self.pixels.render_with(|encoder, target, context| {
+                *lock(&self.escape.tries) = None;
+                context.scaling_renderer.render(encoder, target);
+                Ok(())
+            })
+        }));
+        *lock(&self.escape.tries) = None;
+        match drawn {
+            Ok(Ok(())) if !self.has_failed.load(SeqCst) => Ok(true),
+            Err(cause) if cause.is::<Overtaken>() => Ok(false),
+            _ => Err("the GPU driver failed".into()),
         }
     }
 }
 
-/// On X11 a window can be resized while a frame is being drawn, and `Pixels::render` then retries
-/// the old size for ever. Taking its device away is the one thing that makes it return.
-fn guard(
-    drawing: &mpsc::Receiver<Option<PhysicalSize<u32>>>,
-    window: &Weak<Window>,
-    device: &wgpu::Device,
-    is_overtaken: &AtomicBool,
-) {
-    while let Ok(Some(size)) = drawing.recv() {
-        while drawing.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
-            if window.upgrade().is_some_and(|window| window.inner_size() != size) {
-                is_overtaken.store(true, SeqCst);
-                device.destroy();
+/// The way out of an endless loop in `pixels`. On X11 a window can be resized just as a frame is
+/// drawn, and `render_with` then sets the surface up for the old size again and again. The only code
+/// of ours that runs meanwhile is a queue's callback, with no lock or texture held, so that unwinds.
+struct Escape {
+    queue: wgpu::Queue,
+    /// While `pixels` is trying to get a texture, how often it has started over.
+    tries: Mutex<Option<u32>>,
+}
+
+struct Overtaken;
+
+impl Escape {
+    fn arm(self: &Arc<Self>) {
+        let escape = Arc::downgrade(self);
+        self.queue.on_submitted_work_done(move || {
+            let Some(escape) = escape.upgrade() else { return };
+            escape.arm();
+            let tries =
+                lock(&escape.tries).as_mut().map(|tries| std::mem::replace(tries, *tries + 1));
+            if tries >= Some(2) {
+                panic::resume_unwind(Box::new(Overtaken));
             }
-        }
+        });
     }
 }
 

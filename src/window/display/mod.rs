@@ -5,11 +5,11 @@ mod gpu;
 mod overlay;
 mod panels;
 mod surface;
+#[cfg(target_os = "linux")]
 mod x11;
 
 use std::error::Error;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use cartwheel::{Picture, Pointer};
 use winit::dpi::{PhysicalPosition, PhysicalSize};
@@ -17,21 +17,18 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Window};
 
 use super::args::Renderer;
+use crate::cli::output;
 use canvas::{Area, Canvas, one_line};
 pub use overlay::Scene;
 use surface::Surface;
 
 const DEFAULT_SCALE: f64 = 4.0;
-/// A size that is younger than this is likely to change again.
-const RESIZING: Duration = Duration::from_millis(50);
 
 pub struct Display {
     /// `None` only while it is being replaced.
     surface: Option<Surface>,
     window: Arc<Window>,
-    renderer: Renderer,
     size: PhysicalSize<u32>,
-    resized_at: Instant,
     /// The canvas has yet to be shown.
     is_overdue: bool,
     canvas: Canvas,
@@ -75,16 +72,14 @@ impl Display {
             "cartwheel",
         );
         let window = Arc::new(events.create_window(attributes)?);
-        let (size, resized_at) = (window.inner_size(), Instant::now());
+        let size = window.inner_size();
         #[cfg(target_os = "linux")]
         x11::take_unowned_focus(&window);
         let mut canvas = Canvas::default();
         canvas.load(&Picture::default(), 1, 255);
         Ok(Self {
             surface: Some(Surface::new(&window, renderer)?),
-            renderer,
             size,
-            resized_at,
             is_overdue: false,
             window,
             canvas,
@@ -97,7 +92,7 @@ impl Display {
     }
 
     pub fn resize(&mut self, size: PhysicalSize<u32>) {
-        (self.size, self.resized_at) = (size, Instant::now());
+        self.size = size;
         self.window.request_redraw();
     }
 
@@ -130,20 +125,17 @@ impl Display {
     /// Shows what was composed. If the GPU fails, software takes over.
     pub fn present(&mut self) -> Result<(), Box<dyn Error>> {
         let Some(surface) = &mut self.surface else { return Ok(()) };
-        // Drawing through a resize on X11 is costly: see `gpu`.
-        self.is_overdue = matches!(surface, Surface::Gpu(_))
-            && x11::id(&self.window).is_some()
-            && (self.resized_at.elapsed() < RESIZING || self.window.inner_size() != self.size);
-        if self.is_overdue {
-            return Ok(());
-        }
         self.window.pre_present_notify();
-        let shown = surface.show(&self.canvas, self.size);
-        let (Err(_), Surface::Gpu(gpu)) = (&shown, surface) else { return shown };
-        let renderer = if gpu.is_overtaken() { self.renderer } else { Renderer::Software };
-        self.surface = None;
-        self.surface = Some(Surface::new(&self.window, renderer)?);
-        self.is_overdue = true;
+        match surface.show(&self.canvas, self.size) {
+            Ok(is_shown) => self.is_overdue = !is_shown,
+            Err(cause) if matches!(surface, Surface::Gpu(_)) => {
+                output::warn(&format!("{cause}; drawing in software from now on"));
+                self.surface = None;
+                self.surface = Some(Surface::new(&self.window, Renderer::Software)?);
+                return self.present();
+            }
+            Err(cause) => return Err(cause),
+        }
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use super::gpu::Gpu;
 use super::placement;
 use crate::window::args::Renderer;
 
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 pub enum Surface {
     Gpu(Box<Gpu>),
@@ -38,22 +38,23 @@ impl Surface {
         Ok(Self::Software(softbuffer::Surface::new(&context, window.clone())?))
     }
 
-    pub fn show(&mut self, canvas: &Canvas, size: PhysicalSize<u32>) -> Outcome {
+    /// False if it is to be tried again.
+    pub fn show(&mut self, canvas: &Canvas, size: PhysicalSize<u32>) -> Outcome<bool> {
         let (Some(width), Some(height)) =
             (NonZeroU32::new(size.width), NonZeroU32::new(size.height))
         else {
-            return Ok(());
+            return Ok(true);
         };
         match self {
-            Self::Gpu(gpu) => gpu.show(canvas, surround(canvas), size)?,
+            Self::Gpu(gpu) => gpu.show(canvas, surround(canvas), size),
             Self::Software(surface) => {
                 surface.resize(width, height)?;
                 let mut buffer = surface.buffer_mut()?;
                 enlarge(canvas, &mut buffer, size);
                 buffer.present()?;
+                Ok(true)
             }
         }
-        Ok(())
     }
 }
 

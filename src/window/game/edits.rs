@@ -4,11 +4,10 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use cartwheel::{Cart, CartError, ErrorKind, Input, Setup};
+use cartwheel::{Cart, CartError, ErrorKind, Input, Setup, Timeline};
 
 use super::feed::Feed;
 use super::pace::FRAME;
-use super::timeline::Timeline;
 use super::{Game, labels, new_timeline, problem, report, tell_interruption};
 use crate::cli::output;
 use crate::window::args::Reload;
@@ -44,13 +43,25 @@ impl Game<'_> {
             }
         };
         cart.warnings().iter().for_each(|warning| self.link.warn(warning.clone()));
+        let has_started = self.timeline.console().frame() > 0;
         let loaded = match mode {
+            Reload::Keep if has_started => self.keep(&cart),
             Reload::Keep => self.start_rerun(&cart, Reload::Replay),
             _ => self.start_rerun(&cart, mode),
         };
         self.watch(cart.files());
         loaded.unwrap_or_else(|error| self.refuse(error));
         self.advance_rerun();
+    }
+
+    fn keep(&mut self, cart: &Cart) -> Result<(), CartError> {
+        self.link.set_running(self.timeline.console().interrupter());
+        let applied = self.timeline.reload(cart)?;
+        let _ = self.end_recording(Some("an edit"));
+        self.link.tell(format!("reloaded: {applied}"));
+        applied.notes.into_iter().for_each(|note| self.link.warn(note));
+        self.accept(cart);
+        Ok(())
     }
 
     fn start_rerun(&mut self, cart: &Cart, mode: Reload) -> Result<(), CartError> {

@@ -7,7 +7,6 @@ mod pace;
 mod recording;
 mod saves;
 mod time;
-mod timeline;
 mod writer;
 
 use std::hash::{BuildHasher, RandomState};
@@ -15,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use cartwheel::{Cart, CartError, Console, ErrorKind, Event, Options, Stats};
+use cartwheel::{Cart, CartError, Console, ErrorKind, Event, Options, Stats, Timeline};
 
 use super::args::Reload;
 use super::controls::bindings::{Action, Bindings};
@@ -30,7 +29,6 @@ use pace::{Pace, Stopwatch};
 use recording::Recording;
 use saves::SaveFile;
 use time::Transport;
-use timeline::Timeline;
 
 pub struct Game<'a> {
     args: &'a RunArgs,

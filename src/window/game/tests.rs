@@ -198,7 +198,6 @@ fn a_minute_can_be_rewound() {
 }
 
 #[test]
-#[ignore = "a save still replays, which does not end a recording"]
 fn a_recording_stays_true_after_a_rewind_and_ends_at_an_edit() {
     let project = Project::new(JUMPER, &["--record", "TAPE"]);
     let mut game = project.game();

@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use cartwheel::ErrorKind;
+
 use super::pace::FRAME;
-use super::{Game, problem};
+use super::{Game, problem, tell_interruption};
 use crate::window::controls::bindings::Action;
 use crate::window::link::Motion;
 
@@ -143,11 +145,15 @@ impl Game<'_> {
         if target >= now {
             return;
         }
-        self.feed.rewind_over(&self.timeline.inputs()[target as usize..]);
         self.link.set_running(self.timeline.console().interrupter());
+        self.feed.rewind_over(&self.timeline.inputs()[target as usize..]);
         if let Err(error) = self.timeline.seek(target) {
+            // It has stopped short, so the rewound input no longer follows on.
             self.feed.forget_future();
-            self.crash = Some(problem(error));
+            match error.kind {
+                ErrorKind::Interrupted => tell_interruption(&error, &self.link),
+                _ => self.crash = Some(problem(error)),
+            }
         }
         self.recording.iter_mut().for_each(|recording| recording.note_rewind());
         self.captures.remember(self.timeline.console().picture());

@@ -29,8 +29,9 @@ const SIZE_LIMIT: usize = 64 << 20;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tape {
-    /// The folder that the paths in `files` start from.
-    folder: PathBuf,
+    /// The folder that the paths in `files` start from. A tape that is in no folder yet keeps its
+    /// paths as they were given, so that errors spell them as the user did.
+    folder: Option<PathBuf>,
     files: Vec<(TapeFile, PathBuf)>,
     pub(crate) setup: Setup,
     pub(crate) timeout: Option<Duration>,
@@ -80,7 +81,9 @@ impl Tape {
         let path = path.as_ref();
         let name = path.display().to_string();
         match read_limited(path, SIZE_LIMIT, "a tape") {
-            Ok(bytes) => Ok(Self { folder: paths::folder_of(path), ..Self::parse(&name, &bytes)? }),
+            Ok(bytes) => {
+                Ok(Self { folder: Some(paths::folder_of(path)), ..Self::parse(&name, &bytes)? })
+            }
             Err(cause) => {
                 let message = format!("cannot read the tape: {cause}");
                 Err(TapeError { file: name, line: None, message })
@@ -113,7 +116,7 @@ impl Tape {
         snaps.retain(|(frame, name)| (1..=length).contains(frame) && names.claim(name).is_ok());
         snaps.sort_by_key(|(frame, _)| *frame);
 
-        let folder = paths::folder_of(tape.as_ref());
+        let folder = Some(paths::folder_of(tape.as_ref()));
         let mut recorded = Self { folder, setup: setup.clone(), snaps, ..Self::default() };
         inputs.iter().for_each(|&input| recorded.push(input));
         recorded.with_file(TapeFile::Cart, cart)
@@ -138,24 +141,29 @@ impl Tape {
     #[must_use]
     pub fn with_file(mut self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
         self.files.retain(|(named, _)| *named != kind || kind == TapeFile::Lib);
-        self.files.push((kind, paths::relative(path.as_ref(), &self.folder)));
+        let path = path.as_ref();
+        let from_folder = self.folder.as_deref().map(|folder| paths::relative(path, folder));
+        self.files.push((kind, from_folder.unwrap_or_else(|| path.to_owned())));
         self
     }
 
     /// This tape with its paths spelled for being saved at `tape`.
     #[must_use]
-    pub fn moved_to(mut self, tape: impl AsRef<Path>) -> Self {
+    pub fn moved_to(self, tape: impl AsRef<Path>) -> Self {
         let folder = paths::folder_of(tape.as_ref());
-        for (_, path) in &mut self.files {
-            *path = paths::relative(&paths::join(&self.folder, path), &folder);
-        }
-        Self { folder, ..self }
+        let moved =
+            |(kind, path): &(_, PathBuf)| (*kind, paths::relative(&self.locate(path), &folder));
+        Self { files: self.files.iter().map(moved).collect(), folder: Some(folder), ..self }
     }
 
     /// The files of this kind that the tape names, as paths from the working directory.
     pub fn files(&self, kind: TapeFile) -> impl Iterator<Item = PathBuf> {
         let named = self.files.iter().filter(move |(named, _)| *named == kind);
-        named.map(|(_, path)| paths::join(&self.folder, path))
+        named.map(|(_, path)| self.locate(path))
+    }
+
+    fn locate(&self, path: &Path) -> PathBuf {
+        paths::join(self.folder.as_deref().unwrap_or(Path::new("")), path)
     }
 
     /// How the console starts. What the tape does not set is as in a headless run.

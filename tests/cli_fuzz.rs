@@ -81,6 +81,17 @@ fn a_sound_cart_exits_0_and_gets_no_test() {
 }
 
 #[test]
+fn an_error_names_the_cart_as_the_user_did() {
+    let project = Project::with(&[("game.lua", "error('boom')")]);
+    let cart = project.path("game.lua");
+    let output = project.command("fuzz --time 1").arg(&cart).output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&output.stdout).contains(&format!("{}:1: boom", cart.display()))
+    );
+    assert!(project.read("tests/fuzz-game-1.tape").contains("\ncart ../game.lua\n"));
+}
+
+#[test]
 fn no_file_is_overwritten() {
     let project = Project::with(&[("game.lua", "x = = 1"), ("tests/fuzz-game-1.tape", "mine")]);
     for _ in 0..2 {

@@ -2,12 +2,13 @@
 //! starts from those, so a deep sequence is found a step at a time.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use super::checkpoints::{Checkpoint, Checkpoints};
 use super::dice::Dice;
-use super::moves::Moves;
+use super::moves::{Moves, released};
 use super::player::Player;
 use super::pool::Stop;
 use super::watch::{Place, Watch};
@@ -34,8 +35,8 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
                 return;
             }
         };
-        // Short rounds try many seeds and long ones dig deep, so the lengths go 1, 2, 1, 4, 1, 2, 1, 8.
-        let patience = 4000 << number.trailing_zeros().min(10);
+        // Short rounds try many seeds and long ones dig deep, so the lengths go 1, 4, 1, 16, 1, 4, 1, 64.
+        let patience = 4000 << (2 * number.trailing_zeros().min(6));
         let mut round = Round::new(search, stop, console, seed, Dice(dice.roll()));
         round.play(patience);
         if round.is_cut_short() {
@@ -92,39 +93,72 @@ impl<'a> Round<'a> {
         if end > 0 && (1..=end).all(|frame| self.step(opening.input(frame))) {
             self.keep(None);
         }
-        // One run is taken ever further, for what only time brings.
         let mut marathon = None;
         while self.played < 2 * self.played_at_news + patience && !self.is_cut_short() {
-            let is_marathon = self.dice.one_in(8);
-            let frames = if is_marathon { 600 } else { self.dice.spread(8, 512) };
-            match marathon.take_if(|_| is_marathon) {
-                Some((snapshot, moves)) => {
-                    self.console.restore(&snapshot);
-                    self.moves = moves;
+            match self.dice.below(8) {
+                0 => marathon = self.go_further(marathon),
+                1 | 2 => self.probe(),
+                _ => {
+                    let start = self.choose_checkpoint();
+                    self.restore(&start);
+                    let player = Player::new(&mut self.dice, self.search.menu_entries);
+                    let frames = self.dice.spread(8, 512);
+                    self.wander(player, frames, true);
                 }
-                None => self.revisit(),
-            }
-            if self.wander(frames) && is_marathon {
-                marathon = Some((self.console.snapshot(), self.moves.clone()));
             }
         }
     }
 
-    fn revisit(&mut self) {
+    fn choose_checkpoint(&mut self) -> Rc<Checkpoint> {
         self.checkpoints.forget(|variable| self.watch.is_restless(variable));
-        let checkpoint = self.checkpoints.visit(&mut self.dice);
+        self.checkpoints.visit(&mut self.dice)
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) {
         self.console.restore(&checkpoint.snapshot);
         self.moves.clone_from(&checkpoint.moves);
     }
 
-    /// Plays about `frames` frames in one manner. Tells whether the game can go on.
-    fn wander(&mut self, frames: u64) -> bool {
-        let mut player = Player::new(&mut self.dice, self.search.menu_entries);
+    fn checkpoint(&self, variable: Option<Place>) -> Rc<Checkpoint> {
+        Rc::new(Checkpoint {
+            snapshot: self.console.snapshot(),
+            moves: self.moves.clone(),
+            variable,
+        })
+    }
+
+    /// Takes one run ever further, for what only time brings, and gives its end.
+    fn go_further(&mut self, end: Option<Rc<Checkpoint>>) -> Option<Rc<Checkpoint>> {
+        let start = end.unwrap_or_else(|| self.choose_checkpoint());
+        self.restore(&start);
+        let player = Player::new(&mut self.dice, self.search.menu_entries);
+        self.wander(player, 1200, true).then(|| self.checkpoint(None))
+    }
+
+    /// Tries many single taps from one state, for games in which a wrong one undoes the progress.
+    fn probe(&mut self) {
+        let start = self.choose_checkpoint();
+        // Each tap costs a restore, which grows with the heap.
+        let taps = (128 / self.heap_weight()).max(4);
+        for tap in 0..taps {
+            self.restore(&start);
+            let frames =
+                if self.moves.last_input() == released(self.moves.last_input()) { 1 } else { 2 };
+            self.wander(Player::tapping(self.search.menu_entries), frames, tap == 0);
+        }
+    }
+
+    /// 1 for a small heap, and more as restoring it and walking over it get slower.
+    fn heap_weight(&self) -> usize {
+        1 + (self.console.stats().heap >> 18)
+    }
+
+    /// Plays at least `frames` frames. Tells whether the game can go on.
+    fn wander(&mut self, mut player: Player, frames: u64, mut refocus: bool) -> bool {
         // Finding the variables after a restore takes a walk over the heap, so a large one is
         // watched less often. Reading them is paced by their number.
-        let is_watched = self.dice.one_in(1 + (self.console.stats().heap >> 18));
-        let (mut is_focused, mut next_look) = (false, 0);
-        let end = self.played + frames;
+        let is_watched = self.dice.one_in(self.heap_weight());
+        let (end, mut next_look) = (self.played + frames, 0);
         while self.played < end {
             let last = self.moves.last_input();
             let (input, held) = player.next(&mut self.dice, self.console.asked(), last);
@@ -132,7 +166,7 @@ impl<'a> Round<'a> {
                 return false;
             }
             if is_watched && self.played >= next_look {
-                if !std::mem::replace(&mut is_focused, true) {
+                if std::mem::take(&mut refocus) {
                     self.watch.focus(&mut self.console);
                 }
                 if let Some(variable) = self.watch.look(&mut self.console) {
@@ -177,7 +211,6 @@ impl<'a> Round<'a> {
 
     fn keep(&mut self, variable: Option<Place>) {
         self.played_at_news = self.played;
-        let (snapshot, moves) = (self.console.snapshot(), self.moves.clone());
-        self.checkpoints.add(Checkpoint { snapshot, moves, variable, visits: 0 });
+        self.checkpoints.add(self.checkpoint(variable));
     }
 }

@@ -50,6 +50,12 @@ impl Player {
         }
     }
 
+    /// One who taps any control as often as any other.
+    pub fn tapping(menu_entries: usize) -> Self {
+        let (manner, controls) = (Manner::Tapping, Vec::new());
+        Self { manner, ignored: 0, favourite: None, menu_entries, controls }
+    }
+
     /// The move that follows `last`.
     pub fn next(&mut self, dice: &mut Dice, asked: Asked, last: Input) -> Move {
         self.choose_controls(dice, asked);

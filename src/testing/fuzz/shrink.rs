@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::moves::{Move, Moves, released};
-use super::pool::Stop;
+use super::pool::{HEARTBEAT, Stop};
 use super::{Search, is_runaway, is_same};
 use crate::{CartError, Console, ErrorKind, Input, Key, Limits, Snapshot};
 
@@ -23,7 +23,8 @@ pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, 
     let short_timeout =
         full_timeout.map(|full| full.min((full / 20).max(Duration::from_millis(100))));
     let timeout = short_timeout.or(limits.timeout);
-    let last_moment = search.end.checked_sub(full_timeout.unwrap_or_default().mul_f64(1.2));
+    let last_moment =
+        search.end.checked_sub(HEARTBEAT + full_timeout.unwrap_or_default().mul_f64(1.2));
     let end = last_moment.unwrap_or(search.end).min(Instant::now() + search.settings.time / 4);
     let Ok(console) = search.console(seed, Limits { timeout, ..limits }) else { return };
 

@@ -181,6 +181,21 @@ fn help_has_examples_and_completions_know_the_flags() {
 }
 
 #[test]
+fn the_manual_has_every_flag() {
+    let manual = std::fs::read_to_string("docs/command-line.md").unwrap();
+    for command in ["run", "test", "fuzz", "new", "build", "unpack"] {
+        let help = Project::with(&[]).run(&format!("{command} --help")).exits(0).stdout;
+        let words = help.split(|c: char| !c.is_alphanumeric() && c != '-');
+        for flag in words.filter(|word| word.starts_with("--")) {
+            assert!(
+                manual.contains(&format!("`{flag}")) || manual.contains(&format!(" {flag}`")),
+                "{command} {flag}"
+            );
+        }
+    }
+}
+
+#[test]
 fn colour_needs_a_terminal_or_force_and_never_comes_under_no_color() {
     let is_coloured = |variables: &[&str]| {
         let project = Project::with(&[]);
@@ -231,12 +246,7 @@ fn ctrl_c_stops_even_a_stuck_frame_and_finishes_the_files() {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     assert!(!project.path("d").exists(), "a file appears only once it is whole");
-    std::process::Command::new("sh")
-        .arg("-c")
-        .arg(format!("kill -INT {}", child.id()))
-        .status()
-        .unwrap();
-    Ran::from(child.wait_with_output().unwrap()).exits(130).complains("interrupted in frame 6");
+    project::ctrl_c(child).exits(130).complains("interrupted in frame 6");
     assert_eq!((project.read("d").lines().count(), gif_frames(&project, "g").len()), (5, 1));
     assert_eq!(project.list(""), ["d", "g", "game.lua"]);
 }

@@ -42,7 +42,7 @@ fn junit(project: &Project) -> Vec<(String, Option<String>)> {
                     b"testsuites" => totals = Some((get("tests"), get("failures"))),
                     b"testcase" => cases.push((get("name"), None)),
                     b"failure" => cases.last_mut().unwrap().1 = Some(get("message")),
-                    other => assert_eq!(other, b"testsuite"),
+                    other => assert!(matches!(other, b"testsuite" | b"skipped")),
                 }
             }
             Event::Text(text) => drop(text.unescape().unwrap()),
@@ -222,6 +222,22 @@ fn one_tests_trouble_fails_that_test_only() {
         project.run("test --memory 8 --junit junit.xml").exits(1).prints("1 passed, 5 failed");
     ran.prints("tests/d-typo.tape:2: unknown input `rigth`; did you mean `right`?");
     assert_eq!(junit(&project)[5], ("tests/walk.tape".into(), None));
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_reports_the_tests_that_ended() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    let project = blessed();
+    project.write("tests/year.tape", "cart ../game.lua\nframes 1900000000");
+    let mut command = project.command("test --junit junit.xml");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    project::ctrl_c(child).exits(130).prints("1 passed, 0 failed, 1 not run");
+    assert_eq!(junit(&project).len(), 2);
+    assert_eq!(project.read("junit.xml").matches("<skipped/>").count(), 1);
 }
 
 #[test]

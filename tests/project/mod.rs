@@ -64,6 +64,13 @@ impl Project {
     }
 }
 
+/// Sends what Ctrl-C does, and waits for the end.
+#[cfg(unix)]
+pub fn ctrl_c(child: std::process::Child) -> Ran {
+    Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

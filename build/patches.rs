@@ -70,7 +70,11 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "  const char *name = NULL;\n  StkId base;",
         "{} if (!cw_is_variable(ci, n)) return NULL;",
     ),
-    ("ldblib.c", "name = get ? lua_getupvalue(L, 1, n)", "if (lua_iscfunction(L, 1)) return 0; {}"),
+    (
+        "ldblib.c",
+        "name = get ? lua_getupvalue(L, 1, n)",
+        "if (lua_iscfunction(L, 1)) { return 0; } {}",
+    ),
     (
         "ldblib.c",
         "(lua_getupvalue(L, argf, nup) != NULL)",
@@ -95,6 +99,7 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "void luaV_execute (lua_State *L) {",
         "static inline void stock_execute (lua_State *L) {",
     ),
+    ("lgc.c", "int marked = curr->marked;", "{} PREFETCH(curr->next);"),
     ("lfunc.c", "luaM_freearray(L, f->code, f->sizecode);", "cw_free_ops(L, f); {}"),
     (
         "lobject.h",

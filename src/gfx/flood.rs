@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Canvas;
+use super::{Canvas, fill};
 
 const MOST_JOBS_WAITING: usize = 399;
 
@@ -44,7 +44,8 @@ impl Canvas<'_> {
                 while is_open(self, right + 1, row) {
                     right += 1;
                 }
-                self.fill(left.into()..(right + 1).into(), row.into()..(row + 1).into(), colour);
+                let (columns, row_index) = (left as usize..right as usize + 1, row as usize);
+                fill(self.ram.video_mut(), columns, row_index..row_index + 1, colour);
                 add(&mut jobs, row - direction, left, first - 1, -direction);
                 add(&mut jobs, row + direction, left, right, direction);
                 add(&mut jobs, row - direction, last + 1, right, -direction);

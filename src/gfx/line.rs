@@ -6,11 +6,11 @@ type Point = [f32; 2];
 
 impl Canvas<'_> {
     pub fn line(&mut self, from: Point, to: Point, colour: i32) {
-        let colour = self.mapped(colour);
+        let mut pen = self.pen(colour);
         if (from[0] - to[0]).abs() < (from[1] - to[1]).abs() {
-            walk([from[1], from[0]], [to[1], to[0]], |y, x| self.plot(x, y, colour));
+            walk([from[1], from[0]], [to[1], to[0]], |y, x| pen.plot(x, y));
         } else {
-            walk(from, to, |x, y| self.plot(x, y, colour));
+            walk(from, to, |x, y| pen.plot(x, y));
         }
     }
 
@@ -22,7 +22,7 @@ impl Canvas<'_> {
 }
 
 /// Visits a line's points, given and reported with the major axis first.
-#[inline]
+#[inline(always)]
 fn walk(from: Point, to: Point, mut visit: impl FnMut(i32, i32)) {
     let ([mut major, mut minor], end) = if from[0] > to[0] { (to, from) } else { (from, to) };
     let slope = (end[1] - minor) / (end[0] - major);

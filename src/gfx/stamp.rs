@@ -39,7 +39,7 @@ impl Orientation {
         Self { transposed: rotate & 1 == 1, mirror_x: mirrors & 1 != 0, mirror_y: mirrors & 2 != 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply(self, mut tile: Tile) -> Tile {
         if self.transposed {
             tile = transpose(tile);
@@ -73,7 +73,7 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    #[inline]
+    #[inline(always)]
     pub fn new(tile: Tile, key: ColourKey, palette_map: u64) -> Self {
         let mut stamp = Self { colours: tile, mask: [u32::MAX; 8] };
         let mut keyed = key.0;

@@ -1,8 +1,8 @@
 //! `ttri`: textured triangles, with perspective and a depth buffer if asked.
 
-use super::triangle::{Coverage, round};
+use super::triangle::{Coverage, NO_FRACTION_BITS};
 use super::{Canvas, ColourKey, HEIGHT, Sheet, WIDTH, mget};
-use crate::ram::{Ram, nibble, set_nibble};
+use crate::ram::{Ram, VIDEO_SIZE, nibble};
 
 /// Where texels come from.
 #[derive(Clone, Copy)]
@@ -88,37 +88,72 @@ impl Canvas<'_> {
         key: ColourKey,
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
-        let colours: [u8; 16] = std::array::from_fn(|colour| self.mapped(colour as i32));
-        let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
-        let step = |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + coverage.across[i]);
-        coverage.each_row(|row, columns, at_left| {
-            let mut next =
-                (coverage.columns.start..columns.start).fold(at_left, |weights, _| step(weights));
-            for at in row * WIDTH + columns.start..row * WIDTH + columns.end {
-                let weights = next;
-                next = step(weights);
-                let blend = |i: usize| (weights[0] * a[i] + weights[1] * b[i]) + weights[2] * c[i];
-                let depth = if DEPTH { blend(2) } else { 1.0 };
-                if !DEPTH || depth > depths[at] {
-                    let colour = texel(ram, floor(blend(0) / depth), floor(blend(1) / depth)) & 15;
-                    if !key.matches(colour) {
-                        set_nibble(ram.video_mut(), at, colours[usize::from(colour)]);
-                        if DEPTH {
-                            depths[at] = depth;
-                        }
-                    }
-                }
-            }
+        // For each texel colour, what it paints and which bits of the pixel: none if it is keyed. Keyed
+        // texels come too irregularly for a branch.
+        let inks: [[u8; 2]; 16] = std::array::from_fn(|colour| {
+            [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
         });
+        let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
+        let mut batch = Batch { count: 0, pixels: [0; _], weights: [[0.0; _]; 3] };
+        let mut flush = |batch: &mut Batch| {
+            let count = std::mem::take(&mut batch.count).min(BATCH);
+            let [w1, w2, w3] = &mut batch.weights;
+            // Each step is a loop of its own, with no branch, so that the processor overlaps pixels.
+            // The weights make way for the texel and the depth.
+            for i in 0..count {
+                let blend = |part: usize| (w1[i] * a[part] + w2[i] * b[part]) + w3[i] * c[part];
+                let depth = if DEPTH { blend(2) } else { 1.0 };
+                (w1[i], w2[i], w3[i]) = (floor(blend(0) / depth), floor(blend(1) / depth), depth);
+            }
+            let mut colours = [0; BATCH];
+            for i in 0..count {
+                colours[i] = texel(ram, w1[i].to_bits() as i32, w2[i].to_bits() as i32);
+            }
+            let screen = ram.video_mut();
+            for i in 0..count {
+                let (at, [ink, mut mask]) =
+                    (usize::from(batch.pixels[i]), inks[usize::from(colours[i] & 15)]);
+                if DEPTH {
+                    mask &= u8::from(w3[i] > depths[at]).wrapping_neg();
+                    depths[at] = [depths[at], w3[i]][usize::from(mask & 1)];
+                }
+                let pair = &mut screen[at / 2 % VIDEO_SIZE];
+                *pair ^= (*pair ^ ink) & mask << (at % 2 * 4);
+            }
+        };
+        let across = coverage.across;
+        let step = |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + across[i]);
+        coverage.each_row(|row, columns, at_left| {
+            if batch.count + columns.len() > BATCH {
+                flush(&mut batch);
+            }
+            let mut weights =
+                (coverage.columns.start..columns.start).fold(at_left, |weights, _| step(weights));
+            for (x, i) in columns.clone().zip(batch.count..BATCH) {
+                batch.pixels[i] = (row * WIDTH + x) as u16;
+                (0..3).for_each(|corner| batch.weights[corner][i] = weights[corner]);
+                weights = step(weights);
+            }
+            batch.count += columns.len();
+        });
+        flush(&mut batch);
     }
 }
 
+/// At least a row.
+const BATCH: usize = 256;
+
+/// Covered pixels that wait to be shaded.
+struct Batch {
+    count: usize,
+    pixels: [u16; BATCH],
+    weights: [[f64; BATCH]; 3],
+}
+
+/// A float whose low 32 bits are those of `value` rounded down. Past 32 bits, where TIC-80 has no
+/// dependable answer either, they are some texel or other.
 #[inline]
-fn floor(value: f64) -> i32 {
-    let (nearest, whole) = round(value);
-    if value.abs() < 2_147_483_648.0 {
-        whole.wrapping_sub(i32::from(nearest > value))
-    } else {
-        i32::MIN
-    }
+fn floor(value: f64) -> f64 {
+    let shifted = value + NO_FRACTION_BITS;
+    shifted - if shifted - NO_FRACTION_BITS > value { 1.0 } else { 0.0 }
 }

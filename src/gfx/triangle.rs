@@ -17,6 +17,8 @@ const THRESHOLD: f64 = -f64::EPSILON;
 const CENTRE: f64 = 0.5 - f32::EPSILON as f64;
 /// In pixels. 240 additions move a crossing by less than a tenth of this.
 const TOO_CLOSE: f64 = 1e-9;
+/// Adding this rounds a float, and leaves the whole number in its low bits.
+pub const NO_FRACTION_BITS: f64 = (3u64 << 51) as f64;
 
 fn edge(u: Point, v: Point, w: Point) -> f64 {
     (v[0] - u[0]) * (w[1] - u[1]) - (v[1] - u[1]) * (w[0] - u[0])
@@ -104,8 +106,7 @@ fn crossing(weight: f64, step: f64, inverse: f64, width: i32) -> i32 {
 
 /// The nearest whole number, as a float and as its low 32 bits, in two additions.
 #[inline]
-pub(super) fn round(value: f64) -> (f64, i32) {
-    const NO_FRACTION_BITS: f64 = (3u64 << 51) as f64;
+fn round(value: f64) -> (f64, i32) {
     let shifted = value + NO_FRACTION_BITS;
     (shifted - NO_FRACTION_BITS, shifted.to_bits() as i32)
 }

@@ -155,12 +155,11 @@ impl<'a> Call<'a> {
 
     /// An integer, or a float or string that equals one; otherwise 0.
     pub fn exact_integer(&self, index: usize) -> i64 {
-        // SAFETY: the index is that of an argument, and converting allocates nothing.
-        if index < self.count {
-            unsafe { ffi::lua_tointeger(self.lua, index as c_int + 1) }
-        } else {
-            0
+        if index >= self.count {
+            return 0;
         }
+        // SAFETY: the index is that of an argument, and converting allocates nothing.
+        unsafe { ffi::lua_tointeger(self.lua, index as c_int + 1) }
     }
 
     #[inline]
@@ -200,9 +199,11 @@ impl<'a> Call<'a> {
 
     /// A string argument, or a number as Lua writes it.
     pub fn string(&mut self, index: usize) -> Option<&'a [u8]> {
+        if index >= self.count {
+            return None;
+        }
         // SAFETY: the index is that of an argument, which stays on the stack for the call.
-        (index < self.count)
-            .then(|| self.with_state(|lua| unsafe { string_at(lua, index as c_int + 1) }))?
+        self.with_state(|lua| unsafe { string_at(lua, index as c_int + 1) })
     }
 
     /// What the global `tostring` makes of the first argument, up to its first zero byte.

@@ -16,6 +16,9 @@ const SMALL_LISTS: usize = LARGEST_SMALL / GRAIN + 1;
 const LISTS: usize = SMALL_LISTS + usize::BITS as usize;
 /// How much is set aside at a time to be cut into small blocks.
 const FRESH_SIZE: usize = 8 << 10;
+/// Free lists lose their order, and with it the processor's prefetching. So they are merged again
+/// once this many times the heap's size has been freed.
+const SHUFFLES_BETWEEN_MERGES: usize = 8;
 /// Blocks are named by their offsets, and none starts at 0.
 const NONE: usize = 0;
 
@@ -142,7 +145,9 @@ impl Heap {
     fn take(&mut self, size: usize) -> usize {
         if size <= LARGEST_SMALL {
             let at = self.ledger.lists[size / GRAIN];
-            if at != NONE {
+            if at != NONE
+                && self.ledger.freed_since_merge < self.ledger.top * SHUFFLES_BETWEEN_MERGES
+            {
                 self.ledger.lists[size / GRAIN] = self.free_block(at).next;
                 return at;
             }
@@ -156,6 +161,9 @@ impl Heap {
 
     #[inline(never)]
     fn take_slowly(&mut self, size: usize) -> usize {
+        if self.ledger.freed_since_merge >= self.ledger.top * SHUFFLES_BETWEEN_MERGES {
+            self.merge_neighbours();
+        }
         let mut found = self.unlink_fit(size);
         let Ledger { top, freed_since_merge, .. } = self.ledger;
         let is_full = size > self.layout.size() - top;

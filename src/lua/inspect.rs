@@ -81,20 +81,18 @@ impl Inspector<'_> {
 
     /// Sets what [`variable`](Self::variable) reads.
     pub fn set_variable(&mut self, name: &str, value: &Value) -> Outcome<()> {
+        if let Some(local) = self.local(name)? {
+            // SAFETY: the operands are pushed.
+            let set = |lua| unsafe { _ = ffi::lua_setupvalue(lua, 1, local.upvalue) };
+            return self.run(&[Value::Function(local.function), value.clone()], set).map(drop);
+        }
         // SAFETY: the operands are pushed.
-        let set = match self.local(name)? {
-            Some(local) => {
-                self.run(&[Value::Function(local.function), value.clone()], |lua| unsafe {
-                    ffi::lua_setupvalue(lua, 1, local.upvalue);
-                })
-            }
-            None => self.run(&[Value::String(name.into()), value.clone()], |lua| unsafe {
-                ffi::lua_pushglobaltable(lua);
-                ffi::lua_insert(lua, 1);
-                ffi::lua_rawset(lua, 1);
-            }),
+        let set = |lua| unsafe {
+            ffi::lua_pushglobaltable(lua);
+            ffi::lua_insert(lua, 1);
+            ffi::lua_rawset(lua, 1);
         };
-        set.map(drop)
+        self.run(&[Value::String(name.into()), value.clone()], set).map(drop)
     }
 
     /// `table[key]`, metamethods included.
@@ -130,13 +128,11 @@ impl Inspector<'_> {
             ffi::luaL_checktype(lua, 1, ffi::LUA_TTABLE);
             ffi::lua_pushnil(lua);
             while ffi::lua_next(lua, 1) != 0 {
-                entries.push((read(lua, 2), Value::Nil));
-                let value = read(lua, 3);
-                entries.last_mut().map(|entry| entry.1 = value);
+                (2..=3).for_each(|index| entries.push(read(lua, index)));
                 ffi::lua_pop(lua, 1);
             }
         })?;
-        Ok(entries)
+        Ok(entries.chunks(2).map(|entry| (entry[0].clone(), entry[1].clone())).collect())
     }
 
     /// An empty table, to be filled and given to the cart.

@@ -28,7 +28,6 @@ unsafe extern "C-unwind" {
         count: c_int,
     ) -> *mut LuaClosure;
     fn cw_update_stack(
-        lua: *mut lua_State,
         thread: *mut c_void,
         successor: unsafe extern "C" fn(*mut c_void, *const c_void) -> *mut c_void,
         successors: *const c_void,
@@ -78,7 +77,7 @@ impl Vm {
                 patcher.make_all(lua, &plan, code);
                 plan.writes.iter().for_each(|write| patcher.write(lua, write));
                 patcher.keep_dormant(lua, unit, &plan.dormant);
-                old_calls = patcher.redirect(lua);
+                old_calls = patcher.redirect();
             })?;
             let serials = plan.live_of.iter().map(|id| id.map(|id| patcher.serial(id))).collect();
             ffi::lua_sethook(lua, hook, mask, count);
@@ -242,7 +241,7 @@ impl Patcher {
 
     /// Points every reference to a replaced closure at its successor. Returns how many suspended
     /// calls go on in an old body.
-    unsafe fn redirect(&self, lua: *mut lua_State) -> usize {
+    unsafe fn redirect(&self) -> usize {
         unsafe extern "C" fn successor(old: *mut c_void, successors: *const c_void) -> *mut c_void {
             // SAFETY: `redirect` passes its own map.
             unsafe { &*successors.cast::<Successors>() }.get(&old).copied().unwrap_or(null_mut())
@@ -263,12 +262,9 @@ impl Patcher {
                 match place.tag {
                     CELL => follow((*object.cast::<Cell>()).value),
                     tag::THREAD => {
-                        old_calls += cw_update_stack(
-                            lua,
-                            object,
-                            successor,
-                            (&raw const self.successors).cast(),
-                        ) as usize
+                        old_calls +=
+                            cw_update_stack(object, successor, (&raw const self.successors).cast())
+                                as usize
                     }
                     tag::C_CLOSURE => {
                         let closure = object.cast::<CClosure>();

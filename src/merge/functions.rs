@@ -10,7 +10,7 @@ impl Planner<'_> {
     pub fn replace_closures(&mut self) {
         let (old, new, live) = (self.old, self.new, self.live);
         let top_cells: HashMap<&Home, Id> = new.graph.top_cells().into_iter().collect();
-        let twins: HashMap<Id, (u64, &[(Text, Id)])> = new
+        let twins: HashMap<Id, _> = new
             .graph
             .closures()
             .filter_map(|(id, function, cells)| Some((self.plan.live_of[id]?, (function, cells))))

@@ -30,6 +30,21 @@ fn float_arithmetic_equals_the_general_path() {
     assert_eq!(mismatches, "6144");
 }
 
+/// `math.pow`, and `math.sin` through `pcall`, go straight to the C library.
+#[test]
+fn squares_roots_and_remembered_sines_equal_the_c_library() {
+    let mismatches = run("local count = 0
+        for i = 1, 400000 do
+          local x = (math.random() + math.random() / 2^31) * 10.0 ^ math.random(-35, 35)
+          local angle = i % 3000 / 7
+          if x ^ 2 ~= math.pow(x, 2) or x ^ 0.5 ~= math.pow(x, 0.5) then count = count + 1 end
+          if math.sin(angle) ~= select(2, pcall(math.sin, angle)) then count = count + 1 end
+          if math.cos(angle) ~= select(2, pcall(math.cos, angle)) then count = count + 1 end
+        end
+        trace(count)");
+    assert_eq!(mismatches, "0");
+}
+
 /// Through `pcall` a function of `math` is really called.
 #[test]
 fn math_short_cuts_equal_the_library() {

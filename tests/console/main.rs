@@ -5,6 +5,7 @@ mod errors;
 mod interpreter;
 mod keep;
 mod properties;
+mod real_carts;
 mod reload_cases;
 mod repeatable;
 mod rewind;

@@ -5,19 +5,23 @@
 /* Register with register, register with constant, constant with register. */
 #define THREE_WAYS(X, name) X(name##_RR) X(name##_RK) X(name##_KR)
 
+/* Each of those for two integers, an integer and a float, a float and an integer, and two floats. An
+   op changes to the kind for the types that it meets. */
+#define FOUR_TYPES(X, name) X(name##_II) X(name##_IF) X(name##_FI) X(name##_FF)
+#define TYPED(X, name) FOUR_TYPES(X, name##_RR) FOUR_TYPES(X, name##_RK) FOUR_TYPES(X, name##_KR)
+
 #define KINDS(X)                                                                                  \
   X(UNDECODED) X(MOVE) X(LOAD_CONSTANT) X(LOAD_WIDE_CONSTANT) X(LOAD_BOOLEAN) X(LOAD_NIL)         \
   X(GET_UPVALUE) X(SET_UPVALUE) X(GET_GLOBAL) X(GET_FIELD) X(GET_ELEMENT) X(GET_KEYED) X(GET_ANY) \
-  X(GET_METHOD) X(SET_GLOBAL_R) X(SET_GLOBAL_K) X(SET_FIELD_R) X(SET_FIELD_K) X(SET_KEYED_RR)     \
-  X(SET_KEYED_RK) X(SET_KEYED_KR) X(SET_ANY) X(NEW_TABLE) X(SET_LIST)                             \
-  THREE_WAYS(X, ADD) THREE_WAYS(X, SUB) THREE_WAYS(X, MUL) THREE_WAYS(X, MOD) THREE_WAYS(X, POW)  \
-  THREE_WAYS(X, DIV) THREE_WAYS(X, IDIV) THREE_WAYS(X, BAND) THREE_WAYS(X, BOR)                   \
+  X(GET_METHOD) X(SET_GLOBAL_R) X(SET_GLOBAL_K) X(SET_FIELD_R) X(SET_FIELD_K)                     \
+  THREE_WAYS(X, SET_KEYED) X(SET_ANY) X(NEW_TABLE) X(SET_LIST)                                    \
+  TYPED(X, ADD) TYPED(X, SUB) TYPED(X, MUL) TYPED(X, MOD) TYPED(X, POW) TYPED(X, DIV)             \
+  TYPED(X, IDIV) TYPED(X, LT) TYPED(X, LE) THREE_WAYS(X, BAND) THREE_WAYS(X, BOR)                 \
   THREE_WAYS(X, BXOR) THREE_WAYS(X, SHL) THREE_WAYS(X, SHR) X(ARITHMETIC_ANY)                     \
-  X(NEGATE) X(NOT) X(LENGTH) X(CONCATENATE)                                                       \
-  THREE_WAYS(X, EQ) THREE_WAYS(X, LT) THREE_WAYS(X, LE) X(COMPARE_ANY) X(TEST) X(TEST_SET)        \
+  X(NEGATE) X(NOT) X(LENGTH) X(CONCATENATE) THREE_WAYS(X, EQ) X(COMPARE_ANY) X(TEST) X(TEST_SET)  \
   X(JUMP) X(JUMP_BACK_OR_CLOSE) X(FOR_PREPARE) X(FOR_LOOP) X(ITERATE) X(ITERATE_LOOP)             \
-  X(CALL) X(CALL_FLOOR) X(CALL_ABS) X(CALL_SQRT) X(CALL_SIN) X(CALL_COS) X(CALL_MIN) X(CALL_MAX)  \
-  X(TAIL_CALL) X(RETURN) X(CLOSURE) X(VARARG)
+  X(CALL) X(CALL_BUILTIN) X(CALL_FLOOR) X(CALL_ABS) X(CALL_SQRT) X(CALL_SIN) X(CALL_COS)          \
+  X(CALL_MIN) X(CALL_MAX) X(TAIL_CALL) X(RETURN) X(RETURN_ONE) X(CLOSURE) X(VARARG)
 
 #define AS_ENUM(name) DO_##name,
 enum { KINDS(AS_ENUM) KIND_COUNT };
@@ -57,7 +61,8 @@ static TString *field_name(const Proto *proto, int operand) {
 
 /* The register goes to `b`, and the other operand to `x`. */
 static void decode_three_ways(Op *op, const Proto *proto, int b, int c, int first, int otherwise) {
-  op->kind = ISK(b) && ISK(c) ? otherwise : first + (ISK(c) ? 1 : ISK(b) ? 2 : 0);
+  int kinds_a_way = first >= DO_ADD_RR_II && first <= DO_LE_RR_II ? 4 : 1;
+  op->kind = ISK(b) && ISK(c) ? otherwise : first + kinds_a_way * (ISK(c) ? 1 : ISK(b) ? 2 : 0);
   op->b = OFFSET(ISK(b) ? c : b);
   if (ISK(b) || ISK(c)) op->x.constant = &proto->k[INDEXK(ISK(b) ? b : c)];
   else op->x.integer = OFFSET(c);
@@ -106,7 +111,7 @@ static int call_kind(const TValue *callee, int results) {
   lua_CFunction f = ttislcf(callee) && (results == 1 || results == LUA_MULTRET) ? fvalue(callee) : NULL;
   return f == math_floor ? DO_CALL_FLOOR : f == math_abs ? DO_CALL_ABS : f == math_sqrt ? DO_CALL_SQRT
        : f == math_sin ? DO_CALL_SIN : f == math_cos ? DO_CALL_COS : f == math_min ? DO_CALL_MIN
-       : f == math_max ? DO_CALL_MAX : DO_CALL;
+       : f == math_max ? DO_CALL_MAX : ttislcf(callee) ? DO_CALL_BUILTIN : DO_CALL;
 }
 
 OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
@@ -140,7 +145,7 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
     case OP_CONCAT: op->kind = DO_CONCATENATE; break;
     case OP_JMP: op->kind = a == 0 && op->x.target > op ? DO_JUMP : DO_JUMP_BACK_OR_CLOSE; break;
     case OP_EQ: case OP_LT: case OP_LE:
-      decode_three_ways(op, proto, b, c, DO_EQ_RR + 3 * (code - OP_EQ), DO_COMPARE_ANY);
+      decode_three_ways(op, proto, b, c, code == OP_EQ ? DO_EQ_RR : DO_LT_RR_II + 12 * (code - OP_LT), DO_COMPARE_ANY);
       op->a = a;
       op->c = test_distance(proto->code[pc + 1]);
       break;
@@ -150,14 +155,20 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
       break;
     case OP_CALL: op->kind = call_kind(L->ci->u.l.base + a, c - 1); break;
     case OP_TAILCALL: op->kind = DO_TAIL_CALL; break;
-    case OP_RETURN: op->kind = DO_RETURN; op->c = proto->sizep > 0; break;
+    case OP_RETURN:
+      op->c = proto->sizep > 0; /* whether there can be variables to close */
+      op->kind = b == 2 && !op->c ? DO_RETURN_ONE : DO_RETURN;
+      break;
     case OP_FORPREP: op->kind = DO_FOR_PREPARE; break;
     case OP_FORLOOP: op->kind = DO_FOR_LOOP; break;
     case OP_TFORCALL: op->kind = DO_ITERATE; decode(L, proto, op + 1); break;
     case OP_TFORLOOP: op->kind = DO_ITERATE_LOOP; break;
     case OP_CLOSURE: op->kind = DO_CLOSURE; op->x.integer = GETARG_Bx(i); break;
     case OP_VARARG: op->kind = DO_VARARG; break;
-    default: decode_three_ways(op, proto, b, c, DO_ADD_RR + 3 * (code - OP_ADD), DO_ARITHMETIC_ANY);
+    case OP_BAND: case OP_BOR: case OP_BXOR: case OP_SHL: case OP_SHR:
+      decode_three_ways(op, proto, b, c, DO_BAND_RR + 3 * (code - OP_BAND), DO_ARITHMETIC_ANY);
+      break;
+    default: decode_three_ways(op, proto, b, c, DO_ADD_RR_II + 12 * (code - OP_ADD), DO_ARITHMETIC_ANY);
   }
   if (G(L)->hosting.top_locals && proto->linedefined == 0 && (code == OP_RETURN || code == OP_TAILCALL))
     keep_top_locals(L, proto, pc);

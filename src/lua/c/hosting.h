@@ -7,11 +7,15 @@
 #if defined(__GNUC__)
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define THREAD_LOCAL __thread
+#define PREFETCH(address) __builtin_prefetch(address)
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static __attribute__((noinline))
 #else
 #define LIKELY(x) (x)
 #define UNLIKELY(x) (x)
+#define THREAD_LOCAL __declspec(thread)
+#define PREFETCH(address) (void)0
 #define INLINE static __forceinline
 #define OUT_OF_LINE static __declspec(noinline)
 #endif

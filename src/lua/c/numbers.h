@@ -3,7 +3,7 @@
 #define TWO_TO_52 4503599627370496.0
 
 INLINE int as_float(const TValue *value, lua_Number *out) {
-  if (ttisfloat(value)) *out = fltvalue(value);
+  if (LIKELY(ttisfloat(value))) *out = fltvalue(value);
   else if (ttisinteger(value)) *out = cast_num(ivalue(value));
   else return 0;
   return 1;
@@ -46,10 +46,52 @@ INLINE lua_Number float_modulo(lua_Number a, lua_Number b) {
   return rest * b < 0 ? rest + b : rest;
 }
 
-/* The square of a value that fits a single-precision float is exact. */
-INLINE lua_Number float_power(lua_Number a, lua_Number b) {
-  return b == 2 && (lua_Number)(float)a == a ? a * a : pow(a, b);
+/* What rounding took from `square`, which is x * x (Dekker's exact product). */
+INLINE lua_Number square_error(lua_Number x, lua_Number square) {
+  lua_Number spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
+  return (high * high - square) + 2 * high * low + low * low;
 }
+
+/* 0.45 of the gap between the positive `x` and the float below it. */
+INLINE lua_Number clear_margin(lua_Number x) {
+  union { lua_Number number; unsigned long long bits; } below;
+  below.number = x;
+  below.bits--;
+  return 0.45 * (x - below.number);
+}
+
+/* `pow` errs by at most 0.52 of a gap. So where the true square or root lies well within half a gap
+   of a float, `pow` must give that float too. */
+INLINE lua_Number float_power(lua_Number a, lua_Number b) {
+  if (b == 2 && fabs(a) < 1e30 && fabs(a) > 1e-30) {
+    lua_Number square = a * a;
+    if (fabs(square_error(a, square)) < clear_margin(square)) return square;
+  } else if (b == 0.5 && a < 1e30 && a > 1e-30) {
+    lua_Number root = sqrt(a), square = root * root;
+    if (fabs(a - square - square_error(root, square)) < 2 * root * clear_margin(root)) return root;
+  }
+  return pow(a, b);
+}
+
+/* Effects ask for the same few hundred angles at every pixel, so recent answers are kept. */
+typedef struct { lua_Number angle, answer; } Remembered[1024];
+
+INLINE lua_Number remembered(Remembered memory, lua_Number (*function)(lua_Number), lua_Number angle) {
+  union { lua_Number number; unsigned long long bits; } key;
+  unsigned int at;
+  if (UNLIKELY(angle == 0)) return function(angle); /* the memory starts as zeros */
+  key.number = angle;
+  at = (unsigned int)((key.bits ^ key.bits >> 32) * 0x9E3779B97F4A7C15ull >> 54);
+  if (memory[at].angle != angle) {
+    memory[at].answer = function(angle);
+    memory[at].angle = angle;
+  }
+  return memory[at].answer;
+}
+
+static THREAD_LOCAL Remembered sines, cosines;
+#define sine(angle) remembered(sines, sin, angle)
+#define cosine(angle) remembered(cosines, cos, angle)
 
 /* Both need b > 0. */
 INLINE lua_Integer integer_modulo(lua_Integer a, lua_Integer b) {
@@ -58,3 +100,11 @@ INLINE lua_Integer integer_modulo(lua_Integer a, lua_Integer b) {
 }
 
 INLINE lua_Integer integer_divide(lua_Integer a, lua_Integer b) { return a / b - (a % b < 0); }
+
+INLINE lua_Integer shift_left(lua_Integer a, lua_Integer b) {
+  return LIKELY(l_castS2U(b) < 64) ? intop(<<, a, b) : luaV_shiftl(a, b);
+}
+
+INLINE lua_Integer shift_right(lua_Integer a, lua_Integer b) {
+  return LIKELY(l_castS2U(b) < 64) ? intop(>>, a, b) : luaV_shiftl(a, intop(-, 0, b));
+}

@@ -59,8 +59,7 @@ static int matching_pc(Proto *from, int pc, Proto *to) {
 
 /* Points a coroutine's slots at the successors of their closures. Returns how many of its calls go
    on in an old body. */
-int cw_update_stack(lua_State *L, lua_State *thread, LClosure *(*successor)(LClosure *, void *),
-                    void *data) {
+int cw_update_stack(lua_State *thread, LClosure *(*successor)(LClosure *, void *), void *data) {
   CallInfo *ci = thread->ci;
   ptrdiff_t at;
   int left_behind = 0;
@@ -83,7 +82,7 @@ int cw_update_stack(lua_State *L, lua_State *thread, LClosure *(*successor)(LClo
       ci->top = thread->stack + top;
       ci->u.l.savedpc = new->p->code + pc + 1;
     }
-    setclLvalue(L, thread->stack + at, new);
+    setclLvalue(thread, thread->stack + at, new);
   }
   return left_behind;
 }

@@ -1,0 +1,65 @@
+//! How time and memory grow with the size of the cart, the tape and the run.
+
+use std::fs;
+use std::process::Command;
+
+use crate::process::{CARTWHEEL, best_of, headless};
+use crate::{Outcome, in_checkout};
+
+/// A cart of about this many kilobytes: classes with fields and methods, all of them in use.
+pub fn large_cart(kilobytes: usize) -> String {
+    let mut code = String::from("kinds, things = {}, {}\n");
+    for n in 1.. {
+        if code.len() >= kilobytes * 1000 {
+            break;
+        }
+        code += &format!(
+            "kinds[{n}] = {{ name = 'kind {n}', speed = {n} % 5, size = {{ w = 8, h = 8 }} }}\n\
+             function move{n}(thing)\n  thing.x = (thing.x + kinds[{n}].speed) % 240\n  \
+             if thing.x < 8 then thing.y = (thing.y + {n}) % 136 end\nend\n\
+             things[{n}] = {{ x = {n} % 240, y = {n} % 136, move = move{n} }}\n"
+        );
+    }
+    code + "function TIC()\n  cls()\n  for _, thing in ipairs(things) do thing:move() pix(thing.x, thing.y, 12) end\nend\n"
+}
+
+pub fn report(rounds: u32) -> Outcome {
+    let scratch = tempfile::tempdir()?;
+    let write = |name: String, text: String| {
+        let path = scratch.path().join(name);
+        fs::write(&path, text).map(|()| path)
+    };
+    let game = in_checkout("carts/collision.lua");
+    println!("\n| work | CPU, ms | peak MB | at ten times: CPU, ms | peak MB | time grows by |");
+    println!("|---|--:|--:|--:|--:|--:|");
+    let row = |name: &str, command: &dyn Fn(u64) -> Outcome<Command>| -> Outcome {
+        let (usual, large) =
+            (best_of(rounds, &mut command(1)?)?, best_of(rounds, &mut command(10)?)?);
+        let [before, after] =
+            [usual, large].map(|cost| format!("{:.1} | {:.1}", cost.cpu * 1e3, cost.memory));
+        println!("| {name} | {before} | {after} | {:.1} |", large.cpu / usual.cpu);
+        Ok(())
+    };
+    row("a 50 KB cart, 600 frames", &|times| {
+        Ok(headless(
+            CARTWHEEL,
+            &write(format!("{times}.lua"), large_cart(50 * times as usize))?,
+            600,
+            None,
+        ))
+    })?;
+    row("a tape of 3,600 lines and frames", &|times| {
+        let lines = (1..=3600 * times).map(|frame| {
+            format!("{frame} {}\n", ["up", "left a", "down", "right"][frame as usize % 4])
+        });
+        Ok(headless(
+            CARTWHEEL,
+            &game,
+            3600 * times,
+            Some(&write(format!("{times}.tape"), lines.collect())?),
+        ))
+    })?;
+    row("100,000 frames of the collision cart", &|times| {
+        Ok(headless(CARTWHEEL, &game, 100_000 * times, None))
+    })
+}

@@ -1,0 +1,35 @@
+/* How the handlers in execute.c reach their operands, and the next op. */
+
+#define REGISTER(offset) ((StkId)((char *)base + (offset)))
+#define CONSTANT(offset) ((const TValue *)((const char *)closure->p->k + (offset)))
+#define A REGISTER(op->a)
+#define B REGISTER(op->b)
+#define COPY(to, from) setobj(L, to, from)
+
+/* Lua finds lines, and resumes, through `savedpc`: set it before anything that can fail or call. */
+#define SAVE() \
+  (ci->u.l.savedpc = (const Instruction *)((size_t)(op + 1) / OPS_PER_INSTRUCTION + closure->p->pc_bias))
+#define SAVED_OP() ((Op *)(((size_t)ci->u.l.savedpc - closure->p->pc_bias) * OPS_PER_INSTRUCTION))
+#define GENERAL(call) do { SAVE(); call; base = ci->u.l.base; } while (0)
+#define POLL() do { if (UNLIKELY(*G(L)->hosting.stop)) { SAVE(); cw_stop(L); } } while (0)
+
+/* Hooks cost nothing until one is set: then every op is dispatched to `hooked` first. */
+#if defined(__GNUC__) && !defined(CW_SWITCH_DISPATCH)
+#define AS_LABEL(name) &&do_##name,
+#define AS_HOOKED(name) &&hooked,
+#define DISPATCH_STATE                                  \
+  static const void *const plain[] = {KINDS(AS_LABEL)}; \
+  static const void *const with_hook[] = {KINDS(AS_HOOKED)}; \
+  const void *const *labels = plain
+#define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) labels = with_hook; } while (0)
+#define RUN() goto *plain[op->kind]
+#define DISPATCH() goto *labels[op->kind]
+#else
+#define AS_CASE(name) case DO_##name: goto do_##name;
+#define DISPATCH_STATE
+#define NOTICE_HOOK() (void)0
+#define RUN() switch (op->kind) { KINDS(AS_CASE) }
+#define DISPATCH() goto hooked
+#endif
+#define GO(to) do { op = (to); DISPATCH(); } while (0)
+#define NEXT() GO(op + 1)

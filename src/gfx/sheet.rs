@@ -49,10 +49,10 @@ impl Sheet {
         Self { top: if self.is_font { 0 } else { self.top ^ 16 }, ..self }
     }
 
-    /// Whether this is the usual sheet, with four bits a pixel.
+    /// This sheet, if it is the usual kind.
     #[inline]
-    pub fn is_full_colour(self) -> bool {
-        !self.is_font && self.pages == 0
+    pub fn full_colour(self) -> Option<FullColour> {
+        (!self.is_font && self.pages == 0).then_some(FullColour { top: self.top })
     }
 
     /// How many sprites lie in a row.
@@ -74,22 +74,18 @@ impl Sheet {
     /// The colour at a position that may lie anywhere, as the image repeats.
     #[inline]
     pub fn pixel(self, ram: &Ram, s: u32, t: u32) -> u8 {
-        let (column, row) = (s / 8, t / 8);
-        if self.is_full_colour() {
-            let block = ((self.top + row) % 32 * 16 + column % 16) as usize;
-            return ram[ram::TILES + block * 32 + (t % 8 * 4 + s % 8 / 2) as usize] >> (s % 2 * 4)
-                & 15;
+        match self.full_colour() {
+            Some(sheet) => sheet.pixel(ram, s, t),
+            None => (self.shallow_row(ram, s / 8, t / 8, t as usize % 8) >> (s % 8 * 4) & 15) as u8,
         }
-        (self.shallow_row(ram, column, row, t as usize % 8) >> (s % 8 * 4) & 15) as u8
     }
 
     #[inline]
     fn tile(self, ram: &Ram, column: u32, row: u32) -> Tile {
-        if !self.is_full_colour() {
+        let Some(sheet) = self.full_colour() else {
             return std::array::from_fn(|y| self.shallow_row(ram, column, row, y));
-        }
-        let block = ((self.top + row) % 32 * 16 + column % 16) as usize;
-        let rows = ram.array::<32>(ram::TILES + block * 32).as_chunks().0;
+        };
+        let rows = ram.array::<32>(sheet.address(column, row)).as_chunks().0;
         std::array::from_fn(|y| u32::from_le_bytes(rows[y]))
     }
 
@@ -108,5 +104,23 @@ impl Sheet {
         let pairs = (pairs | pairs << 8) & 0x00FF_00FF;
         let pairs = (pairs | pairs << 4) & 0x0F0F_0F0F;
         (pairs | pairs << 2) & 0x3333_3333
+    }
+}
+
+/// A sheet with four bits a pixel.
+#[derive(Clone, Copy)]
+pub struct FullColour {
+    top: u32,
+}
+
+impl FullColour {
+    #[inline(always)]
+    fn address(self, column: u32, row: u32) -> usize {
+        ram::TILES + 32 * ((self.top + row) % 32 * 16 + column % 16) as usize
+    }
+
+    #[inline(always)]
+    pub fn pixel(self, ram: &Ram, s: u32, t: u32) -> u8 {
+        (ram.word(self.address(s / 8, t / 8) + t as usize % 8 * 4) >> (s % 8 * 4) & 15) as u8
     }
 }

@@ -1,6 +1,6 @@
 //! `textri`, the older textured triangle: edges walked in single precision, rows in fixed point.
 
-use super::texture::map_texel;
+use super::texture::map_position;
 use super::{Canvas, ColourKey, HEIGHT, Sheet, Vertex, WIDTH, trunc};
 use crate::ram::set_nibble;
 
@@ -40,11 +40,12 @@ impl Canvas<'_> {
                 let along = (x as i32).wrapping_sub(left);
                 let [s, t] =
                     [0, 1].map(|i| start[i].wrapping_add(along.wrapping_mul(steps[i])) >> 16);
-                let colour = if from_map {
-                    map_texel(self.ram, sheet, s, t)
+                let (s, t) = if from_map {
+                    map_position(self.ram, s, t)
                 } else {
-                    sheet.pixel(self.ram, s as u32 % 128, t as u32)
+                    (s as u32 % 128, t as u32)
                 };
+                let colour = sheet.pixel(self.ram, s, t);
                 if !key.matches(colour) {
                     let colour = self.mapped(colour.into());
                     set_nibble(self.ram.video_mut(), y * WIDTH + x, colour);

@@ -1,8 +1,10 @@
 //! `ttri`: textured triangles, with perspective and a depth buffer if asked.
 
+use std::hint::select_unpredictable;
+
 use super::triangle::{Coverage, NO_FRACTION_BITS};
-use super::{Canvas, ColourKey, HEIGHT, Sheet, WIDTH, mget};
-use crate::ram::{Ram, VIDEO_SIZE, nibble};
+use super::{Canvas, ColourKey, HEIGHT, Sheet, WIDTH};
+use crate::ram::{MAP, Ram, VIDEO_SIZE, nibble};
 
 /// Where texels come from.
 #[derive(Clone, Copy)]
@@ -19,12 +21,15 @@ pub struct Vertex {
     pub texel: [f32; 2],
 }
 
-/// The colour at (s, t) of the whole map, drawn with `sheet`.
-#[inline]
-pub(super) fn map_texel(ram: &Ram, sheet: Sheet, s: i32, t: i32) -> u8 {
-    let (s, t) = (s.rem_euclid(WIDTH as i32 * 8), t.rem_euclid(HEIGHT as i32 * 8));
-    let tile = u32::from(mget(ram, s / 8, t / 8));
-    sheet.pixel(ram, tile % 16 * 8 + s as u32 % 8, tile / 16 * 8 + t as u32 % 8)
+/// Where on the sheet pixel (s, t) of the whole map lies.
+#[inline(always)]
+pub(super) fn map_position(ram: &Ram, s: i32, t: i32) -> (u32, u32) {
+    let wrap = |at: i32, size: usize| {
+        if (at as usize) < size { at as usize } else { at.rem_euclid(size as i32) as usize }
+    };
+    let (s, t) = (wrap(s, WIDTH * 8), wrap(t, HEIGHT * 8));
+    let tile = u32::from(ram[MAP + t / 8 * WIDTH + s / 8]);
+    (tile % 16 * 8 + s as u32 % 8, tile / 16 * 8 + t as u32 % 8)
 }
 
 impl Canvas<'_> {
@@ -47,7 +52,7 @@ impl Canvas<'_> {
             [u / z, v / z, 1.0 / z]
         });
         if depths.is_some() {
-            self.state.depth.resize(WIDTH * HEIGHT, 0.0);
+            self.state.depth.resize(KEYED_DEPTH + 1, 0.0);
             self.shade_from::<true>(&coverage, values, source, key);
         } else {
             self.shade_from::<false>(&coverage, values, source, key);
@@ -58,96 +63,114 @@ impl Canvas<'_> {
     fn shade_from<const DEPTH: bool>(
         &mut self,
         coverage: &Coverage,
-        values: [[f64; 3]; 3],
+        values: Values,
         source: Source,
         key: ColourKey,
     ) {
         let sheet = Sheet::current(self.ram);
-        match source {
-            Source::Sheet => {
+        match (source, sheet.full_colour()) {
+            (Source::Sheet, Some(sheet)) => {
                 self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
                     sheet.pixel(ram, s as u32, t as u32)
-                });
+                })
             }
-            Source::Map => {
-                self.shade::<DEPTH>(coverage, values, key, |ram, s, t| map_texel(ram, sheet, s, t))
+            (Source::Sheet, None) => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
+                sheet.pixel(ram, s as u32, t as u32)
+            }),
+            (Source::Map, Some(sheet)) => {
+                self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
+                    let (s, t) = map_position(ram, s, t);
+                    sheet.pixel(ram, s, t)
+                })
             }
-            Source::OtherBank => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
+            (Source::Map, None) => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
+                let (s, t) = map_position(ram, s, t);
+                sheet.pixel(ram, s, t)
+            }),
+            (Source::OtherBank, _) => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
                 let (x, y) = (s.rem_euclid(WIDTH as i32), t.rem_euclid(HEIGHT as i32));
                 nibble(ram.bank(!ram.overlay_selected), y as usize * WIDTH + x as usize)
             }),
         }
     }
 
-    /// `values` has u/z, v/z and 1/z for each vertex.
+    /// Pixels go through three loops in batches: the depth test, finding the texel, and painting. None
+    /// of them branches on a pixel, so the processor overlaps many.
     #[inline(never)]
     fn shade<const DEPTH: bool>(
         &mut self,
         coverage: &Coverage,
-        [a, b, c]: [[f64; 3]; 3],
+        [a, b, c]: Values,
         key: ColourKey,
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
-        // For each texel colour, what it paints and which bits of the pixel: none if it is keyed. Keyed
-        // texels come too irregularly for a branch.
+        // For each texel colour, what it paints and which bits of the pixel: none if it is keyed.
         let inks: [[u8; 2]; 16] = std::array::from_fn(|colour| {
             [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
         });
-        let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
-        let mut batch = Batch { count: 0, pixels: [0; _], weights: [[0.0; _]; 3] };
-        let mut flush = |batch: &mut Batch| {
-            let count = std::mem::take(&mut batch.count).min(BATCH);
-            let [w1, w2, w3] = &mut batch.weights;
-            // Each step is a loop of its own, with no branch, so that the processor overlaps pixels.
-            // The weights make way for the texel and the depth.
-            for i in 0..count {
-                let blend = |part: usize| (w1[i] * a[part] + w2[i] * b[part]) + w3[i] * c[part];
-                let depth = if DEPTH { blend(2) } else { 1.0 };
-                (w1[i], w2[i], w3[i]) = (floor(blend(0) / depth), floor(blend(1) / depth), depth);
+        let flush = |canvas: &mut Self, batch: &mut Batch, count: usize| {
+            let (count, [s, t]) = (count.min(BATCH), &mut batch.texels);
+            for ((s, t), depth) in s[..count].iter_mut().zip(&mut t[..count]).zip(batch.depths) {
+                let depth = if DEPTH { depth } else { 1.0 };
+                (*s, *t) = (floor(*s / depth), floor(*t / depth));
             }
+            let (ram, depths) = (&mut *canvas.ram, &mut canvas.state.depth[..]);
             let mut colours = [0; BATCH];
-            for i in 0..count {
-                colours[i] = texel(ram, w1[i].to_bits() as i32, w2[i].to_bits() as i32);
+            for (i, colour) in colours[..count].iter_mut().enumerate() {
+                *colour = texel(ram, s[i].to_bits() as i32, t[i].to_bits() as i32);
             }
             let screen = ram.video_mut();
-            for i in 0..count {
-                let (at, [ink, mut mask]) =
-                    (usize::from(batch.pixels[i]), inks[usize::from(colours[i] & 15)]);
-                if DEPTH {
-                    mask &= u8::from(w3[i] > depths[at]).wrapping_neg();
-                    depths[at] = [depths[at], w3[i]][usize::from(mask & 1)];
-                }
+            for (i, colour) in colours[..count].iter().enumerate() {
+                let (at, [ink, mask]) =
+                    (usize::from(batch.pixels[i]), inks[usize::from(colour & 15)]);
                 let pair = &mut screen[at / 2 % VIDEO_SIZE];
                 *pair ^= (*pair ^ ink) & mask << (at % 2 * 4);
+                if DEPTH {
+                    depths[select_unpredictable(mask != 0, at, KEYED_DEPTH)] = batch.depths[i];
+                }
             }
         };
-        let across = coverage.across;
+
+        let mut batch = Batch { pixels: [0; _], texels: [[0.0; _]; 2], depths: [0.0; _] };
+        let (across, mut count) = (coverage.across, 0);
         let step = |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + across[i]);
         coverage.each_row(|row, columns, at_left| {
-            if batch.count + columns.len() > BATCH {
-                flush(&mut batch);
+            if count + columns.len() > BATCH {
+                flush(self, &mut batch, std::mem::take(&mut count));
             }
             let mut weights =
                 (coverage.columns.start..columns.start).fold(at_left, |weights, _| step(weights));
-            for (x, i) in columns.clone().zip(batch.count..BATCH) {
-                batch.pixels[i] = (row * WIDTH + x) as u16;
-                (0..3).for_each(|corner| batch.weights[corner][i] = weights[corner]);
+            let (depths, mut next) = (&self.state.depth[..], count);
+            for at in columns.map(|x| row * WIDTH + x) {
+                let [s, t, depth] =
+                    [0, 1, 2].map(|i| (weights[0] * a[i] + weights[1] * b[i]) + weights[2] * c[i]);
+                let i = next % BATCH;
+                (batch.pixels[i], batch.texels[0][i], batch.texels[1][i]) = (at as u16, s, t);
+                if DEPTH {
+                    batch.depths[i] = depth;
+                }
+                next += usize::from(!DEPTH || depth > depths[at]);
                 weights = step(weights);
             }
-            batch.count += columns.len();
+            count = next;
         });
-        flush(&mut batch);
+        flush(self, &mut batch, count);
     }
 }
 
+/// u/z, v/z and 1/z for each vertex.
+type Values = [[f64; 3]; 3];
+
 /// At least a row.
 const BATCH: usize = 256;
+/// A spare entry of the depth buffer, where the depths of keyed texels go.
+const KEYED_DEPTH: usize = WIDTH * HEIGHT;
 
-/// Covered pixels that wait to be shaded.
+/// Pixels that wait to be shaded.
 struct Batch {
-    count: usize,
     pixels: [u16; BATCH],
-    weights: [[f64; BATCH]; 3],
+    texels: [[f64; BATCH]; 2],
+    depths: [f64; BATCH],
 }
 
 /// A float whose low 32 bits are those of `value` rounded down. Past 32 bits, where TIC-80 has no

@@ -71,14 +71,17 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
         });
         let playing =
             playing.map_err(|error| Failure::command(format!("cannot start: {error}")))?;
-        let shown = events.run_app(&mut app).map_err(|error| error.to_string());
-        let shown = shown.and(app.finish());
-        // The game is still running only if the display has failed under it.
+        let shown = panic::catch_unwind(panic::AssertUnwindSafe(move || {
+            events.run_app(&mut app).map_err(|error| error.to_string())?;
+            app.finish()
+        }));
+        // The game is still running only if the window has failed under it. Its files still count.
         link.send(Command::Quit);
         while !playing.is_finished() {
             link.interrupt_if_stuck();
             thread::sleep(Duration::from_millis(1));
         }
+        let shown = shown.unwrap_or_else(|cause| panic::resume_unwind(cause));
         Ok((shown, playing.join().unwrap_or_else(|cause| panic::resume_unwind(cause))))
     })?;
     let chosen =

@@ -47,7 +47,10 @@ impl Watcher {
         let (messages, inbox) = mpsc::channel();
         let events = messages.clone();
         let forward = move |event: notify::Result<Event>| {
-            let _ = event.map(|event| events.send(Message::Event(event)));
+            // Polling makes up for what an error has lost.
+            if let Ok(event) = event {
+                let _ = events.send(Message::Event(event));
+            }
         };
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let config = notify::Config::default().with_event_kinds(kinds);

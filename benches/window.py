@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the window's processor use and its delay from key to picture, with each renderer.
+"""Measures the window's processor use and its delays from a key or a save to the picture, with each renderer.
 
 usage: xvfb-run -a -s '-screen 0 1280x800x24' benches/window.py BINARY
 
@@ -13,12 +13,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import contextmanager
 from pathlib import Path
 
-SECONDS, PRESSES = 10, 100
+SECONDS, PRESSES, SAVES = 10, 100, 40
 SCROLLING = Path(__file__).parent / "carts/platformer.lua"
-LAMP = "function TIC() cls(btn(4) and 12 or 0) end\n"
+LAMP = "function TIC() cls(btn(4) and 12 or {}) end\n"
 
 x11, xtest = c.CDLL("libX11.so.6"), c.CDLL("libXtst.so.6")
 x11.XOpenDisplay.restype = x11.XGetImage.restype = c.c_void_p
@@ -62,20 +63,29 @@ def percent_of_a_core(pid: int) -> float:
     return (nanoseconds() - before) / SECONDS / 1e7
 
 
-def delay_ms(window: int, down: bool) -> float:
+def delay_ms(window: int, lit: bool, switch: Callable[[bool], object]) -> float:
     time.sleep(random.uniform(0.05, 0.1))
     start = time.perf_counter()
-    key("z", down)
-    while is_lit(window) != down:
+    switch(lit)
+    while is_lit(window) != lit:
         time.sleep(0.0003)
     return (time.perf_counter() - start) * 1e3
 
 
+def summary(delays: list[float]) -> str:
+    return f"{statistics.median(delays):.0f} ms ({statistics.quantiles(delays, n=20)[-1]:.0f})"
+
+
 def main() -> None:
-    print("| renderer | playing | paused | key to picture, median | 95th percentile |\n|---|---|---|---|---|")
+    print("Shares of one core, and median delays with the 95th percentile in brackets.\n")
+    print("| renderer | playing | paused | key to picture | save to picture |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:
         lamp = Path(home, "lamp.lua")
-        lamp.write_text(LAMP)
+
+        def save(lit: bool) -> None:
+            lamp.write_text(LAMP.format(12 * lit))
+
+        save(False)
         for renderer in "software", "gpu":
             with playing(SCROLLING, renderer, home) as (pid, _):
                 busy = percent_of_a_core(pid)
@@ -84,9 +94,9 @@ def main() -> None:
                 time.sleep(5)
                 paused = percent_of_a_core(pid)
             with playing(lamp, renderer, home) as (_, window):
-                delays = [delay_ms(window, down) for down in [True, False] * PRESSES][::2]
-            median, high = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
-            print(f"| {renderer} | {busy:.1f}% | {paused:.2f}% | {median:.1f} ms | {high:.1f} ms |")
+                keys = [delay_ms(window, lit, lambda down: key("z", down)) for lit in [True, False] * PRESSES]
+                saves = [delay_ms(window, lit, save) for lit in [True, False] * (SAVES // 2)]
+            print(f"| {renderer} | {busy:.1f}% | {paused:.2f}% | {summary(keys[::2])} | {summary(saves)} |")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::ram::set_nibble;
+
 /// The main palette of a cart that asks for the defaults.
 pub(crate) const SWEETIE_16: [u8; 48] = palette([
     0x1a1c2c, 0x5d275d, 0xb13e53, 0xef7d57, 0xffcd75, 0xa7f070, 0x38b764, 0x257179, 0x29366f,
@@ -109,11 +111,6 @@ impl Bank {
             }
         }
     }
-}
-
-pub(super) fn set_nibble(bytes: &mut [u8], index: usize, value: u8) {
-    let shift = index % 2 * 4;
-    bytes[index / 2] = bytes[index / 2] & !(15 << shift) | value << shift;
 }
 
 /// The index of the colour at the least squared distance from `wanted`; the lowest on a tie.

@@ -1,6 +1,7 @@
 //! The GIF that old `.tic` files carry as a cover, which becomes bank 0's screen.
 
-use super::bank::{Bank, Region, nearest, set_nibble};
+use super::bank::{Bank, Region, nearest};
+use crate::ram::set_nibble;
 
 const WIDTH: usize = 240;
 const HEIGHT: usize = 136;

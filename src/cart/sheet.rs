@@ -1,8 +1,9 @@
 //! Sprite sheets: PNGs of up to 128x128 pixels, read as 16 columns of 8x8 tiles.
 
-use super::bank::{Region, nearest, set_nibble};
+use super::bank::{Region, nearest};
 use super::error::Fault;
 use super::image::Image;
+use crate::ram::{nibble, set_nibble};
 
 const SIDE: usize = 128;
 
@@ -61,7 +62,7 @@ fn match_colours(
 /// A tiles or sprites region as an indexed PNG, so that it reads back exactly.
 pub(crate) fn write(region: &[u8], palette: &[[u8; 3]]) -> Vec<u8> {
     let nibbles = (0..SIDE * SIDE).map(|at| nibble_at(at % SIDE, at / SIDE));
-    let indices: Vec<u8> = nibbles.map(|at| region[at / 2] >> (at % 2 * 4) & 15).collect();
+    let indices: Vec<u8> = nibbles.map(|at| nibble(region, at)).collect();
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, SIDE as u32, SIDE as u32);
     encoder.set_color(png::ColorType::Indexed);

@@ -63,6 +63,18 @@ fn list_for(size: usize) -> usize {
     if size <= LARGEST_SMALL { size / GRAIN } else { SMALL_LISTS + size.ilog2() as usize }
 }
 
+/// A block that has been free for a while has left the cache.
+#[inline]
+fn prefetch(block: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and every x86-64 has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(block.cast());
+    }
+    let _ = block;
+}
+
 impl Heap {
     /// Reserves `limit` bytes of address space. The system provides pages as they are touched.
     pub fn reserve(limit: usize) -> Option<Self> {
@@ -148,7 +160,9 @@ impl Heap {
             if at != NONE
                 && self.ledger.freed_since_merge < self.ledger.top * SHUFFLES_BETWEEN_MERGES
             {
-                self.ledger.lists[size / GRAIN] = self.free_block(at).next;
+                let next = self.free_block(at).next;
+                self.ledger.lists[size / GRAIN] = next;
+                prefetch(self.base.as_ptr().wrapping_add(next));
                 return at;
             }
             if self.ledger.fresh.len() >= size {

@@ -19,7 +19,7 @@ mod report;
 mod require;
 mod vm;
 
-pub use guard::{Guard, guard};
+pub use guard::{Guard, TimedOut, guard};
 pub use host::{Event, Host, Program, Required};
 pub use inspect::{Handle, Inspector, Value};
 pub use patch::Patched;

@@ -21,7 +21,7 @@ use super::{Outcome, Problem, Settings};
 use crate::cart::Modules;
 use crate::cart::encoding::decode_lua;
 use crate::files::read_limited;
-use crate::lua::{Guard, guard};
+use crate::lua::{Guard, TimedOut, guard};
 use crate::tape::paths;
 use crate::tape::words::SnapNames;
 
@@ -99,11 +99,11 @@ fn execute(
     });
 
     let result = match run.guard.run(|| interpret(&lua, &run, case)) {
-        Some(Ok(_)) if run.is_overdue.get() => Err(run.overdue()),
-        Some(result) => result.map_err(|error| run.explain(&error)),
-        None => Err(format!(
+        Ok(Ok(_)) if run.is_overdue.get() => Err(run.overdue()),
+        Ok(result) => result.map_err(|error| run.explain(&error)),
+        Err(TimedOut(position)) => Err(format!(
             "{}: the test's own code ran for over {} s, not counting its carts; --timeout sets that limit",
-            file.display(),
+            position.unwrap_or_else(|| file.display().to_string()),
             settings.limits.timeout.unwrap_or_default().as_secs_f64()
         )),
     };

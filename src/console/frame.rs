@@ -106,12 +106,13 @@ fn make_picture(
             Some(line @ 1..gfx::HEIGHT) => Some(line),
             _ => (row == 0).then_some(0),
         };
-        for (callback, argument) in
-            [(Callback::Border, Some(row)), (Callback::Scan, line), (Callback::Scanline, line)]
-        {
-            if let Some(argument) = argument.filter(|_| vm.host().machine.running) {
-                vm.call(callback, Some(argument as i64), |_| ())?;
-            }
+        if vm.host().machine.running {
+            vm.call(Callback::Border, Some(row as i64), |_| ())?;
+        }
+        // These two are one step, which a `reset()` in the first does not cut short.
+        if let Some(line) = line.filter(|_| vm.host().machine.running) {
+            vm.call(Callback::Scan, Some(line as i64), |_| ())?;
+            vm.call(Callback::Scanline, Some(line as i64), |_| ())?;
         }
         compose_rows(vm.host_mut(), row..row + 1, draft);
     }

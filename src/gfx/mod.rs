@@ -83,18 +83,18 @@ impl Canvas<'_> {
     }
 
     pub fn rect(&mut self, x: i32, y: i32, width: i32, height: i32, colour: i32) {
-        let [x, y, width, height] = [x, y, width, height].map(i64::from);
-        self.pen(colour).fill(x..x + width, y..y + height);
+        // Only the columns wrap: TIC-80 counts the rows off.
+        let [y, height] = [y, height].map(i64::from);
+        self.pen(colour).fill(span(x, width), y..y + height);
     }
 
     pub fn rectb(&mut self, x: i32, y: i32, width: i32, height: i32, colour: i32) {
-        let [x, y, width, height] = [x, y, width, height].map(i64::from);
-        let mut pen = self.pen(colour);
-        for row in [y, y + height - 1] {
-            pen.fill(x..x + width, row..row + 1);
+        let (mut pen, columns, rows) = (self.pen(colour), span(x, width), span(y, height));
+        for row in [rows.start, rows.end - 1] {
+            pen.fill(columns.clone(), row..row + 1);
         }
-        for column in [x, x + width - 1] {
-            pen.fill(column..column + 1, y..y + height);
+        for column in [columns.start, columns.end - 1] {
+            pen.fill(column..column + 1, rows.clone());
         }
     }
 
@@ -116,6 +116,12 @@ impl Canvas<'_> {
     fn pen(&mut self, colour: i32) -> Pen<'_> {
         Pen { colour: self.mapped(colour), clip: self.state.clip, screen: self.ram.video_mut() }
     }
+}
+
+/// The sum wraps as it does in TIC-80, where NaN is the most negative int.
+#[inline]
+fn span(start: i32, length: i32) -> std::ops::Range<i64> {
+    start.into()..start.wrapping_add(length).into()
 }
 
 /// Truncates as x86 does for TIC-80: NaN and huge values land far off screen.

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::{Canvas, Clip, fill};
+use super::{Canvas, Clip, fill, trunc};
 
 type Point = [f64; 2];
 
@@ -51,7 +51,7 @@ impl Coverage {
         let extent = |axis: usize| {
             let (low, high) =
                 (a[axis].min(b[axis]).min(c[axis]), a[axis].max(b[axis]).max(c[axis]));
-            let end = i64::from(high as i32);
+            let end = i64::from(trunc(high as f32));
             low as i64..end + i64::from((end as f64) < high)
         };
         let (columns, rows) = (clip.columns(extent(0)), clip.rows(extent(1)));

@@ -1,6 +1,7 @@
 //! The console through the library: TIC-80's behaviour, repeatability, reloading and rewind.
 
 mod conformance;
+mod corners;
 mod errors;
 mod interpreter;
 mod keep;

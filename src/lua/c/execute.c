@@ -12,6 +12,11 @@ INLINE StkId move_results(lua_State *L, StkId to, const TValue *from, int count,
   return to + wanted;
 }
 
+/* To a hook, the jump that follows a test is part of that test. */
+OUT_OF_LINE int follows_test(const Proto *proto, const Op *op) {
+  return op > proto->ops && testTMode(GET_OPCODE(proto->code[op - proto->ops - 1]));
+}
+
 void luaV_execute(lua_State *L) {
   CallInfo *ci = L->ci;
   LClosure *closure;
@@ -30,7 +35,8 @@ resume:
   GO(SAVED_OP());
 
 hooked:
-  if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) GENERAL(luaG_traceexec(L));
+  if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT) && !follows_test(closure->p, op))
+    GENERAL(luaG_traceexec(L));
   RUN();
 do_UNDECODED: GENERAL(decode(L, closure->p, op)); RUN();
 

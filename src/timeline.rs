@@ -22,6 +22,8 @@ struct Keyframe {
     edition: u64,
     /// Whether it holds an edit, which replaying the frames before it would not give.
     is_edit: bool,
+    /// The bytes of the snapshot, and of the edit if it holds one.
+    size: usize,
 }
 
 /// A [`Console`] that can go back to earlier frames, and that undoes a frame that fails.
@@ -100,7 +102,7 @@ impl Timeline {
 
     /// The bytes that the snapshots take.
     pub fn history_size(&self) -> usize {
-        self.keyframes.values().map(|keyframe| keyframe.snapshot.size()).sum()
+        self.keyframes.values().map(|keyframe| keyframe.size).sum()
     }
 
     /// Runs the next frame with the newest cart, giving up any later frames.
@@ -209,10 +211,9 @@ impl Timeline {
     fn keep(&mut self, is_edit: bool) {
         let frame = self.console.frame();
         let is_edit = is_edit || self.keyframes.remove(&frame).is_some_and(|old| old.is_edit);
-        self.keyframes.insert(
-            frame,
-            Keyframe { snapshot: self.console.snapshot(), edition: self.edition, is_edit },
-        );
+        let snapshot = self.console.snapshot();
+        let size = snapshot.size() + if is_edit { snapshot.shared_size() } else { 0 };
+        self.keyframes.insert(frame, Keyframe { snapshot, edition: self.edition, is_edit, size });
         self.unsaved = Duration::ZERO;
         while let Some(spare) = self.spare_keyframe() {
             self.keyframes.remove(&spare);

@@ -7,11 +7,11 @@ use std::ffi::CString;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Console;
+use super::{Console, Snapshot};
 use crate::lua::{Patched, Program, Required, Vm};
 use crate::machine::{Change, Machine};
 use crate::merge::graph::Graph;
-use crate::merge::{Version, identity, plan};
+use crate::merge::{Version, drop_leftovers, identity, plan};
 use crate::{Cart, CartError, ErrorKind};
 
 /// What the running cart's top level began with and set up.
@@ -40,6 +40,13 @@ impl Origin {
             serials,
             modules: vm.host().program.modules.keys().cloned().collect(),
         })
+    }
+}
+
+impl Snapshot {
+    /// About how many bytes it shares with the other snapshots of the same edit.
+    pub(crate) fn shared_size(&self) -> usize {
+        self.origin.as_ref().map_or(0, |origin| origin.machine.size() + origin.version.size())
     }
 }
 
@@ -199,7 +206,8 @@ fn apply_late_module(
         vm.host_mut().program = old_program.clone();
         rerun(vm)
     })?;
-    let (new, program) = on_trial(vm, rerun)?;
+    let (mut new, program) = on_trial(vm, rerun)?;
+    drop_leftovers(&old, &mut new);
     vm.host_mut().program = program;
 
     let unit = CString::new(format!("cartwheel.dormant {}", required.name)).unwrap_or_default();

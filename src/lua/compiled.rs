@@ -10,7 +10,7 @@ use super::capture::plain_value;
 use super::host::Host;
 use super::layout::{Proto, items, string_bytes};
 use crate::merge::code::{Chunk, Code, Function};
-use crate::merge::graph::Value;
+use crate::merge::graph::{Text, Value};
 
 const OP_SETTABUP: u32 = 8;
 const OP_SETTABLE: u32 = 10;
@@ -92,17 +92,24 @@ unsafe fn describe(code: &mut Code, proto: &Proto, name: Vec<u8>, top_level: &[b
         let upvalue_names = items(proto.upvalue_names, proto.upvalue_count)
             .iter()
             .map(|upvalue| string_bytes(upvalue.name).into());
-        let upvalues: Vec<_> = upvalue_names.zip(top_level.iter().copied()).collect();
+        let upvalues: Vec<(Text, bool)> = upvalue_names.zip(top_level.iter().copied()).collect();
 
         let is_root = proto.first_line == 0;
         for (pc, instruction) in instructions.iter().enumerate() {
             match instruction & 63 {
-                OP_SETTABUP | OP_SETTABLE if !is_root => {
-                    let constant = (instruction >> 23)
-                        .checked_sub(256)
-                        .and_then(|index| constants.get(index as usize));
-                    if let Some(Value::Text(name)) = constant {
+                operation @ (OP_SETTABUP | OP_SETTABLE) => {
+                    let constant = |operand: u32| constants.get(operand.checked_sub(256)? as usize);
+                    let Some(Value::Text(name)) = constant(instruction >> 23) else { continue };
+                    if !is_root {
                         code.assigned.insert(name.clone());
+                        let table = upvalues.get((instruction >> 6 & 255) as usize);
+                        if operation == OP_SETTABUP
+                            && table.is_some_and(|(name, _)| **name == *b"_ENV")
+                        {
+                            code.assigned_globals.insert(name.clone());
+                        }
+                    } else if constant(instruction >> 14 & 511) == Some(&Value::Nil) {
+                        code.cleared.insert(name.clone());
                     }
                 }
                 OP_CLOSURE => {

@@ -1,5 +1,6 @@
 //! The functions in a cart's source, and which of an edited cart's stand for which of the old.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 
@@ -13,6 +14,10 @@ pub struct Code {
     pub functions: HashMap<u64, Function>,
     /// The globals and fields that any function but a top level assigns to.
     pub assigned: HashSet<Text>,
+    /// Those of them that are globals.
+    pub assigned_globals: HashSet<Text>,
+    /// The globals and fields that a top level sets to `nil` in so many words.
+    pub cleared: HashSet<Text>,
 }
 
 pub struct Chunk {
@@ -36,6 +41,11 @@ pub struct Function {
 }
 
 impl Code {
+    /// What a function is first stored in, if that has a name.
+    pub fn name(&self, id: u64) -> Option<&[u8]> {
+        self.functions.get(&id).map(|function| &function.name[..]).filter(|name| !name.is_empty())
+    }
+
     /// Whether a function and all those within it do what `other`'s do.
     pub fn behaves_like(&self, id: u64, other: &Self, other_id: u64) -> bool {
         let (Some(ours), Some(theirs)) = (self.functions.get(&id), other.functions.get(&other_id))
@@ -64,15 +74,25 @@ pub fn successors(old: &Code, new: &Code) -> HashMap<u64, u64> {
     let is_unnamed = |chunk: &Chunk| (!chunk.name.starts_with(b"@")).then_some(());
     chunks.match_by(is_unnamed, is_unnamed);
 
-    let mut pending: Vec<_> =
-        chunks.matched.iter().map(|(old, new)| (old.root, new.root)).collect();
     let mut successors = HashMap::new();
+    for (was, is) in chunks.matched {
+        add_successor(&mut successors, old, was.root, new, is.root);
+    }
+    successors
+}
+
+/// Lets `is` stand for `was`, unless another does, and likewise for the functions within them.
+pub fn add_successor(known: &mut HashMap<u64, u64>, old: &Code, was: u64, new: &Code, is: u64) {
+    let mut pending = vec![(was, is)];
     while let Some((was, is)) = pending.pop() {
-        if successors.insert(was, is).is_none() {
+        if let Entry::Vacant(entry) = known.entry(was)
+            && old.functions.contains_key(&was)
+            && new.functions.contains_key(&is)
+        {
+            entry.insert(is);
             pending.extend(match_children(old, was, new, is));
         }
     }
-    successors
 }
 
 fn match_children(old: &Code, was: u64, new: &Code, is: u64) -> Vec<(u64, u64)> {

@@ -28,9 +28,16 @@ impl Planner<'_> {
                 continue;
             }
             let cells = match twin {
-                Some((_, cells)) => {
-                    cells.iter().map(|(_, cell)| self.bring_object(*cell)).collect()
-                }
+                Some((_, cells)) => cells
+                    .iter()
+                    .map(|(name, cell)| {
+                        // If the game has run its maker again, it has the locals of that later call.
+                        let own = cell_named(own_cells, name)
+                            .filter(|own| live.home(*own).or(new.graph.home(*cell)).is_none())
+                            .filter(|_| self.pairing.old_of[*cell].is_some());
+                        own.or_else(|| self.bring_object(*cell))
+                    })
+                    .collect(),
                 None => self.cells_made_in_play(body, own_cells, &top_cells),
             };
             match cells {

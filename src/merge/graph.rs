@@ -122,6 +122,14 @@ impl Graph {
         self.table(self.globals()).map_or(&Value::Nil, |globals| globals.get(name))
     }
 
+    /// The function of a closure.
+    pub fn function(&self, value: &Value) -> Option<u64> {
+        match self.kind(value)? {
+            Kind::Closure { function, .. } => Some(*function),
+            _ => None,
+        }
+    }
+
     /// What a cell holds.
     pub fn contents(&self, cell: Id) -> &Value {
         match &self.objects[cell].kind {
@@ -143,6 +151,29 @@ impl Graph {
             (0..self.objects.len()).filter_map(|id| Some((self.home(id)?, id))).collect();
         cells.sort_by_key(|&(_, id)| self.objects[id].serial);
         cells
+    }
+
+    /// By id: in how many fields and variables the object is held.
+    pub fn holder_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.objects.len()];
+        let mut count = |value: &Value| value.id().into_iter().for_each(|id| counts[id] += 1);
+        for object in &self.objects {
+            match &object.kind {
+                Kind::Table(table) => table.entries.iter().for_each(|(_, value)| count(value)),
+                Kind::Cell { value, .. } => count(value),
+                _ => {}
+            }
+        }
+        counts
+    }
+
+    /// By id: whether it is a cell that some closure uses.
+    pub fn used_cells(&self) -> Vec<bool> {
+        let mut is_used = vec![false; self.objects.len()];
+        for (_, cell) in self.closures().flat_map(|(.., cells)| cells) {
+            is_used[*cell] = true;
+        }
+        is_used
     }
 
     /// Each closure, with its function and cells.

@@ -8,17 +8,33 @@ pub mod code;
 mod functions;
 pub mod graph;
 pub mod identity;
+mod lists;
+mod moved;
 mod pairing;
 mod plan;
 mod values;
 
+pub use moved::drop_leftovers;
 pub use plan::{Make, Plan, Summary, Write, plan};
 
 use code::Code;
-use graph::Graph;
+use graph::{Graph, Kind};
 
 /// What running some top level left behind.
 pub struct Version {
     pub graph: Graph,
     pub code: Code,
+}
+
+impl Version {
+    /// About how many bytes it takes.
+    pub fn size(&self) -> usize {
+        let entries = self.graph.objects.iter().map(|object| match &object.kind {
+            Kind::Table(table) => size_of_val(&table.entries[..]),
+            _ => 0,
+        });
+        // What is noted of each function is about as large as its bytecode.
+        let code = self.code.chunks.iter().map(|chunk| 2 * chunk.bytecode.len());
+        size_of_val(&self.graph.objects[..]) + entries.chain(code).sum::<usize>()
+    }
 }

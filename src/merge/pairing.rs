@@ -7,8 +7,9 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::Version;
-use super::code::{Unmatched, successors};
+use super::code::{Code, Unmatched, add_successor, successors};
 use super::graph::{Graph, Id, Kind, Table, Value, same_places};
+use super::lists::Splice;
 
 /// Bounds the search, which a shifted cyclic structure would make quadratic.
 const MOST_CANDIDATES: u8 = 4;
@@ -29,6 +30,7 @@ impl Pairing {
         let mut search = Search {
             old: &old.graph,
             new: &new.graph,
+            code: [&old.code, &new.code],
             matched_functions: functions.values().copied().collect(),
             pairing: Self {
                 new_of: vec![None; old.graph.objects.len()],
@@ -36,7 +38,8 @@ impl Pairing {
                 functions,
             },
             candidates: Vec::new(),
-            seen: HashSet::new(),
+            votes: HashMap::new(),
+            holders: [&old.graph, &new.graph].map(Graph::holder_counts),
             rivals: [&old.graph, &new.graph].map(|graph| vec![0; graph.objects.len()]),
         };
         let roots =
@@ -46,7 +49,9 @@ impl Pairing {
                 search.candidates.push((was, is));
             }
         }
-        search.offer_top_cells();
+        search.offer_top_cells(false);
+        search.settle();
+        search.offer_top_cells(true);
         search.settle();
         search.offer_lone_closures();
         search.settle();
@@ -65,10 +70,14 @@ impl Pairing {
 struct Search<'a> {
     old: &'a Graph,
     new: &'a Graph,
+    code: [&'a Code; 2],
     pairing: Pairing,
     matched_functions: HashSet<u64>,
     candidates: Vec<(Id, Id)>,
-    seen: HashSet<(Id, Id)>,
+    /// In how many places each candidate was found.
+    votes: HashMap<(Id, Id), u32>,
+    /// In how many places each old and each new object is held.
+    holders: [Vec<u32>; 2],
     /// How many candidates each old and each new object has.
     rivals: [Vec<u8>; 2],
 }
@@ -87,7 +96,7 @@ impl Search<'_> {
         if let (Kind::Closure { function: was, .. }, Kind::Closure { function: is, .. }) =
             (&self.old.objects[was].kind, &self.new.objects[is].kind)
         {
-            self.pairing.functions.entry(*was).or_insert(*is);
+            add_successor(&mut self.pairing.functions, self.code[0], *was, self.code[1], *is);
         }
         true
     }
@@ -95,16 +104,21 @@ impl Search<'_> {
     fn offer(&mut self, old: &Value, new: &Value) {
         let Some((was, is)) = old.id().zip(new.id()) else { return };
         let fits = match (&self.old.objects[was].kind, &self.new.objects[is].kind) {
-            (Kind::Closure { function: was, .. }, Kind::Closure { function: is, .. }) => self
-                .pairing
-                .functions
-                .get(was)
-                .map_or(!self.matched_functions.contains(is), |successor| successor == is),
+            (Kind::Closure { function: was, .. }, Kind::Closure { function: is, .. }) => {
+                // Among namesakes, such as each state's `update`, the place tells more than the body.
+                let name = self.code[0].name(*was);
+                let successor = self.pairing.functions.get(was);
+                (name.is_some() && name == self.code[1].name(*is))
+                    || successor.map_or(!self.matched_functions.contains(is), |known| known == is)
+            }
             (Kind::Native { function: was, .. }, Kind::Native { function: is, .. }) => was == is,
             (was, is) => std::mem::discriminant(was) == std::mem::discriminant(is),
         };
         let has_room = self.rivals[0][was].max(self.rivals[1][is]) < MOST_CANDIDATES;
-        if fits && has_room && self.is_free(was, is) && self.seen.insert((was, is)) {
+        if let Some(votes) = self.votes.get_mut(&(was, is)) {
+            *votes += 1;
+        } else if fits && has_room && self.is_free(was, is) {
+            self.votes.insert((was, is), 1);
             self.rivals[0][was] += 1;
             self.rivals[1][is] += 1;
             self.candidates.push((was, is));
@@ -112,10 +126,19 @@ impl Search<'_> {
     }
 
     /// A top-level local is known by its name, whichever functions use it, and even if it was or has
-    /// become a global.
-    fn offer_top_cells(&mut self) {
+    /// become a global. A name that a chunk declares more than once is only a last resort.
+    fn offer_top_cells(&mut self, with_namesakes: bool) {
         let (old, new) = (self.old, self.new);
-        let (old_cells, new_cells) = (old.top_cells(), new.top_cells());
+        let (mut old_cells, mut new_cells) = (old.top_cells(), new.top_cells());
+        let mut repeated = HashSet::new();
+        for cells in [&old_cells, &new_cells].into_iter().filter(|_| !with_namesakes) {
+            let mut seen = HashSet::new();
+            repeated.extend(cells.iter().map(|(home, _)| *home).filter(|home| !seen.insert(*home)));
+        }
+        old_cells
+            .retain(|(home, id)| self.pairing.new_of[*id].is_none() && !repeated.contains(home));
+        new_cells
+            .retain(|(home, id)| self.pairing.old_of[*id].is_none() && !repeated.contains(home));
         let mut cells = Unmatched {
             old: old_cells.iter().collect(),
             new: new_cells.iter().collect(),
@@ -156,57 +179,89 @@ impl Search<'_> {
         }
     }
 
-    /// Follows the candidates to all that they lead to, then chooses among them.
+    /// Decides on the candidates, and on all that they lead to.
     fn settle(&mut self) {
+        while !self.candidates.is_empty() {
+            self.explore();
+            let mut candidates = std::mem::take(&mut self.candidates);
+            candidates.sort_by_cached_key(|&(was, is)| self.doubt(was, is));
+            for &(was, is) in &candidates {
+                self.accept(was, is);
+            }
+            for (was, is) in candidates {
+                if self.pairing.new_of[was] == Some(is) {
+                    self.offer_keyed_entries(was, is);
+                }
+            }
+        }
+    }
+
+    fn explore(&mut self) {
         let (old, new) = (self.old, self.new);
         let mut explored = 0;
         while let Some(&(was, is)) = self.candidates.get(explored) {
             explored += 1;
             let (was, is) = (&old.objects[was].kind, &new.objects[is].kind);
-            let is_aligned = matches!((was, is), (Kind::Table(was), Kind::Table(is)) if self.offer_moved_entries(was, is));
+            let is_aligned = matches!((was, is), (Kind::Table(was), Kind::Table(is)) if self.offer_shifted_items(was, is));
             for (key, was, is) in same_places(was, is) {
                 if !(is_aligned && matches!(key, Some(Value::Integer(_)))) {
                     self.offer(&was, &is);
                 }
             }
         }
-        let mut candidates = std::mem::take(&mut self.candidates);
-        candidates.sort_by_cached_key(|&(was, is)| {
-            let (a, b) = (self.rivals[0][was], self.rivals[1][is]);
-            let likeness = if a.min(b) > 1 {
-                self.likeness(&Value::Object(was), &Value::Object(is))
-            } else {
-                0
-            };
-            (a.min(b), a + b, Reverse(likeness), old.objects[was].serial != new.objects[is].serial)
-        });
-        for (was, is) in candidates {
-            self.accept(was, is);
-        }
     }
 
-    /// Offers entries whose keys do not tell: those keyed by objects, in the order of their making,
-    /// and those of a list that grew or shrank. Returns whether it is such a list.
-    fn offer_moved_entries(&mut self, was: &Table, is: &Table) -> bool {
-        let keyed = |table: &Table, graph: &Graph| {
+    /// Least for the surest candidate.
+    fn doubt(&self, was: Id, is: Id) -> (u8, u8, Reverse<usize>, u32, Reverse<usize>, bool) {
+        let (a, b) = (self.rivals[0][was], self.rivals[1][is]);
+        if a.max(b) <= 1 {
+            return (a.min(b), a + b, Reverse(0), 0, Reverse(0), false);
+        }
+        let likeness = self.likeness(&Value::Object(was), &Value::Object(is));
+        // Where objects have changed places, their holders tell nothing.
+        let swapped_likeness = if a.min(b) > 1 { likeness } else { 0 };
+        // One that is also held where the other is not has more likely been added or deleted.
+        let votes = self.votes.get(&(was, is)).copied().unwrap_or(0);
+        let held_apart = (self.holders[0][was] + self.holders[1][is]).saturating_sub(2 * votes);
+        let has_moved = self.old.objects[was].serial != self.new.objects[is].serial;
+        (a.min(b), a + b, Reverse(swapped_likeness), held_apart, Reverse(likeness), has_moved)
+    }
+
+    /// Offers the entries that are keyed by objects: by their keys if those are paired, and
+    /// otherwise in the order of the keys' making.
+    fn offer_keyed_entries(&mut self, was: Id, is: Id) {
+        let (old, new) = (self.old, self.new);
+        let (Kind::Table(was), Kind::Table(is)) = (&old.objects[was].kind, &new.objects[is].kind)
+        else {
+            return;
+        };
+        for (key, value) in &was.entries {
+            if let Some(key) = key.id().and_then(|id| self.pairing.new_of[id]) {
+                self.offer(value, is.get(&Value::Object(key)));
+            }
+        }
+        let lone = |table: &Table, graph: &Graph, paired: &[Option<Id>]| {
+            let is_lone = |key: &Value| key.id().is_some_and(|id| paired[id].is_none());
             let mut entries: Vec<_> =
-                table.entries.iter().filter(|(key, _)| key.id().is_some()).cloned().collect();
+                table.entries.iter().filter(|(key, _)| is_lone(key)).cloned().collect();
             entries.sort_by_key(|(key, _)| key.id().map(|id| graph.objects[id].serial));
             entries
         };
-        for (was, is) in keyed(was, self.old).into_iter().zip(keyed(is, self.new)) {
+        let was = lone(was, old, &self.pairing.new_of);
+        for (was, is) in was.into_iter().zip(lone(is, new, &self.pairing.old_of)) {
             self.offer(&was.0, &is.0);
             self.offer(&was.1, &is.1);
         }
+    }
+
+    /// Offers the items of a list that grew or shrank. Returns whether it is such a list.
+    fn offer_shifted_items(&mut self, was: &Table, is: &Table) -> bool {
         let Some(splice) = Splice::between(was, is, |a, b| self.likeness(a, b) == 100) else {
             return false;
         };
         let (was, is) = (was.sequence(), is.sequence());
-        let heads = was.iter().zip(is).take(splice.at);
-        for (was, is) in heads
-            .chain(was[splice.at + splice.removed..].iter().zip(&is[splice.at + splice.inserted..]))
-        {
-            self.offer(&was.1, &is.1);
+        for (old, new) in splice.kept(was.len()) {
+            self.offer(&was[old].1, &is[new].1);
         }
         true
     }
@@ -229,35 +284,5 @@ impl Search<'_> {
             .filter(|(key, value)| key.id().is_none() && alike(value, new.get(key)))
             .count();
         (100 * shared).checked_div(old.entries.len().max(new.entries.len())).unwrap_or(100)
-    }
-}
-
-/// Where items were removed from a list or inserted into it. The rest correspond in order.
-pub struct Splice {
-    pub at: usize,
-    pub removed: usize,
-    pub inserted: usize,
-}
-
-impl Splice {
-    /// `None` unless both tables are lists, of different lengths.
-    pub fn between(
-        old: &Table,
-        new: &Table,
-        alike: impl Fn(&Value, &Value) -> bool,
-    ) -> Option<Self> {
-        let (was, is) = (old.sequence(), new.sequence());
-        if was.len() == is.len() || !old.is_list() || !new.is_list() {
-            return None;
-        }
-        let shorter = was.len().min(is.len());
-        let head = was.iter().zip(is).take_while(|(a, b)| alike(&a.1, &b.1)).count();
-        let ends = was.iter().rev().zip(is.iter().rev()).take(shorter - head);
-        let tail = ends.take_while(|(a, b)| alike(&a.1, &b.1)).count();
-        Some(Self {
-            at: shorter - tail,
-            removed: was.len() - shorter,
-            inserted: is.len() - shorter,
-        })
     }
 }

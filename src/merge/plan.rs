@@ -1,5 +1,7 @@
 //! The list of changes to the live heap, and bringing objects of the new top level into it.
 
+use std::collections::HashSet;
+
 use super::Version;
 use super::graph::{Graph, Id, Kind, Value};
 use super::pairing::Pairing;
@@ -62,6 +64,8 @@ pub(super) struct Planner<'a> {
     /// By id in the old version.
     pub live_of_old: &'a [Option<Id>],
     pub plan: Plan,
+    /// The names of the functions that stand for no old one.
+    pub added_names: HashSet<&'a [u8]>,
     /// Objects of the new version that have been made, but not yet filled.
     unfilled: Vec<(Id, Id)>,
 }
@@ -77,8 +81,12 @@ pub fn plan(
     let pairing = Pairing::new(old, new, certain);
     let live_of = pairing.old_of.iter().map(|was| live_of_old[(*was)?]).collect();
     let plan = Plan { live_of, ..Plan::default() };
-    let mut planner = Planner { old, new, live, pairing, live_of_old, plan, unfilled: Vec::new() };
-    planner.carry_over_moved_variables();
+    let successors: HashSet<_> = pairing.functions.values().collect();
+    let added = new.code.functions.keys().filter(|id| !successors.contains(id));
+    let added_names = added.filter_map(|id| new.code.name(*id)).collect();
+    let mut planner =
+        Planner { old, new, live, pairing, live_of_old, plan, added_names, unfilled: Vec::new() };
+    planner.carry_globals_to_locals();
     planner.merge_values();
     planner.replace_closures();
     while let Some((from, made)) = planner.unfilled.pop() {
@@ -173,10 +181,7 @@ impl Planner<'_> {
     }
 
     fn keep_dormant_cells(&mut self) {
-        let mut is_used = vec![false; self.new.graph.objects.len()];
-        for (_, cell) in self.new.graph.closures().flat_map(|(.., cells)| cells) {
-            is_used[*cell] = true;
-        }
+        let is_used = self.new.graph.used_cells();
         let unused = self.new.graph.top_cells().into_iter().filter(|(_, cell)| !is_used[*cell]);
         self.plan.dormant = unused.filter_map(|(_, cell)| self.plan.live_of[cell]).collect();
     }

@@ -8,7 +8,7 @@ use crate::{boot, cart, play};
 
 /// Plays three frames, applies each edit and plays one more. Returns the last frame's traces, and
 /// the last reload's report.
-fn edited(code: &str, edits: &[(&str, &str)]) -> (String, String) {
+pub fn edited(code: &str, edits: &[(&str, &str)]) -> (String, String) {
     let (mut console, mut code) = (boot(&cart(code)), code.to_owned());
     play(&mut console, 3);
     let mut last = Default::default();
@@ -22,7 +22,7 @@ fn edited(code: &str, edits: &[(&str, &str)]) -> (String, String) {
     last
 }
 
-fn after(code: &str, from: &str, to: &str) -> String {
+pub fn after(code: &str, from: &str, to: &str) -> String {
     edited(code, &[(from, to)]).0
 }
 

@@ -5,6 +5,7 @@ mod corners;
 mod errors;
 mod interpreter;
 mod keep;
+mod keep_identity;
 mod properties;
 mod real_carts;
 mod reload_cases;

@@ -83,3 +83,13 @@ fn a_minute_stays_within_a_small_budget() {
     assert_eq!(timeline.console().picture().digest(), frames[9000 - 3600 - 1].1);
     assert!(timeline.history_size() <= BUDGET);
 }
+
+#[test]
+fn what_an_edit_keeps_for_the_next_one_counts_against_the_budget() {
+    let code = "big = {} for i = 1, 20000 do big[i] = i end function TIC() end";
+    let mut timeline = Timeline::new(boot(&cart(code)), 64 << 20);
+    timeline.tick(&Input::default()).unwrap();
+    timeline.reload(&cart(code)).unwrap();
+    let size = timeline.history_size() - timeline.console().snapshot().size();
+    assert!(size > boot(&cart(code)).snapshot().size() + 20000 * 16, "{size}");
+}

@@ -119,5 +119,5 @@ fn starting_in_another_scene_mixes_no_scenes_up() {
         function TIC() game.n = game.n + 1 trace(scene.name .. game.n) end";
     let start = &code[..code.find("scene = title").unwrap()];
     let new = format!("{}scene = game", start.replace("--more", "more = {}"));
-    assert_eq!(after(&code, &format!("{start}scene = title"), &new), "game4");
+    assert_eq!(after(code, &format!("{start}scene = title"), &new), "game4");
 }

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,12 +37,12 @@ def is_lit(window: int) -> bool:
     image = c.c_void_p(x11.XGetImage(display, c.c_ulong(window), 500, 300, 1, 1, all_planes, z_pixmap))
     pixel = x11.XGetPixel(image, 0, 0)
     x11.XDestroyImage(image)
-    return pixel & 0xFF > 128
+    return bool(pixel & 0xFF > 128)
 
 
 @contextmanager
-def playing(cart: Path, renderer: str, home: str):
-    command = [sys.argv[1], cart, "--renderer", renderer, "--scale", "4"]
+def playing(cart: Path, renderer: str, home: str) -> Iterator[tuple[int, int]]:
+    command: list[str | Path] = [sys.argv[1], cart, "--renderer", renderer, "--scale", "4"]
     env = os.environ | {"XDG_DATA_HOME": home, "XDG_CONFIG_HOME": home}
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as player:
         try:

@@ -58,7 +58,7 @@ fn escape_a_save_and_closing_each_interrupt_a_stuck_frame() {
     player.says("reloaded");
     player.says("reloaded");
     player.process.signal("TERM");
-    assert_eq!(player.exit_code(), Some(0));
+    assert_eq!(player.exit_code(), Some(130));
     assert!(!desktop.read("stderr").contains("error"));
 }
 

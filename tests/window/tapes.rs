@@ -56,12 +56,12 @@ fn recorded_play_gives_the_same_frames_headless_and_is_a_test() {
 #[test]
 #[ignore = "needs Xvfb; run .ci/window"]
 fn a_recording_survives_ctrl_c_and_termination_whole() {
-    for (signal, code) in [("INT", 130), ("TERM", 0)] {
+    for signal in ["INT", "TERM"] {
         let desktop = Desktop::with(PAINTER);
         let mut player = desktop.play("--record play.tape");
         player.traces("frame 5 ");
         player.process.signal(signal);
-        assert_eq!(player.exit_code(), Some(code));
+        assert_eq!(player.exit_code(), Some(130));
         assert_eq!(replayed(&desktop), (Some(0), desktop.read("stdout")));
     }
 }

@@ -2,8 +2,7 @@
 
 mod actions;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use cartwheel::Pointer;
@@ -133,7 +132,7 @@ impl<'a> App<'a> {
 
     fn heartbeat(&mut self, now: Instant) {
         self.next_heartbeat = now + HEARTBEAT;
-        if cli::interrupted() || is_terminated() {
+        if cli::interrupted() {
             self.link.send(Command::Quit);
         }
         self.link.interrupt_if_stuck();
@@ -269,22 +268,6 @@ impl ApplicationHandler<Signal> for App<'_> {
         // Surfaces must go before the connection to the display does.
         self.display = None;
     }
-}
-
-/// Whether SIGTERM has come since this was first called. A second one ends the process.
-fn is_terminated() -> bool {
-    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-        let flag = Arc::new(AtomicBool::new(false));
-        #[cfg(unix)]
-        {
-            use signal_hook::{consts::SIGTERM, flag};
-            // Without these it ends the process at once, which leaves every file whole too.
-            let _ = flag::register_conditional_default(SIGTERM, flag.clone());
-            let _ = flag::register(SIGTERM, flag.clone());
-        }
-        flag
-    });
-    FLAG.load(Relaxed)
 }
 
 #[cfg(test)]

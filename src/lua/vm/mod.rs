@@ -1,36 +1,26 @@
-//! One cart's Lua state: starting it, calling into it, and copying it.
+//! One cart's Lua state: starting it, and running code in it under the limits.
 
-use std::ffi::{CStr, c_int};
+mod callbacks;
+mod snapshot;
+
+use std::ffi::c_int;
 use std::ptr::{NonNull, null, null_mut};
-use std::sync::Arc;
 
 use mlua::ffi::{self, lua_State};
 
-use super::heap::{Heap, HeapCopy};
+use super::heap::Heap;
 use super::host::{Host, Job, Program};
-use super::layout::{self, Counts, Hosting, Serial, TString, TValue, cw_hosting, cw_plain_global};
+use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
 use super::{compiled, library, report, require};
 use crate::cart::header::times_built;
 use crate::error::{CartError, ErrorKind};
-use crate::machine::Machine;
-use crate::watchdog::{Reason, Watchdog};
+use crate::watchdog::Reason;
+use callbacks::CALLBACK_NAMES;
+pub use callbacks::Callback;
+pub use snapshot::VmSnapshot;
 
 /// Where a cart's objects start counting, so that a larger library does not move them.
 const FIRST_SERIAL: u64 = 1 << 12;
-
-/// The globals that the console calls.
-#[derive(Clone, Copy)]
-pub enum Callback {
-    Boot,
-    Tic,
-    Menu,
-    Overlay,
-    Border,
-    Scan,
-    Scanline,
-}
-
-const CALLBACK_NAMES: [&CStr; 7] = [c"BOOT", c"TIC", c"MENU", c"OVR", c"BDR", c"SCN", c"scanline"];
 
 /// What goes with the heap: pointers into it, which a copy of it keeps valid, and its spare serials.
 #[derive(Clone, Copy)]
@@ -54,26 +44,6 @@ pub struct Vm {
 
 // SAFETY: the VM owns all that it points to, and Lua keeps nothing per thread.
 unsafe impl Send for Vm {}
-
-pub struct VmSnapshot {
-    /// Tells its VM from all others, even from one that later has the same address.
-    owner: Arc<Watchdog>,
-    heap: HeapCopy,
-    roots: Roots,
-    machine: Machine,
-    program: Program,
-}
-
-// SAFETY: its pointers are only followed by the VM that it came from.
-unsafe impl Send for VmSnapshot {}
-// SAFETY: as above.
-unsafe impl Sync for VmSnapshot {}
-
-impl VmSnapshot {
-    pub fn size(&self) -> usize {
-        self.heap.size() + self.machine.size()
-    }
-}
 
 impl Vm {
     pub fn new(host: Host) -> Result<Self, CartError> {
@@ -177,56 +147,6 @@ impl Vm {
         Ok(())
     }
 
-    /// Whether looking `callback` up could find a function, or run any code.
-    #[inline]
-    pub fn may_define(&self, callback: Callback) -> bool {
-        self.plain_global(callback).is_none_or(|value| value.basic_type() == ffi::LUA_TFUNCTION)
-    }
-
-    /// The global's value, unless finding it takes a metamethod.
-    #[inline]
-    fn plain_global(&self, callback: Callback) -> Option<TValue> {
-        let name = self.roots.callback_names[callback as usize];
-        if name.is_null() {
-            return Some(TValue::NIL);
-        }
-        // SAFETY: the state is alive, and the registry keeps the name.
-        unsafe { cw_plain_global(self.roots.lua, name).as_ref().copied() }
-    }
-
-    /// Calls `callback` if it is a function, just after `before`. Returns whether it was.
-    #[inline]
-    pub fn call(
-        &mut self,
-        callback: Callback,
-        argument: Option<i64>,
-        before: fn(&mut Machine),
-    ) -> Result<bool, CartError> {
-        let name = CALLBACK_NAMES[callback as usize];
-        let mut function = TValue::NIL;
-        match self.plain_global(callback) {
-            Some(value) => function = value,
-            // SAFETY: the value is pushed again below, before anything can collect it.
-            None => self.protected(|lua| unsafe {
-                ffi::lua_getglobal(lua, name.as_ptr());
-                function = layout::peek(lua, 0);
-            })?,
-        }
-        if function.basic_type() != ffi::LUA_TFUNCTION {
-            return Ok(false);
-        }
-        before(&mut self.host_mut().machine);
-        self.host_mut().entry = Some(name);
-        // SAFETY: the state is idle, with spare slots.
-        let outcome = unsafe {
-            layout::push(self.roots.lua, function);
-            argument.inspect(|&argument| layout::push(self.roots.lua, TValue::integer(argument)));
-            self.call_pushed(argument.is_some().into())
-        };
-        self.host_mut().entry = None;
-        outcome.map(|()| true)
-    }
-
     /// Runs `job` as a C function, so that it may use all of Lua's API. A Lua error abandons it, so
     /// it must borrow whatever needs dropping.
     pub(super) fn protected(
@@ -305,35 +225,6 @@ impl Vm {
         // SAFETY: the state is alive, and counting changes nothing.
         let count = |what| unsafe { ffi::lua_gc(self.roots.lua, what, 0) } as usize;
         count(ffi::LUA_GCCOUNT) * 1024 + count(ffi::LUA_GCCOUNTB)
-    }
-
-    pub fn snapshot(&self) -> VmSnapshot {
-        let Host { machine, program, watchdog, .. } = self.host();
-        // SAFETY: the state is idle.
-        let heap = unsafe { self.heap.as_ref() }.copy();
-        VmSnapshot {
-            owner: watchdog.clone(),
-            heap,
-            roots: self.roots,
-            machine: machine.clone(),
-            program: program.clone(),
-        }
-    }
-
-    /// # Panics
-    /// If the snapshot is of another VM.
-    pub fn restore(&mut self, snapshot: &VmSnapshot) {
-        assert!(
-            Arc::ptr_eq(&snapshot.owner, &self.host().watchdog),
-            "the snapshot is of another console"
-        );
-        // SAFETY: the state is idle, and the copy is of this heap.
-        unsafe { self.heap.as_mut().restore(&snapshot.heap) };
-        self.roots = snapshot.roots;
-        let host = self.host_mut();
-        host.machine = snapshot.machine.clone();
-        host.program = snapshot.program.clone();
-        host.inspection.forget();
     }
 }
 

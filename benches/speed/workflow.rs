@@ -114,8 +114,8 @@ fn window_latency(file: &Path, text: &str) -> Outcome<Vec<Duration>> {
     };
     wait_for(0)??;
     let save = |edition| {
-        // Not a whole number of frames, so that saves fall at every phase of one.
-        std::thread::sleep(Duration::from_millis(207));
+        // So that saves fall at every phase of a frame.
+        std::thread::sleep(Duration::from_micros(200_000 + 800 * u64::from(edition)));
         let started = Instant::now();
         fs::write(file, edited(text, edition))?;
         wait_for(edition)??;

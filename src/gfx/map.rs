@@ -66,6 +66,7 @@ impl Canvas<'_> {
     }
 
     /// Draws `tile` in column `i` of row `j` of the view.
+    #[inline(always)]
     pub fn map_cell(
         &mut self,
         view: &MapView,

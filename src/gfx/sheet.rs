@@ -61,12 +61,12 @@ impl Sheet {
         16 << self.pages
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sprite(self, ram: &Ram, id: u32) -> Tile {
         self.tile(ram, id & (self.columns() - 1), id >> (4 + self.pages))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn page_tile(self, ram: &Ram, id: u8) -> Tile {
         self.tile(ram, u32::from(id) % 16, u32::from(id) / 16)
     }
@@ -80,13 +80,18 @@ impl Sheet {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn tile(self, ram: &Ram, column: u32, row: u32) -> Tile {
         let Some(sheet) = self.full_colour() else {
-            return std::array::from_fn(|y| self.shallow_row(ram, column, row, y));
+            return self.shallow_tile(ram, column, row);
         };
         let rows = ram.array::<32>(sheet.address(column, row)).as_chunks().0;
         std::array::from_fn(|y| u32::from_le_bytes(rows[y]))
+    }
+
+    #[inline(never)]
+    fn shallow_tile(self, ram: &Ram, column: u32, row: u32) -> Tile {
+        std::array::from_fn(|y| self.shallow_row(ram, column, row, y))
     }
 
     /// Row `y` of a tile with one or two bits a pixel, widened to nibbles.

@@ -1,5 +1,5 @@
-//! Turning a row of nibbles into RGBA: with byte shuffles where the processor has them, and a
-//! portable loop that a test holds equal.
+//! The code that depends on the processor. Chiefly that turns a row of nibbles into RGBA: with byte
+//! shuffles where there are any, and otherwise a portable loop that a test holds equal.
 
 use super::{ROW_BYTES, WIDTH};
 
@@ -31,6 +31,22 @@ pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &m
         return unsafe { ssse3::colour_row(row, palette, clear, out) };
     }
     portable(row, palette, clear, out);
+}
+
+/// Runs `work` as compiled for AVX2, if the processor has it. The results are the same either way, as
+/// Rust never fuses or reorders float operations.
+#[inline(always)]
+pub fn with_wide_vectors(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn wide(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { wide(work) };
+    }
+    work();
 }
 
 fn portable(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {

@@ -120,6 +120,14 @@ impl Canvas<'_> {
         }
         let (start, shift) = (rows.start * ROW_BYTES + columns.start / 2, columns.start % 2 * 4);
         if columns.len() == 8 && rows.len() == 8 {
+            // A map's usual tile needs nothing of what lies beneath.
+            if shift == 0 && stamp.mask == [u32::MAX; 8] {
+                let area = &mut screen[start..][..7 * ROW_BYTES + 4];
+                for (row, colours) in stamp.colours.iter().enumerate() {
+                    area[row * ROW_BYTES..][..4].copy_from_slice(&colours.to_le_bytes());
+                }
+                return;
+            }
             for row in 0..8 {
                 let [colours, mask] = [stamp.colours[row], stamp.mask[row]].map(u64::from);
                 blend(screen, start + row * ROW_BYTES, colours << shift, mask << shift);

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::shuffle::with_wide_vectors;
 use super::triangle::{Coverage, NO_FRACTION_BITS};
 use super::{Canvas, ColourKey, HEIGHT, Sheet, WIDTH};
 use crate::ram::{MAP, Ram, VIDEO_SIZE, nibble};
@@ -108,53 +109,74 @@ impl Canvas<'_> {
         let inks: [[u8; 2]; 16] = std::array::from_fn(|colour| {
             [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
         });
-        let flush = |canvas: &mut Self, batch: &mut Batch, count: usize| {
-            let (count, [s, t]) = (count.min(BATCH), &mut batch.texels);
-            for ((s, t), depth) in s[..count].iter_mut().zip(&mut t[..count]).zip(batch.depths) {
-                let depth = if DEPTH { depth } else { 1.0 };
-                (*s, *t) = (floor(*s / depth), floor(*t / depth));
-            }
-            let (ram, depths) = (&mut *canvas.ram, &mut canvas.state.depth[..]);
-            let mut colours = [0; BATCH];
-            for (i, colour) in colours[..count].iter_mut().enumerate() {
-                *colour = texel(ram, s[i].to_bits() as i32, t[i].to_bits() as i32);
-            }
-            let screen = ram.video_mut();
-            for (i, colour) in colours[..count].iter().enumerate() {
-                let (at, [ink, mask]) =
-                    (usize::from(batch.pixels[i]), inks[usize::from(colour & 15)]);
-                let pair = &mut screen[at / 2 % VIDEO_SIZE];
-                *pair ^= (*pair ^ ink) & mask << (at % 2 * 4);
-                if DEPTH {
-                    depths[select_unpredictable(mask != 0, at, KEYED_DEPTH)] = batch.depths[i];
-                }
-            }
-        };
-
         let mut batch = Batch { pixels: [0; _], texels: [[0.0; _]; 2], depths: [0.0; _] };
         let (across, mut count) = (coverage.across, 0);
         let step = |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + across[i]);
-        coverage.each_row(|row, columns, at_left| {
-            if count + columns.len() > BATCH {
-                flush(self, &mut batch, std::mem::take(&mut count));
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                coverage.each_row(
+                    #[inline(always)]
+                    |row, columns, at_left| {
+                        if count + columns.len() > BATCH {
+                            self.paint_batch::<DEPTH>(
+                                &mut batch,
+                                std::mem::take(&mut count),
+                                &inks,
+                                &texel,
+                            );
+                        }
+                        let mut weights = (coverage.columns.start..columns.start)
+                            .fold(at_left, |weights, _| step(weights));
+                        let (depths, mut next) = (&self.state.depth[..], count);
+                        for at in columns.map(|x| row * WIDTH + x) {
+                            let [s, t, depth] = [0, 1, 2].map(|i| {
+                                (weights[0] * a[i] + weights[1] * b[i]) + weights[2] * c[i]
+                            });
+                            let i = next % BATCH;
+                            (batch.pixels[i], batch.texels[0][i], batch.texels[1][i]) =
+                                (at as u16, s, t);
+                            if DEPTH {
+                                batch.depths[i] = depth;
+                            }
+                            next += usize::from(!DEPTH || depth > depths[at]);
+                            weights = step(weights);
+                        }
+                        count = next;
+                    },
+                );
+                self.paint_batch::<DEPTH>(&mut batch, count, &inks, &texel);
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn paint_batch<const DEPTH: bool>(
+        &mut self,
+        batch: &mut Batch,
+        count: usize,
+        inks: &[[u8; 2]; 16],
+        texel: impl Fn(&Ram, i32, i32) -> u8,
+    ) {
+        let (count, [s, t]) = (count.min(BATCH), &mut batch.texels);
+        for ((s, t), depth) in s[..count].iter_mut().zip(&mut t[..count]).zip(batch.depths) {
+            let depth = if DEPTH { depth } else { 1.0 };
+            (*s, *t) = (floor(*s / depth), floor(*t / depth));
+        }
+        let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
+        let mut colours = [0; BATCH];
+        for (i, colour) in colours[..count].iter_mut().enumerate() {
+            *colour = texel(ram, s[i].to_bits() as i32, t[i].to_bits() as i32);
+        }
+        let screen = ram.video_mut();
+        for (i, colour) in colours[..count].iter().enumerate() {
+            let (at, [ink, mask]) = (usize::from(batch.pixels[i]), inks[usize::from(colour & 15)]);
+            let pair = &mut screen[at / 2 % VIDEO_SIZE];
+            *pair ^= (*pair ^ ink) & mask << (at % 2 * 4);
+            if DEPTH {
+                depths[select_unpredictable(mask != 0, at, KEYED_DEPTH)] = batch.depths[i];
             }
-            let mut weights =
-                (coverage.columns.start..columns.start).fold(at_left, |weights, _| step(weights));
-            let (depths, mut next) = (&self.state.depth[..], count);
-            for at in columns.map(|x| row * WIDTH + x) {
-                let [s, t, depth] =
-                    [0, 1, 2].map(|i| (weights[0] * a[i] + weights[1] * b[i]) + weights[2] * c[i]);
-                let i = next % BATCH;
-                (batch.pixels[i], batch.texels[0][i], batch.texels[1][i]) = (at as u16, s, t);
-                if DEPTH {
-                    batch.depths[i] = depth;
-                }
-                next += usize::from(!DEPTH || depth > depths[at]);
-                weights = step(weights);
-            }
-            count = next;
-        });
-        flush(self, &mut batch, count);
+        }
     }
 }
 

@@ -68,7 +68,7 @@ impl Coverage {
     }
 
     /// Visits each row with its covered columns, and its weights in the box's first column.
-    #[inline]
+    #[inline(always)]
     pub fn each_row(&self, mut visit: impl FnMut(usize, Range<usize>, [f64; 3])) {
         let (left, width) = (self.columns.start, self.columns.len() as i32);
         let inverses = self.across.map(|step| 1.0 / step);

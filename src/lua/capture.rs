@@ -1,11 +1,11 @@
 //! Reading the whole heap into a [`Graph`]. It allocates nothing in Lua and runs no code, so the cart
 //! cannot tell.
 
-use std::collections::{HashMap, HashSet};
 use std::ffi::{c_int, c_void};
 use std::ptr::null;
 
 use mlua::ffi::{self, lua_State};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{
     self, CClosure, Cell, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting, cw_serial, items,
@@ -37,9 +37,9 @@ pub struct Capture {
 
 struct Reader {
     places: Vec<TValue>,
-    ids: HashMap<*mut c_void, Id>,
-    texts: HashMap<*mut c_void, Text>,
-    homes: HashMap<Id, Home>,
+    ids: FxHashMap<*mut c_void, Id>,
+    texts: FxHashMap<*mut c_void, Text>,
+    homes: FxHashMap<Id, Home>,
 }
 
 /// A value that is no object.
@@ -70,9 +70,9 @@ pub unsafe fn plain_value(value: &TValue) -> Option<Value> {
 pub unsafe fn capture(lua: *mut lua_State) -> Capture {
     let mut reader = Reader {
         places: Vec::new(),
-        ids: HashMap::new(),
-        texts: HashMap::new(),
-        homes: HashMap::new(),
+        ids: FxHashMap::default(),
+        texts: FxHashMap::default(),
+        homes: FxHashMap::default(),
     };
     let mut objects = Vec::new();
     // SAFETY: all that is reached from the registry is alive.
@@ -106,7 +106,7 @@ pub unsafe fn capture(lua: *mut lua_State) -> Capture {
 /// Adds a cell for each local in the list of `keep_top_locals` that no function has captured.
 fn add_unused_locals(graph: &mut Graph, list: &Value) {
     let Some(list) = graph.table(list) else { return };
-    let mut known: HashSet<Home> =
+    let mut known: FxHashSet<Home> =
         graph.top_cells().into_iter().map(|(home, _)| home.clone()).collect();
     let mut cells = Vec::new();
     for local in list.sequence().chunks(4).rev() {

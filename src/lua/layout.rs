@@ -231,7 +231,8 @@ pub unsafe fn push(lua: *mut lua_State, value: TValue) {
     // SAFETY: the caller says so.
     unsafe {
         let top = &mut (*lua.cast::<State>()).top;
-        top.write(value);
+        // Field by field, as Lua reads them: a wider store or load would stall.
+        ((**top).payload, (**top).tag) = (value.payload, value.tag);
         *top = top.add(1);
     }
 }

@@ -1,10 +1,10 @@
 //! Carrying out a reload's [`Plan`] on the live heap.
 
-use std::collections::HashMap;
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::null_mut;
 
 use mlua::ffi::{self, lua_State};
+use rustc_hash::FxHashMap;
 
 use super::capture::{CELL, Capture, capture};
 use super::compiled::functions_of;
@@ -15,7 +15,7 @@ use crate::merge::code::Code;
 use crate::merge::graph::{Graph, Id, Value};
 use crate::merge::{Make, Plan, Summary, Write};
 
-type Successors = HashMap<*mut c_void, *mut c_void>;
+type Successors = FxHashMap<*mut c_void, *mut c_void>;
 
 unsafe extern "C-unwind" {
     fn cw_freeze(lua: *mut lua_State) -> c_int;
@@ -47,7 +47,7 @@ pub struct Patched {
 struct Patcher {
     /// By id in the plan.
     places: Vec<TValue>,
-    protos: HashMap<u64, *mut Proto>,
+    protos: FxHashMap<u64, *mut Proto>,
     successors: Successors,
     cells: Vec<*mut c_void>,
 }

@@ -1,8 +1,10 @@
 //! The functions in a cart's source, and which of an edited cart's stand for which of the old.
 
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::Text;
 
@@ -11,13 +13,13 @@ use super::graph::Text;
 #[derive(Default)]
 pub struct Code {
     pub chunks: Vec<Chunk>,
-    pub functions: HashMap<u64, Function>,
+    pub functions: FxHashMap<u64, Function>,
     /// The globals and fields that any function but a top level assigns to.
-    pub assigned: HashSet<Text>,
+    pub assigned: FxHashSet<Text>,
     /// Those of them that are globals.
-    pub assigned_globals: HashSet<Text>,
+    pub assigned_globals: FxHashSet<Text>,
     /// The globals and fields that a top level sets to `nil` in so many words.
-    pub cleared: HashSet<Text>,
+    pub cleared: FxHashSet<Text>,
 }
 
 pub struct Chunk {
@@ -62,7 +64,7 @@ impl Code {
 }
 
 /// For each old function that is still there, edited or not, the new one.
-pub fn successors(old: &Code, new: &Code) -> HashMap<u64, u64> {
+pub fn successors(old: &Code, new: &Code) -> FxHashMap<u64, u64> {
     let mut chunks = Unmatched {
         old: old.chunks.iter().collect(),
         new: new.chunks.iter().collect(),
@@ -74,7 +76,7 @@ pub fn successors(old: &Code, new: &Code) -> HashMap<u64, u64> {
     let is_unnamed = |chunk: &Chunk| (!chunk.name.starts_with(b"@")).then_some(());
     chunks.match_by(is_unnamed, is_unnamed);
 
-    let mut successors = HashMap::new();
+    let mut successors = FxHashMap::default();
     for (was, is) in chunks.matched {
         add_successor(&mut successors, old, was.root, new, is.root);
     }
@@ -82,7 +84,7 @@ pub fn successors(old: &Code, new: &Code) -> HashMap<u64, u64> {
 }
 
 /// Lets `is` stand for `was`, unless another does, and likewise for the functions within them.
-pub fn add_successor(known: &mut HashMap<u64, u64>, old: &Code, was: u64, new: &Code, is: u64) {
+pub fn add_successor(known: &mut FxHashMap<u64, u64>, old: &Code, was: u64, new: &Code, is: u64) {
     let mut pending = vec![(was, is)];
     while let Some((was, is)) = pending.pop() {
         if let Entry::Vacant(entry) = known.entry(was)
@@ -129,7 +131,7 @@ fn match_children(old: &Code, was: u64, new: &Code, is: u64) -> Vec<(u64, u64)> 
 
 /// The share of constants and outer variables that two functions have in common, in percent.
 fn likeness(a: &Function, b: &Function) -> usize {
-    let constants: HashSet<_> = a.constants.iter().collect();
+    let constants: FxHashSet<_> = a.constants.iter().collect();
     let shared = b.constants.iter().filter(|constant| constants.contains(constant)).count()
         + b.upvalues.iter().filter(|upvalue| a.upvalues.contains(upvalue)).count();
     let size = |function: &Function| function.constants.len() + function.upvalues.len();
@@ -150,7 +152,7 @@ impl<'a, T> Unmatched<'a, T> {
         old_key: impl Fn(&'a T) -> Option<K>,
         new_key: impl Fn(&'a T) -> Option<K>,
     ) {
-        let mut groups: HashMap<K, [Vec<usize>; 2]> = HashMap::new();
+        let mut groups: FxHashMap<K, [Vec<usize>; 2]> = FxHashMap::default();
         let old_keys =
             self.old.iter().map(|item| old_key(item)).enumerate().map(|(at, key)| (0, at, key));
         let new_keys =
@@ -164,7 +166,7 @@ impl<'a, T> Unmatched<'a, T> {
         let pairs: BTreeMap<usize, usize> =
             even.flat_map(|[old, new]| old.into_iter().zip(new)).collect();
         self.matched.extend(pairs.iter().map(|(&old, &new)| (self.old[old], self.new[new])));
-        let taken: HashSet<_> = pairs.values().collect();
+        let taken: FxHashSet<_> = pairs.values().collect();
         let (mut old_at, mut new_at) = (0.., 0..);
         self.old.retain(|_| old_at.next().is_some_and(|at| !pairs.contains_key(&at)));
         self.new.retain(|_| new_at.next().is_some_and(|at| !taken.contains(&at)));

@@ -1,6 +1,6 @@
 //! Giving every live closure the new body of its function.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Function;
 use super::graph::{Home, Id, Kind, Text, Value, cell_named};
@@ -9,8 +9,8 @@ use super::plan::{Make, Planner};
 impl Planner<'_> {
     pub fn replace_closures(&mut self) {
         let (old, new, live) = (self.old, self.new, self.live);
-        let top_cells: HashMap<&Home, Id> = new.graph.top_cells().into_iter().collect();
-        let twins: HashMap<Id, _> = new
+        let top_cells: FxHashMap<&Home, Id> = new.graph.top_cells().into_iter().collect();
+        let twins: FxHashMap<Id, _> = new
             .graph
             .closures()
             .filter_map(|(id, function, cells)| Some((self.plan.live_of[id]?, (function, cells))))
@@ -46,9 +46,9 @@ impl Planner<'_> {
             }
         }
 
-        let roots: HashSet<u64> =
+        let roots: FxHashSet<u64> =
             old.code.chunks.iter().chain(&new.code.chunks).map(|chunk| chunk.root).collect();
-        let successors: HashSet<u64> = self.pairing.functions.values().copied().collect();
+        let successors: FxHashSet<u64> = self.pairing.functions.values().copied().collect();
         let edited_or_deleted = old.code.functions.iter().filter(|(id, function)| {
             let successor =
                 self.pairing.functions.get(id).and_then(|id| new.code.functions.get(id));
@@ -75,7 +75,7 @@ impl Planner<'_> {
         &mut self,
         body: &Function,
         own: &[(Text, Id)],
-        top_cells: &HashMap<&Home, Id>,
+        top_cells: &FxHashMap<&Home, Id>,
     ) -> Option<Vec<Id>> {
         let chunk = &self.new.code.chunks[body.chunk].name;
         let sources = body.upvalues.iter().map(|(name, is_top_level)| {

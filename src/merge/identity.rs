@@ -1,12 +1,14 @@
 //! Which live object each object of the old top level has become.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Id, Kind, Value, same_places};
 
 /// For each of these serials, the live object that has it, if that is still there.
 pub fn by_serial(serials: impl Iterator<Item = Option<u64>>, live: &Graph) -> Vec<Option<Id>> {
-    let ids: HashMap<u64, Id> =
+    let ids: FxHashMap<u64, Id> =
         live.objects.iter().enumerate().map(|(id, object)| (object.serial, id)).collect();
     serials.map(|serial| ids.get(&serial?).copied()).collect()
 }

@@ -1,6 +1,6 @@
 //! Lists that the author made longer or shorter.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::graph::{Id, Table, Value};
 use super::plan::Planner;
@@ -58,7 +58,7 @@ impl Planner<'_> {
 
         // If the game has changed the length, an item is found by its value.
         let is_in_step = now.len() == was.len();
-        let mut places: HashMap<&Value, Vec<usize>> = HashMap::new();
+        let mut places: FxHashMap<&Value, Vec<usize>> = FxHashMap::default();
         for (place, (_, item)) in now.iter().enumerate().rev().filter(|_| !is_in_step) {
             places.entry(item).or_default().push(place);
         }

@@ -1,6 +1,8 @@
 //! Telling what the author deleted from what only moved: between globals and locals, or into a function.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use super::Version;
 use super::graph::{Id, Kind, Value};
@@ -74,9 +76,9 @@ impl Planner<'_> {
 /// For two runs of a module in the live game: removes from `new` the functions that the `old` run
 /// defined, and that the new one merely found there.
 pub fn drop_leftovers(old: &Version, new: &mut Version) {
-    let old_ids: HashMap<u64, Id> =
+    let old_ids: FxHashMap<u64, Id> =
         old.graph.objects.iter().enumerate().map(|(id, object)| (object.serial, id)).collect();
-    let leftovers: HashMap<Id, u64> = new
+    let leftovers: FxHashMap<Id, u64> = new
         .graph
         .closures()
         .filter(|(_, function, _)| {

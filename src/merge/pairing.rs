@@ -4,7 +4,8 @@
 //! have several, as when `level = first` is edited to `level = second`; the surest pairs win.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Version;
 use super::code::{Code, Unmatched, add_successor, successors};
@@ -20,7 +21,7 @@ pub struct Pairing {
     /// By new id.
     pub old_of: Vec<Option<Id>>,
     /// For each old function that is still there, the new one.
-    pub functions: HashMap<u64, u64>,
+    pub functions: FxHashMap<u64, u64>,
 }
 
 impl Pairing {
@@ -38,7 +39,7 @@ impl Pairing {
                 functions,
             },
             candidates: Vec::new(),
-            votes: HashMap::new(),
+            votes: FxHashMap::default(),
             holders: [&old.graph, &new.graph].map(Graph::holder_counts),
             rivals: [&old.graph, &new.graph].map(|graph| vec![0; graph.objects.len()]),
         };
@@ -72,10 +73,10 @@ struct Search<'a> {
     new: &'a Graph,
     code: [&'a Code; 2],
     pairing: Pairing,
-    matched_functions: HashSet<u64>,
+    matched_functions: FxHashSet<u64>,
     candidates: Vec<(Id, Id)>,
     /// In how many places each candidate was found.
-    votes: HashMap<(Id, Id), u32>,
+    votes: FxHashMap<(Id, Id), u32>,
     /// In how many places each old and each new object is held.
     holders: [Vec<u32>; 2],
     /// How many candidates each old and each new object has.
@@ -130,9 +131,9 @@ impl Search<'_> {
     fn offer_top_cells(&mut self, with_namesakes: bool) {
         let (old, new) = (self.old, self.new);
         let (mut old_cells, mut new_cells) = (old.top_cells(), new.top_cells());
-        let mut repeated = HashSet::new();
+        let mut repeated = FxHashSet::default();
         for cells in [&old_cells, &new_cells].into_iter().filter(|_| !with_namesakes) {
-            let mut seen = HashSet::new();
+            let mut seen = FxHashSet::default();
             repeated.extend(cells.iter().map(|(home, _)| *home).filter(|home| !seen.insert(*home)));
         }
         old_cells

@@ -1,6 +1,6 @@
 //! The list of changes to the live heap, and bringing objects of the new top level into it.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::Version;
 use super::graph::{Graph, Id, Kind, Value};
@@ -65,7 +65,7 @@ pub(super) struct Planner<'a> {
     pub live_of_old: &'a [Option<Id>],
     pub plan: Plan,
     /// The names of the functions that stand for no old one.
-    pub added_names: HashSet<&'a [u8]>,
+    pub added_names: FxHashSet<&'a [u8]>,
     /// Objects of the new version that have been made, but not yet filled.
     unfilled: Vec<(Id, Id)>,
 }
@@ -81,7 +81,7 @@ pub fn plan(
     let pairing = Pairing::new(old, new, certain);
     let live_of = pairing.old_of.iter().map(|was| live_of_old[(*was)?]).collect();
     let plan = Plan { live_of, ..Plan::default() };
-    let successors: HashSet<_> = pairing.functions.values().collect();
+    let successors: FxHashSet<_> = pairing.functions.values().collect();
     let added = new.code.functions.keys().filter(|id| !successors.contains(id));
     let added_names = added.filter_map(|id| new.code.name(*id)).collect();
     let mut planner =

@@ -69,7 +69,10 @@ fn each_function_takes_and_returns_as_many_values_as_its_definition_says() {
 
 #[test]
 fn the_definitions_have_exactly_the_test_api() {
-    let real = read("src/testing/script/api.lua").replace("function _ENV.", "function ");
+    let real = ["api", "values"]
+        .map(|file| read(&format!("src/testing/script/{file}.lua")))
+        .concat()
+        .replace("function _ENV.", "function ");
     let mut real = signatures(&real);
     let is_stock =
         |name: &str| name == "print" || name.contains('.') || beyond_lua(name).is_empty();

@@ -5,7 +5,7 @@ use mlua::ffi;
 use crate::gfx::{self, MapView, Orientation, Sheet, Sprite};
 use crate::lua::call::{Call, Outcome, boolean, expect, integer, to_int};
 use crate::lua::host::{Event, Host};
-use crate::lua::layout::{TValue, push};
+use crate::lua::layout::{TValue, peek, push, tag};
 use crate::lua::report;
 
 const REMAP: usize = 8;
@@ -51,6 +51,7 @@ pub fn map(call: &mut Call) -> Outcome {
 }
 
 /// The tile, flip and rotation for a cell.
+#[inline(always)]
 fn remap(call: &mut Call, [x, y]: [i32; 2], leftovers: [i32; 3]) -> [i32; 3] {
     let tile = gfx::mget(&call.machine().ram, x, y);
     // SAFETY: a C function has spare slots, and the stack is left as it was found.
@@ -59,7 +60,13 @@ fn remap(call: &mut Call, [x, y]: [i32; 2], leftovers: [i32; 3]) -> [i32; 3] {
         for argument in [tile.into(), x, y] {
             push(lua, TValue::integer(argument.into()));
         }
-        let int_at = |index| to_int(ffi::lua_tonumber(lua, index));
+        let int_at = |index: i32| match peek(lua, (-1 - index) as usize) {
+            TValue { tag: tag::NIL, .. } => 0,
+            TValue { tag: tag::INTEGER, payload } => {
+                i32::try_from(payload.integer).unwrap_or(i32::MIN)
+            }
+            _ => to_int(ffi::lua_tonumber(lua, index)),
+        };
         if ffi::lua_pcall(lua, 3, 3, 0) == ffi::LUA_OK {
             let results = [int_at(-3), int_at(-2), int_at(-1)];
             ffi::lua_pop(lua, 3);

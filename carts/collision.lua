@@ -143,8 +143,13 @@ end
 ---------------------------------------------------------------------------------------------------
 -- Drawing
 
-local function ripple(tile)
-  return tile >= FIRST_WATER and tile + frame // 30 % 2 * WATER_TILES or tile
+-- Swapping the pictures of the water tiles in memory animates every cell that shows one.
+local function ripple()
+  local TILES, SPARE_RAM, TILE_BYTES = 0x4000, 0x15000, 32
+  local still, size = TILES + FIRST_WATER * TILE_BYTES, WATER_TILES * TILE_BYTES
+  memcpy(SPARE_RAM, still, size)
+  memcpy(still, still + size, size)
+  memcpy(still + size, SPARE_RAM, size)
 end
 
 local function draw_item(item, sprite)
@@ -177,7 +182,8 @@ local function draw_status()
 end
 
 local function draw()
-  map(0, 0, COLUMNS, ROWS, 0, 0, -1, 1, ripple)
+  if frame % 30 == 0 then ripple() end
+  map(0, 0, COLUMNS, ROWS)
   draw_item(coin, SPRITE.coin)
   if gem and (gem.life > 90 or frame // 4 % 2 == 0) then draw_item(gem, SPRITE.gem) end
   draw_fox()

@@ -53,7 +53,7 @@ impl Canvas<'_> {
             [u / z, v / z, 1.0 / z]
         });
         if depths.is_some() {
-            self.state.depth.resize(KEYED_DEPTH + 1, 0.0);
+            self.state.depth.resize(WIDTH * HEIGHT, 0.0);
             self.shade_from::<true>(&coverage, values, source, key);
         } else {
             self.shade_from::<false>(&coverage, values, source, key);
@@ -95,13 +95,13 @@ impl Canvas<'_> {
         }
     }
 
-    /// Pixels go through three loops in batches: the depth test, finding the texel, and painting. None
-    /// of them branches on a pixel, so the processor overlaps many.
+    /// Pixels that pass the depth test are gathered, and painted in batches. No loop over a batch
+    /// branches on a pixel, so the processor overlaps many.
     #[inline(never)]
     fn shade<const DEPTH: bool>(
         &mut self,
         coverage: &Coverage,
-        [a, b, c]: Values,
+        values: Values,
         key: ColourKey,
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
@@ -110,11 +110,12 @@ impl Canvas<'_> {
             [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
         });
         let mut batch = Batch { pixels: [0; _], texels: [[0.0; _]; 2], depths: [0.0; _] };
-        let (across, mut count) = (coverage.across, 0);
-        let step = |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + across[i]);
         with_wide_vectors(
             #[inline(always)]
             || {
+                // Copies, so that they stay in registers.
+                let ([a, b, c], across, mut count) = (values, coverage.across, 0);
+                let step = move |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + across[i]);
                 coverage.each_row(
                     #[inline(always)]
                     |row, columns, at_left| {
@@ -130,16 +131,18 @@ impl Canvas<'_> {
                             .fold(at_left, |weights, _| step(weights));
                         let (depths, mut next) = (&self.state.depth[..], count);
                         for at in columns.map(|x| row * WIDTH + x) {
-                            let [s, t, depth] = [0, 1, 2].map(|i| {
+                            let blend = |i: usize| {
                                 (weights[0] * a[i] + weights[1] * b[i]) + weights[2] * c[i]
-                            });
-                            let i = next % BATCH;
-                            (batch.pixels[i], batch.texels[0][i], batch.texels[1][i]) =
-                                (at as u16, s, t);
-                            if DEPTH {
-                                batch.depths[i] = depth;
+                            };
+                            if !DEPTH || blend(2) > depths[at] {
+                                let i = next % BATCH;
+                                (batch.pixels[i], batch.texels[0][i], batch.texels[1][i]) =
+                                    (at as u16, blend(0), blend(1));
+                                if DEPTH {
+                                    batch.depths[i] = blend(2);
+                                }
+                                next += 1;
                             }
-                            next += usize::from(!DEPTH || depth > depths[at]);
                             weights = step(weights);
                         }
                         count = next;
@@ -174,7 +177,8 @@ impl Canvas<'_> {
             let pair = &mut screen[at / 2 % VIDEO_SIZE];
             *pair ^= (*pair ^ ink) & mask << (at % 2 * 4);
             if DEPTH {
-                depths[select_unpredictable(mask != 0, at, KEYED_DEPTH)] = batch.depths[i];
+                let [new, old] = [batch.depths[i], depths[at]].map(f64::to_bits);
+                depths[at] = f64::from_bits(select_unpredictable(mask != 0, new, old));
             }
         }
     }
@@ -185,8 +189,6 @@ type Values = [[f64; 3]; 3];
 
 /// At least a row.
 const BATCH: usize = 256;
-/// A spare entry of the depth buffer, where the depths of keyed texels go.
-const KEYED_DEPTH: usize = WIDTH * HEIGHT;
 
 /// Pixels that wait to be shaded.
 struct Batch {

@@ -1,6 +1,5 @@
 //! The tape format: what its lines mean, the forms it forgives, and its errors.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use cartwheel::{Button, Input, Key, Limits, Setup, Tape, TapeFile};
@@ -147,9 +146,9 @@ fn a_recording_reads_as_a_person_would_write_it() {
 #[test]
 fn paths_in_a_symlinked_tape_start_from_its_target() {
     let root = tempfile::tempdir().unwrap();
-    let root = fs::canonicalize(root.path()).unwrap();
-    fs::create_dir_all(root.join("deep/tests")).unwrap();
-    fs::write(root.join("deep/tests/a.tape"), "cart ../game.lua").unwrap();
+    let root = std::fs::canonicalize(root.path()).unwrap();
+    std::fs::create_dir_all(root.join("deep/tests")).unwrap();
+    std::fs::write(root.join("deep/tests/a.tape"), "cart ../game.lua").unwrap();
     std::os::unix::fs::symlink("deep/tests/a.tape", root.join("link.tape")).unwrap();
     assert_eq!(cart(&Tape::load(root.join("link.tape")).unwrap()), root.join("deep/game.lua"));
 }

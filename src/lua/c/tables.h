@@ -1,7 +1,7 @@
 /* Table access for the interpreter, inlined. Layout and order stay those of stock Lua. */
 
 INLINE int holds_key(const Node *node, const TString *key) {
-  return LIKELY(val_(gkey(node)).gc == (const GCObject *)key) && LIKELY(ttisshrstring(gkey(node)));
+  return LIKELY(ttisshrstring(gkey(node))) && LIKELY(tsvalue(gkey(node)) == key);
 }
 
 INLINE Node *find_node(const Table *table, const TString *key) {

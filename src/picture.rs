@@ -4,7 +4,12 @@ use image::RgbImage;
 
 /// One composed frame of 256x144 pixels, with the 240x136 screen in its middle.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Picture(Box<[Row; Picture::HEIGHT]>);
+pub struct Picture(Box<Rows>);
+
+/// Aligned so that no vector store straddles two cache lines.
+#[derive(Clone, PartialEq, Eq)]
+#[repr(align(64))]
+struct Rows([Row; Picture::HEIGHT]);
 
 pub(crate) type Row = [[u8; 4]; Picture::WIDTH];
 
@@ -24,12 +29,12 @@ impl Picture {
 
     /// Every pixel as R, G, B, 255, row by row, border included.
     pub fn pixels(&self) -> &[[u8; 4]] {
-        self.0.as_flattened()
+        self.0.0.as_flattened()
     }
 
     /// The same pixels, for a host to draw over.
     pub fn pixels_mut(&mut self) -> &mut [[u8; 4]] {
-        self.0.as_flattened_mut()
+        self.0.0.as_flattened_mut()
     }
 
     /// The 240x136 screen.
@@ -58,13 +63,13 @@ impl Picture {
     }
 
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut Row {
-        &mut self.0[row]
+        &mut self.0.0[row]
     }
 
     fn without_margin(&self, left: usize, top: usize) -> RgbImage {
         let (width, height) = (Self::WIDTH - 2 * left, Self::HEIGHT - 2 * top);
         RgbImage::from_fn(width as u32, height as u32, |x, y| {
-            let [r, g, b, _] = self.0[y as usize + top][x as usize + left];
+            let [r, g, b, _] = self.0.0[y as usize + top][x as usize + left];
             image::Rgb([r, g, b])
         })
     }
@@ -73,8 +78,7 @@ impl Picture {
 impl Default for Picture {
     /// A black picture.
     fn default() -> Self {
-        let rows = vec![[[0, 0, 0, 255]; Self::WIDTH]; Self::HEIGHT];
-        Self(rows.try_into().expect("the vector has HEIGHT rows"))
+        Self(Box::new(Rows([[[0, 0, 0, 255]; Self::WIDTH]; Self::HEIGHT])))
     }
 }
 

@@ -26,9 +26,9 @@ impl Palette {
 #[inline]
 pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("ssse3") {
-        // SAFETY: the processor has SSSE3.
-        return unsafe { ssse3::colour_row(row, palette, clear, out) };
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        return unsafe { avx2::colour_row(row, palette, clear, out) };
     }
     portable(row, palette, clear, out);
 }
@@ -61,55 +61,70 @@ fn portable(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pix
 }
 
 #[cfg(target_arch = "x86_64")]
-mod ssse3 {
+mod avx2 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
     use super::{PackedRow, Palette, Pixels};
 
-    type Sixteen = [[u8; 4]; 16];
+    type ThirtyTwo = [[u8; 4]; 32];
 
-    #[target_feature(enable = "ssse3")]
+    /// Shuffles work within each half of a vector, so the halves take four pixels in turn. Each packed
+    /// byte goes to a 16-bit lane of its own.
+    #[rustfmt::skip]
+    const DEAL: [i8; 32] = [
+        0, -1, 1, -1, 4, -1, 5, -1, 8, -1, 9, -1, 12, -1, 13, -1,
+        2, -1, 3, -1, 6, -1, 7, -1, 10, -1, 11, -1, 14, -1, 15, -1,
+    ];
+
+    #[target_feature(enable = "avx2")]
     pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
         // SAFETY: here and below, both types are plain bytes of one size.
-        let channels: [__m128i; 3] = unsafe { transmute(palette.0) };
-        let opaque = _mm_set1_epi8(-1);
-        for (packed, out) in row.as_chunks().0.iter().zip(out.as_chunks_mut::<16>().0) {
-            let pairs = _mm_cvtsi64_si128(i64::from_le_bytes(*packed));
-            let indices = _mm_and_si128(
-                _mm_unpacklo_epi8(pairs, _mm_srli_epi16::<4>(pairs)),
-                _mm_set1_epi8(15),
+        let twice =
+            |bytes| _mm256_broadcastsi128_si256(unsafe { transmute::<[u8; 16], __m128i>(bytes) });
+        // SAFETY: as above.
+        let deal = unsafe { transmute::<[i8; 32], __m256i>(DEAL) };
+        let [r, g, b] = [twice(palette.0[0]), twice(palette.0[1]), twice(palette.0[2])];
+        // A row is seven and a half vectors, so the last overlaps the one before.
+        for step in 0..8 {
+            let x = (32 * step).min(out.len() - 32);
+            let (Some(packed), Some(out)) =
+                (row[x / 2..].first_chunk(), out[x..].first_chunk_mut())
+            else {
+                return;
+            };
+            let pairs = _mm256_shuffle_epi8(twice(*packed), deal);
+            let indices = _mm256_and_si256(
+                _mm256_or_si256(pairs, _mm256_slli_epi16::<4>(pairs)),
+                _mm256_set1_epi8(15),
             );
-            let [r, g, b] = channels;
-            let look_up = |channel| _mm_shuffle_epi8(channel, indices);
-            let mut pixels = interleave([look_up(r), look_up(g), look_up(b), opaque]);
+            let look_up = |channel| _mm256_shuffle_epi8(channel, indices);
+            let mut pixels = interleave([look_up(r), look_up(g), look_up(b), _mm256_set1_epi8(-1)]);
             if let Some(clear) = clear {
                 // SAFETY: as above.
-                let below = unsafe { transmute::<Sixteen, [__m128i; 4]>(*out) };
-                let keep = interleave([_mm_cmpeq_epi8(indices, _mm_set1_epi8(clear as i8)); 4]);
+                let below = unsafe { transmute::<ThirtyTwo, [__m256i; 4]>(*out) };
+                let keep =
+                    interleave([_mm256_cmpeq_epi8(indices, _mm256_set1_epi8(clear as i8)); 4]);
                 for i in 0..4 {
-                    pixels[i] = _mm_or_si128(
-                        _mm_and_si128(keep[i], below[i]),
-                        _mm_andnot_si128(keep[i], pixels[i]),
-                    );
+                    pixels[i] = _mm256_blendv_epi8(pixels[i], below[i], keep[i]);
                 }
             }
             // SAFETY: as above.
-            *out = unsafe { transmute::<[__m128i; 4], Sixteen>(pixels) };
+            *out = unsafe { transmute::<[__m256i; 4], ThirtyTwo>(pixels) };
         }
     }
 
-    /// Four planes of sixteen bytes as sixteen groups of four.
+    /// Four planes of bytes as groups of four.
     #[inline]
-    #[target_feature(enable = "ssse3")]
-    fn interleave([r, g, b, a]: [__m128i; 4]) -> [__m128i; 4] {
-        let (rg_low, rg_high) = (_mm_unpacklo_epi8(r, g), _mm_unpackhi_epi8(r, g));
-        let (ba_low, ba_high) = (_mm_unpacklo_epi8(b, a), _mm_unpackhi_epi8(b, a));
+    #[target_feature(enable = "avx2")]
+    fn interleave([r, g, b, a]: [__m256i; 4]) -> [__m256i; 4] {
+        let (rg_low, rg_high) = (_mm256_unpacklo_epi8(r, g), _mm256_unpackhi_epi8(r, g));
+        let (ba_low, ba_high) = (_mm256_unpacklo_epi8(b, a), _mm256_unpackhi_epi8(b, a));
         [
-            _mm_unpacklo_epi16(rg_low, ba_low),
-            _mm_unpackhi_epi16(rg_low, ba_low),
-            _mm_unpacklo_epi16(rg_high, ba_high),
-            _mm_unpackhi_epi16(rg_high, ba_high),
+            _mm256_unpacklo_epi16(rg_low, ba_low),
+            _mm256_unpackhi_epi16(rg_low, ba_low),
+            _mm256_unpacklo_epi16(rg_high, ba_high),
+            _mm256_unpackhi_epi16(rg_high, ba_high),
         ]
     }
 }

@@ -47,6 +47,11 @@ pub fn report(args: &Args) -> Outcome {
             continue;
         }
         let figures = interleaved(&programs, &cart, frames, tape, args.rounds)?;
+        // Noise in a heavy first frame can outweigh all the frames after it.
+        if figures.iter().any(|figures| figures.per_frame() <= 0.0) {
+            println!("| {} | left out: too quick to time in {frames} frames |", name(&cart));
+            continue;
+        }
         ratios.extend(print_row(&cart, &figures).map(|ratio| (ratio, cart)));
     }
     ratios.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,4 +1,4 @@
-//! The benchmark: `cargo bench -- --help`. docs/performance.md has the method and the figures.
+//! The benchmark: `cargo bench --bench speed -- --help`. docs/performance.md has the method and the figures.
 
 mod carts;
 mod process;
@@ -12,7 +12,7 @@ use clap::{Parser, ValueEnum};
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Parser)]
-#[command(bin_name = "cargo bench --")]
+#[command(bin_name = "cargo bench --bench speed --")]
 struct Args {
     /// The parts to run [default: all]
     parts: Vec<Part>,

@@ -34,8 +34,8 @@ impl Canvas<'_> {
         let columns = visible_cells(x, side, across, clip.left..clip.right);
         for row in visible_cells(y, side, down, clip.top..clip.bottom) {
             for column in columns.clone() {
-                let i = if orientation.mirror_x { across - 1 - column } else { column };
-                let j = if orientation.mirror_y { down - 1 - row } else { row };
+                let i = if orientation.flips_x { across - 1 - column } else { column };
+                let j = if orientation.flips_y { down - 1 - row } else { row };
                 let (i, j) = if orientation.transposed { (j, i) } else { (i, j) };
                 let id = i64::from(id) + i + j * i64::from(sheet.columns());
                 let tile = orientation.apply(sheet.sprite(self.ram, id as u32));

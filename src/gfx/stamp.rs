@@ -28,15 +28,15 @@ impl ColourKey {
 #[derive(Clone, Copy, Default)]
 pub struct Orientation {
     pub(super) transposed: bool,
-    pub(super) mirror_x: bool,
-    pub(super) mirror_y: bool,
+    pub(super) flips_x: bool,
+    pub(super) flips_y: bool,
 }
 
 impl Orientation {
     #[inline]
     pub fn new(flip: i32, rotate: i32) -> Self {
         let mirrors = flip ^ [0, 1, 3, 2][rotate as usize % 4];
-        Self { transposed: rotate & 1 == 1, mirror_x: mirrors & 1 != 0, mirror_y: mirrors & 2 != 0 }
+        Self { transposed: rotate & 1 == 1, flips_x: mirrors & 1 != 0, flips_y: mirrors & 2 != 0 }
     }
 
     #[inline(always)]
@@ -44,10 +44,10 @@ impl Orientation {
         if self.transposed {
             tile = transpose(tile);
         }
-        if self.mirror_x {
+        if self.flips_x {
             tile = tile.map(|row| (row >> 4 & 0x0F0F_0F0F | row << 4 & 0xF0F0_F0F0).swap_bytes());
         }
-        if self.mirror_y {
+        if self.flips_y {
             tile.reverse();
         }
         tile

@@ -47,10 +47,12 @@ fn play(name: &str, code: &str, tape: &str, frames: u32) -> Output {
         .unwrap()
 }
 
-/// The lines that a Defold script prints, without their prefix.
+/// The lines that a Defold script prints, without their prefix. It may not warn.
 #[track_caller]
 fn script_prints(script: &str, tape: &str, frames: u32) -> Vec<String> {
-    printed(play("ship.script", script, tape, frames))
+    let output = play("ship.script", script, tape, frames);
+    assert_eq!(text(&output.stderr), "");
+    printed(output)
         .lines()
         .map(|line| line.strip_prefix("DEBUG:SCRIPT: ").expect(line).to_owned())
         .collect()
@@ -154,11 +156,53 @@ fn input_arrives_only_while_the_script_has_the_focus() {
 fn a_click_is_placed_in_a_world_of_1280_by_720_with_y_up() {
     let script = r#"
         function init(self) msg.post(".", "acquire_input_focus") end
-        function on_input(self, id, action) print(id, vmath.vector3(action.x, action.y, 0)) end"#;
+        function on_input(self, id, action)
+            if id then print(id, vmath.vector3(action.x, action.y, 0)) end
+        end"#;
     assert_eq!(
         script_prints(script, "1 mouse=60,0 mouse.left\n2 mouse=180,135 mouse.left", 2),
         ["hash: [click]\tvmath.vector3(320, 720, 0)", "hash: [click]\tvmath.vector3(960, 0, 0)"]
     );
+}
+
+#[test]
+fn a_held_action_repeats_when_pressed_after_half_a_second_and_then_every_fifth_of_one() {
+    let script = r#"
+        function init(self) self.frame = 1 msg.post(".", "acquire_input_focus") end
+        function update(self) self.frame = self.frame + 1 end
+        function on_input(self, id, action) if action.repeated ~= false then print(self.frame) end end"#;
+    assert_eq!(script_prints(script, "1 up\n67\n70 up", 80), ["1", "31", "43", "55", "70"]);
+}
+
+#[test]
+fn a_move_of_the_pointer_is_an_action_without_an_id_and_with_only_a_position() {
+    let script = r#"
+        function init(self) msg.post(".", "acquire_input_focus") end
+        function on_input(self, id, a)
+            print(id, a.value, a.pressed, a.released, a.repeated)
+            print(("%.1f %.1f %.1f %.1f"):format(a.x, a.y, a.dx, a.dy))
+            print(a.screen_x, a.screen_y, a.screen_dx, a.screen_dy)
+        end"#;
+    assert_eq!(
+        script_prints(script, "1 mouse=60,30\n3 mouse=64,33\n5 mouse=64,33 mouse.left", 5),
+        [
+            "nil\tnil\tnil\tnil\tnil",
+            "341.3 544.0 21.3 -16.0",
+            "341\t544\t21\t-16",
+            "hash: [click]\t1\ttrue\tfalse\ttrue",
+            "341.3 544.0 0.0 0.0",
+            "341\t544\t0\t0",
+        ]
+    );
+}
+
+#[test]
+fn the_focus_changes_only_once_the_frames_actions_have_been_sent() {
+    let script = r#"
+        function init(self) msg.post(".", "acquire_input_focus") end
+        function on_input(self, id) print(id) msg.post(".", "release_input_focus") end
+        function on_message(self, id) print(id) end"#;
+    assert_eq!(script_prints(script, "1 up right", 3), ["hash: [up]", "hash: [right]"]);
 }
 
 #[test]
@@ -184,6 +228,101 @@ fn a_script_can_post_a_message_to_itself() {
         function init(self) msg.post(".", "refuel", { litres = 3 }) end
         function on_message(self, id, message) print(id, message.litres) end"#;
     assert_eq!(script_prints(script, "", 3), ["hash: [refuel]\t3"]);
+}
+
+#[test]
+fn a_message_arrives_before_the_next_stage_of_the_frame() {
+    let script = r##"
+        local function stage(name) return function() msg.post("#", name) print(name) end end
+        on_input, fixed_update = stage("on_input"), stage("fixed_update")
+        update, late_update = stage("update"), stage("late_update")
+        function init(self) msg.post(".", "acquire_input_focus") stage("init")() end
+        function on_message(self, id) print(id) end"##;
+    let stages = ["init", "on_input", "fixed_update", "update", "late_update"];
+    let expected = stages.map(|stage| [stage.to_owned(), format!("hash: [{stage}]")]).concat();
+    assert_eq!(script_prints(script, "1 up", 1), expected);
+}
+
+#[test]
+fn an_endless_chain_of_messages_gets_ten_passes_after_each_stage() {
+    let script = r#"
+        function init(self) self.passes = 0 msg.post(".", "again") end
+        function on_message(self) self.passes = self.passes + 1 msg.post(".", "again") end
+        function fixed_update(self) print(self.passes) end
+        function update(self) print(self.passes) end"#;
+    assert_eq!(script_prints(script, "", 2), ["20", "30", "60", "70"]);
+}
+
+#[test]
+fn a_message_is_copied_deeply_when_it_is_posted() {
+    let script = r#"
+        function init(self)
+            local hold = setmetatable({ at = vmath.vector3(1), tint = vmath.vector4(2) }, {})
+            msg.post(".", "cargo", { hold, hold, [hash("kind")] = hash("ore"), sold = false })
+            hold.at.x, hold.tint.w, hold.late = 9, 9, true
+        end
+        function on_message(self, id, m)
+            print(m[1].at, m[1].tint.w == 2, m[1].late, getmetatable(m[1]))
+            print(m[1] == m[2], m[hash("kind")] == hash("ore"), m.sold)
+        end"#;
+    assert_eq!(
+        script_prints(script, "", 1),
+        ["vmath.vector3(1, 1, 1)\ttrue\tnil\tnil", "false\ttrue\tfalse"]
+    );
+}
+
+#[test]
+fn a_message_that_defold_would_refuse_is_an_error_at_the_line_that_posts_it() {
+    for (message, expected) in [
+        ("{ a = { print } }", "a message cannot hold a function"),
+        ("{ coroutine.create(print) }", "a message cannot hold a thread"),
+        ("{ [true] = 1 }", "a message's keys must be strings, numbers or hashes, got boolean"),
+        ("loop", "a message cannot hold a table that holds itself"),
+        ("{ { ('x'):rep(1024) }, ('x'):rep(1024) }", "a message cannot be larger than 2 KB"),
+        ("3", "msg.post needs a table as the message, got 3"),
+        ("vmath.vector3()", "msg.post needs a table as the message, got vmath.vector3"),
+    ] {
+        let script = format!(
+            "local loop = {{}} loop[1] = {{ loop }} function init(self)\n\
+             msg.post('.', 'fits', {{ ('x'):rep(2000) }})\n\
+             msg.post('.', 'cargo', {message})\nend"
+        );
+        let error = complaint(play("ship.script", &script, "", 1));
+        assert!(error.contains(&format!("ship.script:3: {expected}")), "{error}");
+    }
+}
+
+#[test]
+fn the_sender_is_a_url_that_can_be_answered() {
+    let script = r#"
+        function init(self) msg.post(".", "ping") end
+        function on_message(self, id, message, sender)
+            if id == hash("ping") then return msg.post(sender, "pong", { from = sender }) end
+            print("from " .. sender, message.from == sender, sender.socket, sender.fragment)
+            print(go.get_position(sender) == go.get_position(sender.path))
+        end"#;
+    assert_eq!(
+        script_prints(script, "", 1),
+        ["from url: [main:/ship#script]\ttrue\thash: [main]\thash: [script]", "true"]
+    );
+}
+
+#[test]
+fn what_a_script_waits_for_in_vain_gets_one_warning_that_names_it() {
+    for (code, expected) in [
+        ("function final(self) end", "never calls a script's final"),
+        ("function on_reload(self) end", "never calls a script's on_reload"),
+        ("function on_input(self, id, a) assert(not a.touch) end", "action.touch is always nil"),
+        ("function on_input(self, id, a) assert(not a.text) end", "action.text is always nil"),
+        ("function on_input(self, id) assert(id ~= hash('fire')) end", "\"fire\" never comes"),
+        ("function on_input(self, id) assert(hash('jump') ~= id) end", "\"jump\" never comes"),
+    ] {
+        let script = format!("function init(self) msg.post('.', 'acquire_input_focus') end {code}");
+        let output = play("ship.script", &script, "1 up", 3);
+        let warnings = text(&output.stderr);
+        assert_eq!(warnings.matches(expected).count(), 1, "{code}: {warnings}");
+        assert_eq!(printed(output), "");
+    }
 }
 
 #[test]

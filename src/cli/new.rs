@@ -28,9 +28,8 @@ const GAME: &[(&str, &[u8])] = &[
     project_file!("tests/first-stars.golden/two-stars.png"),
     project_file!("tests/rules_test.lua"),
     project_file!(".gitignore", "templates/game/gitignore"),
+    project_file!(".github/workflows/test.yml", "templates/game/workflow.yml"),
 ];
-
-const WORKFLOW: &str = include_str!("../../templates/game/workflow.yml");
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cartwheel new my-game")]
@@ -51,9 +50,7 @@ pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
 }
 
 pub fn run(args: &NewArgs) -> Result<(), Failure> {
-    let workflow = WORKFLOW.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-    let workflow = (".github/workflows/test.yml", workflow.as_bytes());
-    folder::fill(&args.folder, GAME.iter().copied().chain([workflow]).chain(editor_files()))?;
+    folder::fill(&args.folder, GAME.iter().copied().chain(editor_files()))?;
     output::print(printable(&format!(
         "made a game in {}\n\n  cd {}\n  \
          cartwheel main.lua                    play it, and edit it as it runs\n  \

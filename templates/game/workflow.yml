@@ -5,20 +5,32 @@ jobs:
   test:
     runs-on: ubuntu-latest
     env:
-      # Set this repository variable to the git URL that you installed cartwheel from.
+      # Set these repository variables to cartwheel's git URL and the full hash of the commit that you installed.
       CARTWHEEL_GIT: ${{ vars.CARTWHEEL_GIT }}
+      CARTWHEEL_REV: ${{ vars.CARTWHEEL_REV }}
     steps:
       - uses: actions/checkout@v4
+      - name: Check which cartwheel to install
+        id: pin
+        run: |
+          if [ -z "$CARTWHEEL_GIT" ]; then
+            echo "::error::Set the repository variable CARTWHEEL_GIT to cartwheel's git URL"
+            exit 1
+          fi
+          # A branch or tag could move, and the cache would not notice.
+          if [[ ! "$CARTWHEEL_REV" =~ ^[0-9a-f]{40}$ ]]; then
+            echo "::error::Set the repository variable CARTWHEEL_REV to the full hash of a cartwheel commit"
+            exit 1
+          fi
+          echo "key=$(echo "$CARTWHEEL_GIT $CARTWHEEL_REV" | sha256sum | cut -c 1-64)" >>"$GITHUB_OUTPUT"
       - id: cache
         uses: actions/cache@v4
         with:
           path: ~/.cargo/bin/cartwheel
-          key: cartwheel-@VERSION@-${{ runner.os }}
+          key: cartwheel-${{ runner.os }}-${{ runner.arch }}-${{ steps.pin.outputs.key }}
       - name: Install cartwheel
         if: steps.cache.outputs.cache-hit != 'true'
-        run: |
-          : "${CARTWHEEL_GIT:?set the repository variable CARTWHEEL_GIT to the git URL of cartwheel}"
-          cargo install --locked --no-default-features --git "$CARTWHEEL_GIT" cartwheel
+        run: cargo install --locked --no-default-features --git "$CARTWHEEL_GIT" --rev "$CARTWHEEL_REV" cartwheel
       - run: cartwheel test
       - run: cartwheel build main.lua -o game.png
       - uses: actions/upload-artifact@v4

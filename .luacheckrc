@@ -17,6 +17,8 @@ max_comment_line_length = false -- a cart's data rows are comments
 
 -- These probe the console's corners on purpose.
 exclude_files = { "tests/conformance", "benches/carts", "target", "fuzz" }
+-- These can never be edited.
+table.insert(exclude_files, "tests/released")
 
 files["lua/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
 files["lua/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13", "241" } }

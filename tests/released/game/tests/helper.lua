@@ -1,0 +1,1 @@
+return { start = { x = 20, y = 90 } }

@@ -46,8 +46,6 @@ static int matching_pc(Proto *from, int pc, Proto *to) {
   int at, place = 0, before = 0, after = 0, found = -1;
   if (from->numparams != to->numparams || from->is_vararg != to->is_vararg) return -1;
   if (same_shape(from, to)) return pc;
-  /* A body without inner functions does not close its variables when it returns. */
-  if (from->sizep > 0 && to->sizep == 0) return -1;
   for (at = 0; at < from->sizecode; at++) {
     if (at == pc) place = before;
     before += same_call(from, pc, from, at);
@@ -55,6 +53,46 @@ static int matching_pc(Proto *from, int pc, Proto *to) {
   for (at = 0; at < to->sizecode; at++)
     if (same_call(from, pc, to, at) && after++ == place) found = at;
   return before == after ? found : -1;
+}
+
+/* The local that register `reg` holds at `pc`, or NULL. */
+static const LocVar *local_in(const Proto *proto, int reg, int pc) {
+  int n;
+  for (n = 0; n < proto->sizelocvars && proto->locvars[n].startpc <= pc; n++)
+    if (pc < proto->locvars[n].endpc && reg-- == 0) return &proto->locvars[n];
+  return NULL;
+}
+
+/* Whether the code from `pc` on closes register `reg` before it puts the register to another use.
+   Lua's compiler sees to that for just two kinds of local: one that an inner function captures, and
+   one that lasts until the return of a function that has inner functions. */
+static int closes(const Proto *proto, int reg, int pc) {
+  const LocVar *local = local_in(proto, reg, pc);
+  int at, n;
+  if (local == NULL) return 0;
+  if (local->endpc == proto->sizecode && proto->sizep > 0) return 1;
+  /* A `local function` captures itself in the instruction before its scope begins. */
+  for (at = local->startpc - (local->startpc > 0); at < local->endpc; at++) {
+    const Proto *inner;
+    if (GET_OPCODE(proto->code[at]) != OP_CLOSURE) continue;
+    if (at < local->startpc && GETARG_A(proto->code[at]) != reg) continue;
+    inner = proto->p[GETARG_Bx(proto->code[at])];
+    for (n = 0; n < inner->sizeupvalues; n++)
+      if (inner->upvalues[n].instack && inner->upvalues[n].idx == reg) return 1;
+  }
+  return 0;
+}
+
+/* Whether a frame can go on at `pc` of `to` without harm, however that place was chosen. A closure
+   made earlier points straight at the register of each variable that it has captured, until the
+   frame closes that variable. If `to` never did, the closure would write into whatever came next. */
+static int is_sound(const lua_State *thread, const CallInfo *ci, const Proto *to, int pc) {
+  const UpVal *cell;
+  for (cell = thread->openupval; cell != NULL; cell = cell->u.open.next) {
+    int is_this_frames = cell->v >= ci->u.l.base && cell->v < ci->next->func;
+    if (is_this_frames && !closes(to, (int)(cell->v - ci->u.l.base), pc)) return 0;
+  }
+  return 1;
 }
 
 /* Points a coroutine's slots at the successors of their closures. Returns how many of its calls go
@@ -74,7 +112,7 @@ int cw_update_stack(lua_State *thread, LClosure *(*successor)(LClosure *, void *
       ptrdiff_t top = ci->u.l.base - thread->stack + new->p->maxstacksize;
       if (thread->status != LUA_YIELD) continue; /* it died of an error */
       pc = top < LUAI_MAXSTACK / 2 ? matching_pc(old->p, currentpc(ci), new->p) : -1;
-      if (pc < 0) {
+      if (pc < 0 || !is_sound(thread, ci, new->p, pc)) {
         left_behind++;
         continue;
       }

@@ -1,5 +1,7 @@
 //! The drawing calls, a file per family. Each takes time bounded by the screen, whatever its
 //! arguments. This file has what they share: the canvas, and its simplest calls.
+//!
+//! The algorithms are TIC-80's, by Vadim Grigoruk, down to their rounding: a cart needs the same pixels.
 
 mod clip;
 mod compose;

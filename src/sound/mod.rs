@@ -1,4 +1,5 @@
 //! Sound: a sequencer that fills the registers each frame, and a synthesiser that plays them.
+//! Both follow the algorithms of TIC-80, by Vadim Grigoruk.
 
 mod music;
 mod steps;

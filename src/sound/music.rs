@@ -85,7 +85,7 @@ impl Track {
 
     /// Each channel's pattern in the current block; 0 is none.
     fn patterns(&self, ram: &Ram) -> [usize; CHANNELS] {
-        let block = ram.word(self.address + 3 * usize::from(ram[BLOCK]));
+        let block = ram.word(nth(self.address, 3, ram[BLOCK]));
         std::array::from_fn(|channel| (block >> (6 * channel) & 63) as usize)
     }
 }
@@ -154,7 +154,7 @@ impl Music {
             return looped || ram[FLAGS] & MODE != PLAY_BLOCK;
         }
         ram[BLOCK] = ram[BLOCK].wrapping_add(1);
-        let is_over = ram[BLOCK] >= 16 || track.patterns(ram) == [0; CHANNELS];
+        let is_over = ram[BLOCK] as i8 >= 16 || track.patterns(ram) == [0; CHANNELS];
         if is_over && looped {
             ram[BLOCK] = 0;
         }
@@ -168,7 +168,7 @@ impl Music {
     }
 
     fn track(&self, ram: &Ram) -> Track {
-        let address = ram::TRACKS + 51 * usize::from(ram[TRACK] % 8);
+        let address = nth(ram::TRACKS, 51, ram[TRACK]);
         let [tempo, shortening, speed] = *ram.array(address + 48);
         let choose = |wanted: i32, own: i32| i64::from(if wanted < 0 { own } else { wanted });
         Track {
@@ -178,6 +178,12 @@ impl Music {
             length: 64 - i64::from(shortening),
         }
     }
+}
+
+/// The address of an item in a list. A cart can poke any signed byte for the index, and TIC-80 then
+/// reads what lies that far off, which is still in RAM.
+fn nth(list: usize, size: isize, index: u8) -> usize {
+    list.wrapping_add_signed(size * isize::from(index as i8))
 }
 
 /// The fields of a pattern's row.

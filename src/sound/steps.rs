@@ -1,6 +1,7 @@
 //! Band-limited steps: from changes of level at exact cycles to 44,100 Hz samples.
 //!
-//! The `blip_buf` crate does this job, but its buffer cannot be cloned, and snapshots need that.
+//! The method is that of Shay Green's blip_buf, which TIC-80 uses. The crate of that name has a buffer
+//! that cannot be cloned, and snapshots need that.
 
 use std::f64::consts::PI;
 use std::sync::LazyLock;

@@ -33,7 +33,7 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
         warnings.push(Fault::at(lines(&text).count(), cause));
     }
     let mut contents = Contents::default();
-    let tags: Vec<Tag> = (1..).zip(lines(&text)).filter_map(Tag::parse).collect();
+    let tags = without_mere_comments(&text, warnings);
     let code_end = tags.iter().find(|tag| tag.opens).map_or(text.len(), |tag| tag.start.max(1) - 1);
 
     let opened: BTreeSet<&str> = tags.iter().filter(|tag| tag.opens).map(|tag| tag.name).collect();
@@ -49,7 +49,7 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
             continue;
         }
         match tags[index..].iter().find(|other| !other.opens && other.name == name) {
-            Some(end) => read_section(tag, &text[tag.start..end.start], &mut contents, warnings)?,
+            Some(end) => read_section([tag, end], &text, &mut contents, warnings)?,
             None => {
                 let cause = format!("this section has no `-- </{name}>`, so it is ignored");
                 warnings.push(Fault::at(line, cause));
@@ -76,11 +76,41 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     Ok(contents)
 }
 
+/// The tags in `text`, less those that TIC-80 takes for comments and that have no good row after them,
+/// such as a remark `--<PALETTE>`.
+fn without_mere_comments<'a>(text: &'a [u8], warnings: &mut Vec<Fault>) -> Vec<Tag<'a>> {
+    let all: Vec<Tag> = (1..).zip(lines(text)).filter_map(Tag::parse).collect();
+    let (mut tags, mut rest, mut has_warned) = (Vec::new(), &all[..], false);
+    while let [tag, after @ ..] = rest {
+        rest = after;
+        let end = after.first().filter(|end| !end.opens && end.name == tag.name);
+        let body = &text[tag.start..after.first().map_or(text.len(), |next| next.start)];
+        let mut rows = lines(body).skip(1).map(|(_, row)| row.trim_ascii());
+        let is_data = |row: &[u8]| split_row(row).is_some_and(|(_, digits)| tag.fits(digits));
+        let is_empty = end.is_some() && rows.all(<[u8]>::is_empty);
+        let is_seen = tag.is_exact && end.is_none_or(|end| end.is_exact);
+        if !tag.opens || is_seen || is_empty || lines(body).any(|(_, row)| is_data(row)) {
+            tags.push(*tag);
+            continue;
+        }
+        rest = &after[usize::from(end.is_some())..];
+        if !std::mem::replace(&mut has_warned, true) {
+            let cause =
+                format!("this is a comment, as in TIC-80: no row of <{}> follows", tag.name);
+            warnings.push(Fault::at(tag.line, cause));
+        }
+    }
+    tags
+}
+
 /// A line that opens or closes a section.
+#[derive(Clone, Copy)]
 struct Tag<'a> {
     /// With its bank's digit, such as `TILES1`.
     name: &'a str,
     opens: bool,
+    /// Whether it is spelled and placed as TIC-80 needs it.
+    is_exact: bool,
     line: usize,
     start: usize,
 }
@@ -92,7 +122,8 @@ impl<'a> Tag<'a> {
             Some(rest) => (&rest[..memchr::memchr(b'>', rest)?], false),
             None => (inside.strip_suffix(b">")?, true),
         };
-        let tag = Self { name: str::from_utf8(name).ok()?, opens, line, start };
+        let is_exact = if opens { text.trim_ascii_start() } else { text }.starts_with(b"-- <");
+        let tag = Self { name: str::from_utf8(name).ok()?, opens, is_exact, line, start };
         let kind = tag.kind();
         (SECTIONS.iter().any(|section| section.0 == kind) || OTHER_SECTIONS.contains(&kind))
             .then_some(tag)
@@ -100,6 +131,13 @@ impl<'a> Tag<'a> {
 
     fn kind(&self) -> &'a str {
         self.name.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(self.name)
+    }
+
+    /// Whether these are the digits of a whole row of this section.
+    fn fits(&self, digits: &[u8]) -> bool {
+        let section = SECTIONS.iter().find(|section| section.0 == self.kind());
+        section.is_none_or(|section| digits.len() == 2 * section.2)
+            && digits.iter().all(u8::is_ascii_hexdigit)
     }
 
     fn bank(&self) -> Option<usize> {
@@ -116,10 +154,11 @@ fn comment(line: &[u8]) -> Option<&[u8]> {
     line.trim_ascii_start().strip_prefix(b"--").map(<[u8]>::trim_ascii)
 }
 
-/// Reads `body`, which begins with the line of `tag`.
+/// Reads the rows between two tags. A bad one is an error, unless TIC-80 would not see the section
+/// and so would run the cart.
 fn read_section(
-    tag: &Tag,
-    body: &[u8],
+    [tag, end]: [&Tag; 2],
+    text: &[u8],
     contents: &mut Contents,
     warnings: &mut Vec<Fault>,
 ) -> Result<(), Fault> {
@@ -132,23 +171,32 @@ fn read_section(
         _ => return Ok(()),
     };
     let (name, rows) = (tag.name, bytes.len() / width);
-    for (line, (_, text)) in (tag.line..).zip(lines(body)).skip(1) {
-        if text.trim_ascii().is_empty() {
-            continue;
-        }
-        let Some((number, digits)) = split_row(text) else {
-            let found = quoted(text.trim_ascii());
-            let cause = format!("expected a row of <{name}> such as `-- 000:...`, found {found}");
-            return Err(Fault::at(line, cause));
+    let mut has_warned = false;
+    for (line, (_, text)) in (tag.line..).zip(lines(&text[tag.start..end.start])).skip(1) {
+        let read = match split_row(text) {
+            None if text.trim_ascii().is_empty() => continue,
+            None => {
+                let found = quoted(text.trim_ascii());
+                Err(format!("expected a row of <{name}> such as `-- 000:...`, found {found}"))
+            }
+            Some((number, _)) if number >= rows => {
+                let last = rows - 1;
+                let cause = format!("<{name}> ends at row {last:03}, so the rest of it is ignored");
+                warnings.push(Fault::at(line, cause));
+                break;
+            }
+            Some((number, digits)) => {
+                read_row(digits, &mut bytes[number * width..][..width], high_first)
+                    .map_err(|cause| format!("row {number:03} of <{name}> {cause}"))
+            }
         };
-        if number >= rows {
-            let last = rows - 1;
-            let cause = format!("<{name}> ends at row {last:03}, so the rest of it is ignored");
-            warnings.push(Fault::at(line, cause));
-            break;
+        match read {
+            Err(cause) if tag.is_exact && end.is_exact => return Err(Fault::at(line, cause)),
+            Err(cause) if !std::mem::replace(&mut has_warned, true) => {
+                warnings.push(Fault::at(line, cause + "; such rows are ignored"));
+            }
+            _ => {}
         }
-        read_row(digits, &mut bytes[number * width..][..width], high_first)
-            .map_err(|cause| Fault::at(line, format!("row {number:03} of <{name}> {cause}")))?;
     }
     Ok(())
 }
@@ -177,19 +225,18 @@ const HEX_VALUES: [u8; 256] = {
 
 fn read_row(digits: &[u8], row: &mut [u8], high_first: bool) -> Result<(), String> {
     let value = |digit: u8| HEX_VALUES[usize::from(digit)];
-    let mut all = 0;
+    if digits.iter().fold(0, |all, &digit| all | value(digit)) > 15 {
+        let rest = &digits[digits.iter().take_while(|digit| digit.is_ascii_hexdigit()).count()..];
+        return Err(format!("has something other than hex digits at {}", quoted(rest)));
+    }
+    if digits.len() != row.len() * 2 {
+        return Err(format!("has {} hex digits, and needs {}", digits.len(), row.len() * 2));
+    }
     for (byte, &[first, second]) in row.iter_mut().zip(digits.as_chunks().0) {
         let (first, second) = (value(first), value(second));
-        all |= first | second;
         *byte = if high_first { first << 4 | second } else { second << 4 | first };
     }
-    if all < 16 && digits.len() == row.len() * 2 {
-        return Ok(());
-    }
-    Err(match digits.iter().position(|&digit| value(digit) > 15) {
-        Some(at) => format!("has something other than hex digits at {}", quoted(&digits[at..])),
-        None => format!("has {} hex digits, and needs {}", digits.len(), row.len() * 2),
-    })
+    Ok(())
 }
 
 /// The text of a cart. No line of the code may look like a section's tag.

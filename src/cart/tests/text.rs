@@ -147,3 +147,19 @@ fn the_save_key_is_the_saveid_or_else_bank_0() {
     let key = load(CODE).unwrap().tic80_save_key();
     assert_eq!((key.len(), &key[82_264..82_267]), (82_360, &[0x1a, 0x1c, 0x2c][..]));
 }
+
+#[test]
+fn what_tic80_takes_for_a_comment_never_stops_a_cart() {
+    let load = |text: &str| Cart::from_bytes("a.lua", text.as_bytes()).unwrap();
+    for remark in ["--<PALETTE>\n-- 00bbbbbb\n--</PALETTE>", "--<MAP>", "--  <SFX>\nz=3\n-- </SFX>"]
+    {
+        let code = format!("x=1\n{remark}\ny=2");
+        let cart = load(&code);
+        assert_eq!((cart.code(), cart.warnings().len()), (code.as_bytes(), 1));
+        assert!(cart.banks() == load("x=1").banks());
+    }
+    let row = format!("-- 001:{}", "7".repeat(64));
+    let damaged = load(&format!("x=1\n--<TILES>\n-- 000:123\n{row}\n--</TILES>"));
+    assert!(damaged.warnings()[0].starts_with("a.lua:3: row 000"));
+    assert!(damaged.banks() == load(&format!("x=1\n-- <TILES>\n{row}\n-- </TILES>")).banks());
+}

@@ -37,6 +37,12 @@ fn compile(patched: &Path) {
     if env::var_os("CARGO_CFG_UNIX").is_some() {
         build.define("LUA_USE_POSIX", None);
     }
+    if env::var_os("CARGO_FEATURE_CHECKED_HEAP").is_some() {
+        build.define("CW_ASSERTIONS", None);
+    }
+    if env::var_os("CARGO_FEATURE_PORTABLE_DISPATCH").is_some() {
+        build.define("CW_SWITCH_DISPATCH", None);
+    }
     // Even debug builds play carts at full speed.
     build.opt_level(2).warnings(false);
     if !build.get_compiler().is_like_msvc() {

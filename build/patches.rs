@@ -32,6 +32,12 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("lstring.c", "point2uint(str) % STRCACHE_N", "cast_uchar(*str) % STRCACHE_N"),
     ("ltablib.c", "rnd = l_randomizePivot();", "rnd = rnd * 1664525u + 1013904223u;"),
     // Key order does not depend on when the collector runs (identity.c).
+    // The collector empties the cache of closures, so one from there uses up a serial too.
+    (
+        "lvm.c",
+        "setclLvalue(L, ra, ncl);  /* push",
+        "{ (void)next_serial(L, SERIAL_FUNCTION); setclLvalue(L, ra, ncl); } /* push",
+    ),
     ("lgc.c", "setdeadvalue(wgkey(n));", "cw_bury_key(n);"),
     (
         "ltable.c",
@@ -93,12 +99,22 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "luaF_initupvals(L, cl);",
         "{} if (G(L)->hosting.on_load) G(L)->hosting.on_load(L, cl->p);",
     ),
-    // Speed: our own dispatch loop (execute.c), and copies that a just-written value can feed.
+    // Lua's loop becomes `stock_execute`, which can also run a single instruction for ours (general.c).
     (
         "lvm.c",
         "void luaV_execute (lua_State *L) {",
-        "static inline void stock_execute (lua_State *L) {",
+        "INLINE void stock_execute (lua_State *L, const int only) { int fetched = 0;",
     ),
+    ("lvm.c", "ci->callstatus |= CIST_FRESH;", "if (only == EVERY_INSTRUCTION) {}"),
+    (
+        "lvm.c",
+        "    vmfetch();\n    vmdispatch (GET_OPCODE(i)) {",
+        "if (only == EVERY_INSTRUCTION) vmfetch()
+         else if (fetched++) return;
+         else ra = RA((i = ci->u.l.savedpc[-1]));
+         vmdispatch (only == EVERY_INSTRUCTION ? (int)GET_OPCODE(i) : only) {",
+    ),
+    // Speed: prefetching in the sweep, and copies that a just-written value can feed.
     ("lgc.c", "int marked = curr->marked;", "{} PREFETCH(curr->next);"),
     ("lfunc.c", "luaM_freearray(L, f->code, f->sizecode);", "cw_free_ops(L, f); {}"),
     (

@@ -8,7 +8,12 @@ local vectors = require "vmath"
 -- The script is free to use these names for globals of its own.
 local btn, mouse, trace, memcpy, poke4 = btn, mouse, trace, memcpy, poke4
 local cls, circ, pix, rect, spr, draw_text = cls, circ, pix, rect, spr, print
-local warn = rawget(package, "cartwheel_warn") or trace
+
+---Goes to standard error and the screen, and in TIC-80 to its console.
+---@param text string
+local function warn(text)
+  trace(text, 4, "cartwheel.warning") ---@diagnostic disable-line: redundant-parameter
+end
 
 local WORLD_WIDTH, WORLD_HEIGHT = 1280, 720
 local SCALE = 240 / WORLD_WIDTH

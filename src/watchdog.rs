@@ -19,7 +19,10 @@ pub static LAST_RESORT: OnceLock<fn(&str)> = OnceLock::new();
 pub enum Reason {
     Timeout = 1,
     Interrupted,
+    /// The heap is at its limit.
     Heap,
+    /// The system has no more memory for the heap.
+    System,
     Trace,
 }
 
@@ -69,7 +72,8 @@ impl Watchdog {
 
     #[inline]
     pub fn reason(&self) -> Option<Reason> {
-        let reasons = [Reason::Timeout, Reason::Interrupted, Reason::Heap, Reason::Trace];
+        let reasons =
+            [Reason::Timeout, Reason::Interrupted, Reason::Heap, Reason::System, Reason::Trace];
         reasons.get(usize::from(self.stop.load(Relaxed)).checked_sub(1)?).copied()
     }
 

@@ -3,9 +3,9 @@
 
 use memchr::memmem;
 
-use super::tokens::{Kind, tokens};
 use crate::cart::encoding::lines;
 use crate::cart::text::is_section_tag;
+use crate::cart::tokens::{Kind, tokens};
 
 /// Turns every line end that Lua knows into `\n`, since a text cart keeps no carriage return.
 pub(super) fn plain_line_ends(code: &[u8]) -> Vec<u8> {

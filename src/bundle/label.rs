@@ -23,6 +23,35 @@ pub(super) struct Label {
 }
 
 impl Label {
+    /// A warning for each text that the label cannot show as it is written.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let canvas = Canvas { image: RgbaImage::default(), font: Font::default() };
+        let author = self.author.as_ref().map(|author| format!("by {author}"));
+        let texts = [
+            ("title", Some(&self.title)),
+            ("author", author.as_ref()),
+            ("desc", self.description.as_ref()),
+        ];
+        let warning = |(tag, text): (&str, Option<&String>)| {
+            let text = text?;
+            let is_cut = match tag {
+                "desc" => canvas.wrap(text).len() > self.description_rows().count(),
+                _ => canvas.width(text) > Canvas::TEXT_WIDTH,
+            };
+            match text.chars().find(|c| !is_in_font(*c)) {
+                Some(c) => Some(format!(
+                    "the label's font has only ASCII, so it shows `?` for {c:?} in the {tag}"
+                )),
+                None => is_cut.then(|| format!("the label has room for only a part of the {tag}")),
+            }
+        };
+        texts.into_iter().filter_map(warning).collect()
+    }
+
+    fn description_rows(&self) -> impl Iterator<Item = u32> {
+        (if self.author.is_some() { 196 } else { 184 }..210).step_by(9)
+    }
+
     pub(super) fn draw(&self) -> RgbaImage {
         let mut canvas = Canvas { image: RgbaImage::new(SIDE, SIDE), font: Font::default() };
         canvas.case();
@@ -35,12 +64,15 @@ impl Label {
             canvas.text(&format!("by {author}"), 182, 1, GOLD);
         }
         let lines = canvas.wrap(self.description.as_deref().unwrap_or_default());
-        let top = if self.author.is_some() { 196 } else { 184 };
-        for (y, line) in (top..210).step_by(9).zip(lines) {
+        for (y, line) in self.description_rows().zip(lines) {
             canvas.text(&line, y, 1, PALE);
         }
         canvas.image
     }
+}
+
+fn is_in_font(c: char) -> bool {
+    c.is_ascii_graphic() || c == ' '
 }
 
 struct Canvas {
@@ -84,7 +116,7 @@ impl Canvas {
 
     /// The columns of a character that have ink, and a blank one after them.
     fn columns(&self, c: char) -> Vec<u8> {
-        let code = if c.is_ascii_graphic() || c == ' ' { c } else { '?' } as usize;
+        let code = if is_in_font(c) { c } else { '?' } as usize;
         let rows = &self.font.0[code * 8..][..8];
         let column = |x: u8| rows.iter().rev().fold(0_u8, |bits, row| bits << 1 | row >> x & 1);
         let all: Vec<u8> = (0..8).map(column).collect();

@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 
 use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
 use super::gather::Gathered;
-use super::tokens::{Kind, tokens};
 use crate::cart::art::art_tags;
-use crate::cart::header::{BUILT_ENDING, is_defold_script, times_built};
+use crate::cart::built::{self, times_built};
+use crate::cart::header::is_defold_script;
+use crate::cart::tokens::code_tokens;
 
 /// What follows the value of an art tag once its file is built in, and so stops it counting.
 pub(super) const BUILT_IN: &str = " (built in)";
@@ -30,9 +31,8 @@ pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
     }
     if !modules.is_empty() {
         reopen(&mut code);
-        let first = tokens(&code).find(|token| token.kind != Kind::Comment);
-        let first = first.map_or(0, |token| token.span.start);
-        code.splice(first..first, *b"goto cartwheel_modules ::cartwheel_start:: do ");
+        let first = code_tokens(&code).next().map_or(0, |token| token.span.start);
+        code.splice(first..first, built::OPENING.iter().copied());
         code.extend(searcher(modules));
     }
     if is_defold_script(&code) {
@@ -63,7 +63,7 @@ local file, source
             [b"\nif ", &tests, b" then file, source = ", &file, b", ", &literal(source), b" end\n"];
         lua.extend(parts.concat());
     }
-    [&lua, GIVE_UP, LOAD, BUILT_ENDING].concat()
+    [&lua, GIVE_UP, LOAD, built::ENDING].concat()
 }
 
 /// Lets code that was built before find modules besides its own, so that work on it can go on.

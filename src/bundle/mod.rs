@@ -5,7 +5,7 @@ mod gather;
 mod label;
 mod link;
 mod requires;
-mod tokens;
+mod stable;
 mod trial;
 mod unpack;
 
@@ -38,6 +38,7 @@ pub struct Bundle {
     label: Label,
     modules: Vec<String>,
     warnings: Vec<String>,
+    stable_warnings: Vec<String>,
 }
 
 /// Why a cart cannot be built. `Display` is safe to print on a terminal.
@@ -91,6 +92,12 @@ impl Bundle {
             warnings.extend(departure(&contents, &trial)?);
         }
 
+        let sources = modules.values().map(|module| (&*module.name, &*module.source));
+        let mut missing = stable::missing([(cart.name(), cart.code())].into_iter().chain(sources));
+        if trial.has_played_pcm && !missing.iter().any(|known| known.ends_with(stable::PCM)) {
+            missing.push(stable::PCM.into());
+        }
+
         let files: BTreeSet<_> =
             modules.values().map(|module| printable(&module.relative)).collect();
         Ok(Self {
@@ -98,6 +105,7 @@ impl Bundle {
             label: label_of(cart, &trial.last_picture),
             modules: files.into_iter().collect(),
             warnings: warnings.iter().map(|warning| printable(warning)).collect(),
+            stable_warnings: missing.iter().map(|warning| printable(warning)).collect(),
         })
     }
 
@@ -114,6 +122,16 @@ impl Bundle {
     /// Reasons why the built cart may not work, safe to print on a terminal.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// What the cart uses that TIC-80's stable release, 1.1, lacks. Safe to print on a terminal.
+    pub fn stable_warnings(&self) -> &[String] {
+        &self.stable_warnings
+    }
+
+    /// What the label of [`to_png`](Self::to_png) cannot show. Safe to print on a terminal.
+    pub fn label_warnings(&self) -> Vec<String> {
+        self.label.warnings()
     }
 
     /// The cart as a text project, for a `.lua` file.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::tokens::{Kind, Token, tokens};
-use crate::cart::header::times_built;
+use crate::cart::built::times_built;
+use crate::cart::tokens::{Token, code_tokens};
 
 #[derive(Debug, Default)]
 pub(super) struct Mentions {
@@ -16,6 +16,8 @@ pub(super) struct Mentions {
     pub(super) built_in: Vec<String>,
     /// Whether the code brings its own `require`, or its own way to search.
     pub(super) has_loader: bool,
+    /// Whether it uses `...`, which in a module's top level is the name that it was required by.
+    pub(super) has_dots: bool,
     pub(super) strings: BTreeSet<String>,
 }
 
@@ -33,7 +35,7 @@ pub(super) enum Name {
 }
 
 pub(super) fn scan(code: &[u8]) -> Mentions {
-    let tokens: Vec<Token> = tokens(code).filter(|token| token.kind != Kind::Comment).collect();
+    let tokens: Vec<Token> = code_tokens(code).collect();
     let text = |at: usize| tokens.get(at).map_or(&b""[..], |token| token.text);
     let string = |at: usize| {
         let inside = str::from_utf8(tokens.get(at)?.inside()?).ok()?;
@@ -44,8 +46,11 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
         (Some(name), b")" | b",") => Name::Exact(name),
         (Some(start), _) => Name::Beginning(start),
         _ => {
-            let is_format = text(at) == b"(" || (text(at), text(at + 2)) == (b"string", b"format");
-            let format = [at + 1, at + 4].into_iter().find_map(string).filter(|_| is_format);
+            let format = match (text(at), text(at + 2)) {
+                (b"(", _) => string(at + 1),
+                (b"string", b"format") => string(at + 4),
+                _ => None,
+            };
             Name::Beginning(format.unwrap_or_default().split('%').take(1).collect())
         }
     };
@@ -55,7 +60,15 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
     let (mut line, mut counted) = (1, 0);
     for (at, token) in tokens.iter().enumerate() {
         let before = |distance: usize| text(at.wrapping_sub(distance));
+        let mut note = |name| {
+            line += memchr::memchr_iter(b'\n', &code[counted..token.span.start]).count();
+            counted = token.span.start;
+            mentions.requires.push(Require { name, line });
+        };
         if let Some(value) = string(at) {
+            if value == "require" && matches!(before(2), b"_G" | b"_ENV") {
+                note(Name::Beginning(String::new()));
+            }
             let templates =
                 value.split(';').filter(|part| part.contains('?') && part.ends_with(".lua"));
             mentions.templates.extend(templates.map(String::from));
@@ -68,8 +81,13 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
             }
             (b"cartwheel_modules", b":") => in_searcher = was_built,
             (b"name", b"==") if in_searcher => mentions.built_in.extend(string(at + 2)),
+            (b"...", _) => mentions.has_dots = true,
             (b"searchers", _) => mentions.has_loader |= !in_searcher,
-            (b"require", _) if matches!(before(1), b"." | b":") && before(2) != b"_G" => {}
+            (b"require", _)
+                if matches!(before(1), b"." | b":") && !matches!(before(2), b"_G" | b"_ENV") => {}
+            // `local require = require` only makes it quicker to reach.
+            (b"require", b"=") if text(at + 2) == b"require" && before(1) == b"local" => {}
+            (b"require", _) if [1, 2, 3].map(before) == [&b"="[..], b"require", b"local"] => {}
             (b"require", next) if next == b"=" || before(1) == b"function" => {
                 mentions.has_loader = true
             }
@@ -81,9 +99,7 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
                         .map_or(Name::Beginning(String::new()), |comma| argument(comma + 1)),
                     _ => string(at + 1).map_or(Name::Beginning(String::new()), Name::Exact),
                 };
-                line += memchr::memchr_iter(b'\n', &code[counted..token.span.start]).count();
-                counted = token.span.start;
-                mentions.requires.push(Require { name, line });
+                note(name);
             }
             _ => {}
         }

@@ -13,12 +13,18 @@ use crate::files::printable;
 pub struct LoadError {
     report: String,
     pub(super) files: Vec<PathBuf>,
+    is_mendable: bool,
 }
 
 impl LoadError {
     /// The files that loading read or looked for. A change to one of them may mend the error.
     pub fn files(&self) -> Vec<PathBuf> {
         self.files.clone()
+    }
+
+    /// Whether an edit could mend it. It cannot if the file is no Lua cart at all.
+    pub fn is_mendable(&self) -> bool {
+        self.is_mendable
     }
 }
 
@@ -35,11 +41,17 @@ impl std::error::Error for LoadError {}
 pub(crate) struct Fault {
     line: Option<usize>,
     cause: String,
+    is_mendable: bool,
 }
 
 impl Fault {
     pub(super) fn at(line: usize, cause: impl Into<String>) -> Self {
-        Self { line: Some(line), cause: cause.into() }
+        Self { line: Some(line), cause: cause.into(), is_mendable: true }
+    }
+
+    /// The fault of a file that is no Lua cart at all.
+    pub(super) fn wrong_file(cause: impl Into<String>) -> Self {
+        Self { line: None, cause: cause.into(), is_mendable: false }
     }
 
     pub(crate) fn describe(&self, file: &str) -> String {
@@ -50,13 +62,13 @@ impl Fault {
     }
 
     pub(super) fn in_file(self, file: &str) -> LoadError {
-        LoadError { report: self.describe(file), files: Vec::new() }
+        LoadError { report: self.describe(file), files: Vec::new(), is_mendable: self.is_mendable }
     }
 }
 
 impl From<String> for Fault {
     fn from(cause: String) -> Self {
-        Self { line: None, cause }
+        Self { line: None, cause, is_mendable: true }
     }
 }
 

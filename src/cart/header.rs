@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::encoding::lines;
+use super::tokens::long_bracket;
 
 /// The language byte of Lua.
 pub(super) const LUA: u8 = 10;
@@ -111,25 +112,4 @@ pub(crate) fn opening_tags(code: &[u8]) -> Vec<OpeningTag<'_>> {
         }
     }
     tags
-}
-
-/// The length of the `[==[ ... ]==]` with which `text` begins. An unclosed one runs to the end.
-pub(crate) fn long_bracket(text: &[u8]) -> Option<usize> {
-    let rest = text.strip_prefix(b"[")?;
-    let level = rest.iter().take_while(|&&byte| byte == b'=').count();
-    let body = rest[level..].strip_prefix(b"[")?;
-    let closing = [b"]", &rest[..level], b"]"].concat();
-    Some(memmem::find(body, &closing).map_or(text.len(), |at| at + 2 * closing.len()))
-}
-
-/// How the code of a cart ends once modules are built into it.
-pub(crate) const BUILT_ENDING: &[u8] = b"end end goto cartwheel_start\n";
-
-/// How often modules were built into `code`. Each time gave it a function to make before all else.
-pub(crate) fn times_built(code: &[u8]) -> u8 {
-    let ending = BUILT_ENDING.trim_ascii_end();
-    if !code.trim_ascii_end().ends_with(ending) {
-        return 0;
-    }
-    memmem::find_iter(code, ending).count().try_into().unwrap_or(u8::MAX)
 }

@@ -83,7 +83,7 @@ fn load_files(
 
     if let Some(lib) = options.libs.iter().find(|lib| !fs::metadata(lib).is_ok_and(|m| m.is_dir()))
     {
-        let fault = Fault::from("there is no such folder of modules");
+        let fault = Fault::wrong_file("there is no such folder of modules");
         return Err(fault.in_file(&lib.display().to_string()));
     }
     loaded.modules = Modules::new([&[folder], &options.libs[..]].concat());
@@ -119,28 +119,34 @@ impl Loaded {
 }
 
 fn read(extension: &str, bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
-    let not_lua = |language| format!("this cart is in {language}, and cartwheel runs only Lua");
+    let not_lua = |language| {
+        Fault::wrong_file(format!("this cart is in {language}, and cartwheel runs only Lua"))
+    };
     let is_png = bytes.starts_with(image::SIGNATURE);
     if bytes.len() > FILE_LIMIT {
         return Err(format!("it is over the size limit for a cart, {} MB", FILE_LIMIT >> 20).into());
     }
     let contents = match (is_text(extension), is_png) {
-        (true, true) => return Err("it is a PNG, not Lua: rename it to end in .png".into()),
+        (true, true) => {
+            return Err(Fault::wrong_file("it is a PNG, not Lua: rename it to end in .png"));
+        }
         (true, false) => text::read(bytes, warnings)?,
         (false, true) => png_cart::read(bytes, warnings)?,
         (false, false) => {
             let read = tic::read(bytes, warnings);
             let has_code = read.as_ref().is_ok_and(|contents| !contents.code.is_empty());
             if let Some(language) = header::language_of_extension(extension) {
-                return Err(not_lua(language).into());
+                return Err(not_lua(language));
             } else if extension != "tic" && !has_code {
-                return Err("it is not a cart: a cart is a .lua, .tic or .png file".into());
+                return Err(Fault::wrong_file(
+                    "it is not a cart: a cart is a .lua, .tic or .png file",
+                ));
             }
             read?
         }
     };
     match header::other_language(&contents.code, contents.language) {
-        Some(language) => Err(not_lua(language).into()),
+        Some(language) => Err(not_lua(language)),
         None => Ok(contents),
     }
 }

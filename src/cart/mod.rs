@@ -2,6 +2,7 @@
 
 pub(crate) mod art;
 pub(crate) mod bank;
+pub(crate) mod built;
 mod cover;
 pub(crate) mod csv_map;
 pub(crate) mod disk;
@@ -17,6 +18,7 @@ pub(crate) mod sheet;
 pub(crate) mod text;
 pub(crate) mod tic;
 mod tiled;
+pub(crate) mod tokens;
 
 #[cfg(test)]
 mod tests;
@@ -100,6 +102,11 @@ impl Cart {
             [] => self.banks()[0].bytes().to_vec(),
             id => id[..id.len().min(63)].to_vec(),
         }
+    }
+
+    /// See [`built`].
+    pub(crate) fn times_built(&self) -> u8 {
+        built::times_built(self.code())
     }
 
     pub(crate) fn banks(&self) -> &[Arc<Bank>; 8] {

@@ -34,7 +34,8 @@ pub(crate) struct Module {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ModuleError {
-    /// The paths that were tried.
+    /// The paths that were tried. Like a reason, they start from the folder that was searched and
+    /// leave out where that is, since a cart can catch the error and draw it.
     NotFound(Vec<String>),
     /// Why the module cannot be had, as a clause that names the file.
     Refused(String),
@@ -61,6 +62,7 @@ pub(crate) struct Modules {
 #[derive(Default)]
 struct Seen {
     places: BTreeMap<PathBuf, Place>,
+    asked: Vec<PathBuf>,
     bytes: usize,
     /// The module that each name first led to.
     found: BTreeMap<String, Arc<Module>>,
@@ -97,12 +99,12 @@ impl Modules {
         for (folder, real_folder) in self.folders.iter().zip(self.real_folders()) {
             let Some(real_folder) = real_folder else { continue };
             for candidate in &candidates {
-                let shown = folder.join(candidate).display().to_string();
-                match self.visit(tidy(&real_folder.join(candidate)), &shown, candidate) {
+                match self.visit(tidy(&real_folder.join(candidate)), folder, candidate) {
                     Place::Found(module) => return Ok(module),
                     Place::Unusable(reason) => return Err(ModuleError::Refused(reason)),
-                    Place::Outside => drop(outside.get_or_insert(shown)),
-                    Place::Missing => tried.push(shown),
+                    Place::Outside => drop(outside.get_or_insert(candidate)),
+                    Place::Missing if tried.contains(candidate) => {}
+                    Place::Missing => tried.push(candidate.clone()),
                 }
             }
         }
@@ -115,11 +117,10 @@ impl Modules {
         Err(ModuleError::NotFound(tried))
     }
 
-    /// Every path within the folders that was asked for, whether or not a file was there.
+    /// Every path within the folders that was asked for, whether or not a file was there. One in a
+    /// folder that is reached by a link is given both ways, as the link may come to lead elsewhere.
     pub(super) fn paths(&self) -> Vec<PathBuf> {
-        let seen = self.seen();
-        let inside = seen.places.iter().filter(|(_, place)| !matches!(place, Place::Outside));
-        inside.map(|(path, _)| path.clone()).collect()
+        self.seen().asked.clone()
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -135,7 +136,7 @@ impl Modules {
         self.folders().any(|folder| path.starts_with(folder))
     }
 
-    fn visit(&self, path: PathBuf, shown: &str, relative: &str) -> Place {
+    fn visit(&self, path: PathBuf, folder: &Path, relative: &str) -> Place {
         let mut seen = self.seen();
         if let Some(place) = seen.places.get(&path) {
             return place.clone();
@@ -145,20 +146,26 @@ impl Modules {
                 "the cart is over the limit of {PLACES_LIMIT} module paths"
             ));
         }
-        let mut place = self.read(&path, shown, relative);
+        let mut place = self.read(&path, &folder.join(relative), relative);
+        if !matches!(place, Place::Outside) {
+            let named = std::path::absolute(folder.join(relative)).ok();
+            seen.asked.push(path.clone());
+            seen.asked.extend(named.filter(|named| tidy(named) != path));
+        }
         if let Place::Found(module) = &place {
             seen.bytes += module.source.len();
             if seen.bytes > TOTAL_LIMIT {
                 let limit = TOTAL_LIMIT >> 20;
-                place =
-                    Place::Unusable(format!("{shown}: over the limit for all modules, {limit} MB"));
+                place = Place::Unusable(format!(
+                    "{relative}: over the limit for all modules, {limit} MB"
+                ));
             }
         }
         seen.places.insert(path, place.clone());
         place
     }
 
-    fn read(&self, path: &Path, shown: &str, relative: &str) -> Place {
+    fn read(&self, path: &Path, shown: &Path, relative: &str) -> Place {
         if !self.allows(path) {
             return Place::Outside;
         }
@@ -178,15 +185,15 @@ impl Modules {
             return Place::Missing;
         }
         if extension(&real) != "lua" {
-            return Place::Unusable(format!("{shown}: it is a link to a file that is not Lua"));
+            return Place::Unusable(format!("{relative}: it is a link to a file that is not Lua"));
         }
         match disk::read(&real, MODULE_LIMIT, "a module") {
             Ok(bytes) => Place::Found(Arc::new(Module {
-                name: shown.into(),
+                name: shown.display().to_string(),
                 relative: relative.into(),
                 source: decode_lua(&bytes),
             })),
-            Err(fault) => Place::Unusable(fault.describe(shown)),
+            Err(fault) => Place::Unusable(fault.describe(relative)),
         }
     }
 }

@@ -14,26 +14,28 @@ const INFLATED_LIMIT: usize = 1_445_320;
 /// The longest side of a picture whose pixels are searched. TIC-80's labels are 256x256.
 const SIDE_LIMIT: usize = 2048;
 
-const NOT_A_CART: &str = "this PNG is only a picture: it holds no cart";
-
 pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
     let inflated = match payload_chunk(file)? {
-        Some(payload) => inflate(payload, "the cart within this PNG is damaged")?,
+        Some(payload) => inflate(payload, "the cart within this PNG is damaged".into())?,
         None => {
             let pixels = Image::open(file, SIDE_LIMIT, "a PNG cart")?.rgba()?;
-            inflate(&payload_in_pixels(pixels.as_flattened()).ok_or(NOT_A_CART)?, NOT_A_CART)?
+            let not_a_cart = Fault::wrong_file("this PNG is only a picture: it holds no cart");
+            inflate(
+                &payload_in_pixels(pixels.as_flattened()).ok_or(not_a_cart.clone())?,
+                not_a_cart,
+            )?
         }
     };
     tic::read(&inflated, warnings)
 }
 
-fn inflate(payload: &[u8], otherwise: &str) -> Result<Vec<u8>, Fault> {
+fn inflate(payload: &[u8], otherwise: Fault) -> Result<Vec<u8>, Fault> {
     decompress_to_vec_zlib_with_limit(payload, INFLATED_LIMIT).map_err(|error| match error.status {
         TINFLStatus::HasMoreOutput => {
             format!("the cart within is over the limit for inflated data, {INFLATED_LIMIT} bytes")
                 .into()
         }
-        _ => otherwise.into(),
+        _ => otherwise,
     })
 }
 

@@ -79,13 +79,13 @@ impl Console {
     /// Powers a console on. None of the cart's code runs until the first [`tick`](Self::tick).
     ///
     /// # Errors
-    /// If the system cannot provide the heap, or a thread to watch the time.
+    /// If the system cannot provide a thread to watch the time.
     pub fn new(cart: &Cart, options: Options) -> Result<Self, CartError> {
         let watchdog = Watchdog::start(options.limits.timeout).map_err(|error| {
             CartError::new(ErrorKind::Memory, format!("cannot start a thread: {error}"))
         })?;
         let synth = options.sound.then(Box::default);
-        let vm = Vm::new(Host::new(cart, options, watchdog))?;
+        let vm = Vm::new(Host::new(cart, options, watchdog));
         let saved = *vm.host().machine.ram.array(ram::PERSISTENT);
         let finished = Finished { picture: Picture::default(), synth, saved };
         Ok(Self {

@@ -1,29 +1,19 @@
 //! Noting each chunk's functions as it is compiled, for reloading.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ptr::null;
 
 use mlua::ffi::{lua_State, lua_Writer};
 
 use super::capture::plain_value;
 use super::host::Host;
 use super::layout::{Proto, items, string_bytes};
+use super::names::{Body, SETTABLE, SETTABUP, fields};
 use crate::merge::code::{Chunk, Code, Function};
 use crate::merge::graph::{Text, Value};
 
-const OP_SETTABUP: u32 = 8;
-const OP_SETTABLE: u32 = 10;
-const OP_CLOSURE: u32 = 44;
-
 unsafe extern "C" {
     fn cw_dump(lua: *mut lua_State, proto: *const Proto, writer: lua_Writer, data: *mut c_void);
-    fn cw_closure_name(
-        proto: *const Proto,
-        pc: c_int,
-        owner: *mut *const c_char,
-        name: *mut *const c_char,
-    );
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -94,46 +84,24 @@ unsafe fn describe(code: &mut Code, proto: &Proto, name: Vec<u8>, top_level: &[b
             .map(|upvalue| string_bytes(upvalue.name).into());
         let upvalues: Vec<(Text, bool)> = upvalue_names.zip(top_level.iter().copied()).collect();
 
+        let locals: Vec<_> = items(proto.locals, proto.local_count)
+            .iter()
+            .map(|local| (string_bytes(local.name), local.start as usize..local.end as usize))
+            .collect();
+        let body =
+            Body { instructions, constants: &constants, upvalues: &upvalues, locals: &locals };
+
         let is_root = proto.first_line == 0;
-        for (pc, instruction) in instructions.iter().enumerate() {
-            match instruction & 63 {
-                operation @ (OP_SETTABUP | OP_SETTABLE) => {
-                    let constant = |operand: u32| constants.get(operand.checked_sub(256)? as usize);
-                    let Some(Value::Text(name)) = constant(instruction >> 23) else { continue };
-                    if !is_root {
-                        code.assigned.insert(name.clone());
-                        let table = upvalues.get((instruction >> 6 & 255) as usize);
-                        if operation == OP_SETTABUP
-                            && table.is_some_and(|(name, _)| **name == *b"_ENV")
-                        {
-                            code.assigned_globals.insert(name.clone());
-                        }
-                    } else if constant(instruction >> 14 & 511) == Some(&Value::Nil) {
-                        code.cleared.insert(name.clone());
-                    }
-                }
-                OP_CLOSURE => {
-                    let child = &*children[(instruction >> 14) as usize];
-                    let (mut owner, mut name) = (null(), null());
-                    cw_closure_name(proto, pc as c_int, &mut owner, &mut name);
-                    let parts = [owner, name]
-                        .into_iter()
-                        .filter(|part| !part.is_null())
-                        .map(|part| CStr::from_ptr(part).to_bytes());
-                    let top_level: Vec<bool> = items(child.upvalue_names, child.upvalue_count)
-                        .iter()
-                        .map(|upvalue| {
-                            if upvalue.is_parents_local != 0 {
-                                is_root
-                            } else {
-                                top_level[usize::from(upvalue.index)]
-                            }
-                        })
-                        .collect();
-                    describe(code, child, parts.collect::<Vec<_>>().join(&b'.'), &top_level);
-                }
-                _ => {}
-            }
+        note_assignments(code, &body, is_root);
+        for (&child, name) in children.iter().zip(body.inner_names()) {
+            let top_level: Vec<bool> = items((*child).upvalue_names, (*child).upvalue_count)
+                .iter()
+                .map(|upvalue| match upvalue.is_parents_local {
+                    0 => top_level[usize::from(upvalue.index)],
+                    _ => is_root,
+                })
+                .collect();
+            describe(code, &*child, name, &top_level);
         }
         let function = Function {
             chunk: code.chunks.len() - 1,
@@ -144,5 +112,22 @@ unsafe fn describe(code: &mut Code, proto: &Proto, name: Vec<u8>, top_level: &[b
             children: children.iter().map(|&child| (*child).serial).collect(),
         };
         code.functions.insert(proto.serial, function);
+    }
+}
+
+fn note_assignments(code: &mut Code, body: &Body, is_top_level: bool) {
+    for &instruction in body.instructions {
+        let (operation @ (SETTABUP | SETTABLE), [table, key, value]) = fields(instruction) else {
+            continue;
+        };
+        let Some(Value::Text(name)) = body.constant(key) else { continue };
+        if !is_top_level {
+            code.assigned.insert(name.clone());
+            if operation == SETTABUP && *body.upvalues[table].0 == *b"_ENV" {
+                code.assigned_globals.insert(name.clone());
+            }
+        } else if body.constant(value) == Some(&Value::Nil) {
+            code.cleared.insert(name.clone());
+        }
     }
 }

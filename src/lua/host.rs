@@ -9,6 +9,7 @@ use mlua::ffi::{self, lua_State};
 use super::inspect::Inspection;
 use crate::cart::{Cart, Module};
 use crate::error::CartError;
+use crate::files::printable;
 use crate::machine::Machine;
 use crate::merge::code::Code;
 use crate::options::{Options, WallClock};
@@ -123,10 +124,12 @@ impl Host {
         self.options.wall_clock.as_ref().filter(|_| self.recording.is_none())
     }
 
-    pub(super) fn trace(&mut self, message: &[u8]) {
+    pub(super) fn trace(&mut self, message: &[u8], is_warning: bool) {
         self.traced_bytes += message.len() + TRACE_OVERHEAD;
         if self.traced_bytes > TRACE_LIMIT {
             self.watchdog.stop(Reason::Trace);
+        } else if is_warning {
+            self.events.push(Event::Warning(printable(&String::from_utf8_lossy(message))));
         } else {
             self.events.push(Event::Trace(message.to_vec()));
         }

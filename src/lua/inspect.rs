@@ -139,10 +139,11 @@ impl Inspector<'_> {
     pub fn new_table(&mut self) -> Outcome<Handle> {
         let mut table = None;
         // SAFETY: the stack has room.
-        self.0.unnoticed(|lua| unsafe {
+        let job = |lua| unsafe {
             ffi::lua_newtable(lua);
             table = Some(handle(lua, 1));
-        })?;
+        };
+        self.0.limited(|vm| vm.unnoticed(job))?;
         Ok(table.expect("the job has run"))
     }
 
@@ -189,7 +190,7 @@ impl Inspector<'_> {
         let main_chunk = format!("@{}", self.0.host().program.main_chunk());
         let (mut captured, mut users, mut locals) = (None, Vec::new(), HashMap::new());
         // SAFETY: the functions are all on the stack before anything is allocated.
-        self.0.protected(|lua| unsafe {
+        let job = |lua| unsafe {
             let Capture { graph, places } = captured.insert(capture(lua));
             let mut by_cell = HashMap::new();
             for (function, _, cells) in graph.closures() {
@@ -216,7 +217,8 @@ impl Inspector<'_> {
                 };
                 locals.insert(home.name.to_vec(), local);
             }
-        })?;
+        };
+        self.0.limited(|vm| vm.protected(job))?;
         Ok(locals)
     }
 

@@ -159,6 +159,14 @@ pub struct UpvalueName {
     pub index: u8,
 }
 
+/// A local variable, which is in scope from instruction `start` up to `end`.
+#[repr(C)]
+pub struct LocalName {
+    pub name: *const TString,
+    pub start: c_int,
+    pub end: c_int,
+}
+
 #[repr(C)]
 pub struct Proto {
     next: *mut c_void,
@@ -171,14 +179,14 @@ pub struct Proto {
     pub code_size: c_int,
     line_count: c_int,
     pub child_count: c_int,
-    local_count: c_int,
+    pub local_count: c_int,
     pub first_line: c_int,
     last_line: c_int,
     pub constants: *const TValue,
     pub code: *const u32,
     pub children: *const *mut Proto,
     lines: *const c_int,
-    locals: *const c_void,
+    pub locals: *const LocalName,
     pub upvalue_names: *const UpvalueName,
     pub serial: Serial,
     decoded: [usize; 2],
@@ -258,7 +266,7 @@ unsafe extern "C-unwind" {
 fn the_mirrors_match_the_c_structures() {
     use std::mem::offset_of;
     unsafe extern "C" {
-        static cw_layout: [usize; 12];
+        static cw_layout: [usize; 13];
     }
     let mirrored = [
         offset_of!(State, top),
@@ -273,6 +281,7 @@ fn the_mirrors_match_the_c_structures() {
         offset_of!(Proto, source),
         size_of::<UpvalueName>(),
         size_of::<Hosting>(),
+        size_of::<LocalName>(),
     ];
     // SAFETY: a constant of this type in `c/layout.c`.
     assert_eq!(mirrored, unsafe { cw_layout });

@@ -13,6 +13,7 @@ mod host;
 mod inspect;
 mod layout;
 mod library;
+mod names;
 mod patch;
 mod record;
 mod report;

@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
+use super::heap::Heap;
 use super::host::{Host, Program, Required, TRACE_LIMIT};
 use super::layout::cw_stop;
 use crate::error::{CartError, ErrorKind, Location};
@@ -35,7 +36,13 @@ pub unsafe extern "C" fn on_stop(lua: *mut lua_State, out_of_memory: c_int) {
     // SAFETY: no Lua code runs here.
     let host = unsafe { Host::of(lua) };
     if out_of_memory != 0 {
-        host.watchdog.stop(Reason::Heap);
+        let mut heap = std::ptr::null_mut();
+        // SAFETY: the allocator's data is the VM's heap.
+        let was_refused = unsafe {
+            ffi::lua_getallocf(lua, &mut heap);
+            (*heap.cast::<Heap>()).was_refused
+        };
+        host.watchdog.stop(if was_refused { Reason::System } else { Reason::Heap });
     }
     if host.stopped.is_none() {
         let mut error = stop_error(host, host.watchdog.reason().unwrap_or(Reason::Interrupted));
@@ -59,6 +66,9 @@ pub fn stop_error(host: &Host, reason: Reason) -> CartError {
                 limits.memory >> 20
             ),
         ),
+        Reason::System => {
+            (ErrorKind::Memory, "not enough memory: the system has no more to give".into())
+        }
         Reason::Trace => (
             ErrorKind::Memory,
             format!("`trace` passed its limit of {} MB in one frame", TRACE_LIMIT >> 20),

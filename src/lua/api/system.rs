@@ -1,12 +1,18 @@
 //! Bindings for the log, the clocks, and ending or restarting the cart.
 
 use crate::lua::call::{Call, Outcome, expect, float};
+use crate::lua::layout::tag;
 use crate::lua::report;
+
+/// A third argument by which the bundled libraries make a trace a warning. TIC-80 ignores it.
+const WARNING_MARK: &[u8] = b"cartwheel.warning";
 
 pub fn trace(call: &mut Call) -> Outcome {
     expect(call.count >= 1, c"invalid params, trace(text,[color])\n")?;
+    let is_warning = call.count == 3 && call.tag(2) == tag::SHORT_STRING;
+    let is_warning = is_warning && call.string(2) == Some(WARNING_MARK);
     let text = call.text();
-    call.host().trace(text);
+    call.host().trace(text, is_warning);
     // SAFETY: the state is running this call.
     call.with_state(|lua| unsafe { report::stop_if_told(lua) });
     Ok(0)

@@ -7,6 +7,7 @@
 #include "lprefix.h"
 
 #include "hosting.h"
+#include "ascii.h"
 
 #include "lapi.c"
 #include "lcode.c"

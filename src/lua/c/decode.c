@@ -163,7 +163,7 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
     case OP_FORLOOP: op->kind = DO_FOR_LOOP; break;
     case OP_TFORCALL: op->kind = DO_ITERATE; decode(L, proto, op + 1); break;
     case OP_TFORLOOP: op->kind = DO_ITERATE_LOOP; break;
-    case OP_CLOSURE: op->kind = DO_CLOSURE; op->x.integer = GETARG_Bx(i); break;
+    case OP_CLOSURE: op->kind = DO_CLOSURE; break;
     case OP_VARARG: op->kind = DO_VARARG; break;
     case OP_BAND: case OP_BOR: case OP_BXOR: case OP_SHL: case OP_SHR:
       decode_three_ways(op, proto, b, c, DO_BAND_RR + 3 * (code - OP_BAND), DO_ARITHMETIC_ANY);

@@ -56,7 +56,7 @@ do_SET_UPVALUE: {
 do_GET_GLOBAL: GET(closure->upvals[op->b]->v, NAMED)
 do_GET_ELEMENT: GET(B, find_element(table, op->x.integer))
 do_GET_KEYED: GET(B, find_any(table, REGISTER(op->c)))
-do_GET_ANY: GENERAL(general_get(L)); NEXT();
+do_GET_ANY: GENERAL(any_instruction(L)); NEXT();
 do_GET_FIELD: {
     const TValue *found;
     if (UNLIKELY(!ttistable(B))) goto do_GET_ANY;
@@ -82,11 +82,9 @@ do_SET_GLOBAL_K: SET(closure->upvals[op->a]->v, NAMED, NAME_AS_KEY, CONSTANT(op-
 do_SET_FIELD_R: SET(A, NAMED, NAME_AS_KEY, B)
 do_SET_FIELD_K: SET(A, NAMED, NAME_AS_KEY, CONSTANT(op->b))
 EACH_WAY(SET_KEYED, SET(A, find_any(table, left), left, right))
-do_SET_ANY: GENERAL(general_set(L)); NEXT();
-do_NEW_TABLE: GENERAL(new_table(L, A, op->b, op->c)); NEXT();
-do_SET_LIST:
-  GENERAL(set_list(L, A, op->b, op->c ? op->c : GETARG_Ax(*ci->u.l.savedpc)));
-  GO(op + (op->c ? 1 : 2));
+do_SET_ANY: GENERAL(any_instruction(L)); NEXT();
+do_NEW_TABLE: GENERAL(new_table(L)); NEXT();
+do_SET_LIST: GENERAL(set_list(L)); GO(op + (op->c ? 1 : 2));
 
 ARITHMETIC(ADD, INTEGER(intop(+, a, b)), FLOAT(a + b))
 ARITHMETIC(SUB, INTEGER(intop(-, a, b)), FLOAT(a - b))
@@ -138,7 +136,7 @@ do_FOR_PREPARE:
   if (LIKELY(ttisinteger(A) && ttisinteger(A + 1) && ttisinteger(A + 2)))
     chgivalue(A, intop(-, ivalue(A), ivalue(A + 2)))
   else
-    GENERAL(prepare_loop(L, A));
+    GENERAL(any_instruction(L));
   GO(op->x.target);
 do_FOR_LOOP: {
     StkId index = A;
@@ -259,11 +257,8 @@ call_in_general:
   goto enter;
 do_TAIL_CALL:
   SAVE();
-  if (op->b) L->top = A + op->b;
-  if (!luaD_precall(L, A, LUA_MULTRET)) {
-    replace_caller(L);
-    goto enter;
-  }
+  tail_call(L);
+  if (ci->u.l.savedpc == ci_func(ci)->p->code) goto enter; /* a Lua function has taken the frame */
 called: /* a C function has returned */
   if (op->c) L->top = ci->top;
   base = ci->u.l.base;
@@ -296,8 +291,8 @@ do_RETURN: {
     goto resume;
   }
 
-do_CLOSURE: GENERAL(make_closure(L, closure, (int)op->x.integer, A)); NEXT();
-do_VARARG: GENERAL(copy_varargs(L, op->a / sizeof(TValue), op->b - 1)); NEXT();
+do_CLOSURE: GENERAL(make_closure(L)); NEXT();
+do_VARARG: GENERAL(copy_varargs(L)); NEXT();
 }
 
 #undef A

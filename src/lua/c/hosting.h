@@ -2,6 +2,11 @@
 
 #include <stddef.h>
 
+#ifdef CW_ASSERTIONS
+#include <assert.h>
+#define lua_assert(condition) assert(condition)
+#endif
+
 #include "lua.h"
 
 #if defined(__GNUC__)
@@ -30,6 +35,9 @@ enum {
   SERIAL_KINDS
 };
 #define next_serial(L, kind) (++G(L)->hosting.counts[kind] * 8 + (kind))
+
+/* For `stock_execute`, in place of the opcode of the one instruction that it is to run. */
+#define EVERY_INSTRUCTION (-1)
 
 struct Proto;
 

@@ -5,6 +5,7 @@ const size_t cw_layout[] = {
     sizeof(Node),               sizeof(UTString),            offsetof(Table, serial),
     offsetof(LClosure, upvals), offsetof(CClosure, upvalue), offsetof(UpVal, u),
     offsetof(Proto, source),    sizeof(Upvaldesc),           sizeof(Hosting),
+    sizeof(LocVar),
 };
 
 Hosting *cw_hosting(lua_State *L) { return &G(L)->hosting; }

@@ -40,23 +40,6 @@ void cw_dump(lua_State *L, const Proto *proto, lua_Writer writer, void *data) {
   luaU_dump(L, proto, writer, data, 0);
 }
 
-/* The name of the table and of the variable or field that instruction `pc`, which makes a closure,
-   stores it in. Either may be NULL. */
-void cw_closure_name(Proto *proto, int pc, const char **owner, const char **name) {
-  Instruction next = proto->code[pc + 1];
-  int reg = GETARG_A(proto->code[pc]);
-  OpCode code = GET_OPCODE(next);
-  *owner = NULL;
-  *name = luaF_getlocalname(proto, reg + 1, pc + 1);
-  if (*name) return;
-  if ((code == OP_SETTABUP || code == OP_SETTABLE) && GETARG_C(next) == reg) {
-    kname(proto, pc + 1, GETARG_B(next), name);
-    if (code == OP_SETTABLE && !getobjname(proto, pc + 1, GETARG_A(next), owner)) *owner = "";
-  } else if (code == OP_SETUPVAL && GETARG_A(next) == reg) {
-    *name = upvalname(proto, GETARG_B(next));
-  }
-}
-
 /* Notes the chunk, name and value of each local of a top level that is about to return. Otherwise
    one that no function uses would look deleted. */
 static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {

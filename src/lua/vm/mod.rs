@@ -12,7 +12,6 @@ use super::heap::Heap;
 use super::host::{Host, Job, Program};
 use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
 use super::{compiled, library, report, require};
-use crate::cart::header::times_built;
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 use callbacks::CALLBACK_NAMES;
@@ -46,20 +45,13 @@ pub struct Vm {
 unsafe impl Send for Vm {}
 
 impl Vm {
-    pub fn new(host: Host) -> Result<Self, CartError> {
-        let limit = host.options.limits.memory;
-        let heap = Heap::reserve(limit).ok_or_else(|| {
-            let message = format!(
-                "cannot set aside {} MB for the Lua heap (--memory MB asks for less)",
-                limit >> 20
-            );
-            CartError::new(ErrorKind::Memory, message)
-        })?;
-        Ok(Self {
+    pub fn new(host: Host) -> Self {
+        let heap = Heap::new(host.options.limits.memory);
+        Self {
             host: Box::leak(Box::new(host)).into(),
             heap: Box::leak(Box::new(heap)).into(),
             roots: NOT_STARTED,
-        })
+        }
     }
 
     #[inline]
@@ -81,6 +73,11 @@ impl Vm {
         host.watchdog.begin();
         let result = work(self);
         self.host().watchdog.end();
+        #[cfg(feature = "checked-heap")]
+        // SAFETY: the state is idle.
+        unsafe {
+            self.heap.as_mut().check_all()
+        };
         result
     }
 
@@ -99,8 +96,7 @@ impl Vm {
         unsafe {
             // A built cart first makes a searcher for its modules. That must not shift the numbers
             // of its own functions, which order `pairs`, from those that they had in its source.
-            (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -=
-                u64::from(times_built(cart.code()));
+            (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= u64::from(cart.times_built());
             if require::compile(lua, &chunk, cart.code()) != ffi::LUA_OK {
                 return Err(self.failure(ErrorKind::Syntax));
             }

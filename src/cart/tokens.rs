@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::cart::header::long_bracket;
+use memchr::memmem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Comment,
     /// A string in quotes.
     Quoted,
@@ -16,15 +16,15 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Token<'a> {
-    pub(super) kind: Kind,
-    pub(super) text: &'a [u8],
-    pub(super) span: Range<usize>,
+pub(crate) struct Token<'a> {
+    pub(crate) kind: Kind,
+    pub(crate) text: &'a [u8],
+    pub(crate) span: Range<usize>,
 }
 
 impl<'a> Token<'a> {
     /// What lies between a string's delimiters, escapes and all.
-    pub(super) fn inside(&self) -> Option<&'a [u8]> {
+    pub(crate) fn inside(&self) -> Option<&'a [u8]> {
         let delimiter = match self.kind {
             Kind::Quoted => 1,
             Kind::Bracketed => 2 + self.text[1..].iter().take_while(|&&byte| byte == b'=').count(),
@@ -34,7 +34,7 @@ impl<'a> Token<'a> {
     }
 }
 
-pub(super) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
+pub(crate) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let rest = code[end..].trim_ascii_start();
@@ -59,10 +59,24 @@ pub(super) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// The tokens without the comments.
+pub(crate) fn code_tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
+    tokens(code).filter(|token| token.kind != Kind::Comment)
+}
+
 fn quoted_length(text: &[u8]) -> usize {
     let mut at = 1;
     while at < text.len() && text[at] != text[0] {
         at += if text[at] == b'\\' { 2 } else { 1 };
     }
     text.len().min(at + 1)
+}
+
+/// The length of the `[==[ ... ]==]` with which `text` begins. An unclosed one runs to the end.
+pub(super) fn long_bracket(text: &[u8]) -> Option<usize> {
+    let rest = text.strip_prefix(b"[")?;
+    let level = rest.iter().take_while(|&&byte| byte == b'=').count();
+    let body = rest[level..].strip_prefix(b"[")?;
+    let closing = [b"]", &rest[..level], b"]"].concat();
+    Some(memmem::find(body, &closing).map_or(text.len(), |at| at + 2 * closing.len()))
 }

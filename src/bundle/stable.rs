@@ -1,0 +1,56 @@
+//! What a cart uses that TIC-80's last stable release, 1.1, does not have. Most players have that one.
+
+use crate::cart::tokens::{Token, code_tokens};
+use crate::ram;
+
+const FUNCTIONS: [&[u8]; 3] = [b"paint", b"fft", b"ffts"];
+const PCM_SIZE: usize = 128;
+
+pub(super) const PCM: &str = "TIC-80 1.1 has no PCM buffer, so it will not play that sound";
+
+/// A warning for the first use of each such thing in the files, which come as names and code.
+pub(super) fn missing<'a>(files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Vec<String> {
+    let (mut uses, mut defined) = (Vec::<(String, String)>::new(), Vec::new());
+    for (file, code) in files {
+        let tokens: Vec<Token> = code_tokens(code).collect();
+        let text = |at: usize| tokens.get(at).map_or(&b""[..], |token| token.text);
+        for (at, token) in tokens.iter().enumerate() {
+            let (before, after) = (text(at.wrapping_sub(1)), text(at + 1));
+            let warning = if FUNCTIONS.contains(&token.text) && !matches!(before, b"." | b":") {
+                let name = String::from_utf8_lossy(token.text);
+                let warning = format!("TIC-80 1.1 has no `{name}`, so the cart needs 1.2 there");
+                if matches!(before, b"function" | b"local") && text(at + 2) != token.text
+                    || after == b"=" && text(at + 2) != token.text
+                {
+                    defined.push(warning);
+                    continue;
+                }
+                warning
+            } else if is_pcm_address(token.text) {
+                PCM.into()
+            } else {
+                continue;
+            };
+            if uses.iter().all(|(_, known)| *known != warning) {
+                let line = memchr::memchr_iter(b'\n', &code[..token.span.start]).count() + 1;
+                uses.push((format!("{file}:{line}"), warning));
+            }
+        }
+    }
+    uses.retain(|(_, warning)| !defined.contains(warning));
+    uses.iter().map(|(place, warning)| format!("{place}: {warning}")).collect()
+}
+
+/// Only the buffer's start counts in decimal, where any other number nearby may be a score.
+fn is_pcm_address(word: &[u8]) -> bool {
+    let word = str::from_utf8(word).unwrap_or_default();
+    let hex = word.strip_prefix("0x").or(word.strip_prefix("0X"));
+    let address = hex.and_then(|digits| usize::from_str_radix(digits, 16).ok());
+    address.is_some_and(|at| (ram::PCM..ram::PCM + PCM_SIZE).contains(&at))
+        || word.parse() == Ok(ram::PCM)
+}
+
+/// Whether the frame that has just ended wrote to the buffer, however it worked the address out.
+pub(super) fn has_played_pcm(console: &crate::Console) -> bool {
+    (ram::PCM..ram::PCM + PCM_SIZE).any(|address| console.peek(address) != 0)
+}

@@ -38,11 +38,15 @@ enum Target {
 }
 
 impl WholeFile {
-    /// Starts the file. This fails at once if its folder cannot be written.
+    /// Starts the file. This fails at once if it is read-only, or its folder cannot be written.
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
             return Ok(Self(Target::Direct(File::options().write(true).open(path)?)));
+        }
+        // Renaming over a file asks only its folder for leave.
+        if existing.as_ref().is_some_and(|found| found.permissions().readonly()) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
         }
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         // `make_in` keeps the usual permissions, and the temporary name out of error messages.
@@ -99,4 +103,16 @@ pub fn printable(text: &str) -> String {
         }
     }
     safe
+}
+
+/// `text` with a character spelled out wherever a CI service would read a command in its log: `::`
+/// at the start of a line for GitHub, and `##[`, `##vso[` or `##teamcity[` anywhere.
+pub fn without_log_commands(text: &str) -> String {
+    let line = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen(':', "\\x3a", 1),
+        false => line.to_owned(),
+    };
+    let text: String = text.split_inclusive('\n').map(line).collect();
+    let openers = ["[", "vso[", "teamcity["].into_iter();
+    openers.fold(text, |text, it| text.replace(&format!("##{it}"), &format!("#\\x23{it}")))
 }

@@ -1,5 +1,6 @@
 //! Tapes: a run's setup and input as text, with the frames that a test should check.
 
+mod extend;
 pub(crate) mod held;
 mod parse;
 pub(crate) mod paths;

@@ -16,7 +16,7 @@ const SETTINGS: [&str; 10] =
 pub(super) fn tape(bytes: &[u8]) -> Result<Tape, (usize, String)> {
     let mut reader = Reader::default();
     let text = decode(bytes);
-    for line in text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')) {
+    for line in lines(&text) {
         reader.line += 1;
         reader.read(line).map_err(|message| (reader.line, message))?;
     }
@@ -32,7 +32,7 @@ pub(super) fn tape(bytes: &[u8]) -> Result<Tape, (usize, String)> {
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark, which is what `>` writes in Windows PowerShell.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let utf16 = |units: &[u8], read: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = units.as_chunks().0.iter().copied().map(read).collect();
         Cow::Owned(String::from_utf16_lossy(&units))
@@ -42,6 +42,20 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
         _ => String::from_utf8_lossy(bytes),
     }
+}
+
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))
+}
+
+/// A byte-order mark may open any line of tapes that were joined, and Ctrl-Z may end one.
+fn without_marks(line: &str) -> &str {
+    line.trim_start_matches(|c| is_separator(c) || matches!(c, '\u{feff}' | '\x1a'))
+}
+
+/// The words before any comment.
+pub(super) fn words_of(line: &str) -> impl Iterator<Item = &str> {
+    words::split(without_marks(line).split('#').next().unwrap_or_default())
 }
 
 #[derive(Default)]
@@ -57,9 +71,7 @@ struct Reader {
 
 impl Reader {
     fn read(&mut self, line: &str) -> Result<(), String> {
-        // A byte-order mark may open any line of tapes that were joined, and Ctrl-Z may end one.
-        let line = line.trim_start_matches(|c| is_separator(c) || matches!(c, '\u{feff}' | '\x1a'));
-        let mut words = words::split(line.split('#').next().unwrap_or(line));
+        let (line, mut words) = (without_marks(line), words_of(line));
         let Some(first) = words.next() else { return Ok(()) };
         if first.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+') {
             return self.input(first, words);

@@ -1,6 +1,6 @@
 //! Writes a tape's text: the settings that differ from the defaults, then input and snaps in order.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 use std::path::Path;
 
 use super::words::is_separator;
@@ -9,6 +9,13 @@ use crate::{Button, Key, Setup};
 
 impl Display for Tape {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write(f, (0, 0))
+    }
+}
+
+impl Tape {
+    /// `pointer` is where the text before this has left the mouse.
+    pub(super) fn write(&self, f: &mut impl Write, mut pointer: (i16, i16)) -> fmt::Result {
         for (kind, path) in &self.files {
             writeln!(f, "{} {}", kind.word(), spelled(path))?;
         }
@@ -29,7 +36,6 @@ impl Display for Tape {
         }
 
         let mut snaps = self.snaps.iter().peekable();
-        let mut pointer = (0, 0);
         for (frame, input) in &self.lines {
             while let Some((at, name)) = snaps.next_if(|(at, _)| at < frame) {
                 writeln!(f, "snap {at} {name}")?;
@@ -43,7 +49,7 @@ impl Display for Tape {
     }
 }
 
-fn write_setup(f: &mut Formatter<'_>, setup: &Setup) -> fmt::Result {
+fn write_setup(f: &mut impl Write, setup: &Setup) -> fmt::Result {
     let usual = Setup::default();
     if setup.seed != usual.seed {
         writeln!(f, "seed {}", setup.seed)?;
@@ -68,7 +74,7 @@ fn write_setup(f: &mut Formatter<'_>, setup: &Setup) -> fmt::Result {
 }
 
 fn write_pairs(
-    f: &mut Formatter<'_>,
+    f: &mut impl Write,
     setting: &str,
     pairs: impl Iterator<Item = String>,
 ) -> fmt::Result {

@@ -6,8 +6,10 @@ use std::path::Path;
 use std::{env, fs};
 
 use super::golden::Golden;
-use super::{Settings, Suite, bless};
+use super::outcome::test_name;
+use super::{Progress, Settings, Suite, bless};
 use crate::Picture;
+use crate::files::without_log_commands;
 
 const HOW_TO_BLESS: &str = "If this is right, run again with CARTWHEEL_BLESS=1.";
 
@@ -70,20 +72,27 @@ pub fn assert_golden(picture: &Picture, golden: impl AsRef<Path>) {
 #[track_caller]
 pub fn assert_suite(path: impl AsRef<Path>) {
     let settings = Settings { bless: blessing(), ..Settings::default() };
-    let suite = Suite::find([&path], settings);
-    let outcomes = match suite.and_then(|suite| suite.run(|_| ControlFlow::Continue(()))) {
+    let suite = Suite::find([&path], settings).unwrap_or_else(|error| panic!("{error}"));
+    let mut warnings = suite.warnings().to_vec();
+    let outcomes = match suite.run(|news| {
+        if let Progress::Stale(golden) = news {
+            warnings.push(format!("no test compares {}", test_name(golden, None)));
+        }
+        ControlFlow::Continue(())
+    }) {
         Ok(outcomes) => outcomes,
         Err(error) => panic!("{error}"),
     };
     assert!(!outcomes.is_empty(), "there is no test in {}", path.as_ref().display());
     let mut report = String::new();
+    warnings.iter().for_each(|warning| eprintln!("warning: {}", without_log_commands(warning)));
     for outcome in &outcomes {
         outcome.changes.iter().for_each(|change| eprintln!("{change}"));
         for problem in &outcome.problems {
             let _ = writeln!(report, "{}\n  {}", outcome.name(), problem.message);
         }
     }
-    let path = path.as_ref().display();
+    let (path, report) = (path.as_ref().display(), without_log_commands(&report));
     assert!(
         report.is_empty(),
         "{report}`cartwheel test {path}` shows more, and `--bless` accepts."

@@ -5,8 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::golden::Golden;
-use super::{Change, Outcome, Problem, pins};
-use crate::cart::disk::extension;
+use super::{Change, Outcome, Problem};
 use crate::files::write_whole;
 
 /// Makes the goldens match, unless the test also had an error, which makes its frames suspect.
@@ -20,7 +19,7 @@ pub(super) fn accept(outcome: &mut Outcome) {
         let path = path.expect("a mismatch names one of its test's goldens");
         match write(path, &problem.actual.unwrap_or_default()) {
             Ok(change) => outcome.changes.push(change),
-            Err(message) => outcome.problems.push(Problem::new(message)),
+            Err(message) => outcome.problems.push(Problem::unwritten(message)),
         }
     }
 }
@@ -33,24 +32,10 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<Change, String> {
     Ok(change(path.to_owned()))
 }
 
-/// Removes the goldens in `folder` that are not named, and the folder if that empties it. Files
-/// that could not be goldens stay.
-pub(super) fn sweep(
-    folder: &Path,
-    is_named: impl Fn(&Golden) -> bool,
-    changes: &mut Vec<Change>,
-) -> Result<(), String> {
-    let Ok(entries) = fs::read_dir(folder) else { return Ok(()) };
-    let mut goldens: Vec<Golden> = entries.flatten().map(|entry| Golden(entry.path())).collect();
-    goldens.sort_by_key(Golden::name);
-    for golden in goldens.into_iter().filter(|golden| golden.0.is_file() && !is_named(golden)) {
-        if extension(&golden.0) == "png" || [pins::TRACE, pins::SOUND].contains(&&*golden.key()) {
-            let failed = |cause| format!("cannot remove {}: {cause}", golden.0.display());
-            fs::remove_file(&golden.0).map_err(failed)?;
-            changes.push(Change::Removed(golden.0));
-        }
-    }
+/// Removes a golden that no test names, and its folder if that empties it.
+pub(super) fn remove(Golden(path): Golden) -> Result<Change, String> {
+    fs::remove_file(&path).map_err(|cause| format!("cannot remove {}: {cause}", path.display()))?;
     // This fails, as it should, if anything is left.
-    let _ = fs::remove_dir(folder);
-    Ok(())
+    let _ = path.parent().map(fs::remove_dir);
+    Ok(Change::Removed(path))
 }

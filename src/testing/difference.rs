@@ -1,9 +1,8 @@
 //! Comparing two pictures of one size, and saying where they differ.
 
 use std::fmt;
-use std::io::Cursor;
 
-use image::{ImageFormat, Pixel, Rgb, RgbImage, Rgba, RgbaImage};
+use image::{Pixel, Rgb, RgbImage, Rgba, RgbaImage};
 
 const MARK: Rgb<u8> = Rgb([255, 0, 80]);
 
@@ -57,8 +56,29 @@ fn hex(Rgba([r, g, b, alpha]): Rgba<u8>) -> String {
     format!("#{r:02x}{g:02x}{b:02x}{alpha}")
 }
 
+/// As small a file as is quick to make, since goldens are committed: with a palette, unless row
+/// callbacks have put more than 256 colours in the picture.
 pub(super) fn png(picture: &RgbImage) -> Vec<u8> {
-    let mut bytes = Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, ImageFormat::Png).expect("encoding to memory cannot fail");
-    bytes.into_inner()
+    let mut palette: Vec<[u8; 3]> = Vec::new();
+    let mut index_of = |&Rgb(colour): &Rgb<u8>| {
+        let known = palette.iter().position(|known| *known == colour);
+        palette.extend(known.is_none().then_some(colour));
+        u8::try_from(known.unwrap_or(palette.len() - 1)).ok()
+    };
+    let indices: Option<Vec<u8>> = picture.pixels().map(&mut index_of).collect();
+
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, picture.width(), picture.height());
+    encoder.set_compression(png::Compression::Balanced);
+    encoder.set_color(png::ColorType::Rgb);
+    if indices.is_some() {
+        encoder.set_color(png::ColorType::Indexed);
+        encoder.set_palette(palette.as_flattened());
+        // Filters predict a level from its neighbours, and an index is no level.
+        encoder.set_filter(png::Filter::NoFilter);
+    }
+    let pixels = indices.as_deref().unwrap_or(picture);
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels));
+    written.expect("the image has the stated size, and a vector takes any write");
+    file
 }

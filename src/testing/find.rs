@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use crate::cart::disk::extension;
-use crate::files::printable;
+use crate::cart::encoding::{decode_lua, lines};
+use crate::files::{printable, read_limited};
 
 /// Why tests could not be looked for or run. `Display` is safe to print on a terminal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub(super) struct Found {
     pub files: Vec<PathBuf>,
     /// Folders of goldens whose test is gone.
     pub abandoned: Vec<PathBuf>,
+    /// Files that look meant as tests, but whose names keep them from running.
+    pub misnamed: Vec<PathBuf>,
     /// So that a test reached twice runs once, and a loop of symlinks ends.
     seen: HashSet<PathBuf>,
 }
@@ -42,6 +45,17 @@ pub(super) fn is_script(path: &Path) -> bool {
 
 fn is_test(path: &Path) -> bool {
     is_script(path) || extension(path) == "tape"
+}
+
+/// A Lua file with a line that declares a test, or a tape that an editor has made `NAME.tape.txt`.
+fn is_misnamed(path: &Path) -> bool {
+    let declares_test = || {
+        let source = decode_lua(&read_limited(path, 4 << 20, "a test").unwrap_or_default());
+        lines(&source).any(|(_, line)| line.starts_with(b"test(\"") || line.starts_with(b"test('"))
+    };
+    path.is_file()
+        && (is_test(&path.with_extension("")) && extension(path) == "txt"
+            || extension(path) == "lua" && declares_test())
 }
 
 impl Found {
@@ -95,6 +109,8 @@ impl Found {
                 // A broken link counts, so that it fails and is not passed over in silence.
                 if is_test(&path) && (path.is_file() || !path.exists()) {
                     self.file(path);
+                } else if is_misnamed(&path) {
+                    self.misnamed.push(path);
                 }
             } else if is_goldens(&path) {
                 if !owners.contains(&stem(&path)) && !path.is_symlink() {

@@ -1,8 +1,10 @@
 //! A test's goldens: where they are, and whether a frame matches one. Nothing here writes.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{Cursor, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use image::{DynamicImage, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
@@ -12,28 +14,50 @@ use crate::files::read_limited;
 use crate::tape::paths;
 
 pub(super) const SIZE_LIMIT: usize = 64 << 20;
+/// The goldens of `pin trace` and `pin sound`.
+pub(super) const TRACE: &str = "trace.txt";
+pub(super) const SOUND: &str = "sound.txt";
 
 /// A file that a test compares with, which may not exist yet.
 #[derive(Clone, Debug)]
 pub(super) struct Golden(pub PathBuf);
 
-/// `STEM.golden` beside the test.
-pub(super) fn folder_of(test: &Path) -> PathBuf {
-    paths::target_of(test).with_extension("golden")
+/// A test file's folder of goldens: `STEM.golden`, beside it.
+pub(super) struct Goldens {
+    pub folder: PathBuf,
+    /// What the folder held when it was first asked, by [`Golden::key`].
+    listed: OnceLock<HashMap<String, Golden>>,
+}
+
+impl Goldens {
+    pub fn beside(test: &Path) -> Self {
+        Self { folder: paths::target_of(test).with_extension("golden"), listed: OnceLock::new() }
+    }
+
+    /// The golden called `name`, in any letter case, since some file systems cannot tell.
+    pub fn get(&self, name: &str) -> Golden {
+        let path = self.folder.join(name);
+        if path.exists() {
+            return Golden(path);
+        }
+        let list = || in_folder(&self.folder).into_iter().map(|it| (it.key(), it)).collect();
+        self.listed.get_or_init(list).get(&name.to_lowercase()).cloned().unwrap_or(Golden(path))
+    }
+}
+
+/// The files in `folder` that could be goldens, in the order of their names.
+pub(super) fn in_folder(folder: &Path) -> Vec<Golden> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut goldens: Vec<Golden> = entries.map(|entry| Golden(entry.path())).collect();
+    goldens.retain(|golden| {
+        let key = golden.key();
+        golden.0.is_file() && (key.ends_with(".png") || key == TRACE || key == SOUND)
+    });
+    goldens.sort_by_cached_key(Golden::name);
+    goldens
 }
 
 impl Golden {
-    /// The golden called `name`, in any letter case, since some file systems cannot tell.
-    pub fn of(test: &Path, name: &str) -> Self {
-        let folder = folder_of(test);
-        let path = folder.join(name);
-        let respelled = || {
-            let mut found = fs::read_dir(&folder).ok()?.flatten().map(|entry| Self(entry.path()));
-            found.find(|golden| golden.key() == name.to_lowercase())
-        };
-        if path.exists() { Self(path) } else { respelled().unwrap_or(Self(path)) }
-    }
-
     pub fn name(&self) -> String {
         self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

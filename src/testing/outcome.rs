@@ -39,6 +39,12 @@ impl Outcome {
         test_name(&self.file, self.case.as_deref())
     }
 
+    /// A copy without the log, which is small enough to keep for every test of a large suite.
+    #[must_use]
+    pub fn brief(&self) -> Self {
+        Self { log: String::new(), goldens: Vec::new(), ..self.clone() }
+    }
+
     /// Whether it had no problems.
     pub fn passed(&self) -> bool {
         self.problems.is_empty()
@@ -71,11 +77,17 @@ pub struct Problem {
     pub region: Option<[u32; 4]>,
     /// How to get to the frame.
     pub replay: Option<Replay>,
+    /// Whether blessing could not write or remove a golden, which is no fault of the cart's.
+    pub is_disk_error: bool,
 }
 
 impl Problem {
     pub(super) fn new(message: impl fmt::Display) -> Self {
         Self { message: printable(&message.to_string()), ..Self::default() }
+    }
+
+    pub(super) fn unwritten(message: String) -> Self {
+        Self { is_disk_error: true, ..Self::new(message) }
     }
 }
 

@@ -1,13 +1,8 @@
 //! Pinned output: a run's traces, or the checksums of its sound, compared as lines of text.
 
-use std::path::Path;
-
 use super::Problem;
-use super::golden::{Golden, SIZE_LIMIT};
+use super::golden::{Golden, Goldens, SIZE_LIMIT, SOUND};
 use crate::tape::words::quote;
-
-pub(super) const TRACE: &str = "trace.txt";
-pub(super) const SOUND: &str = "sound.txt";
 
 pub(super) struct Pin {
     pub golden: Golden,
@@ -19,9 +14,9 @@ pub(super) struct Pin {
 }
 
 impl Pin {
-    /// `file` is [`TRACE`] or [`SOUND`].
-    pub fn new(test: &Path, file: &str) -> Self {
-        let (golden, is_sound) = (Golden::of(test, file), file == SOUND);
+    /// `file` is the name of the trace's golden, or of the sound's.
+    pub fn new(goldens: &Goldens, file: &str) -> Self {
+        let (golden, is_sound) = (goldens.get(file), file == SOUND);
         Self { golden, is_sound, text: Vec::new(), starts: Vec::new(), last_sound: None }
     }
 

@@ -8,10 +8,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::find::{Found, is_script};
-use super::golden::Golden;
+use super::golden::{Golden, Goldens};
 use super::outcome::test_name;
 use super::pool::{self, Stop};
-use super::{Change, Outcome, Problem, Settings, SuiteError, bless, golden, script, tape_test};
+use super::script::Script;
+use super::{Change, Outcome, Problem, Settings, SuiteError, bless, golden, tape_test};
+use crate::tape::Pins;
 use crate::{Tape, TapeFile};
 
 /// The tests under some paths, in a fixed order.
@@ -20,6 +22,7 @@ pub struct Suite {
     tests: Vec<Test>,
     /// Folders of goldens whose test is gone, to sweep if no test is left out.
     abandoned: Vec<PathBuf>,
+    warnings: Vec<String>,
 }
 
 /// What [`Suite::run`] has to tell.
@@ -32,6 +35,8 @@ pub enum Progress<'a> {
     Waiting(&'a str),
     /// Blessing removed a golden whose test is gone.
     Swept(&'a Change),
+    /// No test compares this golden, and blessing would remove it.
+    Stale(&'a Path),
 }
 
 #[derive(Clone)]
@@ -45,8 +50,10 @@ struct Test {
 
 #[derive(Clone)]
 enum Body {
-    Tape(Arc<Tape>),
-    Script,
+    /// It is read again when its turn comes, so that a suite never holds all of its tapes.
+    Tape,
+    /// The script, and which of its tests this is.
+    Script(Arc<Script>, usize),
     /// The file cannot be read, or its top level fails.
     Broken(Box<Outcome>),
 }
@@ -59,15 +66,32 @@ impl Suite {
     ) -> Result<Self, SuiteError> {
         let mut found = Found::default();
         paths.into_iter().try_for_each(|path| found.search(path.as_ref()))?;
-        let (files, mut tests, shared) = (found.files, Vec::new(), settings.clone());
-        let count = files.len();
-        let list = move |index: usize, stop: &Arc<Stop>| tests_in(&files[index], &shared, stop);
-        let listed = pool::run(count, settings.jobs, list, |_, listed| {
+        let misnamed = found.misnamed.iter().map(|file| {
+            format!(
+                "{} is not run: a test's name ends in .tape or _test.lua",
+                test_name(file, None)
+            )
+        });
+        let (mut tests, mut warnings) = (Vec::new(), misnamed.collect::<Vec<_>>());
+        let files: Arc<[PathBuf]> = found.files.into();
+        let shared = (Arc::clone(&files), settings.clone());
+        let list =
+            move |index: usize, stop: &Arc<Stop>| tests_in(&shared.0[index], &shared.1, stop);
+        let listed = pool::run(files.len(), settings.jobs, list, |index, listed| {
+            if listed.as_ref().is_some_and(Vec::is_empty) {
+                let tape = test_name(&files[index], None);
+                warnings.push(format!("{tape} is not run: it has no line `cart PATH`"));
+            }
             tests.extend(listed.into_iter().flatten());
             ControlFlow::Continue(())
         });
         listed.map_err(SuiteError::new)?;
-        Ok(Self { settings, tests, abandoned: found.abandoned })
+        Ok(Self { settings, tests, abandoned: found.abandoned, warnings })
+    }
+
+    /// A line for each file that looks like a test but is none. Safe to print on a terminal.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The tests' names, as [`Outcome::name`] gives them.
@@ -86,57 +110,73 @@ impl Suite {
         self,
         mut tell: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     ) -> Result<Vec<Outcome>, SuiteError> {
-        let Self { settings, tests, abandoned } = self;
+        let mut outcomes = Vec::new();
+        self.stream(&mut |news| {
+            if let Progress::Finished(outcome) = news {
+                outcomes.push(outcome.clone());
+            }
+            tell(news)
+        })?;
+        Ok(outcomes)
+    }
+
+    /// As [`run`](Self::run), but it keeps no outcome, so memory does not grow with the suite.
+    pub fn stream(
+        self,
+        tell: &mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
+    ) -> Result<(), SuiteError> {
+        let Self { settings, tests, abandoned, .. } = self;
         let tests: Arc<[Test]> = tests.into();
         let shared = (Arc::clone(&tests), settings.clone());
         let job = move |index: usize, stop: &Arc<Stop>| shared.0[index].run(&shared.1, stop);
 
-        let (mut outcomes, mut file) = (Vec::new(), FileSoFar::default());
+        let (mut finished, mut file) = (0, FileSoFar::default());
         let ran = pool::run(tests.len(), settings.jobs, job, |index, outcome| {
             let test = &tests[index];
             let Some(mut outcome) = outcome else { return tell(Progress::Waiting(&test.name())) };
             if index > 0 && tests[index - 1].file != test.file {
                 file = FileSoFar::default();
             }
-            file.settle(&mut outcome, test.siblings, settings.bless);
-            let flow = tell(Progress::Finished(&outcome));
-            outcomes.push(outcome);
-            flow
+            let stale = file.settle(&mut outcome, test.siblings, settings.bless);
+            finished += 1;
+            tell(Progress::Finished(&outcome))?;
+            stale.iter().try_for_each(|golden| tell(Progress::Stale(&golden.0)))
         });
         ran.map_err(SuiteError::new)?;
 
-        if settings.bless && outcomes.len() == tests.len() {
-            let mut changes = Vec::new();
-            let swept =
-                abandoned.iter().try_for_each(|it| bless::sweep(it, |_| false, &mut changes));
-            let _ = changes.iter().try_for_each(|change| tell(Progress::Swept(change)));
-            swept.map_err(SuiteError::new)?;
+        let abandoned = abandoned.iter().filter(|_| finished == tests.len());
+        for golden in abandoned.flat_map(|folder| golden::in_folder(folder)) {
+            let _ = match settings.bless {
+                true => tell(Progress::Swept(&bless::remove(golden).map_err(SuiteError::new)?)),
+                false => tell(Progress::Stale(&golden.0)),
+            };
         }
-        Ok(outcomes)
+        Ok(())
     }
 }
 
 fn tests_in(file: &Path, settings: &Settings, stop: &Arc<Stop>) -> Vec<Test> {
-    let only = |body| vec![Test { file: file.to_owned(), case: None, siblings: 1, body }];
+    let test = |case, siblings, body| Test { file: file.to_owned(), case, siblings, body };
     if !is_script(file) {
-        return match Tape::load(file) {
-            // A tape with nothing of a test about it is only input, for `run`.
-            Ok(tape) if tape.files(TapeFile::Cart).next().is_none() && tape.snaps.is_empty() => {
-                vec![]
-            }
-            Ok(tape) => only(Body::Tape(Arc::new(tape))),
-            Err(error) => only(Body::Broken(Box::new(Outcome::failed(error)))),
+        // A tape with nothing of a test about it is only input, for `run`.
+        let is_only_input = |tape: Tape| {
+            tape.files(TapeFile::Cart).next().is_none()
+                && tape.snaps.is_empty()
+                && tape.pins == Pins::default()
+                && golden::in_folder(&Goldens::beside(file).folder).is_empty()
         };
+        let is_test = !Tape::load(file).is_ok_and(is_only_input);
+        return Vec::from_iter(is_test.then(|| test(None, 1, Body::Tape)));
     }
-    match script::list(file, settings, stop) {
-        Ok(cases) if cases.is_empty() => only(Body::Script),
-        Ok(cases) => {
-            let siblings = cases.len();
-            let test =
-                |case| Test { file: file.into(), case: Some(case), siblings, body: Body::Script };
-            cases.into_iter().map(test).collect()
+    match Script::open(file, settings, stop).map(Arc::new) {
+        Ok(script) => {
+            let count = script.cases.len().max(1);
+            let name =
+                |index| Some(String::from_utf8_lossy(script.cases.get::<usize>(index)?).into());
+            let nth = |index| test(name(index), count, Body::Script(Arc::clone(&script), index));
+            (0..count).map(nth).collect()
         }
-        Err(outcome) => only(Body::Broken(outcome)),
+        Err(outcome) => vec![test(None, 1, Body::Broken(outcome))],
     }
 }
 
@@ -148,8 +188,11 @@ impl Test {
     fn run(&self, settings: &Settings, stop: &Arc<Stop>) -> Outcome {
         let start = Instant::now();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &self.body {
-            Body::Tape(tape) => tape_test::run(&self.file, tape, settings.limits, stop),
-            Body::Script => script::run(&self.file, self.case.as_deref(), settings, stop),
+            Body::Tape => match Tape::load(&self.file) {
+                Ok(tape) => tape_test::run(&self.file, &Arc::new(tape), settings.limits, stop),
+                Err(error) => Outcome::failed(error),
+            },
+            Body::Script(script, index) => script.run(*index, settings, stop),
             Body::Broken(outcome) => (**outcome).clone(),
         }));
         let outcome =
@@ -164,11 +207,13 @@ impl Test {
 struct FileSoFar {
     /// Each golden's key, and the test that named it.
     owners: HashMap<String, String>,
-    passed: usize,
+    /// How many have run to their end.
+    completed: usize,
 }
 
 impl FileSoFar {
-    fn settle(&mut self, outcome: &mut Outcome, siblings: usize, bless: bool) {
+    /// Takes in the next outcome, and blesses it if asked to. Gives the goldens that are left stale.
+    fn settle(&mut self, outcome: &mut Outcome, siblings: usize, bless: bool) -> Vec<Golden> {
         let case = outcome.case.clone().unwrap_or_default();
         for golden in &outcome.goldens {
             let owner = self.owners.entry(golden.key()).or_insert_with(|| case.clone());
@@ -179,17 +224,22 @@ impl FileSoFar {
                 outcome.problems.push(Problem::new(message));
             }
         }
-        if !bless {
-            return;
+        if bless {
+            bless::accept(outcome);
         }
-        bless::accept(outcome);
-        self.passed += usize::from(outcome.passed());
+        self.completed += usize::from(outcome.problems.iter().all(|it| it.golden.is_some()));
         // Only when all have run to their end is it known which goldens no snap names.
-        if self.passed == siblings {
-            let is_named = |golden: &Golden| self.owners.contains_key(&golden.key());
-            let folder = golden::folder_of(&outcome.file);
-            let swept = bless::sweep(&folder, is_named, &mut outcome.changes);
-            outcome.problems.extend(swept.err().map(Problem::new));
+        if self.completed < siblings {
+            return Vec::new();
         }
+        let mut stale = golden::in_folder(&Goldens::beside(&outcome.file).folder);
+        stale.retain(|golden| !self.owners.contains_key(&golden.key()));
+        for golden in stale.extract_if(.., |_| bless) {
+            match bless::remove(golden) {
+                Ok(change) => outcome.changes.push(change),
+                Err(message) => outcome.problems.push(Problem::unwritten(message)),
+            }
+        }
+        stale
     }
 }

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use super::difference::png;
 use super::game::{self, Log};
-use super::golden::Golden;
-use super::pins::{self, Pin};
+use super::golden::{self, Goldens};
+use super::pins::Pin;
 use super::pool::Stop;
 use super::{Outcome, Problem, Replay};
 use crate::{Console, Event, Limits, Tape};
 
 pub(super) fn run(file: &Path, tape: &Arc<Tape>, limits: Limits, stop: &Stop) -> Outcome {
-    let mut test = TapeTest { file, tape, log: Log::default(), outcome: Outcome::default() };
+    let goldens = Goldens::beside(file);
+    let mut test = TapeTest { goldens, tape, log: Log::default(), outcome: Outcome::default() };
     match game::start(tape, limits, &mut test.log) {
         Ok(mut console) => {
             if let Err((message, frame)) = test.play(&mut console, stop) {
@@ -26,7 +27,7 @@ pub(super) fn run(file: &Path, tape: &Arc<Tape>, limits: Limits, stop: &Stop) ->
 }
 
 struct TapeTest<'a> {
-    file: &'a Path,
+    goldens: Goldens,
     tape: &'a Arc<Tape>,
     log: Log,
     outcome: Outcome,
@@ -36,8 +37,8 @@ impl TapeTest<'_> {
     /// An error, with its frame, ends the test. A mismatch does not, so that one run shows them all.
     fn play(&mut self, console: &mut Console, stop: &Stop) -> Result<(), (String, u64)> {
         let tape = self.tape;
-        let mut trace = tape.pins.trace.then(|| Pin::new(self.file, pins::TRACE));
-        let mut sound = tape.pins.sound.then(|| Pin::new(self.file, pins::SOUND));
+        let mut trace = tape.pins.trace.then(|| Pin::new(&self.goldens, golden::TRACE));
+        let mut sound = tape.pins.sound.then(|| Pin::new(&self.goldens, golden::SOUND));
         let mut snaps = tape.snaps.iter().peekable();
 
         for frame in 1..=tape.last_frame().max(1) {
@@ -81,7 +82,7 @@ impl TapeTest<'_> {
     }
 
     fn snap(&mut self, console: &Console, name: &str) {
-        let golden = Golden::of(self.file, &format!("{name}.png"));
+        let golden = self.goldens.get(&format!("{name}.png"));
         let subject = format!("snap `{name}` in frame {}", console.frame());
         if let Some(problem) = golden.check(&console.picture().screen(), &subject) {
             self.fail(problem, console.frame());

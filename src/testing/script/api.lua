@@ -1,7 +1,7 @@
 -- What a test script sees. `host` is the Rust side: each of its functions returns true and its
 -- results, or false and a message.
 
-local host, values_chunk, variables_chunk = ...
+local host, values_chunk, variables_chunk, wanted = ... -- `wanted` names the test to run, if any
 
 -- A script may redefine any global without breaking this file.
 local error, load, rawget, select, setmetatable, type = error, load, rawget, select, setmetatable, type
@@ -113,15 +113,22 @@ end
 ---------------------------------------------------------------------------------------------------
 -- Tests, and the standard library within the sandbox
 
-local names, bodies = {}, {}
+local names, bodies, is_in_test = {}, {}, false
 
 function _ENV.test(name, body)
   if type(name) ~= "string" or type(body) ~= "function" then
     fail('write test("what it shows", function() ... end)')
   end
-  if checked(host.is_in_test()) then fail("a test cannot be declared inside another") end
+  if is_in_test then fail("a test cannot be declared inside another") end
+  if wanted and name ~= wanted then return end
   if bodies[name] then fail("there is already a test named %s", show(name)) end
   names[#names + 1], bodies[name] = name, body
+end
+
+---Gives the wanted test's body, which is about to run.
+local function enter()
+  is_in_test = true
+  return bodies[wanted]
 end
 
 function _ENV.print(...)
@@ -175,4 +182,4 @@ end
 
 _ENV.dofile, _ENV.loadfile = nil, nil
 
-return names, bodies, show
+return names, enter, show

@@ -12,7 +12,6 @@ use super::{Run, boot, stack};
 use crate::cart::ModuleError;
 use crate::tape::{held, paths, words};
 use crate::testing::difference::png;
-use crate::testing::golden::Golden;
 use crate::testing::{Problem, Replay, game};
 use crate::{Console, Event, Input, Tape};
 
@@ -78,7 +77,6 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
     host.define("position", |lua, _, ()| {
         Ok(stack::positions(lua).next().map(|at| format!("{at}: ")).unwrap_or_default())
     })?;
-    host.define("is_in_test", |_, run, ()| Ok(run.is_in_test.get()))?;
     host.define("print", |_, run, line: LuaString| {
         run.log.borrow_mut().add("", &line.as_bytes());
         Ok(())
@@ -184,7 +182,7 @@ fn snap(_: &Lua, run: &Run, (game, name): (GameRef, Value)) -> Result<(), Refusa
     let name = name.to_string_lossy();
     run.snap_names.borrow_mut().claim(&name)?;
     let game = game.0.borrow();
-    let golden = Golden::of(&run.file, &format!("{name}.png"));
+    let golden = run.goldens.get(&format!("{name}.png"));
     let subject = format!("snap `{name}` in frame {}", game.console.frame());
     let problem = run.in_cart(|| golden.check(&game.console.picture().screen(), &subject))?;
     let mut outcome = run.outcome.borrow_mut();

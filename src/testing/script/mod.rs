@@ -3,6 +3,7 @@
 mod boot;
 mod host;
 mod objects;
+mod outline;
 mod stack;
 
 use std::cell::{Cell, RefCell};
@@ -15,7 +16,9 @@ use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
 
 use self::host::Game;
+use self::outline::Outline;
 use super::game::Log;
+use super::golden::Goldens;
 use super::pool::Stop;
 use super::{Outcome, Problem, Settings};
 use crate::cart::Modules;
@@ -27,25 +30,38 @@ use crate::tape::words::SnapNames;
 
 const SIZE_LIMIT: usize = 4 << 20;
 
-/// The names of the script's tests, or the failure of its top level. A script that declares no test
-/// is one.
-pub(super) fn list(
-    file: &Path,
-    settings: &Settings,
-    stop: &Arc<Stop>,
-) -> Result<Vec<String>, Box<Outcome>> {
-    let (names, outcome) = execute(file, None, settings, stop);
-    names.ok_or_else(|| Box::new(outcome))
+/// A script whose top level has run once, to declare its tests.
+pub(super) struct Script {
+    file: PathBuf,
+    goldens: Arc<Goldens>,
+    outline: Outline,
+    /// The tests' names. A script that declares none is one test.
+    pub cases: Vec<Vec<u8>>,
 }
 
-/// Runs the script's top level, and then the test called `case`.
-pub(super) fn run(
-    file: &Path,
-    case: Option<&str>,
-    settings: &Settings,
-    stop: &Arc<Stop>,
-) -> Outcome {
-    execute(file, case, settings, stop).1
+/// What a top level has declared.
+struct Declared {
+    cases: Vec<Vec<u8>>,
+    is_test_unchanged: bool,
+}
+
+impl Script {
+    pub fn open(file: &Path, settings: &Settings, stop: &Arc<Stop>) -> Result<Self, Box<Outcome>> {
+        let source = read_limited(file, SIZE_LIMIT, "a test")
+            .map_err(|cause| Outcome::failed(format!("cannot read {}: {cause}", file.display())))?;
+        let (source, goldens) = (decode_lua(&source), Arc::new(Goldens::beside(file)));
+        let (declared, outcome) = execute(file, &source, None, &goldens, settings, stop);
+        let Declared { cases, is_test_unchanged } = declared.ok_or(outcome)?;
+        let outline = Outline::new(source, is_test_unchanged);
+        Ok(Self { file: file.into(), goldens, outline, cases })
+    }
+
+    /// Runs the top level, and then the test with this index, if the script declares any.
+    pub fn run(&self, index: usize, settings: &Settings, stop: &Arc<Stop>) -> Outcome {
+        let case = self.cases.get(index).map(Vec::as_slice);
+        let source = self.outline.source_for(case.unwrap_or_default());
+        execute(&self.file, &source, case, &self.goldens, settings, stop).1
+    }
 }
 
 /// What the host's functions share while a script runs.
@@ -56,7 +72,7 @@ struct Run {
     start: Instant,
     guard: Guard,
     modules: Modules,
-    is_in_test: Cell<bool>,
+    goldens: Arc<Goldens>,
     /// Set once the test is over its time, so that `pcall` cannot make it pass.
     is_overdue: Cell<bool>,
     snap_names: RefCell<SnapNames>,
@@ -68,13 +84,15 @@ struct Run {
     outcome: RefCell<Outcome>,
 }
 
-/// Gives the tests' names too, unless the script had an error.
+/// Gives what was declared too, unless the script had an error.
 fn execute(
     file: &Path,
-    case: Option<&str>,
+    source: &[u8],
+    case: Option<&[u8]>,
+    goldens: &Arc<Goldens>,
     settings: &Settings,
     stop: &Arc<Stop>,
-) -> (Option<Vec<String>>, Outcome) {
+) -> (Option<Declared>, Outcome) {
     let libraries =
         StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8;
     let lua = Lua::new_with(libraries, LuaOptions::default());
@@ -89,7 +107,7 @@ fn execute(
         start: Instant::now(),
         guard,
         modules: Modules::new(vec![paths::folder_of(file)]),
-        is_in_test: Cell::new(false),
+        goldens: Arc::clone(goldens),
         is_overdue: Cell::new(false),
         snap_names: RefCell::default(),
         games: Rc::new(()),
@@ -98,7 +116,7 @@ fn execute(
         outcome: RefCell::default(),
     });
 
-    let result = match run.guard.run(|| interpret(&lua, &run, case)) {
+    let result = match run.guard.run(|| interpret(&lua, &run, source, case)) {
         Ok(Ok(_)) if run.is_overdue.get() => Err(run.overdue()),
         Ok(result) => result.map_err(|error| run.explain(&error)),
         Err(TimedOut(position)) => Err(format!(
@@ -118,37 +136,43 @@ fn execute(
     (result.ok(), outcome)
 }
 
-fn interpret(lua: &Lua, run: &Rc<Run>, case: Option<&str>) -> mlua::Result<Vec<String>> {
+fn interpret(
+    lua: &Lua,
+    run: &Rc<Run>,
+    source: &[u8],
+    case: Option<&[u8]>,
+) -> mlua::Result<Declared> {
     let shown = run.file.display();
-    let source = read_limited(&run.file, SIZE_LIMIT, "a test")
-        .map_err(|cause| mlua::Error::runtime(format!("cannot read {shown}: {cause}")))?;
     let part = |source| lua.load(source).set_name("=api").into_function();
     let (values, variables) =
         (part(include_str!("values.lua"))?, part(include_str!("variables.lua"))?);
     let api = part(include_str!("api.lua"))?;
-    let (names, bodies, show): (Table, Table, Function) =
-        api.call((host::table(lua, run)?, values, variables))?;
+    let wanted = case.map(|name| lua.create_string(name)).transpose()?;
+    let (names, enter, show): (Table, Function, Function) =
+        api.call((host::table(lua, run)?, values, variables, wanted))?;
+    let test: Value = lua.globals().raw_get("test")?;
     let call = stack::caller(lua, show)?;
     lua.set_memory_limit(run.settings.limits.memory)?;
 
-    let script = lua.load(decode_lua(&source)).set_name(format!("@{shown}"));
+    let script = lua.load(source).set_name(format!("@{shown}"));
     call(script.set_mode(ChunkMode::Text).into_function()?)?;
-    let names: Vec<mlua::LuaString> = names.sequence_values().collect::<mlua::Result<_>>()?;
-    if !names.is_empty() && !run.outcome.borrow().goldens.is_empty() {
+    let names = names.sequence_values::<mlua::LuaString>();
+    let cases =
+        names.map(|name| Ok(name?.as_bytes().to_vec())).collect::<mlua::Result<Vec<_>>>()?;
+    let is_test_unchanged = lua.globals().raw_get::<Value>("test")? == test;
+    if !cases.is_empty() && !run.outcome.borrow().goldens.is_empty() {
         run.outcome.take();
         return Err(mlua::Error::runtime(format!(
             "{shown}: a snap belongs inside a test, since the top level runs once for each"
         )));
     }
-    if let Some(case) = case {
-        let name = names.iter().find(|name| name.to_string_lossy() == case);
-        let Value::Function(body) = bodies.get(name)? else {
+    if case.is_some() {
+        let Value::Function(body) = enter.call(())? else {
             return Err(mlua::Error::runtime(format!("{shown} no longer declares this test")));
         };
-        run.is_in_test.set(true);
         call(body)?;
     }
-    Ok(names.iter().map(mlua::LuaString::to_string_lossy).collect())
+    Ok(Declared { cases, is_test_unchanged })
 }
 
 impl Run {

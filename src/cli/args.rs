@@ -151,18 +151,6 @@ impl RunArgs {
         options.font = self.files.font()?;
         Ok(options)
     }
-
-    /// [`Tape::record`], with the files that flags gave to this run.
-    #[cfg(feature = "window")]
-    pub fn record(
-        &self,
-        to: &Path,
-        setup: &cartwheel::Setup,
-        inputs: &[cartwheel::Input],
-        snaps: &[(u64, String)],
-    ) -> Tape {
-        self.files.name_in(Tape::record(&self.cart, to, setup, inputs, snaps))
-    }
 }
 
 impl FileArgs {
@@ -178,7 +166,7 @@ impl FileArgs {
     /// Loads `cart` with these files, and prints its warnings.
     pub fn load(&self, cart: &Path) -> Result<Cart, Failure> {
         let loaded = Cart::load_with(cart, &self.load_options());
-        let loaded = loaded.map_err(|error| suggest::missing_file(cart, error))?;
+        let loaded = loaded.map_err(|error| Failure::of_loading(cart, error))?;
         loaded.warnings().iter().for_each(|warning| output::warn(warning));
         Ok(loaded)
     }

@@ -9,6 +9,7 @@ use cartwheel::{Bundle, Cart};
 use clap::{Args, ValueHint};
 
 use super::args::FileArgs;
+use super::overwrite::{OutputKind, Outputs};
 use super::{Failure, interrupt, output};
 
 const EXAMPLES: &str = "\
@@ -58,18 +59,21 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let out = &args.output;
     let encode = encoder(out, args.exe)?;
     let (cart, bundle) = args.source.bundle()?;
-    if let Ok(existing) = fs::canonicalize(out) {
-        let mut sources = cart.files().into_iter().chain(env::current_exe());
-        if sources.any(|source| fs::canonicalize(source).is_ok_and(|source| source == existing)) {
-            let cause =
-                "it is a source of this build, and is never overwritten; choose another name";
-            return Err(Failure::cannot_write(out, cause));
-        }
-    }
-
     let bytes = encode(&bundle).map_err(|cause| Failure::cannot_write(out, cause))?;
     interrupt::catch();
-    write(out, &bytes, args.exe).map_err(|cause| Failure::cannot_write(out, cause))?;
+    let kind = if args.exe { OutputKind::Other } else { OutputKind::Cart };
+    let file = Outputs::sparing(cart.files()).create(out, kind)?;
+    write(file, out, &bytes, args.exe).map_err(|cause| Failure::cannot_write(out, cause))?;
+    let named = |extension| out.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
+    if !args.exe {
+        let of_label = if named("png") { bundle.label_warnings() } else { Vec::new() };
+        bundle.stable_warnings().iter().chain(&of_label).for_each(|it| output::warn(it));
+    } else if cfg!(windows) && !named("exe") {
+        output::warn("Windows runs it only once its name ends in .exe");
+    } else if !cfg!(windows) && named("exe") {
+        let system = env::consts::OS;
+        output::warn(&format!("this is a program for {system}, and Windows cannot run it"));
+    }
     if args.exe && !cfg!(feature = "window") {
         output::warn(
             "this cartwheel has no `window` feature, so its copy runs only with --headless",
@@ -104,8 +108,7 @@ fn encoder(out: &Path, exe: bool) -> Result<Encoder, Failure> {
     Err(Failure::cannot_write(out, cause))
 }
 
-fn write(out: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
-    let mut file = WholeFile::create(out)?;
+fn write(mut file: WholeFile, out: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     file.write_all(bytes)?;
     file.finish()?;
     if executable && out.is_file() { allow_running(out) } else { Ok(()) }
@@ -121,9 +124,6 @@ fn allow_running(path: &Path) -> io::Result<()> {
 
 /// Windows goes by the extension alone.
 #[cfg(not(unix))]
-fn allow_running(path: &Path) -> io::Result<()> {
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exe")) {
-        output::warn("Windows runs it only once its name ends in .exe");
-    }
+fn allow_running(_: &Path) -> io::Result<()> {
     Ok(())
 }

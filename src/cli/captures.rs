@@ -1,14 +1,14 @@
 //! The files that a headless run writes. Each is streamed, and appears only once it is whole.
 
-use std::fs;
 use std::io::{self, BufWriter, Cursor, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cartwheel::files::WholeFile;
 use cartwheel::{Console, Picture};
 
 use super::args::CaptureArgs;
 use super::gif::Gif;
+use super::overwrite::{OutputKind, Outputs};
 use super::wav::Wav;
 use super::{Failure, output};
 
@@ -27,21 +27,15 @@ pub struct Captures {
 struct Capture<T>(PathBuf, T);
 
 impl Captures {
-    /// Opens the files, so that a bad path fails before the run. None may be one of `sources`.
-    pub fn create(
-        args: &CaptureArgs,
-        sources: impl Iterator<Item = PathBuf>,
-        frames: u64,
-    ) -> Result<Self, Failure> {
-        let paths = [&args.digest, &args.wav, &args.gif, &args.screenshot];
-        if paths.iter().any(|path| path.is_some()) {
-            refuse_clashes(paths.into_iter().flatten(), sources)?;
-        }
+    /// Opens the files, so that a bad path fails before the run.
+    pub fn create(args: &CaptureArgs, mut outputs: Outputs, frames: u64) -> Result<Self, Failure> {
+        use OutputKind::{Other, Screenshot};
+        let outputs = &mut outputs;
         Ok(Self {
-            digest: Capture::create(&args.digest, Ok)?,
-            wav: Capture::create(&args.wav, |file| Wav::new(file, frames))?,
-            gif: Capture::create(&args.gif, |file| Gif::new(file, args.border))?,
-            screenshot: Capture::create(&args.screenshot, Ok)?,
+            digest: Capture::create(&args.digest, outputs, Other, Ok)?,
+            wav: Capture::create(&args.wav, outputs, Other, |file| Wav::new(file, frames))?,
+            gif: Capture::create(&args.gif, outputs, Other, |file| Gif::new(file, args.border))?,
+            screenshot: Capture::create(&args.screenshot, outputs, Screenshot, Ok)?,
             border: args.border,
             has_frames: false,
         })
@@ -85,11 +79,13 @@ impl Captures {
 impl<T> Capture<T> {
     fn create(
         path: &Option<PathBuf>,
+        outputs: &mut Outputs,
+        kind: OutputKind,
         start: impl FnOnce(File) -> io::Result<T>,
     ) -> Result<Option<Self>, Failure> {
         let Some(path) = path else { return Ok(None) };
-        let file = WholeFile::create(path).map(|file| BufWriter::with_capacity(64 << 10, file));
-        let encoder = file.and_then(start).map_err(|cause| Failure::cannot_write(path, cause))?;
+        let file = BufWriter::with_capacity(64 << 10, outputs.create(path, kind)?);
+        let encoder = start(file).map_err(|cause| Failure::cannot_write(path, cause))?;
         Ok(Some(Self(path.clone(), encoder)))
     }
 
@@ -109,22 +105,4 @@ impl<T> Capture<T> {
         let finished = end(encoder).and_then(|file| file.into_inner()?.finish());
         finished.map_err(|cause| Failure::cannot_write(&path, cause))
     }
-}
-
-/// `game.png --screenshot game.png` would destroy the cart, and two outputs cannot share a file.
-fn refuse_clashes<'a>(
-    outputs: impl Iterator<Item = &'a PathBuf>,
-    sources: impl Iterator<Item = PathBuf>,
-) -> Result<(), Failure> {
-    let real = |path: &Path| fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
-    let mut taken: Vec<_> = sources.map(|path| (real(&path), "this run reads it")).collect();
-    for path in outputs.filter(|path| path.is_file() || !path.exists()) {
-        let file = real(path);
-        if let Some((_, reason)) = taken.iter().find(|(other, _)| file.is_some() && *other == file)
-        {
-            return Err(Failure::cannot_write(path, reason));
-        }
-        taken.push((file, "two outputs have that name"));
-    }
-    Ok(())
 }

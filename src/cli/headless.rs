@@ -6,6 +6,7 @@ use std::time::Instant;
 use cartwheel::{Console, ErrorKind, Event, Tape};
 
 use super::captures::Captures;
+use super::overwrite::Outputs;
 use super::{Clock, Failure, RunArgs, interrupt, interrupted, output};
 
 /// Global so that the files can be finished even if the running frame never returns.
@@ -29,7 +30,7 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
         options.wall_clock = Some(Arc::new(move || start.elapsed()));
     }
     let sources = cart.files().into_iter().chain(args.input.clone()).chain(args.files.font.clone());
-    let created = Captures::create(&args.captures, sources, frames)?;
+    let created = Captures::create(&args.captures, Outputs::sparing(sources), frames)?;
 
     let mut console = match Console::new(&cart, options) {
         Ok(console) => console,

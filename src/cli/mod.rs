@@ -10,6 +10,7 @@ mod headless;
 mod interrupt;
 mod new;
 pub mod output;
+pub mod overwrite;
 mod progress;
 mod standalone;
 mod suggest;
@@ -24,7 +25,7 @@ use std::path::Path;
 use std::process::{self, ExitCode};
 
 use cartwheel::Console;
-use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+use clap::{Arg, ArgAction, CommandFactory, Parser, Subcommand};
 
 pub use args::{Clock, RunArgs};
 pub use interrupt::interrupted;
@@ -45,6 +46,7 @@ Examples:
 /// Plays, tests and builds TIC-80 Lua carts.
 #[derive(Parser)]
 #[command(name = "cartwheel", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(arg = licences_flag())]
 #[command(styles = output::HELP_STYLES, max_term_width = 100, disable_help_flag = true)]
 struct Cli {
     #[command(subcommand)]
@@ -53,6 +55,12 @@ struct Cli {
     /// Print help
     #[arg(short, long, global = true, action = ArgAction::HelpShort, display_order = 900)]
     help: (),
+}
+
+/// For the help alone: `main` acts on it, since it needs neither a command nor a cart.
+fn licences_flag() -> Arg {
+    let flag = Arg::new("licenses").long("licenses").action(ArgAction::SetTrue).exclusive(true);
+    flag.help("Print the licences of all that this program contains").help_heading(None)
 }
 
 #[derive(Subcommand)]
@@ -86,7 +94,7 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "cartwheel", &mut script);
-                output::print(String::from_utf8_lossy(&script).trim_end());
+                output::trace(script.trim_ascii_end());
                 Ok(())
             }
         }
@@ -112,6 +120,11 @@ impl Failure {
         Self { message: message.to_string(), code: 2 }
     }
 
+    /// Exit 2, with the nearest name if there is no such file.
+    pub fn of_loading(path: &Path, error: impl Display) -> Self {
+        suggest::missing_file(path, error)
+    }
+
     pub fn cannot_write(path: &Path, cause: impl Display) -> Self {
         Self::command(format!("cannot write {}: {cause}", path.display()))
     }
@@ -123,6 +136,10 @@ impl Failure {
 }
 
 pub fn main() -> ExitCode {
+    if env::args_os().skip(1).eq(["--licenses"]) {
+        output::trace(include_str!("notices.txt").trim_end().as_bytes());
+        return output::flush().map_or(ExitCode::from(2), |()| ExitCode::SUCCESS);
+    }
     let command = match standalone::args() {
         Some(args) => Command::Run(Box::new(args)),
         None => {

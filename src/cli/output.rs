@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
-use cartwheel::files::printable;
+use cartwheel::files::{printable, without_log_commands};
 use clap::builder::styling::{AnsiColor, Style, Styles};
 
 use super::Failure;
@@ -81,7 +81,7 @@ pub fn print(line: impl Display) {
     let line = line.to_string();
     let line = if *COLOURED { line } else { anstream::adapter::strip_str(&line).to_string() };
     let mut out = stdout();
-    out.line(line.as_bytes());
+    out.line(without_log_commands(&line).as_bytes());
     out.write_out();
 }
 
@@ -101,6 +101,12 @@ pub fn flush_soon() -> Result<(), Failure> {
     out.status()
 }
 
+/// A line on standard error that is neither a warning nor an error.
+pub fn tell(message: &str) {
+    let line = without_log_commands(&printable(message)) + "\n";
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
 pub fn warn(message: &str) {
     labelled(YELLOW, "warning", message);
 }
@@ -111,7 +117,7 @@ pub fn error(message: &str) {
 
 fn labelled(style: Style, label: &str, message: &str) {
     stdout().write_out();
-    let line = format!("{style}{label}:{style:#} {}\n", printable(message));
+    let line = format!("{style}{label}:{style:#} {}\n", without_log_commands(&printable(message)));
     // With standard error gone there is nowhere left to complain.
     let _ = anstream::stderr().write_all(line.as_bytes());
 }

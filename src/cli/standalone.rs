@@ -13,6 +13,7 @@ pub fn args() -> Option<RunArgs> {
     let command = RunArgs::augment_args(clap::Command::new("cartwheel"))
         .about("A TIC-80 game, played by cartwheel")
         .version(env!("CARGO_PKG_VERSION"))
+        .arg(super::licences_flag())
         .after_help(None)
         .styles(output::HELP_STYLES)
         .mut_arg("cart", |cart| cart.required(false).hide(true));

@@ -20,16 +20,16 @@ pub struct Wav<W> {
 
 impl<W: Write + Seek> Wav<W> {
     pub fn new(mut out: W, frames: u64) -> io::Result<Self> {
-        let planned = frames.min(MOST_FRAMES.into()) as u32;
+        let planned = u32::try_from(frames).ok().filter(|frames| *frames <= MOST_FRAMES);
+        let planned = planned.ok_or_else(|| {
+            io::Error::other(format!("a WAV file holds {MOST_FRAMES} frames at most, not {frames}"))
+        })?;
         out.write_all(&header(planned))?;
         Ok(Self { out, planned, written: 0, bytes: Vec::new() })
     }
 
     /// Adds one frame's samples.
     pub fn push(&mut self, samples: &[i16]) -> io::Result<()> {
-        if self.written == MOST_FRAMES {
-            return Err(io::Error::other(format!("a WAV file holds {MOST_FRAMES} frames at most")));
-        }
         self.written += 1;
         self.bytes.clear();
         self.bytes.extend(samples.iter().flat_map(|sample| sample.to_le_bytes()));

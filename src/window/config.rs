@@ -215,6 +215,24 @@ mod tests {
     }
 
     #[test]
+    fn the_first_releases_config_opens_whole() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/config.toml");
+        let Config { scale, volume, fullscreen, bindings } = Config::load(&path).unwrap();
+        assert_eq!((scale, volume, fullscreen), (Some(3), 40, true));
+        let keys = |button| bound(&bindings.key_buttons, button).into_iter().map(Key::name);
+        assert!(keys("a").chain(keys("b")).chain(keys("p2.up")).eq(["z", "space", "c", "i"]));
+        assert_eq!(keys("y").count(), 0);
+        let controls = ["a", "b", "p2.a"].map(|button| bound(&bindings.pad_buttons, button));
+        use PadControl::{East, L1, R1, RightStickLeft, South};
+        assert_eq!(controls.concat(), [East, South, RightStickLeft, R1]);
+        assert!(bindings.pad_actions.contains(&(L1, Action::Rewind)));
+        let actions =
+            [Action::Rewind, Action::Screenshot, Action::Gif, Action::Stats, Action::Mute];
+        let labels = actions.map(|action| bindings.labels(action, 0));
+        assert_eq!(labels.concat(), ["F7", "Backspace", "Ctrl+P", "Shift+G", "Alt+S"]);
+    }
+
+    #[test]
     fn a_mistake_is_named_with_the_nearest_right_word() {
         for (text, message) in [
             ("volme = 3", "no setting called `volme`; the nearest is `volume`"),

@@ -1,12 +1,11 @@
 //! All that the window's thread and the game's share: commands one way, views and notes the other.
 
-use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, mpsc};
 use std::time::Duration;
 
-use cartwheel::files::printable;
-use cartwheel::{CartError, Interrupter, Picture, Pointer, Stats};
+use cartwheel::{CartError, Interrupter, LoadError, Picture, Pointer, Stats};
 
 use super::controls::Controls;
 use super::controls::bindings::{Action, Bindings};
@@ -67,6 +66,27 @@ pub struct View {
     pub crash: Option<Problem>,
     /// Why the last save did not take effect.
     pub refusal: Option<Problem>,
+}
+
+impl View {
+    /// What the window shows while there is no cart yet.
+    pub fn of_unloaded(cart: &Path, error: &LoadError) -> Self {
+        let title = cart.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Self {
+            picture: Picture::default(),
+            pointer: Pointer::Arrow,
+            keys_read: 0,
+            labels: Arc::new(Labels { title, menu: Vec::new() }),
+            frame: 0,
+            motion: Motion::Playing(1),
+            history: (0, 0),
+            stats: None,
+            is_recording: false,
+            plays_tape: false,
+            crash: Some(Problem::File(error.to_string())),
+            refusal: None,
+        }
+    }
 }
 
 /// The cart's own words, which may be any text.
@@ -191,7 +211,7 @@ impl Link {
 
     /// A note on the screen and on stderr.
     pub fn tell(&self, text: String) {
-        let _ = std::io::stderr().write_all(format!("{}\n", printable(&text)).as_bytes());
+        output::tell(&text);
         self.show(text);
     }
 

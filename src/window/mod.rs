@@ -24,7 +24,7 @@ use crate::cli::{self, Failure, RunArgs, output};
 use app::{App, Signal};
 pub use args::WindowArgs;
 use config::Config;
-use game::Game;
+use game::Opening;
 use link::{Command, Link};
 use sound::Speaker;
 
@@ -44,7 +44,7 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
     config.fullscreen |= args.window.fullscreen;
 
     let (link, commands) = Link::new(&config.bindings);
-    let game = Game::new(args, &config.bindings, dirs::data_dir(), link.clone())?;
+    let opening = Opening::new(args, &config.bindings, dirs::data_dir(), link.clone())?;
     let events = EventLoop::with_user_event().build().map_err(|_| no_display(args))?;
     let (frames, pads, ended) =
         (events.create_proxy(), events.create_proxy(), events.create_proxy());
@@ -53,13 +53,13 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
     let (speaker, sound_opened) = Speaker::open(volume);
 
     let (start, started) = std::sync::mpsc::channel();
-    let mut app = App::new(args, config, link.clone(), game.view(), speaker.clone(), start);
+    let mut app = App::new(args, config, link.clone(), opening.view(), speaker.clone(), start);
     let (shown, played) = thread::scope(|scope| {
         let run = move || {
             // The sender hangs up without a word if the window cannot be opened.
             started.recv().map_or(Ok(()), |()| {
                 let _ = sound_opened.recv_timeout(SOUND_START);
-                game.run(&commands, &speaker)
+                opening.wait(&commands)?.map_or(Ok(()), |game| game.run(&commands, &speaker))
             })
         };
         // As deep a stack as the main thread gives to a headless run.

@@ -9,9 +9,7 @@ use cartwheel::testing::Problem;
 
 use super::results::Failed;
 use crate::cli::output::counted;
-
-/// How every report starts, by which a stale one is known to be ours.
-pub const OPENING: &str = "<!doctype html>\n<!-- cartwheel test report -->\n";
+use crate::cli::overwrite::REPORT_OPENING;
 
 const WIDTH: u32 = Picture::SCREEN_WIDTH as u32;
 const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;
@@ -19,7 +17,7 @@ const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;
 pub fn page(failures: &[Failed<'_>], tests: usize) -> String {
     let title = format!("{} of {} failed", failures.len(), counted(tests, "test"));
     let mut page = format!(
-        "{OPENING}<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+        "{REPORT_OPENING}<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <meta http-equiv=\"Content-Security-Policy\" \
          content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\

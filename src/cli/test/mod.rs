@@ -18,6 +18,7 @@ use clap::Args;
 use self::results::Results;
 use super::args::{LimitArgs, seconds};
 use super::output::{self, GREEN, RED, YELLOW, counted};
+use super::overwrite::{OutputKind, Outputs};
 use super::progress::ProgressLine;
 use super::{Failure, interrupt, interrupted, suggest};
 
@@ -97,14 +98,16 @@ pub fn run(args: &TestArgs) -> Result<(), Failure> {
     if !unfinished.is_empty() {
         return Err(Failure::interrupted("interrupted"));
     }
+    if outcomes.iter().flat_map(|outcome| &outcome.problems).any(|it| it.is_disk_error) {
+        return Err(Failure::command("the goldens could not be written"));
+    }
     if results.failures.is_empty() { Ok(()) } else { Err(Failure::cart("")) }
 }
 
 fn create(path: &Path) -> Result<WholeFile, Failure> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder
-        .and_then(|()| WholeFile::create(path))
-        .map_err(|cause| Failure::cannot_write(path, cause))
+    folder.map_err(|cause| Failure::cannot_write(path, cause))?;
+    Outputs::sparing([]).create(path, OutputKind::Other)
 }
 
 /// The tests that the paths, the filter and the shard leave.
@@ -127,6 +130,7 @@ fn choose(args: &TestArgs) -> Result<Suite, Failure> {
     settings.script_timeout =
         args.script_timeout.or(settings.script_timeout).filter(|it| !it.is_zero());
     let mut suite = Suite::find(&args.paths, settings).map_err(Failure::command)?;
+    suite.warnings().iter().for_each(|warning| output::warn(warning));
 
     let found = suite.names().len();
     if found == 0 {
@@ -156,8 +160,8 @@ fn choose(args: &TestArgs) -> Result<Suite, Failure> {
 /// Prints a line for each test. Gives the outcomes, and how many goldens of deleted tests went.
 fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
     let (total, mut done, mut swept) = (suite.names().len(), 0, 0);
-    let mut progress = ProgressLine::new();
-    let outcomes = suite.run(|news| {
+    let (mut progress, mut outcomes) = (ProgressLine::new(), Vec::with_capacity(total));
+    let ran = suite.stream(&mut |news| {
         match news {
             Progress::Finished(outcome) => {
                 done += 1;
@@ -169,6 +173,7 @@ fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
                 for change in &outcome.changes {
                     output::print(format!("     {YELLOW}{change}{YELLOW:#}"));
                 }
+                outcomes.push(if outcome.passed() { outcome.brief() } else { outcome.clone() });
             }
             Progress::Waiting(name) => {
                 progress.show(|| format!("{done}/{total} done; running {name}"))
@@ -176,6 +181,10 @@ fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
             Progress::Swept(change) => {
                 swept += 1;
                 output::print(format!("     {YELLOW}{change}{YELLOW:#} (its test is gone)"));
+            }
+            Progress::Stale(golden) => {
+                progress.clear();
+                output::warn(&format!("no test compares {}; --bless removes it", golden.display()));
             }
             _ => {}
         }
@@ -185,7 +194,8 @@ fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
         ControlFlow::Continue(())
     });
     progress.clear();
-    Ok((outcomes.map_err(Failure::command)?, swept))
+    ran.map_err(Failure::command)?;
+    Ok((outcomes, swept))
 }
 
 fn summarise(outcomes: &[Outcome], unfinished: usize, swept: Option<usize>, time: Duration) {

@@ -11,6 +11,7 @@ use cartwheel::testing::{Outcome, Problem, Replay};
 use super::html;
 use crate::cli::Failure;
 use crate::cli::output::{self, RED, window_command};
+use crate::cli::overwrite::{OutputKind, Outputs, REPORT_OPENING};
 
 /// How the files that a failure leaves end. A replay is a tape, but must not be taken for a test.
 const ENDINGS: [&str; 4] = [".actual.png", ".diff.png", ".actual.txt", ".replay"];
@@ -45,8 +46,12 @@ impl<'a> Results<'a> {
         let report = root.join("report.html");
         if !results.failures.is_empty() {
             let page = html::page(&results.failures, outcomes.len());
-            results.report = writer.write(report, page.as_bytes());
-        } else if fs::read(&report).is_ok_and(|page| page.starts_with(html::OPENING.as_bytes())) {
+            let allowed = || Outputs::sparing([]).create(&report, OutputKind::Report);
+            match report.exists().then(allowed) {
+                Some(Err(failure)) => output::warn(&failure.message),
+                _ => results.report = writer.write(report, page.as_bytes()),
+            }
+        } else if fs::read(&report).is_ok_and(|page| page.starts_with(REPORT_OPENING.as_bytes())) {
             let _ = fs::remove_file(report);
         }
         writer.first_failure.iter().for_each(|failure| output::warn(&failure.message));

@@ -6,7 +6,7 @@ use super::*;
 use crate::window::controls::bindings::Action;
 use crate::window::controls::pads::PadControl::{self, *};
 use crate::window::controls::pads::PadState;
-use crate::window::game::Game;
+use crate::window::game::Opening;
 
 #[derive(Parser)]
 struct Flags {
@@ -23,7 +23,7 @@ fn after(play: impl Fn(&mut App)) -> (Vec<Command>, u32) {
     let mut config = Config::default();
     config.bindings.pad_actions.push((L1, Action::Rewind));
     let (link, commands) = Link::new(&config.bindings);
-    let game = Game::new(&args, &config.bindings, Some(folder.path().into()), link.clone());
+    let game = Opening::new(&args, &config.bindings, Some(folder.path().into()), link.clone());
     let (view, start) = (game.unwrap().view(), mpsc::channel().0);
     let mut app = App::new(&args, config, link.clone(), view, Speaker::unplugged(), start);
     (1..=2).for_each(|id| app.pad_event(PadEvent::Plugged { id, name: "pad".into() }));

@@ -3,21 +3,22 @@
 mod capture;
 mod edits;
 mod feed;
+mod opening;
 mod pace;
 mod recording;
 mod saves;
+mod tape_file;
 mod time;
 mod writer;
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use cartwheel::{Cart, CartError, Console, ErrorKind, Event, Options, Stats, Timeline};
 
 use super::args::Reload;
-use super::controls::bindings::{Action, Bindings};
+use super::controls::bindings::Action;
 use super::link::{Command, Commands, Labels, Link, Problem, View};
 use super::sound::Speaker;
 use super::watch::Watcher;
@@ -25,6 +26,8 @@ use crate::cli::{Clock, Failure, RunArgs, output};
 use capture::Captures;
 use edits::Rerun;
 use feed::Feed;
+pub use opening::Opening;
+use opening::Setting;
 use pace::{Pace, Stopwatch};
 use recording::Recording;
 use saves::SaveFile;
@@ -52,19 +55,9 @@ pub struct Game<'a> {
 }
 
 impl<'a> Game<'a> {
-    /// Loads all that the run needs, and runs nothing yet. Saved games are under `data`.
-    pub fn new(
-        args: &'a RunArgs,
-        bindings: &Bindings,
-        data: Option<PathBuf>,
-        link: Link,
-    ) -> Result<Self, Failure> {
-        let mut watcher = (args.window.reload != Reload::Off).then(|| {
-            let link = link.clone();
-            Watcher::start(move || link.send(Command::Saved))
-        });
-        let (tape, mut options, cart) = (args.tape(), args.options()?, args.load_cart()?);
-        watcher.iter_mut().for_each(|watcher| watcher.add(cart.files()));
+    fn new(setting: Setting<'a>, cart: &Cart) -> Result<Self, Failure> {
+        let Setting { args, bindings, data, link, watcher } = setting;
+        let (tape, mut options) = (args.tape(), args.options()?);
         (options.sound, options.reloadable) = (true, args.window.reload == Reload::Keep);
 
         // A tape is played as it is headless, and leaves the player's saved game alone.
@@ -76,7 +69,7 @@ impl<'a> Game<'a> {
                 setup.epoch = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
             }
             (setup.interactive, setup.key_map) = (true, bindings.key_map());
-            (save_file, setup.saved) = SaveFile::open(data, &cart, &args.cart, &link);
+            (save_file, setup.saved) = SaveFile::open(data, cart, &args.cart, &link);
         }
         let stopwatch = Stopwatch::default();
         if args.clock == Clock::Wall {
@@ -84,9 +77,9 @@ impl<'a> Game<'a> {
             options.wall_clock = Some(Arc::new(move || stopwatch.read()));
         }
         Ok(Self {
-            recording: Recording::start(args, &cart, bindings, &link)?,
-            timeline: new_timeline(args, &cart, &options).map_err(Failure::cart)?,
-            labels: labels(&cart, args),
+            recording: Recording::start(args, cart, &bindings, &link)?,
+            timeline: new_timeline(args, cart, &options).map_err(Failure::cart)?,
+            labels: labels(cart, args),
             feed: Feed::new(tape),
             transport: Transport::new(args.window.stop_at),
             captures: Captures::new(&args.cart, link.clone()),

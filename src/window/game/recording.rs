@@ -1,32 +1,25 @@
-//! `--record`: keeps a tape of the run on disk as it goes, so that even a kill loses little.
+//! `--record`: when the tape is written, and what is on it.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use cartwheel::files::{WholeFile, write_whole};
-use cartwheel::{Cart, Input, Setup, Tape};
+use cartwheel::{Cart, Input, Setup};
 
 use super::Game;
-use super::writer::Writer;
-use crate::cli::{Clock, Failure, RunArgs, output};
+use super::tape_file::{Take, TapeWriter};
+use crate::cli::{Clock, Failure, RunArgs};
 use crate::window::controls::bindings::{Action, Bindings};
 use crate::window::link::Link;
-use crate::window::lock;
 
 const WRITE_EVERY: Duration = Duration::from_millis(500);
 
 pub struct Recording {
-    path: PathBuf,
     /// The frames that are marked, in rising order.
     snaps: Vec<u64>,
     /// The input of a frame that failed, with which the tape ends so that it shows the error.
     crash: Option<Input>,
     written_at: Instant,
     is_stale: bool,
-    writer: Writer<Tape>,
-    /// Why the last write failed, if it did.
-    failure: Arc<Mutex<Option<Failure>>>,
+    file: TapeWriter,
 }
 
 impl Recording {
@@ -42,29 +35,10 @@ impl Recording {
             let reason = "a --clock wall run cannot be recorded, as it cannot be repeated";
             return Err(Failure::command(reason));
         }
-        if let Ok(existing) = path.canonicalize()
-            && cart.files().iter().any(|file| file.canonicalize().is_ok_and(|it| it == existing))
-        {
-            return Err(Failure::cannot_write(&path, "it is part of the cart"));
-        }
-        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        let probe = folder.and_then(|()| WholeFile::create(&path));
-        probe.map_err(|cause| Failure::cannot_write(&path, cause))?;
+        let file = TapeWriter::open(path, args, cart, link.clone())?;
         link.show(format!("Recording. {} marks a frame to compare", bindings.label(Action::Snap)));
-
-        let failure = Arc::new(Mutex::new(None::<Failure>));
-        let (to, last_failure, link) = (path.clone(), failure.clone(), link.clone());
-        let writer = Writer::of_newest(move |tape: Tape| {
-            let written = write_whole(&to, tape.to_string().as_bytes());
-            let failure = written.err().map(|cause| Failure::cannot_write(&to, cause));
-            let mut last = lock(&last_failure);
-            if let (Some(failure), None) = (&failure, &*last) {
-                link.warn(failure.message.clone());
-            }
-            *last = failure;
-        });
         let (snaps, written_at) = (Vec::new(), Instant::now());
-        Ok(Some(Self { path, snaps, crash: None, written_at, is_stale: false, writer, failure }))
+        Ok(Some(Self { snaps, crash: None, written_at, is_stale: false, file }))
     }
 
     /// This frame has been played. Marks from here on were made in a future that was rewound.
@@ -82,14 +56,10 @@ impl Recording {
     }
 
     fn write(&mut self, args: &RunArgs, setup: &Setup, played: &[Input]) {
-        let marked = self.snaps.iter().filter(|&&frame| frame <= played.len() as u64);
-        let mut snaps: Vec<_> = marked.map(|&frame| (frame, format!("frame-{frame}"))).collect();
-        if snaps.is_empty() {
-            // A test with no snap would compare nothing.
-            snaps.push((played.len() as u64, "end".into()));
-        }
+        let marks = self.snaps.iter().copied().filter(|&at| at <= played.len() as u64).collect();
         let inputs = [played, self.crash.as_slice()].concat();
-        self.writer.write(args.record(&self.path, setup, &inputs, &snaps));
+        let take = Take { setup: setup.clone(), inputs, has_failed: self.crash.is_some(), marks };
+        self.file.write(&take, args);
         (self.written_at, self.is_stale) = (Instant::now(), false);
     }
 }
@@ -120,20 +90,6 @@ impl Game<'_> {
     pub(super) fn end_recording(&mut self, cause: Option<&str>) -> Result<(), Failure> {
         let Some(mut recording) = self.recording.take() else { return Ok(()) };
         recording.write(self.args, &self.options.setup, self.timeline.inputs());
-        let Recording { path, writer, failure, crash, .. } = recording;
-        drop(writer);
-        lock(&failure).take().map_or(Ok(()), Err)?;
-        let frames = self.timeline.inputs().len() + usize::from(crash.is_some());
-        let tape = output::shell_word(&path);
-        match cause {
-            Some(cause) => {
-                self.link
-                    .warn(format!("{cause} has ended the recording: {tape} has {frames} frames"));
-            }
-            None => self.link.tell(format!(
-                "recorded {frames} frames. To make them a test: cartwheel test {tape} --bless"
-            )),
-        }
-        Ok(())
+        recording.file.finish(cause, &self.link)
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! A file is named by a hash, so nothing in a cart chooses a path. What is hashed is the `saveid`
 //! tag, or else the cart's location; an edit changes neither.
+//!
+//! Several windows may share a save, so each stores only the slots that its own game has changed.
 
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -53,12 +55,24 @@ impl SaveFile {
             }
         };
         let (path, link, mut is_failing) = (places[0].clone(), link.clone(), false);
+        let (lock, mut known) = (data.join("cartwheel/saves.lock"), stored);
+        let mut is_shared = false;
         let writer = Writer::of_newest(move |slots: Slots| {
-            let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-            let bytes = slots.map(u32::to_le_bytes);
-            let written = folder.and_then(|()| write_whole(&path, bytes.as_flattened()));
-            if let (Err(cause), false) = (&written, is_failing) {
-                link.warn(format!("cannot save the game to {}: {cause}", path.display()));
+            let written = store(&path, &lock, &known, &slots);
+            match &written {
+                Ok(merged) => {
+                    if *merged != slots && !std::mem::replace(&mut is_shared, true) {
+                        link.warn(
+                            "another window is saving this game too; each keeps its own slots"
+                                .into(),
+                        );
+                    }
+                    known = slots;
+                }
+                Err(cause) if !is_failing => {
+                    link.warn(format!("cannot save the game to {}: {cause}", path.display()));
+                }
+                Err(_) => {}
             }
             is_failing = written.is_err();
             thread::sleep(REST);
@@ -73,6 +87,18 @@ impl SaveFile {
             self.writer.write(slots);
         }
     }
+}
+
+/// Writes those of `slots` that differ from `before`, and gives what the file then holds.
+fn store(path: &Path, lock: &Path, before: &Slots, slots: &Slots) -> io::Result<Slots> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    // The save itself is replaced on every write, so it cannot carry the lock.
+    let lock = fs::File::create(lock)?;
+    // Where the file system has no locks, saving still matters more than the rare clash.
+    let _ = lock.lock();
+    let on_disk = read(path).unwrap_or(*before);
+    let merged = std::array::from_fn(|n| if slots[n] == before[n] { on_disk[n] } else { slots[n] });
+    write_whole(path, merged.map(u32::to_le_bytes).as_flattened()).map(|()| merged)
 }
 
 /// The cart's own file, and then those to start from if there is none yet.
@@ -132,6 +158,29 @@ mod tests {
         assert_eq!(play(data.path(), "a.lua", "-- saveid: abc\n", 9).0, 258);
         assert_eq!(play(data.path(), "a.lua", "-- saveid: abc\n", 9).0, 9);
         assert_eq!(fs::read(theirs).unwrap(), [2, 1]);
+    }
+
+    #[test]
+    fn two_windows_on_one_save_keep_each_others_slots() {
+        let (data, (link, _)) = (tempfile::tempdir().unwrap(), Link::new(&Bindings::default()));
+        let cart = Cart::from_bytes("a.lua", b"-- saveid: both\n").unwrap();
+        let open = || SaveFile::open(Some(data.path().into()), &cart, Path::new("a.lua"), &link);
+        for (slot, (file, mut slots)) in [open(), open()].into_iter().enumerate() {
+            slots[slot] = 111 * (slot as u32 + 1);
+            file.unwrap().update(slots);
+        }
+        assert_eq!(open().1[..3], [111, 222, 0]);
+        assert!(link.take_news().1[0].text.contains("another window"));
+    }
+
+    #[test]
+    fn the_first_releases_save_opens_whole() {
+        let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released");
+        let (at, (link, _)) = (released.join("game/main.lua"), Link::new(&Bindings::default()));
+        let cart = Cart::load(&at).unwrap();
+        let mut expected = [0; 256];
+        (expected[0], expected[1], expected[255]) = (2, 30, 0xDEAD_BEEF);
+        assert_eq!(SaveFile::open(Some(released.join("data")), &cart, &at, &link).1, expected);
     }
 
     #[test]

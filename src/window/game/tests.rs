@@ -6,6 +6,7 @@ use cartwheel::{Input, Tape};
 use clap::Parser;
 
 use super::*;
+use crate::window::controls::bindings::Bindings;
 use crate::window::link::Motion;
 
 /// A ball that jumps on A, and leaves a trail by chance, so that a picture shows the whole run.
@@ -43,7 +44,8 @@ impl Project {
 
     fn game(&self) -> Game<'_> {
         let (bindings, data) = (Bindings::default(), Some(self.folder.path().into()));
-        Game::new(&self.args, &bindings, data, Link::new(&bindings).0).unwrap()
+        let (link, commands) = Link::new(&bindings);
+        Opening::new(&self.args, &bindings, data, link).unwrap().wait(&commands).unwrap().unwrap()
     }
 
     fn tape(&self) -> Tape {

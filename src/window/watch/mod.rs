@@ -205,21 +205,25 @@ impl File {
         let stamp = about.map(|it| (it.modified().unwrap_or(SystemTime::UNIX_EPOCH), it.len()));
         let is_recent =
             stamp.is_some_and(|(at, _)| at.elapsed().is_ok_and(|age| age < COARSE_TIME));
-        if !(std::mem::take(&mut self.suspect) || is_recent || stamp != self.stamp) {
+        // A link on the way may now lead to another file of the same time and size.
+        let target = stamp.and_then(|_| self.path.canonicalize().ok());
+        let has_moved = target.is_some() && self.names.last() != target.as_ref();
+        if !(std::mem::take(&mut self.suspect) || is_recent || has_moved || stamp != self.stamp) {
             return;
         }
         self.stamp = stamp;
         let folder = self.path.parent().and_then(|folder| folder.canonicalize().ok());
         let name = folder.zip(self.path.file_name()).map(|(folder, name)| folder.join(name));
         let name = name.unwrap_or_else(|| self.path.clone());
-        self.names = [name].into_iter().chain(self.path.canonicalize().ok()).collect();
+        self.names = [name].into_iter().chain(target.clone()).collect();
         let content = match stamp.map(|_| read_limited(&self.path, 64 << 20, "a watched file")) {
             None => Content::Missing,
             Some(Ok(bytes)) if bytes.is_empty() => Content::Empty,
             // One that cannot be read has changed too: loading it will say why.
             Some(bytes) => {
                 let mut hasher = DefaultHasher::new();
-                bytes.ok().hash(&mut hasher);
+                // The same bytes in another folder come with other modules and art.
+                (bytes.ok(), target.as_deref().and_then(Path::parent)).hash(&mut hasher);
                 Content::Hashed(hasher.finish())
             }
         };

@@ -142,3 +142,24 @@ fn a_module_may_appear_later_in_a_folder_that_is_new_too() {
         }
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_the_folder_is_followed_to_a_copy_with_the_same_bytes_and_times() {
+    let set_up = |file: &Path| {
+        let root = file.parent().unwrap().parent().unwrap();
+        for copy in ["a", "b"] {
+            fs::create_dir(root.join(copy)).unwrap();
+            let mut file = fs::File::create(root.join(copy).join("game.lua")).unwrap();
+            file.write_all(b"same").unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+        std::os::unix::fs::symlink("a", root.join("current")).unwrap();
+    };
+    for project in Project::each("current/game.lua", set_up) {
+        let link = |name| project.folder.path().join(name);
+        std::os::unix::fs::symlink("b", link("next")).unwrap();
+        fs::rename(link("next"), link("current")).unwrap();
+        project.next_save_is(Some("same"));
+    }
+}

@@ -203,3 +203,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_recording_laid_over_a_tape_keeps_all_that_it_has_not_changed() {
+    let old = "# mine\r\ncart a.lua\r\npin sound\r\n2 up mouse=5,5 # go\r\nsnap 3 early\r\n6\r\nsnap 8 late\r\n";
+    let over = |recorded: &str| {
+        let recorded = Tape::parse("a", format!("cart a.lua\n{recorded}").as_bytes()).unwrap();
+        recorded.laid_over(old.as_bytes()).map(|text| text.replace("\r\n", "|"))
+    };
+    assert_eq!(over("2 up mouse=5,5\nframes 4"), None);
+    let longer = over("2 up mouse=5,5\n6\n9 a\nsnap 9 late\nsnap 10 new").unwrap();
+    assert_eq!(longer, old.replace("\r\n", "|") + "frames 10|9 a|snap 10 new|");
+    assert_eq!(
+        over("seed 4\n2 up mouse=5,5\n5 mouse=0,0").unwrap(),
+        "# mine|pin sound|2 up mouse=5,5 # go|snap 3 early|cart a.lua|seed 4|frames 5|5 mouse=0,0|"
+    );
+}

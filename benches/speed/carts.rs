@@ -47,12 +47,11 @@ pub fn report(args: &Args) -> Outcome {
             continue;
         }
         let figures = interleaved(&programs, &cart, frames, tape, args.rounds)?;
-        // Noise in a heavy first frame can outweigh all the frames after it.
-        if figures.iter().any(|figures| figures.per_frame() <= 0.0) {
-            println!("| {} | left out: too quick to time in {frames} frames |", name(&cart));
-            continue;
+        print_row(&cart, &figures);
+        // Start-up counts here, as it does for someone who runs a cart once.
+        if let [ours, peer] = &figures[..] {
+            ratios.push((peer.whole_run.cpu / ours.whole_run.cpu, cart));
         }
-        ratios.extend(print_row(&cart, &figures).map(|ratio| (ratio, cart)));
     }
     ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
     if let Some((least, cart)) = ratios.first() {
@@ -60,7 +59,7 @@ pub fn report(args: &Args) -> Outcome {
             (ratios.iter().map(|(ratio, _)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
         let median = ratios[ratios.len() / 2].0;
         println!(
-            "\n{} carts: geometric mean {mean:.2} times faster, median {median:.2}, least {least:.2} ({})",
+            "\n{} carts, start-up included: geometric mean {mean:.2} times faster, median {median:.2}, least {least:.2} ({})",
             ratios.len(),
             name(cart)
         );
@@ -129,8 +128,7 @@ fn interleaved(
     Ok(all)
 }
 
-/// Returns how many times faster than the peer we are, if there is one.
-fn print_row(cart: &Path, all: &[Figures]) -> Option<f64> {
+fn print_row(cart: &Path, all: &[Figures]) {
     print!("| {} |", name(cart));
     for figures in all {
         print!(
@@ -142,5 +140,4 @@ fn print_row(cart: &Path, all: &[Figures]) -> Option<f64> {
     }
     let ratio = all.get(1).map(|peer| peer.per_frame() / all[0].per_frame());
     println!("{}", ratio.map_or(String::new(), |ratio| format!(" {ratio:.2} |")));
-    ratio
 }

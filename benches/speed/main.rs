@@ -34,6 +34,9 @@ struct Args {
     /// Reload a cart this many times and end: the `workflow` part measures such a process
     #[arg(long, hide = true)]
     reloads: Option<u32>,
+    /// Load this cart for reloading and end: the `scaling` part measures such a process
+    #[arg(long, hide = true)]
+    load: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -53,6 +56,9 @@ fn main() -> Outcome {
     let args = Args::parse();
     if let Some(count) = args.reloads {
         return workflow::reload_many_times(count);
+    }
+    if let Some(cart) = &args.load {
+        return scaling::load_and_reload(cart);
     }
     let wants = |part| args.parts.is_empty() || args.parts.contains(&part);
     // A child's peak memory counts from this process's own, so the part that needs most comes last.

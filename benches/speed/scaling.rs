@@ -1,9 +1,11 @@
-//! How time and memory grow with the size of the cart, the tape and the run.
+//! How time and memory grow with the size of the cart, the tape, the run and the suite.
 
 use std::fs;
 use std::process::Command;
 
-use crate::process::{CARTWHEEL, best_of, headless};
+use cartwheel::{Cart, Console, Input, Options};
+
+use crate::process::{CARTWHEEL, best_of, headless, measure};
 use crate::{Outcome, in_checkout};
 
 /// A cart of about this many kilobytes: classes with fields and methods, all of them in use.
@@ -21,6 +23,16 @@ pub fn large_cart(kilobytes: usize) -> String {
         );
     }
     code + "function TIC()\n  cls()\n  for _, thing in ipairs(things) do thing:move() pix(thing.x, thing.y, 12) end\nend\n"
+}
+
+/// Starts a cart as a window does, and reloads it once.
+pub fn load_and_reload(path: &std::path::Path) -> Outcome {
+    let (cart, mut options) = (Cart::load(path)?, Options::default());
+    options.reloadable = true;
+    let mut console = Console::new(&cart, options)?;
+    console.tick(&Input::default())?;
+    console.reload(&cart)?;
+    Ok(())
 }
 
 pub fn report(rounds: u32) -> Outcome {
@@ -58,6 +70,33 @@ pub fn report(rounds: u32) -> Outcome {
             3600 * times,
             Some(&write(format!("{times}.tape"), lines.collect())?),
         ))
+    })?;
+    row("2,000 functions, loaded for reloading", &|times| {
+        let functions = (0..2000 * times).map(|n| format!("function M.f{n}() end\n"));
+        let code = format!("M = {{}}\n{}function TIC() end", functions.collect::<String>());
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("--load").arg(write(format!("functions{times}.lua"), code)?);
+        Ok(command)
+    })?;
+    write("small.lua".into(), "function TIC() cls(1) end".into())?;
+    let test = |path: &std::path::Path| {
+        let mut command = Command::new(CARTWHEEL);
+        command.arg("test").arg(path).current_dir(scratch.path());
+        command
+    };
+    row("a script of 200 tests", &|times| {
+        let body = "function()\n  assert_eq(boot('small.lua').frame, 1)\nend";
+        let tests = (0..200 * times).map(|n| format!("test('case {n}', {body})\n"));
+        Ok(test(&write(format!("{times}_test.lua"), tests.collect())?))
+    })?;
+    row("200 tapes, each with a snap", &|times| {
+        let folder = scratch.path().join(format!("tapes{times}"));
+        fs::create_dir(&folder)?;
+        for n in 0..200 * times {
+            fs::write(folder.join(format!("{n}.tape")), "cart ../small.lua\nsnap 5 a")?;
+        }
+        measure(test(&folder).arg("--bless"))?;
+        Ok(test(&folder))
     })?;
     row("100,000 frames of the collision cart", &|times| {
         Ok(headless(CARTWHEEL, &game, 100_000 * times, None))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cartwheel::{Cart, Console, Event, Input, Options, Tape};
 
 /// How far a sample may lie from TIC-80's, out of 32,767.
-const SAMPLE_TOLERANCE: i32 = 32;
+const SAMPLE_TOLERANCE: i32 = 9;
 
 fn check_folder(folder: &str, expected_cases: usize) {
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();

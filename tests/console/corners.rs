@@ -1,6 +1,6 @@
 //! Corners that the conformance cases miss. The expected values are measured from TIC-80.
 
-use crate::{boot, cart, play, run};
+use super::{boot, cart, play, run};
 
 #[test]
 fn a_reset_in_scn_lets_scanline_finish_that_row() {
@@ -47,4 +47,24 @@ fn the_right_edge_of_a_rectangle_wraps_at_32_bits() {
         end";
     assert_eq!(run(code), "7\n0\n7\n0");
     assert_eq!(run("rect(0, -1, 9, 0 / 0, 7) trace(pix(0, 99))"), "0");
+}
+
+/// Each time the first pattern is named at the address that TIC-80 reads, and nowhere else.
+#[test]
+fn a_poked_track_or_block_past_the_end_reads_on_through_ram() {
+    for (track, block) in [(30, 0), (127, 0), (-2, 0), (0, 40), (3, -9)] {
+        let code = format!(
+            "function BOOT()
+              poke(0x11164, 4) poke(0x11166, 4 << 5)
+              poke(0x13E64 + 51 * {track} + 3 * {block}, 1)
+              music(0) poke(0x13FFC, {track}) poke(0x13FFD, {block})
+            end
+            function TIC() trace(peek(0xFF9C)) end"
+        );
+        assert_eq!(
+            super::play(&mut super::boot(&super::cart(&code)), 2),
+            "0\n6",
+            "{track} {block}"
+        );
+    }
 }

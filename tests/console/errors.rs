@@ -2,7 +2,7 @@
 
 use cartwheel::{ErrorKind, Event, Input};
 
-use crate::{boot, cart, first_error, play};
+use super::{boot, cart, first_error, play};
 
 #[test]
 fn a_runtime_error_shows_its_line_its_callers_and_its_frame() {

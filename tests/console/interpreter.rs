@@ -1,6 +1,6 @@
 //! The dispatch loop's short cuts give what Lua's own routines give.
 
-use crate::run;
+use super::run;
 
 const VALUES: &str = "local values = { 0, 1, -1, 2, 3, -7, 63, 64, 255, math.maxinteger, math.mininteger, 1 << 53, (1 << 53) + 1,
     0.0, -0.0, 0.5, -0.5, 2.0, -3.0, 0.1, 6.283185307179586, 239.99999999999997, -1e-20, 1e-300, 16777217.0, 2^52, 2^53, -2^63, 1e300, 1/0, -1/0, 0/0 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use cartwheel::{Cart, Console, Input};
 
-use crate::{boot, cart, play};
+use super::{boot, cart, play};
 
 /// Plays three frames, applies each edit and plays one more. Returns the last frame's traces, and
 /// the last reload's report.

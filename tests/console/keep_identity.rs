@@ -4,8 +4,8 @@ use std::fs;
 
 use cartwheel::Cart;
 
-use crate::keep::{after, edited};
-use crate::{boot, play};
+use super::keep::{after, edited};
+use super::{boot, play};
 
 #[test]
 fn a_deleted_function_goes_though_other_code_assigns_to_its_name() {

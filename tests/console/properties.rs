@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cartwheel::{Console, Options};
 
-use crate::{cart, play};
+use super::{cart, play};
 
 const WILD_CALLS: &str = "
     local wild = { 0, 1, -1, 2, 7, 8, 15, 16, 63, 135, 136, 239, 240, 255, 256, 511, 512, 32767, 32768, -32768, 0x17fff,

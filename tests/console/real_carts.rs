@@ -4,7 +4,7 @@ use std::fs;
 
 use cartwheel::{Bundle, Cart, Tape};
 
-use crate::boot;
+use super::boot;
 
 const FRAMES: u64 = 300;
 const EDIT: &str = "-- A comment moves every line.\nfunction never_called(x) return x + 1 end\n";

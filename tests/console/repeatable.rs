@@ -4,7 +4,7 @@ use std::process::Command;
 
 use cartwheel::{Console, Options};
 
-use crate::{boot, cart, play, run};
+use super::{boot, cart, play, run};
 
 const RESTLESS: &str = include_str!("restless.lua");
 

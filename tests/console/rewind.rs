@@ -2,7 +2,7 @@
 
 use cartwheel::{Button, Input, Timeline};
 
-use crate::{boot, cart, traces};
+use super::{boot, cart, traces};
 
 const JUMPER: &str = "GRAVITY = 1 local y, speed = 0, 0
     function TIC()

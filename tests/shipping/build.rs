@@ -82,7 +82,7 @@ fn no_source_is_ever_overwritten() {
     sources.extend(cfg!(unix).then_some("link.lua"));
     for source in sources {
         let before = desk.read(source);
-        desk.fails(&format!("build game/main.lua -o {source}"), 2, "never overwritten");
+        desk.fails(&format!("build game/main.lua -o {source}"), 2, "this command reads it");
         assert_eq!(desk.read(source), before);
     }
 }

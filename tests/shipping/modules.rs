@@ -100,3 +100,78 @@ fn nothing_in_a_module_passes_for_a_tag_or_a_section_of_the_cart() {
     assert_eq!(desk.assert_builds_play_the_same("cart.lua", 1), "");
     assert_eq!(cartwheel::Cart::load(desk.path("out/built.tic")).unwrap().tag("saveid"), None);
 }
+
+/// Each requires `levels/cave.lua` only after the build's trial has ended.
+#[test]
+fn a_module_is_built_in_however_require_is_reached() {
+    for (setup, call) in [
+        ("local require=require local FOLDER='levels.'", "require(FOLDER..'cave')"),
+        ("local need=require", "need 'levels.cave'"),
+        (
+            "local old=require function require(name) return old('levels.'..name) end",
+            "require 'cave'",
+        ),
+        ("local kit={require=require}", "kit.require('levels/'..'cave')"),
+        ("", "_ENV.require 'levels.cave'"),
+        ("", "_G['require']('levels.cave')"),
+    ] {
+        let main = format!("{setup} n=0 function TIC() n=n+1 if n==65 then trace({call}) end end");
+        let desk = Desk::with(&[("main.lua", &main), ("levels/cave.lua", "return 'cave'")]);
+        assert!(desk.play("main.lua", 70).starts_with("cave"));
+        desk.assert_builds_play_the_same("main.lua", 70);
+    }
+}
+
+#[test]
+fn a_library_that_finds_its_files_from_its_own_name_is_built_in_whole() {
+    for (name, file, code) in [
+        ("lib.ui", "lib/ui/init.lua", "return require(... .. '.parts.label')"),
+        ("lib/ui", "lib/ui/init.lua", "local here=... return require(here..'.parts.label')"),
+        ("lib.ui", "lib/ui.lua", "return require((...)..'/parts/label')"),
+        ("lib.ui.init", "lib/ui/init.lua", "return require((...):sub(1,-6)..'.parts.label')"),
+        (
+            "lib.ui.main",
+            "lib/ui/main.lua",
+            "return require((...):match '(.-)[^.]+$'..'parts.label')",
+        ),
+    ] {
+        let main =
+            format!("n=0 function TIC() n=n+1 if n==65 then trace(require '{name}') end end");
+        let label = ("lib/ui/parts/label.lua", "return 'paused'");
+        let desk = Desk::with(&[("main.lua", &main), (file, code), label]);
+        assert!(desk.play("main.lua", 70).starts_with("paused"));
+        desk.assert_builds_play_the_same("main.lua", 70);
+    }
+}
+
+#[test]
+fn a_wrapped_require_whose_names_cannot_be_known_gets_a_warning() {
+    let main =
+        "local old=require require=function(n) return old(n:reverse()) end function TIC() end";
+    let desk = Desk::with(&[("main.lua", main), ("cave.lua", "")]);
+    desk.fails("build main.lua -o a.tic", 0, "not cave.lua");
+}
+
+#[test]
+fn comments_and_spacing_change_no_frame_of_a_built_cart() {
+    let desk = Desk::with(&[
+        (
+            "main.lua",
+            "local all=require 'jobs' function TIC() for f in pairs(all) do trace(f()) end end",
+        ),
+        ("jobs.lua", "local all={} for i=1,12 do all[function() return i end]=1 end return all"),
+    ]);
+    desk.ok("build main.lua -o built.lua");
+    for (old, new) in [
+        ("cartwheel_start\n", "cartwheel_start\n-- thanks for playing\n"),
+        ("end end goto cartwheel_start", "end\nend\ngoto  cartwheel_start;"),
+        (
+            "goto cartwheel_modules",
+            "-- end end goto cartwheel_start\ngoto --[[x]] cartwheel_modules",
+        ),
+    ] {
+        assert!(desk.read("built.lua").contains(old));
+        desk.write("edited.lua", desk.read("built.lua").replace(old, new));
+        assert_eq!(desk.play("edited.lua", 1), desk.play("main.lua", 1), "{new}");
+    }
+}

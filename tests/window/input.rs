@@ -1,6 +1,6 @@
 //! The keyboard and the mouse.
 
-use crate::desktop::{Desktop, eventually};
+use super::desktop::{Desktop, eventually};
 
 /// Traces the buttons and the keys whenever they change.
 const KEYS: &str = "
@@ -123,4 +123,19 @@ end",
         desktop.xdotool("mousemove 1000 700");
         pointer_x().filter(|&x| x == 1000)
     });
+}
+
+/// Opening a window on X11 sets the process's locale, in which C's `toupper` would differ.
+#[test]
+#[ignore = "needs Xvfb; run .ci/window"]
+fn letters_are_those_of_ascii_under_a_turkish_locale() {
+    let code =
+        r"function TIC() trace(('i'):upper() .. ('I'):lower() .. tostring(('\231'):find '%a')) end";
+    let desktop = Desktop::with(code);
+    let made = desktop.command("localedef", "-i tr_TR -f ISO-8859-9 ./tr_TR.ISO-8859-9").status();
+    assert!(made.unwrap().success());
+    let mut command = desktop.cartwheel("game.lua --frames 1");
+    command.env("LOCPATH", desktop.path("")).env("LC_ALL", "tr_TR.ISO-8859-9");
+    assert_eq!(desktop.start(command).exit_code(), Some(0));
+    assert_eq!(desktop.read("stdout"), "Iinil\n");
 }

@@ -1,6 +1,6 @@
 //! The pause menu, and saved games.
 
-use crate::desktop::{Desktop, eventually};
+use super::desktop::{Desktop, eventually};
 
 #[test]
 #[ignore = "needs Xvfb; run .ci/window"]

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use image::RgbImage;
 
-use crate::desktop::{Desktop, Player, eventually};
+use super::desktop::{Desktop, Player, eventually};
 
 /// A still picture with a border, fine detail, and every level of each colour channel.
 const STILL: &str = "-- title: Still \x1b[31m life

@@ -1,6 +1,6 @@
 //! Saves, errors and stuck frames under a real window.
 
-use crate::desktop::Desktop;
+use super::desktop::Desktop;
 
 /// Counts ten frames, and from then on runs `rest`, which is line 5.
 fn counter(rest: &str) -> String {
@@ -84,4 +84,18 @@ fn a_newer_save_interrupts_a_top_level_that_never_ends() {
         desktop.write("game.lua", &counter("trace('mended')"));
         player.traces("mended");
     }
+}
+
+#[test]
+#[ignore = "needs Xvfb; run .ci/window"]
+fn a_cart_that_does_not_load_at_the_start_shows_why_and_waits_for_a_save() {
+    let desktop = Desktop::with("function TIC() end\n-- <TILES>\n-- 001:xyz\n-- </TILES>\n");
+    let mut player = desktop.play("");
+    player.says("game.lua:3: row 001");
+    player.shows("the error", has_error_panel);
+    desktop.write("game.lua", "-- map: level.csv\nfunction TIC() cls(12) trace(mget(0,0)) end");
+    player.says("level.csv");
+    desktop.write("level.csv", "42");
+    player.traces("42");
+    player.shows("the bare game", is_white);
 }

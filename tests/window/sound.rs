@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::Stdio;
 
-use crate::desktop::{Desktop, Process, eventually};
+use super::desktop::{Desktop, Process, eventually};
 
 /// Half a second of silence, then notes that differ in every frame and between the sides.
 const TUNE: &str = "n=0

@@ -1,6 +1,6 @@
 //! Recording play, and playing tapes.
 
-use crate::desktop::{Desktop, eventually};
+use super::desktop::{Desktop, eventually};
 
 /// Draws all that a run can depend on, and traces a checksum of every frame.
 const PAINTER: &str = "-- menu: CLEAR
@@ -116,9 +116,13 @@ fn stop_at_pauses_on_the_headless_frame_and_the_time_keys_move_from_there() {
 fn a_recording_that_cannot_work_is_refused_before_any_play() {
     let desktop = Desktop::without_display();
     desktop.write("game.lua", PAINTER);
+    desktop.write("late.lua", "return 1");
+    desktop.write("settings", "scale = 2");
     for (flags, cause) in [
         ("--record play.tape --clock wall", "cannot be recorded"),
-        ("--record game.lua", "it is part of the cart"),
+        ("--record game.lua", "this command reads it"),
+        ("--record late.lua", "would replace Lua code"),
+        ("--config settings --record settings", "this command reads it"),
         ("--record game.lua/play.tape", "cannot write game.lua/play.tape"),
     ] {
         let mut player = desktop.start(desktop.cartwheel(&format!("game.lua {flags}")));
@@ -126,4 +130,41 @@ fn a_recording_that_cannot_work_is_refused_before_any_play() {
         player.says(cause);
     }
     assert_eq!(desktop.read("game.lua"), PAINTER);
+}
+
+const WRITTEN: &str = "# by hand\ncart game.lua\npin trace\n3 right # walk\nsnap 8 there\n20\n";
+
+#[test]
+#[ignore = "needs Xvfb; run .ci/window"]
+fn a_recording_that_fails_or_adds_nothing_leaves_the_old_tape_alone() {
+    let fails_later = "function TIC() if time() > 50 then error('planted') end end";
+    for (code, flags, sign) in [
+        ("function TIC(", "--input play.tape", "game.lua:1:"),
+        ("function TIC(", "", "game.lua:1:"),
+        (fails_later, "--input play.tape", "planted"),
+        (fails_later, "", "planted"),
+        (PAINTER, "--input play.tape --stop-at 5", "paused at frame 5"),
+    ] {
+        let desktop = Desktop::with(code);
+        desktop.write("play.tape", WRITTEN);
+        let mut player = desktop.play(&format!("--record play.tape {flags}"));
+        player.says(sign);
+        player.quit();
+        player.says("play.tape is as it was");
+        assert_eq!(desktop.read("play.tape"), WRITTEN, "{code} {flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb; run .ci/window"]
+fn a_tape_is_extended_in_place_and_keeps_what_was_written_on_it() {
+    let desktop = Desktop::with(PAINTER);
+    desktop.write("play.tape", WRITTEN);
+    let mut player = desktop.play("--input play.tape --record play.tape");
+    player.traces("frame 22 x=117");
+    player.press("Right");
+    player.traces("x=118");
+    player.quit();
+    assert!(desktop.read("play.tape").starts_with(WRITTEN));
+    assert_eq!(replayed(&desktop), (Some(0), desktop.read("stdout")));
 }

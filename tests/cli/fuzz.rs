@@ -1,8 +1,6 @@
 //! `cartwheel fuzz`: what it finds, and the tests that it writes.
 
-mod project;
-
-use project::Project;
+use crate::project::Project;
 
 /// Fuzzes until nothing new turns up, and gives the tapes written, which must all fail as tests.
 fn fuzz(code: &str, flags: &str, errors: &[&str]) -> Vec<String> {

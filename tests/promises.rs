@@ -1,12 +1,10 @@
 //! What users stored with the release keeps working. See `tests/released/README.md`.
 
-mod project;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use project::{Project, Ran};
+use crate::project::{Project, Ran};
 
 /// The contents of every file under `root`, by its path from there.
 fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {

@@ -1,8 +1,6 @@
 //! `cartwheel test` on scripts: the Lua API, its messages, and its sandbox.
 
-mod project;
-
-use project::{Project, Ran};
+use crate::project::{Project, Ran};
 
 const GAME: &str = "
 local player = { x = 0, bag = { 'key' } }

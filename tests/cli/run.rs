@@ -1,12 +1,10 @@
 //! The command line's manners, and headless runs with their outputs and exit codes.
 
-mod project;
-
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use project::{Project, Ran};
+use crate::project::{Project, Ran};
 
 const COUNTER: &str = "n=0 function TIC() n=n+1 cls(n) trace(n) end";
 
@@ -160,7 +158,7 @@ fn a_command_that_cannot_start_exits_2_and_says_why() {
         ),
         ("game.lua --headless --frames 1 --font game.lua", "game.lua: cannot read the font"),
         ("game.lua --headless --frames 1 --digest no/d", "cannot write no/d"),
-        ("game.lua --headless --frames 1 --digest ./game.lua", "this run reads it"),
+        ("game.lua --headless --frames 1 --digest ./game.lua", "this command reads it"),
         ("game.lua --headless --frames 1 --digest d --wav d", "two outputs"),
     ] {
         assert_eq!(project.run(command).exits(2).complains(reason).stdout, "", "{command}");
@@ -246,7 +244,7 @@ fn ctrl_c_stops_even_a_stuck_frame_and_finishes_the_files() {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     assert!(!project.path("d").exists(), "a file appears only once it is whole");
-    project::ctrl_c(child).exits(130).complains("interrupted in frame 6");
+    crate::project::ctrl_c(child).exits(130).complains("interrupted in frame 6");
     assert_eq!((project.read("d").lines().count(), gif_frames(&project, "g").len()), (5, 1));
     assert_eq!(project.list(""), ["d", "g", "game.lua"]);
 }

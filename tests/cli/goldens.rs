@@ -1,11 +1,9 @@
 //! `cartwheel test` on tapes: goldens, pins, blessing, choosing tests, and the reports.
 
-mod project;
-
 use std::fs;
 
+use crate::project::Project;
 use image::{DynamicImage, Rgb};
-use project::Project;
 use quick_xml::events::Event;
 
 const GAME: &str = "x=0 function TIC() if btn(3) then x=x+1 end cls(1) rect(x,9,8,8,4) end";
@@ -235,7 +233,7 @@ fn ctrl_c_reports_the_tests_that_ended() {
     let mut command = project.command("test --junit junit.xml");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    project::ctrl_c(child).exits(130).prints("1 passed, 0 failed, 1 not run");
+    crate::project::ctrl_c(child).exits(130).prints("1 passed, 0 failed, 1 not run");
     assert_eq!(junit(&project).len(), 2);
     assert_eq!(project.read("junit.xml").matches("<skipped/>").count(), 1);
 }

@@ -1,7 +1,5 @@
 //! A scratch folder in which to run the `cartwheel` binary, for the tests of the command line.
 
-#![allow(dead_code, reason = "each test file uses a part")]
-
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};

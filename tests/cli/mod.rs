@@ -1,0 +1,9 @@
+//! The command line, run as a user runs it.
+
+mod fuzz;
+mod goldens;
+mod hostile;
+mod outputs;
+mod run;
+mod scripts;
+mod silence;

@@ -1,0 +1,11 @@
+//! All tests from outside the library, as one program: each program would be compiled and linked apart.
+
+mod cli;
+mod console;
+mod from_rust;
+mod project;
+mod promises;
+mod shipping;
+mod tape;
+mod tutorials;
+mod window;

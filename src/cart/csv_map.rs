@@ -1,6 +1,7 @@
 //! Maps as CSV: a line for each row, a tile id in each cell.
 //!
-//! General CSV readers skip blank lines, which here are rows, so this one splits the text itself.
+//! The `csv` crate is not used: it skips blank lines, which here are rows, keeps the quotes of
+//! `4, "5"`, and takes the damaged cell `"1"2` for 12.
 
 use super::bank::Region;
 use super::encoding::{decode_and_cut, lines};
@@ -10,7 +11,7 @@ pub(super) const WIDTH: usize = 240;
 pub(super) const HEIGHT: usize = 136;
 
 /// The bytes of a map region.
-pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
+pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
     let (text, was_cut) = decode_and_cut(file);
     if was_cut {
         return Err("it is not text, as it has a zero byte: save the map as CSV".into());

@@ -29,6 +29,7 @@ fn csv_reads_the_same_however_it_was_saved() {
         " 1,  0, 255\n 4,  5\n",
         "# level; by me, today\n1.000e+00 -1.0 2.55E2\n4 5\n",
         "1  0 255\n4 5\n",
+        "'1' '0' '255'\n'4' '5'\n",
         "sep=;\n1.0;0;255\n004;5\n",
     ];
     for file in spellings.map(Vec::from).into_iter().chain(as_editors_save("1,0,255\n4,5\n")) {
@@ -51,6 +52,8 @@ fn a_bad_cell_is_named_with_its_line_and_column() {
     assert_refused(csv("1,2\n3,wall"), "m.csv:2: column 2: `wall` is not a tile id");
     assert_refused(csv("256"), "`256` is not a tile id from 0 to 255");
     assert_refused(csv("1.5"), "`1.5` is not a tile id");
+    assert_refused(csv("\"1\"2,3"), "m.csv:1: column 1: `\"1\"2` is not a tile id");
+    assert_refused(csv("1,\"2\n\",3"), "m.csv:1: column 2: `\"2` is not a tile id");
     assert_refused(csv("1,2\0,3"), "it is not text");
     assert_refused(csv("-2"), "`-2` is not a tile id");
     assert_refused(
@@ -96,6 +99,7 @@ fn every_layer_format_of_tiled_reads_the_same() {
     };
     for cart in [
         tmx(&layer(r#"encoding="csv""#, "\n2,0,256,\n5,6,1\n")),
+        tmx(&layer("encoding = 'csv'", "2,0,25&#54;,&#13;<!-- row --><![CDATA[005, 6, 1,]]>")),
         tmx(&layer(r#"encoding="base64""#, &BASE64_STANDARD.encode(&bytes))),
         tmx(&layer(r#"encoding="base64" compression="zlib""#, &zlib(&bytes))),
         tmx(&layer(r#"encoding="base64" compression="gzip""#, &gzip(&bytes))),
@@ -118,7 +122,7 @@ fn visible_layers_are_flattened_and_the_rest_is_left_alone() {
     let csv = |data| layer(r#"encoding="csv""#, data);
     let cart = tmx(&format!(
         r#"{}<group>{}</group><group visible="0">{}</group>
-           <objectgroup color="aé€"><object template="absent.tx"/></objectgroup>"#,
+           <objectgroup color="aé€"><object template="absent.tx">a & b</object></objectgroup>"#,
         csv("2,2,2,2,2,2"),
         csv("0,3,0,0,0,2147483652"),
         csv("9,9,9,9,9,9"),
@@ -126,6 +130,18 @@ fn visible_layers_are_flattened_and_the_rest_is_left_alone() {
     let cart = cart.unwrap();
     assert_eq!(corner(&cart), [1, 2, 1, 1, 1, 3]);
     assert_warned(&cart, "flipped");
+}
+
+#[test]
+fn a_tile_belongs_to_the_last_tileset_that_starts_at_or_below_it() {
+    let layer = layer(r#"encoding="csv""#, "2,20,21,22,25,2147483648");
+    let cart = tmx(&format!(r#"<tileset firstgid="21" columns="4"/>{layer}"#)).unwrap();
+    assert_eq!(corner(&cart), [1, 19, 0, 1, 16, 0]);
+    assert_warned(&cart, "several tilesets");
+    assert_eq!(cart.warnings().len(), 1, "an empty cell is not a flipped tile");
+    let none =
+        with_art("map", "m.tmx", format!("<map>{}</map>", layer.replace("25", "1")).as_bytes());
+    assert_eq!(corner(&none.unwrap()), [1, 19, 20, 21, 0, 0]);
 }
 
 #[test]
@@ -148,6 +164,9 @@ fn a_narrow_tileset_in_its_own_file_maps_to_the_tiles_that_tiled_shows() {
 fn damaged_and_costly_tiled_maps_are_refused_with_the_cause() {
     let csv = |data| tmx(&layer(r#"encoding="csv""#, data));
     assert_refused(csv("1,2"), "a layer of 3x2 has too few tiles");
+    for data in ["1,2,3,4,5,,", "1,2,3,4,5,+6", "1,2,3,4,5,4294967296"] {
+        assert_refused(csv(data), "something other than tile numbers");
+    }
     assert_refused(csv("1,2,3,4,5,258"), "the tile at 2,1 has id 257");
     assert_refused(csv(r#"<chunk x="240" y="0" width="1" height="1">1</chunk>"#), "240x136");
     assert_refused(csv(r#"<chunk width="9999" height="9999">1</chunk>"#), "2097152 cells");
@@ -155,6 +174,9 @@ fn damaged_and_costly_tiled_maps_are_refused_with_the_cause() {
         |kind, data: &str| tmx(&layer(&format!(r#"encoding="base64" compression="{kind}""#), data));
     assert_refused(packed("zlib", &zlib(&vec![0; 1 << 20])), "too many tiles");
     assert_refused(packed("zstd", "AAAA"), "Tile Layer Format");
+    assert_refused(packed("gzip", "AAAA"), "a layer's data is damaged");
+    assert_refused(tmx(&("<tileset/>".repeat(256) + "<layer/>")), "256 tilesets");
+    assert_refused(tmx("\n<layer name='a>\n\n</layer>"), "m.tmx:2: the XML is damaged");
     assert_refused(tmx("\n<layer>\n</group>"), "m.tmx:3: the XML is damaged");
     assert_refused(
         tmx(&("<group>".repeat(100_000) + &"</group>".repeat(100_000))),

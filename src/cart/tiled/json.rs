@@ -59,22 +59,15 @@ fn add(node: &Node, outline: &mut Outline) {
         return;
     }
     for part in node.chunks.iter().flatten().chain([node]) {
-        let (format, data) = match &part.data {
-            Some(Data::Numbers(ids)) => {
-                (Format::Csv, ids.iter().map(|id| format!("{id},")).collect())
-            }
-            Some(Data::Base64(text)) => (Format::base64(&node.compression), text.clone()),
+        let (numbers, text) = match &part.data {
+            Some(Data::Numbers(numbers)) => (Some(numbers.clone()), String::new()),
+            Some(Data::Base64(text)) => (None, text.clone()),
             None => continue,
         };
+        let (x, y) = (part.x as i32, part.y as i32);
         let (width, height) = (part.width as u16, part.height as u16);
-        outline.blocks.push(Block {
-            x: part.x as i32,
-            y: part.y as i32,
-            width,
-            height,
-            format,
-            data,
-        });
+        let format = Format::base64(&node.compression);
+        outline.blocks.push(Block { x, y, width, height, format, numbers, text });
     }
     node.layers.iter().for_each(|layer| add(layer, outline));
 }

@@ -1,15 +1,11 @@
 //! Maps from the Tiled editor. Their visible tile layers are flattened, the topmost tile winning.
 //!
-//! The `tiled` crate reads no JSON, follows any path in a file, and panics or inflates without end
-//! on damaged ones. So either format is first cut down to an [`Outline`], which is checked and then
-//! given to the crate as plain TMX.
+//! The `tiled` crate is not used: it reads no JSON, follows any path in a file, and panics or
+//! inflates without end on damaged ones.
 
 mod json;
 mod outline;
 mod xml;
-
-use std::io::{self, Cursor};
-use std::path::Path;
 
 use super::bank::Region;
 use super::csv_map::{HEIGHT, WIDTH};
@@ -18,38 +14,34 @@ use super::error::Fault;
 use outline::{Outline, Tileset};
 
 /// The extensions of maps, and of the tilesets that they refer to.
-pub(super) const MAP_EXTENSIONS: [&str; 3] = ["tmx", "tmj", "json"];
-pub(super) const TILESET_EXTENSIONS: [&str; 3] = ["tsx", "tsj", "json"];
+pub(crate) const MAP_EXTENSIONS: [&str; 3] = ["tmx", "tmj", "json"];
+pub(crate) const TILESET_EXTENSIONS: [&str; 3] = ["tsx", "tsj", "json"];
+
+/// The bits of a cell that flip its tile: across, down and diagonally.
+const FLIP_BITS: u32 = 0b111 << 29;
 
 /// The bytes of a map region. `open` reads a tileset's file, given its path from the map.
-pub(super) fn read(
+pub(crate) fn read(
     file: &[u8],
     open: &mut dyn FnMut(&str) -> Result<Vec<u8>, Fault>,
     warnings: &mut Vec<Fault>,
 ) -> Result<Vec<u8>, Fault> {
-    let outline = parse(file)?;
-    if !outline.has_layer {
-        return Err("it has no tile layer".into());
+    let mut outline = parse(file)?;
+    if outline.tilesets.is_empty() {
+        outline.tilesets.push(Tileset { first_id: 1, source: None, columns: 16 });
     }
-    let tmx = outline.to_tmx()?;
-    let resource = |_: &Path| io::Result::Ok(Cursor::new(tmx.as_bytes()));
-    let parsed = tiled::Loader::with_reader(resource).load_tmx_map("map.tmx");
-    let parsed = parsed.map_err(|error| format!("its tiles cannot be read: {error}"))?;
-
     let mut map = vec![0; Region::Map.size()];
-    let mut columns = vec![None; parsed.tilesets().len()];
+    let mut columns = vec![None; outline.tilesets.len()];
     let mut flipped = false;
-    let layers = parsed.layers().filter_map(|layer| layer.as_tile_layer());
-    for (block, layer) in outline.blocks.iter().zip(layers) {
-        for (y, x) in (0..block.height).flat_map(|y| (0..block.width).map(move |x| (y, x))) {
-            let Some(tile) = layer.get_tile(x.into(), y.into()) else { continue };
-            let tileset = tile.tileset_index();
-            let columns = *columns[tileset].get_or_insert_with(|| {
-                outline.tilesets.get(tileset).map_or(16, |set| columns_of(set, open, warnings))
-            });
-            let (x, y) = (i64::from(block.x) + i64::from(x), i64::from(block.y) + i64::from(y));
-            place(&mut map, x, y, tile.id(), columns)?;
-            flipped |= tile.flip_h || tile.flip_v || tile.flip_d;
+    for (block, cells) in outline.blocks.iter().zip(outline.cells()?) {
+        let width = i64::from(block.width);
+        for (at, cell) in (0..).zip(cells) {
+            let Some((set, id)) = outline.tile(cell & !FLIP_BITS) else { continue };
+            let columns = *columns[set]
+                .get_or_insert_with(|| columns_of(&outline.tilesets[set], open, warnings));
+            let (x, y) = (i64::from(block.x) + at % width, i64::from(block.y) + at / width);
+            place(&mut map, x, y, id, columns)?;
+            flipped |= cell & FLIP_BITS != 0;
         }
     }
     if flipped {

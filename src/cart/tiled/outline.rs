@@ -1,8 +1,9 @@
-//! The little of a Tiled file that a cart needs, and its checked form as TMX.
+//! The little of a Tiled file that a cart needs, whichever syntax it came in.
 
-use std::io::Read;
+use std::fmt::Display;
+use std::io::{Cursor, Read};
 
-use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::{GzDecoder, ZlibDecoder};
 
 /// The cells of all visible layers together: 64 full layers, or so.
@@ -32,7 +33,9 @@ pub(super) struct Block {
     pub(super) width: u16,
     pub(super) height: u16,
     pub(super) format: Format,
-    pub(super) data: String,
+    /// JSON may list the cells as numbers. Otherwise they are in `text`.
+    pub(super) numbers: Option<Vec<u32>>,
+    pub(super) text: String,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -57,69 +60,62 @@ impl Format {
 }
 
 impl Outline {
-    /// A finite map with a layer for each block, all of them known to be of the stated size.
-    pub(super) fn to_tmx(&self) -> Result<String, String> {
-        if self.blocks.iter().map(|block| block.cells().max(16)).sum::<usize>() > CELL_LIMIT {
+    /// The cells of each block, row by row. The limits are checked before anything is inflated.
+    pub(super) fn cells(&self) -> Result<Vec<Vec<u32>>, String> {
+        if !self.has_layer {
+            return Err("it has no tile layer".into());
+        }
+        if self.blocks.iter().map(|block| block.area().max(16)).sum::<usize>() > CELL_LIMIT {
             return Err(format!("its layers are over the limit for a map, {CELL_LIMIT} cells"));
         }
         if self.tilesets.len() > TILESET_LIMIT {
             return Err(format!("it is over the limit for a map, {TILESET_LIMIT} tilesets"));
         }
-        const SIZE: &str = r#"tilewidth="8" tileheight="8""#;
-        let mut tmx =
-            format!(r#"<map version="1.10" orientation="orthogonal" width="1" height="1" {SIZE}>"#);
-        let fallback = self.tilesets.is_empty().then_some(1);
-        for first in self.tilesets.iter().map(|tileset| tileset.first_id).chain(fallback) {
-            tmx += &format!(r#"<tileset firstgid="{first}" tilecount="256" columns="16" {SIZE}/>"#);
-        }
-        for block in &self.blocks {
-            let (Block { width, height, .. }, data) = (block, block.to_tmx()?);
-            tmx += &format!(r#"<layer width="{width}" height="{height}">{data}</layer>"#);
-        }
-        Ok(tmx + "</map>")
+        self.blocks.iter().map(Block::cells).collect()
+    }
+
+    /// A tile's tileset and its id there. Tiled numbers tiles across all tilesets, and 0 is none.
+    pub(super) fn tile(&self, number: u32) -> Option<(usize, u32)> {
+        let set = self.tilesets.iter().rposition(|set| set.first_id <= number)?;
+        (number != 0).then(|| (set, number - self.tilesets[set].first_id))
     }
 }
 
 impl Block {
-    fn cells(&self) -> usize {
+    fn area(&self) -> usize {
         usize::from(self.width) * usize::from(self.height)
     }
 
-    fn to_tmx(&self) -> Result<String, String> {
-        let data: String = self.data.split_ascii_whitespace().collect();
-        let (count, encoding) = match self.format {
-            Format::Csv if data.bytes().all(|byte| byte.is_ascii_digit() || byte == b',') => {
-                (data.split_terminator(',').count(), r#"encoding="csv""#)
-            }
-            Format::Csv => return Err("a layer holds something other than tile numbers".into()),
-            Format::Base64 => (self.count_base64(&data)?, r#"encoding="base64""#),
-            Format::Zlib => (self.count_base64(&data)?, r#"encoding="base64" compression="zlib""#),
-            Format::Gzip => (self.count_base64(&data)?, r#"encoding="base64" compression="gzip""#),
-            Format::Unknown => {
-                return Err("set Tiled's Tile Layer Format to CSV, zlib or gzip".into());
-            }
-        };
-        if count != self.cells() {
-            let (width, height) = (self.width, self.height);
-            let amount = if count < self.cells() { "few" } else { "many" };
-            return Err(format!("a layer of {width}x{height} has too {amount} tiles"));
+    fn cells(&self) -> Result<Vec<u32>, String> {
+        let cells = self.numbers.clone().map_or_else(|| self.decode(), Ok)?;
+        if cells.len() != self.area() {
+            let amount = if cells.len() < self.area() { "few" } else { "many" };
+            return Err(format!(
+                "a layer of {}x{} has too {amount} tiles",
+                self.width, self.height
+            ));
         }
-        Ok(format!(r#"<data {encoding}>{}</data>"#, data.trim_end_matches(',')))
+        Ok(cells)
     }
 
-    /// Counts cells, but stops at the first that is too many.
-    fn count_base64(&self, data: &str) -> Result<usize, String> {
-        let damaged = |error: &dyn std::error::Error| format!("a layer's data is damaged: {error}");
-        let bytes =
-            base64::prelude::BASE64_STANDARD.decode(data).map_err(|error| damaged(&error))?;
+    fn decode(&self) -> Result<Vec<u32>, String> {
+        let text: String = self.text.split_ascii_whitespace().collect();
+        let damaged = |error: &dyn Display| format!("a layer's data is damaged: {error}");
+        let packed = || BASE64_STANDARD.decode(&text).map(Cursor::new).map_err(|e| damaged(&e));
         let reader: Box<dyn Read> = match self.format {
-            Format::Zlib => Box::new(ZlibDecoder::new(&bytes[..])),
-            Format::Gzip => Box::new(GzDecoder::new(&bytes[..])),
-            _ => Box::new(&bytes[..]),
+            Format::Csv => {
+                let cells = text.split_terminator(',').map(|cell| cell.parse().ok());
+                let cells = cells.collect::<Option<_>>().filter(|_| !text.contains('+'));
+                return cells.ok_or("a layer holds something other than tile numbers".into());
+            }
+            Format::Base64 => Box::new(packed()?),
+            Format::Zlib => Box::new(ZlibDecoder::new(packed()?)),
+            Format::Gzip => Box::new(GzDecoder::new(packed()?)),
+            Format::Unknown => Err("set Tiled's Tile Layer Format to CSV, zlib or gzip")?,
         };
-        let mut reader = reader.take(self.cells() as u64 * 4 + 4);
-        let size =
-            std::io::copy(&mut reader, &mut std::io::sink()).map_err(|error| damaged(&error))?;
-        Ok(size as usize / 4)
+        // A small file can inflate to gigabytes, so stop at the first cell that is too many.
+        let mut bytes = Vec::new();
+        reader.take(self.area() as u64 * 4 + 4).read_to_end(&mut bytes).map_err(|e| damaged(&e))?;
+        Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }
 }

@@ -1,8 +1,11 @@
 //! The outline of a `.tmx` map or a `.tsx` tileset.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use quick_xml::Reader;
+use quick_xml::encoding::EncodingError;
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::outline::{Block, Format, Outline, Tileset};
@@ -11,10 +14,17 @@ use crate::cart::error::Fault;
 
 pub(super) fn parse(text: &[u8]) -> Result<Outline, Fault> {
     let mut reader = Reader::from_reader(text);
-    reader.expand_empty_elements(true);
+    reader.config_mut().expand_empty_elements = true;
+    // A bare `&` does no harm in the elements that are skipped.
+    reader.config_mut().allow_dangling_amp = true;
     let mut walk = Walk::default();
     walk.run(&mut reader).map_err(|cause| {
-        Fault::at(lines(&text[..reader.buffer_position().min(text.len())]).count(), cause)
+        // After an unclosed quote or tag the reader is at the end, but it knows where that began.
+        let at = match reader.error_position() {
+            0 => reader.buffer_position(),
+            at => at,
+        } as usize;
+        Fault::at(lines(&text[..at.min(text.len())]).count(), cause)
     })?;
     Ok(walk.outline)
 }
@@ -36,7 +46,10 @@ impl Walk {
             match reader.read_event().map_err(damaged)? {
                 Event::Start(element) if self.enter(&element)? => depth += 1,
                 Event::Start(element) => _ = reader.read_to_end(element.name()).map_err(damaged)?,
-                Event::Text(text) => self.text(&text.unescape().map_err(damaged)?),
+                Event::Text(text) => self.text(&unescaped(&text).map_err(damaged)?),
+                Event::GeneralRef(name) => {
+                    self.text(&unescaped(&[b"&", &*name, b";"].concat()).map_err(damaged)?)
+                }
                 Event::CData(text) => self.text(&String::from_utf8_lossy(&text)),
                 Event::End(element) => {
                     depth = depth.saturating_sub(1);
@@ -96,9 +109,13 @@ impl Walk {
 
     fn text(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            self.block.get_or_insert_with(|| self.layer.clone()).data += text;
+            self.block.get_or_insert_with(|| self.layer.clone()).text += text;
         }
     }
+}
+
+fn unescaped(text: &[u8]) -> quick_xml::Result<Cow<'_, str>> {
+    Ok(unescape(str::from_utf8(text).map_err(EncodingError::from)?)?)
 }
 
 fn attribute<T: FromStr>(element: &BytesStart, name: &str) -> Result<Option<T>, String> {
@@ -106,7 +123,7 @@ fn attribute<T: FromStr>(element: &BytesStart, name: &str) -> Result<Option<T>, 
         element.attributes().with_checks(false).flatten().find(|a| a.key.0 == name.as_bytes());
     let Some(found) = found else { return Ok(None) };
     // No path or number is longer, and a path may come back in a message.
-    let value = found.unescape_value().ok().filter(|value| value.len() <= 1024);
+    let value = unescaped(&found.value).ok().filter(|value| value.len() <= 1024);
     let value = value.and_then(|value| value.parse().ok());
     value.map(Some).ok_or_else(|| format!("the value of `{name}` is not valid"))
 }

@@ -20,6 +20,6 @@ exclude_files = { "tests/conformance", "benches/carts", "target", "fuzz" }
 -- These can never be edited.
 table.insert(exclude_files, "tests/released")
 
-files["lua/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
-files["lua/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13", "241" } }
+files["src/cart/libraries/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
+files["src/templates/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13", "241" } }
 files["**/*_test.lua"] = { read_globals = { "assert_eq", "assert_near", "boot", "test" } }

@@ -14,6 +14,7 @@ fn main() {
     compile(&patched);
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed=src/lua/c");
+    println!("cargo::rerun-if-changed=src/reload/c");
 }
 
 fn write_patched(stock: &Path, patched: &Path) {

@@ -20,6 +20,7 @@
 //!
 //! | to | use |
 //! |---|---|
+//! | play as the `cartwheel` command does, under a front end of your own | [`session`] |
 //! | apply an edit to the running game | [`Console::reload`] |
 //! | rewind | [`Timeline`] |
 //! | read or set the cart's variables | [`Console::inspect`] |
@@ -28,38 +29,57 @@
 //! | make a one-file cart | [`Bundle`] |
 
 #![warn(missing_docs)]
+// CI compiles with `--cfg core_only` too, to show that the core stands without a host.
+#![cfg_attr(core_only, allow(dead_code, unused_imports))]
 
-mod bundle;
+// The core. Each part imports only from those before it, which tests/layers.rs checks.
+mod values;
+
 mod cart;
-mod console;
-mod controls;
-mod error;
-mod gfx;
-mod input;
-mod lua;
-mod machine;
-mod merge;
-mod options;
-mod picture;
-mod ram;
-mod rng;
-mod sound;
 mod tape;
-mod timeline;
-mod watchdog;
 
-pub mod files;
-pub mod testing;
+mod controls;
+mod gfx;
+mod sound;
 
-pub use bundle::{BuildError, Bundle};
-pub use cart::{Cart, LoadError, LoadOptions};
-pub use console::{Console, Pointer, Reloaded, Snapshot, Stats};
+mod machine;
+
+mod lua;
+
+mod reload;
+
+mod console;
+
+pub mod session;
+
+use values::{error, input, options, picture, ram, rng, text, watchdog};
+
+pub use cart::{Cart, LoadError};
+pub use console::{Console, Pointer, Snapshot, Stats};
 pub use controls::Asked;
 pub use error::{CartError, ErrorKind, Location};
 pub use input::{Button, Input, Key, MouseButton};
 pub use lua::{Event, Handle, Inspector, Value};
 pub use options::{Font, Limits, Options, Setup, WallClock};
 pub use picture::Picture;
+pub use reload::Reloaded;
+pub use session::timeline::Timeline;
 pub use tape::{Tape, TapeError, TapeFile};
-pub use timeline::Timeline;
 pub use watchdog::Interrupter;
+
+// What needs an operating system.
+#[cfg(not(core_only))]
+mod system;
+
+#[cfg(not(core_only))]
+mod project;
+
+#[cfg(not(core_only))]
+pub mod testing;
+
+#[cfg(not(core_only))]
+pub use {
+    project::{BuildError, Bundle, LoadOptions},
+    system::files,
+    system::flags::add_flag_advice,
+};

@@ -1,9 +1,187 @@
-//! The `cartwheel` command.
+//! The `cartwheel` command: reads its arguments, and hands them to the command line's or the window's
+//! front end.
 
 mod cli;
+mod front;
 #[cfg(feature = "window")]
 mod window;
 
-fn main() -> std::process::ExitCode {
-    cli::main()
+use std::env;
+use std::ffi::OsString;
+use std::process::{self, ExitCode};
+
+use cartwheel::{Cart, Console, add_flag_advice};
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use cli::captures::CaptureArgs;
+use cli::{build, fuzz, headless, new, test, unpack};
+use front::args::{FileArgs, Launch, LimitArgs, PlayArgs};
+use front::{Failure, interrupt, output, suggest};
+
+const EXAMPLES: &str = "\
+Examples:
+  cartwheel new my-game              start a project
+  cartwheel game.lua                 play, and reload on every save (short for `run`)
+  cartwheel game.lua --record tests/level1.tape
+                                     record your play as a test
+  cartwheel test --bless             accept the frames that the tests show now
+  cartwheel test                     check that they still show them
+  cartwheel fuzz game.lua            look for crashes with random input
+  cartwheel build game.lua -o game.png
+                                     make one cart to publish
+  cartwheel game.tic --headless --frames 60 --screenshot title.png";
+
+/// Plays, tests and builds TIC-80 Lua carts.
+#[derive(Parser)]
+#[command(name = "cartwheel", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(arg = licences_flag())]
+#[command(styles = output::HELP_STYLES, max_term_width = 100, disable_help_flag = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    // The long form would spread every flag over several lines, to say little more.
+    /// Print help
+    #[arg(short, long, global = true, action = ArgAction::HelpShort, display_order = 900)]
+    help: (),
+}
+
+/// For the help alone: `main` acts on it, since it needs neither a command nor a cart.
+fn licences_flag() -> Arg {
+    let flag = Arg::new("licenses").long("licenses").action(ArgAction::SetTrue).exclusive(true);
+    flag.help("Print the licences of all that this program contains").help_heading(None)
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a cart, in a window or headless
+    Run(Box<RunArgs>),
+    /// Run tapes and Lua scripts as tests
+    Test(test::TestArgs),
+    /// Look for crashes with random input, and write each as a failing test
+    Fuzz(Box<fuzz::FuzzArgs>),
+    /// Start a project: a small game with art, tests and editor support
+    New(new::NewArgs),
+    /// Fold modules and art into one cart, or one executable
+    Build(build::BuildArgs),
+    /// Turn a cart into a project of code, PNG sheets and a map
+    Unpack(unpack::UnpackArgs),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  cartwheel completions bash > cartwheel.bash")]
+    Completions { shell: clap_complete::Shell },
+}
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  cartwheel run game.lua
+  cartwheel run game.lua --tiles tiles.png --map level.csv
+  cartwheel run game.lua --headless --frames 600 --input walk.tape --gif walk.gif";
+
+#[derive(Args)]
+#[command(after_help = RUN_EXAMPLES)]
+struct RunArgs {
+    #[command(flatten)]
+    play: PlayArgs,
+    #[cfg(feature = "window")]
+    #[command(flatten)]
+    window: window::WindowArgs,
+    #[command(flatten)]
+    captures: CaptureArgs,
+    #[command(flatten)]
+    files: FileArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+impl Command {
+    fn execute(self) -> Result<(), Failure> {
+        match self {
+            Self::Run(args) => run(*args),
+            Self::Test(args) => test::run(&args),
+            Self::Fuzz(args) => fuzz::run(&args),
+            Self::New(args) => new::run(&args),
+            Self::Build(args) => build::run(&args),
+            Self::Unpack(args) => unpack::run(&args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "cartwheel", &mut script);
+                output::trace(script.trim_ascii_end());
+                Ok(())
+            }
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    if env::args_os().skip(1).eq(["--licenses"]) {
+        output::trace(include_str!("front/notices.txt").trim_end().as_bytes());
+        return output::flush().map_or(ExitCode::from(2), |()| ExitCode::SUCCESS);
+    }
+    let command = match own_cart() {
+        Some(args) => Command::Run(Box::new(args)),
+        None => {
+            let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
+            cli.unwrap_or_else(|error| suggest::explain_flag(error).exit()).command
+        }
+    };
+    Console::on_unstoppable(|report| {
+        headless::rescue_captures();
+        let mut report = report.to_owned();
+        add_flag_advice(&mut report);
+        output::error(&report);
+        process::exit(1);
+    });
+    match command.execute().and(output::flush()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure { message, code }) => {
+            if !message.is_empty() {
+                output::error(&message);
+            }
+            ExitCode::from(code)
+        }
+    }
+}
+
+/// `cartwheel CART` is short for `cartwheel run CART`.
+fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) = args.get(1).map(|first| first.to_string_lossy()) else { return args };
+    let is_for_clap = match &*first {
+        "help" | "-h" | "--help" | "-V" | "--version" => true,
+        flag if flag.starts_with('-') => args.len() == 2,
+        word => Command::has_subcommand(word) || suggest::is_mistyped_command(word, Cli::command),
+    };
+    if !is_for_clap {
+        args.insert(1, "run".into());
+    }
+    args
+}
+
+/// The flags for playing this program's own cart, if `build --exe` has given it one. It does no more.
+fn own_cart() -> Option<RunArgs> {
+    let game = env::current_exe().ok().filter(|path| Cart::is_executable(path))?.into_os_string();
+    let command = RunArgs::augment_args(clap::Command::new("cartwheel"))
+        .about("A TIC-80 game, played by cartwheel")
+        .version(env!("CARGO_PKG_VERSION"))
+        .arg(licences_flag())
+        .after_help(None)
+        .styles(output::HELP_STYLES)
+        .mut_arg("cart", |cart| cart.required(false).hide(true));
+    let matches =
+        command.get_matches_from([game.clone(), game].into_iter().chain(env::args_os().skip(1)));
+    Some(RunArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+}
+
+fn run(args: RunArgs) -> Result<(), Failure> {
+    let launch = Launch::new(args.play, args.files, args.limits)?;
+    interrupt::catch();
+    if launch.args.headless {
+        return headless::run(&launch, &args.captures);
+    }
+    #[cfg(feature = "window")]
+    return window::play(&launch, &args.window);
+    #[cfg(not(feature = "window"))]
+    launch.files.load(&launch.args.cart).and(Err(Failure::command(format!(
+        "this cartwheel was built without the `window` feature, so it runs carts only headless:\n  \
+         cartwheel {} --headless --frames 60 --screenshot frame.png",
+        output::shell_word(&launch.args.cart)
+    ))))
 }

@@ -3,6 +3,7 @@
 mod cli;
 mod console;
 mod from_rust;
+mod layers;
 mod project;
 mod promises;
 mod shipping;

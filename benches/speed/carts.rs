@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::process::{CARTWHEEL, Cost, headless, measure};
-use crate::{Args, Outcome, in_checkout};
+use crate::{Args, Fallible, in_checkout};
 
 /// About how long the slower program spends on each of our own carts, in seconds.
 const RUN_TIME: f64 = 1.0;
@@ -23,7 +23,7 @@ impl Figures {
     }
 }
 
-pub fn report(args: &Args) -> Outcome {
+pub fn report(args: &Args) -> Fallible {
     let programs: Vec<&Path> =
         [Path::new(CARTWHEEL)].into_iter().chain(args.peer.as_deref()).collect();
     println!(
@@ -71,9 +71,9 @@ fn name(cart: &Path) -> String {
     cart.file_stem().unwrap_or_default().display().to_string()
 }
 
-fn carts_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
+fn carts_in(folder: &Path) -> Fallible<Vec<PathBuf>> {
     let mut carts: Vec<PathBuf> =
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Outcome<_>>()?;
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Fallible<_>>()?;
     carts.retain(|path| {
         path.extension().is_some_and(|end| ["lua", "tic", "png"].iter().any(|known| end == *known))
     });
@@ -91,7 +91,7 @@ fn digests_agree(
     cart: &Path,
     frames: u64,
     tape: Option<&Path>,
-) -> Outcome<u64> {
+) -> Fallible<u64> {
     let scratch = tempfile::tempdir()?;
     let mut digests = Vec::new();
     for program in programs {
@@ -112,7 +112,7 @@ fn interleaved(
     frames: u64,
     tape: Option<&Path>,
     rounds: u32,
-) -> Outcome<Vec<Figures>> {
+) -> Fallible<Vec<Figures>> {
     let mut all: Vec<_> = programs
         .iter()
         .map(|_| Figures { first_frame: Cost::WORST, whole_run: Cost::WORST, frames })

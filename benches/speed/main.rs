@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench speed --")]
@@ -52,7 +52,7 @@ enum Part {
     Workflow,
 }
 
-fn main() -> Outcome {
+fn main() -> Fallible {
     let args = Args::parse();
     if let Some(count) = args.reloads {
         return workflow::reload_many_times(count);

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use wait4::Wait4;
 
-use crate::Outcome;
+use crate::Fallible;
 
 pub const CARTWHEEL: &str = env!("CARGO_BIN_EXE_cartwheel");
 
@@ -44,7 +44,7 @@ pub fn headless(
     command
 }
 
-pub fn measure(command: &mut Command) -> Outcome<Cost> {
+pub fn measure(command: &mut Command) -> Fallible<Cost> {
     let started = Instant::now();
     let used = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
     if !used.status.success() {
@@ -57,6 +57,6 @@ pub fn measure(command: &mut Command) -> Outcome<Cost> {
     })
 }
 
-pub fn best_of(rounds: u32, command: &mut Command) -> Outcome<Cost> {
+pub fn best_of(rounds: u32, command: &mut Command) -> Fallible<Cost> {
     (0..rounds).try_fold(Cost::WORST, |best, _| Ok(best.least(measure(command)?)))
 }

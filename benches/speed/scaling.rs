@@ -6,7 +6,7 @@ use std::process::Command;
 use cartwheel::{Cart, Console, Input, Options};
 
 use crate::process::{CARTWHEEL, best_of, headless, measure};
-use crate::{Outcome, in_checkout};
+use crate::{Fallible, in_checkout};
 
 /// A cart of about this many kilobytes: classes with fields and methods, all of them in use.
 pub fn large_cart(kilobytes: usize) -> String {
@@ -26,7 +26,7 @@ pub fn large_cart(kilobytes: usize) -> String {
 }
 
 /// Starts a cart as a window does, and reloads it once.
-pub fn load_and_reload(path: &std::path::Path) -> Outcome {
+pub fn load_and_reload(path: &std::path::Path) -> Fallible {
     let (cart, mut options) = (Cart::load(path)?, Options::default());
     options.reloadable = true;
     let mut console = Console::new(&cart, options)?;
@@ -35,7 +35,7 @@ pub fn load_and_reload(path: &std::path::Path) -> Outcome {
     Ok(())
 }
 
-pub fn report(rounds: u32) -> Outcome {
+pub fn report(rounds: u32) -> Fallible {
     let scratch = tempfile::tempdir()?;
     let write = |name: String, text: String| {
         let path = scratch.path().join(name);
@@ -44,7 +44,7 @@ pub fn report(rounds: u32) -> Outcome {
     let game = in_checkout("carts/collision.lua");
     println!("\n| work | CPU, ms | peak MB | at ten times: CPU, ms | peak MB | time grows by |");
     println!("|---|--:|--:|--:|--:|--:|");
-    let row = |name: &str, command: &dyn Fn(u64) -> Outcome<Command>| -> Outcome {
+    let row = |name: &str, command: &dyn Fn(u64) -> Fallible<Command>| -> Fallible {
         let (usual, large) =
             (best_of(rounds, &mut command(1)?)?, best_of(rounds, &mut command(10)?)?);
         let [before, after] =

@@ -10,12 +10,12 @@ use cartwheel::{Bundle, Cart, Console, Input, Options, Timeline};
 
 use crate::process::{CARTWHEEL, best_of, measure};
 use crate::scaling::large_cart;
-use crate::{Outcome, in_checkout};
+use crate::{Fallible, in_checkout};
 
 const HISTORY: usize = 256 << 20;
 const SAVES: u32 = 21;
 
-pub fn report(rounds: u32) -> Outcome {
+pub fn report(rounds: u32) -> Fallible {
     println!("\n| what | result |\n|---|--:|");
     println!("| 100 tests of 600 frames of the collision cart | {:.2} s |", test_suite(rounds)?);
     for count in [100, 1000] {
@@ -48,7 +48,7 @@ pub fn report(rounds: u32) -> Outcome {
     history_cost(rounds)
 }
 
-fn test_suite(rounds: u32) -> Outcome<f64> {
+fn test_suite(rounds: u32) -> Fallible<f64> {
     let scratch = tempfile::tempdir()?;
     let cart = in_checkout("carts/collision.lua");
     for test in 0..100 {
@@ -76,13 +76,13 @@ fn edited(text: &str, edition: u32) -> String {
     )
 }
 
-fn reloadable(cart: &Cart) -> Outcome<Console> {
+fn reloadable(cart: &Cart) -> Fallible<Console> {
     let mut options = Options::default();
     (options.reloadable, options.sound) = (true, true);
     Ok(Console::new(cart, options)?)
 }
 
-fn library_latency(file: &Path, text: &str) -> Outcome<Vec<Duration>> {
+fn library_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
     fs::write(file, edited(text, 0))?;
     let mut timeline = Timeline::new(reloadable(&Cart::load(file)?)?, HISTORY);
     let save = |edition| {
@@ -97,7 +97,7 @@ fn library_latency(file: &Path, text: &str) -> Outcome<Vec<Duration>> {
 }
 
 /// From the start of writing the file until the trace of the first frame with the edit arrives.
-fn window_latency(file: &Path, text: &str) -> Outcome<Vec<Duration>> {
+fn window_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
     fs::write(file, edited(text, 0))?;
     let mut command = Command::new(CARTWHEEL);
     let mut player = command
@@ -127,7 +127,7 @@ fn window_latency(file: &Path, text: &str) -> Outcome<Vec<Duration>> {
     times
 }
 
-pub fn reload_many_times(count: u32) -> Outcome {
+pub fn reload_many_times(count: u32) -> Fallible {
     let text =
         String::from_utf8(Bundle::new(&Cart::load(in_checkout("carts/roguelike.lua"))?)?.to_lua())?;
     let cart = |edition| Cart::from_bytes("roguelike.lua", edited(&text, edition).as_bytes());
@@ -141,7 +141,7 @@ pub fn reload_many_times(count: u32) -> Outcome {
     Ok(())
 }
 
-fn history_cost(rounds: u32) -> Outcome {
+fn history_cost(rounds: u32) -> Fallible {
     const FRAMES: u32 = 2 * 60 * 60;
     let code = "local all = {} for i = 1, 7500 do all[i] = { x = i, y = 0 } end
         function TIC() cls() for i = 1, #all, 20 do all[i].x = all[i].x + 1 end end";

@@ -1,5 +1,9 @@
 //! Text as editors save it, turned into plain bytes with `\n` line ends.
 
+use encoding_rs::{UTF_16BE, UTF_16LE};
+
+use crate::text::{self, utf16};
+
 /// Undoes byte-order marks, UTF-16, UTF-32 and carriage returns. The text ends at a zero byte.
 /// Other bytes stay as they are, valid UTF-8 or not, since Lua strings are bytes.
 pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
@@ -8,15 +12,13 @@ pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
 
 /// As [`decode`], and whether a zero byte cut off anything but more of them.
 pub(super) fn decode_and_cut(bytes: &[u8]) -> (Vec<u8>, bool) {
+    // The first release read these four forms too, which no standard decoder does, so they must stay.
     let mut text = match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => rest.to_vec(),
         [0xFF, 0xFE, 0, 0, rest @ ..] => utf32(rest, u32::from_le_bytes),
         [0, 0, 0xFE, 0xFF, rest @ ..] => utf32(rest, u32::from_be_bytes),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => bytes.to_vec(),
+        [1..0x80, 0, 1..0x80, 0, ..] => utf16(UTF_16LE, bytes),
+        [0, 1..0x80, 0, 1..0x80, ..] => utf16(UTF_16BE, bytes),
+        _ => text::decode(bytes).into_owned(),
     };
     let end = memchr::memchr(0, &text).unwrap_or(text.len());
     let was_cut = text.drain(end..).any(|byte| byte != 0);
@@ -49,12 +51,6 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
         let start = std::mem::replace(&mut next, end + 1);
         (start, &text[start..end])
     })
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    let chars = char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER));
-    chars.collect::<String>().into_bytes()
 }
 
 fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Vec<u8> {

@@ -1,18 +1,18 @@
 //! Why a cart could not be loaded.
 
-use std::fmt;
 use std::path::PathBuf;
 
-use crate::files::printable;
+use crate::text::printable;
 
 /// A cart, or art that it names, could not be read.
 ///
 /// `Display` names the file, the line if there is one, and the cause, and is safe to print on a
 /// terminal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{report}")]
 pub struct LoadError {
     report: String,
-    pub(super) files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
     is_mendable: bool,
 }
 
@@ -28,14 +28,6 @@ impl LoadError {
     }
 }
 
-impl fmt::Display for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
-}
-
-impl std::error::Error for LoadError {}
-
 /// An error or a warning from a reader, which sees bytes and does not know the file's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fault {
@@ -50,7 +42,7 @@ impl Fault {
     }
 
     /// The fault of a file that is no Lua cart at all.
-    pub(super) fn wrong_file(cause: impl Into<String>) -> Self {
+    pub(crate) fn wrong_file(cause: impl Into<String>) -> Self {
         Self { line: None, cause: cause.into(), is_mendable: false }
     }
 
@@ -61,7 +53,7 @@ impl Fault {
         })
     }
 
-    pub(super) fn in_file(self, file: &str) -> LoadError {
+    pub(crate) fn in_file(self, file: &str) -> LoadError {
         LoadError { report: self.describe(file), files: Vec::new(), is_mendable: self.is_mendable }
     }
 }

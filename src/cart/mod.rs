@@ -1,14 +1,12 @@
-//! A cart: its code and data, read from any of TIC-80's formats, with its art and modules.
+//! A cart: its code and data, read from any of TIC-80's formats, and the formats of its art.
+//! All of it works on bytes. `project` is what reads them from disk.
 
-pub(crate) mod art;
 pub(crate) mod bank;
 pub(crate) mod built;
 mod cover;
 pub(crate) mod csv_map;
-pub(crate) mod disk;
 pub(crate) mod encoding;
 mod error;
-pub(crate) mod executable;
 pub(crate) mod header;
 mod image;
 mod load;
@@ -17,7 +15,7 @@ pub(crate) mod png_cart;
 pub(crate) mod sheet;
 pub(crate) mod text;
 pub(crate) mod tic;
-mod tiled;
+pub(crate) mod tiled;
 pub(crate) mod tokens;
 
 #[cfg(test)]
@@ -28,12 +26,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use bank::{Bank, Region};
+pub(crate) use error::Fault;
 pub use error::LoadError;
-pub use load::LoadOptions;
-pub(crate) use modules::{Module, ModuleError, Modules};
+pub(crate) use load::{extension, is_text};
+pub(crate) use modules::{Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT};
 
 /// The most code that a cart holds, in bytes.
 pub(crate) const CODE_LIMIT: usize = 512 << 10;
+/// The largest cart, sheet or map file.
+pub(crate) const FILE_LIMIT: usize = 16 << 20;
 
 /// A program for the console, with its art and sound. Clones share their data.
 ///
@@ -45,12 +46,15 @@ pub(crate) const CODE_LIMIT: usize = 512 << 10;
 #[derive(Clone)]
 pub struct Cart(Arc<Loaded>);
 
-struct Loaded {
-    name: String,
-    contents: Contents,
-    warnings: Vec<String>,
-    files: Vec<PathBuf>,
-    modules: Modules,
+/// A cart while it is being put together.
+pub(crate) struct Loaded {
+    pub(crate) name: String,
+    pub(crate) contents: Contents,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) modules: Modules,
+    /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
+    pub(crate) hides_pointer: bool,
 }
 
 /// What a cart file holds, in any format.
@@ -93,7 +97,8 @@ impl Cart {
     /// The files on which the cart depends: itself, its art, and every place where it has looked
     /// for a module so far, whether or not one was there.
     pub fn files(&self) -> Vec<PathBuf> {
-        [self.0.files.clone(), self.0.modules.paths()].concat()
+        let modules = self.0.modules.files.iter().flat_map(|files| files.asked());
+        self.0.files.iter().cloned().chain(modules).collect()
     }
 
     /// The bytes whose MD5, in hex, is the name that TIC-80 gives to this cart's save file.
@@ -121,13 +126,8 @@ impl Cart {
         &self.0.modules
     }
 
-    /// The source that `require(name)` gets, given the cart's `package.path`.
-    pub(crate) fn module(
-        &self,
-        name: &str,
-        package_path: &str,
-    ) -> Result<Arc<Module>, ModuleError> {
-        self.0.modules.find(name, package_path)
+    pub(crate) fn hides_pointer(&self) -> bool {
+        self.0.hides_pointer
     }
 }
 

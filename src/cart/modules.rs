@@ -1,24 +1,20 @@
-//! Finding the Lua source that a cart requires. This is the file sandbox: whatever name and
-//! search path a cart gives, it reaches only `.lua` files that really lie under its own folder or
-//! a library folder, and learns nothing about what exists elsewhere.
+//! Finding the Lua source that a cart requires: among the files that its host hands in, and else
+//! among the libraries that ship inside the binary.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use super::disk::{self, extension, tidy};
+use parking_lot::Mutex;
+
 use super::encoding::decode_lua;
 
-/// The libraries that ship inside the binary.
 const BUNDLED: [(&str, &[u8]); 2] = [
-    ("defold", include_bytes!("../../lua/defold.lua")),
-    ("vmath", include_bytes!("../../lua/vmath.lua")),
+    ("defold", include_bytes!("libraries/defold.lua")),
+    ("vmath", include_bytes!("libraries/vmath.lua")),
 ];
 
-const MODULE_LIMIT: usize = 4 << 20;
-const TOTAL_LIMIT: usize = 32 << 20;
-const PLACES_LIMIT: usize = 10_000;
+pub(crate) const PLACES_LIMIT: usize = 10_000;
 const PATH_LIMIT: usize = 1024;
 const TEMPLATES_LIMIT: usize = 64;
 
@@ -41,41 +37,38 @@ pub(crate) enum ModuleError {
     Refused(String),
 }
 
-#[derive(Clone)]
-enum Place {
-    Found(Arc<Module>),
-    Missing,
-    Outside,
-    Unusable(String),
+/// The files that a cart may require.
+pub(crate) trait ModuleFiles: Send + Sync {
+    /// The first of these relative paths that is a file. It gives the same answer every time.
+    fn find(&self, candidates: &[String]) -> Result<Arc<Module>, ModuleError>;
+    /// Every path that `find` has looked at, whether or not a file was there.
+    fn asked(&self) -> Vec<PathBuf>;
+    /// The relative path of every Lua file but one, the cart's own.
+    fn list(&self, except: &Path) -> Vec<String>;
 }
 
-/// The folders that a cart may read, and what it has found there. A place is read once, so a
-/// loaded cart never changes.
+/// A cart's modules. One that came from memory has no files, and only the bundled libraries.
 #[derive(Default)]
 pub(crate) struct Modules {
-    /// As the user named them.
-    folders: Vec<PathBuf>,
-    real_folders: OnceLock<Vec<Option<PathBuf>>>,
-    seen: Mutex<Seen>,
-}
-
-#[derive(Default)]
-struct Seen {
-    places: BTreeMap<PathBuf, Place>,
-    asked: Vec<PathBuf>,
-    bytes: usize,
+    pub(crate) files: Option<Box<dyn ModuleFiles>>,
     /// The module that each name first led to.
-    found: BTreeMap<String, Arc<Module>>,
+    found: Mutex<BTreeMap<String, Arc<Module>>>,
 }
 
 impl Modules {
-    pub(crate) fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, ..Self::default() }
+    pub(crate) fn new(files: impl ModuleFiles + 'static) -> Self {
+        Self { files: Some(Box::new(files)), ..Self::default() }
     }
 
+    /// The source that `require(name)` gets, given the cart's `package.path`.
     pub(crate) fn find(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
-        let module = self.search(name, package_path)?;
-        let found = &mut self.seen().found;
+        let candidates = candidates(name, package_path).map_err(ModuleError::Refused)?;
+        let in_files = self.files.as_ref().map(|files| files.find(&candidates));
+        let module = match in_files.unwrap_or(Err(ModuleError::NotFound(Vec::new()))) {
+            Err(missing @ ModuleError::NotFound(_)) => bundled(name).ok_or(missing)?,
+            found => found?,
+        };
+        let mut found = self.found.lock();
         if found.len() < PLACES_LIMIT {
             found.entry(name.into()).or_insert_with(|| module.clone());
         }
@@ -84,117 +77,7 @@ impl Modules {
 
     /// Each name that has been found so far, with its module.
     pub(crate) fn found(&self) -> BTreeMap<String, Arc<Module>> {
-        self.seen().found.clone()
-    }
-
-    /// The cart's own folder and then the library folders.
-    pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.real_folders().iter().flatten()
-    }
-
-    fn search(&self, name: &str, package_path: &str) -> Result<Arc<Module>, ModuleError> {
-        let candidates = candidates(name, package_path).map_err(ModuleError::Refused)?;
-        let mut tried = Vec::new();
-        let mut outside = None;
-        for (folder, real_folder) in self.folders.iter().zip(self.real_folders()) {
-            let Some(real_folder) = real_folder else { continue };
-            for candidate in &candidates {
-                match self.visit(tidy(&real_folder.join(candidate)), folder, candidate) {
-                    Place::Found(module) => return Ok(module),
-                    Place::Unusable(reason) => return Err(ModuleError::Refused(reason)),
-                    Place::Outside => drop(outside.get_or_insert(candidate)),
-                    Place::Missing if tried.contains(candidate) => {}
-                    Place::Missing => tried.push(candidate.clone()),
-                }
-            }
-        }
-        if let Some(library) = bundled(name) {
-            return Ok(library);
-        }
-        tried.extend(outside.map(|path| {
-            format!("{path} (outside the cart's folder; --lib DIR allows another folder)")
-        }));
-        Err(ModuleError::NotFound(tried))
-    }
-
-    /// Every path within the folders that was asked for, whether or not a file was there. One in a
-    /// folder that is reached by a link is given both ways, as the link may come to lead elsewhere.
-    pub(super) fn paths(&self) -> Vec<PathBuf> {
-        self.seen().asked.clone()
-    }
-
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn real_folders(&self) -> &[Option<PathBuf>] {
-        let real = |folder: &PathBuf| fs::canonicalize(Path::new(".").join(folder)).ok();
-        self.real_folders.get_or_init(|| self.folders.iter().map(real).collect())
-    }
-
-    fn allows(&self, path: &Path) -> bool {
-        self.folders().any(|folder| path.starts_with(folder))
-    }
-
-    fn visit(&self, path: PathBuf, folder: &Path, relative: &str) -> Place {
-        let mut seen = self.seen();
-        if let Some(place) = seen.places.get(&path) {
-            return place.clone();
-        }
-        if seen.places.len() >= PLACES_LIMIT {
-            return Place::Unusable(format!(
-                "the cart is over the limit of {PLACES_LIMIT} module paths"
-            ));
-        }
-        let mut place = self.read(&path, &folder.join(relative), relative);
-        if !matches!(place, Place::Outside) {
-            let named = std::path::absolute(folder.join(relative)).ok();
-            seen.asked.push(path.clone());
-            seen.asked.extend(named.filter(|named| tidy(named) != path));
-        }
-        if let Place::Found(module) = &place {
-            seen.bytes += module.source.len();
-            if seen.bytes > TOTAL_LIMIT {
-                let limit = TOTAL_LIMIT >> 20;
-                place = Place::Unusable(format!(
-                    "{relative}: over the limit for all modules, {limit} MB"
-                ));
-            }
-        }
-        seen.places.insert(path, place.clone());
-        place
-    }
-
-    fn read(&self, path: &Path, shown: &Path, relative: &str) -> Place {
-        if !self.allows(path) {
-            return Place::Outside;
-        }
-        if extension(path) != "lua" {
-            return Place::Missing;
-        }
-        // Judging by the nearest part that exists makes a link that leads out look the same
-        // whether or not something is at its far end.
-        let Some(existing) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else {
-            return Place::Missing;
-        };
-        let real = match fs::canonicalize(existing) {
-            Ok(real) if self.allows(&real) => real,
-            _ => return Place::Outside,
-        };
-        if existing != path || real.is_dir() {
-            return Place::Missing;
-        }
-        if extension(&real) != "lua" {
-            return Place::Unusable(format!("{relative}: it is a link to a file that is not Lua"));
-        }
-        match disk::read(&real, MODULE_LIMIT, "a module") {
-            Ok(bytes) => Place::Found(Arc::new(Module {
-                name: shown.display().to_string(),
-                relative: relative.into(),
-                source: decode_lua(&bytes),
-            })),
-            Err(fault) => Place::Unusable(fault.describe(relative)),
-        }
+        self.found.lock().clone()
     }
 }
 

@@ -13,7 +13,7 @@ fn nibble_at(x: usize, y: usize) -> usize {
 }
 
 /// The bytes of a tiles or sprites region.
-pub(super) fn read(
+pub(crate) fn read(
     file: &[u8],
     palette: &[[u8; 3]],
     warnings: &mut Vec<Fault>,

@@ -8,9 +8,9 @@ use cartwheel::files::{WholeFile, printable};
 use cartwheel::{Bundle, Cart};
 use clap::{Args, ValueHint};
 
-use super::args::FileArgs;
-use super::overwrite::{OutputKind, Outputs};
-use super::{Failure, interrupt, output};
+use crate::front::args::FileArgs;
+use crate::front::overwrite::{OutputKind, Outputs};
+use crate::front::{Failure, interrupt, output};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,26 +5,46 @@ use std::path::PathBuf;
 
 use cartwheel::files::WholeFile;
 use cartwheel::{Console, Picture};
+use clap::Args;
 
-use super::args::CaptureArgs;
-use super::gif::Gif;
-use super::overwrite::{OutputKind, Outputs};
 use super::wav::Wav;
-use super::{Failure, output};
+use crate::front::gif::Gif;
+use crate::front::overwrite::{OutputKind, Outputs};
+use crate::front::{Failure, output};
+
+#[derive(Args)]
+#[command(next_help_heading = "Headless outputs")]
+pub struct CaptureArgs {
+    /// Write the last frame
+    #[arg(long, value_name = "PNG", requires = "headless")]
+    pub screenshot: Option<PathBuf>,
+    /// Write every frame as an animation
+    #[arg(long, value_name = "FILE", requires = "headless")]
+    pub gif: Option<PathBuf>,
+    /// Keep the border in the screenshot and the GIF: 256x144, not 240x136
+    #[arg(long, requires = "headless")]
+    pub border: bool,
+    /// Write the sound
+    #[arg(long, value_name = "FILE", requires = "headless")]
+    pub wav: Option<PathBuf>,
+    /// Write checksums of each frame's picture and sound
+    #[arg(long, value_name = "FILE", requires = "headless")]
+    pub digest: Option<PathBuf>,
+}
 
 type File = BufWriter<WholeFile>;
 
 pub struct Captures {
-    digest: Option<Capture<File>>,
-    wav: Option<Capture<Wav<File>>>,
-    gif: Option<Capture<Gif<File>>>,
-    screenshot: Option<Capture<File>>,
+    digest: Option<Encoded<File>>,
+    wav: Option<Encoded<Wav<File>>>,
+    gif: Option<Encoded<Gif<File>>>,
+    screenshot: Option<Encoded<File>>,
     border: bool,
     has_frames: bool,
 }
 
 /// An encoder, with the path that its errors name.
-struct Capture<T>(PathBuf, T);
+struct Encoded<T>(PathBuf, T);
 
 impl Captures {
     /// Opens the files, so that a bad path fails before the run.
@@ -32,10 +52,10 @@ impl Captures {
         use OutputKind::{Other, Screenshot};
         let outputs = &mut outputs;
         Ok(Self {
-            digest: Capture::create(&args.digest, outputs, Other, Ok)?,
-            wav: Capture::create(&args.wav, outputs, Other, |file| Wav::new(file, frames))?,
-            gif: Capture::create(&args.gif, outputs, Other, |file| Gif::new(file, args.border))?,
-            screenshot: Capture::create(&args.screenshot, outputs, Screenshot, Ok)?,
+            digest: Encoded::create(&args.digest, outputs, Other, Ok)?,
+            wav: Encoded::create(&args.wav, outputs, Other, |file| Wav::new(file, frames))?,
+            gif: Encoded::create(&args.gif, outputs, Other, |file| Gif::new(file, args.border))?,
+            screenshot: Encoded::create(&args.screenshot, outputs, Screenshot, Ok)?,
             border: args.border,
             has_frames: false,
         })
@@ -44,12 +64,12 @@ impl Captures {
     /// Adds the frame that `console` has just finished.
     pub fn add(&mut self, console: &Console) -> Result<(), Failure> {
         self.has_frames = true;
-        Capture::write(&mut self.digest, |file| {
+        Encoded::write(&mut self.digest, |file| {
             let (picture, sound) = (console.picture().digest(), console.sound_digest());
             writeln!(file, "{} {picture:08x} {sound:08x}", console.frame())
         })?;
-        Capture::write(&mut self.wav, |wav| wav.push(console.samples()))?;
-        Capture::write(&mut self.gif, |gif| gif.push(console.picture()))
+        Encoded::write(&mut self.wav, |wav| wav.push(console.samples()))?;
+        Encoded::write(&mut self.gif, |gif| gif.push(console.picture()))
     }
 
     /// Puts the files in place. `last` is the last finished frame, if there is one to be had.
@@ -67,16 +87,16 @@ impl Captures {
             file.write_all(png.get_ref()).map(|()| file)
         };
         let results = [
-            Capture::finish(self.digest, Ok),
-            Capture::finish(self.wav, Wav::finish),
-            Capture::finish(self.gif, Gif::finish),
-            Capture::finish(self.screenshot, screenshot),
+            Encoded::finish(self.digest, Ok),
+            Encoded::finish(self.wav, Wav::finish),
+            Encoded::finish(self.gif, Gif::finish),
+            Encoded::finish(self.screenshot, screenshot),
         ];
         results.into_iter().collect()
     }
 }
 
-impl<T> Capture<T> {
+impl<T> Encoded<T> {
     fn create(
         path: &Option<PathBuf>,
         outputs: &mut Outputs,

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use cartwheel::files::write_whole;
 
-use super::{Failure, interrupt};
+use crate::front::{Failure, interrupt};
 
 /// Fails unless `folder` is empty or does not exist.
 pub fn check_unused(folder: &Path) -> Result<(), Failure> {

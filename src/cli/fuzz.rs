@@ -11,10 +11,10 @@ use cartwheel::testing::{Finding, FuzzSettings, fuzz};
 use cartwheel::{Tape, TapeFile};
 use clap::{Args, ValueHint};
 
-use super::args::{FileArgs, LimitArgs, seconds};
-use super::output::{self, GREEN, RED, counted, window_command};
 use super::progress::ProgressLine;
-use super::{Failure, interrupt, interrupted, suggest};
+use crate::front::args::{FileArgs, LimitArgs, load_tape, seconds};
+use crate::front::output::{self, GREEN, RED, counted, window_command};
+use crate::front::{Failure, interrupt, interrupted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,7 +70,7 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
         if interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     progress.clear();
-    let report = report.map_err(|error| suggest::missing_file(&args.cart, error))?;
+    let report = report.map_err(|error| Failure::of_loading(&args.cart, error))?;
 
     for finding in &report.findings {
         output::print(format!("{RED}found:{RED:#} {}", finding.error));
@@ -100,8 +100,7 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
 
 /// The `--input` tape, or an empty one, naming the cart and its files.
 fn opening(args: &FuzzArgs) -> Result<Tape, Failure> {
-    let load = |path: &Path| Tape::load(path).map_err(|error| suggest::missing_file(path, error));
-    let tape = args.input.as_deref().map(load).transpose()?.unwrap_or_default();
+    let tape = args.input.as_deref().map(load_tape).transpose()?.unwrap_or_default();
     Ok(args.files.name_in(tape.with_file(TapeFile::Cart, &args.cart)))
 }
 

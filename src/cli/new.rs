@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use cartwheel::files::printable;
 use clap::{Args, ValueHint};
 
-use super::{Failure, folder, output};
+use super::folder;
+use crate::front::{Failure, output};
 
 /// A file of the project, and its source in this repository.
 macro_rules! project_file {
@@ -13,7 +14,7 @@ macro_rules! project_file {
         project_file!($name, concat!("templates/game/", $name))
     };
     ($name:literal, $source:expr) => {
-        ($name, include_bytes!(concat!("../../", $source)) as &[u8])
+        ($name, include_bytes!(concat!("../", $source)) as &[u8])
     };
 }
 
@@ -43,9 +44,9 @@ pub struct NewArgs {
 pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
     [
         project_file!(".luarc.json", "templates/game/luarc.json"),
-        project_file!("definitions/console.lua", "lua/definitions/console.lua"),
-        project_file!("definitions/test.lua", "lua/definitions/test.lua"),
-        project_file!("definitions/vmath.lua", "lua/vmath.lua"),
+        project_file!("definitions/console.lua", "templates/definitions/console.lua"),
+        project_file!("definitions/test.lua", "templates/definitions/test.lua"),
+        project_file!("definitions/vmath.lua", "cart/libraries/vmath.lua"),
     ]
 }
 

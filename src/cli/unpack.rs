@@ -6,8 +6,9 @@ use cartwheel::files::printable;
 use clap::{Args, ValueHint};
 
 use super::build::Source;
+use super::folder;
 use super::new::editor_files;
-use super::{Failure, folder, output};
+use crate::front::{Failure, output};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cartwheel unpack game.tic -o game")]

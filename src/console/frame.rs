@@ -1,24 +1,24 @@
 //! The order of one frame.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Console;
-use super::reload::Origin;
 use crate::gfx::{self, compose};
 use crate::lua::{Callback, Event, Host, Vm};
 use crate::machine::Machine;
+use crate::reload::Origin;
 use crate::{CartError, ErrorKind, Input, Picture, ram};
 
-const NO_ART: &str = "this cart draws tiles but has no art. Name a PNG sheet with --tiles FILE, or \
-                      with a `-- tiles: FILE` line at the top of the cart";
+pub const NO_ART: &str = "this cart draws tiles but has no art. Name a PNG sheet with a \
+                          `-- tiles: FILE` line at the top of the cart";
 
 impl Console {
     pub(super) fn run_frame(&mut self, input: &Input) -> Result<(), CartError> {
         let host = self.vm.host_mut();
         let started = host.drawing.as_mut().map(|drawing| {
             *drawing = Duration::ZERO;
-            Instant::now()
+            host.services.now()
         });
         // Sound lags a frame behind the registers.
         let audible = host.machine.latch.clone();
@@ -42,22 +42,14 @@ impl Console {
         {
             host.events.push(Event::Warning(NO_ART.into()));
         }
-        self.frame_time = started.map_or(Duration::ZERO, |started| started.elapsed());
+        self.frame_time = started.map_or(Duration::ZERO, |started| host.services.now() - started);
         Ok(())
     }
 }
 
-/// Prepares for the cart's top level, in a frame that has begun.
-pub(super) fn open(vm: &mut Vm) -> Result<(), CartError> {
-    let Host { machine, options, .. } = vm.host_mut();
-    machine.start_cart(&options.font);
-    machine.wall_start = options.wall_clock.as_ref().map_or(Duration::ZERO, |clock| clock());
-    vm.open()
-}
-
 fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Result<(), CartError> {
     if !vm.host().machine.running {
-        let start = |vm: &mut Vm| open(vm).and_then(|()| vm.run_top_level());
+        let start = |vm: &mut Vm| vm.open().and_then(|()| vm.run_top_level());
         if vm.host().options.reloadable {
             *origin = Some(Arc::new(Origin::record(vm, start)?));
         } else {
@@ -121,7 +113,7 @@ fn make_picture(
 }
 
 fn compose_rows(host: &mut Host, rows: std::ops::Range<usize>, picture: &mut Picture) {
-    let started = host.drawing.map(|before| (before, Instant::now()));
+    let started = host.drawing.map(|before| (before, host.services.now()));
     compose(&host.machine.ram, rows, picture);
-    host.drawing = started.map(|(before, started)| before + started.elapsed());
+    host.drawing = started.map(|(before, started)| before + host.services.now() - started);
 }

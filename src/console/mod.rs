@@ -2,18 +2,18 @@
 
 mod frame;
 mod pointer;
-mod reload;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use frame::NO_ART;
 pub use pointer::Pointer;
-use reload::Origin;
-pub use reload::Reloaded;
 
-use crate::lua::{Event, Host, Inspector, Vm, VmSnapshot};
+use crate::lua::{Event, Host, Inspector, Program, Vm, VmSnapshot};
+use crate::machine::Machine;
+use crate::reload::{self, Origin, Reloaded};
 use crate::sound::Synth;
-use crate::watchdog::{Interrupter, LAST_RESORT, Watchdog};
+use crate::watchdog::{Interrupter, Services};
 use crate::{Asked, Cart, CartError, ErrorKind, Input, Options, Picture, ram};
 
 /// A console with one cart in it. Its frames depend only on the cart, the [`Setup`](crate::Setup)
@@ -61,6 +61,11 @@ impl Snapshot {
         let synth = self.finished.synth.as_deref().map_or(0, size_of_val);
         size_of::<Self>() + self.vm.size() + size_of_val(self.finished.picture.pixels()) + synth
     }
+
+    /// About how many bytes it shares with the other snapshots of the same edit.
+    pub(crate) fn shared_size(&self) -> usize {
+        self.origin.as_deref().map_or(0, Origin::size)
+    }
 }
 
 /// What the last frame cost. The times are zero unless [`Console::set_profiling`] is on.
@@ -76,19 +81,14 @@ pub struct Stats {
 }
 
 impl Console {
-    /// Powers a console on. None of the cart's code runs until the first [`tick`](Self::tick).
-    ///
-    /// # Errors
-    /// If the system cannot provide a thread to watch the time.
-    pub fn new(cart: &Cart, options: Options) -> Result<Self, CartError> {
-        let watchdog = Watchdog::start(options.limits.timeout).map_err(|error| {
-            CartError::new(ErrorKind::Memory, format!("cannot start a thread: {error}"))
-        })?;
+    pub(crate) fn hosted(services: Services, cart: &Cart, options: Options) -> Self {
         let synth = options.sound.then(Box::default);
-        let vm = Vm::new(Host::new(cart, options, watchdog));
+        let mut host = Host::new(cart, options, services);
+        host.on_load = host.options.reloadable.then_some(reload::on_load);
+        let vm = Vm::new(host);
         let saved = *vm.host().machine.ram.array(ram::PERSISTENT);
         let finished = Finished { picture: Picture::default(), synth, saved };
-        Ok(Self {
+        Self {
             vm,
             finished,
             draft: None,
@@ -96,7 +96,11 @@ impl Console {
             origin: None,
             looked_for_art: false,
             frame_time: Duration::ZERO,
-        })
+        }
+    }
+
+    pub(crate) fn services(&self) -> &Services {
+        &self.vm.host().services
     }
 
     /// Runs one frame. The first also runs the cart's top level and `BOOT`. Once the cart has called
@@ -201,15 +205,33 @@ impl Console {
         self.origin = snapshot.origin.clone();
     }
 
-    /// A handle with which another thread can stop a running frame.
-    pub fn interrupter(&self) -> Interrupter {
-        Interrupter(self.vm.host().watchdog.clone())
+    /// Applies what the author changed between the running cart and `cart`, and nothing else. Before
+    /// the first frame it just takes the new cart.
+    ///
+    /// # Errors
+    /// If the new cart does not compile or start, if [`Options::reloadable`](crate::Options) is off,
+    /// or after a failed frame that no [`restore`](Self::restore) has undone. Nothing has changed then.
+    pub fn reload(&mut self, cart: &Cart) -> Result<Reloaded, CartError> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        if self.frame() == 0 {
+            let host = self.vm.host_mut();
+            (host.machine, host.program) =
+                (Machine::power_on(cart.banks(), &host.options.setup), Program::new(cart));
+            return Ok(Reloaded::default());
+        }
+        let Some(origin) = self.origin.clone() else {
+            return Err(CartError::new(ErrorKind::Runtime, "this console was not made reloadable"));
+        };
+        let (origin, report) = reload::reload(&mut self.vm, &origin, cart)?;
+        self.origin = Some(Arc::new(origin));
+        Ok(report)
     }
 
-    /// Sets, once for the whole process, what to do when a frame is still running five seconds after
-    /// its timeout. `last_resort` gets a message, on another thread, and should end the process.
-    pub fn on_unstoppable(last_resort: fn(&str)) {
-        let _ = LAST_RESORT.set(last_resort);
+    /// A handle with which another thread can stop a running frame.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.services().watchdog.clone())
     }
 
     /// Turns the timing of frames on or off. It slows carts that make very many drawing calls.

@@ -5,11 +5,12 @@ use crate::cart::Region;
 use crate::{controls, ram};
 
 /// What a window shows at the mouse's position.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Pointer {
     /// Nothing.
     Hidden,
     /// The system's arrow.
+    #[default]
     Arrow,
     /// The system's hand.
     Hand,
@@ -28,7 +29,7 @@ impl Console {
         if controls::is_relative(ram) {
             return Pointer::Captured;
         }
-        if matches!(cart.tag("input").as_deref(), Some("gamepad" | "keyboard")) {
+        if cart.hides_pointer() {
             return Pointer::Hidden;
         }
         match ram.video()[ram::CURSOR] {

@@ -11,9 +11,9 @@ use crate::gfx::{Canvas, ColourKey};
 use crate::machine::Machine;
 
 /// How many results a binding has pushed, or the text of the error that it raises.
-pub type Outcome = Result<c_int, &'static CStr>;
+pub type Returns = Result<c_int, &'static CStr>;
 
-/// Makes the C function that runs `binding`, an `fn(&mut Call) -> Outcome`.
+/// Makes the C function that runs `binding`, an `fn(&mut Call) -> Returns`.
 macro_rules! c_function {
     ($binding:expr) => {{
         unsafe extern "C-unwind" fn entry(lua: *mut mlua::ffi::lua_State) -> std::ffi::c_int {
@@ -39,7 +39,7 @@ impl<'a> Call<'a> {
     /// # Safety
     /// `lua` belongs to a [`Vm`](super::Vm), and has just called a C function.
     #[inline(always)]
-    pub unsafe fn enter(lua: *mut lua_State, binding: impl FnOnce(&mut Call) -> Outcome) -> c_int {
+    pub unsafe fn enter(lua: *mut lua_State, binding: impl FnOnce(&mut Call) -> Returns) -> c_int {
         // SAFETY: the arguments lie between the function and the top.
         unsafe {
             let first = (*(*lua.cast::<State>()).frame).function.add(1);
@@ -220,7 +220,7 @@ impl<'a> Call<'a> {
 
     /// Ends the call with these results.
     #[inline]
-    pub fn give<const N: usize>(&mut self, results: [Plain; N]) -> Outcome {
+    pub fn give<const N: usize>(&mut self, results: [Plain; N]) -> Returns {
         const { assert!(N <= 8) };
         for result in results {
             // SAFETY: a C function has twenty spare slots, and these values refer to nothing.
@@ -272,4 +272,29 @@ pub unsafe fn string_at<'a>(lua: *mut lua_State, index: c_int) -> Option<&'a [u8
 #[inline]
 pub fn expect(holds: bool, usage: &'static CStr) -> Result<(), &'static CStr> {
     if holds { Ok(()) } else { Err(usage) }
+}
+
+/// Sets `library.name` to `function`, closed over the top `upvalues` values, which are popped.
+///
+/// # Safety
+/// `lua` is a new state that has that library, in a protected call.
+pub unsafe fn replace(
+    lua: *mut lua_State,
+    library: &CStr,
+    name: &CStr,
+    function: ffi::lua_CFunction,
+    upvalues: c_int,
+) {
+    // SAFETY: plain stack work.
+    unsafe {
+        ffi::lua_pushcclosure(lua, function, upvalues);
+        ffi::lua_getglobal(lua, library.as_ptr());
+        ffi::lua_insert(lua, -2);
+        ffi::lua_setfield(lua, -2, name.as_ptr());
+        ffi::lua_pop(lua, 1);
+    }
+}
+
+pub unsafe extern "C-unwind" fn nothing(_: *mut lua_State) -> c_int {
+    0
 }

@@ -7,11 +7,11 @@ use std::ptr::null;
 use mlua::ffi::{self, lua_State};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::graph::{Graph, Home, Id, Kind, Object, Table, Text, Value};
 use super::layout::{
     self, CClosure, Cell, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting, cw_serial, items,
     string_bytes, tag, upvalues,
 };
-use crate::merge::graph::{Graph, Home, Id, Kind, Object, Table, Text, Value};
 
 /// The tag under which a cell's address is kept. No Lua value has it.
 pub const CELL: c_int = -1;
@@ -30,7 +30,7 @@ unsafe extern "C" {
 }
 
 /// A graph, and where each of its objects is. The places hold until Lua next runs or allocates.
-pub struct Capture {
+pub struct HeapView {
     pub graph: Graph,
     pub places: Vec<TValue>,
 }
@@ -67,7 +67,7 @@ pub unsafe fn plain_value(value: &TValue) -> Option<Value> {
 
 /// # Safety
 /// No Lua code is running in `lua`.
-pub unsafe fn capture(lua: *mut lua_State) -> Capture {
+pub unsafe fn capture(lua: *mut lua_State) -> HeapView {
     let mut reader = Reader {
         places: Vec::new(),
         ids: FxHashMap::default(),
@@ -100,7 +100,7 @@ pub unsafe fn capture(lua: *mut lua_State) -> Capture {
         if top_locals == 0 { Value::Nil } else { registered(Value::Integer(top_locals.into())) };
     graph.roots = keys.into_iter().map(registered).chain(type_metatables).collect();
     add_unused_locals(&mut graph, &top_locals);
-    Capture { graph, places: reader.places }
+    HeapView { graph, places: reader.places }
 }
 
 /// Adds a cell for each local in the list of `keep_top_locals` that no function has captured.

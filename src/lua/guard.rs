@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::sync::Arc;
-use std::time::Duration;
 
 use mlua::ffi::{self, lua_State};
 
@@ -21,9 +20,8 @@ pub struct TimedOut(pub Option<String>);
 #[derive(Clone)]
 pub struct Guard(Arc<Watchdog>);
 
-/// Puts `lua` under a time limit, which applies within [`Guard::run`].
-pub fn guard(lua: &mlua::Lua, timeout: Option<Duration>) -> mlua::Result<Guard> {
-    let watchdog = Watchdog::start(timeout).map_err(mlua::Error::external)?;
+/// Puts `lua` under the time limit of `watchdog`, which applies within [`Guard::run`].
+pub fn guard(lua: &mlua::Lua, watchdog: Arc<Watchdog>) -> mlua::Result<Guard> {
     // The state polls the flag for as long as it lives.
     lua.set_app_data(watchdog.clone());
     // SAFETY: two fields are set, and the stack is untouched.

@@ -1,19 +1,20 @@
 //! What the bindings reach through a Lua state: the machine, the cart, and what goes back out.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mlua::ffi::{self, lua_State};
 
-use super::inspect::Inspection;
+use super::handles::Inspection;
+use super::layout::OnLoad;
 use crate::cart::{Cart, Module};
 use crate::error::CartError;
-use crate::files::printable;
 use crate::machine::Machine;
-use crate::merge::code::Code;
 use crate::options::{Options, WallClock};
-use crate::watchdog::{Reason, Watchdog};
+use crate::text::printable;
+use crate::watchdog::{Reason, Services};
 
 /// How much a cart may trace in one frame, in bytes.
 pub const TRACE_LIMIT: usize = 64 << 20;
@@ -64,15 +65,17 @@ pub struct Host {
     pub program: Program,
     pub options: Options,
     pub events: Vec<Event>,
-    pub watchdog: Arc<Watchdog>,
+    pub services: Services,
     /// The time spent in drawing calls, while that is measured.
     pub drawing: Option<Duration>,
     /// The instructions that have run for the first time, while those are collected.
     pub coverage: Option<Vec<u64>>,
     /// Whether `spr` or `map` has drawn from the tiles and sprites.
     pub drew_tiles: bool,
-    /// What has been compiled, while a top level is being recorded.
-    pub(super) recording: Option<Code>,
+    /// Called for each chunk that is compiled.
+    pub on_load: Option<OnLoad>,
+    /// Where `on_load` keeps its notes, while a top level is being recorded.
+    pub recording: Option<Box<dyn Any + Send>>,
     pub(super) inspection: Inspection,
     pub(super) traced_bytes: usize,
     pub(super) warned_of_remap: bool,
@@ -88,16 +91,17 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(cart: &Cart, options: Options, watchdog: Arc<Watchdog>) -> Self {
+    pub fn new(cart: &Cart, options: Options, services: Services) -> Self {
         Self {
             machine: Machine::power_on(cart.banks(), &options.setup),
             program: Program::new(cart),
             options,
             events: Vec::new(),
-            watchdog,
+            services,
             drawing: None,
             coverage: None,
             drew_tiles: false,
+            on_load: None,
             recording: None,
             inspection: Inspection::default(),
             traced_bytes: 0,
@@ -113,7 +117,7 @@ impl Host {
     /// # Safety
     /// `lua` belongs to a [`Vm`](super::Vm), and the reference is not kept while Lua code runs.
     #[inline]
-    pub(super) unsafe fn of<'a>(lua: *mut lua_State) -> &'a mut Self {
+    pub unsafe fn of<'a>(lua: *mut lua_State) -> &'a mut Self {
         // SAFETY: the VM stores this pointer, and new coroutines inherit it.
         unsafe { &mut **ffi::lua_getextraspace(lua).cast::<*mut Self>() }
     }
@@ -127,7 +131,7 @@ impl Host {
     pub(super) fn trace(&mut self, message: &[u8], is_warning: bool) {
         self.traced_bytes += message.len() + TRACE_OVERHEAD;
         if self.traced_bytes > TRACE_LIMIT {
-            self.watchdog.stop(Reason::Trace);
+            self.services.watchdog.stop(Reason::Trace);
         } else if is_warning {
             self.events.push(Event::Warning(printable(&String::from_utf8_lossy(message))));
         } else {

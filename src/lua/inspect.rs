@@ -6,7 +6,8 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
-use super::capture::{Capture, capture};
+use super::capture::{HeapView, capture};
+use super::handles::{HANDLES, Handle, Local};
 use super::host::Host;
 use super::layout::{SERIAL_TOP_CELL, cw_hosting, push};
 use super::vm::Vm;
@@ -27,49 +28,16 @@ pub enum Value {
     Other(Handle),
 }
 
-/// Stands for an object of the cart's, and keeps it alive. The same object has the same handle. It
-/// ends when the cart starts anew or a snapshot is restored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Handle {
-    era: u64,
-    index: i64,
-}
-
-/// What inspection keeps between calls.
-#[derive(Default)]
-pub struct Inspection {
-    era: u64,
-    /// Each top-level local by name, found when that many had been made.
-    locals: Option<(u64, HashMap<Vec<u8>, Local>)>,
-}
-
-impl Inspection {
-    /// Ends all handles.
-    pub fn forget(&mut self) {
-        *self = Self { era: self.era + 1, locals: None };
-    }
-}
-
-/// A top-level local, as an upvalue of some function.
-#[derive(Clone, Copy)]
-struct Local {
-    function: Handle,
-    upvalue: c_int,
-    in_module: bool,
-}
-
 /// A view of a cart's Lua state. It draws no random number and leaves the order of tables alone; only
 /// what it is asked to change or call has an effect. See [`Console::inspect`](crate::Console::inspect).
 ///
 /// Each method fails if the cart has not started, a handle has ended, or the cart's code fails.
 pub struct Inspector<'a>(pub(crate) &'a mut Vm);
 
-type Outcome<T> = Result<T, CartError>;
-
 impl Inspector<'_> {
     /// The cart's top-level local of this name, else the global, else a module's top-level local.
     /// Lua keeps only those locals that some function uses.
-    pub fn variable(&mut self, name: &str) -> Outcome<Value> {
+    pub fn variable(&mut self, name: &str) -> Result<Value, CartError> {
         match self.local(name)? {
             // SAFETY: the function is pushed.
             Some(local) => self.one(&[Value::Function(local.function)], |lua| unsafe {
@@ -80,7 +48,7 @@ impl Inspector<'_> {
     }
 
     /// Sets what [`variable`](Self::variable) reads.
-    pub fn set_variable(&mut self, name: &str, value: &Value) -> Outcome<()> {
+    pub fn set_variable(&mut self, name: &str, value: &Value) -> Result<(), CartError> {
         if let Some(local) = self.local(name)? {
             // SAFETY: the operands are pushed.
             let set = |lua| unsafe { _ = ffi::lua_setupvalue(lua, 1, local.upvalue) };
@@ -96,7 +64,7 @@ impl Inspector<'_> {
     }
 
     /// `table[key]`, metamethods included.
-    pub fn get(&mut self, table: Handle, key: &Value) -> Outcome<Value> {
+    pub fn get(&mut self, table: Handle, key: &Value) -> Result<Value, CartError> {
         // SAFETY: the operands are pushed.
         self.one(&[Value::Table(table), key.clone()], |lua| unsafe {
             _ = ffi::lua_gettable(lua, 1)
@@ -104,7 +72,7 @@ impl Inspector<'_> {
     }
 
     /// `table[key] = value`, metamethods included.
-    pub fn set(&mut self, table: Handle, key: &Value, value: &Value) -> Outcome<()> {
+    pub fn set(&mut self, table: Handle, key: &Value, value: &Value) -> Result<(), CartError> {
         // SAFETY: the operands are pushed.
         self.run(&[Value::Table(table), key.clone(), value.clone()], |lua| unsafe {
             ffi::lua_settable(lua, 1)
@@ -113,7 +81,7 @@ impl Inspector<'_> {
     }
 
     /// `#table`, metamethods included.
-    pub fn length(&mut self, table: Handle) -> Outcome<i64> {
+    pub fn length(&mut self, table: Handle) -> Result<i64, CartError> {
         let mut length = 0;
         // SAFETY: the operand is pushed.
         self.run(&[Value::Table(table)], |lua| length = unsafe { ffi::luaL_len(lua, 1) })?;
@@ -121,7 +89,7 @@ impl Inspector<'_> {
     }
 
     /// The table's keys and values, in the order of `next`.
-    pub fn entries(&mut self, table: Handle) -> Outcome<Vec<(Value, Value)>> {
+    pub fn entries(&mut self, table: Handle) -> Result<Vec<(Value, Value)>, CartError> {
         let mut entries = Vec::new();
         // SAFETY: the operand is pushed, and each value is owned only once Lua is done with it.
         self.run(&[Value::Table(table)], |lua| unsafe {
@@ -136,7 +104,7 @@ impl Inspector<'_> {
     }
 
     /// An empty table, to be filled and given to the cart.
-    pub fn new_table(&mut self) -> Outcome<Handle> {
+    pub fn new_table(&mut self) -> Result<Handle, CartError> {
         let mut table = None;
         // SAFETY: the stack has room.
         let job = |lua| unsafe {
@@ -148,7 +116,7 @@ impl Inspector<'_> {
     }
 
     /// Calls a function of the cart's, under the limits of one frame.
-    pub fn call(&mut self, function: Handle, arguments: &[Value]) -> Outcome<Vec<Value>> {
+    pub fn call(&mut self, function: Handle, arguments: &[Value]) -> Result<Vec<Value>, CartError> {
         let operands = [&[Value::Function(function)], arguments].concat();
         // SAFETY: the operands are pushed.
         self.run(&operands, |lua| unsafe {
@@ -156,7 +124,7 @@ impl Inspector<'_> {
         })
     }
 
-    fn global(&mut self, name: &str) -> Outcome<Value> {
+    fn global(&mut self, name: &str) -> Result<Value, CartError> {
         // SAFETY: the operand is pushed.
         self.one(&[Value::String(name.into())], |lua| unsafe {
             ffi::lua_pushglobaltable(lua);
@@ -165,7 +133,7 @@ impl Inspector<'_> {
         })
     }
 
-    fn local(&mut self, name: &str) -> Outcome<Option<Local>> {
+    fn local(&mut self, name: &str) -> Result<Option<Local>, CartError> {
         let lua = self.0.state()?;
         // SAFETY: the state is idle.
         let made = unsafe { (*cw_hosting(lua)).counts[SERIAL_TOP_CELL as usize] };
@@ -186,12 +154,12 @@ impl Inspector<'_> {
         })
     }
 
-    fn find_locals(&mut self) -> Outcome<HashMap<Vec<u8>, Local>> {
+    fn find_locals(&mut self) -> Result<HashMap<Vec<u8>, Local>, CartError> {
         let main_chunk = format!("@{}", self.0.host().program.main_chunk());
         let (mut captured, mut users, mut locals) = (None, Vec::new(), HashMap::new());
         // SAFETY: the functions are all on the stack before anything is allocated.
         let job = |lua| unsafe {
-            let Capture { graph, places } = captured.insert(capture(lua));
+            let HeapView { graph, places } = captured.insert(capture(lua));
             let mut by_cell = HashMap::new();
             for (function, _, cells) in graph.closures() {
                 by_cell.extend(
@@ -222,7 +190,11 @@ impl Inspector<'_> {
         Ok(locals)
     }
 
-    fn one(&mut self, operands: &[Value], work: impl FnMut(*mut lua_State)) -> Outcome<Value> {
+    fn one(
+        &mut self,
+        operands: &[Value],
+        work: impl FnMut(*mut lua_State),
+    ) -> Result<Value, CartError> {
         Ok(self.run(operands, work)?.pop().unwrap_or(Value::Nil))
     }
 
@@ -231,7 +203,7 @@ impl Inspector<'_> {
         &mut self,
         operands: &[Value],
         mut work: impl FnMut(*mut lua_State),
-    ) -> Outcome<Vec<Value>> {
+    ) -> Result<Vec<Value>, CartError> {
         let era = self.0.host().inspection.era;
         let has_ended = |value: &Value| matches!(value, Value::Table(handle) | Value::Function(handle) | Value::Other(handle) if handle.era != era);
         if operands.iter().any(has_ended) {
@@ -253,9 +225,6 @@ impl Inspector<'_> {
         Ok(results)
     }
 }
-
-/// The registry's table of objects by index, and indices by object. It is made with the state.
-pub const HANDLES: &std::ffi::CStr = c"cartwheel.handles";
 
 unsafe fn handle(lua: *mut lua_State, index: c_int) -> Handle {
     // SAFETY: plain stack work in a protected call, which leaves the stack as it was.

@@ -210,12 +210,14 @@ pub struct State {
     pub frame: *mut Frame,
 }
 
+pub type OnLoad = unsafe extern "C" fn(*mut lua_State, *mut Proto);
+
 #[repr(C)]
 pub struct Hosting {
     pub stop: *const u8,
     pub on_stop: Option<unsafe extern "C" fn(*mut lua_State, c_int)>,
     pub on_first_run: Option<unsafe extern "C" fn(*mut lua_State, Serial, c_int)>,
-    pub on_load: Option<unsafe extern "C" fn(*mut lua_State, *mut Proto)>,
+    pub on_load: Option<OnLoad>,
     pub top_locals: c_int,
     pub counts: Counts,
 }

@@ -6,8 +6,8 @@ use std::ffi::{CStr, c_int};
 
 use mlua::ffi::{self, lua_CFunction, lua_State};
 
-use super::call::c_function;
-use super::{api, inspect, require};
+use super::call::{c_function, nothing, replace};
+use super::{api, handles, require};
 
 /// # Safety
 /// `lua` is a new state of a [`Vm`](super::Vm), in a protected call.
@@ -41,7 +41,7 @@ pub unsafe fn open(lua: *mut lua_State) {
         replace(lua, c"debug", c"getregistry", first_upvalue, 1);
         require::confine(lua);
         ffi::lua_newtable(lua);
-        ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, inspect::HANDLES.as_ptr());
+        ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, handles::HANDLES.as_ptr());
 
         // Lua makes a table with its first large string buffer. Now, that takes no cart's serial.
         ffi::lua_pushstring(lua, c"".as_ptr());
@@ -49,27 +49,6 @@ pub unsafe fn open(lua: *mut lua_State) {
         ffi::lua_pushstring(lua, c"-".as_ptr());
         ffi::lua_pushinteger(lua, 2048);
         ffi::lua_call(lua, 2, 0);
-        ffi::lua_pop(lua, 1);
-    }
-}
-
-/// Sets `library.name` to `function`, closed over the top `upvalues` values, which are popped.
-///
-/// # Safety
-/// As for [`open`].
-pub unsafe fn replace(
-    lua: *mut lua_State,
-    library: &CStr,
-    name: &CStr,
-    function: lua_CFunction,
-    upvalues: c_int,
-) {
-    // SAFETY: plain stack work.
-    unsafe {
-        ffi::lua_pushcclosure(lua, function, upvalues);
-        ffi::lua_getglobal(lua, library.as_ptr());
-        ffi::lua_insert(lua, -2);
-        ffi::lua_setfield(lua, -2, name.as_ptr());
         ffi::lua_pop(lua, 1);
     }
 }
@@ -88,10 +67,6 @@ unsafe fn push_harmless_registry(lua: *mut lua_State) {
             ffi::lua_setfield(lua, -2, name.as_ptr());
         }
     }
-}
-
-pub unsafe extern "C-unwind" fn nothing(_: *mut lua_State) -> c_int {
-    0
 }
 
 unsafe extern "C-unwind" fn first_upvalue(lua: *mut lua_State) -> c_int {

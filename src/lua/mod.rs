@@ -5,23 +5,24 @@
 
 mod api;
 mod call;
-mod capture;
-mod compiled;
 mod guard;
+mod handles;
 mod heap;
 mod host;
 mod inspect;
-mod layout;
 mod library;
-mod names;
-mod patch;
-mod record;
 mod report;
 mod require;
 mod vm;
 
+// For what works on the heap itself, as reloading does.
+pub mod capture;
+pub mod graph;
+pub mod layout;
+
 pub use guard::{Guard, TimedOut, guard};
+pub use handles::Handle;
 pub use host::{Event, Host, Program, Required};
-pub use inspect::{Handle, Inspector, Value};
-pub use patch::Patched;
+pub use inspect::{Inspector, Value};
+pub use report::OVER_MEMORY;
 pub use vm::{Callback, Vm, VmSnapshot};

@@ -12,6 +12,9 @@ use super::layout::cw_stop;
 use crate::error::{CartError, ErrorKind, Location};
 use crate::watchdog::{Reason, timeout_message};
 
+/// How the error of a heap that has outgrown its limit begins.
+pub const OVER_MEMORY: &str = "not enough memory: the heap is at its limit";
+
 const MOST_CALLS_SHOWN: usize = 12;
 const DEEPEST_LEVEL: c_int = 400;
 const LONGEST_MESSAGE: usize = 4000;
@@ -42,10 +45,11 @@ pub unsafe extern "C" fn on_stop(lua: *mut lua_State, out_of_memory: c_int) {
             ffi::lua_getallocf(lua, &mut heap);
             (*heap.cast::<Heap>()).was_refused
         };
-        host.watchdog.stop(if was_refused { Reason::System } else { Reason::Heap });
+        host.services.watchdog.stop(if was_refused { Reason::System } else { Reason::Heap });
     }
     if host.stopped.is_none() {
-        let mut error = stop_error(host, host.watchdog.reason().unwrap_or(Reason::Interrupted));
+        let mut error =
+            stop_error(host, host.services.watchdog.reason().unwrap_or(Reason::Interrupted));
         // SAFETY: the state is alive.
         unsafe { add_traceback(lua, &host.program, host.entry, &mut error) };
         host.stopped = Some(error);
@@ -59,13 +63,7 @@ pub fn stop_error(host: &Host, reason: Reason) -> CartError {
             (ErrorKind::Timeout, timeout_message(limits.timeout.unwrap_or_default()))
         }
         Reason::Interrupted => (ErrorKind::Interrupted, "interrupted".into()),
-        Reason::Heap => (
-            ErrorKind::Memory,
-            format!(
-                "not enough memory: the heap is at its limit of {} MB (--memory MB changes it)",
-                limits.memory >> 20
-            ),
-        ),
+        Reason::Heap => (ErrorKind::Memory, format!("{OVER_MEMORY} of {} MB", limits.memory >> 20)),
         Reason::System => {
             (ErrorKind::Memory, "not enough memory: the system has no more to give".into())
         }
@@ -82,7 +80,7 @@ pub fn stop_error(host: &Host, reason: Reason) -> CartError {
 pub unsafe fn stop_if_told(lua: *mut lua_State) {
     // SAFETY: the caller says so.
     unsafe {
-        if Host::of(lua).watchdog.reason().is_some() {
+        if Host::of(lua).services.watchdog.reason().is_some() {
             cw_stop(lua);
         }
     }

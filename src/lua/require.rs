@@ -1,13 +1,12 @@
-//! `require` and `package`, reaching only what [`Cart::module`](crate::Cart) allows.
+//! `require` and `package`, reaching only the cart's own modules.
 
 use std::ffi::c_int;
 use std::sync::Arc;
 
 use mlua::ffi::{self, lua_State};
 
-use super::call::string_at;
+use super::call::{nothing, replace, string_at};
 use super::host::{Host, Required, push_text};
-use super::library::{nothing, replace};
 use crate::cart::{Module, ModuleError};
 
 /// # Safety
@@ -64,7 +63,7 @@ unsafe fn find(lua: *mut lua_State) -> Result<Arc<Module>, String> {
         ([1, 2].map(|index| string_at(lua, index).unwrap_or_default()), &mut Host::of(lua).program)
     };
     let [name, path] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
-    let module = program.cart.module(&name, &path).map_err(|error| match error {
+    let module = program.cart.modules().find(&name, &path).map_err(|error| match error {
         ModuleError::NotFound(tried) => {
             tried.iter().map(|path| format!("\n\tno file '{path}'")).collect()
         }

@@ -73,7 +73,7 @@ impl Part {
 }
 
 /// How many items of one kind an edit changed.
-pub type Change = (&'static str, usize);
+pub type EditCount = (&'static str, usize);
 
 impl Machine {
     /// `bank` is at most 7.
@@ -101,7 +101,7 @@ impl Machine {
 
     /// Writes each item that differs between `old` and `new` to the banks, and to RAM if that shows
     /// the item's bank. The screen is the game's own by now, and stays.
-    pub fn apply_edits(&mut self, old: &Banks, new: &Banks) -> Vec<Change> {
+    pub fn apply_edits(&mut self, old: &Banks, new: &Banks) -> Vec<EditCount> {
         let mut changes = Vec::new();
         for part in parts() {
             let (name, size) = part.item;

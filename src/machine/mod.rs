@@ -8,11 +8,11 @@ use crate::cart::bank::Banks;
 use crate::controls::Controls;
 use crate::gfx::{self, Canvas};
 use crate::input::Input;
-use crate::options::{Font, Setup};
+use crate::options::{Options, Setup};
 use crate::ram::{self, Ram};
 use crate::rng::Rng;
 use crate::sound::{Latch, Sequencer};
-pub use banks::Change;
+pub use banks::EditCount;
 
 const TICKS_PER_FRAME: u64 = 1000;
 /// After this many calls in one frame `time()` moves, so that a cart that waits on it ends.
@@ -105,8 +105,9 @@ impl Machine {
     }
 
     /// What comes before the cart's top level.
-    pub fn start_cart(&mut self, font: &Font) {
-        *self.ram.array_mut(ram::FONT) = font.0;
+    pub fn start_cart(&mut self, options: &Options) {
+        self.wall_start = options.wall_clock.as_ref().map_or(Duration::ZERO, |clock| clock());
+        *self.ram.array_mut(ram::FONT) = options.font.0;
         self.load_first_bank();
         self.ticks = 0;
     }

@@ -1,21 +1,18 @@
 //! Tapes: a run's setup and input as text, with the frames that a test should check.
+//! `project` reads them from disk, and follows their paths.
 
 mod extend;
 pub(crate) mod held;
 mod parse;
-pub(crate) mod paths;
 pub(crate) mod words;
 mod write;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::files::{printable, read_limited};
+use crate::text::printable;
 use crate::{Input, Limits, Setup};
-
-/// The largest tape that is read, in bytes: about ten hours of play with the mouse always moving.
-const SIZE_LIMIT: usize = 64 << 20;
 
 /// All that a run depends on beside the cart's own files. `Display` gives its text.
 ///
@@ -32,8 +29,8 @@ const SIZE_LIMIT: usize = 64 << 20;
 pub struct Tape {
     /// The folder that the paths in `files` start from. A tape that is in no folder yet keeps its
     /// paths as they were given, so that errors spell them as the user did.
-    folder: Option<PathBuf>,
-    files: Vec<(TapeFile, PathBuf)>,
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) files: Vec<(TapeFile, PathBuf)>,
     pub(crate) setup: Setup,
     pub(crate) timeout: Option<Duration>,
     /// In megabytes.
@@ -77,21 +74,6 @@ pub(crate) struct Pins {
 }
 
 impl Tape {
-    /// Reads a tape from a file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, TapeError> {
-        let path = path.as_ref();
-        let name = path.display().to_string();
-        match read_limited(path, SIZE_LIMIT, "a tape") {
-            Ok(bytes) => {
-                Ok(Self { folder: Some(paths::folder_of(path)), ..Self::parse(&name, &bytes)? })
-            }
-            Err(cause) => {
-                let message = format!("cannot read the tape: {cause}");
-                Err(TapeError { file: name, line: None, message })
-            }
-        }
-    }
-
     /// Reads a tape's text. `name` is the file that errors give.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, TapeError> {
         parse::tape(bytes).map_err(|(line, message)| TapeError {
@@ -99,28 +81,6 @@ impl Tape {
             line: Some(line),
             message,
         })
-    }
-
-    /// The tape of a run of `cart`, to be saved at `tape`. `inputs` starts with frame 1.
-    ///
-    /// Snaps outside the run, or whose name is taken or cannot name a file, are left out.
-    pub fn record(
-        cart: impl AsRef<Path>,
-        tape: impl AsRef<Path>,
-        setup: &Setup,
-        inputs: &[Input],
-        snaps: &[(u64, String)],
-    ) -> Self {
-        let length = inputs.len() as u64;
-        let mut names = words::SnapNames::default();
-        let mut snaps = snaps.to_vec();
-        snaps.retain(|(frame, name)| (1..=length).contains(frame) && names.claim(name).is_ok());
-        snaps.sort_by_key(|(frame, _)| *frame);
-
-        let folder = Some(paths::folder_of(tape.as_ref()));
-        let mut recorded = Self { folder, setup: setup.clone(), snaps, ..Self::default() };
-        inputs.iter().for_each(|&input| recorded.push(input));
-        recorded.with_file(TapeFile::Cart, cart)
     }
 
     /// The tape's files and settings, ready to record another run.
@@ -136,35 +96,6 @@ impl Tape {
             self.lines.push((frame, input));
         }
         self.length = Some(frame);
-    }
-
-    /// This tape naming one more file that the run depends on, such as a sheet given by a flag.
-    #[must_use]
-    pub fn with_file(mut self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
-        self.files.retain(|(named, _)| *named != kind || kind == TapeFile::Lib);
-        let path = path.as_ref();
-        let from_folder = self.folder.as_deref().map(|folder| paths::relative(path, folder));
-        self.files.push((kind, from_folder.unwrap_or_else(|| path.to_owned())));
-        self
-    }
-
-    /// This tape with its paths spelled for being saved at `tape`.
-    #[must_use]
-    pub fn moved_to(self, tape: impl AsRef<Path>) -> Self {
-        let folder = paths::folder_of(tape.as_ref());
-        let moved =
-            |(kind, path): &(_, PathBuf)| (*kind, paths::relative(&self.locate(path), &folder));
-        Self { files: self.files.iter().map(moved).collect(), folder: Some(folder), ..self }
-    }
-
-    /// The files of this kind that the tape names, as paths from the working directory.
-    pub fn files(&self, kind: TapeFile) -> impl Iterator<Item = PathBuf> {
-        let named = self.files.iter().filter(move |(named, _)| *named == kind);
-        named.map(|(_, path)| self.locate(path))
-    }
-
-    fn locate(&self, path: &Path) -> PathBuf {
-        paths::join(self.folder.as_deref().unwrap_or(Path::new("")), path)
     }
 
     /// How the console starts. What the tape does not set is as in a headless run.

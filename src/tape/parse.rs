@@ -1,6 +1,5 @@
 //! Reads a tape's text, however an editor or a spreadsheet saved it.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,17 +30,8 @@ pub(super) fn tape(bytes: &[u8]) -> Result<Tape, (usize, String)> {
     Ok(reader.tape)
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark, which is what `>` writes in Windows PowerShell.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |units: &[u8], read: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = units.as_chunks().0.iter().copied().map(read).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes),
-    }
+pub(super) fn decode(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&crate::text::decode(bytes)).into_owned()
 }
 
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {

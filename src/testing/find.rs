@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use crate::cart::disk::extension;
 use crate::cart::encoding::{decode_lua, lines};
+use crate::cart::extension;
 use crate::files::{printable, read_limited};
 
 /// Why tests could not be looked for or run. `Display` is safe to print on a terminal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct SuiteError(String);
 
 impl SuiteError {
@@ -17,14 +18,6 @@ impl SuiteError {
         Self(printable(&message.to_string()))
     }
 }
-
-impl fmt::Display for SuiteError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for SuiteError {}
 
 #[derive(Default)]
 pub(super) struct Found {

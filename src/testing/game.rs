@@ -1,9 +1,10 @@
-//! A cart under test: a console started as a tape says, and the log of what it printed.
+//! A cart under test: a session started as a tape says, and the log of what it printed.
 
 use std::collections::VecDeque;
 
-use crate::files::printable;
-use crate::{Cart, Console, Font, Limits, LoadOptions, Options, Tape, TapeFile};
+use crate::session::{Notice, Session, SessionSettings};
+use crate::text::printable;
+use crate::{Cart, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
 
 /// Loads the cart that `tape` names, with the files that go with it.
 pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), String> {
@@ -22,11 +23,17 @@ pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), Strin
     Ok((cart, Options { setup, limits, font, ..Options::default() }))
 }
 
-/// A console that is ready for the tape's first frame.
-pub(super) fn start(tape: &Tape, limits: Limits, log: &mut Log) -> Result<Console, String> {
+/// A session that is ready for the tape's first frame.
+pub(super) fn start(
+    tape: &Tape,
+    limits: Limits,
+    mut settings: SessionSettings,
+    log: &mut Log,
+) -> Result<Session, String> {
     let (cart, options) = load(tape, limits)?;
     cart.warnings().iter().for_each(|warning| log.add("warning: ", warning.as_bytes()));
-    Console::new(&cart, options).map_err(|error| error.to_string())
+    settings.advise = Some(add_flag_advice);
+    Session::new(&cart, options, settings).map_err(|error| error.to_string())
 }
 
 /// The last lines that a test printed, to show if it fails.
@@ -48,6 +55,22 @@ impl Log {
         let (kept, cut) = text.split_at(text.len().min(Self::LINE_LENGTH));
         let more: &[u8] = if cut.is_empty() { b"" } else { b"..." };
         self.lines.push_back([label.as_bytes(), kept, more, b"\n"].concat());
+    }
+
+    /// Adds what the session has to tell, and gives its traces.
+    pub fn take_notices(&mut self, session: &mut Session) -> Vec<Vec<u8>> {
+        let mut traces = Vec::new();
+        for notice in session.take_notices() {
+            match notice {
+                Notice::Warning(message) => self.add("warning: ", message.as_bytes()),
+                Notice::Trace(message) => {
+                    self.add("trace: ", &message);
+                    traces.push(message);
+                }
+                _ => {}
+            }
+        }
+        traces
     }
 
     pub fn text(&self) -> String {

@@ -11,7 +11,7 @@ use image::{DynamicImage, ImageFormat, ImageReader, RgbImage, RgbaImage};
 use super::Problem;
 use super::difference::{Difference, png};
 use crate::files::read_limited;
-use crate::tape::paths;
+use crate::system::paths;
 
 pub(super) const SIZE_LIMIT: usize = 64 << 20;
 /// The goldens of `pin trace` and `pin sound`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::golden::Golden;
 use crate::Tape;
-use crate::files::printable;
+use crate::text::printable;
 
 /// The result of one test. Its text is safe to print on a terminal.
 #[derive(Clone, Debug, Default)]

@@ -3,6 +3,7 @@
 use super::Problem;
 use super::golden::{Golden, Goldens, SIZE_LIMIT, SOUND};
 use crate::tape::words::quote;
+use crate::text::decode;
 
 pub(super) struct Pin {
     pub golden: Golden,
@@ -53,9 +54,9 @@ impl Pin {
     }
 
     fn first_difference(&self, expected: &[u8], last_frame: u64) -> Option<(String, u64)> {
-        let has_mark = |text: &[u8]| text.starts_with(b"\xEF\xBB\xBF");
-        let skipped = if has_mark(expected) && !has_mark(&self.text) { 3 } else { 0 };
-        let mut expected = expected[skipped..].to_vec();
+        // A trace that itself begins with a byte-order mark is compared as it is.
+        let has_mark = decode(&self.text).len() != self.text.len();
+        let mut expected = if has_mark { expected.to_vec() } else { decode(expected).into_owned() };
         expected.retain(|byte| *byte != b'\r');
         if expected.last().is_some_and(|last| *last != b'\n') {
             expected.push(b'\n');

@@ -9,14 +9,19 @@ use super::golden::{self, Goldens};
 use super::pins::Pin;
 use super::pool::Stop;
 use super::{Outcome, Problem, Replay};
-use crate::{Console, Event, Limits, Tape};
+use crate::session::{Session, SessionSettings};
+use crate::{Console, Input, Limits, Tape};
 
 pub(super) fn run(file: &Path, tape: &Arc<Tape>, limits: Limits, stop: &Stop) -> Outcome {
     let goldens = Goldens::beside(file);
     let mut test = TapeTest { goldens, tape, log: Log::default(), outcome: Outcome::default() };
-    match game::start(tape, limits, &mut test.log) {
-        Ok(mut console) => {
-            if let Err((message, frame)) = test.play(&mut console, stop) {
+    let last_frame = Some(tape.last_frame().max(1));
+    let settings =
+        SessionSettings { tape: Some(Arc::clone(tape)), last_frame, ..Default::default() };
+    match game::start(tape, limits, settings, &mut test.log) {
+        Ok(mut session) => {
+            if let Err((message, frame)) = test.play(&mut session, stop) {
+                let console = session.console();
                 let actual = (console.frame() > 0).then(|| png(&console.picture().screen()));
                 test.fail(Problem { actual, ..Problem::new(message) }, frame);
             }
@@ -35,37 +40,30 @@ struct TapeTest<'a> {
 
 impl TapeTest<'_> {
     /// An error, with its frame, ends the test. A mismatch does not, so that one run shows them all.
-    fn play(&mut self, console: &mut Console, stop: &Stop) -> Result<(), (String, u64)> {
+    fn play(&mut self, session: &mut Session, stop: &Stop) -> Result<(), (String, u64)> {
         let tape = self.tape;
         let mut trace = tape.pins.trace.then(|| Pin::new(&self.goldens, golden::TRACE));
         let mut sound = tape.pins.sound.then(|| Pin::new(&self.goldens, golden::SOUND));
         let mut snaps = tape.snaps.iter().peekable();
 
-        for frame in 1..=tape.last_frame().max(1) {
+        while !session.has_ended() {
+            let frame = session.console().frame() + 1;
             if stop.is_set() {
                 return Err(("interrupted".into(), frame));
             }
-            let ticked = console.tick(&tape.input(frame));
-            for event in console.take_events() {
-                match event {
-                    Event::Trace(message) => {
-                        trace.iter_mut().for_each(|pin| pin.add_line(frame, &message));
-                        self.log.add("trace: ", &message);
-                    }
-                    Event::Warning(message) => self.log.add("warning: ", message.as_bytes()),
-                }
+            let ticked = session.step(Input::default());
+            for message in self.log.take_notices(session) {
+                trace.iter_mut().for_each(|pin| pin.add_line(frame, &message));
             }
+            let console = session.console();
             ticked.map_err(|error| (error.to_string(), frame))?;
             sound.iter_mut().for_each(|pin| pin.add_sound(frame, console.sound_digest()));
             while let Some((_, name)) = snaps.next_if(|(at, _)| *at == frame) {
                 self.snap(console, name);
             }
-            if console.has_exited() {
-                break;
-            }
         }
 
-        let end = console.frame();
+        let end = session.console().frame();
         if let Some((at, name)) = snaps.next() {
             return Err((
                 format!("the cart exited in frame {end}, before `snap {at} {name}`"),

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use cartwheel::session::Reload;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::config::MAX_SCALE;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Window")]
 pub struct WindowArgs {
     /// What saving the cart, a module or an art file does
     #[arg(long, value_name = "MODE", value_enum, default_value_t, conflicts_with = "headless")]
-    pub reload: Reload,
+    pub reload: OnSave,
     /// Write your play to a tape, which is also a test; F2 marks a frame to compare
     #[arg(long, value_name = "TAPE", conflicts_with = "headless")]
     pub record: Option<PathBuf>,
@@ -42,7 +43,7 @@ pub struct WindowArgs {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Reload {
+pub enum OnSave {
     /// The game goes on from where it is, with the edit applied
     #[default]
     Keep,
@@ -52,6 +53,17 @@ pub enum Reload {
     Restart,
     /// Nothing
     Off,
+}
+
+impl OnSave {
+    pub fn mode(self) -> Option<Reload> {
+        match self {
+            Self::Keep => Some(Reload::Keep),
+            Self::Replay => Some(Reload::Replay),
+            Self::Restart => Some(Reload::Restart),
+            Self::Off => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

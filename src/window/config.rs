@@ -3,9 +3,9 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use cartwheel::files::{read_limited, write_whole};
+use cartwheel::files::{decode, read_limited, write_whole};
 use cartwheel::{Button, Key};
-use toml::{Table, Value};
+use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use super::controls::bindings::{ACTIONS, Action, Bindings, Chord};
 use super::controls::pads::PadControl;
@@ -44,18 +44,15 @@ impl Config {
     pub fn store_volume(path: &Path, volume: u8) -> Result<(), String> {
         let store = || {
             let text = read(path)?;
-            let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
-            let is_it = |line: &str| line.split('=').next().map(str::trim) == Some("volume");
-            let at = lines.iter().position(|line| is_it(line));
-            let comment = at.and_then(|at| lines[at].find('#').map(|hash| &lines[at][hash..]));
-            let line =
-                format!("volume = {volume}{}", comment.map_or("\n".into(), |c| format!(" {c}")));
-            match at {
-                Some(at) => lines[at] = &line,
-                None => lines.insert(0, &line),
+            let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;
+            let mut value = Value::from(i64::from(volume));
+            if let Some(old) = document.get("volume").and_then(Item::as_value) {
+                *value.decor_mut() = old.decor().clone();
             }
-            let text = lines.concat();
-            Self::parse(&text)?;
+            document["volume"] = value.into();
+            let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+            let text: String =
+                document.to_string().lines().flat_map(|line| [line, line_end]).collect();
             let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
             folder.and_then(|()| write_whole(path, text.as_bytes())).map_err(|e| e.to_string())
         };
@@ -64,19 +61,22 @@ impl Config {
 
     fn parse(text: &str) -> Result<Self, String> {
         let mut config = Self::default();
-        for (name, value) in &text.parse::<Table>().map_err(|error| error.to_string())? {
-            match (name.as_str(), value) {
-                ("scale", _) => config.scale = Some(number(name, value, 1, MAX_SCALE)?),
-                ("volume", _) => config.volume = number(name, value, 0, 100)?,
-                ("fullscreen", Value::Boolean(on)) => config.fullscreen = *on,
-                ("fullscreen", _) => return Err("`fullscreen` must be true or false".into()),
-                ("keys" | "pad" | "shortcuts", Value::Table(table)) => {
+        for (name, value) in text.parse::<DocumentMut>().map_err(|error| error.to_string())?.iter()
+        {
+            match name {
+                "scale" => config.scale = Some(number(name, value, 1, MAX_SCALE)?),
+                "volume" => config.volume = number(name, value, 0, 100)?,
+                "fullscreen" => {
+                    config.fullscreen =
+                        value.as_bool().ok_or("`fullscreen` must be true or false")?
+                }
+                "keys" | "pad" | "shortcuts" => {
+                    let table = value.as_table_like().ok_or(format!("write `[{name}]`"))?;
                     for (target, names) in entries(table, "")? {
                         let bound = bind(&mut config.bindings, name, &target, &names);
                         bound.map_err(|cause| format!("[{name}] {target}: {cause}"))?;
                     }
                 }
-                ("keys" | "pad" | "shortcuts", _) => return Err(format!("write `[{name}]`")),
                 _ => return Err(unknown("setting", name, SETTINGS)),
             }
         }
@@ -86,9 +86,9 @@ impl Config {
 
 fn read(path: &Path) -> Result<String, String> {
     match read_limited(path, 1 << 20, "a config file") {
-        Ok(bytes) => String::from_utf8(bytes)
-            .map(|text| text.trim_start_matches('\u{FEFF}').to_owned())
-            .map_err(|_| "it is not UTF-8 text".into()),
+        Ok(bytes) => {
+            String::from_utf8(decode(&bytes).into()).map_err(|_| "it is not UTF-8 text".into())
+        }
         Err(e) if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&e.kind()) => {
             Ok(String::new())
         }
@@ -96,27 +96,28 @@ fn read(path: &Path) -> Result<String, String> {
     }
 }
 
-fn number(name: &str, value: &Value, least: u8, most: u8) -> Result<u8, String> {
+fn number(name: &str, value: &Item, least: u8, most: u8) -> Result<u8, String> {
     let number = value.as_integer().and_then(|number| u8::try_from(number).ok());
     let wanted = || format!("`{name}` must be a whole number from {least} to {most}");
     number.filter(|number| (least..=most).contains(number)).ok_or_else(wanted)
 }
 
 /// Each `target = "name"` or `target = ["name", ...]` in lower case. Dotted targets such as
-/// `p2.up` come last, so that they override plain ones.
-fn entries(table: &Table, prefix: &str) -> Result<Vec<(String, Vec<String>)>, String> {
+/// `p2.up` come last, so that they override plain ones. The order in the file makes no difference.
+fn entries(table: &dyn TableLike, prefix: &str) -> Result<Vec<(String, Vec<String>)>, String> {
     let mut found = Vec::new();
-    for (key, value) in table {
+    for (key, item) in table.iter().collect::<std::collections::BTreeMap<_, _>>() {
         let target = format!("{prefix}{}", key.to_lowercase());
-        let values = match value {
-            Value::Table(inner) => {
-                found.extend(entries(inner, &format!("{target}."))?);
-                continue;
+        if let Some(inner) = item.as_table_like() {
+            found.extend(entries(inner, &format!("{target}."))?);
+            continue;
+        }
+        let names: Option<_> = match item.as_array() {
+            Some(values) => {
+                values.iter().map(|name| name.as_str().map(str::to_lowercase)).collect()
             }
-            Value::Array(values) => values.as_slice(),
-            single => std::slice::from_ref(single),
+            None => item.as_str().map(|name| vec![name.to_lowercase()]),
         };
-        let names: Option<_> = values.iter().map(|v| v.as_str().map(str::to_lowercase)).collect();
         let names = names.ok_or(format!("`{target}` needs a name in quotes, or a list of them"))?;
         found.push((target, names));
     }
@@ -259,6 +260,6 @@ mod tests {
         assert_eq!(Config::load(&path).unwrap(), Config { volume: 40, ..Config::default() });
         std::fs::write(&path, "# mine\nvolume=9 # quiet\n[keys]\na = 'q'\n").unwrap();
         Config::store_volume(&path, 50).unwrap();
-        assert_eq!(read(&path).unwrap(), "# mine\nvolume = 50 # quiet\n[keys]\na = 'q'\n");
+        assert_eq!(read(&path).unwrap(), "# mine\nvolume=50 # quiet\n[keys]\na = 'q'\n");
     }
 }

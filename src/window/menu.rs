@@ -1,6 +1,6 @@
 //! The pause menu: its entries and the selection. `display` draws it, and `app` acts on it.
 
-use super::link::View;
+use cartwheel::session::View;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {

@@ -14,38 +14,38 @@ mod menu;
 mod sound;
 mod watch;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{panic, thread};
 
 use winit::event_loop::EventLoop;
 
-use crate::cli::{self, Failure, RunArgs, output};
+use crate::front::args::Launch;
+use crate::front::{self, Failure, output};
 use app::{App, Signal};
 pub use args::WindowArgs;
 use config::Config;
 use game::Opening;
-use link::{Command, Link};
+use link::{Link, Order};
 use sound::Speaker;
 
 /// The longest that the first frame waits for the sound device.
 const SOUND_START: Duration = Duration::from_millis(500);
 
 /// Plays the cart until it exits or the window is closed.
-pub fn play(args: &RunArgs) -> Result<(), Failure> {
-    let config_path = args.window.config.clone().or_else(Config::usual_path);
-    if let Some(path) = args.window.config.as_ref().filter(|path| !path.exists()) {
+pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
+    let config_path = args.config.clone().or_else(Config::usual_path);
+    if let Some(path) = args.config.as_ref().filter(|path| !path.exists()) {
         return Err(Failure::command(format!("{}: there is no such file", path.display())));
     }
     let config = config_path.as_deref().map(Config::load).transpose().map_err(Failure::command)?;
     let mut config = config.unwrap_or_default();
-    let volume = args.window.volume.unwrap_or(config.volume);
-    (config.volume, config.scale) = (volume, args.window.scale.or(config.scale));
-    config.fullscreen |= args.window.fullscreen;
+    let volume = args.volume.unwrap_or(config.volume);
+    (config.volume, config.scale) = (volume, args.scale.or(config.scale));
+    config.fullscreen |= args.fullscreen;
 
     let (link, commands) = Link::new(&config.bindings);
-    let opening = Opening::new(args, &config.bindings, dirs::data_dir(), link.clone())?;
-    let events = EventLoop::with_user_event().build().map_err(|_| no_display(args))?;
+    let opening = Opening::new(launch, args, &config.bindings, dirs::data_dir(), link.clone())?;
+    let events = EventLoop::with_user_event().build().map_err(|_| no_display(launch))?;
     let (frames, pads, ended) =
         (events.create_proxy(), events.create_proxy(), events.create_proxy());
     link.on_news(move || drop(frames.send_event(Signal::News)));
@@ -53,13 +53,14 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
     let (speaker, sound_opened) = Speaker::open(volume);
 
     let (start, started) = std::sync::mpsc::channel();
-    let mut app = App::new(args, config, link.clone(), opening.view(), speaker.clone(), start);
+    let mut app =
+        App::new(args.clone(), config, link.clone(), opening.view(), speaker.clone(), start);
     let (shown, played) = thread::scope(|scope| {
         let run = move || {
             // The sender hangs up without a word if the window cannot be opened.
             started.recv().map_or(Ok(()), |()| {
                 let _ = sound_opened.recv_timeout(SOUND_START);
-                opening.wait(&commands)?.map_or(Ok(()), |game| game.run(&commands, &speaker))
+                opening.play(&commands, &speaker)
             })
         };
         // As deep a stack as the main thread gives to a headless run.
@@ -76,7 +77,7 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
             app.finish()
         }));
         // The game is still running only if the window has failed under it. Its files still count.
-        link.send(Command::Quit);
+        link.send(Order::Quit);
         while !playing.is_finished() {
             link.interrupt_if_stuck();
             thread::sleep(Duration::from_millis(1));
@@ -90,11 +91,11 @@ pub fn play(args: &RunArgs) -> Result<(), Failure> {
         Config::store_volume(&path, chosen).unwrap_or_else(|cause| output::warn(&cause));
     }
     played?;
-    if cli::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
+    if front::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
 }
 
-fn no_display(args: &RunArgs) -> Failure {
-    let cart = output::shell_word(&args.cart);
+fn no_display(launch: &Launch) -> Failure {
+    let cart = output::shell_word(&launch.args.cart);
     let named = ["WAYLAND_DISPLAY", "DISPLAY"].into_iter().find_map(|name| {
         let value = std::env::var(name).ok().filter(|value| !value.is_empty())?;
         Some(format!("{name}={value} does not answer, or its client libraries are missing"))
@@ -104,9 +105,4 @@ fn no_display(args: &RunArgs) -> Failure {
         "there is no display to open a window on ({cause}). To run the cart without one:\n  \
          cartwheel run {cart} --headless --frames 60 --screenshot frame.png"
     ))
-}
-
-/// Every value that the threads share is sound at any moment, so a panic elsewhere spoils none.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

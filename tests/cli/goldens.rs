@@ -32,7 +32,7 @@ fn junit(project: &Project) -> Vec<(String, Option<String>)> {
                     tag.try_get_attribute(name)
                         .unwrap()
                         .unwrap()
-                        .unescape_value()
+                        .normalized_value(quick_xml::XmlVersion::Explicit1_0)
                         .unwrap()
                         .into_owned()
                 };
@@ -43,7 +43,10 @@ fn junit(project: &Project) -> Vec<(String, Option<String>)> {
                     other => assert!(matches!(other, b"testsuite" | b"skipped")),
                 }
             }
-            Event::Text(text) => drop(text.unescape().unwrap()),
+            Event::Text(text) => drop(text.decode().unwrap()),
+            Event::GeneralRef(name) => {
+                assert!(quick_xml::escape::resolve_xml_entity(&name.decode().unwrap()).is_some())
+            }
             Event::Eof => break,
             _ => {}
         }
@@ -269,7 +272,7 @@ fn names_and_messages_stay_text_in_every_report() {
     let project = Project::with(&[("it's.lua", r#"error('<script>"&\27[2J\0]]>')"#)]);
     project.write("tests/<b>$(x).tape", "cart ../it's.lua");
     let ran = project.run("test --junit junit.xml").exits(1);
-    let ran = ran.prints(r"cartwheel run 'it'\''s.lua' --input 'tests/<b>$(x).tape' --stop-at 1");
+    let ran = ran.prints(r#"cartwheel run "it's.lua" --input 'tests/<b>$(x).tape' --stop-at 1"#);
     assert!(!ran.stdout.contains('\x1b'));
     let (name, failure) = junit(&project).remove(0);
     assert_eq!(name, "tests/<b>$(x).tape");

@@ -34,7 +34,7 @@ fn every_kind_of_failure_has_a_line() {
             "inner",
         ),
         ("\nlocal function f() return f() + 1 end f()", ErrorKind::Runtime, "stack overflow"),
-        ("\nlocal s = ('x'):rep(1 << 30)", ErrorKind::Memory, "--memory"),
+        ("\nlocal s = ('x'):rep(1 << 30)", ErrorKind::Memory, "at its limit of"),
     ] {
         let error = first_error(code);
         assert_eq!(
@@ -70,5 +70,5 @@ fn missing_art_and_a_failing_remap_are_each_warned_of_once() {
     let [Event::Warning(remap), Event::Warning(art)] = &console.take_events()[..] else {
         panic!("want two warnings")
     };
-    assert!(remap.starts_with("game.lua:1: oops") && art.contains("--tiles"));
+    assert!(remap.starts_with("game.lua:1: oops") && art.contains("-- tiles: FILE"));
 }

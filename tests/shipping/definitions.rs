@@ -32,7 +32,8 @@ fn the_definitions_and_the_manual_have_exactly_the_consoles_functions() {
         "for name, value in pairs(_G) do if type(value) == 'function' then trace(name) end end
                 function TIC() end";
     let traced = Desk::with(&[("a.lua", cart)]).ok("a.lua --headless --frames 1");
-    let (definitions, manual) = (read("lua/definitions/console.lua"), read("docs/console-api.md"));
+    let (definitions, manual) =
+        (read("src/templates/definitions/console.lua"), read("docs/console-api.md"));
     assert_eq!(
         signatures(&definitions).into_iter().map(name).collect::<BTreeSet<_>>(),
         beyond_lua(&traced)
@@ -48,7 +49,7 @@ fn the_definitions_and_the_manual_have_exactly_the_consoles_functions() {
 #[test]
 fn each_function_takes_and_returns_as_many_values_as_its_definition_says() {
     let mut cart = String::from("function TIC() end\n");
-    for block in read("lua/definitions/console.lua").split("\n\n") {
+    for block in read("src/templates/definitions/console.lua").split("\n\n") {
         let Some(name) = signatures(block).first().map(|signature| name(signature)) else {
             continue;
         };
@@ -77,7 +78,7 @@ fn the_definitions_have_exactly_the_test_api() {
     let is_stock =
         |name: &str| name == "print" || name.contains('.') || beyond_lua(name).is_empty();
     real.retain(|signature| !is_stock(name(signature)));
-    let definitions = read("lua/definitions/test.lua");
+    let definitions = read("src/templates/definitions/test.lua");
     assert_eq!(signatures(&definitions), real);
 
     let fields = |class: &str| -> Vec<&str> {

@@ -15,7 +15,7 @@ const CARTWHEEL: &str = env!("CARGO_BIN_EXE_cartwheel");
 struct Desk(tempfile::TempDir);
 
 #[derive(Debug)]
-struct Outcome {
+struct Finished {
     code: Option<i32>,
     out: String,
     err: String,
@@ -41,14 +41,14 @@ impl Desk {
         String::from_utf8_lossy(&fs::read(self.path(name)).unwrap()).into()
     }
 
-    fn run_program(&self, program: &Path, words: &str) -> Outcome {
+    fn run_program(&self, program: &Path, words: &str) -> Finished {
         let mut command = Command::new(program);
         let output = command.args(words.split(' ')).current_dir(&self.0).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|b| String::from_utf8_lossy(&b).into());
-        Outcome { code: output.status.code(), out, err }
+        Finished { code: output.status.code(), out, err }
     }
 
-    fn run(&self, words: &str) -> Outcome {
+    fn run(&self, words: &str) -> Finished {
         self.run_program(CARTWHEEL.as_ref(), words)
     }
 

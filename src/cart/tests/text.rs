@@ -1,7 +1,8 @@
 //! Text carts, their tags, and their languages.
 
 use super::*;
-use crate::cart::{CODE_LIMIT, LoadOptions};
+use crate::LoadOptions;
+use crate::cart::CODE_LIMIT;
 
 const ROW: &str = "0123456789abcdef0123456789abcdef";
 

@@ -4,12 +4,11 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cartwheel::Picture;
-use cartwheel::files::printable;
 use cartwheel::testing::Problem;
 
-use super::results::Failed;
-use crate::cli::output::counted;
-use crate::cli::overwrite::REPORT_OPENING;
+use super::results::{Failed, for_markup};
+use crate::front::output::counted;
+use crate::front::overwrite::REPORT_OPENING;
 
 const WIDTH: u32 = Picture::SCREEN_WIDTH as u32;
 const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;
@@ -100,8 +99,6 @@ fn close_up([x, y, width, height]: [u32; 4]) -> Option<(f64, f64, f64)> {
     Some((zoom.into(), corner(x, width, WIDTH), corner(y, height, HEIGHT)))
 }
 
-/// `text` as it may stand in an element or an attribute of HTML or XML.
-pub fn escaped(text: &str) -> String {
-    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(&for_markup(text)).into_owned()
 }

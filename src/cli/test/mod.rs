@@ -5,7 +5,7 @@ mod junit;
 mod results;
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -16,11 +16,11 @@ use cartwheel::testing::{Outcome, Progress, Settings, Suite};
 use clap::Args;
 
 use self::results::Results;
-use super::args::{LimitArgs, seconds};
-use super::output::{self, GREEN, RED, YELLOW, counted};
-use super::overwrite::{OutputKind, Outputs};
 use super::progress::ProgressLine;
-use super::{Failure, interrupt, interrupted, suggest};
+use crate::front::args::{LimitArgs, seconds};
+use crate::front::output::{self, GREEN, RED, YELLOW, counted};
+use crate::front::overwrite::{OutputKind, Outputs};
+use crate::front::{Failure, interrupt, interrupted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -82,7 +82,7 @@ pub fn run(args: &TestArgs) -> Result<(), Failure> {
     let junit = args.junit.as_deref().map(|path| Ok((path, create(path)?))).transpose()?;
     let (outcomes, swept) = run_aloud(suite)?;
 
-    let results = Results::save(&args.out, &outcomes);
+    let results = Results::save(&args.out, &outcomes, html::page);
     results.failures.iter().for_each(|failure| output::print(failure.for_terminal()));
     let unfinished = &names[outcomes.len()..];
     summarise(&outcomes, unfinished.len(), args.bless.then_some(swept), start.elapsed());
@@ -90,8 +90,12 @@ pub fn run(args: &TestArgs) -> Result<(), Failure> {
         output::print(format!("report: {}", printable(&report.to_string_lossy())));
     }
     if let Some((path, mut file)) = junit {
-        let xml = junit::document(&outcomes, &results.failures, unfinished, start.elapsed());
-        let written = file.write_all(xml.as_bytes()).and_then(|()| file.finish());
+        let report = junit::report(&outcomes, &results.failures, unfinished, start.elapsed());
+        let written = report
+            .to_string()
+            .map_err(io::Error::other)
+            .and_then(|xml| file.write_all(xml.as_bytes()))
+            .and_then(|()| file.finish());
         written.map_err(|cause| Failure::cannot_write(path, cause))?;
     }
     output::flush()?;
@@ -121,7 +125,7 @@ fn choose(args: &TestArgs) -> Result<Suite, Failure> {
             name => format!("to choose tests by name, use --filter {name}"),
         };
         let message = format!("no test was found: {} does not exist; {hint}", path.display());
-        return Err(suggest::missing_file(path, message));
+        return Err(Failure::of_loading(path, message));
     }
     let mut settings = Settings::default();
     settings.bless = args.bless;

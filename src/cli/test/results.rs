@@ -8,10 +8,9 @@ use cartwheel::TapeFile;
 use cartwheel::files::{printable, write_whole};
 use cartwheel::testing::{Outcome, Problem, Replay};
 
-use super::html;
-use crate::cli::Failure;
-use crate::cli::output::{self, RED, window_command};
-use crate::cli::overwrite::{OutputKind, Outputs, REPORT_OPENING};
+use crate::front::Failure;
+use crate::front::output::{self, RED, window_command};
+use crate::front::overwrite::{OutputKind, Outputs, REPORT_OPENING};
 
 /// How the files that a failure leaves end. A replay is a tape, but must not be taken for a test.
 const ENDINGS: [&str; 4] = [".actual.png", ".diff.png", ".actual.txt", ".replay"];
@@ -32,8 +31,12 @@ impl<'a> Results<'a> {
     /// Replaces what earlier runs of these tests left. A run that passes creates nothing.
     ///
     /// Files that cannot be written get a warning, since they must not hide why the tests failed.
-    pub fn save(root: &Path, outcomes: &'a [Outcome]) -> Self {
-        let mut writer = Writer { root, first_failure: None };
+    pub fn save(
+        root: &Path,
+        outcomes: &'a [Outcome],
+        page: fn(&[Failed], usize) -> String,
+    ) -> Self {
+        let mut writer = Evidence { root, first_failure: None };
         let mut results = Self::default();
         for outcome in outcomes {
             let folder = root.join(folder_name(&outcome.name()));
@@ -45,7 +48,7 @@ impl<'a> Results<'a> {
         }
         let report = root.join("report.html");
         if !results.failures.is_empty() {
-            let page = html::page(&results.failures, outcomes.len());
+            let page = page(&results.failures, outcomes.len());
             let allowed = || Outputs::sparing([]).create(&report, OutputKind::Report);
             match report.exists().then(allowed) {
                 Some(Err(failure)) => output::warn(&failure.message),
@@ -81,12 +84,12 @@ impl Failed<'_> {
     }
 }
 
-struct Writer<'a> {
+struct Evidence<'a> {
     root: &'a Path,
     first_failure: Option<Failure>,
 }
 
-impl Writer<'_> {
+impl Evidence<'_> {
     fn leads(
         &mut self,
         folder: &Path,
@@ -148,6 +151,11 @@ impl Writer<'_> {
         };
         None
     }
+}
+
+/// `text` without the characters that neither HTML nor XML may hold, even escaped.
+pub fn for_markup(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// The readable end of a test's name, and a checksum that tells similar names apart.

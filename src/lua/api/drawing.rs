@@ -1,16 +1,16 @@
 //! Bindings for shapes and text.
 
 use crate::gfx::{Clip, Layout, Source, Vertex};
-use crate::lua::call::{Call, Outcome, expect, integer};
+use crate::lua::call::{Call, Returns, expect, integer};
 use crate::lua::layout::tag;
 
-pub fn cls(call: &mut Call) -> Outcome {
+pub fn cls(call: &mut Call) -> Returns {
     let colour = if call.count == 1 { call.int(0) } else { 0 };
     call.canvas().cls(colour);
     Ok(0)
 }
 
-pub fn clip(call: &mut Call) -> Outcome {
+pub fn clip(call: &mut Call) -> Returns {
     expect(matches!(call.count, 0 | 4), c"invalid parameters, use clip(x,y,w,h) or clip()\n")?;
     let [x, y, width, height] = call.ints();
     call.machine().gfx.clip =
@@ -19,7 +19,7 @@ pub fn clip(call: &mut Call) -> Outcome {
 }
 
 #[inline(always)]
-pub fn pix(call: &mut Call) -> Outcome {
+pub fn pix(call: &mut Call) -> Returns {
     if call.count > 2 {
         let [x, y, colour] = call.ints();
         call.canvas().pix(x, y, colour);
@@ -31,49 +31,49 @@ pub fn pix(call: &mut Call) -> Outcome {
     call.give([integer(colour)])
 }
 
-pub fn line(call: &mut Call) -> Outcome {
+pub fn line(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, line(x0,y0,x1,y1,color)\n")?;
     let (from, to, colour) = (call.point(0), call.point(2), call.int(4));
     call.canvas().line(from, to, colour);
     Ok(0)
 }
 
-pub fn rect(call: &mut Call) -> Outcome {
+pub fn rect(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, rect(x,y,w,h,color)\n")?;
     let [x, y, width, height, colour] = call.ints();
     call.canvas().rect(x, y, width, height, colour);
     Ok(0)
 }
 
-pub fn rectb(call: &mut Call) -> Outcome {
+pub fn rectb(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, rectb(x,y,w,h,color)\n")?;
     let [x, y, width, height, colour] = call.ints();
     call.canvas().rectb(x, y, width, height, colour);
     Ok(0)
 }
 
-pub fn circ(call: &mut Call) -> Outcome {
+pub fn circ(call: &mut Call) -> Returns {
     expect(call.count == 4, c"invalid parameters, circ(x,y,radius,color)\n")?;
     let [x, y, radius, colour] = call.ints();
     call.canvas().elli([x, y], [radius; 2], colour);
     Ok(0)
 }
 
-pub fn circb(call: &mut Call) -> Outcome {
+pub fn circb(call: &mut Call) -> Returns {
     expect(call.count == 4, c"invalid parameters, circb(x,y,radius,color)\n")?;
     let [x, y, radius, colour] = call.ints();
     call.canvas().ellib([x, y], [radius; 2], colour);
     Ok(0)
 }
 
-pub fn elli(call: &mut Call) -> Outcome {
+pub fn elli(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, elli(x,y,a,b,color)\n")?;
     let [x, y, a, b, colour] = call.ints();
     call.canvas().elli([x, y], [a, b], colour);
     Ok(0)
 }
 
-pub fn ellib(call: &mut Call) -> Outcome {
+pub fn ellib(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, ellib(x,y,a,b,color)\n")?;
     let [x, y, a, b, colour] = call.ints();
     call.canvas().ellib([x, y], [a, b], colour);
@@ -88,21 +88,21 @@ fn vertices(call: &Call) -> [Vertex; 3] {
     [0, 2, 4].map(|index| Vertex { position: call.point(index), texel: call.point(6 + index) })
 }
 
-pub fn tri(call: &mut Call) -> Outcome {
+pub fn tri(call: &mut Call) -> Returns {
     expect(call.count == 7, c"invalid parameters, tri(x1,y1,x2,y2,x3,y3,color)\n")?;
     let (corners, colour) = (corners(call), call.int(6));
     call.canvas().tri(corners, colour);
     Ok(0)
 }
 
-pub fn trib(call: &mut Call) -> Outcome {
+pub fn trib(call: &mut Call) -> Returns {
     expect(call.count == 7, c"invalid parameters, trib(x1,y1,x2,y2,x3,y3,color)\n")?;
     let (corners, colour) = (corners(call), call.int(6));
     call.canvas().trib(corners, colour);
     Ok(0)
 }
 
-pub fn ttri(call: &mut Call) -> Outcome {
+pub fn ttri(call: &mut Call) -> Returns {
     expect(
         call.count >= 12,
         c"invalid parameters, ttri(x1,y1,x2,y2,x3,y3,u1,v1,u2,v2,u3,v3,[src=0],[chroma=off],[z1=0],[z2=0],[z3=0])\n",
@@ -121,7 +121,7 @@ pub fn ttri(call: &mut Call) -> Outcome {
     Ok(0)
 }
 
-pub fn textri(call: &mut Call) -> Outcome {
+pub fn textri(call: &mut Call) -> Returns {
     if call.count >= 12 {
         let (vertices, from_map, key) = (vertices(call), call.truth(12), call.key(13));
         call.canvas().textri(vertices, from_map, key);
@@ -129,7 +129,7 @@ pub fn textri(call: &mut Call) -> Outcome {
     Ok(0)
 }
 
-pub fn paint(call: &mut Call) -> Outcome {
+pub fn paint(call: &mut Call) -> Returns {
     expect(matches!(call.count, 3 | 4), c"invalid parameters, paint(x y color [bordercolor])\n")?;
     let ([x, y, colour], wall) = (call.ints(), call.int_or(3, -1) as u8);
     call.canvas().paint(x, y, colour, wall);
@@ -146,7 +146,7 @@ fn layout(call: &Call, index: usize) -> Layout {
     }
 }
 
-pub fn print(call: &mut Call) -> Outcome {
+pub fn print(call: &mut Call) -> Returns {
     if call.count == 0 {
         return Ok(0);
     }
@@ -155,7 +155,7 @@ pub fn print(call: &mut Call) -> Outcome {
     call.give([integer(width)])
 }
 
-pub fn font(call: &mut Call) -> Outcome {
+pub fn font(call: &mut Call) -> Returns {
     if call.count == 0 {
         return Ok(0);
     }
@@ -165,7 +165,7 @@ pub fn font(call: &mut Call) -> Outcome {
     call.give([integer(width)])
 }
 
-pub fn vbank(call: &mut Call) -> Outcome {
+pub fn vbank(call: &mut Call) -> Returns {
     let wanted = if call.count == 1 { call.int(0) } else { -1 };
     let selected = &mut call.machine().ram.overlay_selected;
     let before = *selected;

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use crate::controls::Repeat;
 use crate::input::Key;
-use crate::lua::call::{Call, Outcome, boolean, expect, integer};
+use crate::lua::call::{Call, Returns, boolean, expect, integer};
 use crate::machine::Machine;
 
 fn button_id(call: &Call) -> usize {
@@ -19,7 +19,7 @@ fn repeat(call: &Call) -> Repeat {
     (call.count == 3).then(|| (call.int(1), call.int(2)))
 }
 
-pub fn btn(call: &mut Call) -> Outcome {
+pub fn btn(call: &mut Call) -> Returns {
     expect(call.count <= 1, c"invalid params, btn [ id ]\n")?;
     let mask = if call.count == 0 { u32::MAX } else { 1 << button_id(call) };
     let Machine { controls, ram, .. } = call.machine();
@@ -27,7 +27,7 @@ pub fn btn(call: &mut Call) -> Outcome {
     call.give([if call.count == 0 { integer(down) } else { boolean(down != 0) }])
 }
 
-pub fn btnp(call: &mut Call) -> Outcome {
+pub fn btnp(call: &mut Call) -> Returns {
     expect(matches!(call.count, 0 | 1 | 3), c"invalid params, btnp [ id [ hold period ] ]\n")?;
     let (id, repeat) = ((call.count > 0).then(|| button_id(call)), repeat(call));
     let Machine { controls, ram, .. } = call.machine();
@@ -38,7 +38,7 @@ pub fn btnp(call: &mut Call) -> Outcome {
     call.give([answer])
 }
 
-pub fn key(call: &mut Call) -> Outcome {
+pub fn key(call: &mut Call) -> Returns {
     expect(call.count <= 1, c"invalid params, key [code]\n")?;
     let code = key_code(call)?;
     let Machine { controls, ram, .. } = call.machine();
@@ -46,7 +46,7 @@ pub fn key(call: &mut Call) -> Outcome {
     call.give([boolean(down)])
 }
 
-pub fn keyp(call: &mut Call) -> Outcome {
+pub fn keyp(call: &mut Call) -> Returns {
     let (code, repeat) = (key_code(call)?, repeat(call));
     expect(matches!(call.count, 0 | 1 | 3), c"invalid params, keyp [ code [ hold period ] ]\n")?;
     let Machine { controls, ram, .. } = call.machine();
@@ -54,7 +54,7 @@ pub fn keyp(call: &mut Call) -> Outcome {
     call.give([boolean(fires)])
 }
 
-pub fn mouse(call: &mut Call) -> Outcome {
+pub fn mouse(call: &mut Call) -> Returns {
     let Machine { controls, ram, .. } = call.machine();
     let mouse = controls.mouse(ram);
     let [x, y] = mouse.position.map(integer);

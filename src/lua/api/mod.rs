@@ -9,11 +9,10 @@ mod system;
 mod tiles;
 
 use std::ffi::CStr;
-use std::time::Instant;
 
 use mlua::ffi::lua_CFunction;
 
-use super::call::{Call, Outcome, c_function};
+use super::call::{Call, Returns, c_function};
 
 macro_rules! drawing {
     ($binding:expr) => {
@@ -82,13 +81,14 @@ pub fn functions() -> impl Iterator<Item = (&'static CStr, lua_CFunction)> {
 
 /// Adds a drawing call's time to the frame's total, if the host measures that.
 #[inline(always)]
-fn timed(call: &mut Call, binding: fn(&mut Call) -> Outcome) -> Outcome {
+fn timed(call: &mut Call, binding: fn(&mut Call) -> Returns) -> Returns {
     #[cold]
     #[inline(never)]
-    fn measured(mut call: Call, binding: fn(&mut Call) -> Outcome) -> Outcome {
-        let (before, start) = (call.host().drawing, Instant::now());
+    fn measured(mut call: Call, binding: fn(&mut Call) -> Returns) -> Returns {
+        let (before, start) = (call.host().drawing, call.host().services.now());
         let outcome = binding(&mut call);
-        call.host().drawing = before.map(|before| before + start.elapsed());
+        let total = before.map(|before| before + call.host().services.now() - start);
+        call.host().drawing = total;
         outcome
     }
     if call.host().drawing.is_some() { measured(call.again(), binding) } else { binding(call) }

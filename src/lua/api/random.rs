@@ -2,10 +2,10 @@
 
 use mlua::ffi;
 
-use crate::lua::call::{Call, Outcome, expect, float, integer};
+use crate::lua::call::{Call, Returns, expect, float, integer};
 use crate::rng::Rng;
 
-pub fn random(call: &mut Call) -> Outcome {
+pub fn random(call: &mut Call) -> Returns {
     // Every call draws, even one that fails.
     let unit = f64::from(call.machine().rng.draw()) / 2_147_483_648.0;
     let count = call.count as i32;
@@ -26,7 +26,7 @@ pub fn random(call: &mut Call) -> Outcome {
     call.give([integer(low.wrapping_add((unit * (span as f64 + 1.0)) as i64))])
 }
 
-pub fn randomseed(call: &mut Call) -> Outcome {
+pub fn randomseed(call: &mut Call) -> Returns {
     // SAFETY: an error leaves nothing to drop.
     let seed = call.with_state(|lua| unsafe { ffi::luaL_checknumber(lua, 1) });
     let rng = &mut call.machine().rng;

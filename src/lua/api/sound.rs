@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use crate::lua::call::{Call, Outcome, expect, float};
+use crate::lua::call::{Call, Returns, expect, float};
 use crate::lua::layout::tag;
 use crate::machine::Machine;
 use crate::sound::{CHANNELS, Cue, Effect, Voice};
@@ -10,7 +10,7 @@ use crate::sound::{CHANNELS, Cue, Effect, Voice};
 const NOTES: [&[u8]; 12] =
     [b"C-", b"C#", b"D-", b"D#", b"E-", b"F-", b"F#", b"G-", b"G#", b"A-", b"A#", b"B-"];
 
-pub fn sfx(call: &mut Call) -> Outcome {
+pub fn sfx(call: &mut Call) -> Returns {
     expect(call.count >= 1, c"invalid sfx params\n")?;
     expect(call.int(0) <= 63, c"unknown sfx index\n")?;
     let id = u8::try_from(call.int(0)).ok();
@@ -51,7 +51,7 @@ fn note(call: &mut Call) -> Result<Option<i32>, &'static CStr> {
     }
 }
 
-pub fn music(call: &mut Call) -> Outcome {
+pub fn music(call: &mut Call) -> Returns {
     let [track, block, row, tempo, speed] = [0, 1, 2, 5, 6].map(|index| call.int_or(index, -1));
     expect(track <= 7, c"invalid music track index")?;
     let cue = Cue {
@@ -69,12 +69,12 @@ pub fn music(call: &mut Call) -> Outcome {
 }
 
 /// Nothing is captured, so the spectrum is flat.
-pub fn fft(call: &mut Call) -> Outcome {
+pub fn fft(call: &mut Call) -> Returns {
     expect(call.count >= 1, c"invalid params, fft(start_freq, end_freq=-1)\n")?;
     call.give([float(0.0)])
 }
 
-pub fn ffts(call: &mut Call) -> Outcome {
+pub fn ffts(call: &mut Call) -> Returns {
     expect(call.count >= 1, c"invalid params, ffts(start_freq, end_freq=-1)\n")?;
     fft(call)
 }

@@ -1,13 +1,13 @@
 //! Bindings for the log, the clocks, and ending or restarting the cart.
 
-use crate::lua::call::{Call, Outcome, expect, float};
+use crate::lua::call::{Call, Returns, expect, float};
 use crate::lua::layout::tag;
 use crate::lua::report;
 
 /// A third argument by which the bundled libraries make a trace a warning. TIC-80 ignores it.
 const WARNING_MARK: &[u8] = b"cartwheel.warning";
 
-pub fn trace(call: &mut Call) -> Outcome {
+pub fn trace(call: &mut Call) -> Returns {
     expect(call.count >= 1, c"invalid params, trace(text,[color])\n")?;
     let is_warning = call.count == 3 && call.tag(2) == tag::SHORT_STRING;
     let is_warning = is_warning && call.string(2) == Some(WARNING_MARK);
@@ -18,7 +18,7 @@ pub fn trace(call: &mut Call) -> Outcome {
     Ok(0)
 }
 
-pub fn time(call: &mut Call) -> Outcome {
+pub fn time(call: &mut Call) -> Returns {
     let host = call.host();
     let milliseconds = match host.wall_clock() {
         Some(clock) => clock().saturating_sub(host.machine.wall_start).as_secs_f64() * 1000.0,
@@ -27,7 +27,7 @@ pub fn time(call: &mut Call) -> Outcome {
     call.give([float(milliseconds)])
 }
 
-pub fn tstamp(call: &mut Call) -> Outcome {
+pub fn tstamp(call: &mut Call) -> Returns {
     let host = call.host();
     let elapsed =
         host.wall_clock().map_or(host.machine.frames_finished / 60, |clock| clock().as_secs());
@@ -35,20 +35,20 @@ pub fn tstamp(call: &mut Call) -> Outcome {
     call.give([float(seconds as f64)])
 }
 
-pub fn exit(call: &mut Call) -> Outcome {
+pub fn exit(call: &mut Call) -> Returns {
     call.machine().exited = true;
     Ok(0)
 }
 
-pub fn reset(call: &mut Call) -> Outcome {
+pub fn reset(call: &mut Call) -> Returns {
     call.machine().running = false;
     Ok(0)
 }
 
-pub fn dofile(_: &mut Call) -> Outcome {
+pub fn dofile(_: &mut Call) -> Returns {
     Err(c"unknown method: \"dofile\"\n")
 }
 
-pub fn loadfile(_: &mut Call) -> Outcome {
+pub fn loadfile(_: &mut Call) -> Returns {
     Err(c"unknown method: \"loadfile\"\n")
 }

@@ -3,14 +3,14 @@
 use mlua::ffi;
 
 use crate::gfx::{self, MapView, Orientation, Sheet, Sprite};
-use crate::lua::call::{Call, Outcome, boolean, expect, integer, to_int};
+use crate::lua::call::{Call, Returns, boolean, expect, integer, to_int};
 use crate::lua::host::{Event, Host};
 use crate::lua::layout::{TValue, peek, push, tag};
 use crate::lua::report;
 
 const REMAP: usize = 8;
 
-pub fn spr(call: &mut Call) -> Outcome {
+pub fn spr(call: &mut Call) -> Returns {
     let sprite = Sprite {
         id: call.int(0),
         position: call.pair_or(1, [0, 0]),
@@ -24,7 +24,7 @@ pub fn spr(call: &mut Call) -> Outcome {
     Ok(0)
 }
 
-pub fn map(call: &mut Call) -> Outcome {
+pub fn map(call: &mut Call) -> Returns {
     let view = MapView {
         first_cell: call.pair_or(0, [0, 0]),
         size: call.pair_or(2, [30, 17]),
@@ -85,14 +85,14 @@ fn remap(call: &mut Call, [x, y]: [i32; 2], leftovers: [i32; 3]) -> [i32; 3] {
     })
 }
 
-pub fn mget(call: &mut Call) -> Outcome {
+pub fn mget(call: &mut Call) -> Returns {
     expect(call.count == 2, c"invalid params, mget(x,y)\n")?;
     let [x, y] = call.ints();
     let tile = gfx::mget(&call.machine().ram, x, y);
     call.give([integer(tile)])
 }
 
-pub fn mset(call: &mut Call) -> Outcome {
+pub fn mset(call: &mut Call) -> Returns {
     // TIC-80 names the wrong function.
     expect(call.count == 3, c"invalid params, mget(x,y)\n")?;
     let [x, y, tile] = call.ints();
@@ -104,14 +104,14 @@ fn flag_and_id(call: &Call) -> (u8, i32) {
     (1u8.checked_shl(call.byte(1).into()).unwrap_or(0), call.int(0))
 }
 
-pub fn fget(call: &mut Call) -> Outcome {
+pub fn fget(call: &mut Call) -> Returns {
     expect(call.count >= 2, c"invalid params, fget(sprite,flag)\n")?;
     let (flag, id) = flag_and_id(call);
     let is_set = *call.machine().sprite_flags(id) & flag != 0;
     call.give([boolean(is_set)])
 }
 
-pub fn fset(call: &mut Call) -> Outcome {
+pub fn fset(call: &mut Call) -> Returns {
     expect(call.count >= 3, c"invalid params, fset(sprite,flag,value)\n")?;
     let ((flag, id), on) = (flag_and_id(call), call.truth(2));
     let flags = call.machine().sprite_flags(id);

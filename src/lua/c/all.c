@@ -47,9 +47,11 @@
 
 #include "debug.c"
 #include "identity.c"
-#include "reload.c"
-#include "resume.c"
 #include "stop.c"
+
+/* Reloading needs Lua's private routines too, and so must be in this unit. */
+#include "../../reload/c/heap.c"
+#include "../../reload/c/resume.c"
 
 #include "numbers.h"
 #include "tables.h"

@@ -18,3 +18,16 @@ const TValue *cw_plain_global(lua_State *L, const TString *name) {
   const TValue *found = find_field(globals, name);
   return ttisnil(found) && globals->metatable ? NULL : found;
 }
+
+const TValue *cw_registry(lua_State *L) { return &G(L)->l_registry; }
+
+const Table *cw_type_metatable(lua_State *L, int type) { return G(L)->mt[type]; }
+
+/* A coroutine's live slots; the first frame's function, or the one that it will start with; and
+   whether it has started. */
+TValue *cw_stack(lua_State *thread, size_t *size, const TValue **body, int *started) {
+  *size = thread->top - thread->stack;
+  *started = thread->status != LUA_OK || thread->ci != &thread->base_ci || *size != 2;
+  *body = *size >= 2 ? thread->stack + 1 : luaO_nilobject;
+  return thread->stack;
+}

@@ -5,13 +5,14 @@ mod snapshot;
 
 use std::ffi::c_int;
 use std::ptr::{NonNull, null, null_mut};
+use std::sync::Arc;
 
 use mlua::ffi::{self, lua_State};
 
 use super::heap::Heap;
 use super::host::{Host, Job, Program};
 use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
-use super::{compiled, library, report, require};
+use super::{library, report, require};
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 use callbacks::CALLBACK_NAMES;
@@ -39,6 +40,8 @@ pub struct Vm {
     host: NonNull<Host>,
     heap: NonNull<Heap>,
     roots: Roots,
+    /// Tells this VM from all others, even from one that later has the same address.
+    identity: Arc<()>,
 }
 
 // SAFETY: the VM owns all that it points to, and Lua keeps nothing per thread.
@@ -51,6 +54,7 @@ impl Vm {
             host: Box::leak(Box::new(host)).into(),
             heap: Box::leak(Box::new(heap)).into(),
             roots: NOT_STARTED,
+            identity: Arc::default(),
         }
     }
 
@@ -70,9 +74,9 @@ impl Vm {
     pub fn limited<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let host = self.host_mut();
         (host.stopped, host.traced_bytes) = (None, 0);
-        host.watchdog.begin();
+        host.services.watchdog.begin();
         let result = work(self);
-        self.host().watchdog.end();
+        self.host().services.watchdog.end();
         #[cfg(feature = "checked-heap")]
         // SAFETY: the state is idle.
         unsafe {
@@ -104,9 +108,10 @@ impl Vm {
         }
     }
 
-    /// Replaces the state with a new one.
+    /// Prepares for the cart's top level, in a frame that has begun: a new state, and its data in RAM.
     pub fn open(&mut self) -> Result<(), CartError> {
         let host = self.host_mut();
+        host.machine.start_cart(&host.options);
         host.program.modules.clear();
         host.inspection.forget();
         // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
@@ -120,10 +125,10 @@ impl Vm {
             *ffi::lua_getextraspace(lua).cast() = self.host.as_ptr();
             let hosting = cw_hosting(lua);
             *hosting = Hosting {
-                stop: self.host().watchdog.flag(),
+                stop: self.host().services.watchdog.flag(),
                 on_stop: Some(report::on_stop),
                 on_first_run: Some(on_first_run),
-                on_load: self.host().options.reloadable.then_some(compiled::on_load),
+                on_load: self.host().on_load,
                 ..*hosting
             };
             ffi::lua_pushcfunction(lua, report::on_error);
@@ -145,10 +150,7 @@ impl Vm {
 
     /// Runs `job` as a C function, so that it may use all of Lua's API. A Lua error abandons it, so
     /// it must borrow whatever needs dropping.
-    pub(super) fn protected(
-        &mut self,
-        mut job: impl FnMut(*mut lua_State),
-    ) -> Result<(), CartError> {
+    pub fn protected(&mut self, mut job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
         unsafe extern "C-unwind" fn run_job(lua: *mut lua_State) -> c_int {
             // SAFETY: a job is only there during `protected`. Taking it means that a cart that
             // finds this function through `debug` cannot run it again.
@@ -169,7 +171,7 @@ impl Vm {
 
     /// As [`protected`](Self::protected), but what `job` makes takes none of the cart's serials, so
     /// the order of the cart's tables is as if it had not run.
-    pub(super) fn unnoticed(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
+    pub fn unnoticed(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
         // SAFETY: the state is alive, and idle at both swaps.
         unsafe {
             let counts = &raw mut (*cw_hosting(self.state()?)).counts;
@@ -180,7 +182,7 @@ impl Vm {
         }
     }
 
-    pub(super) fn state(&self) -> Result<*mut lua_State, CartError> {
+    pub fn state(&self) -> Result<*mut lua_State, CartError> {
         let not_started =
             || CartError::new(ErrorKind::Runtime, "the cart has not started: run a frame first");
         NonNull::new(self.roots.lua).map(NonNull::as_ptr).ok_or_else(not_started)

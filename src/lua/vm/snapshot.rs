@@ -6,11 +6,9 @@ use super::{Roots, Vm};
 use crate::lua::heap::HeapCopy;
 use crate::lua::host::{Host, Program};
 use crate::machine::Machine;
-use crate::watchdog::Watchdog;
 
 pub struct VmSnapshot {
-    /// Tells its VM from all others, even from one that later has the same address.
-    owner: Arc<Watchdog>,
+    owner: Arc<()>,
     heap: HeapCopy,
     roots: Roots,
     machine: Machine,
@@ -30,11 +28,11 @@ impl VmSnapshot {
 
 impl Vm {
     pub fn snapshot(&self) -> VmSnapshot {
-        let Host { machine, program, watchdog, .. } = self.host();
+        let Host { machine, program, .. } = self.host();
         // SAFETY: the state is idle.
         let heap = unsafe { self.heap.as_ref() }.copy();
         VmSnapshot {
-            owner: watchdog.clone(),
+            owner: self.identity.clone(),
             heap,
             roots: self.roots,
             machine: machine.clone(),
@@ -45,10 +43,7 @@ impl Vm {
     /// # Panics
     /// If the snapshot is of another VM.
     pub fn restore(&mut self, snapshot: &VmSnapshot) {
-        assert!(
-            Arc::ptr_eq(&snapshot.owner, &self.host().watchdog),
-            "the snapshot is of another console"
-        );
+        assert!(Arc::ptr_eq(&snapshot.owner, &self.identity), "the snapshot is of another console");
         // SAFETY: the state is idle, and the copy is of this heap.
         unsafe { self.heap.as_mut().restore(&snapshot.heap) };
         self.roots = snapshot.roots;

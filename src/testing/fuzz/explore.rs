@@ -13,7 +13,8 @@ use super::player::Player;
 use super::pool::Stop;
 use super::watch::{Place, Watch};
 use super::{Search, shrink};
-use crate::{Console, Input};
+use crate::Input;
+use crate::session::Session;
 
 /// The memory that all workers' snapshots may take together.
 const SNAPSHOT_BUDGET: usize = 512 << 20;
@@ -28,8 +29,8 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
         // An opening's input makes sense only with its own seed.
         let keeps_seed = opening.last_frame() > 0 || (worker, number) == (0, 1);
         let seed = if keeps_seed { opening.setup.seed } else { dice.below(100_000) as u32 };
-        let console = match search.console(seed, search.settings.limits) {
-            Ok(console) => console,
+        let session = match search.session(seed, search.settings.limits) {
+            Ok(session) => session,
             Err(error) => {
                 search.offer(&error, seed, &Moves::default(), false);
                 return;
@@ -37,7 +38,7 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
         };
         // Short rounds try many seeds and long ones dig deep, so the lengths go 1, 4, 1, 16, 1, 4, 1, 64.
         let patience = 4000 << (2 * number.trailing_zeros().min(6));
-        let mut round = Round::new(search, stop, console, seed, Dice(dice.roll()));
+        let mut round = Round::new(search, stop, session, seed, Dice(dice.roll()));
         round.play(patience);
         if round.is_cut_short() {
             return;
@@ -48,7 +49,7 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
 struct Round<'a> {
     search: &'a Search,
     stop: &'a Stop,
-    console: Console,
+    session: Session,
     seed: u32,
     dice: Dice,
     code: HashSet<u64>,
@@ -61,14 +62,14 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn new(search: &'a Search, stop: &'a Stop, console: Console, seed: u32, dice: Dice) -> Self {
+    fn new(search: &'a Search, stop: &'a Stop, session: Session, seed: u32, dice: Dice) -> Self {
         let (code, moves, watch) =
             (HashSet::new(), Moves::default(), Watch::new(search.cart.code()));
         let checkpoints = Checkpoints::new(SNAPSHOT_BUDGET / search.settings.jobs);
         Self {
             search,
             stop,
-            console,
+            session,
             seed,
             dice,
             code,
@@ -86,7 +87,7 @@ impl<'a> Round<'a> {
 
     /// Goes on until it has played as long without news as it did before, and `patience` frames.
     fn play(&mut self, patience: u64) {
-        self.console.take_coverage();
+        self.session.console_mut().take_coverage();
         self.keep(None);
         let opening = &self.search.opening;
         let end = opening.last_frame();
@@ -115,13 +116,13 @@ impl<'a> Round<'a> {
     }
 
     fn restore(&mut self, checkpoint: &Checkpoint) {
-        self.console.restore(&checkpoint.snapshot);
+        self.session.console_mut().restore(&checkpoint.snapshot);
         self.moves.clone_from(&checkpoint.moves);
     }
 
     fn checkpoint(&self, variable: Option<Place>) -> Rc<Checkpoint> {
         Rc::new(Checkpoint {
-            snapshot: self.console.snapshot(),
+            snapshot: self.session.console().snapshot(),
             moves: self.moves.clone(),
             variable,
         })
@@ -150,7 +151,7 @@ impl<'a> Round<'a> {
 
     /// 1 for a small heap, and more as restoring it and walking over it get slower.
     fn heap_weight(&self) -> usize {
-        1 + (self.console.stats().heap >> 18)
+        1 + (self.session.console().stats().heap >> 18)
     }
 
     /// Plays at least `frames` frames. Tells whether the game can go on.
@@ -161,15 +162,15 @@ impl<'a> Round<'a> {
         let (end, mut next_look) = (self.played + frames, 0);
         while self.played < end {
             let last = self.moves.last_input();
-            let (input, held) = player.next(&mut self.dice, self.console.asked(), last);
+            let (input, held) = player.next(&mut self.dice, self.session.console().asked(), last);
             if !self.step(input) {
                 return false;
             }
             if is_watched && self.played >= next_look {
                 if std::mem::take(&mut refocus) {
-                    self.watch.focus(&mut self.console);
+                    self.watch.focus(self.session.console_mut());
                 }
-                if let Some(variable) = self.watch.look(&mut self.console) {
+                if let Some(variable) = self.watch.look(self.session.console_mut()) {
                     self.keep(Some(variable));
                 }
                 next_look = self.played + self.watch.cost / 64;
@@ -189,9 +190,8 @@ impl<'a> Round<'a> {
         }
         self.search.frames.fetch_add(1, Ordering::Relaxed);
         self.moves.push((input, 1));
-        let ticked = self.console.tick(&input);
-        self.console.take_events();
-        let mut reached = self.console.take_coverage();
+        let ticked = self.session.step(input);
+        let mut reached = self.session.console_mut().take_coverage();
         reached.retain(|&instruction| self.code.insert(instruction));
         if !reached.is_empty() {
             self.search.note_code(&reached);
@@ -202,7 +202,8 @@ impl<'a> Round<'a> {
             }
             return false;
         }
-        let goes_on = !self.console.has_exited() && self.console.frame() < LONGEST_RUN;
+        let goes_on =
+            !self.session.console().has_exited() && self.session.console().frame() < LONGEST_RUN;
         if goes_on && !reached.is_empty() {
             self.keep(None);
         }

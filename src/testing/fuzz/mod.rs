@@ -11,13 +11,16 @@ mod watch;
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use self::moves::Moves;
 use super::{SuiteError, all_cores, game, pool};
-use crate::{Cart, CartError, Console, ErrorKind, Limits, Options, Tape};
+use crate::session::{Session, SessionSettings};
+use crate::{Cart, CartError, ErrorKind, Limits, Options, Tape, add_flag_advice};
 
 /// How [`fuzz`] searches.
 #[derive(Clone, Debug)]
@@ -125,24 +128,22 @@ struct Known {
 }
 
 impl Search {
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn console(&self, seed: u32, limits: Limits) -> Result<Console, CartError> {
+    fn session(&self, seed: u32, limits: Limits) -> Result<Session, CartError> {
         let mut options = Options { limits, ..self.options.clone() };
         options.setup.seed = seed;
-        Console::new(&self.cart, options)
+        let settings =
+            SessionSettings { is_quiet: true, advise: Some(add_flag_advice), ..Default::default() };
+        Session::new(&self.cart, options, settings)
     }
 
     fn is_over(&self) -> bool {
-        let known = self.known();
+        let known = self.known.lock();
         let is_stale = self.settings.patience.is_some_and(|wait| known.last_news.elapsed() > wait);
         Instant::now() > self.end_of_play || is_stale && !known.findings.is_empty()
     }
 
     fn note_code(&self, instructions: &[u64]) {
-        let mut known = self.known();
+        let mut known = self.known.lock();
         let before = known.code.len();
         known.code.extend(instructions);
         if known.code.len() > before {
@@ -153,7 +154,7 @@ impl Search {
     /// Keeps `moves` as the way to `error`, unless a way is known that takes fewer; or as many, if
     /// the moves are not `shrunk`. Tells whether it did.
     fn offer(&self, error: &CartError, seed: u32, moves: &Moves, shrunk: bool) -> bool {
-        let mut known = self.known();
+        let mut known = self.known.lock();
         let slot = known.findings.iter().position(|found| is_same(&found.error, error));
         let is_better =
             |slot: usize| moves.lines() < known.findings[slot].moves + usize::from(shrunk);
@@ -175,7 +176,7 @@ impl Search {
     /// Takes back a way to `error` that did not lead there a second time.
     fn withdraw(&self, error: &CartError, seed: u32, moves: &Moves) {
         let tape = self.tape(error, seed, moves);
-        self.known().findings.retain(|finding| *finding.tape != tape);
+        self.known.lock().findings.retain(|finding| *finding.tape != tape);
     }
 
     fn tape(&self, error: &CartError, seed: u32, moves: &Moves) -> Tape {
@@ -190,7 +191,7 @@ impl Search {
     }
 
     fn report(&self) -> FuzzReport {
-        let known = self.known();
+        let known = self.known.lock();
         let mut findings: Vec<Finding> = Vec::new();
         for finding in &known.findings {
             // One endless loop may be caught in any of the functions that it calls.

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use super::moves::{Move, Moves, released};
 use super::pool::{HEARTBEAT, Stop};
 use super::{Search, is_runaway, is_same};
-use crate::{CartError, Console, ErrorKind, Input, Key, Limits, Snapshot};
+use crate::session::Session;
+use crate::{CartError, ErrorKind, Input, Key, Limits, Snapshot};
 
 /// How much later than planned the error may come, once the input has changed.
 const GRACE: usize = 60;
@@ -26,11 +27,11 @@ pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, 
     let last_moment =
         search.end.checked_sub(HEARTBEAT + full_timeout.unwrap_or_default().mul_f64(1.2));
     let end = last_moment.unwrap_or(search.end).min(Instant::now() + search.settings.time / 4);
-    let Ok(console) = search.console(seed, Limits { timeout, ..limits }) else { return };
+    let Ok(session) = search.session(seed, Limits { timeout, ..limits }) else { return };
 
-    let landmarks = vec![(0, console.snapshot())];
+    let landmarks = vec![(0, session.console().snapshot())];
     let mut shrinker =
-        Shrinker { console, stop, end, error: error.clone(), best: moves.clone(), landmarks };
+        Shrinker { session, stop, end, error: error.clone(), best: moves.clone(), landmarks };
     // A stall of the machine can look like a runaway, and watching variables can move a collection.
     let shared = moves.frames() as usize - 1;
     if shrinker.play(&moves, shared).is_none() && !shrinker.is_late() {
@@ -42,8 +43,8 @@ pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, 
         return;
     }
     if full_timeout.is_some() {
-        let Ok(mut console) = search.console(seed, limits) else { return };
-        match best.inputs().try_for_each(|input| console.tick(&input)) {
+        let Ok(mut session) = search.session(seed, limits) else { return };
+        match best.inputs().try_for_each(|input| session.step(input)) {
             Err(real) if real.kind == error.kind && real.frame == best.frames() => {
                 last_error = real
             }
@@ -60,7 +61,7 @@ pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, 
 }
 
 struct Shrinker<'a> {
-    console: Console,
+    session: Session,
     stop: &'a Stop,
     end: Instant,
     error: CartError,
@@ -178,23 +179,22 @@ impl Shrinker<'_> {
     /// The part of `trial` up to the error, if it comes. The first `shared` frames are `best`'s too.
     fn play(&mut self, trial: &Moves, shared: usize) -> Option<(Moves, CartError)> {
         let (start, snapshot) = self.landmarks.iter().rfind(|(frames, _)| *frames <= shared)?;
-        self.console.restore(snapshot);
+        self.session.console_mut().restore(snapshot);
         let inputs = || trial.inputs().chain(iter::repeat_n(trial.last_input(), GRACE));
         let spacing = (self.best.frames() / LANDMARKS).max(30) as usize;
         for (done, input) in inputs().enumerate().skip(*start) {
             let is_landmark = self.landmarks.last().is_some_and(|(last, _)| done >= last + spacing);
             if is_landmark && done <= shared {
-                self.landmarks.push((done, self.console.snapshot()));
+                self.landmarks.push((done, self.session.console().snapshot()));
             }
-            let ticked = self.console.tick(&input);
-            self.console.take_events();
+            let ticked = self.session.step(input);
             if let Err(error) = ticked {
                 let is_it = is_same(&error, &self.error)
                     || is_runaway(&error) && error.kind == self.error.kind;
                 return is_it
                     .then(|| (inputs().take(done + 1).map(|input| (input, 1)).collect(), error));
             }
-            if self.console.has_exited() || self.is_late() {
+            if self.session.console().has_exited() || self.is_late() {
                 break;
             }
         }

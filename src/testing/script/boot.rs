@@ -4,8 +4,8 @@ use std::path::Path;
 
 use mlua::{Table, Value};
 
-use super::host::Refusal;
-use crate::tape::paths;
+use super::bridge::Refusal;
+use crate::system::paths;
 use crate::tape::words::unknown;
 use crate::{Tape, TapeFile};
 

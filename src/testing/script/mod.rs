@@ -1,6 +1,7 @@
 //! Tests written in Lua. Each has a fresh Lua state, apart from its carts' and limited like them.
 
 mod boot;
+mod bridge;
 mod host;
 mod objects;
 mod outline;
@@ -15,7 +16,7 @@ use std::time::Instant;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
 
-use self::host::Game;
+use self::bridge::Game;
 use self::outline::Outline;
 use super::game::Log;
 use super::golden::Goldens;
@@ -25,7 +26,8 @@ use crate::cart::Modules;
 use crate::cart::encoding::decode_lua;
 use crate::files::read_limited;
 use crate::lua::{Guard, TimedOut, guard};
-use crate::tape::paths;
+use crate::project::Folders;
+use crate::system::{paths, watch};
 use crate::tape::words::SnapNames;
 
 const SIZE_LIMIT: usize = 4 << 20;
@@ -96,17 +98,18 @@ fn execute(
     let libraries =
         StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8;
     let lua = Lua::new_with(libraries, LuaOptions::default());
-    let (guard, lua) = match lua.and_then(|lua| Ok((guard(&lua, settings.limits.timeout)?, lua))) {
-        Ok(guarded) => guarded,
-        Err(error) => return (None, Outcome::failed(error)),
-    };
+    let (guard, lua) =
+        match lua.and_then(|lua| Ok((guard(&lua, watch::start(settings.limits.timeout)?)?, lua))) {
+            Ok(guarded) => guarded,
+            Err(error) => return (None, Outcome::failed(error)),
+        };
     let run = Rc::new(Run {
         file: file.to_owned(),
         settings: settings.clone(),
         stop: Arc::clone(stop),
         start: Instant::now(),
         guard,
-        modules: Modules::new(vec![paths::folder_of(file)]),
+        modules: Modules::new(Folders::new(vec![paths::folder_of(file)])),
         goldens: Arc::clone(goldens),
         is_overdue: Cell::new(false),
         snap_names: RefCell::default(),

@@ -1,5 +1,6 @@
 //! Sends each key, click and pad press where it belongs: to a shortcut, the menu or the cart.
 
+use cartwheel::session::Command;
 use cartwheel::{Button, Key, Pointer};
 use winit::dpi::PhysicalPosition;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
@@ -9,14 +10,14 @@ use super::App;
 use crate::window::controls::bindings::Action;
 use crate::window::controls::keyboard::{Owner, console_key};
 use crate::window::controls::pads::PadEvent;
-use crate::window::link::Command;
+use crate::window::link::Order;
 use crate::window::menu::{Entry, Menu};
 
 /// The movement on a touchpad that counts as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 20.0;
 const VOLUME_STEP: u8 = 10;
 
-impl App<'_> {
+impl App {
     pub(super) fn key(&mut self, event: &KeyEvent) {
         let PhysicalKey::Code(code) = event.physical_key else { return };
         let Some(key) = console_key(code) else { return };
@@ -53,7 +54,7 @@ impl App<'_> {
 
     fn let_go(&self, owner: Owner) {
         if let Owner::Shortcut(action @ (Action::Rewind | Action::Forward)) = owner {
-            self.link.send(Command::Release(action));
+            self.link.send(Order::Release(action));
         }
     }
 
@@ -155,9 +156,9 @@ impl App<'_> {
                 self.link.show(if self.is_muted { "Sound off" } else { "Sound on" });
             }
             Action::Restart | Action::Replay if self.menu.is_some() => {
-                self.leave_menu_with(Command::Press(action));
+                self.leave_menu_with(Order::Press(action));
             }
-            _ => self.link.send(Command::Press(action)),
+            _ => self.link.send(Order::Press(action)),
         }
     }
 
@@ -182,17 +183,19 @@ impl App<'_> {
             }
             (Button::RIGHT, Entry::Volume) => self.set_volume(self.volume + VOLUME_STEP, false),
             (Button::B, _) | (Button::A, Entry::Resume) => self.set_menu(false),
-            (Button::A, Entry::Cart(index, _)) => self.leave_menu_with(Command::Pick(index)),
-            (Button::A, Entry::TakeOver) => self.leave_menu_with(Command::TakeOver),
-            (Button::A, Entry::Reset) => self.leave_menu_with(Command::Reset),
+            (Button::A, Entry::Cart(index, _)) => {
+                self.leave_menu_with(Order::Session(Command::Pick(index)))
+            }
+            (Button::A, Entry::TakeOver) => self.leave_menu_with(Order::Session(Command::TakeOver)),
+            (Button::A, Entry::Reset) => self.leave_menu_with(Order::Session(Command::Reset)),
             (Button::A, Entry::Volume) => self.set_volume(self.volume, !self.is_muted),
             (Button::A, Entry::Fullscreen) => self.act(Action::Fullscreen),
-            (Button::A, Entry::Quit) => self.link.send(Command::Quit),
+            (Button::A, Entry::Quit) => self.link.send(Order::Quit),
             _ => {}
         }
     }
 
-    fn leave_menu_with(&mut self, command: Command) {
+    fn leave_menu_with(&mut self, command: Order) {
         self.link.send(command);
         self.set_menu(false);
     }

@@ -6,21 +6,22 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use cartwheel::Pointer;
+use cartwheel::session::{Command, Motion, View};
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalPosition;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
-use super::args::Reload;
+use super::args::{OnSave, WindowArgs};
 use super::config::Config;
 use super::controls::keyboard::Keyboard;
 use super::controls::pads::{PadEvent, Pads};
 use super::display::{Display, Scene};
-use super::link::{Command, Link, Motion, Note, View};
+use super::link::{Link, Note, Order};
 use super::menu::Menu;
 use super::sound::Speaker;
-use crate::cli::{self, RunArgs};
+use crate::front;
 
 /// How often it looks for what sends no event: a stuck frame, an old note, Ctrl-C.
 const HEARTBEAT: Duration = Duration::from_millis(100);
@@ -34,8 +35,8 @@ pub enum Signal {
     Ended,
 }
 
-pub struct App<'a> {
-    args: &'a RunArgs,
+pub struct App {
+    args: WindowArgs,
     config: Config,
     link: Link,
     speaker: Speaker,
@@ -62,9 +63,9 @@ pub struct App<'a> {
     next_heartbeat: Instant,
 }
 
-impl<'a> App<'a> {
+impl App {
     pub fn new(
-        args: &'a RunArgs,
+        args: WindowArgs,
         config: Config,
         link: Link,
         view: View,
@@ -132,8 +133,8 @@ impl<'a> App<'a> {
 
     fn heartbeat(&mut self, now: Instant) {
         self.next_heartbeat = now + HEARTBEAT;
-        if cli::interrupted() {
-            self.link.send(Command::Quit);
+        if front::interrupted() {
+            self.link.send(Order::Quit);
         }
         self.link.interrupt_if_stuck();
         self.display.iter().for_each(Display::retry);
@@ -151,7 +152,7 @@ impl<'a> App<'a> {
     }
 
     fn update_suspension(&mut self) {
-        self.link.send(Command::Suspend(self.menu.is_some() || self.is_minimised));
+        self.link.send(Order::Session(Command::Suspend(self.menu.is_some() || self.is_minimised)));
         self.is_stale = true;
     }
 
@@ -177,17 +178,17 @@ impl<'a> App<'a> {
             volume: (!self.is_muted).then_some(self.volume),
             pointer: pointer.filter(|_| !is_freed),
             stuck_for: self.stuck_for,
-            is_watching: self.args.window.reload != Reload::Off,
+            is_watching: self.args.reload != OnSave::Off,
         });
     }
 }
 
-impl ApplicationHandler<Signal> for App<'_> {
+impl ApplicationHandler<Signal> for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         let Some(start) = self.start.take() else { return };
         let Config { scale, fullscreen, .. } = self.config;
         let title = &self.view.labels.title;
-        match Display::open(events, title, scale, fullscreen, self.args.window.renderer) {
+        match Display::open(events, title, scale, fullscreen, self.args.renderer) {
             Ok(display) => {
                 self.display = Some(display);
                 self.heartbeat(Instant::now());
@@ -220,7 +221,7 @@ impl ApplicationHandler<Signal> for App<'_> {
                     self.fail(events, cause);
                 }
             }
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.link.send(Command::Quit),
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.link.send(Order::Quit),
             WindowEvent::Resized(size) => {
                 display.resize(size);
                 self.compose();

@@ -6,26 +6,26 @@ use super::*;
 use crate::window::controls::bindings::Action;
 use crate::window::controls::pads::PadControl::{self, *};
 use crate::window::controls::pads::PadState;
-use crate::window::game::Opening;
 
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
-    run: RunArgs,
+    play: crate::front::args::PlayArgs,
+    #[command(flatten)]
+    window: WindowArgs,
 }
 
 /// The commands that the game gets from two pads, and then its buttons.
-fn after(play: impl Fn(&mut App)) -> (Vec<Command>, u32) {
-    let folder = tempfile::tempdir().unwrap();
-    let cart = folder.path().join("game.lua");
-    std::fs::write(&cart, "-- menu: EASY HARD\nfunction TIC() end\n").unwrap();
-    let args = Flags::parse_from(["", cart.to_str().unwrap(), "--reload=off"]).run;
+fn after(play: impl Fn(&mut App)) -> (Vec<Order>, u32) {
+    let cart = cartwheel::Cart::from_bytes("game.lua", b"-- menu: EASY HARD\nfunction TIC() end\n");
+    let session =
+        cartwheel::session::Session::new(&cart.unwrap(), Default::default(), Default::default());
+    let args = Flags::parse_from(["", "game.lua"]).window;
     let mut config = Config::default();
     config.bindings.pad_actions.push((L1, Action::Rewind));
     let (link, commands) = Link::new(&config.bindings);
-    let game = Opening::new(&args, &config.bindings, Some(folder.path().into()), link.clone());
-    let (view, start) = (game.unwrap().view(), mpsc::channel().0);
-    let mut app = App::new(&args, config, link.clone(), view, Speaker::unplugged(), start);
+    let (view, start) = (session.unwrap().view(), mpsc::channel().0);
+    let mut app = App::new(args, config, link.clone(), view, Speaker::unplugged(), start);
     (1..=2).for_each(|id| app.pad_event(PadEvent::Plugged { id, name: "pad".into() }));
     play(&mut app);
     let buttons = link.controls().sample(false).buttons;
@@ -48,7 +48,11 @@ fn the_second_pad_presses_the_second_players_buttons() {
 
 #[test]
 fn any_pad_works_the_menu_and_the_cart_sees_none_of_it() {
-    let picked = vec![Command::Suspend(true), Command::Pick(1), Command::Suspend(false)];
+    let picked = vec![
+        Order::Session(Command::Suspend(true)),
+        Order::Session(Command::Pick(1)),
+        Order::Session(Command::Suspend(false)),
+    ];
     assert_eq!(after(|app| hold(app, 2, &[Start, DpadDown, LeftStickDown, South])), (picked, 0));
 }
 
@@ -58,5 +62,5 @@ fn unplugging_a_pad_lets_go_of_its_shortcut() {
         hold(app, 1, &[L1]);
         app.pad_event(PadEvent::Unplugged { id: 1 });
     });
-    assert_eq!(commands, [Command::Press(Action::Rewind), Command::Release(Action::Rewind)]);
+    assert_eq!(commands, [Order::Press(Action::Rewind), Order::Release(Action::Rewind)]);
 }

@@ -9,12 +9,12 @@ const BACKLOG: usize = 8;
 /// A set of switches, one per bit. Every press and every release is seen by some frame, however
 /// short it was.
 #[derive(Default)]
-pub struct Latch {
+pub struct Taps {
     seen: u128,
     waiting: VecDeque<u128>,
 }
 
-impl Latch {
+impl Taps {
     /// The switches that are on at this moment.
     pub fn now(&self) -> u128 {
         self.waiting.back().copied().unwrap_or(self.seen)
@@ -53,38 +53,38 @@ impl Latch {
 mod tests {
     use super::*;
 
-    fn frames<const N: usize>(latch: &mut Latch, changes: &[u128]) -> [u128; N] {
+    fn frames<const N: usize>(latch: &mut Taps, changes: &[u128]) -> [u128; N] {
         changes.iter().for_each(|&state| latch.set(state));
         std::array::from_fn(|_| latch.sample())
     }
 
     #[test]
     fn a_tap_between_two_frames_lasts_one_frame() {
-        assert_eq!(frames(&mut Latch::default(), &[1, 0]), [1, 0, 0]);
+        assert_eq!(frames(&mut Taps::default(), &[1, 0]), [1, 0, 0]);
     }
 
     #[test]
     fn a_release_and_press_between_two_frames_is_a_new_press() {
-        let mut latch = Latch::default();
+        let mut latch = Taps::default();
         assert_eq!(frames(&mut latch, &[1]), [1]);
         assert_eq!(frames(&mut latch, &[0, 1]), [0, 1, 1]);
     }
 
     #[test]
     fn different_switches_change_in_the_same_frame() {
-        assert_eq!(frames(&mut Latch::default(), &[1, 3, 7]), [7, 7]);
+        assert_eq!(frames(&mut Taps::default(), &[1, 3, 7]), [7, 7]);
     }
 
     #[test]
     fn mashing_builds_up_no_delay() {
-        let seen: [u128; 12] = frames(&mut Latch::default(), &[1, 0].repeat(100));
+        let seen: [u128; 12] = frames(&mut Taps::default(), &[1, 0].repeat(100));
         assert_eq!(seen[0], 1);
         assert_eq!(seen[BACKLOG..], [0; 4]);
     }
 
     #[test]
     fn settling_keeps_only_what_is_still_held() {
-        let mut latch = Latch::default();
+        let mut latch = Taps::default();
         [1, 3, 2].into_iter().for_each(|state| latch.set(state));
         latch.settle();
         assert_eq!(latch.sample(), 2);

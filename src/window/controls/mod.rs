@@ -8,22 +8,22 @@ pub mod pads;
 
 use cartwheel::{Button, Input, Key, MouseButton};
 
-use latch::Latch;
+use latch::Taps;
 
 /// What the player is doing to the game.
 #[derive(Default)]
-pub struct Controls {
+pub struct Devices {
     key_buttons: Vec<(Key, Button)>,
-    keys: Latch,
-    pads: Latch,
-    clicks: Latch,
+    keys: Taps,
+    pads: Taps,
+    clicks: Taps,
     /// In screen pixels; `None` outside the picture.
     pub pointer: Option<(i16, i16)>,
     motion: (f64, f64),
     scroll: (f64, f64),
 }
 
-impl Controls {
+impl Devices {
     pub fn new(key_buttons: Vec<(Key, Button)>) -> Self {
         Self { key_buttons, ..Self::default() }
     }
@@ -58,7 +58,7 @@ impl Controls {
 
     /// Forgets all that is not still held.
     pub fn settle(&mut self) {
-        [&mut self.keys, &mut self.pads, &mut self.clicks].into_iter().for_each(Latch::settle);
+        [&mut self.keys, &mut self.pads, &mut self.clicks].into_iter().for_each(Taps::settle);
         (self.motion, self.scroll) = Default::default();
     }
 
@@ -83,11 +83,6 @@ impl Controls {
     }
 }
 
-/// Whether anything is pressed in `input`.
-pub fn is_touched(input: &Input) -> bool {
-    input.buttons != 0 || input.keys != [0; 4] || input.mouse_buttons != 0
-}
-
 /// The whole steps of a movement, up to `limit`. Fractions stay for the next frame.
 fn take_whole(movement: &mut (f64, f64), limit: i8) -> (i8, i8) {
     let (x, y) = *movement;
@@ -102,7 +97,7 @@ mod tests {
 
     #[test]
     fn a_fifth_key_still_presses_its_button() {
-        let mut controls = Controls::new(Bindings::default().key_buttons);
+        let mut controls = Devices::new(Bindings::default().key_buttons);
         let right = Key::from_name("right").unwrap().code();
         controls.set_keys(0b1111 << 2 | 1 << right);
         let input = controls.sample(false);
@@ -112,7 +107,7 @@ mod tests {
 
     #[test]
     fn a_captured_pointer_gives_its_movement_once() {
-        let mut controls = Controls::default();
+        let mut controls = Devices::default();
         assert_eq!(controls.sample(false).pointer, Input::POINTER_OUTSIDE);
         controls.add_motion((3.0, -900.0));
         assert_eq!(controls.sample(true).pointer, (3, -127));
@@ -121,7 +116,7 @@ mod tests {
 
     #[test]
     fn slow_scrolling_adds_up() {
-        let mut controls = Controls::default();
+        let mut controls = Devices::default();
         let steps = [0; 4].map(|_| {
             controls.add_scroll((0.0, 0.5));
             controls.sample(false).scroll.1

@@ -1,16 +1,16 @@
-//! Puts a canvas on the window through the GPU.
+//! Puts a composite on the window through the GPU.
 
+use parking_lot::Mutex;
 use std::error::Error;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
 
 use pixels::{Pixels, PixelsBuilder, SurfaceTexture, wgpu};
 use winit::dpi::PhysicalSize;
 use winit::window::Window;
 
-use super::canvas::{Canvas, Colour};
-use crate::window::lock;
+use super::composite::{Colour, Composite};
 
 pub struct Gpu {
     pixels: Pixels<'static>,
@@ -41,13 +41,13 @@ impl Gpu {
     /// False if the window is no longer of this size, so that nothing could be shown.
     pub fn show(
         &mut self,
-        canvas: &Canvas,
+        composite: &Composite,
         surround: Colour,
         size: PhysicalSize<u32>,
     ) -> Result<bool, Box<dyn Error>> {
-        let bytes = canvas.pixels.as_flattened();
+        let bytes = composite.pixels.as_flattened();
         if self.pixels.frame().len() != bytes.len() {
-            self.pixels.resize_buffer(canvas.width() as u32, canvas.height() as u32)?;
+            self.pixels.resize_buffer(composite.width() as u32, composite.height() as u32)?;
         }
         self.pixels.frame_mut().copy_from_slice(bytes);
         if std::mem::replace(&mut self.size, size) != size {
@@ -55,15 +55,15 @@ impl Gpu {
         }
         let [r, g, b, a] = surround.map(linear);
         self.pixels.clear_color(wgpu::Color { r, g, b, a });
-        *lock(&self.escape.tries) = Some(0);
+        *self.escape.tries.lock() = Some(0);
         let drawn = panic::catch_unwind(AssertUnwindSafe(|| {
             self.pixels.render_with(|encoder, target, context| {
-                *lock(&self.escape.tries) = None;
+                *self.escape.tries.lock() = None;
                 context.scaling_renderer.render(encoder, target);
                 Ok(())
             })
         }));
-        *lock(&self.escape.tries) = None;
+        *self.escape.tries.lock() = None;
         match drawn {
             Ok(Ok(())) if !self.has_failed.load(SeqCst) => Ok(true),
             Err(cause) if cause.is::<Overtaken>() => Ok(false),
@@ -90,7 +90,7 @@ impl Escape {
             let Some(escape) = escape.upgrade() else { return };
             escape.arm();
             let tries =
-                lock(&escape.tries).as_mut().map(|tries| std::mem::replace(tries, *tries + 1));
+                escape.tries.lock().as_mut().map(|tries| std::mem::replace(tries, *tries + 1));
             if tries >= Some(2) {
                 panic::resume_unwind(Box::new(Overtaken));
             }

@@ -1,9 +1,10 @@
 //! The window itself: its size, title and pointer, and what is drawn in it.
 
-mod canvas;
+mod composite;
 mod gpu;
 mod overlay;
 mod panels;
+mod scene;
 mod surface;
 #[cfg(target_os = "linux")]
 mod x11;
@@ -17,9 +18,9 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Window};
 
 use super::args::Renderer;
-use crate::cli::output;
-use canvas::{Area, Canvas, one_line};
-pub use overlay::Scene;
+use crate::front::output;
+use composite::{Area, Composite, one_line};
+pub use scene::Scene;
 use surface::Surface;
 
 const DEFAULT_SCALE: f64 = 4.0;
@@ -29,11 +30,11 @@ pub struct Display {
     surface: Option<Surface>,
     window: Arc<Window>,
     size: PhysicalSize<u32>,
-    /// The canvas has yet to be shown.
+    /// The composite has yet to be shown.
     is_overdue: bool,
-    canvas: Canvas,
-    spare: Canvas,
-    /// Where the menu's entries are on the canvas.
+    composite: Composite,
+    spare: Composite,
+    /// Where the menu's entries are on the composite.
     entries: Vec<(usize, Area)>,
     title: String,
     /// The host's cursor, and whether it is captured.
@@ -75,15 +76,15 @@ impl Display {
         let size = window.inner_size();
         #[cfg(target_os = "linux")]
         x11::take_unowned_focus(&window);
-        let mut canvas = Canvas::default();
-        canvas.load(&Picture::default(), 1, 255);
+        let mut composite = Composite::default();
+        composite.load(&Picture::default(), 1, 255);
         Ok(Self {
             surface: Some(Surface::new(&window, renderer)?),
             size,
             is_overdue: false,
             window,
-            canvas,
-            spare: Canvas::default(),
+            composite,
+            spare: Composite::default(),
             entries: Vec::new(),
             title: title.into(),
             cursor: (Some(CursorIcon::Default), false),
@@ -107,13 +108,13 @@ impl Display {
 
     /// Composes the scene, and asks for it to be shown unless it looks like the last.
     pub fn update(&mut self, scene: &Scene) {
-        // Text needs a canvas three times as fine as the picture, and crispness one that divides
+        // Text needs a composite three times as fine as the picture, and crispness one that divides
         // the scale. The coarsest such is the cheapest.
         let scale = placement(self.size).2;
         let detail = (3..scale).find(|detail| scale % detail == 0).unwrap_or(scale);
         self.entries = overlay::compose(scene, detail, &mut self.spare);
-        if self.spare != self.canvas {
-            std::mem::swap(&mut self.spare, &mut self.canvas);
+        if self.spare != self.composite {
+            std::mem::swap(&mut self.spare, &mut self.composite);
             self.window.request_redraw();
         }
         if self.title != scene.view.labels.title {
@@ -126,7 +127,7 @@ impl Display {
     pub fn present(&mut self) -> Result<(), Box<dyn Error>> {
         let Some(surface) = &mut self.surface else { return Ok(()) };
         self.window.pre_present_notify();
-        match surface.show(&self.canvas, self.size) {
+        match surface.show(&self.composite, self.size) {
             Ok(is_shown) => self.is_overdue = !is_shown,
             Err(cause) if matches!(surface, Surface::Gpu(_)) => {
                 output::warn(&format!("{cause}; drawing in software from now on"));
@@ -183,7 +184,7 @@ impl Display {
 
     /// The index of the menu entry at this position.
     pub fn entry_at(&self, at: PhysicalPosition<f64>) -> Option<usize> {
-        let (x, y) = self.position(at, self.canvas.detail);
+        let (x, y) = self.position(at, self.composite.detail);
         self.entries.iter().find(|(_, area)| area.contains(x, y)).map(|&(index, _)| index)
     }
 

@@ -2,10 +2,11 @@
 
 use cartwheel::{Button, ErrorKind};
 
-use super::canvas::{Area, Canvas};
-use super::overlay::{BLUE, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
+use cartwheel::session::Setback;
+
+use super::composite::{Area, Composite};
+use super::scene::{BLUE, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
 use crate::window::controls::bindings::{ACTIONS, Action, Chord};
-use crate::window::link::Problem;
 use crate::window::menu::{Entry, Menu};
 
 /// The rows of the menu below its title, and the columns of its entries.
@@ -13,14 +14,14 @@ const ROWS: usize = ACTIONS.len() + 2;
 const ENTRY_COLUMNS: i32 = 20;
 
 /// Draws the menu, and gives the places of the entries that are in view.
-pub fn menu(canvas: &mut Canvas, scene: &Scene, menu: &Menu) -> Vec<(usize, Area)> {
-    let ((w, h), unit) = (canvas.cell(), canvas.detail);
-    let columns = (canvas.width() / w).min(72);
+pub fn menu(composite: &mut Composite, scene: &Scene, menu: &Menu) -> Vec<(usize, Area)> {
+    let ((w, h), unit) = (composite.cell(), composite.detail);
+    let columns = (composite.width() / w).min(72);
     let (width, height) = (columns * w, (ROWS as i32 + 3) * h);
-    let (left, top) = ((canvas.width() - width) / 2, (canvas.height() - height) / 2);
-    canvas.fill(Area::new(left, top, width, height), PANEL);
-    canvas.fill(Area::new(left, top, width, unit), BLUE);
-    canvas.text(left + 2 * w, top + h * 3 / 4, columns - 4, &scene.view.labels.title, YELLOW);
+    let (left, top) = ((composite.width() - width) / 2, (composite.height() - height) / 2);
+    composite.fill(Area::new(left, top, width, height), PANEL);
+    composite.fill(Area::new(left, top, width, unit), BLUE);
+    composite.text(left + 2 * w, top + h * 3 / 4, columns - 4, &scene.view.labels.title, YELLOW);
     let row_top = |row: usize| top + h * 9 / 4 + row as i32 * h;
 
     let first = menu.selected.saturating_sub(ROWS - 2).min(menu.entries.len().saturating_sub(ROWS));
@@ -29,11 +30,11 @@ pub fn menu(canvas: &mut Canvas, scene: &Scene, menu: &Menu) -> Vec<(usize, Area
     {
         let area = Area::new(left + w, row_top(row), (ENTRY_COLUMNS + 2) * w, h);
         if index == menu.selected {
-            canvas.fill(area, RAISED);
-            canvas.fill(Area { width: unit, ..area }, YELLOW);
+            composite.fill(area, RAISED);
+            composite.fill(Area { width: unit, ..area }, YELLOW);
         }
         let colour = if matches!(entry, Entry::Cart(..)) { BLUE } else { TEXT };
-        canvas.text(area.x + w, area.y, ENTRY_COLUMNS, &label(entry, scene.volume), colour);
+        composite.text(area.x + w, area.y, ENTRY_COLUMNS, &label(entry, scene.volume), colour);
         places.push((index, area));
     }
 
@@ -41,8 +42,8 @@ pub fn menu(canvas: &mut Canvas, scene: &Scene, menu: &Menu) -> Vec<(usize, Area
     let key_left = left + (ENTRY_COLUMNS + 4 + spare / 3) * w;
     let key_columns = 15 + spare / 4;
     let mut line = |row, keys: &str, meaning: &str| {
-        canvas.text(key_left, row_top(row), key_columns, keys, TEXT);
-        canvas.text(key_left + (key_columns + 1) * w, row_top(row), 24, meaning, QUIET);
+        composite.text(key_left, row_top(row), key_columns, keys, TEXT);
+        composite.text(key_left + (key_columns + 1) * w, row_top(row), 24, meaning, QUIET);
     };
     let key_of = |button| {
         let bound = scene.bindings.key_buttons.iter().find(|(_, to)| *to == button);
@@ -68,19 +69,19 @@ fn label(entry: &Entry, volume: Option<u8>) -> String {
 }
 
 /// Draws an error above `bottom`, and gives its top. While the game goes on, it is kept short.
-pub fn problem(canvas: &mut Canvas, scene: &Scene, problem: &Problem, bottom: i32) -> i32 {
-    let ((w, h), unit) = (canvas.cell(), canvas.detail);
-    let columns = canvas.width() / w - 4;
+pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bottom: i32) -> i32 {
+    let ((w, h), unit) = (composite.cell(), composite.detail);
+    let columns = composite.width() / w - 4;
     let is_stopped = scene.view.crash.is_some();
     let plain = |line| (line, TEXT, false);
     // Each line has its colour, and may be raised.
     let mut lines = Vec::new();
     match problem {
-        Problem::File(message) => {
+        Setback::File(message) => {
             lines.push(("Cannot load the cart".to_owned(), RED, false));
             lines.extend(wrap(message, columns, 4).into_iter().map(plain));
         }
-        Problem::Cart(error) => {
+        Setback::Cart(error) => {
             let kind = match error.kind {
                 ErrorKind::Syntax => "Syntax error",
                 ErrorKind::Timeout => "Runaway frame",
@@ -109,16 +110,16 @@ pub fn problem(canvas: &mut Canvas, scene: &Scene, problem: &Problem, bottom: i3
     let raised = lines.iter().filter(|(.., is_raised)| *is_raised).count() as i32;
     let height = (lines.len() as i32 + 1) * h + (4 * raised + 3) * unit;
     let top = bottom - height;
-    canvas.fill(Area::new(0, top, canvas.width(), height), PANEL);
-    canvas.fill(Area::new(0, top, canvas.width(), unit), RED);
+    composite.fill(Area::new(0, top, composite.width(), height), PANEL);
+    composite.fill(Area::new(0, top, composite.width(), unit), RED);
     let mut y = top + unit + h / 2;
     for (index, (line, colour, is_raised)) in lines.iter().enumerate() {
         let gap = if *is_raised { 2 * unit } else { 0 };
         y += gap + if index + 1 == lines.len() { 2 * unit } else { 0 };
         if *is_raised {
-            canvas.fill(Area::new(w, y - unit, (columns + 2) * w, h + 2 * unit), RAISED);
+            composite.fill(Area::new(w, y - unit, (columns + 2) * w, h + 2 * unit), RAISED);
         }
-        canvas.text(2 * w, y, columns, line, *colour);
+        composite.text(2 * w, y, columns, line, *colour);
         y += h + gap;
     }
     top

@@ -1,260 +1,200 @@
-//! The game's thread: runs frames when they are due, and obeys the window's commands.
+//! The game's thread: gives the session its beats and the window's orders, and carries what comes back
+//! to the screen, the speaker and the disk.
 
-mod capture;
-mod edits;
-mod feed;
+mod camera;
 mod opening;
 mod pace;
-mod recording;
 mod saves;
 mod tape_file;
-mod time;
 mod writer;
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use cartwheel::{Cart, CartError, Console, ErrorKind, Event, Options, Stats, Timeline};
+use cartwheel::session::{Command, Direction, Notice, Reload, Session};
+use cartwheel::{Cart, LoadError};
 
-use super::args::Reload;
-use super::controls::bindings::Action;
-use super::link::{Command, Commands, Labels, Link, Problem, View};
+use super::args::WindowArgs;
+use super::controls::bindings::{Action, Bindings};
+use super::link::{Link, Order, Orders};
 use super::sound::Speaker;
 use super::watch::Watcher;
-use crate::cli::{Clock, Failure, RunArgs, output};
-use capture::Captures;
-use edits::Rerun;
-use feed::Feed;
+use crate::front::args::Launch;
+use crate::front::{Failure, output};
+use camera::Camera;
 pub use opening::Opening;
-use opening::Setting;
-use pace::{Pace, Stopwatch};
-use recording::Recording;
+use pace::Pace;
 use saves::SaveFile;
-use time::Transport;
+use tape_file::TapeWriter;
+
+/// All that a game needs beside its cart.
+pub struct Setting<'a> {
+    launch: &'a Launch,
+    args: &'a WindowArgs,
+    bindings: Bindings,
+    /// The folder that saved games are under.
+    data: Option<PathBuf>,
+    link: Link,
+    watcher: Option<Watcher>,
+}
+
+impl Setting<'_> {
+    /// Loads the cart's files anew, and watches them whether or not that works.
+    fn load(&mut self) -> Result<Cart, LoadError> {
+        // This tells the watcher when the reading begins, so that it notices a save in between.
+        self.watch(Vec::new);
+        let loaded = Cart::load_with(&self.launch.args.cart, &self.launch.files.load_options());
+        self.watch(|| loaded.as_ref().map_or_else(LoadError::files, Cart::files));
+        loaded
+    }
+
+    fn watch(&mut self, files: impl FnOnce() -> Vec<PathBuf>) {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.add(files());
+        }
+    }
+}
 
 pub struct Game<'a> {
-    args: &'a RunArgs,
-    link: Link,
-    /// How the run in `timeline` began.
-    options: Options,
-    timeline: Timeline,
-    labels: Arc<Labels>,
-    feed: Feed<'a>,
-    transport: Transport,
-    stopwatch: Stopwatch,
-    /// A new run that will replace this one once it has caught up.
-    rerun: Option<Rerun>,
-    crash: Option<Problem>,
-    refusal: Option<Problem>,
-    stats: Option<Stats>,
-    watcher: Option<Watcher>,
+    setting: Setting<'a>,
+    session: Session,
+    /// The cart that was loaded last. If it failed for want of a module, that must be watched too.
+    newest: Cart,
     save_file: Option<SaveFile>,
-    recording: Option<Recording>,
-    captures: Captures,
+    tape_writer: Option<TapeWriter>,
+    camera: Camera,
 }
 
 impl<'a> Game<'a> {
-    fn new(setting: Setting<'a>, cart: &Cart) -> Result<Self, Failure> {
-        let Setting { args, bindings, data, link, watcher } = setting;
-        let (tape, mut options) = (args.tape(), args.options()?);
-        (options.sound, options.reloadable) = (true, args.window.reload == Reload::Keep);
+    fn new(setting: Setting<'a>, cart: Cart) -> Result<Self, Failure> {
+        let Setting { launch, args, bindings, data, link, .. } = &setting;
+        let (mut options, mut settings) = (launch.options()?, launch.settings());
+        (options.sound, options.reloadable) = (true, args.reload.mode() == Some(Reload::Keep));
+        settings.history = Some((args.history as usize).saturating_mul(1 << 20));
+        (settings.stop_at, settings.records) = (args.stop_at, args.record.is_some());
 
         // A tape is played as it is headless, and leaves the player's saved game alone.
         let mut save_file = None;
-        if tape.is_none() {
+        if launch.tape.is_none() {
             let setup = &mut options.setup;
-            if args.seed.is_none() {
+            if launch.args.seed.is_none() {
                 setup.seed = RandomState::new().hash_one(0) as u32 >> 1;
                 setup.epoch = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
             }
             (setup.interactive, setup.key_map) = (true, bindings.key_map());
-            (save_file, setup.saved) = SaveFile::open(data, cart, &args.cart, &link);
+            (save_file, setup.saved) = SaveFile::open(data.clone(), &cart, &launch.args.cart, link);
         }
-        let stopwatch = Stopwatch::default();
-        if args.clock == Clock::Wall {
-            let stopwatch = stopwatch.clone();
-            options.wall_clock = Some(Arc::new(move || stopwatch.read()));
+        let open = |path| TapeWriter::open(path, launch, args, &cart, link.clone());
+        let tape_writer = args.record.clone().map(open).transpose()?;
+        if tape_writer.is_some() {
+            link.show(format!(
+                "Recording. {} marks a frame to compare",
+                bindings.label(Action::Snap)
+            ));
         }
-        Ok(Self {
-            recording: Recording::start(args, cart, &bindings, &link)?,
-            timeline: new_timeline(args, cart, &options).map_err(Failure::cart)?,
-            labels: labels(cart, args),
-            feed: Feed::new(tape),
-            transport: Transport::new(args.window.stop_at),
-            captures: Captures::new(&args.cart, link.clone()),
-            rerun: None,
-            crash: None,
-            refusal: None,
-            stats: None,
-            args,
-            link,
-            options,
-            stopwatch,
-            watcher,
-            save_file,
-        })
+        let session = Session::new(&cart, options, settings).map_err(Failure::cart)?;
+        link.set_running(session.console().interrupter());
+        let camera = Camera::new(&launch.args.cart, link.clone());
+        Ok(Self { setting, session, newest: cart, save_file, tape_writer, camera })
     }
 
     /// Plays until the cart exits or the window says to quit, and then finishes its files.
-    pub fn run(mut self, commands: &Commands, speaker: &Speaker) -> Result<(), Failure> {
-        let mut pace = Pace { next: Instant::now() };
+    fn run(mut self, orders: &Orders, speaker: &Speaker) -> Result<(), Failure> {
+        let (link, mut pace) = (self.setting.link.clone(), Pace { next: Instant::now() });
         let mut played = Ok(());
-        while played.is_ok() && !self.has_ended() {
-            let was_moving = self.is_moving();
-            let reruns = self.rerun.is_some() && !self.transport.suspended;
-            let wait = match reruns {
-                true => Some(Duration::ZERO),
-                false => was_moving.then(|| pace.next.saturating_duration_since(Instant::now())),
-            };
-            self.keep_recording(wait.is_none());
-            match commands.next(wait) {
-                Some(Command::Quit) => break,
-                Some(command) => self.obey(command),
-                None if reruns => self.advance_rerun(),
+        while played.is_ok() && !self.session.has_ended() {
+            let (period, frame) = (self.session.period(), self.session.console().frame());
+            match orders.next(period.map(|_| pace.next.saturating_duration_since(Instant::now()))) {
+                Some(Order::Quit) => break,
+                Some(order) => self.obey(order),
                 None => {
-                    let Some(due) = pace.beat(Instant::now(), self.transport.period()) else {
-                        continue;
-                    };
-                    if self.beat() {
-                        speaker.play(self.timeline.console().samples(), due);
+                    let due = period.and_then(|period| pace.beat(Instant::now(), period));
+                    let Some(due) = due else { continue };
+                    if self.session.beat(&mut |captured| link.controls().sample(captured)) {
+                        speaker.play(self.session.console().samples(), due);
                     }
                 }
             }
-            if reruns || !was_moving {
+            // Neither the time nor the taps of a standstill are made up for afterwards.
+            if period.is_none_or(|period| period == Duration::ZERO) {
                 pace.next = Instant::now();
-                self.link.controls().settle();
+                link.controls().settle();
             }
-            self.stopwatch.run(self.is_moving() && self.transport.is_playing());
-            self.link.publish(self.view());
+            if self.session.console().frame() != frame {
+                self.camera.remember(self.session.console().picture());
+            }
+            let running = self.session.console().cart();
+            self.setting.watch(|| [running.files(), self.newest.files()].concat());
+            // A tape that cannot be written has been reported, and is no reason to end the game.
+            let _ = self.pass_on_notices();
+            link.publish(self.session.view());
             played = output::flush();
         }
-        let recorded = self.end_recording(None);
-        played.and(recorded)
+        self.session.finish();
+        played.and(self.pass_on_notices())
     }
 
-    fn has_ended(&self) -> bool {
-        let console = self.timeline.console();
-        console.has_exited() || self.args.frames.is_some_and(|last| console.frame() >= last)
-    }
-
-    fn obey(&mut self, command: Command) {
-        match command {
-            Command::Press(Action::Stats) => {
-                self.stats = self.stats.is_none().then(|| self.timeline.console().stats());
-                self.timeline.console_mut().set_profiling(self.stats.is_some());
+    fn obey(&mut self, order: Order) {
+        let command = match order {
+            Order::Press(Action::Screenshot) => {
+                return self.camera.screenshot(self.session.console().picture());
             }
-            Command::Press(Action::Screenshot) => {
-                self.captures.screenshot(self.timeline.console().picture());
+            Order::Press(Action::Gif) => return self.camera.gif(),
+            Order::Press(Action::Restart) => return self.reload(Some(Reload::Restart)),
+            Order::Press(Action::Replay) => return self.reload(Some(Reload::Replay)),
+            Order::Saved => return self.reload(self.setting.args.reload.mode()),
+            Order::Press(Action::Snap) if self.tape_writer.is_none() => {
+                return self
+                    .setting
+                    .link
+                    .show("Nothing is being recorded: start with --record TAPE");
             }
-            Command::Press(Action::Gif) => self.captures.gif(),
-            Command::Press(Action::Snap) => self.mark_snap(),
-            Command::Press(Action::Restart) => self.load(Reload::Restart),
-            Command::Press(Action::Replay) => self.load(Reload::Replay),
-            Command::Press(action) => self.press_time_control(action),
-            Command::Release(action) => self.transport.release(action),
-            Command::Suspend(on) => self.transport.suspended = on,
-            Command::Pick(_) | Command::Reset | Command::TakeOver => {
-                self.feed.obey(command);
-                self.resume();
+            Order::Press(Action::Snap) => Command::Mark,
+            Order::Press(Action::Stats) => Command::Stats,
+            Order::Press(Action::Slow) => Command::Slow,
+            Order::Press(Action::Pause) => Command::Pause,
+            Order::Press(Action::Rewind) => Command::Hold(Direction::Back),
+            Order::Press(Action::Forward) => {
+                self.setting.link.controls().settle();
+                Command::Hold(Direction::Forward)
             }
-            Command::Saved => self.load(self.args.window.reload),
-            Command::Quit => {}
-        }
+            Order::Release(Action::Rewind) => Command::LetGo(Direction::Back),
+            Order::Release(Action::Forward) => Command::LetGo(Direction::Forward),
+            Order::Session(command) => command,
+            Order::Press(_) | Order::Release(_) | Order::Quit => return,
+        };
+        self.session.obey(command, &mut |captured| self.setting.link.controls().sample(captured));
     }
 
-    /// Runs one frame, and says whether it was finished. If not, it has been undone.
-    fn tick(&mut self, retraces: bool) -> bool {
-        let console = self.timeline.console();
-        let input = self.feed.next(console, retraces, &self.link);
-        self.link.set_running(console.interrupter());
-        self.stopwatch.run(true);
-        let ticked = self.timeline.tick(&input);
-        let console = self.timeline.console_mut();
-        self.watcher.iter_mut().for_each(|watcher| watcher.add(console.cart().files()));
-        let events = console.take_events();
-        match ticked {
-            // It will be run again, and trace again then.
-            Err(error) if error.kind == ErrorKind::Interrupted => {
-                tell_interruption(&error, &self.link);
-                self.feed.take_back(input);
-                return false;
+    fn reload(&mut self, mode: Option<Reload>) {
+        let Some(mode) = mode else { return };
+        let loaded = self.setting.load();
+        loaded.iter().for_each(|cart| self.newest = cart.clone());
+        self.session
+            .reload(loaded, mode, &mut |captured| self.setting.link.controls().sample(captured));
+    }
+
+    /// Fails if the recording has ended, and could not be written.
+    fn pass_on_notices(&mut self) -> Result<(), Failure> {
+        let (Setting { launch, link, .. }, mut recorded) = (&self.setting, Ok(()));
+        for notice in self.session.take_notices() {
+            match notice {
+                Notice::Trace(message) => output::trace(&message),
+                Notice::Warning(text) => link.warn(text),
+                Notice::Error(report) => output::error(&report),
+                Notice::News(text) => link.tell(text),
+                Notice::Hint(text) => link.show(text),
+                Notice::Saved(slots) => self.save_file.iter_mut().for_each(|it| it.update(*slots)),
+                Notice::Recorded(take) => {
+                    self.tape_writer.iter().for_each(|it| it.write(&take, launch))
+                }
+                Notice::RecordingEnded(cause) => {
+                    recorded = self.tape_writer.take().map_or(Ok(()), |it| it.finish(cause, link));
+                }
+                _ => {}
             }
-            Err(error) => {
-                report(events, &self.link);
-                self.recording.iter_mut().for_each(|recording| recording.note_crash(input));
-                self.crash = Some(problem(error));
-                return false;
-            }
-            Ok(()) => report(events, &self.link),
         }
-        self.save_file.iter_mut().for_each(|file| file.update(console.saved()));
-        self.recording.iter_mut().for_each(|recording| recording.note_frame(console.frame()));
-        if let Some(shown) = &mut self.stats {
-            // Averaged, as figures that change 60 times a second cannot be read.
-            let last = console.stats();
-            shown.lua = (shown.lua * 15 + last.lua) / 16;
-            shown.drawing = (shown.drawing * 15 + last.drawing) / 16;
-            shown.heap = last.heap;
-        }
-        true
-    }
-
-    pub fn view(&self) -> View {
-        let console = self.timeline.console();
-        View {
-            picture: console.picture().clone(),
-            pointer: console.pointer(),
-            keys_read: console.asked().keys,
-            labels: self.labels.clone(),
-            frame: console.frame(),
-            motion: self.motion(),
-            history: (self.timeline.earliest(), console.frame() + self.feed.frames_ahead()),
-            stats: self.stats.map(|stats| (stats, self.timeline.history_size())),
-            is_recording: self.recording.is_some(),
-            plays_tape: self.feed.plays_tape(),
-            crash: self.crash.clone(),
-            refusal: self.refusal.clone(),
-        }
+        recorded
     }
 }
-
-fn new_timeline(args: &RunArgs, cart: &Cart, options: &Options) -> Result<Timeline, CartError> {
-    let budget = (args.window.history as usize).saturating_mul(1 << 20);
-    Ok(Timeline::new(Console::new(cart, options.clone())?, budget))
-}
-
-fn labels(cart: &Cart, args: &RunArgs) -> Arc<Labels> {
-    let file_name = || args.cart.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let menu = cart.tag("menu").unwrap_or_default();
-    Arc::new(Labels {
-        title: cart.tag("title").unwrap_or_else(file_name),
-        menu: menu.split(' ').filter(|label| !label.is_empty()).map(String::from).collect(),
-    })
-}
-
-fn report(events: Vec<Event>, link: &Link) {
-    for event in events {
-        match event {
-            Event::Trace(message) => output::trace(&message),
-            Event::Warning(message) => link.warn(message),
-            _ => {}
-        }
-    }
-}
-
-/// Says where the cart was when it was stopped, which is no error: it may only have been slow.
-fn tell_interruption(error: &CartError, link: &Link) {
-    let what = if error.frame > 0 { format!("frame {}", error.frame) } else { "the reload".into() };
-    let at = error.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
-    link.tell(format!("interrupted {what}{}", at.unwrap_or_default()));
-}
-
-/// Prints the error, and keeps it for the screen.
-fn problem(error: CartError) -> Problem {
-    output::error(&error.to_string());
-    Problem::Cart(Arc::new(error))
-}
-
-#[cfg(test)]
-mod tests;

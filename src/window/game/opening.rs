@@ -3,13 +3,16 @@
 
 use std::path::PathBuf;
 
-use cartwheel::{Cart, LoadError};
+use cartwheel::LoadError;
+use cartwheel::session::View;
 
-use super::Game;
-use crate::cli::{Failure, RunArgs, output};
-use crate::window::args::Reload;
+use super::{Game, Setting};
+use crate::front::args::Launch;
+use crate::front::{Failure, output};
+use crate::window::args::WindowArgs;
 use crate::window::controls::bindings::{Action, Bindings};
-use crate::window::link::{Command, Commands, Link, View};
+use crate::window::link::{Link, Order, Orders};
+use crate::window::sound::Speaker;
 use crate::window::watch::Watcher;
 
 pub enum Opening<'a> {
@@ -17,41 +20,32 @@ pub enum Opening<'a> {
     Waiting(Box<Setting<'a>>, LoadError),
 }
 
-/// All that a game needs beside its cart.
-pub struct Setting<'a> {
-    pub args: &'a RunArgs,
-    pub bindings: Bindings,
-    /// The folder that saved games are under.
-    pub data: Option<PathBuf>,
-    pub link: Link,
-    pub watcher: Option<Watcher>,
-}
-
 impl<'a> Opening<'a> {
     /// Loads all that the run needs, and runs nothing yet.
     pub fn new(
-        args: &'a RunArgs,
+        launch: &'a Launch,
+        args: &'a WindowArgs,
         bindings: &Bindings,
         data: Option<PathBuf>,
         link: Link,
     ) -> Result<Self, Failure> {
-        let watcher = (args.window.reload != Reload::Off).then(|| {
+        let watcher = args.reload.mode().map(|_| {
             let link = link.clone();
-            Watcher::start(move || link.send(Command::Saved))
+            Watcher::start(move || link.send(Order::Saved))
         });
-        Self::attempt(Setting { args, bindings: bindings.clone(), data, link, watcher }, true)
+        Self::attempt(
+            Setting { launch, args, bindings: bindings.clone(), data, link, watcher },
+            true,
+        )
     }
 
     fn attempt(mut setting: Setting<'a>, is_first: bool) -> Result<Self, Failure> {
-        let args = setting.args;
-        let loaded = Cart::load_with(&args.cart, &args.files.load_options());
-        let files = loaded.as_ref().map_or_else(LoadError::files, Cart::files);
-        setting.watcher.iter_mut().for_each(|watcher| watcher.add(files.clone()));
+        let (args, loaded) = (&setting.launch.args, setting.load());
         let can_wait = setting.watcher.is_some() && args.cart.is_file();
         match loaded {
             Ok(cart) => {
                 cart.warnings().iter().for_each(|warning| output::warn(warning));
-                Ok(Self::Ready(Game::new(setting, &cart)?.into()))
+                Ok(Self::Ready(Game::new(setting, cart)?.into()))
             }
             Err(error) if !is_first || can_wait && error.is_mendable() => {
                 output::error(&error.to_string());
@@ -63,22 +57,22 @@ impl<'a> Opening<'a> {
 
     pub fn view(&self) -> View {
         match self {
-            Self::Ready(game) => game.view(),
-            Self::Waiting(setting, error) => View::of_unloaded(&setting.args.cart, error),
+            Self::Ready(game) => game.session.view(),
+            Self::Waiting(setting, error) => View::of_unloaded(&setting.launch.args.cart, error),
         }
     }
 
-    /// The game, once there is one. `None` if the window is closed first.
-    pub fn wait(mut self, commands: &Commands) -> Result<Option<Game<'a>>, Failure> {
+    /// Plays the game, once there is one, until it ends or the window is closed.
+    pub fn play(mut self, commands: &Orders, speaker: &Speaker) -> Result<(), Failure> {
         loop {
             let setting = match self {
-                Self::Ready(game) => return Ok(Some(*game)),
+                Self::Ready(game) => return game.run(commands, speaker),
                 Self::Waiting(setting, _) => setting,
             };
             loop {
                 match commands.next(None) {
-                    None | Some(Command::Quit) => return Ok(None),
-                    Some(Command::Saved | Command::Press(Action::Restart | Action::Replay)) => {
+                    None | Some(Order::Quit) => return Ok(()),
+                    Some(Order::Saved | Order::Press(Action::Restart | Action::Replay)) => {
                         break;
                     }
                     Some(_) => {}

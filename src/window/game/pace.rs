@@ -1,11 +1,9 @@
-//! When frames are due, whatever the monitor's rate; and the clock that stands still in a pause.
+//! When frames are due, whatever the monitor's rate.
 
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::window::lock;
+use cartwheel::session::FRAME;
 
-pub const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// The most frames that run back to back to make up for a stall. The rest of it is forgiven.
 const CATCH_UP: u32 = 4;
 
@@ -21,24 +19,6 @@ impl Pace {
         let due = now - late.min(FRAME * CATCH_UP);
         self.next = due + period;
         Some(due)
-    }
-}
-
-/// Real time, counted only while the game runs.
-#[derive(Clone, Default)]
-pub struct Stopwatch(Arc<Mutex<(Duration, Option<Instant>)>>);
-
-impl Stopwatch {
-    pub fn run(&self, on: bool) {
-        let (counted, since) = &mut *lock(&self.0);
-        let now = Instant::now();
-        *counted += since.map_or(Duration::ZERO, |since| now - since);
-        *since = on.then_some(now);
-    }
-
-    pub fn read(&self) -> Duration {
-        let (counted, since) = *lock(&self.0);
-        counted + since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 }
 
@@ -66,16 +46,5 @@ mod tests {
         let start = Instant::now();
         let late = start + Duration::from_secs(9);
         assert_eq!(beats(&mut Pace { next: start }, late), 1 + CATCH_UP as usize);
-    }
-
-    #[test]
-    fn a_stopped_stopwatch_stands_still() {
-        let watch = Stopwatch::default();
-        watch.run(true);
-        std::thread::sleep(Duration::from_millis(2));
-        watch.run(false);
-        let stopped_at = watch.read();
-        std::thread::sleep(Duration::from_millis(2));
-        assert!(stopped_at >= Duration::from_millis(2) && watch.read() == stopped_at);
     }
 }

@@ -4,9 +4,10 @@
 
 mod stream;
 
+use parking_lot::Mutex;
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -17,8 +18,7 @@ use maudio::context::ContextBuilder;
 use maudio::device::Device;
 use maudio::device::device_builder::{DeviceBuilder, DeviceBuilderOps};
 
-use super::lock;
-use crate::cli::output;
+use crate::front::output;
 use stream::Stream;
 
 /// A device that asks for nothing for this long is gone. With no samples for this long, it is
@@ -60,14 +60,14 @@ impl Speaker {
     /// Plays one frame's samples. `due` is when the frame should have run, which has less jitter
     /// than when it did.
     pub fn play(&self, samples: &[i16], due: Instant) {
-        lock(&self.shared.stream).push(samples, due.saturating_duration_since(self.shared.origin));
+        self.shared.stream.lock().push(samples, due.saturating_duration_since(self.shared.origin));
         if self.shared.resting.load(Relaxed) {
             self.keeper.unpark();
         }
     }
 
     pub fn set_volume(&self, percent: u8) {
-        lock(&self.shared.stream).volume = gain(percent);
+        self.shared.stream.lock().volume = gain(percent);
     }
 }
 
@@ -87,7 +87,7 @@ impl Shared {
     }
 
     fn is_idle(&self) -> bool {
-        lock(&self.stream).idle_for(self.origin.elapsed()) > PATIENCE
+        self.stream.lock().idle_for(self.origin.elapsed()) > PATIENCE
     }
 
     fn wait_for_samples(&self) {
@@ -159,7 +159,7 @@ fn open_device(shared: &Arc<Shared>, try_alsa: bool) -> MaResult<Device<i16>> {
         .fixed_callback_size(false)
         .with_callback(move |_, output| {
             shared.alive.store(true, Relaxed);
-            lock(&shared.stream).pull(output, shared.origin.elapsed());
+            shared.stream.lock().pull(output, shared.origin.elapsed());
         })?;
     device.device_start()?;
     Ok(device)

@@ -83,7 +83,7 @@ pub struct Pads {
 struct Pad {
     id: usize,
     state: PadState,
-    /// Controls that the cart does not see until they have been let go.
+    /// Devices that the cart does not see until they have been let go.
     withheld: u32,
 }
 

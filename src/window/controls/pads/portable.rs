@@ -12,7 +12,7 @@ pub fn listen(report: impl Fn(PadEvent) + Clone + Send + 'static) {
     std::thread::spawn(move || {
         let mut gilrs = match Gilrs::new() {
             Ok(gilrs) => gilrs,
-            Err(error) => return crate::cli::output::warn(&format!("no gamepads: {error}")),
+            Err(error) => return crate::front::output::warn(&format!("no gamepads: {error}")),
         };
         for (id, pad) in gilrs.gamepads() {
             report(PadEvent::Plugged { id: id.into(), name: pad.name().to_owned() });

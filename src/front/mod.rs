@@ -1,0 +1,13 @@
+//! What the command line and the window share: flags, the terminal, exit codes, and the files that
+//! both write.
+
+pub mod args;
+mod failure;
+pub mod gif;
+pub mod interrupt;
+pub mod output;
+pub mod overwrite;
+pub mod suggest;
+
+pub use failure::Failure;
+pub use interrupt::interrupted;

@@ -1,0 +1,146 @@
+//! Standard output and error. Nothing here panics on a closed pipe, or lets a cart steer a terminal.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use cartwheel::files::{printable, without_log_commands};
+use clap::builder::styling::{AnsiColor, Style, Styles};
+use parking_lot::{Mutex, MutexGuard};
+
+use super::Failure;
+
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub const HELP_STYLES: Styles =
+    Styles::styled().header(GREEN).usage(GREEN).literal(AnsiColor::Cyan.on_default().bold());
+
+const BUFFER_SIZE: usize = 64 << 10;
+/// How long output may wait for more to join it.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+struct Stdout {
+    is_terminal: bool,
+    pending: Vec<u8>,
+    pending_since: Option<Instant>,
+    /// The first failed write. Nothing is written after it.
+    error: Option<io::Error>,
+}
+
+fn stdout() -> MutexGuard<'static, Stdout> {
+    static STDOUT: LazyLock<Mutex<Stdout>> = LazyLock::new(|| {
+        let is_terminal = io::stdout().is_terminal();
+        Mutex::new(Stdout { is_terminal, pending: Vec::new(), pending_since: None, error: None })
+    });
+    STDOUT.lock()
+}
+
+impl Stdout {
+    fn line(&mut self, bytes: &[u8]) {
+        self.pending.extend_from_slice(bytes);
+        self.pending.push(b'\n');
+        self.pending_since.get_or_insert_with(Instant::now);
+        if self.pending.len() >= BUFFER_SIZE {
+            self.write_out();
+        }
+    }
+
+    fn write_out(&mut self) {
+        if self.pending_since.take().is_some() && self.error.is_none() {
+            let mut out = io::stdout().lock();
+            self.error = out.write_all(&self.pending).and_then(|()| out.flush()).err();
+        }
+        self.pending.clear();
+    }
+
+    fn status(&self) -> Result<(), Failure> {
+        match &self.error {
+            Some(cause) => Err(Failure::cannot_write(Path::new("to standard output"), cause)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Queues a `trace` message: byte for byte, except that a terminal gets no control sequences.
+pub fn trace(message: &[u8]) {
+    let mut out = stdout();
+    if out.is_terminal {
+        out.line(printable(&String::from_utf8_lossy(message)).as_bytes());
+    } else {
+        out.line(message);
+    }
+}
+
+/// Prints a line at once. Users' text in it must have passed through `printable`.
+pub fn print(line: impl Display) {
+    static COLOURED: LazyLock<bool> =
+        LazyLock::new(|| AutoStream::auto(io::stdout()).current_choice() != ColorChoice::Never);
+    let line = line.to_string();
+    let line = if *COLOURED { line } else { anstream::adapter::strip_str(&line).to_string() };
+    let mut out = stdout();
+    out.line(without_log_commands(&line).as_bytes());
+    out.write_out();
+}
+
+/// Writes what is queued. Fails if any write so far has.
+pub fn flush() -> Result<(), Failure> {
+    let mut out = stdout();
+    out.write_out();
+    out.status()
+}
+
+/// Like [`flush`], but cheap enough for every frame of a run at full speed.
+pub fn flush_soon() -> Result<(), Failure> {
+    let mut out = stdout();
+    if out.pending_since.is_some_and(|since| since.elapsed() > PATIENCE) {
+        out.write_out();
+    }
+    out.status()
+}
+
+/// A line on standard error that is neither a warning nor an error.
+pub fn tell(message: &str) {
+    let line = without_log_commands(&printable(message)) + "\n";
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
+pub fn warn(message: &str) {
+    labelled(YELLOW, "warning", message);
+}
+
+pub fn error(message: &str) {
+    labelled(RED, "error", message);
+}
+
+fn labelled(style: Style, label: &str, message: &str) {
+    stdout().write_out();
+    let line = format!("{style}{label}:{style:#} {}\n", without_log_commands(&printable(message)));
+    // With standard error gone there is nowhere left to complain.
+    let _ = anstream::stderr().write_all(line.as_bytes());
+}
+
+/// `path` as one word of a shell command that the user can paste.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
+    match cfg!(windows) {
+        true => format!("\"{text}\""),
+        // It fails only for a zero byte, which no path has.
+        false => shlex::try_quote(&text).unwrap_or_default().into_owned(),
+    }
+}
+
+/// The command that opens the window at `frame` of `tape`.
+pub fn window_command(cart: &Path, tape: &Path, frame: u64) -> String {
+    let (cart, tape) = (shell_word(cart), shell_word(tape));
+    printable(&format!("cartwheel run {cart} --input {tape} --stop-at {frame}"))
+}
+
+/// `1 test`, `2 tests`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,107 @@
+//! The one rule for what an output may replace. Every file whose name the user chooses passes it.
+//!
+//! An output replaces a file only if the command does not read it, no other output has its name,
+//! and it could be an earlier output of the same kind. So a flag whose value was forgotten, or a slip
+//! of the shell's completion, costs no cart, module, art, test or golden. [`WholeFile`] adds that a
+//! read-only file is never replaced.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use cartwheel::Cart;
+use cartwheel::files::{WholeFile, read_limited};
+
+use super::Failure;
+
+/// How every report of `cartwheel test` starts.
+pub const REPORT_OPENING: &str = "<!doctype html>\n<!-- cartwheel test report -->\n";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputKind {
+    Cart,
+    Tape,
+    Screenshot,
+    Report,
+    /// A digest, a sound, an animation, JUnit XML or an executable.
+    Other,
+}
+
+/// The files that a command reads, and the outputs that it has claimed so far.
+pub struct Outputs {
+    read: Vec<PathBuf>,
+    claimed: Vec<PathBuf>,
+}
+
+fn real(path: &Path) -> PathBuf {
+    soft_canonicalize::soft_canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+impl Outputs {
+    pub fn sparing(read: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { read: read.into_iter().chain(env::current_exe()).collect(), claimed: Vec::new() }
+    }
+
+    /// Starts the file at `path`, if the rule allows it.
+    pub fn create(&mut self, path: &Path, kind: OutputKind) -> Result<WholeFile, Failure> {
+        let allowed = self.claim(path, kind).map_err(|reason| Failure::cannot_write(path, reason));
+        allowed.and_then(|()| WholeFile::create(path).map_err(|it| Failure::cannot_write(path, it)))
+    }
+
+    fn claim(&mut self, path: &Path, kind: OutputKind) -> Result<(), String> {
+        // A pipe or a device is written to, and not replaced.
+        if path.exists() && !path.is_file() {
+            return Ok(());
+        }
+        let file = real(path);
+        if self.claimed.contains(&file) {
+            return Err("two outputs have that name".into());
+        }
+        if file.is_file() && self.read.iter().any(|read| real(read) == file) {
+            return Err("this command reads it; choose another name".into());
+        }
+        if let Some(what) = other_kind(&file, kind) {
+            return Err(format!(
+                "that would replace {what}; choose another name, or delete it first"
+            ));
+        }
+        self.claimed.push(file);
+        Ok(())
+    }
+}
+
+/// What the existing `file` is, if it is something that people make or commit, and not of this `kind`.
+fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
+    fs::metadata(file).ok().filter(|about| about.len() > 0)?;
+    let extension = |path: &Path| Some(path.extension()?.to_str()?.to_lowercase());
+    let bytes = || read_limited(file, 16 << 20, "a file").unwrap_or_default();
+    if file.parent().and_then(extension).is_some_and(|it| it == "golden") {
+        return Some("a golden");
+    }
+    if kind == OutputKind::Report {
+        return (!bytes().starts_with(REPORT_OPENING.as_bytes())).then_some("a page of your own");
+    }
+    match (extension(file)?.as_str(), kind) {
+        // A built cart always spells out its palette, and has its art within it.
+        ("lua", OutputKind::Cart) => {
+            let has_palette = memchr::memmem::find(&bytes(), b"\n-- <PALETTE>").is_some();
+            let stands_alone = Cart::load(file).is_ok_and(|cart| cart.files().len() == 1);
+            (!has_palette || !stands_alone).then_some("Lua code that is no built cart")
+        }
+        ("png", OutputKind::Cart) => {
+            Cart::load(file).is_err().then_some("a picture that is no cart")
+        }
+        ("png", OutputKind::Screenshot) => {
+            let size = image::image_dimensions(file).ok()?;
+            (![(240, 136), (256, 144)].contains(&size)).then_some("a picture that is no screenshot")
+        }
+        ("tic", OutputKind::Cart) | ("tape" | "replay", OutputKind::Tape) => None,
+        ("lua" | "script", _) => Some("Lua code"),
+        ("tic", _) => Some("a cart"),
+        ("png", _) => Some("a picture"),
+        ("csv" | "tmx" | "tmj" | "tsx" | "tsj", _) => Some("a map"),
+        ("tape", _) => Some("a tape"),
+        ("toml", _) => Some("a config file"),
+        ("pmem", _) => Some("a saved game"),
+        _ => None,
+    }
+}

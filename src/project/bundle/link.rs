@@ -1,0 +1,74 @@
+//! Joining a cart's code and its modules into one piece of Lua.
+//!
+//! The cart's code comes first, so that its header and line numbers stay as they are, and jumps
+//! over itself to set up a searcher for the modules. These are strings, loaded under their own file
+//! names when first required, just as from disk. The set-up makes no table: `pairs` visits table
+//! keys in an order that follows from how many were made before.
+
+use std::collections::BTreeMap;
+
+use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
+use super::gather::Gathered;
+use crate::cart::built::{self, times_built};
+use crate::cart::header::is_defold_script;
+use crate::cart::tokens::code_tokens;
+use crate::project::art::art_tags;
+
+/// What follows the value of an art tag once its file is built in, and so stops it counting.
+pub(super) const BUILT_IN: &str = " (built in)";
+
+/// A built cart does not look on disk, where its author alone would find what it lacks.
+const GIVE_UP: &[u8] = br#"
+if not file then return "\n\tno module '" .. name .. "' was built into this cart" end"#;
+const SEARCH_ON: &[u8] = b"\nif not file then return search_on(name) end";
+const LOAD: &[u8] = b"\nreturn assert(load(source, \"@\" .. file)), file\n";
+
+pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
+    let mut code = without_false_sections(&plain_line_ends(code));
+    let tag_ends: Vec<usize> = art_tags(&code).iter().map(|tag| tag.span.end).collect();
+    for end in tag_ends.into_iter().rev() {
+        code.splice(end..end, BUILT_IN.bytes());
+    }
+    if !modules.is_empty() {
+        reopen(&mut code);
+        let first = code_tokens(&code).next().map_or(0, |token| token.span.start);
+        code.splice(first..first, built::OPENING.iter().copied());
+        code.extend(searcher(modules));
+    }
+    if is_defold_script(&code) {
+        code.extend(b"\n-- A cart for TIC-80, not a Defold script.\n");
+    }
+    code
+}
+
+fn searcher(modules: &Gathered) -> Vec<u8> {
+    let mut files = BTreeMap::<_, Vec<Vec<u8>>>::new();
+    for (name, module) in modules {
+        let test = [b"name == ", &quoted(name.as_bytes())[..]].concat();
+        files.entry((&module.relative, &module.source)).or_default().push(test);
+    }
+    let mut lua = b"
+end do return end
+
+-- The modules that this cart requires, built in by cartwheel.
+::cartwheel_modules:: do
+local assert, load, search_on = assert, load, package.searchers[2]
+package.searchers[2] = function(name)
+local file, source
+"
+    .to_vec();
+    for ((file, source), tests) in files {
+        let (tests, file) = (tests.join(&b" or "[..]), quoted(file.as_bytes()));
+        let parts: [&[u8]; 7] =
+            [b"\nif ", &tests, b" then file, source = ", &file, b", ", &literal(source), b" end\n"];
+        lua.extend(parts.concat());
+    }
+    [&lua, GIVE_UP, LOAD, built::ENDING].concat()
+}
+
+/// Lets code that was built before find modules besides its own, so that work on it can go on.
+pub(super) fn reopen(code: &mut Vec<u8>) {
+    if let Some(at) = memchr::memmem::rfind(code, GIVE_UP).filter(|_| times_built(code) > 0) {
+        code.splice(at..at + GIVE_UP.len(), SEARCH_ON.iter().copied());
+    }
+}

@@ -1,0 +1,62 @@
+/* What reloading needs that Lua's API lacks. Its callers are compiled.rs and patch.rs. */
+
+/* Collects all garbage, running no finalizer, then holds the collector off altogether. Until the
+   thaw every object is white and none is freed, so pointers may be kept and stored freely. */
+int cw_freeze(lua_State *L) {
+  int was_running = G(L)->gcrunning;
+  luaC_fullgc(L, 1);
+  G(L)->gcrunning = 0;
+  G(L)->version = NULL; /* without it Lua tries no emergency collection */
+  return was_running;
+}
+
+void cw_thaw(lua_State *L, int was_running) {
+  G(L)->gcrunning = was_running;
+  G(L)->version = lua_version(NULL);
+}
+
+UpVal *cw_new_cell(lua_State *L, int is_top_level) {
+  UpVal *cell = luaM_new(L, UpVal);
+  cell->refcount = 0;
+  cell->serial = is_top_level ? next_serial(L, SERIAL_TOP_CELL) : next_serial(L, SERIAL_CELL);
+  cell->v = &cell->u.value;
+  setnilvalue(cell->v);
+  return cell;
+}
+
+/* Without a `proto`, the closure only keeps its cells alive, and cannot be called. */
+LClosure *cw_new_closure(lua_State *L, Proto *proto, UpVal *const *cells, int count) {
+  LClosure *closure = luaF_newLclosure(L, count);
+  closure->p = proto;
+  while (count--) (closure->upvals[count] = cells[count])->refcount++;
+  return closure;
+}
+
+void cw_dump(lua_State *L, const Proto *proto, lua_Writer writer, void *data) {
+  luaU_dump(L, proto, writer, data, 0);
+}
+
+/* Notes the chunk, name and value of each local of a top level that is about to return. Otherwise
+   one that no function uses would look deleted. */
+static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
+  TValue list, item;
+  const char *name;
+  int n;
+  setivalue(&item, G(L)->hosting.top_locals);
+  list = *luaH_get(hvalue(&G(L)->l_registry), &item);
+  for (n = 1; (name = luaF_getlocalname(proto, n, pc)) != NULL; n++) {
+    lua_Integer end = luaH_getn(hvalue(&list));
+    TValue *value = L->ci->u.l.base + n - 1;
+    int part;
+    /* The slots are made first, so that no collection comes between a string and its anchor. */
+    setbvalue(&item, 0);
+    for (part = 1; part <= 4; part++) luaH_setint(L, hvalue(&list), end + part, &item);
+    for (part = 1; part <= 4; part++) {
+      if (part <= 2) setsvalue(L, &item, part == 1 ? proto->source : luaS_new(L, name))
+      else if (part == 3) setbvalue(&item, !ttisnil(value))
+      else if (!ttisnil(value)) item = *value;
+      luaH_setint(L, hvalue(&list), end + part, &item);
+      luaC_barrierback(L, hvalue(&list), &item);
+    }
+  }
+}

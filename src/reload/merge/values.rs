@@ -1,0 +1,93 @@
+//! Applying the values that the author changed, and no others: variables, fields and list items.
+
+use std::collections::BTreeMap;
+
+use super::plan::{Planner, Write};
+use super::splice::Splice;
+use crate::lua::graph::{Id, Kind, Table, Value};
+
+impl Planner<'_> {
+    pub fn merge_values(&mut self) {
+        let (old, new, live) = (&self.old.graph, &self.new.graph, self.live);
+        for (id, object) in old.objects.iter().enumerate() {
+            let Some((is, target)) = self.pairing.new_of[id].zip(self.live_of_old[id]) else {
+                continue;
+            };
+            match (&object.kind, &new.objects[is].kind, &live.objects[target].kind) {
+                (Kind::Table(was), Kind::Table(is), Kind::Table(now)) => {
+                    self.merge_table(was, is, now, target)
+                }
+                (Kind::Cell { value: was, .. }, Kind::Cell { value: is, .. }, _) => {
+                    if let Some(value) = self.if_edited(was, is) {
+                        self.plan.writes.push(Write::Cell { cell: target, value });
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn if_edited(&mut self, was: &Value, is: &Value) -> Option<Value> {
+        if self.pairing.is_unchanged(was, is) {
+            return None;
+        }
+        // Functions are counted by their bodies.
+        let is_function = matches!(self.new.graph.kind(is), Some(Kind::Closure { .. }));
+        self.plan.summary.values += usize::from(
+            !is_function || is.id().is_some_and(|id| self.pairing.old_of[id].is_some()),
+        );
+        Some(self.bring(is))
+    }
+
+    /// A value of the old version as a live one, if it is still there.
+    pub fn live_value(&self, old: &Value) -> Option<Value> {
+        old.id().map_or(Some(old.clone()), |id| self.live_of_old[id].map(Value::Object))
+    }
+
+    fn merge_table(&mut self, was: &Table, is: &Table, now: &Table, table: Id) {
+        let splice = Splice::between(was, is, |a, b| self.pairing.is_unchanged(a, b))
+            .filter(|_| now.is_list());
+        let is_spliced = |key: &Value| splice.is_some() && matches!(key, Value::Integer(_));
+        let translate = |key: &Value, ids: &[Option<Id>]| {
+            key.id().map_or(Some(key.clone()), |id| ids[id].map(Value::Object))
+        };
+
+        for (key, value) in was.entries.iter().filter(|(key, _)| !is_spliced(key)) {
+            let is_deleted =
+                translate(key, &self.pairing.new_of).is_none_or(|key| *is.get(&key) == Value::Nil);
+            if is_deleted
+                && let Some(key) =
+                    self.live_value(key).filter(|key| self.goes(key, value, now.get(key)))
+            {
+                self.plan.summary.values += usize::from(!self.is_function(value));
+                self.set_field(table, key, Value::Nil);
+            }
+        }
+        let is_globals = self.live.globals().id() == Some(table);
+        let carried = if is_globals { self.former_locals() } else { BTreeMap::new() };
+        for (key, value) in is.entries.iter().filter(|(key, _)| !is_spliced(key)) {
+            let before =
+                translate(key, &self.pairing.old_of).map_or(&Value::Nil, |key| was.get(&key));
+            if !carried.contains_key(key)
+                && let Some(value) = self.if_edited(before, value)
+            {
+                let key = self.bring(key);
+                self.set_field(table, key, value);
+            }
+        }
+        for (name, value) in carried {
+            self.set_field(table, name, value);
+        }
+        if let Some(splice) = &splice {
+            self.merge_list([was, is, now].map(Table::sequence), splice, table);
+        }
+        if let Some(value) = self.if_edited(&was.metatable, &is.metatable) {
+            self.plan.writes.push(Write::Metatable { table, value });
+        }
+    }
+
+    pub fn is_function(&self, old: &Value) -> bool {
+        matches!(old, Value::Builtin(..))
+            || matches!(self.old.graph.kind(old), Some(Kind::Closure { .. } | Kind::Native { .. }))
+    }
+}

@@ -1,0 +1,279 @@
+//! One play of one cart: where its input comes from, its past, its recording, edits to it, and errors.
+//!
+//! A [`Session`] is what every front end drives. It takes commands and input, and gives back a
+//! picture, samples and [`Notice`]s. It has no window, file or timer of its own.
+//!
+//! A program that wants frames as fast as they come calls [`Session::step`]:
+//!
+//! ```
+//! use cartwheel::session::{Notice, Session, SessionSettings};
+//! use cartwheel::{Cart, Input, Options};
+//!
+//! let cart = Cart::from_bytes("once.lua", b"function TIC() trace 'hi' exit() end")?;
+//! let mut session = Session::new(&cart, Options::default(), SessionSettings::default())?;
+//! while !session.has_ended() {
+//!     session.step(Input::default())?;
+//! }
+//! assert!(matches!(&session.take_notices()[..], [Notice::Trace(text)] if text == b"hi"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! One that plays for a person calls [`Session::beat`] once in each [`Session::period`], passes on
+//! [`Command`]s and saves, and shows the [`View`]. There an error stops the game, and not the program.
+
+mod edits;
+mod feed;
+mod messages;
+mod recording;
+mod stopwatch;
+pub(crate) mod timeline;
+mod transport;
+mod view;
+
+use std::sync::Arc;
+
+pub use edits::Reload;
+pub use messages::{Command, Direction, Notice, Setback, Take};
+pub use transport::FRAME;
+pub use view::{Labels, Motion, View};
+
+use crate::watchdog::Services;
+use crate::{Cart, CartError, Console, ErrorKind, Event, Input, Options, Stats, Tape};
+use edits::Rerun;
+use feed::Feed;
+use recording::Recording;
+use stopwatch::Stopwatch;
+use timeline::Timeline;
+use transport::Transport;
+
+/// Gives the player's input for the next frame. It is told whether the cart has captured the pointer.
+pub type LiveInput<'a> = &'a mut dyn FnMut(bool) -> Input;
+
+/// How a [`Session`] plays. By default it keeps no past, and plays the input that it is given.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct SessionSettings {
+    /// Input to play in place of the player's, who takes over once it has ended.
+    pub tape: Option<Arc<Tape>>,
+    /// The session ends after this frame.
+    pub last_frame: Option<u64>,
+    /// The bytes that the past may take. Rewinding, replaying, recording and going on after an error
+    /// all need a past.
+    pub history: Option<usize>,
+    /// A frame to run to at full speed, and pause on.
+    pub stop_at: Option<u64>,
+    /// Whether to give [`Notice::Recorded`].
+    pub records: bool,
+    /// Whether `time()` counts real time, pauses left out. The play cannot be repeated then.
+    pub counts_real_time: bool,
+    /// Whether to drop traces and warnings, because nobody reads them.
+    pub is_quiet: bool,
+    /// Adds to the message of an error or a warning what only the front end knows, such as a flag.
+    pub advise: Option<fn(&mut String)>,
+}
+
+/// See the [module](self).
+pub struct Session {
+    settings: SessionSettings,
+    /// How the run in `timeline` began.
+    options: Options,
+    timeline: Timeline,
+    labels: Arc<Labels>,
+    feed: Feed,
+    transport: Transport,
+    stopwatch: Option<Stopwatch>,
+    /// A new run that will replace this one once it has caught up.
+    rerun: Option<Rerun>,
+    crash: Option<Setback>,
+    refusal: Option<Setback>,
+    stats: Option<Stats>,
+    recording: Option<Recording>,
+    /// The `pmem` slots that the front end last heard of.
+    saved: Option<[u32; 256]>,
+    notices: Vec<Notice>,
+}
+
+impl Session {
+    pub(crate) fn hosted(
+        services: Services,
+        cart: &Cart,
+        mut options: Options,
+        settings: SessionSettings,
+    ) -> Self {
+        let stopwatch = settings.counts_real_time.then(|| Stopwatch::new(services.clone()));
+        if let Some(stopwatch) = stopwatch.clone() {
+            options.wall_clock = Some(Arc::new(move || stopwatch.read()));
+        }
+        Self {
+            recording: settings.records.then(|| Recording::new(services.now())),
+            timeline: Timeline::with(
+                Console::hosted(services, cart, options.clone()),
+                settings.history,
+            ),
+            labels: Labels::of(cart).into(),
+            feed: Feed::new(settings.tape.clone()),
+            transport: Transport::new(settings.stop_at),
+            rerun: None,
+            crash: None,
+            refusal: None,
+            stats: None,
+            saved: None,
+            notices: Vec::new(),
+            settings,
+            options,
+            stopwatch,
+        }
+    }
+
+    /// The console at the current frame, with its picture and samples. Its
+    /// [`interrupter`](Console::interrupter) serves for the whole session, restarts included.
+    pub fn console(&self) -> &Console {
+        self.timeline.console()
+    }
+
+    /// The console, to look into or to change. Changes are no part of the past.
+    pub fn console_mut(&mut self) -> &mut Console {
+        self.timeline.console_mut()
+    }
+
+    /// Whether the cart has exited, or the last frame has been played.
+    pub fn has_ended(&self) -> bool {
+        let console = self.console();
+        console.has_exited() || self.settings.last_frame.is_some_and(|last| console.frame() >= last)
+    }
+
+    /// All that there is to tell since the last call, in order.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        let events = self.console_mut().take_events();
+        self.tell_events(events);
+        std::mem::take(&mut self.notices)
+    }
+
+    /// Runs one frame, on the tape's input if one is playing and else on `input`.
+    ///
+    /// # Errors
+    /// If the frame fails. With a past it has then been undone; without, see [`Console::tick`].
+    pub fn step(&mut self, input: Input) -> Result<(), CartError> {
+        self.run_frame(input, false)
+    }
+
+    /// If it `retraces`, a frame that was rewound gets the input that it had.
+    fn run_frame(&mut self, live: Input, retraces: bool) -> Result<(), CartError> {
+        let frame = self.console().frame() + 1;
+        let input = self.feed.next(frame, live, retraces, &mut self.notices);
+        self.run_stopwatch(true);
+        let ticked = self.timeline.tick(&input).map_err(|error| self.advised(error));
+        let events = self.console_mut().take_events();
+        let is_interrupted = ticked.as_ref().is_err_and(|it| it.kind == ErrorKind::Interrupted);
+        if is_interrupted && self.settings.history.is_some() {
+            // The frame will be run again, and will trace again then.
+            self.feed.take_back(input);
+            return ticked;
+        }
+        self.tell_events(events);
+        if let Some(recording) = &mut self.recording {
+            recording.note_frame(frame, ticked.is_err().then_some(input));
+        }
+        ticked?;
+        self.tell_saved();
+        if let Some(shown) = &mut self.stats {
+            // Averaged, as figures that change 60 times a second cannot be read.
+            let last = self.timeline.console().stats();
+            shown.lua = (shown.lua * 15 + last.lua) / 16;
+            shown.drawing = (shown.drawing * 15 + last.drawing) / 16;
+            shown.heap = last.heap;
+        }
+        Ok(())
+    }
+
+    /// Does what the player asks. Stepping forward runs a frame, which is why it may need input.
+    pub fn obey(&mut self, command: Command, live: LiveInput) {
+        match command {
+            Command::Pause => self.toggle_pause(),
+            Command::Slow => self.transport.slow_down(),
+            Command::Hold(direction) => self.start_moving(direction, live),
+            Command::LetGo(direction) => self.transport.let_go(direction),
+            Command::Suspend(on) => self.transport.suspended = on,
+            Command::Pick(_) | Command::Reset | Command::TakeOver => {
+                self.feed.obey(command);
+                self.resume();
+            }
+            Command::Mark => self.mark_frame(),
+            Command::Stats => {
+                let is_on = self.stats.is_none();
+                self.stats = is_on.then(|| self.console().stats());
+                self.console_mut().set_profiling(is_on);
+            }
+        }
+        self.settle();
+    }
+
+    /// Ends the recording, if there is one. The notices then have the last of the session.
+    pub fn finish(&mut self) {
+        self.end_recording(None);
+    }
+
+    /// What follows whatever may have started or stopped the game.
+    fn settle(&mut self) {
+        self.run_stopwatch(self.is_moving() && self.transport.is_playing());
+        self.keep_recording(self.period().is_none());
+    }
+
+    fn run_stopwatch(&self, on: bool) {
+        self.stopwatch.iter().for_each(|stopwatch| stopwatch.run(on));
+    }
+
+    fn advised(&self, mut error: CartError) -> CartError {
+        self.settings.advise.inspect(|advise| advise(&mut error.message));
+        error
+    }
+
+    fn tell_events(&mut self, events: Vec<Event>) {
+        for event in events.into_iter().filter(|_| !self.settings.is_quiet) {
+            self.notices.push(match event {
+                Event::Trace(message) => Notice::Trace(message),
+                Event::Warning(mut message) => {
+                    self.settings.advise.inspect(|advise| advise(&mut message));
+                    Notice::Warning(message)
+                }
+            });
+        }
+    }
+
+    /// Only a person's own play is saved, and never a tape's.
+    fn tell_saved(&mut self) {
+        if self.options.setup.interactive && self.settings.tape.is_none() {
+            let slots = self.console().saved();
+            if self.saved.replace(slots) != Some(slots) {
+                self.notices.push(Notice::Saved(slots.into()));
+            }
+        }
+    }
+
+    /// Tells of the error, and gives it back to be shown. Being interrupted is no error: the cart may
+    /// only have been slow.
+    fn tell_error(&mut self, error: CartError) -> Setback {
+        if error.kind == ErrorKind::Interrupted {
+            let what = if error.frame > 0 {
+                format!("frame {}", error.frame)
+            } else {
+                "the reload".into()
+            };
+            let at = error.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
+            self.notices
+                .push(Notice::News(format!("interrupted {what}{}", at.unwrap_or_default())));
+        } else {
+            self.notices.push(Notice::Error(error.to_string()));
+        }
+        Setback::Cart(error.into())
+    }
+
+    /// Stops the game on an error. After an interruption it goes on.
+    fn stop_on(&mut self, error: CartError) {
+        let is_interrupted = error.kind == ErrorKind::Interrupted;
+        self.crash = Some(self.tell_error(error)).filter(|_| !is_interrupted);
+    }
+}
+
+#[cfg(test)]
+mod tests;

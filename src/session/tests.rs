@@ -1,0 +1,288 @@
+//! Sessions with no window, disk or real clock: tests give the commands and the beats by hand.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::*;
+use Direction::{Back, Forward};
+
+/// A ball that jumps on A, and leaves a trail by chance, so that a picture shows the whole run.
+const JUMPER: &str = "gravity=0.2
+n,y,speed=0,0,0
+function TIC()
+  n=n+1
+  if btnp(4) then speed=3 end
+  speed=speed-gravity y=math.max(0,y+speed)
+  pix(n%240,120-y,math.random(1,15))
+end
+";
+
+fn cart(code: &str) -> Result<Cart, crate::LoadError> {
+    Cart::from_bytes("game.lua", code.as_bytes())
+}
+
+/// A session as a window starts it. Its clock goes on by `tick` whenever it is read.
+fn start_with(code: &str, tick: Duration, change: impl FnOnce(&mut SessionSettings)) -> Session {
+    let reads = AtomicU64::new(0);
+    let clock = Arc::new(move || tick * reads.fetch_add(1, Relaxed) as u32);
+    let mut options = Options { reloadable: true, ..Options::default() };
+    (options.setup.seed, options.setup.interactive) = (5, true);
+    let mut settings = SessionSettings { history: Some(256 << 20), ..Default::default() };
+    change(&mut settings);
+    let services = Services { clock, watchdog: Arc::default() };
+    Session::hosted(services, &cart(code).unwrap(), options, settings)
+}
+
+fn start(code: &str) -> Session {
+    start_with(code, Duration::from_micros(20), |settings| settings.records = true)
+}
+
+/// The last picture of a fresh run of `code`.
+fn headless(code: &str, inputs: impl IntoIterator<Item = Input>) -> u32 {
+    let mut options = Options::default();
+    options.setup.seed = 5;
+    let cart = Cart::from_bytes("game.lua", code.as_bytes()).unwrap();
+    let mut console = Console::new(&cart, options).unwrap();
+    inputs.into_iter().for_each(|input| console.tick(&input).unwrap());
+    console.picture().digest()
+}
+
+fn idle(_: bool) -> Input {
+    Input::default()
+}
+
+impl Session {
+    /// Gives the digest after each beat.
+    fn beats(&mut self, count: usize, buttons: u32) -> Vec<u32> {
+        let beat = |_| {
+            self.beat(&mut |_| Input { buttons, ..Input::default() });
+            self.view().picture.digest()
+        };
+        (0..count).map(beat).collect()
+    }
+
+    /// Twenty frames on the ground, then forty that begin with a jump.
+    fn jump(&mut self) -> Vec<u32> {
+        [self.beats(20, 0), self.beats(3, 1 << 4), self.beats(37, 0)].concat()
+    }
+
+    fn press(&mut self, command: Command) {
+        self.obey(command, &mut idle);
+    }
+
+    fn tap(&mut self, direction: Direction, times: usize) {
+        for _ in 0..times {
+            self.press(Command::Hold(direction));
+            self.press(Command::LetGo(direction));
+        }
+    }
+
+    fn save(&mut self, code: &str, mode: Reload) {
+        self.reload(cart(code), mode, &mut idle);
+        while self.rerun.is_some() {
+            self.beat(&mut idle);
+        }
+    }
+
+    /// The last take, and what ended the recording.
+    fn recorded(&mut self) -> (Take, Option<&'static str>) {
+        self.finish();
+        let notices = self.take_notices();
+        let ending = notices.windows(2).find_map(|pair| match pair {
+            [Notice::Recorded(take), Notice::RecordingEnded(cause)] => {
+                Some((*take.clone(), *cause))
+            }
+            _ => None,
+        });
+        ending.unwrap()
+    }
+
+    fn at(&self) -> (u64, u32) {
+        (self.view().frame, self.view().picture.digest())
+    }
+}
+
+#[test]
+fn replay_ends_on_the_frame_of_a_fresh_run_of_the_new_cart_with_the_same_tape() {
+    let (mut game, edited) = (start(JUMPER), JUMPER.replace("0.2", "0.1"));
+    let before = game.jump();
+    game.save(&edited, Reload::Replay);
+    let (take, _) = game.recorded();
+    assert_eq!(game.at(), (60, headless(&edited, take.inputs)));
+    assert_ne!(game.at().1, before[59]);
+}
+
+#[test]
+fn a_replay_that_fails_keeps_the_input_for_the_next_save() {
+    let mut game = start(JUMPER);
+    let frames = game.jump();
+    game.save(&JUMPER.replace("speed=3", "speed=nil"), Reload::Replay);
+    assert!(game.view().crash.is_some() && !game.is_moving());
+    game.save(JUMPER, Reload::Replay);
+    assert!(game.is_moving());
+    assert_eq!(game.at(), (60, frames[59]));
+}
+
+#[test]
+fn a_long_replay_shows_progress_and_gives_way_to_a_newer_save() {
+    let mut game = start_with(JUMPER, Duration::from_millis(1), |_| {});
+    let frames = game.jump();
+    game.reload(cart("function TIC() end"), Reload::Replay, &mut idle);
+    assert!(matches!(game.view().motion, Motion::CatchingUp(1..60, 60)));
+    game.save(JUMPER, Reload::Replay);
+    assert_eq!(game.at(), (60, frames[59]));
+}
+
+#[test]
+fn a_save_that_does_not_load_compile_or_start_leaves_the_old_game_running() {
+    for mode in [Reload::Keep, Reload::Replay, Reload::Restart] {
+        let mut game = start(JUMPER);
+        game.jump();
+        for broken in
+            ["x=1\n-- <TILES>\n-- 001:xyz\n-- </TILES>\n", "function TIC(", "error('no')", ""]
+        {
+            game.save(broken, mode);
+            game.beats(1, 0);
+            assert!(game.view().refusal.is_some(), "{mode:?}: {broken}");
+        }
+        assert_eq!(game.at(), (64, headless(JUMPER, game.timeline.inputs().to_vec())));
+        game.save(JUMPER, mode);
+        assert!(game.view().refusal.is_none());
+        assert_eq!(game.view().frame, if mode == Reload::Restart { 1 } else { 64 });
+    }
+}
+
+#[test]
+fn rewinding_and_repeating_the_input_gives_the_same_frames() {
+    let mut game = start(JUMPER);
+    game.beats(10, 0);
+    let first = game.jump();
+    game.press(Command::Hold(Back));
+    let backwards = game.beats(59, 0);
+    game.press(Command::LetGo(Back));
+    assert!(backwards[..58].iter().eq(first[..58].iter().rev()));
+    assert_eq!(game.view().frame, 10);
+    assert_eq!(game.jump(), first);
+}
+
+#[test]
+fn a_rewound_jump_is_stepped_through_again_under_edited_gravity() {
+    let (mut game, edited) = (start(JUMPER), JUMPER.replace("0.2", "0.1"));
+    let before = game.jump();
+    let inputs = game.timeline.inputs().to_vec();
+    game.press(Command::Pause);
+    game.tap(Back, 45);
+    game.save(&edited, Reload::Keep);
+    game.tap(Forward, 45);
+    assert_eq!(game.at(), (60, headless(&edited, inputs)));
+    assert_ne!(game.at().1, before[59]);
+}
+
+#[test]
+fn a_minute_can_be_rewound() {
+    let mut game = start(JUMPER);
+    let first = game.beats(1, 0);
+    game.press(Command::Hold(Forward));
+    while game.view().frame < 3601 {
+        game.beat(&mut idle);
+    }
+    game.press(Command::Hold(Back));
+    game.beats(800, 0);
+    assert_eq!(game.at(), (1, first[0]));
+}
+
+#[test]
+fn a_recording_stays_true_after_a_rewind_and_ends_at_an_edit() {
+    let mut game = start(JUMPER);
+    game.beats(5, 0);
+    game.press(Command::Mark);
+    game.jump();
+    game.press(Command::Mark);
+    game.tap(Back, 50);
+    let last = game.jump()[59];
+    game.save(&JUMPER.replace("0.2", "0.1"), Reload::Keep);
+    game.beats(9, 0);
+    let (take, cause) = game.recorded();
+    assert_eq!((take.marks, cause), (vec![5], Some("an edit")));
+    assert_eq!(headless(JUMPER, take.inputs), last);
+}
+
+#[test]
+fn slow_motion_halves_the_speed_three_times_and_then_ends() {
+    let mut game = start(JUMPER);
+    let periods = [(); 4].map(|()| {
+        game.press(Command::Slow);
+        game.period().unwrap()
+    });
+    assert_eq!(periods, [2, 4, 8, 1].map(|slowness| FRAME * slowness));
+}
+
+#[test]
+fn a_recording_is_handed_out_twice_a_second_and_at_a_standstill() {
+    let mut game = start_with(JUMPER, Duration::ZERO, |settings| settings.records = true);
+    let takes = |game: &mut Session| {
+        game.take_notices().iter().filter(|it| matches!(it, Notice::Recorded(_))).count()
+    };
+    game.beats(100, 0);
+    assert_eq!(takes(&mut game), 0);
+    game.press(Command::Pause);
+    assert_eq!(takes(&mut game), 1);
+    let mut game =
+        start_with(JUMPER, Duration::from_millis(500), |settings| settings.records = true);
+    game.beats(3, 0);
+    assert_eq!(takes(&mut game), 3);
+}
+
+#[test]
+fn a_tape_plays_until_the_player_takes_over_after_its_end() {
+    let tape = Tape::parse("a.tape", b"2 up\n4 left").unwrap();
+    let mut game = start_with(JUMPER, Duration::ZERO, |settings| settings.tape = Some(tape.into()));
+    for (beats, buttons) in [(3, 2), (2, 0), (1, 8), (1, 0)] {
+        game.beats(beats, buttons);
+    }
+    assert!(game.timeline.inputs().iter().map(|input| input.buttons).eq([0, 1, 1, 4, 4, 8, 0]));
+    assert!(!game.take_notices().iter().any(|notice| matches!(notice, Notice::Saved(_))));
+}
+
+#[test]
+fn saved_slots_are_told_after_the_first_frame_and_when_they_change() {
+    let mut game = start("n=0 function TIC() n=n+1 pmem(0,n//3) end");
+    game.beats(7, 0);
+    let told = game.take_notices().into_iter().filter_map(|notice| match notice {
+        Notice::Saved(slots) => Some(slots[0]),
+        _ => None,
+    });
+    assert!(told.eq([0, 1, 2]));
+}
+
+#[test]
+fn real_time_stands_still_in_a_pause() {
+    let now = Arc::new(AtomicU64::new(0));
+    let clock = now.clone();
+    let clock = Arc::new(move || Duration::from_secs(clock.load(Relaxed)));
+    let settings = SessionSettings { counts_real_time: true, ..Default::default() };
+    let (services, cart) =
+        (Services { clock, watchdog: Arc::default() }, cart("function TIC() t=time() end"));
+    let mut game = Session::hosted(services, &cart.unwrap(), Options::default(), settings);
+    game.beats(1, 0);
+    for seconds in [2, 60] {
+        now.fetch_add(seconds, Relaxed);
+        game.press(Command::Pause);
+    }
+    game.beats(1, 0);
+    assert_eq!(game.console_mut().inspect().variable("t"), Ok(crate::Value::Float(2000.0)));
+}
+
+#[test]
+fn an_error_stops_the_game_with_the_front_ends_advice_until_a_save_mends_it() {
+    let advise: fn(&mut String) = |message| *message += " (press Start)";
+    let broken = JUMPER.replace("speed=3", "error 'ouch'");
+    let mut game = start_with(&broken, Duration::ZERO, |settings| settings.advise = Some(advise));
+    game.jump();
+    assert_eq!((game.view().frame, game.period()), (20, None));
+    assert!(
+        matches!(game.take_notices().pop(), Some(Notice::Error(it)) if it.contains("ouch (press"))
+    );
+    game.save(JUMPER, Reload::Keep);
+    assert_eq!(game.period(), Some(FRAME));
+}

@@ -1,0 +1,247 @@
+//! A console with its past: every frame's input, and snapshots from which any frame can be made again.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::{Cart, CartError, Console, Input, Reloaded, Snapshot};
+
+/// The most frames between two snapshots as they are taken.
+const LONGEST_GAP: u64 = 30;
+/// How much running may pile up between two snapshots, which is what a step back must wait for.
+const LONGEST_REPLAY: Duration = Duration::from_millis(30);
+/// Snapshots take about this long for each megabyte.
+const COPY_TIME: Duration = Duration::from_micros(300);
+/// Frames further back than this are given up before newer ones are thinned out: five minutes.
+const LONGEST_PAST: u64 = 5 * 60 * 60;
+/// Over budget, the past is first cut down to this: a minute.
+const PROMISED_PAST: u64 = 60 * 60;
+
+struct Keyframe {
+    snapshot: Snapshot,
+    /// How many edits had been applied.
+    edition: u64,
+    /// Whether it holds an edit, which replaying the frames before it would not give.
+    is_edit: bool,
+    /// The bytes of the snapshot, and of the edit if it holds one.
+    size: usize,
+}
+
+/// A [`Console`] that can go back to earlier frames, and that undoes a frame that fails.
+///
+/// ```
+/// use cartwheel::{Cart, Console, Input, Options, Timeline};
+///
+/// let cart = Cart::from_bytes("fade.lua", b"function TIC() cls(time() / 100) end")?;
+/// let mut timeline = Timeline::new(Console::new(&cart, Options::default())?, 64 << 20);
+/// timeline.tick(&Input::default())?;
+/// let first = timeline.console().picture().clone();
+/// for _ in 0..60 {
+///     timeline.tick(&Input::default())?;
+/// }
+/// timeline.seek(1)?;
+/// assert_eq!(timeline.console().picture(), &first);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Timeline {
+    console: Console,
+    /// The frame that the console was at when the timeline began.
+    start: u64,
+    inputs: Vec<Input>,
+    keyframes: BTreeMap<u64, Keyframe>,
+    /// `None` if no past is kept at all.
+    budget: Option<usize>,
+    /// The newest cart, and its edition.
+    newest: (Cart, u64),
+    /// The edition that the console is running.
+    edition: u64,
+    /// Running time since the last snapshot.
+    unsaved: Duration,
+}
+
+impl Timeline {
+    /// Snapshots are kept within `budget` bytes, though never fewer than two.
+    pub fn new(console: Console, budget: usize) -> Self {
+        Self::with(console, Some(budget))
+    }
+
+    pub(super) fn with(console: Console, budget: Option<usize>) -> Self {
+        let (start, newest) = (console.frame(), (console.cart().clone(), 0));
+        let mut timeline = Self {
+            console,
+            start,
+            inputs: Vec::new(),
+            keyframes: BTreeMap::new(),
+            budget,
+            newest,
+            edition: 0,
+            unsaved: Duration::ZERO,
+        };
+        timeline.keep(false);
+        timeline
+    }
+
+    /// The console, at the current frame.
+    pub fn console(&self) -> &Console {
+        &self.console
+    }
+
+    /// The console, to take its events or time it. Other changes are not part of the history.
+    pub fn console_mut(&mut self) -> &mut Console {
+        &mut self.console
+    }
+
+    /// The first frame that [`seek`](Self::seek) can reach.
+    pub fn earliest(&self) -> u64 {
+        self.keyframes.keys().next().copied().unwrap_or(self.console.frame())
+    }
+
+    /// The last frame that [`seek`](Self::seek) can reach.
+    pub fn latest(&self) -> u64 {
+        self.start + self.inputs.len() as u64
+    }
+
+    /// The input of each frame up to the current one.
+    pub fn inputs(&self) -> &[Input] {
+        self.inputs.get(..(self.console.frame() - self.start) as usize).unwrap_or_default()
+    }
+
+    /// The bytes that the snapshots take.
+    pub fn history_size(&self) -> usize {
+        self.keyframes.values().map(|keyframe| keyframe.size).sum()
+    }
+
+    /// Runs the next frame with the newest cart, giving up any later frames.
+    ///
+    /// # Errors
+    /// If the frame fails. The console is then as it was before it, with the frame's events to take.
+    pub fn tick(&mut self, input: &Input) -> Result<(), CartError> {
+        if self.console.has_exited() || self.budget.is_none() {
+            return self.console.tick(input);
+        }
+        if self.edition != self.newest.1 {
+            self.apply(&self.newest.0.clone(), self.newest.1)?;
+        }
+        self.forget_future();
+        let (frame, started) = (self.console.frame(), self.console.services().now());
+        if let Err(error) = self.console.tick(input) {
+            self.replay_to(frame)?;
+            self.keep(false);
+            return Err(error);
+        }
+        self.inputs.push(*input);
+        self.unsaved += self.console.services().now() - started;
+        let (last_frame, last) = self.keyframe_before(frame);
+        // A large heap is copied seldom enough for that to stay a small share of the time.
+        let copy_time = COPY_TIME * (last.snapshot.size() >> 20) as u32;
+        let gap = frame + 1 - last_frame;
+        if (gap >= LONGEST_GAP || self.unsaved >= LONGEST_REPLAY)
+            && Duration::from_micros(500) * gap as u32 >= copy_time
+        {
+            self.keep(false);
+        }
+        Ok(())
+    }
+
+    /// Goes to the nearest frame that can be reached. No events come of it.
+    ///
+    /// # Errors
+    /// If a frame fails on the way, as it can by being interrupted. The console is then at an earlier one.
+    pub fn seek(&mut self, frame: u64) -> Result<(), CartError> {
+        self.replay_to(frame.clamp(self.earliest(), self.latest()))
+    }
+
+    /// [`Console::reload`], at the current frame. The edit stays in force after a rewind past it.
+    ///
+    /// # Errors
+    /// As for [`Console::reload`].
+    pub fn reload(&mut self, cart: &Cart) -> Result<Reloaded, CartError> {
+        let report = self.apply(cart, self.newest.1 + 1)?;
+        self.newest = (cart.clone(), self.edition);
+        Ok(report)
+    }
+
+    fn apply(&mut self, cart: &Cart, edition: u64) -> Result<Reloaded, CartError> {
+        let report = self.console.reload(cart)?;
+        self.edition = edition;
+        self.forget_future();
+        self.keep(true);
+        Ok(report)
+    }
+
+    fn forget_future(&mut self) {
+        let frame = self.console.frame();
+        if frame < self.latest() {
+            self.inputs.truncate((frame - self.start) as usize);
+            self.keyframes.split_off(&(frame + 1));
+        }
+    }
+
+    fn keyframe_before(&self, frame: u64) -> (u64, &Keyframe) {
+        let (frame, keyframe) =
+            self.keyframes.range(..=frame).next_back().expect("the earliest frame has a snapshot");
+        (*frame, keyframe)
+    }
+
+    fn replay_to(&mut self, target: u64) -> Result<(), CartError> {
+        let pending = self.console.take_events();
+        let mut outcome = Ok(());
+        self.restore_before(target);
+        while self.console.frame() < target && outcome.is_ok() {
+            let (frame, started) = (self.console.frame(), self.console.services().now());
+            outcome = self.console.tick(&self.inputs[(frame - self.start) as usize]);
+            self.unsaved += self.console.services().now() - started;
+            // Rewinding asks for each earlier frame in turn, so leave snapshots at halving distances.
+            let is_halfway = (target - frame - 1).is_power_of_two();
+            if outcome.is_err() {
+                self.restore_before(frame);
+            } else if is_halfway && self.unsaved >= Duration::from_millis(2) {
+                self.keep(false);
+            }
+        }
+        self.console.replace_events(pending);
+        outcome
+    }
+
+    fn restore_before(&mut self, frame: u64) {
+        let keyframe = self
+            .keyframes
+            .range(..=frame)
+            .next_back()
+            .expect("the earliest frame has a snapshot")
+            .1;
+        self.console.restore(&keyframe.snapshot);
+        (self.edition, self.unsaved) = (keyframe.edition, Duration::ZERO);
+    }
+
+    fn keep(&mut self, is_edit: bool) {
+        let Some(budget) = self.budget else { return };
+        let frame = self.console.frame();
+        let is_edit = is_edit || self.keyframes.remove(&frame).is_some_and(|old| old.is_edit);
+        let snapshot = self.console.snapshot();
+        let size = snapshot.size() + if is_edit { snapshot.shared_size() } else { 0 };
+        self.keyframes.insert(frame, Keyframe { snapshot, edition: self.edition, is_edit, size });
+        self.unsaved = Duration::ZERO;
+        while let Some(spare) = self.spare_keyframe(budget) {
+            self.keyframes.remove(&spare);
+        }
+    }
+
+    /// The snapshot to drop next, if there are too many.
+    fn spare_keyframe(&self, budget: usize) -> Option<u64> {
+        let now = self.console.frame();
+        let frames: Vec<u64> = self.keyframes.keys().copied().collect();
+        let [first, second, _, ..] = frames[..] else { return None };
+        let is_over_budget = self.history_size() > budget;
+        if now.saturating_sub(second) >= if is_over_budget { PROMISED_PAST } else { LONGEST_PAST } {
+            return Some(first);
+        }
+        // Gaps may grow with the distance from now.
+        let inner =
+            frames.windows(3).filter(|three| three[1] != now && !self.keyframes[&three[1]].is_edit);
+        let least_missed = inner.min_by_key(|three| {
+            (three[2] - three[0]) * 1024 / (now.abs_diff(three[1]) + PROMISED_PAST / 4)
+        });
+        let spare = least_missed.map(|three| three[1]).or((second <= now).then_some(first));
+        spare.filter(|_| is_over_budget)
+    }
+}

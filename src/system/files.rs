@@ -1,0 +1,95 @@
+//! Careful input and output: reads with a size limit, writes that are whole or absent, and text
+//! that cannot steer a terminal.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+pub use crate::text::{decode, printable, without_log_commands};
+
+/// Reads a file of at most `limit` bytes. Past that, the error names `what` and the limit.
+pub fn read_limited(path: &Path, limit: usize, what: &str) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        let message = format!("it is over the size limit for {what}, {} MB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(bytes)
+}
+
+/// Replaces the file at `path` with `bytes`, so that a kill at any moment leaves the old or the new.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = WholeFile::create(path)?;
+    file.write_all(bytes)?;
+    file.finish()
+}
+
+/// A file that appears at its path only once it is finished. Dropped before that, it leaves nothing.
+///
+/// A symlink is followed. A pipe or a device, which cannot be replaced, is written directly.
+#[derive(Debug)]
+pub struct WholeFile(Target);
+
+#[derive(Debug)]
+enum Target {
+    Staged(NamedTempFile, PathBuf),
+    Direct(File),
+}
+
+impl WholeFile {
+    /// Starts the file. This fails at once if it is read-only, or its folder cannot be written.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|found| !found.is_file()) {
+            return Ok(Self(Target::Direct(File::options().write(true).open(path)?)));
+        }
+        // Renaming over a file asks only its folder for leave.
+        if existing.as_ref().is_some_and(|found| found.permissions().readonly()) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        let path = soft_canonicalize::soft_canonicalize(path)?;
+        // `make_in` keeps the usual permissions, and the temporary name out of error messages.
+        let staged = tempfile::Builder::new()
+            .prefix(".cartwheel-")
+            .make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
+        if let Some(existing) = existing {
+            staged.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(Self(Target::Staged(staged, path)))
+    }
+
+    /// Puts the file in place.
+    pub fn finish(self) -> io::Result<()> {
+        if let Target::Staged(staged, path) = self.0 {
+            staged.as_file().sync_data()?;
+            staged.persist(path)?;
+        }
+        Ok(())
+    }
+
+    fn file(&mut self) -> &mut File {
+        match &mut self.0 {
+            Target::Staged(staged, _) => staged.as_file_mut(),
+            Target::Direct(file) => file,
+        }
+    }
+}
+
+impl Write for WholeFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file().flush()
+    }
+}
+
+impl io::Seek for WholeFile {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.file().seek(to)
+    }
+}

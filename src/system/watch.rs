@@ -1,0 +1,37 @@
+//! The thread that looks in on a [`Watchdog`].
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use std::{io, thread};
+
+use crate::watchdog::{Watchdog, timeout_message};
+
+const LONGEST_NAP: Duration = Duration::from_millis(50);
+/// How long code that has been told to stop may take to do so.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// Called when code cannot be stopped. Set once for the whole process.
+pub static LAST_RESORT: OnceLock<fn(&str)> = OnceLock::new();
+
+/// The thread ends soon after the last reference to the watchdog is dropped.
+pub fn start(timeout: Option<Duration>) -> io::Result<Arc<Watchdog>> {
+    let watchdog = Arc::new(Watchdog::default());
+    let (weak, timeout) = (Arc::downgrade(&watchdog), timeout.unwrap_or(Duration::MAX));
+    let nap = (timeout / 4).clamp(Duration::from_millis(1), LONGEST_NAP);
+    thread::Builder::new().name("watchdog".into()).stack_size(128 << 10).spawn(move || {
+        let mut last_beat = 0;
+        loop {
+            thread::sleep(nap);
+            let Some(watchdog) = weak.upgrade() else { return };
+            // Naps are counted, and no clock is read, so a suspended process runs into no timeout.
+            let running = watchdog.look_in(nap, timeout, &mut last_beat);
+            if let Some(last_resort) = LAST_RESORT.get()
+                && running > timeout.saturating_add(GRACE)
+            {
+                last_resort(&format!("{}, and it could not be stopped", timeout_message(timeout)));
+                thread::sleep(GRACE);
+            }
+        }
+    })?;
+    Ok(watchdog)
+}

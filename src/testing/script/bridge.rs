@@ -1,0 +1,123 @@
+//! What the Rust side of the test API is built from: a game, the objects of it that a script has
+//! seen, and the way in which a function is defined and fails.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use mlua::{FromLuaMulti, IntoLuaMulti, LightUserData, Lua, MultiValue, Table, Value as Local};
+
+use super::Run;
+use crate::session::Session;
+use crate::testing::difference::png;
+use crate::testing::{Problem, Replay};
+use crate::{Handle, Tape, Value};
+
+pub(super) struct Game {
+    pub session: Session,
+    pub objects: Objects,
+    /// Whether the script has done anything to it but give input.
+    pub is_altered: bool,
+    /// The input so far.
+    pub tape: Tape,
+    pub _counted: Rc<()>,
+}
+
+/// A game as Lua holds it.
+pub(super) struct Shared(pub Rc<RefCell<Game>>);
+impl mlua::UserData for Shared {}
+pub(super) type GameRef = mlua::UserDataRef<Shared>;
+
+/// Why a host function fails. api.lua raises it as a string, with the script's position.
+pub(super) struct Refusal(String);
+
+impl<T: Display> From<T> for Refusal {
+    fn from(cause: T) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+/// The table of host functions, while it is being filled.
+pub(super) struct Api<'a> {
+    pub lua: &'a Lua,
+    pub run: &'a Rc<Run>,
+    pub table: Table,
+}
+
+impl Api<'_> {
+    pub fn define<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        body: impl Fn(&Lua, &Run, A) -> Result<R, Refusal> + 'static,
+    ) -> mlua::Result<()> {
+        // Weak, so that the run and its guard end before the state does.
+        let run = Rc::downgrade(self.run);
+        let function = self.lua.create_function(move |lua, arguments: MultiValue| {
+            let answer = || {
+                let run = run.upgrade().ok_or("the test has ended")?;
+                body(lua, &run, A::from_lua_multi(arguments, lua)?)
+            };
+            match answer() {
+                Ok(results) => (true, results).into_lua_multi(lua),
+                Err(Refusal(message)) => (false, message).into_lua_multi(lua),
+            }
+        })?;
+        self.table.set(name, function)
+    }
+}
+
+/// The cart's objects that the script has seen. A token is an index into them.
+#[derive(Default)]
+pub(super) struct Objects {
+    seen: Vec<Value>,
+    indices: HashMap<Handle, usize>,
+}
+
+impl Objects {
+    pub fn for_script(&mut self, lua: &Lua, value: Value) -> mlua::Result<Local> {
+        Ok(match value {
+            Value::Nil => Local::Nil,
+            Value::Boolean(boolean) => Local::Boolean(boolean),
+            Value::Integer(number) => Local::Integer(number),
+            Value::Float(number) => Local::Number(number),
+            Value::String(bytes) => Local::String(lua.create_string(bytes)?),
+            Value::Table(handle) | Value::Function(handle) | Value::Other(handle) => {
+                let index = *self.indices.entry(handle).or_insert_with(|| {
+                    self.seen.push(value);
+                    self.seen.len() - 1
+                });
+                Local::LightUserData(LightUserData(std::ptr::without_provenance_mut(index)))
+            }
+        })
+    }
+
+    pub fn for_cart(&self, value: &Local) -> Result<Value, Refusal> {
+        Ok(match value {
+            Local::Nil => Value::Nil,
+            Local::Boolean(boolean) => Value::Boolean(*boolean),
+            Local::Integer(number) => Value::Integer(*number),
+            Local::Number(number) => Value::Float(*number),
+            Local::String(text) => Value::String(text.as_bytes().to_vec()),
+            Local::LightUserData(token) if token.0.addr() < self.seen.len() => {
+                self.seen[token.0.addr()].clone()
+            }
+            other => return Err(format!("a {} cannot go into the cart", other.type_name()).into()),
+        })
+    }
+}
+
+impl Game {
+    /// A problem without its message: what the game shows, and how it got there.
+    pub fn scene(&self) -> Problem {
+        let console = self.session.console();
+        let actual = (console.frame() > 0).then(|| png(&console.picture().screen()));
+        Problem { actual, replay: self.replay(), ..Problem::default() }
+    }
+
+    pub fn replay(&self) -> Option<Replay> {
+        let (tape, frame) = (Arc::new(self.tape.clone()), self.tape.last_frame());
+        (frame > 0).then_some(Replay { tape, frame, is_exact: !self.is_altered })
+    }
+}

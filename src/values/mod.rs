@@ -1,0 +1,10 @@
+//! Plain values that every other part uses. They know nothing of disks, clocks or threads.
+
+pub mod error;
+pub mod input;
+pub mod options;
+pub mod picture;
+pub mod ram;
+pub mod rng;
+pub mod text;
+pub mod watchdog;

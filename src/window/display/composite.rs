@@ -1,0 +1,146 @@
+//! The picture, enlarged so that small text fits over it, and the few ways of drawing on it.
+
+use std::convert::Infallible;
+
+use cartwheel::Picture;
+use cartwheel::files::printable;
+use embedded_graphics::mono_font::{MonoFont, MonoTextStyle, iso_8859_1 as latin1};
+use embedded_graphics::pixelcolor::BinaryColor;
+use embedded_graphics::prelude::{DrawTarget, Drawable, OriginDimensions, Pixel, Point, Size};
+use embedded_graphics::text::{Baseline, Text};
+
+/// Red, green, blue and opacity.
+pub type Colour = [u8; 4];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Area {
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl Area {
+    pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
+        Self { x, y, width, height }
+    }
+
+    pub fn contains(&self, x: i32, y: i32) -> bool {
+        (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub struct Composite {
+    /// How many of its pixels make one of the picture's, each way.
+    pub detail: i32,
+    pub pixels: Vec<Colour>,
+}
+
+impl Composite {
+    pub fn width(&self) -> i32 {
+        Picture::WIDTH as i32 * self.detail
+    }
+
+    pub fn height(&self) -> i32 {
+        Picture::HEIGHT as i32 * self.detail
+    }
+
+    /// Starts over with `picture`, at `light` 255ths of its brightness.
+    pub fn load(&mut self, picture: &Picture, detail: i32, light: u8) {
+        self.detail = detail;
+        self.pixels.clear();
+        if (detail, light) == (1, 255) {
+            return self.pixels.extend_from_slice(picture.pixels());
+        }
+        for row in picture.pixels().chunks(Picture::WIDTH) {
+            let start = self.pixels.len();
+            for &[red, green, blue, _] in row {
+                let lit = blend([0, 0, 0, 255], [red, green, blue, light]);
+                self.pixels.extend(std::iter::repeat_n(lit, detail as usize));
+            }
+            let end = self.pixels.len();
+            (1..detail).for_each(|_| self.pixels.extend_from_within(start..end));
+        }
+    }
+
+    pub fn fill(&mut self, area: Area, colour: Colour) {
+        let (width, height) = (self.width(), self.height());
+        let [left, right] = [area.x, area.x + area.width.max(0)].map(|x| x.clamp(0, width));
+        for y in area.y.max(0)..(area.y + area.height).min(height) {
+            let row = &mut self.pixels[(y * width + left) as usize..(y * width + right) as usize];
+            row.iter_mut().for_each(|pixel| *pixel = blend(*pixel, colour));
+        }
+    }
+
+    /// The width of a character and the height of a line. At least 64 by 20 fit.
+    pub fn cell(&self) -> (i32, i32) {
+        let (font, zoom) = self.font();
+        let size = font.character_size * zoom as u32;
+        (size.width as i32, size.height as i32 + self.detail)
+    }
+
+    /// Draws one line, cut to `columns` characters. `y` is the top of its cell.
+    pub fn text(&mut self, x: i32, y: i32, columns: i32, text: &str, colour: Colour) {
+        let mut line = one_line(text);
+        if line.chars().count() > columns as usize {
+            line = line.chars().take((columns - 2).max(0) as usize).chain("..".chars()).collect();
+        }
+        let (font, zoom) = self.font();
+        let style = MonoTextStyle::new(font, BinaryColor::On);
+        let mut pen = Pen { x, y: y + (self.detail + 1) / 2, zoom, colour, composite: self };
+        let Ok(_) = Text::with_baseline(&line, Point::zero(), style, Baseline::Top).draw(&mut pen);
+    }
+
+    /// The tallest font, enlarged by a whole number, that is about five picture pixels high.
+    fn font(&self) -> (&'static MonoFont<'static>, i32) {
+        use latin1::{FONT_4X6, FONT_6X10, FONT_7X13, FONT_9X15, FONT_9X18, FONT_10X20};
+        let height = |font: &MonoFont| font.character_size.height as i32;
+        let fonts = [&FONT_6X10, &FONT_7X13, &FONT_9X15, &FONT_9X18, &FONT_10X20];
+        let zoomed = fonts.into_iter().map(|font| (font, (5 * self.detail + 1) / height(font)));
+        let fitting = zoomed.filter(|&(_, zoom)| zoom > 0);
+        fitting.max_by_key(|&(font, zoom)| height(font) * zoom).unwrap_or((&FONT_4X6, 1))
+    }
+}
+
+/// Any text as one line of visible characters.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\t', "  ").replace('\n', " ")
+}
+
+fn blend(under: Colour, over: Colour) -> Colour {
+    let opacity = u16::from(over[3]);
+    let mix = |i: usize| u16::from(over[i]) * opacity + u16::from(under[i]) * (255 - opacity);
+    [(mix(0) / 255) as u8, (mix(1) / 255) as u8, (mix(2) / 255) as u8, 255]
+}
+
+/// Receives the pixels of glyphs.
+struct Pen<'a> {
+    composite: &'a mut Composite,
+    x: i32,
+    y: i32,
+    zoom: i32,
+    colour: Colour,
+}
+
+impl OriginDimensions for Pen<'_> {
+    fn size(&self) -> Size {
+        Size::new(self.composite.width() as u32, self.composite.height() as u32)
+    }
+}
+
+impl DrawTarget for Pen<'_> {
+    type Color = BinaryColor;
+    type Error = Infallible;
+
+    fn draw_iter<I>(&mut self, pixels: I) -> Result<(), Infallible>
+    where
+        I: IntoIterator<Item = Pixel<BinaryColor>>,
+    {
+        for Pixel(at, _) in pixels {
+            let (x, y) = (self.x + at.x * self.zoom, self.y + at.y * self.zoom);
+            self.composite.fill(Area::new(x, y, self.zoom, self.zoom), self.colour);
+        }
+        Ok(())
+    }
+}

@@ -219,6 +219,7 @@ pub struct Hosting {
     pub on_first_run: Option<unsafe extern "C" fn(*mut lua_State, Serial, c_int)>,
     pub on_load: Option<OnLoad>,
     pub top_locals: c_int,
+    pub use_stock_loop: c_int,
     pub counts: Counts,
 }
 

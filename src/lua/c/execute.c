@@ -17,6 +17,8 @@ OUT_OF_LINE int follows_test(const Proto *proto, const Op *op) {
   return op > proto->ops && testTMode(GET_OPCODE(proto->code[op - proto->ops - 1]));
 }
 
+OUT_OF_LINE void stock_loop(lua_State *L) { stock_execute(L, EVERY_INSTRUCTION); }
+
 void luaV_execute(lua_State *L) {
   CallInfo *ci = L->ci;
   LClosure *closure;
@@ -24,6 +26,10 @@ void luaV_execute(lua_State *L) {
   Op *op;
   Table *table;
   DISPATCH_STATE;
+  if (UNLIKELY(G(L)->hosting.use_stock_loop)) {
+    stock_loop(L);
+    return;
+  }
   ci->callstatus |= CIST_FRESH;
 
 enter: /* `ci` is a frame that Lua's own routines have made, or one that goes on after a yield */

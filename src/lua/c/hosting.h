@@ -48,6 +48,7 @@ typedef struct Hosting {
   void (*on_first_run)(lua_State *L, Serial proto, int pc);
   void (*on_load)(lua_State *L, struct Proto *chunk);
   int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */
+  int use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
   Serial counts[SERIAL_KINDS];
 } Hosting;
 

@@ -10,7 +10,11 @@
 #define SAVE() \
   (ci->u.l.savedpc = (const Instruction *)((size_t)(op + 1) / OPS_PER_INSTRUCTION + closure->p->pc_bias))
 #define SAVED_OP() ((Op *)(((size_t)ci->u.l.savedpc - closure->p->pc_bias) * OPS_PER_INSTRUCTION))
-#define GENERAL(call) do { SAVE(); call; base = ci->u.l.base; } while (0)
+
+/* Calls one of Lua's routines, which may fail or move the stack, but runs no Lua code. */
+#define ROUTINE(call) do { SAVE(); call; base = ci->u.l.base; } while (0)
+/* The same for one that may run a metamethod, an iterator or a finalizer. Those can set a hook. */
+#define GENERAL(call) do { ROUTINE(call); NOTICE_HOOK(); } while (0)
 #define POLL() do { if (UNLIKELY(*G(L)->hosting.stop)) { SAVE(); cw_stop(L); } } while (0)
 
 /* Hooks cost nothing until one is set: then every op is dispatched to `hooked` first. */

@@ -26,25 +26,35 @@ void luaV_execute(lua_State *L) {
   Op *op;
   Table *table;
   DISPATCH_STATE;
-  if (UNLIKELY(G(L)->hosting.use_stock_loop)) {
-    stock_loop(L);
-    return;
-  }
   ci->callstatus |= CIST_FRESH;
 
 enter: /* `ci` is a frame that Lua's own routines have made, or one that goes on after a yield */
   closure = ci_func(ci);
-  if (UNLIKELY(closure->p->ops == NULL)) make_ops(L, closure->p);
-  NOTICE_HOOK();
+  if (UNLIKELY(closure->p->ops == NULL)) {
+    /* A state on Lua's loop never has ops, so its every entry gets here, and others pay nothing. */
+    if (G(L)->hosting.use_stock_loop) {
+      stock_loop(L);
+      return;
+    }
+    make_ops(L, closure->p);
+  }
+  if (UNLIKELY(L->hookmask)) {
+    /* If a comparison has yielded, Lua counts its jump as an instruction after all. */
+    NOTICE_HOOK();
+    op = SAVED_OP();
+    goto trace;
+  }
 resume:
   base = ci->u.l.base;
   GO(SAVED_OP());
 
 hooked:
-  if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT) && !follows_test(closure->p, op))
-    GENERAL(luaG_traceexec(L));
+  if (!L->hookmask || follows_test(closure->p, op)) RUN();
+trace:
+  if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) ROUTINE(luaG_traceexec(L));
+  base = ci->u.l.base;
   RUN();
-do_UNDECODED: GENERAL(decode(L, closure->p, op)); RUN();
+do_UNDECODED: ROUTINE(decode(L, closure->p, op)); RUN();
 
 do_MOVE: COPY(A, B); NEXT();
 do_LOAD_CONSTANT: COPY(A, op->x.constant); NEXT();
@@ -90,7 +100,7 @@ do_SET_FIELD_K: SET(A, NAMED, NAME_AS_KEY, CONSTANT(op->b))
 EACH_WAY(SET_KEYED, SET(A, find_any(table, left), left, right))
 do_SET_ANY: GENERAL(any_instruction(L)); NEXT();
 do_NEW_TABLE: GENERAL(new_table(L)); NEXT();
-do_SET_LIST: GENERAL(set_list(L)); GO(op + (op->c ? 1 : 2));
+do_SET_LIST: ROUTINE(set_list(L)); GO(op + (op->c ? 1 : 2));
 
 ARITHMETIC(ADD, INTEGER(intop(+, a, b)), FLOAT(a + b))
 ARITHMETIC(SUB, INTEGER(intop(-, a, b)), FLOAT(a - b))
@@ -142,7 +152,7 @@ do_FOR_PREPARE:
   if (LIKELY(ttisinteger(A) && ttisinteger(A + 1) && ttisinteger(A + 2)))
     chgivalue(A, intop(-, ivalue(A), ivalue(A + 2)))
   else
-    GENERAL(any_instruction(L));
+    ROUTINE(any_instruction(L));
   GO(op->x.target);
 do_FOR_LOOP: {
     StkId index = A;
@@ -167,10 +177,12 @@ do_ITERATE: {
     if (ttislcf(iterator) && ttistable(state) && op->c <= 2 && !L->hookmask) {
       table = hvalue(state);
       if (fvalue(iterator) == luaB_next) {
-        COPY(key, control);
-        if (!next_entry(L, table, key, &op->x.integer)) GO(op + 2);
-        COPY(control, key);
-        GO(op[1].x.target);
+        unsigned int place = place_after(table, control, (unsigned int)op->x.integer);
+        if (LIKELY(place != UNKNOWN_PLACE)) {
+          if (!next_entry(L, table, place, key, &op->x.integer)) GO(op + 2);
+          COPY(control, key);
+          GO(op[1].x.target);
+        }
       }
       if (fvalue(iterator) == ipairsaux && ttisinteger(control)) {
         lua_Integer index = intop(+, ivalue(control), 1);
@@ -298,7 +310,7 @@ do_RETURN: {
   }
 
 do_CLOSURE: GENERAL(make_closure(L)); NEXT();
-do_VARARG: GENERAL(copy_varargs(L)); NEXT();
+do_VARARG: ROUTINE(copy_varargs(L)); NEXT();
 }
 
 #undef A

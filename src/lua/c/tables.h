@@ -53,26 +53,42 @@ INLINE const TValue *find_inherited(lua_State *L, const Table *table, const TStr
   return NULL;
 }
 
-/* `next`, which spares looking the last key up if it is still where `position` says. */
-INLINE int next_entry(lua_State *L, Table *table, StkId key, lua_Integer *position) {
-  unsigned int nodes = sizenode(table), at = (unsigned int)*position;
-  const TValue *last = at < nodes ? gkey(gnode(table, at)) : luaO_nilobject;
-  if (iscollectable(key) && rttype(last) == rttype(key) && val_(last).gc == val_(key).gc) {
-    at++;
-  } else {
-    for (at = findindex(L, table, key); at < table->sizearray; at++) {
-      if (ttisnil(&table->array[at])) continue;
-      setivalue(key, at + 1);
-      setobj2s(L, key + 1, &table->array[at]);
-      return 1;
-    }
-    at -= table->sizearray;
+/* `next` visits the places of a table in order: first the array, and then the nodes. */
+#define UNKNOWN_PLACE UINT_MAX
+
+/* The place after that of `key`, which is most likely in node `hint`. A key that is not plainly
+   there is left to the real `next`, so that an error comes from that function's own frame. */
+INLINE unsigned int place_after(Table *table, const TValue *key, unsigned int hint) {
+  const TValue *slot;
+  lua_Integer whole;
+  if (ttisinteger(key) && l_castS2U(ivalue(key)) - 1 < table->sizearray) return (unsigned int)ivalue(key);
+  if (iscollectable(key) && hint < (unsigned int)sizenode(table)) {
+    const TValue *last = gkey(gnode(table, hint));
+    if (rttype(last) == rttype(key) && val_(last).gc == val_(key).gc) return table->sizearray + hint + 1;
   }
-  for (; at < nodes; at++) {
+  if (ttisnil(key)) return 0;
+  /* Indexing takes 1.0 for the key 1, but `next` does not. */
+  if (ttisfloat(key) && luaV_tointeger(key, &whole, 0)) return UNKNOWN_PLACE;
+  slot = luaH_get(table, key);
+  if (slot == luaO_nilobject) return UNKNOWN_PLACE;
+  return table->sizearray + (unsigned int)((const Node *)slot - table->node) + 1;
+}
+
+/* Puts the first entry from place `at` on in `key` and the slot after it, and notes its node in
+   `hint`. Returns 0 if there is none. */
+INLINE int next_entry(lua_State *L, Table *table, unsigned int at, StkId key, lua_Integer *hint) {
+  unsigned int nodes = sizenode(table);
+  for (; at < table->sizearray; at++) {
+    if (ttisnil(&table->array[at])) continue;
+    setivalue(key, at + 1);
+    setobj2s(L, key + 1, &table->array[at]);
+    return 1;
+  }
+  for (at -= table->sizearray; at < nodes; at++) {
     if (ttisnil(gval(gnode(table, at)))) continue;
     setobj2s(L, key, gkey(gnode(table, at)));
     setobj2s(L, key + 1, gval(gnode(table, at)));
-    *position = at;
+    *hint = at;
     return 1;
   }
   return 0;

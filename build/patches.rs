@@ -91,6 +91,9 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "luaL_optstring(L, arg+2, \"flnStu\");",
         "{} luaL_argcheck(L, *options != '>', arg+2, \"invalid option\");",
     ),
+    // A hook that clears itself leaves `oldpc` in its own code, and Lua would look that up among the
+    // lines of the hooked function, out of bounds.
+    ("ldebug.c", "ci->u.l.savedpc <= L->oldpc ||", "{} L->oldpc <= p->code ||"),
     // Bytecode can corrupt memory, so `load` takes text only.
     ("lbaselib.c", "luaL_optstring(L, 3, \"bt\")", "strchr({}, 't') ? \"t\" : \"\""),
     // Reloading notes the functions of each chunk as it is compiled.

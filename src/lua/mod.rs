@@ -11,6 +11,8 @@ mod heap;
 mod host;
 mod inspect;
 mod library;
+#[cfg(test)]
+mod oracle;
 mod report;
 mod require;
 mod vm;

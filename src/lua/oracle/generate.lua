@@ -1,0 +1,168 @@
+-- Writes random programs for stage.lua, whose tools they call as globals.
+--
+-- A program is grown from templates, in which `<name>` stands for a random choice from the list of that name. Every
+-- program ends, because each loop and each named function burns `fuel`.
+
+local random = ...
+
+local function words(text)
+  local list = {}
+  for word in text:gmatch("%S+") do list[#list + 1] = word end
+  return list
+end
+
+local CONSTANTS = {}
+for n = 1, 256 do CONSTANTS[n] = 1000 + n end
+
+---@type table<string, string[]>
+local GRAMMAR = {
+  arithmetic = words "+ - * / % // ^",
+  bitwise = words "& | ~ << >>",
+  comparison = words "== ~= < <= > >=",
+  operator = words "<arithmetic> <arithmetic> <bitwise> <comparison>",
+  unary = { "- ", "~", "not ", "#" },
+  small = words "1 2 3 0 (-1) 5",
+  integer = words "<small> <small> 7 63 64 (-64) 0x7fffffffffffffff 0x8000000000000000 9007199254740993",
+  float = words "0.5 2.0 1.0 0.0 (-2.5) 0.1 3.0 1e308 1e999 9007199254740992.0 9223372036854775808.0",
+  numeral = words "<integer> <float>",
+  string = words "'x' 'y' '10' '2.5' '' 'longlonglonglonglonglonglonglonglonglonglong'",
+  constant = words "<numeral> <numeral> <numeral> <numeral> <string> nil true false",
+  field = words "x y z method longlonglonglonglonglonglonglonglonglonglong",
+  source = words "number number anything",
+  unary_math = words "floor abs sqrt sin cos",
+  binary_math = words "min max",
+
+  -- Variables hold numbers (`n`), tables (`t`) or anything (`v`), so that most statements get past their first line.
+  n = words "i j i j up count",
+  t = words "t u",
+  v = words "a b a b held global",
+  key = words "<small> <small> <n> <v> <string> <float> true #<t>+1",
+  number = {
+    "<n>", "<n>", "<numeral>", "number()", "(<number> <arithmetic> <number>)", "(<n> <arithmetic>\n<numeral>)",
+    "(<numeral> <arithmetic> <n>)", "(- <n>)", "(<small> <bitwise> #<t>)", "math.<unary_math>(<number>)",
+    "math.<binary_math>(<number>, <number>)", "(<test> and <number> or <number>)",
+  },
+  test = {
+    "<v>", "<number> <comparison> <number>", "<n> <comparison> <numeral>", "<v> == <value>", "not (<test>)",
+    "(<test> and\n<test>)", "(<test> or <test>)", "o <comparison> <v>", "<n> <comparison> o", "o <comparison> p",
+  },
+  value = {
+    "<v>", "<constant>", "<number>", "<t>", "anything()", "(<test>)", "(<v> or <value>)", "(<v> and <value>)",
+    "<t>.<field>", "<t>[<key>]", "#<t>", "(o <operator> <value>)", "(<value> <operator> p)", "(<unary>o)", "(<call>)",
+    "<constructor>", "(<string> .. <small> .. o .. <string>)", "(...)", "_ENV[<string>]",
+  },
+  values = { "<value>", "<value>, <values>", "<value>,\n<values>", "...", "<call>", "table.unpack({ <values> })" },
+  call = {
+    "f()", "f(<values>)", "g(<values>)", "o(<values>)", "show(<values>)", "disturb(<values>)", "<t>:method(<values>)",
+    "select(<small>, 1, 2, <values>)", "math.<binary_math>(<number>, math.<unary_math>(<number>))", "('x'):rep(2)",
+  },
+  ten = { "1, 2.5, 'x', <v>, <n>, nil, true, <numeral>, 9, 10" },
+  constructor = {
+    "{}", "{ <values> }", "{ x = <value>, [<small>] = <value>, <values> }", "{ y = 1, z = <n>, method = show }",
+    "{ <ten>, <ten>, <ten>, <ten>, <ten>, <ten>, <values> }",
+  },
+  place = words "<v> <v> <t>.<field> <t>[<key>] <t>[<key>] _ENV[<string>] _ENV[<small>]",
+
+  burn = { "fuel = fuel - 1 if fuel < 0 then break end" },
+  bound = words "<small> <small> <small> <numeral> <n> <constant> 0x7ffffffffffffffe",
+  iterator = {
+    "pairs(<t>)", "pairs(<t>)", "ipairs(<t>)", "ipairs(<t>)", "next, <t>, <key>", "steps, 3, 0", "o, 1, 2",
+    "('abc'):gmatch('.')", "ipairs(<t>), <t>, <bound>", "next, <v>", "<v>",
+    "coroutine.wrap(function() for n = 1, 3 do coroutine.yield(n, disturb(n)) end end)",
+  },
+  names = { "k", "k, e", "k, e", "k, e, extra" },
+  mutation = { "", "", "t[k] = nil", "u[k] = 1", "t[k] = nil t[<key>] = 1", "t[#t] = nil", "t[k] = nil disturb()" },
+  parameters = { "...", "a, ...", "a, b, ..." },
+  ending = { "", "return", "return <value>", "return <values>", "return <call>", "return <call>" },
+  body = { "local i, j, t, u, o, p = number(), <numeral>, t, u, o, p\n<block>\n<ending>" },
+  block = { "show(<v>, <n>)", "<statement>", "<statement>\n<statement>", "<statement>\n<statement>\n<block>" },
+  statement = {
+    "show(<n>)", "show(<values>)", "<n> = <number>", "<place> = <value>", "<place> = <constant>", "<call>",
+    "<place>, <place> = <values>", "local a, b = <values>", "local a, b, c show(a, b, c)", "<t> = container()",
+    "local a = <v> or <value>", "<t> = <constructor>", "show(<v> .. <n> .. <string>)", "hook()", "hook()", "disturb()",
+    "debug.sethook()", "if <test> then\n<block>\nend", "if <test> then\n<block>\nelse\n<block>\nend",
+    "if <test> then error(<value>, <small>) end", "try(function(<parameters>)\n<body>\nend, <values>)",
+    "drive(function(<parameters>)\n<body>\nend, <values>)",
+    "for i = <bound>, <bound> do <burn>\nshow(i)\n<block>\nend",
+    "for j = <bound>, <bound>, <bound> do <burn> show(j) end",
+    "for <names> in <iterator> do <burn>\nshow(k, e, extra) <mutation>\n<block>\nend",
+    "for <names> in <iterator> do <burn> show(k, e, extra) <mutation> end",
+    "for k in pairs(t) do <burn>\nfor l, e in pairs(u) do <burn> show(k, l, e) end\nend",
+    "while <test> do <burn>\n<block>\nif <test> then break end\nend",
+    "repeat <burn>\nlocal c = <value> keep(function() return c end)\n<block>\nuntil <test>",
+    "for i = 1, 3 do <burn>\nlocal c = i keep(function() c = c + 1 return c, i end)\nif <test> then break end\nend",
+    "for i = 1, 3 do <burn>\ndo local c = <n> keep(function() return c end)\nif <test> then goto skip end\n"
+      .. "c = i end\n::skip::\nend",
+    "do local left = 3\n::again::\nlocal c = left keep(function() c = { c } return c end)\n"
+      .. "left = left - 1\nif left > 0 then goto again end\nend",
+    "for _, kept in ipairs(closures) do show(kept()) end",
+  },
+
+  -- One instruction, met by many values.
+  operands = { "a <operator> b", "a <operator> <constant>", "<constant> <operator> b" },
+  probe = {
+    "return <operands>", "return <operands>", "return <operands>", "return <operands>", "a = <operands> return a, b",
+    "return a <arithmetic> <numeral>, <numeral> <arithmetic> b", "return <constant> <operator> <constant>",
+    "return a <comparison> <numeral>, <numeral> <comparison> b", "return <unary>a",
+    "if a <comparison> b then\nreturn 1\nend", "return a .. b", "return (math.<unary_math>(a))",
+    "return 1, math.<unary_math>(a)", "return 1, math.<binary_math>(a, b)", "return (math.<binary_math>(a, b, 1))",
+    "return (math.<unary_math>(table.unpack({ a, b }, 1, <small>)))", "return a.<field>, a[<small>], a[b]",
+    "a.<field> = b", "return a:<field>(b)", "return (a(b))",
+  },
+  access = {
+    "return t[k], t.<field>, t[<constant>]", "t[k] = <constant> return t[k]", "t[<constant>] = k return #t",
+    "t[k] = t t.<field> = k return t[k], t.<field>", "t.<field> = <constant> return t:<field>(k)",
+    "for k, e in next, t, k do show(k, e) end", "local _ENV = t x = k y = 1 return (function() z = x return y end)()",
+  },
+  callee = words "math.<unary_math> math.<binary_math> math.ceil select f g o disturb coroutine.wrap(show) nil",
+  part = {
+    "try(function(...)\n<body>\nend, <values>)", "try(function(...)\n<body>\nend, <values>)",
+    "drive(function(...)\n<body>\nend, <values>)",
+    "sweep(function(a, b) <probe> end, <source>, <source>)", "sweep(function(a, b) <probe> end, <source>, <source>)",
+    "sweep(function(a, b) <probe> end, number, number)", "sweep(function(t, k) <access> end, container, anything)",
+    "for _, callee in pairs { <callee>, <callee>, <callee> } do\n"
+      .. "try(function(a, b) return (callee(a)), callee(a, b) end, number(), number())\nend",
+    "do local _ENV = setmetatable({ math = { floor = math.floor } }, { __index = _ENV })\n"
+      .. "for _ = 1, 2 do try(function() return (math.floor(<float>)) end) math.floor = _G.math.<unary_math> end\nend",
+  },
+  -- With this many constants first, the later ones no longer fit in an operand.
+  padding = { "", "", "", "local _ = { " .. table.concat(CONSTANTS, ", ") .. " }" },
+  program = {
+    [[
+local fuel, closures, up, held = 0, {}, <numeral>, <constant>
+local i, j, a, b, t, u = number(), number(), anything(), anything(), container(), container()
+local o, p = objects()
+count, global = <numeral>, nil
+local function keep(closure) closures[#closures % 4 + 1] = closure end
+local f, g
+function f(<parameters>)
+fuel = fuel - 1 if fuel < 0 then return ... end
+<padding>
+<body>
+end
+function g(a, b)
+fuel = fuel - 1 if fuel < 0 then return a end
+if <n> <comparison> <n> then return g(b, a) end
+return f(b), a
+end
+]] .. ("fuel = 12 pcall(function(...)\n<part>\nend, ...)\n"):rep(16),
+  },
+}
+
+local DEPTH_LIMIT = 7
+-- The lists that can lead back to themselves. Past the depth limit only their first choice is taken, which does not.
+local RECURSIVE = {}
+for _, name in ipairs(words "number test value values call constructor block statement") do RECURSIVE[name] = true end
+
+---@param seed integer
+---@return string source
+return function(seed)
+  local roll = random(seed)
+  local function grow(name, depth)
+    local choices = GRAMMAR[name]
+    local is_cut = depth > DEPTH_LIMIT and RECURSIVE[name]
+    local template = choices[is_cut and 1 or roll(#choices)]
+    return (template:gsub("<([%l_]+)>", function(inner) return grow(inner, depth + 1) end))
+  end
+  return grow("program", 0)
+end

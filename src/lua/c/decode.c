@@ -59,7 +59,8 @@ static TString *field_name(const Proto *proto, int operand) {
   return ttisshrstring(constant) ? tsvalue(constant) : NULL;
 }
 
-/* The register goes to `b`, and the other operand to `x`. */
+/* Picks the RR, RK or KR kind of the family that starts at `first`, or `otherwise` for two constants.
+   A register operand goes to `b`, and the other operand to `x`. */
 static void decode_three_ways(Op *op, const Proto *proto, int b, int c, int first, int otherwise) {
   int kinds_a_way = first >= DO_ADD_RR_II && first <= DO_LE_RR_II ? 4 : 1;
   op->kind = ISK(b) && ISK(c) ? otherwise : first + kinds_a_way * (ISK(c) ? 1 : ISK(b) ? 2 : 0);
@@ -68,7 +69,8 @@ static void decode_three_ways(Op *op, const Proto *proto, int b, int c, int firs
   else op->x.integer = OFFSET(c);
 }
 
-/* How far a test goes when its jump is taken: all the way if the jump is plain, else to the jump. */
+/* How many ops ahead a test goes when its jump is taken. It goes straight to the target of a plain
+   forward jump. A jump that closes variables or goes back has more to do, so the test goes to it. */
 static unsigned short test_distance(Instruction jump) {
   int distance = GETARG_sBx(jump) + 2;
   return GETARG_A(jump) == 0 && distance >= 2 && distance <= USHRT_MAX ? distance : 1;
@@ -106,7 +108,8 @@ static void decode_set(Op *op, const Proto *proto, Instruction i) {
   }
 }
 
-/* A site that first calls a hot function of `math` gets a shortcut, which checks the callee. */
+/* A call is specialised on the first function that it meets. That is only a guess, so each handler
+   checks its callee again. */
 static int call_kind(const TValue *callee, int results) {
   lua_CFunction f = ttislcf(callee) && (results == 1 || results == LUA_MULTRET) ? fvalue(callee) : NULL;
   return f == math_floor ? DO_CALL_FLOOR : f == math_abs ? DO_CALL_ABS : f == math_sqrt ? DO_CALL_SQRT

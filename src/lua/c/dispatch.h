@@ -6,7 +6,9 @@
 #define B REGISTER(op->b)
 #define COPY(to, from) setobj(L, to, from)
 
-/* Lua finds lines, and resumes, through `savedpc`: set it before anything that can fail or call. */
+/* Lua uses `savedpc` to find the current line and to resume, so it must be set before anything that
+   can fail or call. Ops and instructions are parallel arrays, so the address of one gives that of
+   the other: scale it by their sizes, and shift it by `pc_bias`. */
 #define SAVE() \
   (ci->u.l.savedpc = (const Instruction *)((size_t)(op + 1) / OPS_PER_INSTRUCTION + closure->p->pc_bias))
 #define SAVED_OP() ((Op *)(((size_t)ci->u.l.savedpc - closure->p->pc_bias) * OPS_PER_INSTRUCTION))
@@ -17,7 +19,9 @@
 #define GENERAL(call) do { ROUTINE(call); NOTICE_HOOK(); } while (0)
 #define POLL() do { if (UNLIKELY(*G(L)->hosting.stop)) { SAVE(); cw_stop(L); } } while (0)
 
-/* Hooks cost nothing until one is set: then every op is dispatched to `hooked` first. */
+/* DISPATCH goes to an op's handler by way of any hook, and RUN goes straight there. With computed
+   goto no op tests for a hook: NOTICE_HOOK swaps in a table whose every label is `hooked`. So it
+   must follow whatever can set a hook. A switch has no table to swap, and tests at every op. */
 #if defined(__GNUC__) && !defined(CW_SWITCH_DISPATCH)
 #define AS_LABEL(name) &&do_##name,
 #define AS_HOOKED(name) &&hooked,

@@ -12,7 +12,7 @@ INLINE StkId move_results(lua_State *L, StkId to, const TValue *from, int count,
   return to + wanted;
 }
 
-/* To a hook, the jump that follows a test is part of that test. */
+/* Lua runs a test and the jump after it as one instruction, so a hook must not see that jump. */
 OUT_OF_LINE int follows_test(const Proto *proto, const Op *op) {
   return op > proto->ops && testTMode(GET_OPCODE(proto->code[op - proto->ops - 1]));
 }
@@ -48,7 +48,7 @@ resume:
   base = ci->u.l.base;
   GO(SAVED_OP());
 
-hooked:
+hooked: /* once a hook is set, every op comes through here first */
   if (!L->hookmask || follows_test(closure->p, op)) RUN();
 trace:
   if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) ROUTINE(luaG_traceexec(L));
@@ -170,6 +170,8 @@ do_FOR_LOOP: {
     }
     GO(op->x.target);
   }
+/* A generic `for`. Over `next` or `ipairs` it steps the table in place, and also does the work of
+   ITERATE_LOOP, which is always the next op. Any other iterator is really called. */
 do_ITERATE: {
     StkId iterator = A, state = iterator + 1, control = iterator + 2, key = iterator + 3;
     POLL();
@@ -206,6 +208,8 @@ do_ITERATE_LOOP:
   COPY(A, A + 1);
   GO(op->x.target);
 
+/* In a call, `b` is the number of arguments plus 1 and `c` that of results plus 1. A 0 means that
+   the number varies, and that `L->top` marks the end of them. */
 do_CALL_FLOOR: SHORTCUT(math_floor, 1,
     if (ttisinteger(first)) COPY(callee, first)
     else if (ttisfloat(first) && fabs(fltvalue(first)) < TWO_TO_52) setivalue(callee, floor_to_integer(fltvalue(first)))
@@ -282,7 +286,7 @@ called: /* a C function has returned */
   base = ci->u.l.base;
   NOTICE_HOOK();
   NEXT();
-do_RETURN_ONE:
+do_RETURN_ONE: /* falls through to RETURN unless a Lua caller in this loop wants just one result */
   if (LIKELY(ci->nresults == 1) && LIKELY(!((ci->callstatus & CIST_FRESH) | L->hookmask))) {
     COPY(ci->func, A);
     L->ci = ci = ci->previous;

@@ -1,5 +1,6 @@
 /* Families of handlers for execute.c. The likely path of each runs straight through. */
 
+/* R is a register and K a constant: RK has a register on the left and a constant on the right. */
 #define OPERANDS_RR const TValue *left = B, *right = REGISTER(op->x.integer)
 #define OPERANDS_RK const TValue *left = B, *right = op->x.constant
 #define OPERANDS_KR const TValue *left = op->x.constant, *right = B
@@ -8,8 +9,11 @@
   do_##name##_RK: { OPERANDS_RK; body }                                                     \
   do_##name##_KR: { OPERANDS_KR; body }
 
-/* `on_integers` and `on_floats` find their operands in `a` and `b`. `fits` says of an integer whether
-   it may be taken as a float, and `otherwise` is where all else goes. */
+/* Four handlers, one for each pair of integer (I) and float (F) operands. One that meets other
+   numbers changes the op's kind to suit them, and runs it again.
+
+   `on_integers` and `on_floats` find their operands in `a` and `b`. An integer beside a float is
+   converted if `fits` allows it. All other operands go to the label `otherwise`. */
 #define TYPED_WAY(name, way, on_integers, on_floats, fits, otherwise)                       \
   do_##name##_II: { OPERANDS_##way;                                                         \
     if (LIKELY(ttisinteger(left)) && LIKELY(ttisinteger(right))) {                          \
@@ -54,6 +58,7 @@
 
 /* A test is followed by its jump, which is taken if the outcome is `op->a`. */
 #define BRANCH(outcome) { if ((outcome) == op->a) GO(op + op->c); else GO(op + 2); }
+/* A larger integer may have been rounded on its way to a float, which would spoil a comparison. */
 #define IS_EXACT(number) (fabs(number) < TWO_TO_52)
 #define ORDER(name, sign) TYPED_WAYS(name, BRANCH(a sign b), BRANCH(a sign b), IS_EXACT, do_COMPARE_ANY)
 #define EQUALITY {                                                                          \
@@ -76,7 +81,8 @@
     COPY(A, found);                                                                         \
     NEXT();                                                                                 \
   }
-/* `key` is worked out only when the table has no value under it. */
+/* Overwrites a value in place. A new key may need room or `__newindex`, so it is left to Lua, and
+   only then is `key` evaluated. */
 #define SET(holder, lookup, key, source) {                                                  \
     const TValue *to = holder, *value = source;                                             \
     TValue *slot;                                                                           \
@@ -91,11 +97,12 @@
     if (UNLIKELY(iscollectable(value))) luaC_barrierback(L, table, value);                  \
     NEXT();                                                                                 \
   }
+/* Looks up the op's field name. Its `c` is free to remember where that was found. */
 #define NAMED find_field_at(table, op->x.name, &op->c)
 #define NAME_AS_KEY operand(L, GETARG_B(THIS_INSTRUCTION(L)))
 
-/* A call to `function` with `count` arguments, done in place by `body`, which leaves its result in
-   `callee`, or goes to `do_CALL`. */
+/* Spares a call to `function` of `math` with `count` arguments: `body` leaves the result in `callee`.
+   A real call is made if the cart has replaced the function, or if a hook must see the call. */
 #define SHORTCUT(function, count, body) {                                                   \
     StkId callee = A, first = callee + 1;                                                   \
     if (UNLIKELY(!ttislcf(callee)) || UNLIKELY(fvalue(callee) != function)) goto do_CALL;   \
@@ -112,6 +119,7 @@
     COPY(callee, b sign a ? first + 1 : first);                                             \
   }
 
-/* Whether a call needs nothing but a frame filled in: no memory, no hook and no stop. */
+/* Whether a call can skip `luaD_precall`: there is a spare frame and enough stack, no hook to run
+   and no request to stop. */
 #define CAN_CALL(frame, top, slots)                                                         \
   (LIKELY(frame != NULL) && LIKELY(!(L->hookmask | *G(L)->hosting.stop)) && LIKELY(top + (slots) < L->stack_last))

@@ -60,8 +60,8 @@ INLINE lua_Number clear_margin(lua_Number x) {
   return 0.45 * (x - below.number);
 }
 
-/* `pow` errs by at most 0.52 of a gap. So where the true square or root lies well within half a gap
-   of a float, `pow` must give that float too. */
+/* `pow` is slow, and errs by at most 0.52 of the gap between two floats. So if the true square or root
+   is within 0.45 of a gap of a float, `pow` must give that float, and need not be called. */
 INLINE lua_Number float_power(lua_Number a, lua_Number b) {
   if (b == 2 && fabs(a) < 1e30 && fabs(a) > 1e-30) {
     lua_Number square = a * a;

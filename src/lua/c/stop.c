@@ -1,5 +1,6 @@
 /* Ending a cart's code from outside. The flag is polled at every call and backward jump, and in
-   the library's long loops. It stays set, so `pcall` gains a cart nothing. */
+   the library's long loops. It stays set, so a cart that catches the error with `pcall` is
+   stopped again at once. */
 
 static const unsigned char never_stop = 0;
 

@@ -27,6 +27,13 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "return *getupvalref(L, fidx, n);",
         "return (void *)(size_t)(*getupvalref(L, fidx, n))->serial;",
     ),
+    // The compiler looks integer constants up as pointers, which now all share one chain. Scrambled
+    // integers spread out, and still stay clear of the keys of whole floats.
+    (
+        "lcode.c",
+        "setpvalue(&k, cast(void*, cast(size_t, n)));",
+        "setivalue(&k, n ^ 0x5555555555555555);",
+    ),
     // Nothing else reads a clock or an address either.
     ("lstate.c", "g->seed = makeseed(L);", "g->seed = 0x2545F491;"),
     ("lstring.c", "point2uint(str) % STRCACHE_N", "cast_uchar(*str) % STRCACHE_N"),

@@ -74,10 +74,9 @@ fn the_switch_chooses_the_loop() {
     let program = "collectgarbage 'stop'
         local function f() end
         local function used() return collectgarbage 'count' end
-        used()
-        local before = used()
-        f()
-        return used() > before";
+        local function growth(call) local before = used() call() return used() - before end
+        growth(used) -- makes the stack big enough
+        return growth(f) > 0";
     let decodes = [Loop::Stock, Loop::Ours].map(|on| state(on).load(program).eval().ok());
     assert_eq!(decodes, [Some(false), Some(true)]);
 }
@@ -152,7 +151,8 @@ fn a_huge_function_runs() {
     assert_gives(
         "local items = {}
         for n = 1, 262200 do items[n] = n end
-        local huge = load('if ... then return {' .. table.concat(items, ',') .. '} end return 0.5')
+        local skipped = 'if not ... then return 0.5 end if ... == 1 then return {' .. ('1,'):rep(70000) .. '} end '
+        local huge = assert(load(skipped .. 'return {' .. table.concat(items, ',') .. '}'))
         local list = huge(true)
         return #list .. ' ' .. list[25551] .. ' ' .. list[262200] .. ' ' .. huge(false)",
         "262200 25551 262200 0.5",

@@ -21,7 +21,8 @@ pub(crate) fn times_built(code: &[u8]) -> u8 {
     if openings == 0 {
         return 0;
     }
-    // A module that is itself a built cart, and so holds an ending, has always counted as well.
+    // A module may itself be a built cart, and then its string holds an ending. Released versions count
+    // those too, and the count decides the order of `pairs`, so it must stay.
     let strings = code_tokens(code).filter(|token| token.inside().is_some());
     let in_modules = strings.map(|text| memmem::find_iter(text.text, ENDING.trim_ascii()).count());
     (openings + in_modules.sum::<usize>()).try_into().unwrap_or(u8::MAX)

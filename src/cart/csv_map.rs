@@ -4,7 +4,7 @@
 //! `4, "5"`, and takes the damaged cell `"1"2` for 12.
 
 use super::bank::Region;
-use super::encoding::{decode_and_cut, lines};
+use super::encoding::{decode, lines};
 use super::error::{Fault, quoted};
 
 pub(super) const WIDTH: usize = 240;
@@ -12,7 +12,7 @@ pub(super) const HEIGHT: usize = 136;
 
 /// The bytes of a map region.
 pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
-    let (text, was_cut) = decode_and_cut(file);
+    let (text, was_cut) = decode(file);
     if was_cut {
         return Err("it is not text, as it has a zero byte: save the map as CSV".into());
     }

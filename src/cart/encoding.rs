@@ -6,12 +6,9 @@ use crate::text::{self, utf16};
 
 /// Undoes byte-order marks, UTF-16, UTF-32 and carriage returns. The text ends at a zero byte.
 /// Other bytes stay as they are, valid UTF-8 or not, since Lua strings are bytes.
-pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
-    decode_and_cut(bytes).0
-}
-
-/// As [`decode`], and whether a zero byte cut off anything but more of them.
-pub(super) fn decode_and_cut(bytes: &[u8]) -> (Vec<u8>, bool) {
+///
+/// The flag says whether that zero byte cut off anything but more zeros.
+pub(super) fn decode(bytes: &[u8]) -> (Vec<u8>, bool) {
     // The first release read these four forms too, which no standard decoder does, so they must stay.
     let mut text = match bytes {
         [0xFF, 0xFE, 0, 0, rest @ ..] => utf32(rest, u32::from_le_bytes),
@@ -22,19 +19,18 @@ pub(super) fn decode_and_cut(bytes: &[u8]) -> (Vec<u8>, bool) {
     };
     let end = memchr::memchr(0, &text).unwrap_or(text.len());
     let was_cut = text.drain(end..).any(|byte| byte != 0);
-    if memchr::memchr(b'\r', &text).is_some() {
-        if text.contains(&b'\n') {
-            text.retain(|&byte| byte != b'\r');
-        } else {
-            text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-        }
+    if memchr::memchr(b'\n', &text).is_none() {
+        // Old Mac editors end a line with a carriage return alone.
+        text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    } else if memchr::memchr(b'\r', &text).is_some() {
+        text.retain(|&byte| byte != b'\r');
     }
     (text, was_cut)
 }
 
 /// As [`decode`], and a `#!` first line becomes a comment.
 pub(crate) fn decode_lua(bytes: &[u8]) -> Vec<u8> {
-    without_shebang(decode(bytes))
+    without_shebang(decode(bytes).0)
 }
 
 pub(super) fn without_shebang(mut text: Vec<u8>) -> Vec<u8> {

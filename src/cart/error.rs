@@ -12,7 +12,7 @@ use crate::text::printable;
 #[error("{report}")]
 pub struct LoadError {
     report: String,
-    pub(crate) files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
     is_mendable: bool,
 }
 
@@ -26,6 +26,10 @@ impl LoadError {
     pub fn is_mendable(&self) -> bool {
         self.is_mendable
     }
+
+    pub(crate) fn with_files(self, files: Vec<PathBuf>) -> Self {
+        Self { files, ..self }
+    }
 }
 
 /// An error or a warning from a reader, which sees bytes and does not know the file's name.
@@ -38,12 +42,12 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub(super) fn at(line: usize, cause: impl Into<String>) -> Self {
-        Self { line: Some(line), cause: cause.into(), is_mendable: true }
+        Self { line: Some(line), ..Self::from(cause) }
     }
 
     /// The fault of a file that is no Lua cart at all.
     pub(crate) fn wrong_file(cause: impl Into<String>) -> Self {
-        Self { line: None, cause: cause.into(), is_mendable: false }
+        Self { is_mendable: false, ..Self::from(cause) }
     }
 
     pub(crate) fn describe(&self, file: &str) -> String {
@@ -58,15 +62,9 @@ impl Fault {
     }
 }
 
-impl From<String> for Fault {
-    fn from(cause: String) -> Self {
-        Self { line: None, cause, is_mendable: true }
-    }
-}
-
-impl From<&str> for Fault {
-    fn from(cause: &str) -> Self {
-        cause.to_owned().into()
+impl<T: Into<String>> From<T> for Fault {
+    fn from(cause: T) -> Self {
+        Self { line: None, cause: cause.into(), is_mendable: true }
     }
 }
 

@@ -62,24 +62,19 @@ fn read(extension: &str, bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Cont
         return Err(format!("it is over the size limit for a cart, {} MB", FILE_LIMIT >> 20).into());
     }
     let contents = match (is_text(extension), is_png) {
-        (true, true) => {
-            return Err(Fault::wrong_file("it is a PNG, not Lua: rename it to end in .png"));
+        (true, true) => Err(Fault::wrong_file("it is a PNG, not Lua: rename it to end in .png")),
+        (true, false) => text::read(bytes, warnings),
+        (false, true) => png_cart::read(bytes, warnings),
+        _ if extension == "tic" => tic::read(bytes, warnings),
+        _ if let Some(language) = header::language_of_extension(extension) => {
+            Err(not_lua(language))
         }
-        (true, false) => text::read(bytes, warnings)?,
-        (false, true) => png_cart::read(bytes, warnings)?,
-        (false, false) => {
-            let read = tic::read(bytes, warnings);
-            let has_code = read.as_ref().is_ok_and(|contents| !contents.code.is_empty());
-            if let Some(language) = header::language_of_extension(extension) {
-                return Err(not_lua(language));
-            } else if extension != "tic" && !has_code {
-                return Err(Fault::wrong_file(
-                    "it is not a cart: a cart is a .lua, .tic or .png file",
-                ));
-            }
-            read?
-        }
-    };
+        // Almost any bytes read as a `.tic`, so under another name it must at least hold code.
+        _ => tic::read(bytes, warnings)
+            .ok()
+            .filter(|contents| !contents.code.is_empty())
+            .ok_or(Fault::wrong_file("it is not a cart: a cart is a .lua, .tic or .png file")),
+    }?;
     match header::other_language(&contents.code, contents.language) {
         Some(language) => Err(not_lua(language)),
         None => Ok(contents),

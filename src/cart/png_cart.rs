@@ -15,28 +15,21 @@ const INFLATED_LIMIT: usize = 1_445_320;
 const SIDE_LIMIT: usize = 2048;
 
 pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
-    let inflated = match payload_chunk(file)? {
-        Some(payload) => inflate(payload, "the cart within this PNG is damaged".into())?,
+    let (payload, not_inflatable) = match payload_chunk(file)? {
+        Some(payload) => (payload.to_vec(), "the cart within this PNG is damaged".into()),
         None => {
             let pixels = Image::open(file, SIDE_LIMIT, "a PNG cart")?.rgba()?;
-            let not_a_cart = Fault::wrong_file("this PNG is only a picture: it holds no cart");
-            inflate(
-                &payload_in_pixels(pixels.as_flattened()).ok_or(not_a_cart.clone())?,
-                not_a_cart,
-            )?
+            let payload = payload_in_pixels(pixels.as_flattened()).unwrap_or_default();
+            (payload, Fault::wrong_file("this PNG is only a picture: it holds no cart"))
         }
     };
-    tic::read(&inflated, warnings)
-}
-
-fn inflate(payload: &[u8], otherwise: Fault) -> Result<Vec<u8>, Fault> {
-    decompress_to_vec_zlib_with_limit(payload, INFLATED_LIMIT).map_err(|error| match error.status {
-        TINFLStatus::HasMoreOutput => {
-            format!("the cart within is over the limit for inflated data, {INFLATED_LIMIT} bytes")
-                .into()
-        }
-        _ => otherwise,
-    })
+    match decompress_to_vec_zlib_with_limit(&payload, INFLATED_LIMIT) {
+        Ok(inflated) => tic::read(&inflated, warnings),
+        Err(error) if error.status == TINFLStatus::HasMoreOutput => Err(Fault::from(format!(
+            "the cart within is over the limit for inflated data, {INFLATED_LIMIT} bytes"
+        ))),
+        Err(_) => Err(not_inflatable),
+    }
 }
 
 fn payload_chunk(file: &[u8]) -> Result<Option<&[u8]>, Fault> {
@@ -52,7 +45,8 @@ fn payload_chunk(file: &[u8]) -> Result<Option<&[u8]>, Fault> {
     Ok(None)
 }
 
-/// The payload in the low bits of the picture's bytes, after a header in the first eight.
+/// The payload that is hidden in a picture's bytes. The low nibbles of the first eight give its length
+/// and its `depth`, which is how many low bits of each later byte belong to it.
 fn payload_in_pixels(bytes: &[u8]) -> Option<Vec<u8>> {
     let (header, carriers) = bytes.split_first_chunk::<8>()?;
     let header = header.iter().rev().fold(0, |sum, &byte| sum << 4 | usize::from(byte & 15));
@@ -60,17 +54,9 @@ fn payload_in_pixels(bytes: &[u8]) -> Option<Vec<u8>> {
     if !(1..=8).contains(&depth) || length == 0 || length + 8 > bytes.len() * depth / 8 {
         return None;
     }
-    let mut payload = Vec::with_capacity(length);
-    let (mut bits, mut count) = (0, 0);
-    for &byte in carriers.iter().take((length * 8).div_ceil(depth)) {
-        bits |= (u32::from(byte) & ((1 << depth) - 1)) << count;
-        count += depth;
-        if count >= 8 {
-            payload.push(bits as u8);
-            (bits, count) = (bits >> 8, count - 8);
-        }
-    }
-    Some(payload)
+    let bit = |at: usize| carriers[at / depth] >> (at % depth) & 1;
+    let byte = |index: usize| (0..8).map(|place| bit(index * 8 + place) << place).sum::<u8>();
+    Some((0..length).map(byte).collect())
 }
 
 /// A PNG cart that shows `label`. Eight full banks and the most code are within the limit.
@@ -89,7 +75,8 @@ pub(crate) fn write(contents: &Contents, mut label: image::RgbaImage) -> Vec<u8>
     file
 }
 
-/// Stores a second copy, which outlives sites that strip unknown chunks, unless it would show.
+/// Stores a second copy of the payload in the pixels, since some sites strip unknown chunks. A payload
+/// that needs enough bits of each byte to be visible is not stored.
 fn hide_in_pixels(payload: &[u8], bytes: &mut [u8]) {
     const DEEPEST_UNSEEN: usize = 2;
     let depth = ((payload.len() + 8) * 8).div_ceil(bytes.len());

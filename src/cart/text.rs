@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::bank::{Region, SWEETIE_16, edit};
-use super::encoding::{decode_and_cut, lines, without_shebang};
+use super::encoding::{decode, lines, without_shebang};
 use super::error::{Fault, quoted};
 use super::header::{LUA, needs_language_byte};
 use super::{CODE_LIMIT, Contents};
@@ -26,7 +26,7 @@ const SECTIONS: [(&str, Region, usize); 10] = [
 const OTHER_SECTIONS: [&str; 2] = ["LANG", "COVER"];
 
 pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
-    let (text, was_cut) = decode_and_cut(bytes);
+    let (text, was_cut) = decode(bytes);
     let mut text = without_shebang(text);
     if was_cut {
         let cause = "a zero byte ends the cart here, so the rest of the file is ignored";
@@ -40,6 +40,7 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     let mut seen = BTreeSet::new();
     for (index, tag) in tags.iter().enumerate() {
         let Tag { name, line, opens, .. } = *tag;
+        // Only one tag of each name counts: the first that opens, or else the first that closes.
         if opens != opened.contains(name) || !seen.insert(name) {
             continue;
         }
@@ -76,8 +77,8 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     Ok(contents)
 }
 
-/// The tags in `text`, less those that TIC-80 takes for comments and that have no good row after them,
-/// such as a remark `--<PALETTE>`.
+/// The section tags in `text`. A remark such as `--<PALETTE>` is left out: TIC-80 takes that spelling
+/// for a comment, so it counts as a tag here only if a valid row, or its closing tag, follows.
 fn without_mere_comments<'a>(text: &'a [u8], warnings: &mut Vec<Fault>) -> Vec<Tag<'a>> {
     let all: Vec<Tag> = (1..).zip(lines(text)).filter_map(Tag::parse).collect();
     let (mut tags, mut rest, mut has_warned) = (Vec::new(), &all[..], false);
@@ -108,6 +109,8 @@ fn without_mere_comments<'a>(text: &'a [u8], warnings: &mut Vec<Fault>) -> Vec<T
 struct Tag<'a> {
     /// With its bank's digit, such as `TILES1`.
     name: &'a str,
+    /// Its region, and the bytes in each row. `None` for one of the [`OTHER_SECTIONS`].
+    layout: Option<(Region, usize)>,
     opens: bool,
     /// Whether it is spelled and placed as TIC-80 needs it.
     is_exact: bool,
@@ -123,28 +126,25 @@ impl<'a> Tag<'a> {
             None => (inside.strip_suffix(b">")?, true),
         };
         let is_exact = if opens { text.trim_ascii_start() } else { text }.starts_with(b"-- <");
-        let tag = Self { name: str::from_utf8(name).ok()?, opens, is_exact, line, start };
-        let kind = tag.kind();
-        (SECTIONS.iter().any(|section| section.0 == kind) || OTHER_SECTIONS.contains(&kind))
-            .then_some(tag)
-    }
-
-    fn kind(&self) -> &'a str {
-        self.name.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(self.name)
+        let name = str::from_utf8(name).ok()?;
+        let kind = name.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(name);
+        let layout = SECTIONS.iter().find(|section| section.0 == kind);
+        let layout = layout.map(|&(_, region, width)| (region, width));
+        let tag = Self { name, layout, opens, is_exact, line, start };
+        (layout.is_some() || OTHER_SECTIONS.contains(&kind)).then_some(tag)
     }
 
     /// Whether these are the digits of a whole row of this section.
     fn fits(&self, digits: &[u8]) -> bool {
-        let section = SECTIONS.iter().find(|section| section.0 == self.kind());
-        section.is_none_or(|section| digits.len() == 2 * section.2)
+        self.layout.is_none_or(|(_, width)| digits.len() == 2 * width)
             && digits.iter().all(u8::is_ascii_hexdigit)
     }
 
+    /// The bank that the last character of the name gives. TIC-80 has no `TILES0` or `TILES8`.
     fn bank(&self) -> Option<usize> {
-        match self.name.as_bytes()[self.kind().len()..] {
-            [] => Some(0),
-            [digit @ b'1'..=b'7'] => Some(usize::from(digit - b'0')),
-            _ => None,
+        match self.name.chars().last()?.to_digit(10) {
+            None => Some(0),
+            Some(digit) => (1..=7).contains(&digit).then_some(digit as usize),
         }
     }
 }
@@ -162,9 +162,8 @@ fn read_section(
     contents: &mut Contents,
     warnings: &mut Vec<Fault>,
 ) -> Result<(), Fault> {
-    let section = SECTIONS.iter().find(|section| section.0 == tag.kind());
-    let (bytes, width, high_first) = match (section, tag.bank()) {
-        (Some(&(_, region, width)), Some(bank)) => {
+    let (bytes, width, high_first) = match (tag.layout, tag.bank()) {
+        (Some((region, width)), Some(bank)) => {
             (edit(&mut contents.banks, bank).region_mut(region), width, region == Region::Palettes)
         }
         _ if tag.name == "LANG" => (std::slice::from_mut(&mut contents.language), 1, true),
@@ -201,39 +200,23 @@ fn read_section(
     Ok(())
 }
 
+/// The number and the digits of a row such as `-- 012:00ff`.
 fn split_row(line: &[u8]) -> Option<(usize, &[u8])> {
-    let [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', b':', digits @ ..] = comment(line)?
-    else {
-        return None;
-    };
-    let number = [a, b, c].iter().fold(0, |sum, &digit| sum * 10 + usize::from(digit - b'0'));
-    Some((number, digits.trim_ascii_start()))
+    let (number, rest) = comment(line)?.split_first_chunk::<3>()?;
+    let digits = rest.strip_prefix(b":").filter(|_| number.iter().all(u8::is_ascii_digit))?;
+    Some((str::from_utf8(number).ok()?.parse().ok()?, digits.trim_ascii_start()))
 }
 
-/// Each hex digit's value, and 0xFF for any other byte.
-const HEX_VALUES: [u8; 256] = {
-    let mut values = [0xFF; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        if let Some(value) = (byte as u8 as char).to_digit(16) {
-            values[byte] = value as u8;
-        }
-        byte += 1;
-    }
-    values
-};
-
+/// Fills `row` from hex digits, or leaves it as it is if they are not right.
 fn read_row(digits: &[u8], row: &mut [u8], high_first: bool) -> Result<(), String> {
-    let value = |digit: u8| HEX_VALUES[usize::from(digit)];
-    if digits.iter().fold(0, |all, &digit| all | value(digit)) > 15 {
-        let rest = &digits[digits.iter().take_while(|digit| digit.is_ascii_hexdigit()).count()..];
-        return Err(format!("has something other than hex digits at {}", quoted(rest)));
+    if let Some(at) = digits.iter().position(|digit| !digit.is_ascii_hexdigit()) {
+        return Err(format!("has something other than hex digits at {}", quoted(&digits[at..])));
     }
     if digits.len() != row.len() * 2 {
         return Err(format!("has {} hex digits, and needs {}", digits.len(), row.len() * 2));
     }
-    for (byte, &[first, second]) in row.iter_mut().zip(digits.as_chunks().0) {
-        let (first, second) = (value(first), value(second));
+    for (byte, pair) in row.iter_mut().zip(digits.as_chunks::<2>().0) {
+        let [first, second] = pair.map(|digit| char::from(digit).to_digit(16).unwrap_or(0) as u8);
         *byte = if high_first { first << 4 | second } else { second << 4 | first };
     }
     Ok(())

@@ -36,7 +36,7 @@ const CODE_PIECE: usize = 1 << 16;
 /// A full cart has about 100 chunks. A few bytes of chunk can cost much work, so they are counted.
 const CHUNK_LIMIT: usize = 512;
 
-struct Chunk<'a> {
+struct TicChunk<'a> {
     kind: u8,
     bank: usize,
     size: usize,
@@ -44,7 +44,8 @@ struct Chunk<'a> {
     rest: &'a [u8],
 }
 
-impl Chunk<'_> {
+impl TicChunk<'_> {
+    /// The first `count` bytes of its data, with zeros for any that the file lacks.
     fn first(&self, count: usize) -> Cow<'_, [u8]> {
         match self.rest.get(..count) {
             Some(bytes) => bytes.into(),
@@ -56,13 +57,14 @@ impl Chunk<'_> {
         self.first(self.size)
     }
 
+    /// Copies the data to the start of `region`. A size of 0 means the whole region.
     fn fill(&self, region: &mut [u8]) {
         let count = if self.size == 0 { region.len() } else { self.size.min(region.len()) };
         region[..count].copy_from_slice(&self.first(count));
     }
 }
 
-fn split<'a>(mut file: &'a [u8], warnings: &mut Vec<Fault>) -> Result<Vec<Chunk<'a>>, Fault> {
+fn split<'a>(mut file: &'a [u8], warnings: &mut Vec<Fault>) -> Result<Vec<TicChunk<'a>>, Fault> {
     let mut chunks = Vec::new();
     while let Some(&first) = file.first() {
         let byte = |at| file.get(at).map_or(0, |&byte| usize::from(byte));
@@ -78,7 +80,7 @@ fn split<'a>(mut file: &'a [u8], warnings: &mut Vec<Fault>) -> Result<Vec<Chunk<
         }
         file = rest.get(size..).unwrap_or_default();
         if (1..=LANGUAGE).contains(&kind) {
-            chunks.push(Chunk { kind, bank, size, rest });
+            chunks.push(TicChunk { kind, bank, size, rest });
         }
         if chunks.len() > CHUNK_LIMIT {
             return Err(format!("it is over the limit for a .tic, {CHUNK_LIMIT} chunks").into());
@@ -92,6 +94,7 @@ pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, F
     let mut contents = Contents::default();
     let banks = &mut contents.banks;
 
+    // Palettes come first, wherever they are in the file, because an old cover is matched to one.
     for chunk in &chunks {
         if chunk.kind == PALETTES {
             chunk.fill(edit(banks, chunk.bank).region_mut(Region::Palettes));
@@ -182,7 +185,8 @@ pub(crate) fn write(contents: &Contents) -> Vec<u8> {
             put(kind, index, &bytes[..(last + 1).next_multiple_of(unit)]);
         }
     }
-    // A full piece has 0 for its size, which other readers mistake, so it is a last resort.
+    // A piece of exactly 64 KB has 0 as its size, which other readers take for empty. So pieces are
+    // a byte shorter, unless the code would then not fit in eight.
     let piece = contents.code.len().div_ceil(8).max(CODE_PIECE - 1);
     let pieces = contents.code.chunks(piece);
     for (bank, piece) in (0..pieces.len()).rev().zip(pieces) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum TokenKind {
     Comment,
     /// A string in quotes.
     Quoted,
@@ -17,17 +17,21 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Token<'a> {
-    pub(crate) kind: Kind,
+    pub(crate) kind: TokenKind,
     pub(crate) text: &'a [u8],
     pub(crate) span: Range<usize>,
+    /// The line on which it starts, from 1.
+    pub(crate) line: usize,
 }
 
 impl<'a> Token<'a> {
     /// What lies between a string's delimiters, escapes and all.
     pub(crate) fn inside(&self) -> Option<&'a [u8]> {
         let delimiter = match self.kind {
-            Kind::Quoted => 1,
-            Kind::Bracketed => 2 + self.text[1..].iter().take_while(|&&byte| byte == b'=').count(),
+            TokenKind::Quoted => 1,
+            TokenKind::Bracketed => {
+                2 + self.text[1..].iter().take_while(|&&byte| byte == b'=').count()
+            }
             _ => return None,
         };
         self.text.get(delimiter..self.text.len() - delimiter)
@@ -35,33 +39,34 @@ impl<'a> Token<'a> {
 }
 
 pub(crate) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
-    let mut end = 0;
+    let (mut start, mut end, mut line) = (0, 0, 1);
     std::iter::from_fn(move || {
         let rest = code[end..].trim_ascii_start();
-        let start = code.len() - rest.len();
+        let previous = std::mem::replace(&mut start, code.len() - rest.len());
+        line += code[previous..start].iter().filter(|&&byte| byte == b'\n').count();
         let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
         let (kind, length) = match rest {
             [] => return None,
             [b'-', b'-', comment @ ..] => {
-                let line = || memchr::memchr(b'\n', comment).unwrap_or(comment.len());
-                (Kind::Comment, 2 + long_bracket(comment).unwrap_or_else(line))
+                let to_line_end = || memchr::memchr(b'\n', comment).unwrap_or(comment.len());
+                (TokenKind::Comment, 2 + long_bracket(comment).unwrap_or_else(to_line_end))
             }
-            [b'"' | b'\'', ..] => (Kind::Quoted, quoted_length(rest)),
-            [b'.', b'.', b'.', ..] => (Kind::Plain, 3),
-            [b'.', b'.', ..] | [b'=', b'=', ..] => (Kind::Plain, 2),
+            [b'"' | b'\'', ..] => (TokenKind::Quoted, quoted_length(rest)),
+            [b'.', b'.', b'.', ..] => (TokenKind::Plain, 3),
+            [b'.', b'.', ..] | [b'=', b'=', ..] => (TokenKind::Plain, 2),
             _ => match long_bracket(rest) {
-                Some(length) => (Kind::Bracketed, length),
-                None => (Kind::Plain, rest.iter().take_while(in_word).count().max(1)),
+                Some(length) => (TokenKind::Bracketed, length),
+                None => (TokenKind::Plain, rest.iter().take_while(in_word).count().max(1)),
             },
         };
         end = start + length;
-        Some(Token { kind, text: &rest[..length], span: start..end })
+        Some(Token { kind, text: &rest[..length], span: start..end, line })
     })
 }
 
 /// The tokens without the comments.
 pub(crate) fn code_tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
-    tokens(code).filter(|token| token.kind != Kind::Comment)
+    tokens(code).filter(|token| token.kind != TokenKind::Comment)
 }
 
 fn quoted_length(text: &[u8]) -> usize {

@@ -28,13 +28,13 @@ pub struct BuildArgs {
     #[arg(long)]
     exe: bool,
     #[command(flatten)]
-    source: Source,
+    source: SourceArgs,
 }
 
 /// The cart that `build` or `unpack` starts from.
 #[derive(Args)]
 #[command(mut_arg("font", |font| font.hide(true)))]
-pub struct Source {
+pub struct SourceArgs {
     /// The cart: a .lua, .tic or .png file, or a Defold .script
     #[arg(value_hint = ValueHint::FilePath)]
     pub cart: PathBuf,
@@ -42,7 +42,7 @@ pub struct Source {
     files: FileArgs,
 }
 
-impl Source {
+impl SourceArgs {
     /// Loads and bundles the cart, and prints the warnings of both steps.
     pub fn bundle(&self) -> Result<(Cart, Bundle), Failure> {
         if self.files.font.is_some() {
@@ -81,12 +81,9 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     }
 
     output::print(printable(&format!("built {}, {} bytes", out.display(), bytes.len())));
-    let (size, limit) = (bundle.code_size(), Bundle::CODE_LIMIT);
-    let share = size as f64 * 100.0 / limit as f64;
-    output::print(format!(
-        "  code: {size} bytes, {share:.1}% of TIC-80's limit of {} KB",
-        limit.div_ceil(1024)
-    ));
+    let (size, kilobytes) = (bundle.code_size(), Bundle::CODE_LIMIT.div_ceil(1024));
+    let share = size as f64 * 100.0 / Bundle::CODE_LIMIT as f64;
+    output::print(format!("  code: {size} bytes, {share:.1}% of TIC-80's limit of {kilobytes} KB"));
     if !bundle.modules().is_empty() {
         output::print(format!("  modules: {}", bundle.modules().join(", ")));
     }
@@ -108,22 +105,16 @@ fn encoder(out: &Path, exe: bool) -> Result<Encoder, Failure> {
     Err(Failure::cannot_write(out, cause))
 }
 
+#[cfg_attr(not(unix), allow(unused_variables))]
 fn write(mut file: WholeFile, out: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     file.write_all(bytes)?;
     file.finish()?;
-    if executable && out.is_file() { allow_running(out) } else { Ok(()) }
-}
-
-/// Whoever may read the file may run it.
-#[cfg(unix)]
-fn allow_running(path: &Path) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    let mode = fs::metadata(path)?.permissions().mode();
-    fs::set_permissions(path, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
-}
-
-/// Windows goes by the extension alone.
-#[cfg(not(unix))]
-fn allow_running(_: &Path) -> io::Result<()> {
+    // Whoever may read the file may run it. Windows goes by the extension alone.
+    #[cfg(unix)]
+    if executable && out.is_file() {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(out)?.permissions().mode();
+        fs::set_permissions(out, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;
+    }
     Ok(())
 }

@@ -32,97 +32,84 @@ pub struct CaptureArgs {
     pub digest: Option<PathBuf>,
 }
 
-type File = BufWriter<WholeFile>;
+type Output = BufWriter<WholeFile>;
 
 pub struct Captures {
-    digest: Option<Encoded<File>>,
-    wav: Option<Encoded<Wav<File>>>,
-    gif: Option<Encoded<Gif<File>>>,
-    screenshot: Option<Encoded<File>>,
+    /// Each with the path that its errors name.
+    files: Vec<(PathBuf, Capture)>,
     border: bool,
     has_frames: bool,
 }
 
-/// An encoder, with the path that its errors name.
-struct Encoded<T>(PathBuf, T);
+enum Capture {
+    Digest(Output),
+    Wav(Wav<Output>),
+    Gif(Gif<Output>),
+    Screenshot(Output),
+}
 
 impl Captures {
     /// Opens the files, so that a bad path fails before the run.
     pub fn create(args: &CaptureArgs, mut outputs: Outputs, frames: u64) -> Result<Self, Failure> {
         use OutputKind::{Other, Screenshot};
-        let outputs = &mut outputs;
-        Ok(Self {
-            digest: Encoded::create(&args.digest, outputs, Other, Ok)?,
-            wav: Encoded::create(&args.wav, outputs, Other, |file| Wav::new(file, frames))?,
-            gif: Encoded::create(&args.gif, outputs, Other, |file| Gif::new(file, args.border))?,
-            screenshot: Encoded::create(&args.screenshot, outputs, Screenshot, Ok)?,
-            border: args.border,
-            has_frames: false,
-        })
+        let mut files = Vec::new();
+        let mut open = |path: &Option<PathBuf>, kind, start: &dyn Fn(_) -> io::Result<Capture>| {
+            let Some(path) = path else { return Ok(()) };
+            let file = BufWriter::with_capacity(64 << 10, outputs.create(path, kind)?);
+            let capture = start(file).map_err(|cause| Failure::cannot_write(path, cause));
+            capture.map(|capture| files.push((path.clone(), capture)))
+        };
+        open(&args.digest, Other, &|file| Ok(Capture::Digest(file)))?;
+        open(&args.wav, Other, &|file| Wav::new(file, frames).map(Capture::Wav))?;
+        open(&args.gif, Other, &|file| Gif::new(file, args.border).map(Capture::Gif))?;
+        open(&args.screenshot, Screenshot, &|file| Ok(Capture::Screenshot(file)))?;
+        Ok(Self { files, border: args.border, has_frames: false })
     }
 
     /// Adds the frame that `console` has just finished.
     pub fn add(&mut self, console: &Console) -> Result<(), Failure> {
         self.has_frames = true;
-        Encoded::write(&mut self.digest, |file| {
-            let (picture, sound) = (console.picture().digest(), console.sound_digest());
-            writeln!(file, "{} {picture:08x} {sound:08x}", console.frame())
-        })?;
-        Encoded::write(&mut self.wav, |wav| wav.push(console.samples()))?;
-        Encoded::write(&mut self.gif, |gif| gif.push(console.picture()))
+        for (path, capture) in &mut self.files {
+            let added = match capture {
+                Capture::Digest(file) => {
+                    let (picture, sound) = (console.picture().digest(), console.sound_digest());
+                    writeln!(file, "{} {picture:08x} {sound:08x}", console.frame())
+                }
+                Capture::Wav(wav) => wav.push(console.samples()),
+                Capture::Gif(gif) => gif.push(console.picture()),
+                Capture::Screenshot(_) => Ok(()),
+            };
+            added.map_err(|cause| Failure::cannot_write(path, cause))?;
+        }
+        Ok(())
     }
 
     /// Puts the files in place. `last` is the last finished frame, if there is one to be had.
-    pub fn finish(mut self, last: Option<&Picture>) -> Result<(), Failure> {
-        let no_gif = self.gif.take_if(|_| !self.has_frames).map(|gif| gif.0);
-        let no_screenshot = self.screenshot.take_if(|_| last.is_none()).map(|png| png.0);
-        for path in no_gif.into_iter().chain(no_screenshot) {
-            output::warn(&format!("there is no finished frame to write to {}", path.display()));
+    pub fn finish(self, last: Option<&Picture>) -> Result<(), Failure> {
+        let mut result = Ok(());
+        for (path, capture) in self.files {
+            let file = match (capture, last) {
+                (Capture::Digest(file), _) => Ok(file),
+                (Capture::Wav(wav), _) => wav.finish(),
+                (Capture::Gif(gif), _) if self.has_frames => gif.finish(),
+                (Capture::Screenshot(file), Some(last)) => write_png(file, last, self.border),
+                _ => {
+                    let path = path.display();
+                    output::warn(&format!("there is no finished frame to write to {path}"));
+                    continue;
+                }
+            };
+            // One file that fails does not keep the others from being finished.
+            let finished = file.and_then(|file| file.into_inner()?.finish());
+            result = result.and(finished.map_err(|cause| Failure::cannot_write(&path, cause)));
         }
-        let screenshot = |mut file: File| {
-            let image = last.map(if self.border { Picture::with_border } else { Picture::screen });
-            let mut png = Cursor::new(Vec::new());
-            let encoded = image.unwrap_or_default().write_to(&mut png, image::ImageFormat::Png);
-            encoded.map_err(io::Error::other)?;
-            file.write_all(png.get_ref()).map(|()| file)
-        };
-        let results = [
-            Encoded::finish(self.digest, Ok),
-            Encoded::finish(self.wav, Wav::finish),
-            Encoded::finish(self.gif, Gif::finish),
-            Encoded::finish(self.screenshot, screenshot),
-        ];
-        results.into_iter().collect()
+        result
     }
 }
 
-impl<T> Encoded<T> {
-    fn create(
-        path: &Option<PathBuf>,
-        outputs: &mut Outputs,
-        kind: OutputKind,
-        start: impl FnOnce(File) -> io::Result<T>,
-    ) -> Result<Option<Self>, Failure> {
-        let Some(path) = path else { return Ok(None) };
-        let file = BufWriter::with_capacity(64 << 10, outputs.create(path, kind)?);
-        let encoder = start(file).map_err(|cause| Failure::cannot_write(path, cause))?;
-        Ok(Some(Self(path.clone(), encoder)))
-    }
-
-    fn write(
-        capture: &mut Option<Self>,
-        write: impl FnOnce(&mut T) -> io::Result<()>,
-    ) -> Result<(), Failure> {
-        let Some(Self(path, encoder)) = capture else { return Ok(()) };
-        write(encoder).map_err(|cause| Failure::cannot_write(path, cause))
-    }
-
-    fn finish(
-        capture: Option<Self>,
-        end: impl FnOnce(T) -> io::Result<File>,
-    ) -> Result<(), Failure> {
-        let Some(Self(path, encoder)) = capture else { return Ok(()) };
-        let finished = end(encoder).and_then(|file| file.into_inner()?.finish());
-        finished.map_err(|cause| Failure::cannot_write(&path, cause))
-    }
+fn write_png(mut file: Output, picture: &Picture, border: bool) -> io::Result<Output> {
+    let image = if border { picture.with_border() } else { picture.screen() };
+    let mut png = Cursor::new(Vec::new());
+    image.write_to(&mut png, image::ImageFormat::Png).map_err(io::Error::other)?;
+    file.write_all(png.get_ref()).map(|()| file)
 }

@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use cartwheel::TapeFile;
 use cartwheel::files::{printable, write_whole};
 use cartwheel::testing::{Finding, FuzzSettings, fuzz};
-use cartwheel::{Tape, TapeFile};
 use clap::{Args, ValueHint};
 
 use super::progress::ProgressLine;
@@ -52,7 +52,8 @@ pub struct FuzzArgs {
 
 pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     let start = Instant::now();
-    let opening = opening(args)?;
+    let input = args.input.as_deref().map(load_tape).transpose()?.unwrap_or_default();
+    let opening = args.files.name_in(input.with_file(TapeFile::Cart, &args.cart));
     let mut settings = FuzzSettings::default();
     if let Some(time) = args.time {
         (settings.time, settings.patience) = (time, None);
@@ -76,10 +77,8 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
         output::print(format!("{RED}found:{RED:#} {}", finding.error));
         let path = save(finding, args)?;
         output::print(format!("  test:   {}", printable(&path.to_string_lossy())));
-        output::print(format!(
-            "  see it: {}\n",
-            window_command(&args.cart, &path, finding.error.frame.max(1))
-        ));
+        let command = window_command(&args.cart, &path, finding.error.frame.max(1));
+        output::print(format!("  see it: {command}\n"));
     }
     let (style, verdict) = match report.findings.len() {
         0 => (GREEN, "no errors".into()),
@@ -98,12 +97,6 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     }
 }
 
-/// The `--input` tape, or an empty one, naming the cart and its files.
-fn opening(args: &FuzzArgs) -> Result<Tape, Failure> {
-    let tape = args.input.as_deref().map(load_tape).transpose()?.unwrap_or_default();
-    Ok(args.files.name_in(tape.with_file(TapeFile::Cart, &args.cart)))
-}
-
 /// Writes the tape under a name made from the error's place. No other file is overwritten.
 fn save(finding: &Finding, args: &FuzzArgs) -> Result<PathBuf, Failure> {
     let place = finding.error.location.as_ref();
@@ -120,12 +113,11 @@ fn save(finding: &Finding, args: &FuzzArgs) -> Result<PathBuf, Failure> {
     let headline = finding.error.headline();
     let comment: String = headline.chars().take_while(|c| *c != '\n').take(200).collect();
     let text = format!("# {comment}\n{}", (*finding.tape).clone().moved_to(&path));
-    for number in 2.. {
-        if path.symlink_metadata().is_err()
-            || fs::read(&path).is_ok_and(|old| old == text.as_bytes())
-        {
-            break;
-        }
+    // A file that already holds this very test is no obstacle.
+    let mut number = 1;
+    while path.symlink_metadata().is_ok() && !fs::read(&path).is_ok_and(|it| it == text.as_bytes())
+    {
+        number += 1;
         path = args.out.join(format!("{stem}-{number}.tape"));
     }
     write_whole(&path, text.as_bytes()).map_err(|cause| Failure::cannot_write(&path, cause))?;

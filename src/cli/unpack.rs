@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cartwheel::files::printable;
 use clap::{Args, ValueHint};
 
-use super::build::Source;
+use super::build::SourceArgs;
 use super::folder;
 use super::new::editor_files;
 use crate::front::{Failure, output};
@@ -14,7 +14,7 @@ use crate::front::{Failure, output};
 #[command(after_help = "Example:\n  cartwheel unpack game.tic -o game")]
 pub struct UnpackArgs {
     #[command(flatten)]
-    source: Source,
+    source: SourceArgs,
     /// The folder to make, or an empty one to fill [default: the cart's name]
     #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     #[arg(help_heading = None)]

@@ -15,7 +15,6 @@ pub struct Wav<W> {
     out: W,
     planned: u32,
     written: u32,
-    bytes: Vec<u8>,
 }
 
 impl<W: Write + Seek> Wav<W> {
@@ -25,15 +24,14 @@ impl<W: Write + Seek> Wav<W> {
             io::Error::other(format!("a WAV file holds {MOST_FRAMES} frames at most, not {frames}"))
         })?;
         out.write_all(&header(planned))?;
-        Ok(Self { out, planned, written: 0, bytes: Vec::new() })
+        Ok(Self { out, planned, written: 0 })
     }
 
     /// Adds one frame's samples.
     pub fn push(&mut self, samples: &[i16]) -> io::Result<()> {
         self.written += 1;
-        self.bytes.clear();
-        self.bytes.extend(samples.iter().flat_map(|sample| sample.to_le_bytes()));
-        self.out.write_all(&self.bytes)
+        let bytes: Vec<u8> = samples.iter().flat_map(|sample| sample.to_le_bytes()).collect();
+        self.out.write_all(&bytes)
     }
 
     pub fn finish(mut self) -> io::Result<W> {
@@ -53,13 +51,6 @@ fn header(frames: u32) -> Vec<u8> {
     let format =
         [format_size, pcm | channels << 16, RATE, RATE * PAIR_SIZE, PAIR_SIZE | bits << 16];
     let format = format.map(u32::to_le_bytes);
-    let parts: [&[u8]; 6] = [
-        b"RIFF",
-        &(size + HEADER_REST).to_le_bytes(),
-        b"WAVEfmt ",
-        format.as_flattened(),
-        b"data",
-        &size.to_le_bytes(),
-    ];
-    parts.concat()
+    let (outer_size, data_size) = ((size + HEADER_REST).to_le_bytes(), size.to_le_bytes());
+    [b"RIFF", &outer_size[..], b"WAVEfmt ", format.as_flattened(), b"data", &data_size].concat()
 }

@@ -48,6 +48,7 @@ impl<W: Write> Gif<W> {
         if let Some(waiting) = self.waiting.as_mut().filter(|_| change.is_none()) {
             match waiting.delay.checked_add(STEP) {
                 Some(delay) => waiting.delay = delay,
+                // A picture can last only so long, and then one that changes nothing takes over.
                 None => change = Some(encode(&[UNCHANGED], 1)),
             }
         }

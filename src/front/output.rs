@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anstream::{AutoStream, ColorChoice};
 use cartwheel::files::{printable, without_log_commands};
 use clap::builder::styling::{AnsiColor, Style, Styles};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::Failure;
 
@@ -23,21 +23,16 @@ const BUFFER_SIZE: usize = 64 << 10;
 /// How long output may wait for more to join it.
 const PATIENCE: Duration = Duration::from_millis(20);
 
+/// Lines that wait to be written together, since a write for each would slow a cart that traces a lot.
 struct Stdout {
-    is_terminal: bool,
     pending: Vec<u8>,
     pending_since: Option<Instant>,
     /// The first failed write. Nothing is written after it.
     error: Option<io::Error>,
 }
 
-fn stdout() -> MutexGuard<'static, Stdout> {
-    static STDOUT: LazyLock<Mutex<Stdout>> = LazyLock::new(|| {
-        let is_terminal = io::stdout().is_terminal();
-        Mutex::new(Stdout { is_terminal, pending: Vec::new(), pending_since: None, error: None })
-    });
-    STDOUT.lock()
-}
+static STDOUT: Mutex<Stdout> =
+    Mutex::new(Stdout { pending: Vec::new(), pending_since: None, error: None });
 
 impl Stdout {
     fn line(&mut self, bytes: &[u8]) {
@@ -56,23 +51,13 @@ impl Stdout {
         }
         self.pending.clear();
     }
-
-    fn status(&self) -> Result<(), Failure> {
-        match &self.error {
-            Some(cause) => Err(Failure::cannot_write(Path::new("to standard output"), cause)),
-            None => Ok(()),
-        }
-    }
 }
 
 /// Queues a `trace` message: byte for byte, except that a terminal gets no control sequences.
 pub fn trace(message: &[u8]) {
-    let mut out = stdout();
-    if out.is_terminal {
-        out.line(printable(&String::from_utf8_lossy(message)).as_bytes());
-    } else {
-        out.line(message);
-    }
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    let safe = IS_TERMINAL.then(|| printable(&String::from_utf8_lossy(message)));
+    STDOUT.lock().line(safe.as_ref().map_or(message, String::as_bytes));
 }
 
 /// Prints a line at once. Users' text in it must have passed through `printable`.
@@ -81,25 +66,25 @@ pub fn print(line: impl Display) {
         LazyLock::new(|| AutoStream::auto(io::stdout()).current_choice() != ColorChoice::Never);
     let line = line.to_string();
     let line = if *COLOURED { line } else { anstream::adapter::strip_str(&line).to_string() };
-    let mut out = stdout();
+    let mut out = STDOUT.lock();
     out.line(without_log_commands(&line).as_bytes());
     out.write_out();
 }
 
 /// Writes what is queued. Fails if any write so far has.
 pub fn flush() -> Result<(), Failure> {
-    let mut out = stdout();
-    out.write_out();
-    out.status()
+    STDOUT.lock().write_out();
+    flush_soon()
 }
 
 /// Like [`flush`], but cheap enough for every frame of a run at full speed.
 pub fn flush_soon() -> Result<(), Failure> {
-    let mut out = stdout();
+    let mut out = STDOUT.lock();
     if out.pending_since.is_some_and(|since| since.elapsed() > PATIENCE) {
         out.write_out();
     }
-    out.status()
+    let Some(cause) = &out.error else { return Ok(()) };
+    Err(Failure::cannot_write(Path::new("to standard output"), cause))
 }
 
 /// A line on standard error that is neither a warning nor an error.
@@ -117,7 +102,7 @@ pub fn error(message: &str) {
 }
 
 fn labelled(style: Style, label: &str, message: &str) {
-    stdout().write_out();
+    STDOUT.lock().write_out();
     let line = format!("{style}{label}:{style:#} {}\n", without_log_commands(&printable(message)));
     // With standard error gone there is nowhere left to complain.
     let _ = anstream::stderr().write_all(line.as_bytes());

@@ -43,8 +43,8 @@ impl Outputs {
 
     /// Starts the file at `path`, if the rule allows it.
     pub fn create(&mut self, path: &Path, kind: OutputKind) -> Result<WholeFile, Failure> {
-        let allowed = self.claim(path, kind).map_err(|reason| Failure::cannot_write(path, reason));
-        allowed.and_then(|()| WholeFile::create(path).map_err(|it| Failure::cannot_write(path, it)))
+        self.claim(path, kind).map_err(|reason| Failure::cannot_write(path, reason))?;
+        WholeFile::create(path).map_err(|cause| Failure::cannot_write(path, cause))
     }
 
     fn claim(&mut self, path: &Path, kind: OutputKind) -> Result<(), String> {

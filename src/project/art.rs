@@ -1,12 +1,14 @@
 //! Art from files: which sheets and map a cart's tags and the flags name, and loading them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{LoadOptions, disk};
 use crate::cart::bank::{Region, edit};
 use crate::cart::header::{OpeningTag, opening_tags};
-use crate::cart::{FILE_LIMIT, Fault, LoadError, Loaded, csv_map, extension, sheet, tiled};
+use crate::cart::{
+    FILE_LIMIT, Fault, LoadError, Loaded, csv_map, extension, is_text, sheet, tiled,
+};
 use crate::system::paths;
 
 /// Each art tag, the region that it replaces, and the extensions that make it count.
@@ -15,14 +17,6 @@ const KINDS: [(&str, Region, &[&str]); 3] = [
     ("sprites", Region::Sprites, &["png"]),
     ("map", Region::Map, &["csv", "tmx", "tmj"]),
 ];
-
-/// A file that replaces a region of bank 0.
-pub(super) struct Art {
-    region: Region,
-    pub(super) path: PathBuf,
-    /// For a tag, its place in the cart and the extensions that the real file may have.
-    tag: Option<(String, &'static [&'static str])>,
-}
 
 /// The tags of `code` that name art files. Others are prose, like `-- sprites: by my sister`.
 pub(crate) fn art_tags(code: &[u8]) -> Vec<OpeningTag<'_>> {
@@ -35,59 +29,55 @@ pub(crate) fn art_tags(code: &[u8]) -> Vec<OpeningTag<'_>> {
     tags
 }
 
-/// The art of the cart called `name`, which lies in `folder`. A flag beats a tag.
-pub(super) fn list(
-    name: &str,
+/// Lays over bank 0 the art that the flags name, or else the tags of a text cart in `folder`.
+pub(super) fn load(
+    cart: &mut Loaded,
     folder: &Path,
-    tags: &[OpeningTag],
     options: &LoadOptions,
-) -> Vec<Art> {
+) -> Result<(), LoadError> {
+    let has_tags = is_text(&extension(Path::new(&cart.name)));
+    let tags = if has_tags { art_tags(&cart.contents.code) } else { Vec::new() };
     let flags = [&options.tiles, &options.sprites, &options.map];
-    let art = KINDS.into_iter().zip(flags).filter_map(|((kind, region, extensions), flag)| {
-        if let Some(path) = flag {
-            return Some(Art { region, path: path.clone(), tag: None });
-        }
-        let tag = tags.iter().find(|tag| tag.name == kind)?;
-        // A cart written on Windows runs everywhere.
-        let path = folder.join(tag.value.replace('\\', "/"));
-        Some(Art { region, path, tag: Some((format!("{name}:{}", tag.line), extensions)) })
-    });
-    art.collect()
+    // All are read before any is decoded, so that an error lists every file that is to be watched.
+    let mut files = Vec::new();
+    for ((kind, region, extensions), flag) in KINDS.into_iter().zip(flags) {
+        let what = if region == Region::Map { "a map" } else { "a sheet" };
+        let (path, place, bytes) = if let Some(path) = flag {
+            (path.clone(), String::new(), disk::read(path, FILE_LIMIT, what))
+        } else if let Some(tag) = tags.iter().find(|tag| tag.name == kind) {
+            // A cart written on Windows runs everywhere.
+            let path = folder.join(tag.value.replace('\\', "/"));
+            let bytes = read_named(&path, extensions, what);
+            (path, format!("{}:{}: ", cart.name, tag.line), bytes)
+        } else {
+            continue;
+        };
+        let bytes = bytes.map_err(|fault| fault.in_file(&format!("{place}{}", path.display())));
+        cart.files.push(path.clone());
+        files.push((region, path, bytes));
+    }
+    files.into_iter().try_for_each(|(region, path, bytes)| replace(cart, region, &path, &bytes?))
 }
 
-impl Art {
-    /// Adds to `files` any others that this one refers to.
-    pub(super) fn apply(
-        &self,
-        loaded: &mut Loaded,
-        files: &mut Vec<PathBuf>,
-    ) -> Result<(), LoadError> {
-        let name = self.path.display().to_string();
-        let what = if self.region == Region::Map { "a map" } else { "a sheet" };
-        let file = match &self.tag {
-            Some((place, extensions)) => read_named(&self.path, extensions, what)
-                .map_err(|fault| fault.in_file(&format!("{place}: {name}")))?,
-            None => {
-                disk::read(&self.path, FILE_LIMIT, what).map_err(|fault| fault.in_file(&name))?
-            }
-        };
-        let mut open_tileset = |source: &str| {
-            let path = paths::folder_of(&self.path).join(source);
-            files.push(path.clone());
-            read_named(&path, &tiled::TILESET_EXTENSIONS, "a tileset")
-        };
-        let is_tiled = tiled::MAP_EXTENSIONS.contains(&extension(&self.path).as_str());
-        let bank = edit(&mut loaded.contents.banks, 0);
-        let mut warnings = Vec::new();
-        let bytes = match self.region {
-            Region::Map if is_tiled => tiled::read(&file, &mut open_tileset, &mut warnings),
-            Region::Map => csv_map::read(&file, &mut warnings),
-            _ => sheet::read(&file, bank.colours(), &mut warnings),
-        };
-        bank.region_mut(self.region).copy_from_slice(&bytes.map_err(|fault| fault.in_file(&name))?);
-        loaded.warnings.extend(warnings.iter().map(|fault| fault.describe(&name)));
-        Ok(())
-    }
+/// Replaces a region of bank 0 by what `file`, which was read from `path`, holds.
+fn replace(cart: &mut Loaded, region: Region, path: &Path, file: &[u8]) -> Result<(), LoadError> {
+    let mut open_tileset = |source: &str| {
+        let path = paths::folder_of(path).join(source);
+        cart.files.push(path.clone());
+        read_named(&path, &tiled::TILESET_EXTENSIONS, "a tileset")
+    };
+    let is_tiled = tiled::MAP_EXTENSIONS.contains(&extension(path).as_str());
+    let bank = edit(&mut cart.contents.banks, 0);
+    let mut warnings = Vec::new();
+    let bytes = match region {
+        Region::Map if is_tiled => tiled::read(file, &mut open_tileset, &mut warnings),
+        Region::Map => csv_map::read(file, &mut warnings),
+        _ => sheet::read(file, bank.colours(), &mut warnings),
+    };
+    let name = path.display().to_string();
+    bank.region_mut(region).copy_from_slice(&bytes.map_err(|fault| fault.in_file(&name))?);
+    cart.warnings.extend(warnings.iter().map(|fault| fault.describe(&name)));
+    Ok(())
 }
 
 /// Reads a file that a stranger's cart may have named. A symlink with an innocent name must not

@@ -1,6 +1,6 @@
 //! Loading a cart from disk, with its art and its folders of modules.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::modules::Folders;
 use super::{LoadOptions, art, disk, executable};
@@ -16,14 +16,16 @@ impl Cart {
     /// As [`Cart::load`], with other art or more folders of modules.
     pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let mut files = vec![path.to_owned()];
-        match load_files(path, options, &mut files) {
-            Ok(loaded) => Ok(Loaded { files, ..loaded }.finish()),
-            Err(mut error) => {
-                error.files = files;
-                Err(error)
-            }
+        let mut cart = read(path).map_err(|error| error.with_files(vec![path.to_owned()]))?;
+        cart.files.push(path.to_owned());
+        let folder = paths::folder_of(path);
+        art::load(&mut cart, &folder, options).map_err(|it| it.with_files(cart.files.clone()))?;
+        if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
+            let fault = Fault::wrong_file("there is no such folder of modules");
+            return Err(fault.in_file(&lib.display().to_string()).with_files(cart.files));
         }
+        cart.modules = Modules::new(Folders::new([&[folder], &options.libs[..]].concat()));
+        Ok(cart.finish())
     }
 
     /// Whether the file is one that [`Bundle::to_executable`](crate::Bundle::to_executable) made.
@@ -33,33 +35,14 @@ impl Cart {
     }
 }
 
-fn load_files(
-    path: &Path,
-    options: &LoadOptions,
-    files: &mut Vec<PathBuf>,
-) -> Result<Loaded, LoadError> {
+/// Reads the cart's own file, which may be an executable that carries one.
+fn read(path: &Path) -> Result<Loaded, LoadError> {
     let (name, extension) = (path.display().to_string(), extension(path));
-    let mut loaded = match (!is_text(&extension)).then(|| executable::read(path)).flatten() {
-        Some(tic) => Loaded::parse(&name, "tic", &tic)?,
-        None => {
-            let bytes =
-                disk::read(path, FILE_LIMIT, "a cart").map_err(|fault| fault.in_file(&name))?;
-            Loaded::parse(&name, &extension, &bytes)?
-        }
-    };
-
-    let folder = paths::folder_of(path);
-    let tags = if is_text(&extension) { art::art_tags(&loaded.contents.code) } else { Vec::new() };
-    let art = art::list(&name, &folder, &tags, options);
-    files.extend(art.iter().map(|art| art.path.clone()));
-    for art in art {
-        art.apply(&mut loaded, files)?;
+    if !is_text(&extension)
+        && let Some(tic) = executable::read(path)
+    {
+        return Loaded::parse(&name, "tic", &tic);
     }
-
-    if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
-        let fault = Fault::wrong_file("there is no such folder of modules");
-        return Err(fault.in_file(&lib.display().to_string()));
-    }
-    loaded.modules = Modules::new(Folders::new([&[folder], &options.libs[..]].concat()));
-    Ok(loaded)
+    let bytes = disk::read(path, FILE_LIMIT, "a cart").map_err(|fault| fault.in_file(&name))?;
+    Loaded::parse(&name, &extension, &bytes)
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use path_clean::PathClean;
@@ -19,8 +19,9 @@ const TOTAL_LIMIT: usize = 32 << 20;
 /// How many entries of a folder tree are looked through for a name known only in part.
 const LISTING_LIMIT: usize = 10_000;
 
+/// What came of looking for a module at one path.
 #[derive(Clone)]
-enum Place {
+enum Lookup {
     Found(Arc<Module>),
     Missing,
     Outside,
@@ -30,15 +31,14 @@ enum Place {
 /// The folders that a cart may read, and what it has found there. A place is read once, so a
 /// loaded cart never changes.
 pub(crate) struct Folders {
-    /// As the user named them.
-    folders: Vec<PathBuf>,
-    real_folders: OnceLock<Vec<Option<PathBuf>>>,
+    /// Each as the user named it, and with its links followed.
+    folders: Vec<(PathBuf, PathBuf)>,
     seen: Mutex<Seen>,
 }
 
 #[derive(Default)]
 struct Seen {
-    places: BTreeMap<PathBuf, Place>,
+    places: BTreeMap<PathBuf, Lookup>,
     asked: Vec<PathBuf>,
     bytes: usize,
 }
@@ -47,15 +47,14 @@ impl ModuleFiles for Folders {
     fn find(&self, candidates: &[String]) -> Result<Arc<Module>, ModuleError> {
         let mut tried = Vec::new();
         let mut outside = None;
-        for (folder, real_folder) in self.folders.iter().zip(self.real_folders()) {
-            let Some(real_folder) = real_folder else { continue };
+        for (folder, real_folder) in &self.folders {
             for candidate in candidates {
                 match self.visit(real_folder.join(candidate).clean(), folder, candidate) {
-                    Place::Found(module) => return Ok(module),
-                    Place::Unusable(reason) => return Err(ModuleError::Refused(reason)),
-                    Place::Outside => drop(outside.get_or_insert(candidate)),
-                    Place::Missing if tried.contains(candidate) => {}
-                    Place::Missing => tried.push(candidate.clone()),
+                    Lookup::Found(module) => return Ok(module),
+                    Lookup::Unusable(reason) => return Err(ModuleError::Refused(reason)),
+                    Lookup::Outside => drop(outside.get_or_insert(candidate)),
+                    Lookup::Missing if tried.contains(candidate) => {}
+                    Lookup::Missing => tried.push(candidate.clone()),
                 }
             }
         }
@@ -65,52 +64,50 @@ impl ModuleFiles for Folders {
         Err(ModuleError::NotFound(tried))
     }
 
-    /// One in a folder that is reached by a link is given both ways, as the link may come to lead elsewhere.
+    /// A path that goes through a link is given twice, as named and as resolved, so that a watcher also
+    /// notices when the link is pointed elsewhere.
     fn asked(&self) -> Vec<PathBuf> {
         self.seen.lock().asked.clone()
     }
 
     fn list(&self, except: &Path) -> Vec<String> {
         let except = fs::canonicalize(except).unwrap_or_default();
-        self.real_folders().iter().flatten().flat_map(|root| lua_files(root, &except)).collect()
+        self.folders.iter().flat_map(|(_, root)| lua_files(root, &except)).collect()
     }
 }
 
 impl Folders {
     pub(crate) fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, real_folders: OnceLock::new(), seen: Mutex::default() }
-    }
-
-    fn real_folders(&self) -> &[Option<PathBuf>] {
-        let real = |folder: &PathBuf| fs::canonicalize(Path::new(".").join(folder)).ok();
-        self.real_folders.get_or_init(|| self.folders.iter().map(real).collect())
+        let real = |folder: &Path| fs::canonicalize(Path::new(".").join(folder)).ok();
+        let folders = folders.into_iter().filter_map(|it| real(&it).map(|real| (it, real)));
+        Self { folders: folders.collect(), seen: Mutex::default() }
     }
 
     fn allows(&self, path: &Path) -> bool {
-        self.real_folders().iter().flatten().any(|folder| path.starts_with(folder))
+        self.folders.iter().any(|(_, real_folder)| path.starts_with(real_folder))
     }
 
-    fn visit(&self, path: PathBuf, folder: &Path, relative: &str) -> Place {
+    fn visit(&self, path: PathBuf, folder: &Path, relative: &str) -> Lookup {
         let mut seen = self.seen.lock();
         if let Some(place) = seen.places.get(&path) {
             return place.clone();
         }
         if seen.places.len() >= PLACES_LIMIT {
-            return Place::Unusable(format!(
+            return Lookup::Unusable(format!(
                 "the cart is over the limit of {PLACES_LIMIT} module paths"
             ));
         }
         let mut place = self.read(&path, &folder.join(relative), relative);
-        if !matches!(place, Place::Outside) {
+        if !matches!(place, Lookup::Outside) {
             let named = std::path::absolute(folder.join(relative)).ok();
             seen.asked.push(path.clone());
             seen.asked.extend(named.filter(|named| named.clean() != path));
         }
-        if let Place::Found(module) = &place {
+        if let Lookup::Found(module) = &place {
             seen.bytes += module.source.len();
             if seen.bytes > TOTAL_LIMIT {
                 let limit = TOTAL_LIMIT >> 20;
-                place = Place::Unusable(format!(
+                place = Lookup::Unusable(format!(
                     "{relative}: over the limit for all modules, {limit} MB"
                 ));
             }
@@ -119,35 +116,35 @@ impl Folders {
         place
     }
 
-    fn read(&self, path: &Path, shown: &Path, relative: &str) -> Place {
+    fn read(&self, path: &Path, shown: &Path, relative: &str) -> Lookup {
         if !self.allows(path) {
-            return Place::Outside;
+            return Lookup::Outside;
         }
         if extension(path) != "lua" {
-            return Place::Missing;
+            return Lookup::Missing;
         }
         // Judging by the nearest part that exists makes a link that leads out look the same
         // whether or not something is at its far end.
         let Some(existing) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else {
-            return Place::Missing;
+            return Lookup::Missing;
         };
         let real = match fs::canonicalize(existing) {
             Ok(real) if self.allows(&real) => real,
-            _ => return Place::Outside,
+            _ => return Lookup::Outside,
         };
         if existing != path || real.is_dir() {
-            return Place::Missing;
+            return Lookup::Missing;
         }
         if extension(&real) != "lua" {
-            return Place::Unusable(format!("{relative}: it is a link to a file that is not Lua"));
+            return Lookup::Unusable(format!("{relative}: it is a link to a file that is not Lua"));
         }
         match disk::read(&real, MODULE_LIMIT, "a module") {
-            Ok(bytes) => Place::Found(Arc::new(Module {
+            Ok(bytes) => Lookup::Found(Arc::new(Module {
                 name: shown.display().to_string(),
                 relative: relative.into(),
                 source: decode_lua(&bytes),
             })),
-            Err(fault) => Place::Unusable(fault.describe(relative)),
+            Err(fault) => Lookup::Unusable(fault.describe(relative)),
         }
     }
 }

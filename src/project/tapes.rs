@@ -15,17 +15,13 @@ impl Tape {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, TapeError> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        match read_limited(path, SIZE_LIMIT, "a tape") {
-            Ok(bytes) => {
-                let mut tape = Self::parse(&name, &bytes)?;
-                tape.folder = Some(paths::folder_of(path));
-                Ok(tape)
-            }
-            Err(cause) => {
-                let message = format!("cannot read the tape: {cause}");
-                Err(TapeError { file: name, line: None, message })
-            }
-        }
+        let bytes = read_limited(path, SIZE_LIMIT, "a tape").map_err(|cause| {
+            let message = format!("cannot read the tape: {cause}");
+            TapeError { file: name.clone(), line: None, message }
+        })?;
+        let mut tape = Self::parse(&name, &bytes)?;
+        tape.folder = Some(paths::folder_of(path));
+        Ok(tape)
     }
 
     /// The tape of a run of `cart`, to be saved at `tape`. `inputs` starts with frame 1.

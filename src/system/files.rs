@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 pub use crate::text::{decode, printable, without_log_commands};
 
@@ -31,12 +31,10 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 ///
 /// A symlink is followed. A pipe or a device, which cannot be replaced, is written directly.
 #[derive(Debug)]
-pub struct WholeFile(Target);
-
-#[derive(Debug)]
-enum Target {
-    Staged(NamedTempFile, PathBuf),
-    Direct(File),
+pub struct WholeFile {
+    file: File,
+    /// The temporary name that `file` has for now, and its final one. `None` for a pipe or a device.
+    staged: Option<(TempPath, PathBuf)>,
 }
 
 impl WholeFile {
@@ -44,52 +42,44 @@ impl WholeFile {
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            return Ok(Self(Target::Direct(File::options().write(true).open(path)?)));
+            return Ok(Self { file: File::options().write(true).open(path)?, staged: None });
         }
-        // Renaming over a file asks only its folder for leave.
+        // Renaming would replace a read-only file too, since it needs only the folder's permission.
         if existing.as_ref().is_some_and(|found| found.permissions().readonly()) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
         }
         let path = soft_canonicalize::soft_canonicalize(path)?;
         // `make_in` keeps the usual permissions, and the temporary name out of error messages.
-        let staged = tempfile::Builder::new()
+        let temporary = tempfile::Builder::new()
             .prefix(".cartwheel-")
             .make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
+        let (file, temporary) = temporary.into_parts();
         if let Some(existing) = existing {
-            staged.as_file().set_permissions(existing.permissions())?;
+            file.set_permissions(existing.permissions())?;
         }
-        Ok(Self(Target::Staged(staged, path)))
+        Ok(Self { file, staged: Some((temporary, path)) })
     }
 
     /// Puts the file in place.
     pub fn finish(self) -> io::Result<()> {
-        if let Target::Staged(staged, path) = self.0 {
-            staged.as_file().sync_data()?;
-            staged.persist(path)?;
-        }
-        Ok(())
-    }
-
-    fn file(&mut self) -> &mut File {
-        match &mut self.0 {
-            Target::Staged(staged, _) => staged.as_file_mut(),
-            Target::Direct(file) => file,
-        }
+        let Some((temporary, path)) = self.staged else { return Ok(()) };
+        self.file.sync_data()?;
+        Ok(temporary.persist(path)?)
     }
 }
 
 impl Write for WholeFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file().write(bytes)
+        self.file.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file().flush()
+        self.file.flush()
     }
 }
 
 impl io::Seek for WholeFile {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
-        self.file().seek(to)
+        self.file.seek(to)
     }
 }

@@ -23,7 +23,8 @@ pub fn start(timeout: Option<Duration>) -> io::Result<Arc<Watchdog>> {
         loop {
             thread::sleep(nap);
             let Some(watchdog) = weak.upgrade() else { return };
-            // Naps are counted, and no clock is read, so a suspended process runs into no timeout.
+            // Time is added up from naps, not read from a clock. So Ctrl-Z or a sleeping laptop does
+            // not count against the frame.
             let running = watchdog.look_in(nap, timeout, &mut last_beat);
             if let Some(last_resort) = LAST_RESORT.get()
                 && running > timeout.saturating_add(GRACE)

@@ -11,7 +11,7 @@ impl Tape {
     /// Up to the first frame whose input differs, all of `old` stays, with its comments and snaps.
     /// If no frame differs, a shorter recording does not shorten it.
     pub fn laid_over(&self, old: &[u8]) -> Option<String> {
-        let Ok(before) = parse::tape(old) else { return Some(self.to_string()) };
+        let Ok(before) = Self::parse("", old) else { return Some(self.to_string()) };
         let fork = (1..=self.last_frame()).find(|&frame| self.input(frame) != before.input(frame));
         let is_kept = |frame: u64| fork.is_none_or(|fork| frame < fork);
         let length = self.last_frame().max(if fork.is_none() { before.last_frame() } else { 0 });

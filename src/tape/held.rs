@@ -40,6 +40,11 @@ pub(crate) fn read<'a>(
     Ok(input)
 }
 
+/// A key as a tape spells it.
+pub(super) fn key_word(key: Key) -> String {
+    format!("key.{}", key.name())
+}
+
 fn unknown_input(word: &str, lower: &str) -> String {
     // What keycaps say, where it is not the console's name for the key.
     let key = match lower.strip_prefix("key.").unwrap_or(lower) {
@@ -54,7 +59,7 @@ fn unknown_input(word: &str, lower: &str) -> String {
     }
     let buttons = Button::all().map(|button| button.to_string());
     let first_player = Button::all().take(8).map(|button| format!("p1.{button}"));
-    let keys = Key::all().map(|key| format!("key.{}", key.name()));
+    let keys = Key::all().map(key_word);
     let others = MOUSE_BUTTONS.into_iter().chain(["mouse=", "scroll=", "menu=", "reset"]);
     unknown("input", word, buttons.chain(first_player).chain(keys).chain(others.map(Into::into)))
 }
@@ -71,7 +76,7 @@ pub(super) fn write(f: &mut impl fmt::Write, input: &Input, pointer: (i16, i16))
         write!(f, " {button}")?;
     }
     for key in input.keys.into_iter().filter_map(Key::from_code) {
-        write!(f, " key.{}", key.name())?;
+        write!(f, " {}", key_word(key))?;
     }
     if input.pointer != pointer {
         write!(f, " mouse={},{}", input.pointer.0, input.pointer.1)?;

@@ -41,7 +41,9 @@ pub struct Tape {
     lines: Vec<(u64, Input)>,
     /// Sorted by frame.
     pub(crate) snaps: Vec<(u64, String)>,
-    pub(crate) pins: Pins,
+    /// Whether a test compares the cart's traces, and its sound, beside the snaps.
+    pub(crate) pins_trace: bool,
+    pub(crate) pins_sound: bool,
 }
 
 /// The kinds of file that a tape names. All but the cart stand for the flag of the same name.
@@ -66,23 +68,7 @@ impl TapeFile {
     }
 }
 
-/// What a test compares beside its snaps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pins {
-    pub trace: bool,
-    pub sound: bool,
-}
-
 impl Tape {
-    /// Reads a tape's text. `name` is the file that errors give.
-    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, TapeError> {
-        parse::tape(bytes).map_err(|(line, message)| TapeError {
-            file: name.to_owned(),
-            line: Some(line),
-            message,
-        })
-    }
-
     /// The tape's files and settings, ready to record another run.
     pub(crate) fn without_input(&self) -> Self {
         let (folder, files, setup) = (self.folder.clone(), self.files.clone(), self.setup());

@@ -3,31 +3,31 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::words::{self, SnapNames, is_separator, number, quote, unknown};
-use super::{Tape, TapeFile, held};
+use super::words::{self, SnapNames, ends_word, is_separator, number, quote, unknown};
+use super::{Tape, TapeError, TapeFile, held};
 use crate::{Button, Input, Key};
 
 /// The settings that name no file.
 const SETTINGS: [&str; 10] =
     ["seed", "epoch", "pmem", "window", "keymap", "frames", "timeout", "memory", "snap", "pin"];
 
-/// The tape, or the number of the first bad line and what is wrong with it.
-pub(super) fn tape(bytes: &[u8]) -> Result<Tape, (usize, String)> {
-    let mut reader = Reader::default();
-    let text = decode(bytes);
-    for line in lines(&text) {
-        reader.line += 1;
-        reader.read(line).map_err(|message| (reader.line, message))?;
+impl Tape {
+    /// Reads a tape's text. `name` is the file that errors give.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, TapeError> {
+        let error = |line, message| TapeError { file: name.to_owned(), line: Some(line), message };
+        let mut reader = TapeReader::default();
+        for line in lines(&decode(bytes)) {
+            reader.line += 1;
+            reader.read(line).map_err(|message| error(reader.line, message))?;
+        }
+        let (furthest, line) = reader.furthest;
+        if let Some(length) = reader.tape.length.filter(|&length| length < furthest) {
+            let message = format!("frame {furthest} is past the end that `frames {length}` sets");
+            return Err(error(line, message));
+        }
+        reader.tape.snaps.sort_by_key(|(frame, _)| *frame);
+        Ok(reader.tape)
     }
-    let (furthest, line) = reader.furthest;
-    if let Some(length) = reader.tape.length.filter(|&length| length < furthest) {
-        return Err((
-            line,
-            format!("frame {furthest} is past the end that `frames {length}` sets"),
-        ));
-    }
-    reader.tape.snaps.sort_by_key(|(frame, _)| *frame);
-    Ok(reader.tape)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> String {
@@ -38,7 +38,8 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))
 }
 
-/// A byte-order mark may open any line of tapes that were joined, and Ctrl-Z may end one.
+/// `line` without what joining files leaves at the start of one: the byte-order mark of the second
+/// file, or the Ctrl-Z with which DOS tools end the first.
 fn without_marks(line: &str) -> &str {
     line.trim_start_matches(|c| is_separator(c) || matches!(c, '\u{feff}' | '\x1a'))
 }
@@ -48,8 +49,11 @@ pub(super) fn words_of(line: &str) -> impl Iterator<Item = &str> {
     words::split(without_marks(line).split('#').next().unwrap_or_default())
 }
 
+/// The words of a line that have yet to be read.
+type Words<'a> = dyn Iterator<Item = &'a str> + 'a;
+
 #[derive(Default)]
-struct Reader {
+struct TapeReader {
     tape: Tape,
     line: usize,
     /// The highest frame named so far, and its line.
@@ -59,38 +63,37 @@ struct Reader {
     snap_names: SnapNames,
 }
 
-impl Reader {
+impl TapeReader {
     fn read(&mut self, line: &str) -> Result<(), String> {
-        let (line, mut words) = (without_marks(line), words_of(line));
+        let (line, mut words) = (without_marks(line), words_of(line).peekable());
         let Some(first) = words.next() else { return Ok(()) };
         if first.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+') {
-            return self.input(first, words);
+            return self.input(first, &mut words);
         }
         let named = |word: &str| word.eq_ignore_ascii_case(first);
         if let Some(kind) = TapeFile::ALL.into_iter().find(|kind| named(kind.word())) {
-            return self.file(kind, &line.trim_start_matches(parts_words)[first.len()..]);
+            return self.file(kind, &line.trim_start_matches(ends_word)[first.len()..]);
         }
         let Some(setting) = SETTINGS.into_iter().find(|word| named(word)) else {
             if held::read(Input::default(), words::split(first)).is_ok() {
-                let example = format!("10 {first}");
-                return Err(format!("input needs its frame number first, as in `{example}`"));
+                return Err(format!("input needs its frame number first, as in `10 {first}`"));
             }
             let known = SETTINGS.into_iter().chain(TapeFile::ALL.map(TapeFile::word));
             return Err(unknown("setting", first, known));
         };
         self.setting(setting, &mut words)?;
+        // These take a list, and `setting` reads one entry of it.
+        while matches!(setting, "pmem" | "keymap" | "pin") && words.peek().is_some() {
+            self.setting(setting, &mut words)?;
+        }
         match words.next() {
             Some(extra) => Err(format!("{} is one word too many for `{setting}`", quote(extra))),
             None => Ok(()),
         }
     }
 
-    fn input<'a>(
-        &mut self,
-        frame: &str,
-        words: impl Iterator<Item = &'a str>,
-    ) -> Result<(), String> {
-        let frame = self.frame(Some(frame))?;
+    fn input(&mut self, frame: &str, words: &mut Words) -> Result<(), String> {
+        let frame = self.frame(frame)?;
         let (before, standing) = self.tape.lines.last().copied().unwrap_or_default();
         if frame <= before {
             return Err(format!("frame {frame} comes after frame {before}, but frames must rise"));
@@ -100,11 +103,7 @@ impl Reader {
         Ok(())
     }
 
-    fn setting<'a>(
-        &mut self,
-        setting: &'static str,
-        words: &mut impl Iterator<Item = &'a str>,
-    ) -> Result<(), String> {
+    fn setting(&mut self, setting: &'static str, words: &mut Words) -> Result<(), String> {
         if matches!(setting, "seed" | "epoch" | "frames" | "timeout" | "memory") {
             self.only_once(setting)?;
         }
@@ -119,33 +118,29 @@ impl Reader {
                 self.tape.memory =
                     Some(number(words.next(), "the memory in MB", 1..=65536)? as usize);
             }
-            "pmem" => each(words, |slot, words| {
-                let slot = number(slot, "the SLOT of `pmem SLOT=VALUE`", 0..=255)?;
+            "pmem" => {
+                let slot = number(words.next(), "the SLOT of `pmem SLOT=VALUE`", 0..=255)?;
                 let values = i32::MIN.into()..=u32::MAX.into();
                 let value = number(words.next(), "the VALUE of `pmem SLOT=VALUE`", values)?;
                 setup.saved[slot as usize] = value as u32;
-                Ok(())
-            })?,
-            "keymap" => each(words, |button, words| {
-                let pair = button.zip(words.next());
-                let (button, key) =
-                    pair.ok_or("write `keymap BUTTON=key.NAME` or `BUTTON=none`")?;
-                setup.key_map[usize::from(mapped_button(button)?.id())] = mapped_key(key)?;
-                Ok(())
-            })?,
-            "pin" => each(words, |what, _| {
-                let what = what.ok_or("write `pin trace`, `pin sound` or `pin trace sound`")?;
-                match what.to_ascii_lowercase().as_str() {
-                    "trace" => self.tape.pins.trace = true,
-                    "sound" => self.tape.pins.sound = true,
-                    _ => return Err(unknown("pin", what, ["trace", "sound"])),
-                }
-                Ok(())
-            })?,
+            }
+            "keymap" => {
+                let pair = words.next().zip(words.next());
+                let (name, key) = pair.ok_or("write `keymap BUTTON=key.NAME` or `BUTTON=none`")?;
+                let button = Button::from_name(&name.to_ascii_lowercase());
+                let button = button.ok_or_else(|| unknown("button", name, Button::all()))?;
+                setup.key_map[usize::from(button.id())] = mapped_key(key)?;
+            }
+            "pin" => match words.next() {
+                Some(what) if what.eq_ignore_ascii_case("trace") => self.tape.pins_trace = true,
+                Some(what) if what.eq_ignore_ascii_case("sound") => self.tape.pins_sound = true,
+                Some(what) => return Err(unknown("pin", what, ["trace", "sound"])),
+                None => return Err("write `pin trace`, `pin sound` or `pin trace sound`".into()),
+            },
             _ => {
                 let pair = words.next().zip(words.next());
                 let (frame, name) = pair.ok_or("write `snap FRAME NAME`")?;
-                let frame = self.frame(Some(frame))?;
+                let frame = self.frame(frame)?;
                 self.snap_names.claim(name)?;
                 self.tape.snaps.push((frame, name.to_owned()));
             }
@@ -158,16 +153,14 @@ impl Reader {
         if kind != TapeFile::Lib {
             self.only_once(kind.word())?;
         }
-        let start = rest.trim_start_matches(parts_words);
-        let opened = rest[..rest.len() - start.len()].ends_with('"');
-        let path = match start.rsplit_once('"').filter(|_| opened) {
-            Some(_) => start.split('"').next().unwrap_or(start),
-            None => {
-                let opens_comment =
-                    |&(at, _): &(usize, &str)| at == 0 || start[..at].ends_with(is_separator);
-                let end = start.match_indices('#').find(opens_comment).map(|(at, _)| at);
-                start[..end.unwrap_or(start.len())].trim_end_matches(is_separator)
-            }
+        let start = rest.trim_start_matches(ends_word);
+        // A quote is a separator too, so an opening one has just been trimmed off.
+        let is_quoted = rest[..rest.len() - start.len()].ends_with('"');
+        let opens_comment = |&at: &usize| at == 0 || start[..at].ends_with(is_separator);
+        let comment = start.match_indices('#').map(|(at, _)| at).find(opens_comment);
+        let path = match start.split_once('"') {
+            Some((inside, _)) if is_quoted => inside,
+            _ => start[..comment.unwrap_or(start.len())].trim_end_matches(is_separator),
         };
         if path.is_empty() {
             return Err(format!("write `{} PATH`", kind.word()));
@@ -176,8 +169,8 @@ impl Reader {
         Ok(())
     }
 
-    fn frame(&mut self, word: Option<&str>) -> Result<u64, String> {
-        let frame = frame_number(word, "a frame")?;
+    fn frame(&mut self, word: &str) -> Result<u64, String> {
+        let frame = frame_number(Some(word), "a frame")?;
         self.furthest = self.furthest.max((frame, self.line));
         Ok(frame)
     }
@@ -191,10 +184,6 @@ impl Reader {
     }
 }
 
-fn parts_words(c: char) -> bool {
-    is_separator(c) || c == '='
-}
-
 fn seconds(word: Option<&str>) -> Result<Duration, String> {
     let seconds = word.and_then(|word| word.parse::<f64>().ok());
     let seconds = seconds.filter(|seconds| (0.0..=1e9).contains(seconds));
@@ -206,30 +195,11 @@ fn frame_number(word: Option<&str>, what: &str) -> Result<u64, String> {
     Ok(number(word, what, 1..=i64::MAX.into())? as u64)
 }
 
-/// Reads one or more entries. `entry` gets each one's first word, or `None` if there is none at all.
-fn each<'a, I: Iterator<Item = &'a str>>(
-    words: &mut I,
-    mut entry: impl FnMut(Option<&'a str>, &mut I) -> Result<(), String>,
-) -> Result<(), String> {
-    entry(words.next(), words)?;
-    while let Some(word) = words.next() {
-        entry(Some(word), words)?;
-    }
-    Ok(())
-}
-
-fn mapped_button(word: &str) -> Result<Button, String> {
-    Button::from_name(&word.to_ascii_lowercase())
-        .ok_or_else(|| unknown("button", word, Button::all().map(|button| button.to_string())))
-}
-
 fn mapped_key(word: &str) -> Result<u8, String> {
     let lower = word.to_ascii_lowercase();
-    if lower == "none" {
-        return Ok(0);
+    match lower.strip_prefix("key.").and_then(Key::from_name) {
+        Some(key) => Ok(key.code()),
+        None if lower == "none" => Ok(0),
+        None => Err(unknown("key", word, Key::all().map(held::key_word).chain(["none".into()]))),
     }
-    lower.strip_prefix("key.").and_then(Key::from_name).map(Key::code).ok_or_else(|| {
-        let keys = Key::all().map(|key| format!("key.{}", key.name()));
-        unknown("key", word, keys.chain(["none".into()]))
-    })
 }

@@ -9,9 +9,13 @@ pub(super) fn is_separator(c: char) -> bool {
     c.is_whitespace() || matches!(c, ',' | ';' | '"')
 }
 
-/// The words of a line. `=` parts words too, so `mouse=1,2` and `mouse = 1, 2` are the same three.
+/// `=` ends a word too, so `mouse=1,2` and `mouse = 1, 2` are the same three words.
+pub(super) fn ends_word(c: char) -> bool {
+    is_separator(c) || c == '='
+}
+
 pub(crate) fn split(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c| is_separator(c) || c == '=').filter(|word| !word.is_empty())
+    line.split(ends_word).filter(|word| !word.is_empty())
 }
 
 /// `word` in backquotes, cut short if it would flood a message.
@@ -22,24 +26,15 @@ pub(crate) fn quote(word: &str) -> String {
     }
 }
 
-/// The candidate that takes the fewest edits to reach from `word`.
-pub(crate) fn nearest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
-    let word: String = word.chars().take(40).collect::<String>().to_lowercase();
-    let cost = |candidate: &S| {
-        let candidate = candidate.as_ref();
-        let unlike = 1.0 - strsim::jaro_winkler(&word, candidate);
-        (strsim::osa_distance(&word, candidate), (unlike * 1000.0) as u32)
-    };
-    known.into_iter().min_by_key(cost)
-}
-
-/// The message for a `word` that is no `what`, naming the nearest that is.
-pub(crate) fn unknown<S: AsRef<str>>(
-    what: &str,
-    word: &str,
-    known: impl IntoIterator<Item = S>,
-) -> String {
-    let hint = nearest(word, known).map(|near| format!("; did you mean `{}`?", near.as_ref()));
+/// The message for a `word` that is no `what`. It suggests the `known` word that takes the fewest edits
+/// to reach, and of those the one that starts most alike.
+pub(crate) fn unknown(what: &str, word: &str, known: impl IntoIterator<Item: ToString>) -> String {
+    let typed = word.chars().take(40).collect::<String>().to_lowercase();
+    let nearest = known.into_iter().map(|known| known.to_string()).min_by_key(|candidate| {
+        let unlike = 1.0 - strsim::jaro_winkler(&typed, candidate);
+        (strsim::osa_distance(&typed, candidate), (unlike * 1000.0) as u32)
+    });
+    let hint = nearest.map(|near| format!("; did you mean `{near}`?"));
     format!("unknown {what} {}{}", quote(word), hint.unwrap_or_default())
 }
 

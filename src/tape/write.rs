@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 use std::path::Path;
 
-use super::words::is_separator;
+use super::words::{ends_word, is_separator};
 use super::{Tape, held};
 use crate::{Button, Key, Setup};
 
@@ -29,7 +29,7 @@ impl Tape {
         if let Some(megabytes) = self.memory {
             writeln!(f, "memory {megabytes}")?;
         }
-        for (pinned, what) in [(self.pins.trace, "trace"), (self.pins.sound, "sound")] {
+        for (pinned, what) in [(self.pins_trace, "trace"), (self.pins_sound, "sound")] {
             if pinned {
                 writeln!(f, "pin {what}")?;
             }
@@ -61,31 +61,21 @@ fn write_setup(f: &mut impl Write, setup: &Setup) -> fmt::Result {
         writeln!(f, "window")?;
     }
     let saved = setup.saved.iter().enumerate().filter(|(_, value)| **value != 0);
-    write_pairs(f, "pmem", saved.map(|(slot, value)| format!("{slot}={value}")))?;
-    let remapped = Button::all().zip(setup.key_map).zip(usual.key_map);
-    let remapped =
-        remapped.filter(|((_, code), usual)| code != usual).map(|((button, code), _)| {
-            Key::from_code(code).map_or_else(
-                || format!("{button}=none"),
-                |key| format!("{button}=key.{}", key.name()),
-            )
-        });
-    write_pairs(f, "keymap", remapped)
-}
-
-fn write_pairs(
-    f: &mut impl Write,
-    setting: &str,
-    pairs: impl Iterator<Item = String>,
-) -> fmt::Result {
-    let pairs: Vec<String> = pairs.collect();
-    pairs.chunks(8).try_for_each(|line| writeln!(f, "{setting} {}", line.join(" ")))
+    let saved: Vec<_> = saved.map(|(slot, value)| format!("{slot}={value}")).collect();
+    let mut remapped = Vec::new();
+    for (button, code) in Button::all().zip(setup.key_map) {
+        if code != usual.key_map[usize::from(button.id())] {
+            let key = Key::from_code(code).map_or("none".into(), held::key_word);
+            remapped.push(format!("{button}={key}"));
+        }
+    }
+    saved.chunks(8).try_for_each(|pairs| writeln!(f, "pmem {}", pairs.join(" ")))?;
+    remapped.chunks(8).try_for_each(|pairs| writeln!(f, "keymap {}", pairs.join(" ")))
 }
 
 /// The path with `/` between its parts, in quotes if the reader would otherwise cut it.
 fn spelled(path: &Path) -> String {
     let text = path.to_string_lossy().replace('\\', "/");
-    let text =
-        if text.starts_with(|c| is_separator(c) || c == '=') { format!("./{text}") } else { text };
+    let text = if text.starts_with(ends_word) { format!("./{text}") } else { text };
     if text.contains('#') || text.ends_with(is_separator) { format!("\"{text}\"") } else { text }
 }

@@ -74,15 +74,13 @@ pub fn assert_suite(path: impl AsRef<Path>) {
     let settings = Settings { bless: blessing(), ..Settings::default() };
     let suite = Suite::find([&path], settings).unwrap_or_else(|error| panic!("{error}"));
     let mut warnings = suite.warnings().to_vec();
-    let outcomes = match suite.run(|news| {
+    let outcomes = suite.run(|news| {
         if let Progress::Stale(golden) = news {
             warnings.push(format!("no test compares {}", test_name(golden, None)));
         }
         ControlFlow::Continue(())
-    }) {
-        Ok(outcomes) => outcomes,
-        Err(error) => panic!("{error}"),
-    };
+    });
+    let outcomes = outcomes.unwrap_or_else(|error| panic!("{error}"));
     assert!(!outcomes.is_empty(), "there is no test in {}", path.as_ref().display());
     let mut report = String::new();
     warnings.iter().for_each(|warning| eprintln!("warning: {}", without_log_commands(warning)));

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::golden::Golden;
-use super::{Change, Outcome, Problem};
+use super::{Change, Outcome};
 use crate::files::write_whole;
 
 /// Makes the goldens match, unless the test also had an error, which makes its frames suspect.
@@ -13,14 +13,12 @@ pub(super) fn accept(outcome: &mut Outcome) {
     if outcome.problems.iter().any(|problem| problem.golden.is_none()) {
         return;
     }
-    let goldens: HashMap<_, _> = outcome.goldens.iter().map(|it| (it.name(), &it.0)).collect();
+    let goldens: HashMap<_, _> =
+        outcome.goldens.iter().map(|it| (it.name(), it.0.clone())).collect();
     for problem in std::mem::take(&mut outcome.problems) {
         let path = problem.golden.and_then(|name| goldens.get(&name));
         let path = path.expect("a mismatch names one of its test's goldens");
-        match write(path, &problem.actual.unwrap_or_default()) {
-            Ok(change) => outcome.changes.push(change),
-            Err(message) => outcome.problems.push(Problem::unwritten(message)),
-        }
+        outcome.note_blessing(write(path, &problem.actual.unwrap_or_default()));
     }
 }
 

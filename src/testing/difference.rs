@@ -1,17 +1,14 @@
 //! Comparing two pictures of one size, and saying where they differ.
 
-use std::fmt;
-
 use image::{Pixel, Rgb, RgbImage, Rgba, RgbaImage};
 
 const MARK: Rgb<u8> = Rgb([255, 0, 80]);
 
 pub(super) struct Difference {
-    count: usize,
+    /// How many pixels differ, and the colours of the first.
+    pub message: String,
     /// x, y, width and height.
     pub region: [u32; 4],
-    /// The first pixel that differs: where, expected and actual.
-    first: (u32, u32, Rgba<u8>, Rgba<u8>),
     /// The actual picture, faded, with the differing pixels marked.
     pub picture: RgbImage,
 }
@@ -22,7 +19,7 @@ impl Difference {
         let differs = |x, y| *expected.get_pixel(x, y) != actual.get_pixel(x, y).to_rgba();
         let mut places = actual.enumerate_pixels().map(|(x, y, _)| (x, y));
         let (x, y) = places.find(|&(x, y)| differs(x, y))?;
-        let first = (x, y, *expected.get_pixel(x, y), actual.get_pixel(x, y).to_rgba());
+        let (wanted, got) = (hex(*expected.get_pixel(x, y)), hex(actual.get_pixel(x, y).to_rgba()));
 
         let (top, mut left, mut right, mut bottom, mut count) = (y, x, x, y, 0);
         let picture = RgbImage::from_fn(actual.width(), actual.height(), |x, y| {
@@ -32,22 +29,13 @@ impl Difference {
             (left, right, bottom, count) = (left.min(x), right.max(x), bottom.max(y), count + 1);
             MARK
         });
-        let region = [left, top, right - left + 1, bottom - top + 1];
-        Some(Self { count, region, first, picture })
-    }
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (x, y, expected, actual) = self.first;
-        let [left, top, width, height] = self.region;
-        match self.count {
-            1 => write!(f, "1 pixel differs: ")?,
-            n => {
-                write!(f, "{n} pixels differ, within {width}x{height} at {left},{top}; for one, ")?
-            }
-        }
-        write!(f, "{x},{y} is {}, not {}", hex(actual), hex(expected))
+        let (width, height) = (right - left + 1, bottom - top + 1);
+        let extent = match count {
+            1 => "1 pixel differs:".into(),
+            n => format!("{n} pixels differ, within {width}x{height} at {left},{top}; for one,"),
+        };
+        let message = format!("{extent} {x},{y} is {got}, not {wanted}");
+        Some(Self { message, region: [left, top, width, height], picture })
     }
 }
 
@@ -56,7 +44,7 @@ fn hex(Rgba([r, g, b, alpha]): Rgba<u8>) -> String {
     format!("#{r:02x}{g:02x}{b:02x}{alpha}")
 }
 
-/// As small a file as is quick to make, since goldens are committed: with a palette, unless row
+/// The picture as a PNG. Goldens are committed, so it has a palette to keep it small, unless row
 /// callbacks have put more than 256 colours in the picture.
 pub(super) fn png(picture: &RgbImage) -> Vec<u8> {
     let mut palette: Vec<[u8; 3]> = Vec::new();
@@ -74,7 +62,7 @@ pub(super) fn png(picture: &RgbImage) -> Vec<u8> {
     if indices.is_some() {
         encoder.set_color(png::ColorType::Indexed);
         encoder.set_palette(palette.as_flattened());
-        // Filters predict a level from its neighbours, and an index is no level.
+        // PNG's filters suit smooth changes of colour, and only make palette indices compress worse.
         encoder.set_filter(png::Filter::NoFilter);
     }
     let pixels = indices.as_deref().unwrap_or(picture);

@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::{fmt, fs, io};
 
+use super::outcome::test_name;
 use crate::cart::encoding::{decode_lua, lines};
 use crate::cart::extension;
 use crate::files::{printable, read_limited};
+
+const NAMING_RULE: &str = "a test's name ends in .tape or _test.lua";
 
 /// Why tests could not be looked for or run. `Display` is safe to print on a terminal.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,8 +28,8 @@ pub(super) struct Found {
     pub files: Vec<PathBuf>,
     /// Folders of goldens whose test is gone.
     pub abandoned: Vec<PathBuf>,
-    /// Files that look meant as tests, but whose names keep them from running.
-    pub misnamed: Vec<PathBuf>,
+    /// A line for each file that looks meant as a test, but whose name keeps it from running.
+    pub warnings: Vec<String>,
     /// So that a test reached twice runs once, and a loop of symlinks ends.
     seen: HashSet<PathBuf>,
 }
@@ -51,31 +54,33 @@ fn is_misnamed(path: &Path) -> bool {
             || extension(path) == "lua" && declares_test())
 }
 
+fn cannot_look(path: &Path, cause: io::Error) -> SuiteError {
+    SuiteError::new(format!("cannot look for tests in {}: {cause}", path.display()))
+}
+
 impl Found {
     pub fn search(&mut self, path: &Path) -> Result<(), SuiteError> {
-        let shown = path.display();
-        match fs::metadata(path) {
-            Ok(found) if found.is_dir() => self.folder(path),
-            Ok(found) if found.is_file() && is_test(path) => {
-                self.file(path.to_owned());
-                Ok(())
-            }
-            Ok(_) => Err(SuiteError::new(format!(
-                "{shown} is not a test: a test's name ends in .tape or _test.lua"
-            ))),
-            Err(cause) => {
-                Err(SuiteError::new(format!("cannot look for tests in {shown}: {cause}")))
-            }
+        let found = fs::metadata(path).map_err(|cause| cannot_look(path, cause))?;
+        if found.is_dir() {
+            return self.folder(path);
         }
+        if !found.is_file() || !is_test(path) {
+            return Err(SuiteError::new(format!(
+                "{} is not a test: {NAMING_RULE}",
+                path.display()
+            )));
+        }
+        self.file(path);
+        Ok(())
     }
 
     fn is_new(&mut self, path: &Path) -> bool {
         self.seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()))
     }
 
-    fn file(&mut self, path: PathBuf) {
-        if self.is_new(&path) {
-            self.files.push(path.strip_prefix(".").map(Path::to_owned).unwrap_or(path));
+    fn file(&mut self, path: &Path) {
+        if self.is_new(path) {
+            self.files.push(path.strip_prefix(".").unwrap_or(path).to_owned());
         }
     }
 
@@ -84,9 +89,7 @@ impl Found {
             return Ok(());
         }
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let entries = entries.map_err(|cause| {
-            SuiteError::new(format!("cannot look for tests in {}: {cause}", folder.display()))
-        })?;
+        let entries = entries.map_err(|cause| cannot_look(folder, cause))?;
         let mut paths: Vec<PathBuf> = entries.iter().map(fs::DirEntry::path).collect();
         paths.sort();
         let is_goldens = |path: &Path| extension(path) == "golden";
@@ -101,9 +104,10 @@ impl Found {
             if !path.is_dir() {
                 // A broken link counts, so that it fails and is not passed over in silence.
                 if is_test(&path) && (path.is_file() || !path.exists()) {
-                    self.file(path);
+                    self.file(&path);
                 } else if is_misnamed(&path) {
-                    self.misnamed.push(path);
+                    let name = test_name(&path, None);
+                    self.warnings.push(format!("{name} is not run: {NAMING_RULE}"));
                 }
             } else if is_goldens(&path) {
                 if !owners.contains(&stem(&path)) && !path.is_symlink() {

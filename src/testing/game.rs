@@ -1,13 +1,16 @@
 //! A cart under test: a session started as a tape says, and the log of what it printed.
 
 use std::collections::VecDeque;
+use std::error::Error;
 
+use super::difference::png;
+use super::{Problem, Replay};
 use crate::session::{Notice, Session, SessionSettings};
 use crate::text::printable;
-use crate::{Cart, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
+use crate::{Cart, Console, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
 
 /// Loads the cart that `tape` names, with the files that go with it.
-pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), String> {
+pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), Box<dyn Error>> {
     let file = |kind| tape.files(kind).next();
     let files = LoadOptions {
         tiles: file(TapeFile::Tiles),
@@ -16,10 +19,9 @@ pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), Strin
         libs: tape.files(TapeFile::Lib).collect(),
     };
     let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
-    let cart = Cart::load_with(path, &files).map_err(|error| error.to_string())?;
-    let font =
-        file(TapeFile::Font).map(Font::load).transpose().map_err(|error| error.to_string())?;
-    let (setup, limits, font) = (tape.setup(), tape.limits(limits), font.unwrap_or_default());
+    let cart = Cart::load_with(path, &files)?;
+    let font = file(TapeFile::Font).map(Font::load).transpose()?.unwrap_or_default();
+    let (setup, limits) = (tape.setup(), tape.limits(limits));
     Ok((cart, Options { setup, limits, font, ..Options::default() }))
 }
 
@@ -29,11 +31,17 @@ pub(super) fn start(
     limits: Limits,
     mut settings: SessionSettings,
     log: &mut Log,
-) -> Result<Session, String> {
+) -> Result<Session, Box<dyn Error>> {
     let (cart, options) = load(tape, limits)?;
     cart.warnings().iter().for_each(|warning| log.add("warning: ", warning.as_bytes()));
     settings.advise = Some(add_flag_advice);
-    Session::new(&cart, options, settings).map_err(|error| error.to_string())
+    Ok(Session::new(&cart, options, settings)?)
+}
+
+/// An error that has ended a test, with the last frame that `console` finished.
+pub(super) fn failure(message: &str, console: &Console, replay: Option<Replay>) -> Problem {
+    let actual = (console.frame() > 0).then(|| png(&console.picture().screen()));
+    Problem { actual, replay, ..Problem::new(message) }
 }
 
 /// The last lines that a test printed, to show if it fails.

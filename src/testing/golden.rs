@@ -10,6 +10,7 @@ use image::{DynamicImage, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
 use super::Problem;
 use super::difference::{Difference, png};
+use crate::Console;
 use crate::files::read_limited;
 use crate::system::paths;
 
@@ -42,6 +43,14 @@ impl Goldens {
         }
         let list = || in_folder(&self.folder).into_iter().map(|it| (it.key(), it)).collect();
         self.listed.get_or_init(list).get(&name.to_lowercase()).cloned().unwrap_or(Golden(path))
+    }
+
+    /// Compares what `console` shows with the snap called `name`. Gives its golden, and any mismatch.
+    pub fn snap(&self, name: &str, console: &Console) -> (Golden, Option<Problem>) {
+        let golden = self.get(&format!("{name}.png"));
+        let subject = format!("snap `{name}` in frame {}", console.frame());
+        let problem = golden.check(&console.picture().screen(), &subject);
+        (golden, problem)
     }
 }
 
@@ -91,7 +100,7 @@ impl Golden {
             expected: Some(png(&DynamicImage::from(expected).into_rgb8())),
             difference: Some(png(&difference.picture)),
             region: Some(difference.region),
-            ..self.mismatch(format!("{subject}: {difference}"), png(actual))
+            ..self.mismatch(format!("{subject}: {}", difference.message), png(actual))
         })
     }
 
@@ -103,12 +112,9 @@ impl Golden {
         let reader = || ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
         let unreadable = |cause| format!("{path} is not a readable PNG: {cause}");
         let (width, height) = reader().into_dimensions().map_err(unreadable)?;
+        let (wanted_width, wanted_height) = like.dimensions();
         if (width, height) != like.dimensions() {
-            return Err(format!(
-                "{path} is {width}x{height}, not {}x{}",
-                like.width(),
-                like.height()
-            ));
+            return Err(format!("{path} is {width}x{height}, not {wanted_width}x{wanted_height}"));
         }
         Ok(reader().decode().map_err(unreadable)?.into_rgba8())
     }

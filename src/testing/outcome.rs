@@ -34,6 +34,16 @@ impl Outcome {
         Self { problems: vec![Problem::new(message)], ..Self::default() }
     }
 
+    /// Takes in what came of writing or removing a golden.
+    pub(super) fn note_blessing(&mut self, result: Result<Change, String>) {
+        match result {
+            Ok(change) => self.changes.push(change),
+            Err(cause) => {
+                self.problems.push(Problem { is_disk_error: true, ..Problem::new(cause) })
+            }
+        }
+    }
+
     /// The file, and for a script the case: `tests/game_test.lua: walls block`.
     pub fn name(&self) -> String {
         test_name(&self.file, self.case.as_deref())
@@ -84,10 +94,6 @@ pub struct Problem {
 impl Problem {
     pub(super) fn new(message: impl fmt::Display) -> Self {
         Self { message: printable(&message.to_string()), ..Self::default() }
-    }
-
-    pub(super) fn unwritten(message: String) -> Self {
-        Self { is_disk_error: true, ..Self::new(message) }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Pinned output: a run's traces, or the checksums of its sound, compared as lines of text.
 
 use super::Problem;
-use super::golden::{Golden, Goldens, SIZE_LIMIT, SOUND};
+use super::golden::{Golden, SIZE_LIMIT};
 use crate::tape::words::quote;
 use crate::text::decode;
 
 pub(super) struct Pin {
     pub golden: Golden,
-    is_sound: bool,
+    /// `trace` or `sound`, as in the tape's `pin` line.
+    what: &'static str,
     text: Vec<u8>,
     /// Each frame that added text, and where its text starts.
     starts: Vec<(u64, usize)>,
@@ -15,10 +16,8 @@ pub(super) struct Pin {
 }
 
 impl Pin {
-    /// `file` is the name of the trace's golden, or of the sound's.
-    pub fn new(goldens: &Goldens, file: &str) -> Self {
-        let (golden, is_sound) = (goldens.get(file), file == SOUND);
-        Self { golden, is_sound, text: Vec::new(), starts: Vec::new(), last_sound: None }
+    pub fn new(golden: Golden, what: &'static str) -> Self {
+        Self { golden, what, text: Vec::new(), starts: Vec::new(), last_sound: None }
     }
 
     /// Carriage returns are left out on both sides, as git may add them to a golden.
@@ -40,10 +39,9 @@ impl Pin {
 
     /// The mismatch, if any, and the frame in which it starts.
     pub fn check(self, last_frame: u64) -> Option<(Problem, u64)> {
-        let what = if self.is_sound { "sound" } else { "trace" };
+        let (what, limit) = (self.what, SIZE_LIMIT >> 20);
         if self.text.len() > SIZE_LIMIT {
-            let message =
-                format!("the {what} is over the limit for a pin, {} MB", SIZE_LIMIT >> 20);
+            let message = format!("the {what} is over the limit for a pin, {limit} MB");
             return Some((Problem::new(message), last_frame));
         }
         let (message, frame) = match self.golden.read() {
@@ -65,15 +63,14 @@ impl Pin {
             return None;
         }
         let same = expected.iter().zip(&self.text).take_while(|(a, b)| a == b).count();
-        let start =
-            self.text[..same].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        let start = memchr::memrchr(b'\n', &self.text[..same]).map_or(0, |at| at + 1);
         let line_of = |text: &[u8]| {
             let line = text[start..].split_inclusive(|byte| *byte == b'\n').next()?;
             Some(String::from_utf8_lossy(&line[..line.len() - 1]).into_owned())
         };
         let (wanted, got) = (line_of(&expected), line_of(&self.text));
 
-        if self.is_sound {
+        if self.what == "sound" {
             let frames = [wanted, got].into_iter().flatten();
             let frames = frames.filter_map(|line| line.split(' ').next()?.parse().ok());
             let frame = frames.fold(last_frame, u64::min).max(1);
@@ -81,20 +78,17 @@ impl Pin {
         }
         let frame = self.starts.iter().rfind(|(_, at)| *at <= start).filter(|_| got.is_some());
         let frame = frame.map_or(last_frame, |(frame, _)| *frame);
-        let number = self.text[..start].iter().filter(|byte| **byte == b'\n').count() + 1;
+        let number = memchr::memchr_iter(b'\n', &self.text[..start]).count() + 1;
         // Long lines are shown from just before the place where they part.
         let skip =
             String::from_utf8_lossy(&self.text[start..same]).chars().count().saturating_sub(24);
-        let shown = |line: Option<String>| {
-            let lead = if skip > 0 { "..." } else { "" };
-            let from_skip =
-                |line: String| lead.chars().chain(line.chars().skip(skip)).collect::<String>();
-            line.map_or("no more lines".into(), |line| quote(&from_skip(line)))
-        };
-        let (wanted, got) = (shown(wanted), shown(got));
-        Some((
-            format!("trace line {number}, in frame {frame}: expected {wanted}, got {got}"),
-            frame,
-        ))
+        let lead = if skip > 0 { "..." } else { "" };
+        let [wanted, got] = [wanted, got].map(|line| match line {
+            Some(line) => quote(&lead.chars().chain(line.chars().skip(skip)).collect::<String>()),
+            None => "no more lines".into(),
+        });
+        let message =
+            format!("trace line {number}, in frame {frame}: expected {wanted}, got {got}");
+        Some((message, frame))
     }
 }

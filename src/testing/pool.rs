@@ -7,28 +7,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{io, thread};
+use std::{io, iter, thread};
 
 /// How often the caller hears of a wait.
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// As much stack as a main thread has, since Lua's parser and C calls nest deeply.
+const STACK_SIZE: usize = 8 << 20;
 
 /// Tells running jobs that their results are no longer wanted.
 #[derive(Default)]
 pub(super) struct Stop(AtomicBool);
 
 impl Stop {
-    pub fn set(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
     pub fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
-}
-
-/// A thread with a main thread's stack, since Lua's parser and C calls nest deeply.
-pub(super) fn worker() -> thread::Builder {
-    thread::Builder::new().stack_size(8 << 20)
 }
 
 /// Calls `each` with every job's index and result, and with no result while it waits for that job.
@@ -45,18 +39,15 @@ pub(super) fn run<R: Send + 'static>(
     let (sender, results) = mpsc::channel();
     for started in 0..count.min(threads.get()) {
         let (shared, stop, sender) = (Arc::clone(&shared), Arc::clone(&stop), sender.clone());
-        let spawned = worker().spawn(move || {
+        let spawned = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
             let (job, next) = &*shared;
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                if index >= count
-                    || stop.is_set()
-                    || sender.send((index, job(index, &stop))).is_err()
-                {
-                    break;
-                }
+            let claimed = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            for index in claimed.take_while(|&index| index < count && !stop.is_set()) {
+                // Nobody listens any more once the run has been stopped.
+                let _ = sender.send((index, job(index, &stop)));
             }
         });
+        // Fewer threads than were asked for will do, as long as there is one.
         match spawned {
             Err(error) if started == 0 => return Err(error),
             Err(_) => break,
@@ -65,6 +56,7 @@ pub(super) fn run<R: Send + 'static>(
     }
     drop(sender);
 
+    // Results that come before their turn wait in `early`.
     let (mut early, mut next) = (BTreeMap::new(), 0);
     while next < count {
         if !early.contains_key(&next) {
@@ -82,6 +74,6 @@ pub(super) fn run<R: Send + 'static>(
             break;
         }
     }
-    stop.set();
+    stop.0.store(true, Ordering::Relaxed);
     Ok(())
 }

@@ -13,7 +13,6 @@ use super::outcome::test_name;
 use super::pool::{self, Stop};
 use super::script::Script;
 use super::{Change, Outcome, Problem, Settings, SuiteError, bless, golden, tape_test};
-use crate::tape::Pins;
 use crate::{Tape, TapeFile};
 
 /// The tests under some paths, in a fixed order.
@@ -45,11 +44,11 @@ struct Test {
     case: Option<String>,
     /// How many tests its file holds.
     siblings: usize,
-    body: Body,
+    kind: TestKind,
 }
 
 #[derive(Clone)]
-enum Body {
+enum TestKind {
     /// It is read again when its turn comes, so that a suite never holds all of its tapes.
     Tape,
     /// The script, and which of its tests this is.
@@ -66,13 +65,7 @@ impl Suite {
     ) -> Result<Self, SuiteError> {
         let mut found = Found::default();
         paths.into_iter().try_for_each(|path| found.search(path.as_ref()))?;
-        let misnamed = found.misnamed.iter().map(|file| {
-            format!(
-                "{} is not run: a test's name ends in .tape or _test.lua",
-                test_name(file, None)
-            )
-        });
-        let (mut tests, mut warnings) = (Vec::new(), misnamed.collect::<Vec<_>>());
+        let (mut tests, mut warnings) = (Vec::new(), found.warnings);
         let files: Arc<[PathBuf]> = found.files.into();
         let shared = (Arc::clone(&files), settings.clone());
         let list =
@@ -156,28 +149,28 @@ impl Suite {
 }
 
 fn tests_in(file: &Path, settings: &Settings, stop: &Arc<Stop>) -> Vec<Test> {
-    let test = |case, siblings, body| Test { file: file.to_owned(), case, siblings, body };
+    let test = |case, siblings, kind| Test { file: file.to_owned(), case, siblings, kind };
     if !is_script(file) {
         // A tape with nothing of a test about it is only input, for `run`.
         let is_only_input = |tape: Tape| {
             tape.files(TapeFile::Cart).next().is_none()
                 && tape.snaps.is_empty()
-                && tape.pins == Pins::default()
+                && !(tape.pins_trace || tape.pins_sound)
                 && golden::in_folder(&Goldens::beside(file).folder).is_empty()
         };
         let is_test = !Tape::load(file).is_ok_and(is_only_input);
-        return Vec::from_iter(is_test.then(|| test(None, 1, Body::Tape)));
+        return Vec::from_iter(is_test.then(|| test(None, 1, TestKind::Tape)));
     }
-    match Script::open(file, settings, stop).map(Arc::new) {
-        Ok(script) => {
-            let count = script.cases.len().max(1);
-            let name =
-                |index| Some(String::from_utf8_lossy(script.cases.get::<usize>(index)?).into());
-            let nth = |index| test(name(index), count, Body::Script(Arc::clone(&script), index));
-            (0..count).map(nth).collect()
-        }
-        Err(outcome) => vec![test(None, 1, Body::Broken(outcome))],
-    }
+    let script = match Script::open(file, settings, stop) {
+        Ok(script) => Arc::new(script),
+        Err(outcome) => return vec![test(None, 1, TestKind::Broken(outcome))],
+    };
+    let count = script.cases.len().max(1);
+    let nth = |index: usize| {
+        let name = script.cases.get(index).map(|name| String::from_utf8_lossy(name).into());
+        test(name, count, TestKind::Script(Arc::clone(&script), index))
+    };
+    (0..count).map(nth).collect()
 }
 
 impl Test {
@@ -187,13 +180,12 @@ impl Test {
 
     fn run(&self, settings: &Settings, stop: &Arc<Stop>) -> Outcome {
         let start = Instant::now();
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &self.body {
-            Body::Tape => match Tape::load(&self.file) {
-                Ok(tape) => tape_test::run(&self.file, &Arc::new(tape), settings.limits, stop),
-                Err(error) => Outcome::failed(error),
-            },
-            Body::Script(script, index) => script.run(*index, settings, stop),
-            Body::Broken(outcome) => (**outcome).clone(),
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &self.kind {
+            TestKind::Tape => {
+                tape_test::run(&self.file, settings.limits, stop).unwrap_or_else(Outcome::failed)
+            }
+            TestKind::Script(script, index) => script.run(*index, settings, stop),
+            TestKind::Broken(outcome) => (**outcome).clone(),
         }));
         let outcome =
             outcome.unwrap_or_else(|_| Outcome::failed("cartwheel itself failed; this is a bug"));
@@ -235,10 +227,7 @@ impl FileSoFar {
         let mut stale = golden::in_folder(&Goldens::beside(&outcome.file).folder);
         stale.retain(|golden| !self.owners.contains_key(&golden.key()));
         for golden in stale.extract_if(.., |_| bless) {
-            match bless::remove(golden) {
-                Ok(change) => outcome.changes.push(change),
-                Err(message) => outcome.problems.push(Problem::unwritten(message)),
-            }
+            outcome.note_blessing(bless::remove(golden));
         }
         stale
     }

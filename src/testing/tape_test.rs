@@ -1,95 +1,65 @@
 //! Running a tape as a test: its snaps and pins are checked, and the cart must not fail.
 
+use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::difference::png;
 use super::game::{self, Log};
 use super::golden::{self, Goldens};
 use super::pins::Pin;
 use super::pool::Stop;
 use super::{Outcome, Problem, Replay};
-use crate::session::{Session, SessionSettings};
-use crate::{Console, Input, Limits, Tape};
+use crate::session::SessionSettings;
+use crate::{Input, Limits, Tape};
 
-pub(super) fn run(file: &Path, tape: &Arc<Tape>, limits: Limits, stop: &Stop) -> Outcome {
-    let goldens = Goldens::beside(file);
-    let mut test = TapeTest { goldens, tape, log: Log::default(), outcome: Outcome::default() };
+/// Fails if the test cannot even start.
+pub(super) fn run(file: &Path, limits: Limits, stop: &Stop) -> Result<Outcome, Box<dyn Error>> {
+    let tape = Arc::new(Tape::load(file)?);
     let last_frame = Some(tape.last_frame().max(1));
-    let settings =
-        SessionSettings { tape: Some(Arc::clone(tape)), last_frame, ..Default::default() };
-    match game::start(tape, limits, settings, &mut test.log) {
-        Ok(mut session) => {
-            if let Err((message, frame)) = test.play(&mut session, stop) {
-                let console = session.console();
-                let actual = (console.frame() > 0).then(|| png(&console.picture().screen()));
-                test.fail(Problem { actual, ..Problem::new(message) }, frame);
-            }
+    let settings = SessionSettings { tape: Some(tape.clone()), last_frame, ..Default::default() };
+    let (mut log, mut outcome) = (Log::default(), Outcome::default());
+    let mut session = game::start(&tape, limits, settings, &mut log)?;
+
+    let goldens = Goldens::beside(file);
+    let mut trace = tape.pins_trace.then(|| Pin::new(goldens.get(golden::TRACE), "trace"));
+    let mut sound = tape.pins_sound.then(|| Pin::new(goldens.get(golden::SOUND), "sound"));
+    let mut snaps = tape.snaps.iter().peekable();
+    let replay = |frame| Some(Replay { tape: Arc::clone(&tape), frame, is_exact: true });
+
+    // An error, with its frame, ends the test. A mismatch does not, so that one run shows them all.
+    let error = loop {
+        let (end, frame) = (session.console().frame(), session.console().frame() + 1);
+        if session.has_ended() {
+            let missed = snaps.next().map(|(at, name)| format!("`snap {at} {name}`"));
+            break missed.map(|it| (format!("the cart exited in frame {end}, before {it}"), end));
         }
-        Err(cause) => test.outcome.problems.push(Problem::new(cause)),
-    }
-    Outcome { log: test.log.text(), ..test.outcome }
-}
-
-struct TapeTest<'a> {
-    goldens: Goldens,
-    tape: &'a Arc<Tape>,
-    log: Log,
-    outcome: Outcome,
-}
-
-impl TapeTest<'_> {
-    /// An error, with its frame, ends the test. A mismatch does not, so that one run shows them all.
-    fn play(&mut self, session: &mut Session, stop: &Stop) -> Result<(), (String, u64)> {
-        let tape = self.tape;
-        let mut trace = tape.pins.trace.then(|| Pin::new(&self.goldens, golden::TRACE));
-        let mut sound = tape.pins.sound.then(|| Pin::new(&self.goldens, golden::SOUND));
-        let mut snaps = tape.snaps.iter().peekable();
-
-        while !session.has_ended() {
-            let frame = session.console().frame() + 1;
-            if stop.is_set() {
-                return Err(("interrupted".into(), frame));
-            }
-            let ticked = session.step(Input::default());
-            for message in self.log.take_notices(session) {
-                trace.iter_mut().for_each(|pin| pin.add_line(frame, &message));
-            }
-            let console = session.console();
-            ticked.map_err(|error| (error.to_string(), frame))?;
-            sound.iter_mut().for_each(|pin| pin.add_sound(frame, console.sound_digest()));
-            while let Some((_, name)) = snaps.next_if(|(at, _)| *at == frame) {
-                self.snap(console, name);
-            }
+        if stop.is_set() {
+            break Some(("interrupted".into(), frame));
         }
-
-        let end = session.console().frame();
-        if let Some((at, name)) = snaps.next() {
-            return Err((
-                format!("the cart exited in frame {end}, before `snap {at} {name}`"),
-                end,
-            ));
+        let stepped = session.step(Input::default());
+        for message in log.take_notices(&mut session) {
+            trace.iter_mut().for_each(|pin| pin.add_line(frame, &message));
         }
+        if let Err(error) = stepped {
+            break Some((error.to_string(), frame));
+        }
+        sound.iter_mut().for_each(|pin| pin.add_sound(frame, session.console().sound_digest()));
+        while let Some((_, name)) = snaps.next_if(|(at, _)| *at == frame) {
+            let (golden, mismatch) = goldens.snap(name, session.console());
+            outcome.goldens.push(golden);
+            outcome.problems.extend(mismatch.map(|it| Problem { replay: replay(frame), ..it }));
+        }
+    };
+
+    if let Some((message, frame)) = error {
+        outcome.problems.push(game::failure(&message, session.console(), replay(frame)));
+    } else {
         for pin in trace.into_iter().chain(sound) {
-            self.outcome.goldens.push(pin.golden.clone());
-            if let Some((problem, frame)) = pin.check(end) {
-                self.fail(problem, frame);
+            outcome.goldens.push(pin.golden.clone());
+            if let Some((mismatch, frame)) = pin.check(session.console().frame()) {
+                outcome.problems.push(Problem { replay: replay(frame), ..mismatch });
             }
         }
-        Ok(())
     }
-
-    fn snap(&mut self, console: &Console, name: &str) {
-        let golden = self.goldens.get(&format!("{name}.png"));
-        let subject = format!("snap `{name}` in frame {}", console.frame());
-        if let Some(problem) = golden.check(&console.picture().screen(), &subject) {
-            self.fail(problem, console.frame());
-        }
-        self.outcome.goldens.push(golden);
-    }
-
-    fn fail(&mut self, problem: Problem, frame: u64) {
-        let replay = Replay { tape: Arc::clone(self.tape), frame, is_exact: true };
-        self.outcome.problems.push(Problem { replay: Some(replay), ..problem });
-    }
+    Ok(Outcome { log: log.text(), ..outcome })
 }

@@ -9,9 +9,9 @@ pub struct Picture(Box<Rows>);
 /// Aligned so that no vector store straddles two cache lines.
 #[derive(Clone, PartialEq, Eq)]
 #[repr(align(64))]
-struct Rows([Row; Picture::HEIGHT]);
+struct Rows([PixelRow; Picture::HEIGHT]);
 
-pub(crate) type Row = [[u8; 4]; Picture::WIDTH];
+pub(crate) type PixelRow = [[u8; 4]; Picture::WIDTH];
 
 impl Picture {
     /// The width with the border.
@@ -62,7 +62,7 @@ impl Picture {
         crc.finalize()
     }
 
-    pub(crate) fn row_mut(&mut self, row: usize) -> &mut Row {
+    pub(crate) fn row_mut(&mut self, row: usize) -> &mut PixelRow {
         &mut self.0.0[row]
     }
 

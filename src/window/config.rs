@@ -7,7 +7,7 @@ use cartwheel::files::{decode, read_limited, write_whole};
 use cartwheel::{Button, Key};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
-use super::controls::bindings::{ACTIONS, Action, Bindings, Chord};
+use super::controls::bindings::{ACTIONS, Bindings, Chord};
 use super::controls::pads::PadControl;
 
 pub const MAX_SCALE: u8 = 32;
@@ -131,42 +131,32 @@ fn bind(
     target: &str,
     names: &[String],
 ) -> Result<(), String> {
-    let no_key = |name: &str| unknown("key", name, Key::all().map(Key::name));
     let button = Button::from_name(target);
     let action = ACTIONS.iter().find(|(_, name, ..)| *name == target).map(|&(action, ..)| action);
+    let buttons = Button::all().map(|button| button.to_string());
+    let actions = ACTIONS.map(|(_, name, ..)| name.to_owned());
+    let no_key = |name: &str| unknown("key", name, Key::all().map(Key::name));
+    let key = |name: &str| Key::from_name(name).ok_or_else(|| no_key(name));
+    let chord = |name: &str| Chord::from_name(name).ok_or_else(|| no_key(name));
     let control = |name: &str| {
         let found = PadControl::NAMED.into_iter().find(|(_, known)| *known == name);
         let known = PadControl::NAMED.map(|(_, known)| known);
         found.map(|(control, _)| control).ok_or_else(|| unknown("pad control", name, known))
     };
     match (table, button, action) {
-        ("keys", Some(button), _) => {
-            let key = |name: &str| Key::from_name(name).ok_or_else(|| no_key(name));
-            rebind(&mut bindings.key_buttons, button, names, key)
-        }
-        ("shortcuts", _, Some(action)) => {
-            let chord = |name: &str| Chord::from_name(name).ok_or_else(|| no_key(name));
-            rebind::<_, Action>(&mut bindings.key_actions, action, names, chord)
-        }
+        ("keys", Some(button), _) => rebind(&mut bindings.key_buttons, button, names, key),
+        ("keys", ..) => Err(unknown("button", target, buttons)),
         ("pad", _, Some(action)) => rebind(&mut bindings.pad_actions, action, names, control),
         ("pad", Some(button), _) => {
-            // Without a player, it is for every pad.
-            let same = |other: &Button| other.id() % 8 == button.id() % 8;
-            let all = Button::all().filter(same);
-            for button in all.filter(|other| *other == button || !target.contains('.')) {
-                rebind(&mut bindings.pad_buttons, button, names, control)?;
-            }
-            Ok(())
+            // A button without a player, such as `a`, is meant for every pad.
+            let is_for_all = !target.contains('.');
+            let is_meant = |it: &Button| *it == button || is_for_all && it.id() % 8 == button.id();
+            let mut meant = Button::all().filter(is_meant);
+            meant.try_for_each(|button| rebind(&mut bindings.pad_buttons, button, names, control))
         }
-        _ => {
-            let buttons = Button::all().map(|button| button.to_string());
-            let actions = ACTIONS.map(|(_, name, ..)| name.to_owned());
-            Err(match table {
-                "keys" => unknown("button", target, buttons),
-                "pad" => unknown("button or shortcut", target, buttons.chain(actions)),
-                _ => unknown("shortcut", target, actions),
-            })
-        }
+        ("pad", ..) => Err(unknown("button or shortcut", target, buttons.chain(actions))),
+        (_, _, Some(action)) => rebind(&mut bindings.key_actions, action, names, chord),
+        _ => Err(unknown("shortcut", target, actions)),
     }
 }
 
@@ -193,6 +183,7 @@ fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<st
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::window::controls::bindings::Action;
 
     fn bound<S: Copy>(bindings: &[(S, Button)], button: &str) -> Vec<S> {
         let button = Button::from_name(button).unwrap();

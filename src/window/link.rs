@@ -12,7 +12,7 @@ use super::controls::Devices;
 use super::controls::bindings::{Action, Bindings};
 use crate::front::output;
 
-/// A frame that has run for this long gives way to a command. It is undone, and tried again later.
+/// A frame that has run for this long gives way to an order. It is undone, and tried again later.
 const STUCK: Duration = Duration::from_millis(250);
 
 /// What the game is told to do.
@@ -50,53 +50,52 @@ pub struct Note {
 
 #[derive(Clone)]
 pub struct Link {
-    commands: mpsc::Sender<Order>,
-    shared: Arc<Shared>,
+    orders: mpsc::Sender<Order>,
+    shared: Arc<LinkState>,
 }
 
 #[derive(Default)]
-struct Shared {
+struct LinkState {
     controls: Mutex<Devices>,
     news: Mutex<(Option<View>, Vec<Note>)>,
     on_news: OnceLock<Box<dyn Fn() + Send + Sync>>,
     running: OnceLock<Interrupter>,
-    /// The urgent commands that the game has yet to take.
+    /// The urgent orders that the game has yet to take.
     urgent: AtomicUsize,
 }
 
-/// The game's end of the commands.
-pub struct Orders(mpsc::Receiver<Order>, Arc<Shared>);
+/// The game's end of the orders.
+pub struct Orders(mpsc::Receiver<Order>, Arc<LinkState>);
 
 impl Orders {
-    /// Waits for a command, for at most `patience` if that is given.
+    /// Waits for an order, for at most `patience` if that is given.
     pub fn next(&self, mut patience: Option<Duration>) -> Option<Order> {
         // On Windows only sleeping keeps time to better than a whole frame.
         if let (true, Some(patience)) = (cfg!(windows), &mut patience) {
             std::thread::sleep(std::mem::take(patience).min(Duration::from_millis(1)));
         }
-        let command =
-            patience.map_or_else(|| self.0.recv().ok(), |p| self.0.recv_timeout(p).ok())?;
-        self.1.urgent.fetch_sub(command.is_urgent().into(), SeqCst);
-        Some(command)
+        let order = patience.map_or_else(|| self.0.recv().ok(), |p| self.0.recv_timeout(p).ok())?;
+        self.1.urgent.fetch_sub(order.is_urgent().into(), SeqCst);
+        Some(order)
     }
 }
 
 impl Link {
     pub fn new(bindings: &Bindings) -> (Self, Orders) {
         let controls = Mutex::new(Devices::new(bindings.key_buttons.clone()));
-        let shared = Arc::new(Shared { controls, ..Shared::default() });
-        let (commands, inbox) = mpsc::channel();
-        (Self { commands, shared: shared.clone() }, Orders(inbox, shared))
+        let shared = Arc::new(LinkState { controls, ..LinkState::default() });
+        let (orders, inbox) = mpsc::channel();
+        (Self { orders, shared: shared.clone() }, Orders(inbox, shared))
     }
 
     pub fn controls(&self) -> MutexGuard<'_, Devices> {
         self.shared.controls.lock()
     }
 
-    pub fn send(&self, command: Order) {
-        self.shared.urgent.fetch_add(command.is_urgent().into(), SeqCst);
-        // A game that has ended needs no more commands.
-        let _ = self.commands.send(command);
+    pub fn send(&self, order: Order) {
+        self.shared.urgent.fetch_add(order.is_urgent().into(), SeqCst);
+        // A game that has ended needs no more orders.
+        let _ = self.orders.send(order);
     }
 
     /// Hands in the way to stop the session's frames.
@@ -109,7 +108,7 @@ impl Link {
         self.shared.running.get()?.is_running_for().filter(|time| *time >= STUCK)
     }
 
-    /// Stops a stuck frame if a command is waiting for it.
+    /// Stops a stuck frame if an order is waiting for it.
     pub fn interrupt_if_stuck(&self) {
         if self.shared.urgent.load(SeqCst) > 0 && self.stuck_for().is_some() {
             self.shared.running.get().into_iter().for_each(Interrupter::interrupt);

@@ -251,7 +251,9 @@ fn ctrl_c_stops_even_a_stuck_frame_and_finishes_the_files() {
 
 #[test]
 fn the_command_adds_the_flag_that_would_help() {
-    let run = |code: &str, flags: &str| cart(code).run(&format!("game.lua --headless --frames 1 {flags}"));
+    let run = |code: &str, flags: &str| {
+        cart(code).run(&format!("game.lua --headless --frames 1 {flags}"))
+    };
     run("function TIC() spr(1) end", "").exits(0).complains("or with --tiles FILE");
     run("s=('x'):rep(9e6)", "--memory 4").exits(1).complains("4 MB (--memory MB changes it)");
     run("while true do end", "--timeout 0.1").exits(1).complains("(--timeout SECS changes it)");

@@ -11,7 +11,7 @@ use super::bank::Region;
 use super::csv_map::{HEIGHT, WIDTH};
 use super::encoding::decode;
 use super::error::Fault;
-use outline::{Outline, Tileset};
+use outline::{TiledFile, Tileset};
 
 /// The extensions of maps, and of the tilesets that they refer to.
 pub(crate) const MAP_EXTENSIONS: [&str; 3] = ["tmx", "tmj", "json"];
@@ -30,6 +30,16 @@ pub(crate) fn read(
     if outline.tilesets.is_empty() {
         outline.tilesets.push(Tileset { first_id: 1, source: None, columns: 16 });
     }
+    // How many tiles wide a tileset's picture is. Its file is opened only once a tile of it is used.
+    let mut columns_of = |tileset: &Tileset| {
+        let Some(source) = &tileset.source else { return tileset.columns };
+        let own_file = open(source).and_then(|file| parse(&file)).unwrap_or_else(|fault| {
+            let cause = fault.describe(source);
+            warnings.push(format!("{cause}; taking it to be 16 tiles wide").into());
+            TiledFile::default()
+        });
+        own_file.tilesets.first().map_or(16, |tileset| tileset.columns)
+    };
     let mut map = vec![0; Region::Map.size()];
     let mut columns = vec![None; outline.tilesets.len()];
     let mut flipped = false;
@@ -37,8 +47,7 @@ pub(crate) fn read(
         let width = i64::from(block.width);
         for (at, cell) in (0..).zip(cells) {
             let Some((set, id)) = outline.tile(cell & !FLIP_BITS) else { continue };
-            let columns = *columns[set]
-                .get_or_insert_with(|| columns_of(&outline.tilesets[set], open, warnings));
+            let columns = *columns[set].get_or_insert_with(|| columns_of(&outline.tilesets[set]));
             let (x, y) = (i64::from(block.x) + at % width, i64::from(block.y) + at / width);
             place(&mut map, x, y, id, columns)?;
             flipped |= cell & FLIP_BITS != 0;
@@ -53,29 +62,12 @@ pub(crate) fn read(
     Ok(map)
 }
 
-fn parse(file: &[u8]) -> Result<Outline, Fault> {
-    let text = decode(file);
+fn parse(file: &[u8]) -> Result<TiledFile, Fault> {
+    let (text, _) = decode(file);
     match text.trim_ascii_start().first() {
         Some(b'<') => xml::parse(&text),
         Some(b'{') => json::parse(&text),
         _ => Err("it is not a Tiled file, in XML or JSON".into()),
-    }
-}
-
-/// How many tiles wide a tileset's picture is.
-fn columns_of(
-    tileset: &Tileset,
-    open: &mut dyn FnMut(&str) -> Result<Vec<u8>, Fault>,
-    warnings: &mut Vec<Fault>,
-) -> u32 {
-    let Some(source) = &tileset.source else { return tileset.columns };
-    match open(source).and_then(|file| parse(&file)) {
-        Ok(outline) => outline.tilesets.first().map_or(16, |tileset| tileset.columns),
-        Err(fault) => {
-            warnings
-                .push(format!("{}; taking it to be 16 tiles wide", fault.describe(source)).into());
-            16
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{Cursor, Read};
+use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::{GzDecoder, ZlibDecoder};
@@ -11,7 +12,7 @@ const CELL_LIMIT: usize = 2 << 20;
 const TILESET_LIMIT: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Outline {
+pub(super) struct TiledFile {
     pub(super) tilesets: Vec<Tileset>,
     /// Visible ones only, from the bottom up.
     pub(super) blocks: Vec<Block>,
@@ -32,34 +33,14 @@ pub(super) struct Block {
     pub(super) y: i32,
     pub(super) width: u16,
     pub(super) height: u16,
-    pub(super) format: Format,
+    /// How a base64 `text` is compressed, in Tiled's word, which may be empty. `None` if it is CSV.
+    pub(super) compression: Option<Rc<str>>,
     /// JSON may list the cells as numbers. Otherwise they are in `text`.
     pub(super) numbers: Option<Vec<u32>>,
     pub(super) text: String,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) enum Format {
-    #[default]
-    Csv,
-    Base64,
-    Zlib,
-    Gzip,
-    Unknown,
-}
-
-impl Format {
-    pub(super) fn base64(compression: &str) -> Self {
-        match compression {
-            "" => Self::Base64,
-            "zlib" => Self::Zlib,
-            "gzip" => Self::Gzip,
-            _ => Self::Unknown,
-        }
-    }
-}
-
-impl Outline {
+impl TiledFile {
     /// The cells of each block, row by row. The limits are checked before anything is inflated.
     pub(super) fn cells(&self) -> Result<Vec<Vec<u32>>, String> {
         if !self.has_layer {
@@ -89,29 +70,27 @@ impl Block {
     fn cells(&self) -> Result<Vec<u32>, String> {
         let cells = self.numbers.clone().map_or_else(|| self.decode(), Ok)?;
         if cells.len() != self.area() {
+            let Self { width, height, .. } = self;
             let amount = if cells.len() < self.area() { "few" } else { "many" };
-            return Err(format!(
-                "a layer of {}x{} has too {amount} tiles",
-                self.width, self.height
-            ));
+            return Err(format!("a layer of {width}x{height} has too {amount} tiles"));
         }
         Ok(cells)
     }
 
     fn decode(&self) -> Result<Vec<u32>, String> {
         let text: String = self.text.split_ascii_whitespace().collect();
+        let Some(compression) = self.compression.as_deref() else {
+            let cells = text.split_terminator(',').map(|cell| cell.parse().ok());
+            let cells = cells.collect::<Option<_>>().filter(|_| !text.contains('+'));
+            return cells.ok_or("a layer holds something other than tile numbers".into());
+        };
         let damaged = |error: &dyn Display| format!("a layer's data is damaged: {error}");
-        let packed = || BASE64_STANDARD.decode(&text).map(Cursor::new).map_err(|e| damaged(&e));
-        let reader: Box<dyn Read> = match self.format {
-            Format::Csv => {
-                let cells = text.split_terminator(',').map(|cell| cell.parse().ok());
-                let cells = cells.collect::<Option<_>>().filter(|_| !text.contains('+'));
-                return cells.ok_or("a layer holds something other than tile numbers".into());
-            }
-            Format::Base64 => Box::new(packed()?),
-            Format::Zlib => Box::new(ZlibDecoder::new(packed()?)),
-            Format::Gzip => Box::new(GzDecoder::new(packed()?)),
-            Format::Unknown => Err("set Tiled's Tile Layer Format to CSV, zlib or gzip")?,
+        let packed = BASE64_STANDARD.decode(&text).map(Cursor::new).map_err(|e| damaged(&e));
+        let reader: Box<dyn Read> = match compression {
+            "" => Box::new(packed?),
+            "zlib" => Box::new(ZlibDecoder::new(packed?)),
+            "gzip" => Box::new(GzDecoder::new(packed?)),
+            _ => return Err("set Tiled's Tile Layer Format to CSV, zlib or gzip".into()),
         };
         // A small file can inflate to gigabytes, so stop at the first cell that is too many.
         let mut bytes = Vec::new();

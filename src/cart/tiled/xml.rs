@@ -8,11 +8,11 @@ use quick_xml::encoding::EncodingError;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::outline::{Block, Format, Outline, Tileset};
+use super::outline::{Block, TiledFile, Tileset};
 use crate::cart::encoding::lines;
 use crate::cart::error::Fault;
 
-pub(super) fn parse(text: &[u8]) -> Result<Outline, Fault> {
+pub(super) fn parse(text: &[u8]) -> Result<TiledFile, Fault> {
     let mut reader = Reader::from_reader(text);
     reader.config_mut().expand_empty_elements = true;
     // A bare `&` does no harm in the elements that are skipped.
@@ -31,7 +31,7 @@ pub(super) fn parse(text: &[u8]) -> Result<Outline, Fault> {
 
 #[derive(Default)]
 struct Walk {
-    outline: Outline,
+    outline: TiledFile,
     /// The size and encoding of the layer in hand.
     layer: Block,
     /// Where text goes, within `<data>` or `<chunk>`.
@@ -82,10 +82,8 @@ impl Walk {
             b"data" => {
                 let compression: String = attribute(element, "compression")?.unwrap_or_default();
                 let encoding = attribute::<String>(element, "encoding")?;
-                self.layer.format = match encoding.as_deref() {
-                    Some("base64") => Format::base64(&compression),
-                    _ => Format::Csv,
-                };
+                let is_base64 = encoding.as_deref() == Some("base64");
+                self.layer.compression = is_base64.then(|| compression.into());
             }
             b"chunk" => {
                 let [x, y] = ["x", "y"].map(|name| attribute(element, name));

@@ -5,23 +5,18 @@ use memchr::memmem;
 
 use crate::cart::encoding::lines;
 use crate::cart::text::is_section_tag;
-use crate::cart::tokens::{Kind, tokens};
+use crate::cart::tokens::{TokenKind, tokens};
 
 /// Turns every line end that Lua knows into `\n`, since a text cart keeps no carriage return.
 pub(super) fn plain_line_ends(code: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(code.len());
-    let mut rest = code;
-    loop {
-        let byte;
-        (byte, rest) = match rest {
-            [b'\r', b'\n', rest @ ..] | [b'\n', b'\r', rest @ ..] | [b'\r', rest @ ..] => {
-                (b'\n', rest)
-            }
-            [byte, rest @ ..] => (*byte, rest),
-            [] => return plain,
-        };
-        plain.push(byte);
+    let mut bytes = code.iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        // Either order of the two makes one line end.
+        bytes.next_if(|&next| matches!(&[byte, next], b"\r\n" | b"\n\r"));
+        plain.push(if byte == b'\r' { b'\n' } else { byte });
     }
+    plain
 }
 
 /// The offset of each `<` that TIC-80, or cartwheel, could take for the start of a section.
@@ -50,12 +45,12 @@ pub(super) fn without_false_sections(code: &[u8]) -> Vec<u8> {
         while let Some(at) = hazards.next_if(|&at| at < token.span.end) {
             let (span, replacement) = match (token.kind, token.inside()) {
                 _ if at < copied => continue,
-                (Kind::Bracketed, Some(inside)) => {
+                (TokenKind::Bracketed, Some(inside)) => {
                     // Lua drops a newline that follows the opening bracket.
                     let skipped = usize::from(inside.starts_with(b"\n"));
                     (token.span.clone(), [&inside[..skipped], &quoted(&inside[skipped..])].concat())
                 }
-                (Kind::Quoted, _) => (at..at + 1, b"\\x3c".to_vec()),
+                (TokenKind::Quoted, _) => (at..at + 1, b"\\x3c".to_vec()),
                 _ => (at..at + 1, b"\\<".to_vec()),
             };
             safe.extend(&code[copied..span.start]);
@@ -86,14 +81,9 @@ pub(super) fn literal(text: &[u8]) -> Vec<u8> {
     let level = (0..8).map(|level| "=".repeat(level)).find(|level| {
         !has(format!("]{level}]").as_bytes()) && !text.ends_with(format!("]{level}").as_bytes())
     });
-    match level {
-        Some(level)
-            if false_sections(text).is_empty() && !TAGS.iter().any(|tag| has(tag.as_bytes())) =>
-        {
-            [format!("[{level}[\n").as_bytes(), text, format!("]{level}]").as_bytes()].concat()
-        }
-        _ => quote(text, true),
-    }
+    let is_plain = false_sections(text).is_empty() && !TAGS.iter().any(|tag| has(tag.as_bytes()));
+    let Some(level) = level.filter(|_| is_plain) else { return quote(text, true) };
+    [format!("[{level}[\n").as_bytes(), text, format!("]{level}]").as_bytes()].concat()
 }
 
 /// A Lua string in quotes, with a line for each line of `text`.

@@ -1,11 +1,10 @@
 //! Which modules go into a built cart: those that it required in a trial run, those that its code
 //! names, and for a name that is worked out at run time, those that could be meant.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::requires::{Mentions, Name, Require, scan};
+use super::requires::{Mentions, Name, UNKNOWN, scan};
 use crate::cart::{Cart, Module, ModuleError};
 
 /// Modules by the names under which they are required.
@@ -17,40 +16,42 @@ const ALWAYS_LOADED: [&str; 7] = ["_G", "coroutine", "debug", "math", "package",
 /// Call this after the trial run, whose findings it starts from.
 pub(super) fn gather(cart: &Cart, warnings: &mut Vec<String>) -> Gathered {
     let sources = BTreeMap::from([(cart.name().into(), scan(cart.code()))]);
-    let mut search =
-        Search { cart, found: cart.modules().found(), sources, files: OnceCell::new() };
+    let folders = cart.modules().files.as_ref();
+    let files = folders.map(|folders| folders.list(cart.name().as_ref())).unwrap_or_default();
+    let mut search = ModuleSearch { cart, found: cart.modules().found(), sources, files };
+    // A module that is found may require more, so this goes on until neither step has any news.
     while search.read_new_modules() | search.follow_names() {}
     warnings.extend(search.doubts());
     search.found
 }
 
-struct Search<'a> {
+struct ModuleSearch<'a> {
     cart: &'a Cart,
     found: Gathered,
     /// Each file that has been scanned, by name.
     sources: BTreeMap<String, Mentions>,
-    files: OnceCell<Vec<String>>,
+    /// The Lua files that the cart could reach, apart from its own.
+    files: Vec<String>,
 }
 
-impl Search<'_> {
-    fn mentions(&self) -> impl Iterator<Item = &Mentions> {
-        self.sources.values()
-    }
-
+impl ModuleSearch<'_> {
+    /// Whether the built cart can require `name` already.
     fn has(&self, name: &String) -> bool {
         self.found.contains_key(name)
             || ALWAYS_LOADED.contains(&name.as_str())
-            || self.mentions().any(|mentions| mentions.built_in.contains(name))
+            || self.sources.values().any(|mentions| mentions.built_in.contains(name))
     }
 
+    /// The entries that `package.path` may have: the usual ones, and any that the code spells out.
     fn templates(&self) -> Vec<String> {
         let mut seen = BTreeSet::new();
-        let own = self.mentions().flat_map(|mentions| &mentions.templates).map(String::as_str);
+        let own =
+            self.sources.values().flat_map(|mentions| &mentions.templates).map(String::as_str);
         let all = DEFAULT_TEMPLATES.into_iter().chain(own);
         all.filter(|template| seen.insert(*template)).take(32).map(String::from).collect()
     }
 
-    /// Says whether there were any.
+    /// Scans the modules that have not been scanned yet, and says whether there were any.
     fn read_new_modules(&mut self) -> bool {
         let before = self.sources.len();
         for module in self.found.values() {
@@ -59,11 +60,11 @@ impl Search<'_> {
         self.sources.len() > before
     }
 
-    /// Says whether it found any new module.
+    /// Looks for every module that the scanned code requires, and says whether it found a new one.
     fn follow_names(&mut self) -> bool {
         let templates = self.templates();
         let (mut names, mut beginnings) = (BTreeSet::new(), BTreeSet::new());
-        for require in self.mentions().flat_map(|mentions| &mentions.requires) {
+        for require in self.sources.values().flat_map(|mentions| &mentions.requires) {
             match &require.name {
                 Name::Exact(name) => names.insert(name.clone()),
                 Name::Beginning(start) => beginnings.insert(start.as_str()),
@@ -83,22 +84,20 @@ impl Search<'_> {
         self.found.len() > before
     }
 
-    /// The Lua files that the cart could reach, itself apart.
-    fn files(&self) -> &[String] {
-        let files = self.cart.modules().files.as_ref();
-        self.files
-            .get_or_init(|| files.map(|it| it.list(self.cart.name().as_ref())).unwrap_or_default())
-    }
-
-    /// The names that a computed one could turn out to be: those that the code holds as strings, and
-    /// those that begin as it does, as a folder that some string names, or as a library's own name.
+    /// The modules that a computed name could turn out to mean. A file counts if a string in the code
+    /// is its name, if its name begins as a computed one does, if a string names its folder, or if it
+    /// lies in the folder of a library that finds its own files.
     fn guess(&self, beginnings: &BTreeSet<&str>, templates: &[String]) -> Vec<String> {
-        let strings: BTreeSet<&str> =
-            self.mentions().flat_map(|mentions| &mentions.strings).map(String::as_str).collect();
+        let strings: BTreeSet<&str> = self
+            .sources
+            .values()
+            .flat_map(|mentions| &mentions.strings)
+            .map(String::as_str)
+            .collect();
         let is_open = beginnings.contains("");
         let own = self.library_folders();
         let mut names = Vec::from_iter(strings.contains("vmath").then(|| "vmath".to_owned()));
-        for file in self.files() {
+        for file in &self.files {
             for (head, tail) in templates.iter().filter_map(|template| template.split_once('?')) {
                 let rest = file.strip_prefix(head.trim_start_matches("./"));
                 let Some(path) = rest.and_then(|rest| rest.strip_suffix(tail)) else { continue };
@@ -124,14 +123,14 @@ impl Search<'_> {
         names
     }
 
-    /// The folders of libraries that find their files from `...`, each with the ways in which it was
-    /// spelled: `lib/ui` for `lib.ui`, and the folder that such a module lies in.
+    /// Some libraries find their own files by adding to the name that they were required by, as in
+    /// `require(... .. ".button")`. This gives each folder that such a library may mean, such as `lib/ui`,
+    /// with the ways in which the code has spelled it, such as `lib.ui`.
     fn library_folders(&self) -> BTreeMap<String, BTreeSet<&str>> {
         let mut folders = BTreeMap::<_, BTreeSet<_>>::new();
         for (name, module) in &self.found {
-            let computes = |require: &Require| require.name == Name::Beginning(String::new());
-            let mentions = self.sources.get(&module.name);
-            if mentions.is_some_and(|it| it.has_dots && it.requires.iter().any(computes)) {
+            let mentions = &self.sources[&module.name];
+            if mentions.has_dots && mentions.requires.iter().any(|it| it.name == UNKNOWN) {
                 let is_folder = module.relative.ends_with("/init.lua") && !name.ends_with("init");
                 let around = name.rsplit_once(['.', '/']).filter(|_| !is_folder);
                 for folder in around.map(|(folder, _)| folder).into_iter().chain([name.as_str()]) {
@@ -142,41 +141,32 @@ impl Search<'_> {
         folders
     }
 
-    /// The files that are not built in, those of `cartwheel new` that are no modules apart.
-    fn left_out(&self) -> Vec<&str> {
+    /// A file that is not built in, if there is one. Tests and editor definitions are no modules.
+    fn left_out(&self) -> Option<&String> {
         let taken: BTreeSet<&str> = self.found.values().map(|it| it.relative.as_str()).collect();
         let is_aside = |file: &str| file.starts_with("tests/") || file.starts_with("definitions/");
-        let files = self.files().iter().map(String::as_str);
-        files.filter(|file| !taken.contains(file) && !is_aside(file)).collect()
+        self.files.iter().find(|file| !taken.contains(file.as_str()) && !is_aside(file))
     }
 
     /// A warning for each `require` that may fail in the built cart.
     fn doubts(&self) -> Vec<String> {
-        let has_loader = self.mentions().any(|mentions| mentions.has_loader);
-        let package_path = self.templates().join(";");
-        let left_out = OnceCell::new();
-        let left_out = || left_out.get_or_init(|| self.left_out());
-        let is_served = |name: &String| {
-            self.has(name)
-                || self.mentions().any(|mentions| mentions.provided.contains(name))
-                // Loaders of this kind keep their modules under names that the code spells out.
-                || has_loader && self.found.is_empty()
-        };
+        // A cart with a loader of its own and no module files keeps its modules within its code.
+        let serves_itself = self.found.is_empty() && self.sources.values().any(|it| it.has_loader);
+        let provides = |name: &String| self.sources.values().any(|it| it.provided.contains(name));
+        let (package_path, left_out) = (self.templates().join(";"), self.left_out());
         let doubt = |name: &Name| match name {
-            Name::Exact(name) if is_served(name) => None,
+            Name::Exact(name) if serves_itself || self.has(name) || provides(name) => None,
             Name::Exact(name) => Some(match self.cart.modules().find(name, &package_path) {
                 Err(ModuleError::Refused(reason)) => format!("cannot build in '{name}': {reason}"),
                 _ => format!("cannot resolve require '{name}', so the built cart lacks it"),
             }),
-            Name::Beginning(_) if has_loader && self.found.is_empty() && left_out().is_empty() => {
-                None
-            }
+            Name::Beginning(_) if serves_itself && left_out.is_none() => None,
             Name::Beginning(start) => {
                 let taken = match start.as_str() {
                     "" => "modules and folders that some string in the code names".into(),
                     _ => format!("modules whose names begin with '{start}'"),
                 };
-                let example = left_out().first().map(|file| format!(", and not {file} for one"));
+                let example = left_out.map(|file| format!(", and not {file} for one"));
                 Some(format!(
                     "cannot resolve a require whose name is computed; only {taken} are built in{} \
                      (add others with `if false then require \"name\" end`)",

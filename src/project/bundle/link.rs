@@ -17,7 +17,8 @@ use crate::project::art::art_tags;
 /// What follows the value of an art tag once its file is built in, and so stops it counting.
 pub(super) const BUILT_IN: &str = " (built in)";
 
-/// A built cart does not look on disk, where its author alone would find what it lacks.
+/// A built cart does not look on disk. A missing module would be found there on its author's machine,
+/// and fail only for the players.
 const GIVE_UP: &[u8] = br#"
 if not file then return "\n\tno module '" .. name .. "' was built into this cart" end"#;
 const SEARCH_ON: &[u8] = b"\nif not file then return search_on(name) end";

@@ -10,14 +10,11 @@ mod trial;
 mod unpack;
 
 use std::collections::BTreeSet;
-use std::path::Path;
-
-use image::RgbImage;
 
 use crate::cart::{CODE_LIMIT, Contents, Region, bank, png_cart, text, tic};
 use crate::project::executable;
 use crate::text::printable;
-use crate::{Cart, CartError, ErrorKind, Picture};
+use crate::{Cart, CartError, ErrorKind};
 use gather::Gathered;
 use label::Label;
 use trial::Trial;
@@ -63,18 +60,11 @@ impl Bundle {
     pub fn new(cart: &Cart) -> Result<Self, BuildError> {
         let mut warnings = Vec::new();
         let trial = Trial::run(cart)?;
-        match &trial.error {
-            Some(error) if error.kind == ErrorKind::Syntax || cart.code().is_empty() => {
+        if let Some(error) = &trial.error {
+            if error.kind == ErrorKind::Syntax || cart.code().is_empty() {
                 return Err(error.clone().into());
             }
-            Some(error) => {
-                warnings.push(format!(
-                    "the cart fails in frame {}: {}",
-                    error.frame,
-                    error.headline()
-                ));
-            }
-            None => {}
+            warnings.push(format!("the cart fails in frame {}: {}", error.frame, error.headline()));
         }
         let modules = gather::gather(cart, &mut warnings);
         warnings.extend(syntax_errors(&modules));
@@ -103,7 +93,7 @@ impl Bundle {
             modules.values().map(|module| printable(&module.relative)).collect();
         Ok(Self {
             contents,
-            label: label_of(cart, &trial.last_picture),
+            label: Label::new(cart, &trial.last_picture),
             modules: files.into_iter().collect(),
             warnings: warnings.iter().map(|warning| printable(warning)).collect(),
             stable_warnings: missing.iter().map(|warning| printable(warning)).collect(),
@@ -169,16 +159,12 @@ impl std::fmt::Debug for Bundle {
 
 /// The trial run compiles only the modules that it reaches.
 fn syntax_errors(modules: &Gathered) -> BTreeSet<String> {
-    let compile = |module: &std::sync::Arc<crate::cart::Module>| {
+    let compiled = modules.values().map(|module| {
         let lua = mlua::Lua::new_with(mlua::StdLib::NONE, mlua::LuaOptions::default())?;
         let chunk = lua.load(&module.source[..]).set_name(format!("@{}", module.name));
         chunk.set_mode(mlua::chunk::ChunkMode::Text).into_function().map(drop)
-    };
-    modules
-        .values()
-        .filter_map(|module| compile(module).err())
-        .map(|error| error.to_string())
-        .collect()
+    });
+    compiled.filter_map(Result::err).map(|error| error.to_string()).collect()
 }
 
 /// Where the built cart, on its own, first plays differently from its source.
@@ -192,22 +178,4 @@ fn departure(contents: &Contents, source: &Trial) -> Result<Option<String>, Cart
         let cause = built.error.map(|error| format!(": {}", error.headline())).unwrap_or_default();
         format!("the built cart differs from its source in frame {}{cause}", same + 1)
     }))
-}
-
-/// The label shows the cart's own cover if it has one, and otherwise the trial's last frame.
-fn label_of(cart: &Cart, played: &Picture) -> Label {
-    let bank = &cart.banks()[0];
-    let cover = bank.region(Region::Screen);
-    let cover_pixel = |x: u32, y: u32| {
-        let colour = cover[(y * 240 + x) as usize / 2] >> (x % 2 * 4) & 15;
-        image::Rgb(bank.colours()[usize::from(colour)])
-    };
-    let has_cover = cover.iter().any(|&byte| byte != 0);
-    let stem = Path::new(cart.name()).file_stem().unwrap_or_default();
-    Label {
-        screen: if has_cover { RgbImage::from_fn(240, 136, cover_pixel) } else { played.screen() },
-        title: cart.tag("title").unwrap_or_else(|| stem.to_string_lossy().into()),
-        author: cart.tag("author"),
-        description: cart.tag("desc"),
-    }
 }

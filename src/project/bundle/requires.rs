@@ -34,6 +34,9 @@ pub(super) enum Name {
     Beginning(String),
 }
 
+/// A name of which nothing is known.
+pub(super) const UNKNOWN: Name = Name::Beginning(String::new());
+
 pub(super) fn scan(code: &[u8]) -> Mentions {
     let tokens: Vec<Token> = code_tokens(code).collect();
     let text = |at: usize| tokens.get(at).map_or(&b""[..], |token| token.text);
@@ -57,17 +60,12 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
 
     let mut mentions = Mentions::default();
     let (was_built, mut in_searcher) = (times_built(code) > 0, false);
-    let (mut line, mut counted) = (1, 0);
     for (at, token) in tokens.iter().enumerate() {
         let before = |distance: usize| text(at.wrapping_sub(distance));
-        let mut note = |name| {
-            line += memchr::memchr_iter(b'\n', &code[counted..token.span.start]).count();
-            counted = token.span.start;
-            mentions.requires.push(Require { name, line });
-        };
+        let mut note = |name| mentions.requires.push(Require { name, line: token.line });
         if let Some(value) = string(at) {
             if value == "require" && matches!(before(2), b"_G" | b"_ENV") {
-                note(Name::Beginning(String::new()));
+                note(UNKNOWN);
             }
             let templates =
                 value.split(';').filter(|part| part.contains('?') && part.ends_with(".lua"));
@@ -91,16 +89,14 @@ pub(super) fn scan(code: &[u8]) -> Mentions {
             (b"require", next) if next == b"=" || before(1) == b"function" => {
                 mentions.has_loader = true
             }
-            (b"require", next) => {
-                let name = match (next, before(2)) {
-                    (b"(", _) | (b",", b"pcall") => argument(at + 2),
-                    (b",", b"xpcall") => (at + 3..at + 6)
-                        .find(|&comma| text(comma) == b",")
-                        .map_or(Name::Beginning(String::new()), |comma| argument(comma + 1)),
-                    _ => string(at + 1).map_or(Name::Beginning(String::new()), Name::Exact),
-                };
-                note(name);
+            (b"require", b"(") => note(argument(at + 2)),
+            (b"require", b",") if before(2) == b"pcall" => note(argument(at + 2)),
+            // The name follows the error handler, which may take a few tokens.
+            (b"require", b",") if before(2) == b"xpcall" => {
+                let comma = (at + 3..at + 6).find(|&comma| text(comma) == b",");
+                note(comma.map_or(UNKNOWN, |comma| argument(comma + 1)));
             }
+            (b"require", _) => note(string(at + 1).map_or(UNKNOWN, Name::Exact)),
             _ => {}
         }
     }

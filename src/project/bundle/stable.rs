@@ -10,38 +10,37 @@ pub(super) const PCM: &str = "TIC-80 1.1 has no PCM buffer, so it will not play 
 
 /// A warning for the first use of each such thing in the files, which come as names and code.
 pub(super) fn missing<'a>(files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Vec<String> {
+    // Each thing's warning and the place of its first use, and the functions that the cart defines.
     let (mut uses, mut defined) = (Vec::<(String, String)>::new(), Vec::new());
     for (file, code) in files {
         let tokens: Vec<Token> = code_tokens(code).collect();
         let text = |at: usize| tokens.get(at).map_or(&b""[..], |token| token.text);
         for (at, token) in tokens.iter().enumerate() {
-            let (before, after) = (text(at.wrapping_sub(1)), text(at + 1));
-            let warning = if FUNCTIONS.contains(&token.text) && !matches!(before, b"." | b":") {
+            let before = text(at.wrapping_sub(1));
+            let is_function = FUNCTIONS.contains(&token.text) && !matches!(before, b"." | b":");
+            let warning = if is_function {
                 let name = String::from_utf8_lossy(token.text);
-                let warning = format!("TIC-80 1.1 has no `{name}`, so the cart needs 1.2 there");
-                if matches!(before, b"function" | b"local") && text(at + 2) != token.text
-                    || after == b"=" && text(at + 2) != token.text
-                {
-                    defined.push(warning);
-                    continue;
-                }
-                warning
+                format!("TIC-80 1.1 has no `{name}`, so the cart needs 1.2 there")
             } else if is_pcm_address(token.text) {
                 PCM.into()
             } else {
                 continue;
             };
-            if uses.iter().all(|(_, known)| *known != warning) {
-                let line = memchr::memchr_iter(b'\n', &code[..token.span.start]).count() + 1;
-                uses.push((format!("{file}:{line}"), warning));
+            let is_assigned = matches!(before, b"function" | b"local") || text(at + 1) == b"=";
+            // `local paint = paint` still needs the console's own.
+            if is_function && is_assigned && text(at + 2) != token.text {
+                defined.push(warning);
+            } else if uses.iter().all(|(known, _)| *known != warning) {
+                uses.push((warning, format!("{file}:{}", token.line)));
             }
         }
     }
-    uses.retain(|(_, warning)| !defined.contains(warning));
-    uses.iter().map(|(place, warning)| format!("{place}: {warning}")).collect()
+    uses.retain(|(warning, _)| !defined.contains(warning));
+    uses.iter().map(|(warning, place)| format!("{place}: {warning}")).collect()
 }
 
-/// Only the buffer's start counts in decimal, where any other number nearby may be a score.
+/// Any hex address within the buffer counts. In decimal only its start does, since another number in
+/// that range is more likely a score.
 fn is_pcm_address(word: &[u8]) -> bool {
     let word = str::from_utf8(word).unwrap_or_default();
     let hex = word.strip_prefix("0x").or(word.strip_prefix("0X"));

@@ -6,6 +6,7 @@ use crate::{Cart, CartError, Input, Options, Picture};
 /// One second: time for most title screens to appear.
 const FRAMES: u64 = 60;
 
+#[derive(Default)]
 pub(super) struct Trial {
     /// The picture's and the sound's, for each finished frame.
     pub(super) digests: Vec<(u32, u32)>,
@@ -19,20 +20,15 @@ impl Trial {
         let settings =
             SessionSettings { last_frame: Some(FRAMES), is_quiet: true, ..Default::default() };
         let mut session = Session::new(cart, Options::default(), settings)?;
-        let (mut digests, mut error, mut has_played_pcm) = (Vec::new(), None, false);
-        while error.is_none() && !session.has_ended() {
-            error = session.step(Input::default()).err();
+        let mut trial = Self::default();
+        while trial.error.is_none() && !session.has_ended() {
+            trial.error = session.step(Input::default()).err();
             let console = session.console();
-            digests.extend(
-                error.is_none().then(|| (console.picture().digest(), console.sound_digest())),
-            );
-            has_played_pcm |= super::stable::has_played_pcm(console);
+            if trial.error.is_none() {
+                trial.digests.push((console.picture().digest(), console.sound_digest()));
+            }
+            trial.has_played_pcm |= super::stable::has_played_pcm(console);
         }
-        Ok(Self {
-            digests,
-            last_picture: session.console().picture().clone(),
-            has_played_pcm,
-            error,
-        })
+        Ok(Self { last_picture: session.console().picture().clone(), ..trial })
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::dice::Dice;
 use super::moves::Moves;
-use super::watch::Place;
+use super::watch::VariableId;
 use crate::Snapshot;
 
 pub(super) struct Checkpoint {
@@ -12,7 +12,7 @@ pub(super) struct Checkpoint {
     /// The input that led here.
     pub moves: Moves,
     /// The variable whose new value made it worth keeping; `None` for new code, which counts more.
-    pub variable: Option<Place>,
+    pub variable: Option<VariableId>,
 }
 
 pub(super) struct Checkpoints {
@@ -26,6 +26,7 @@ impl Checkpoints {
         Self { all: Vec::new(), budget }
     }
 
+    /// To make room it drops the most visited, first of those that were kept only for a variable.
     pub fn add(&mut self, checkpoint: Rc<Checkpoint>) {
         let room = (self.budget / checkpoint.snapshot.size().max(1)).max(2);
         while self.all.len() >= room {
@@ -37,7 +38,7 @@ impl Checkpoints {
     }
 
     /// Drops those that were kept only for a variable that `is_noise`.
-    pub fn forget(&mut self, is_noise: impl Fn(Place) -> bool) {
+    pub fn forget(&mut self, is_noise: impl Fn(VariableId) -> bool) {
         self.all.retain(|(checkpoint, _)| !checkpoint.variable.is_some_and(&is_noise));
     }
 

@@ -11,8 +11,8 @@ use super::dice::Dice;
 use super::moves::{Moves, released};
 use super::player::Player;
 use super::pool::Stop;
-use super::watch::{Place, Watch};
-use super::{Search, shrink};
+use super::watch::{VariableId, Watch};
+use super::{Campaign, shrink};
 use crate::Input;
 use crate::session::Session;
 
@@ -22,7 +22,7 @@ const SNAPSHOT_BUDGET: usize = 512 << 20;
 const LONGEST_RUN: u64 = 108_000;
 
 /// Plays rounds, each with another seed for the cart, until the search is over.
-pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
+pub(super) fn work(search: &Campaign, worker: u64, stop: &Stop) {
     let mut dice = Dice(Dice(search.settings.seed).roll() ^ worker);
     let opening = &search.opening;
     for number in 1u64.. {
@@ -38,7 +38,19 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
         };
         // Short rounds try many seeds and long ones dig deep, so the lengths go 1, 4, 1, 16, 1, 4, 1, 64.
         let patience = 4000 << (2 * number.trailing_zeros().min(6));
-        let mut round = Round::new(search, stop, session, seed, Dice(dice.roll()));
+        let mut round = Round {
+            search,
+            stop,
+            session,
+            seed,
+            dice: Dice(dice.roll()),
+            code: HashSet::new(),
+            watch: Watch::new(search.cart.code()),
+            checkpoints: Checkpoints::new(SNAPSHOT_BUDGET / search.settings.jobs),
+            moves: Moves::default(),
+            played: 0,
+            played_at_news: 0,
+        };
         round.play(patience);
         if round.is_cut_short() {
             return;
@@ -46,46 +58,31 @@ pub(super) fn work(search: &Search, worker: u64, stop: &Stop) {
     }
 }
 
+/// A search with one seed for the cart. News is a Lua instruction, or a variable's value, that this round
+/// has not met before.
 struct Round<'a> {
-    search: &'a Search,
+    search: &'a Campaign,
     stop: &'a Stop,
     session: Session,
     seed: u32,
     dice: Dice,
+    /// The instructions that have run.
     code: HashSet<u64>,
     watch: Watch,
     checkpoints: Checkpoints,
     /// The input that led to the console's present state.
     moves: Moves,
+    /// The frames played in all, and by the time of the last news.
     played: u64,
     played_at_news: u64,
 }
 
-impl<'a> Round<'a> {
-    fn new(search: &'a Search, stop: &'a Stop, session: Session, seed: u32, dice: Dice) -> Self {
-        let (code, moves, watch) =
-            (HashSet::new(), Moves::default(), Watch::new(search.cart.code()));
-        let checkpoints = Checkpoints::new(SNAPSHOT_BUDGET / search.settings.jobs);
-        Self {
-            search,
-            stop,
-            session,
-            seed,
-            dice,
-            code,
-            watch,
-            checkpoints,
-            moves,
-            played: 0,
-            played_at_news: 0,
-        }
-    }
-
+impl Round<'_> {
     fn is_cut_short(&self) -> bool {
         self.stop.is_set() || self.search.is_over()
     }
 
-    /// Goes on until it has played as long without news as it did before, and `patience` frames.
+    /// Plays until the frames since the last news outnumber those before it by `patience`.
     fn play(&mut self, patience: u64) {
         self.session.console_mut().take_coverage();
         self.keep(None);
@@ -120,7 +117,7 @@ impl<'a> Round<'a> {
         self.moves.clone_from(&checkpoint.moves);
     }
 
-    fn checkpoint(&self, variable: Option<Place>) -> Rc<Checkpoint> {
+    fn checkpoint(&self, variable: Option<VariableId>) -> Rc<Checkpoint> {
         Rc::new(Checkpoint {
             snapshot: self.session.console().snapshot(),
             moves: self.moves.clone(),
@@ -128,7 +125,8 @@ impl<'a> Round<'a> {
         })
     }
 
-    /// Takes one run ever further, for what only time brings, and gives its end.
+    /// Plays on from the `end` of one long run, and gives its new end. Some errors come only with time,
+    /// which short runs from checkpoints never reach.
     fn go_further(&mut self, end: Option<Rc<Checkpoint>>) -> Option<Rc<Checkpoint>> {
         let start = end.unwrap_or_else(|| self.choose_checkpoint());
         self.restore(&start);
@@ -155,7 +153,7 @@ impl<'a> Round<'a> {
     }
 
     /// Plays at least `frames` frames. Tells whether the game can go on.
-    fn wander(&mut self, mut player: Player, frames: u64, mut refocus: bool) -> bool {
+    fn wander(&mut self, player: Player, frames: u64, mut refocus: bool) -> bool {
         // Finding the variables after a restore takes a walk over the heap, so a large one is
         // watched less often. Reading them is paced by their number.
         let is_watched = self.dice.one_in(self.heap_weight());
@@ -210,7 +208,7 @@ impl<'a> Round<'a> {
         goes_on
     }
 
-    fn keep(&mut self, variable: Option<Place>) {
+    fn keep(&mut self, variable: Option<VariableId>) {
         self.played_at_news = self.played;
         self.checkpoints.add(self.checkpoint(variable));
     }

@@ -86,7 +86,7 @@ pub fn fuzz(
     options.limits = settings.limits;
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
-    let search = Arc::new(Search {
+    let search = Arc::new(Campaign {
         menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
         cart,
         options,
@@ -108,7 +108,7 @@ pub fn fuzz(
 }
 
 /// What the workers share.
-struct Search {
+struct Campaign {
     cart: Cart,
     menu_entries: usize,
     options: Options,
@@ -127,7 +127,7 @@ struct Known {
     last_news: Instant,
 }
 
-impl Search {
+impl Campaign {
     fn session(&self, seed: u32, limits: Limits) -> Result<Session, CartError> {
         let mut options = Options { limits, ..self.options.clone() };
         options.setup.seed = seed;
@@ -151,8 +151,8 @@ impl Search {
         }
     }
 
-    /// Keeps `moves` as the way to `error`, unless a way is known that takes fewer; or as many, if
-    /// the moves are not `shrunk`. Tells whether it did.
+    /// Keeps `moves` as the way to `error` if that is new, or if they are fewer than the known way's.
+    /// Moves that are `shrunk` also win a tie, as they are plainer. Tells whether it kept them.
     fn offer(&self, error: &CartError, seed: u32, moves: &Moves, shrunk: bool) -> bool {
         let mut known = self.known.lock();
         let slot = known.findings.iter().position(|found| is_same(&found.error, error));

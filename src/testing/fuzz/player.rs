@@ -33,7 +33,6 @@ pub(super) struct Player {
     /// One control may be worked much more than the rest.
     favourite: Option<usize>,
     menu_entries: usize,
-    controls: Vec<Control>,
 }
 
 impl Player {
@@ -46,19 +45,17 @@ impl Player {
             ignored: if dice.one_in(2) { 0 } else { dice.roll() },
             favourite: dice.one_in(4).then(|| dice.below(1 << 16)),
             menu_entries,
-            controls: Vec::new(),
         }
     }
 
     /// One who taps any control as often as any other.
     pub fn tapping(menu_entries: usize) -> Self {
-        let (manner, controls) = (Manner::Tapping, Vec::new());
-        Self { manner, ignored: 0, favourite: None, menu_entries, controls }
+        Self { manner: Manner::Tapping, ignored: 0, favourite: None, menu_entries }
     }
 
     /// The move that follows `last`.
-    pub fn next(&mut self, dice: &mut Dice, asked: Asked, last: Input) -> Move {
-        self.choose_controls(dice, asked);
+    pub fn next(&self, dice: &mut Dice, asked: Asked, last: Input) -> Move {
+        let controls = &choose_controls(dice, asked);
         let idle = released(last);
         if self.menu_entries > 0 && dice.one_in(100) {
             return (Input { menu: Some(dice.below(self.menu_entries) as u8), ..idle }, 1);
@@ -67,47 +64,29 @@ impl Player {
             Manner::Tapping if last != idle => {
                 (idle, if dice.one_in(4) { dice.spread(2, 16) } else { 1 })
             }
-            Manner::Tapping => (self.work(dice, idle), 1),
+            Manner::Tapping => (self.work(dice, controls, idle), 1),
             Manner::Steering => {
                 let held = Input { scroll: (0, 0), menu: None, reset: false, ..last };
                 let base = if dice.one_in(3) { idle } else { held };
-                (self.work(dice, base), dice.spread(2, 64))
+                (self.work(dice, controls, base), dice.spread(2, 64))
             }
             Manner::Mashing => {
-                let chord = (0..dice.below(5)).fold(idle, |input, _| self.work(dice, input));
+                let chord =
+                    (0..dice.below(5)).fold(idle, |input, _| self.work(dice, controls, input));
                 (chord, dice.spread(1, 4))
             }
             Manner::Dawdling if last != idle => (idle, dice.spread(16, 256)),
-            Manner::Dawdling => (self.work(dice, idle), dice.spread(1, 256)),
+            Manner::Dawdling => (self.work(dice, controls, idle), dice.spread(1, 256)),
         }
     }
 
-    fn choose_controls(&mut self, dice: &mut Dice, asked: Asked) {
-        // A cart that reads its input from RAM asks about nothing.
-        let guess = dice.one_in(16) || asked.buttons == 0 && asked.keys == 0 && !asked.mouse;
-        // `btn()` asks about all four players, but most such carts have one.
-        let others = if asked.buttons == u32::MAX && !dice.one_in(4) { 0xFF } else { u32::MAX };
-        let buttons = asked.buttons & others | if guess { 0xFF } else { 0 };
-        let any_key =
-            (asked.keys & 1 == 1 || guess).then(|| Key::from_code(1 + dice.below(94) as u8));
-
-        let buttons = Button::all().filter(|button| buttons >> button.id() & 1 == 1);
-        let keys = Key::all().filter(|key| asked.keys >> key.code() & 1 == 1);
-        let mouse =
-            [Control::Click, Control::Click, Control::Click, Control::Point, Control::Scroll];
-        self.controls.clear();
-        self.controls.extend(buttons.map(Control::Button));
-        self.controls.extend(keys.chain(any_key.flatten()).map(Control::Key));
-        self.controls.extend(mouse.into_iter().filter(|_| asked.mouse || guess));
-    }
-
     /// `input` with one control changed.
-    fn work(&self, dice: &mut Dice, mut input: Input) -> Input {
-        let count = self.controls.len();
+    fn work(&self, dice: &mut Dice, controls: &[Control], mut input: Input) -> Input {
+        let count = controls.len();
         let favourite = self.favourite.filter(|_| !dice.one_in(3)).map(|index| index % count);
         let mut tries = (0..8).map(|_| dice.below(count));
         let allowed = tries.find(|index| self.ignored >> (index % 64) & 1 == 0);
-        match self.controls[favourite.or(allowed).unwrap_or(0)] {
+        match controls[favourite.or(allowed).unwrap_or(0)] {
             Control::Button(button) => input.buttons ^= 1 << button.id(),
             Control::Key(key) => input = input.with_key(key),
             Control::Point => input.pointer = point(dice, input.pointer),
@@ -123,6 +102,23 @@ impl Player {
         }
         input
     }
+}
+
+/// The controls to choose from: those that the cart has asked about, and now and then a guess.
+fn choose_controls(dice: &mut Dice, asked: Asked) -> Vec<Control> {
+    // A cart that reads its input from RAM asks about nothing.
+    let guess = dice.one_in(16) || asked.buttons == 0 && asked.keys == 0 && !asked.mouse;
+    // `btn()` asks about all four players, but most such carts have one.
+    let others = if asked.buttons == u32::MAX && !dice.one_in(4) { 0xFF } else { u32::MAX };
+    let buttons = asked.buttons & others | if guess { 0xFF } else { 0 };
+    let any_key = (asked.keys & 1 == 1 || guess).then(|| Key::from_code(1 + dice.below(94) as u8));
+
+    let buttons = Button::all().filter(|button| buttons >> button.id() & 1 == 1);
+    let keys = Key::all().filter(|key| asked.keys >> key.code() & 1 == 1);
+    let mouse = [Control::Click, Control::Click, Control::Click, Control::Point, Control::Scroll];
+    let keys = keys.chain(any_key.flatten()).map(Control::Key);
+    let mouse = mouse.into_iter().filter(|_| asked.mouse || guess);
+    buttons.map(Control::Button).chain(keys).chain(mouse).collect()
 }
 
 /// Mostly on the screen; now and then on the border or outside, where a real pointer goes too.

@@ -6,17 +6,18 @@ use std::time::{Duration, Instant};
 
 use super::moves::{Move, Moves, released};
 use super::pool::{HEARTBEAT, Stop};
-use super::{Search, is_runaway, is_same};
+use super::{Campaign, is_runaway, is_same};
 use crate::session::Session;
 use crate::{CartError, ErrorKind, Input, Key, Limits, Snapshot};
 
 /// How much later than planned the error may come, once the input has changed.
 const GRACE: usize = 60;
-/// How many snapshots along the best run spare trials their common start.
+/// How many snapshots are kept along the best run, so that a trial need not replay the start that it
+/// shares with that run.
 const LANDMARKS: u64 = 8;
 
 /// Offers `search` shorter ways to `error` until there is none or the time is up.
-pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, moves: Moves) {
+pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError, moves: Moves) {
     let limits = search.settings.limits;
     // Every good trial of a runaway runs into the timeout, so trials get a shorter one, and only the
     // result has to meet the real one.
@@ -32,31 +33,27 @@ pub(super) fn shrink(search: &Search, stop: &Stop, seed: u32, error: CartError, 
     let landmarks = vec![(0, session.console().snapshot())];
     let mut shrinker =
         Shrinker { session, stop, end, error: error.clone(), best: moves.clone(), landmarks };
-    // A stall of the machine can look like a runaway, and watching variables can move a collection.
+    // The error must first come a second time. A busy machine can look like a runaway, and watching
+    // variables can change when the collector runs.
     let shared = moves.frames() as usize - 1;
     if shrinker.play(&moves, shared).is_none() && !shrinker.is_late() {
         return search.withdraw(&error, seed, &moves);
     }
     shrinker.run();
-    let Shrinker { best, error: mut last_error, .. } = shrinker;
+    let Shrinker { best, error: last_error, .. } = shrinker;
     if best == moves {
         return;
     }
     if full_timeout.is_some() {
         let Ok(mut session) = search.session(seed, limits) else { return };
-        match best.inputs().try_for_each(|input| session.step(input)) {
-            Err(real) if real.kind == error.kind && real.frame == best.frames() => {
-                last_error = real
-            }
-            _ => return,
+        let real = best.inputs().find_map(|input| session.step(input).err());
+        if !real.is_some_and(|real| real.kind == error.kind && real.frame == best.frames()) {
+            return;
         }
     }
     // A runaway stops somewhere else each time, but stays the finding that it was.
-    let error = if is_runaway(&error) {
-        CartError { frame: last_error.frame, ..error }
-    } else {
-        last_error
-    };
+    let frame = best.frames();
+    let error = if is_runaway(&error) { CartError { frame, ..error } } else { last_error };
     search.offer(&error, seed, &best, true);
 }
 
@@ -113,29 +110,24 @@ impl Shrinker<'_> {
 
     /// Tries the moves in `range` without each control in turn.
     fn drop_controls(&mut self, range: Range<usize>) {
-        let mut try_without = |strip: &dyn Fn(Input, Input) -> Input| {
+        // `strip` changes one move's input, and is also given the input before the range.
+        let mut try_without = |strip: &dyn Fn(&mut Input, Input)| {
             self.rewrite(range.clone(), |moves, before| {
-                moves.iter().map(|&(input, frames)| (strip(input, before), frames)).collect()
+                let mut stripped = moves.to_vec();
+                stripped.iter_mut().for_each(|(input, _)| strip(input, before));
+                stripped
             });
         };
-        try_without(&|input, before| Input { pointer: before.pointer, ..input });
-        try_without(&|input, _| Input { scroll: (0, 0), ..input });
-        try_without(&|input, _| Input { menu: None, reset: false, ..input });
-        try_without(&|input, _| Input { keys: [0; 4], ..input });
-        for bit in 0..3 {
-            try_without(&|input, _| Input {
-                mouse_buttons: input.mouse_buttons & !(1 << bit),
-                ..input
-            });
-        }
-        for bit in 0..32 {
-            try_without(&|input, _| Input { buttons: input.buttons & !(1 << bit), ..input });
-        }
+        try_without(&|input, before| input.pointer = before.pointer);
+        try_without(&|input, _| input.scroll = (0, 0));
+        try_without(&|input, _| (input.menu, input.reset) = (None, false));
+        try_without(&|input, _| input.keys = [0; 4]);
+        (0..3).for_each(|bit| try_without(&|input, _| input.mouse_buttons &= !(1 << bit)));
+        (0..32).for_each(|bit| try_without(&|input, _| input.buttons &= !(1 << bit)));
         for dropped in Key::all() {
             try_without(&|input, _| {
-                let kept =
-                    input.keys.into_iter().filter_map(Key::from_code).filter(|key| *key != dropped);
-                kept.fold(Input { keys: [0; 4], ..input }, Input::with_key)
+                let keys = std::mem::take(&mut input.keys).into_iter().filter_map(Key::from_code);
+                *input = keys.filter(|key| *key != dropped).fold(*input, Input::with_key);
             });
         }
     }
@@ -187,8 +179,7 @@ impl Shrinker<'_> {
             if is_landmark && done <= shared {
                 self.landmarks.push((done, self.session.console().snapshot()));
             }
-            let ticked = self.session.step(input);
-            if let Err(error) = ticked {
+            if let Err(error) = self.session.step(input) {
                 let is_it = is_same(&error, &self.error)
                     || is_runaway(&error) && error.kind == self.error.kind;
                 return is_it

@@ -13,7 +13,7 @@ const MOST_FIELDS: usize = 32;
 const MOST_NAMES: usize = 2000;
 
 /// A hash of a variable's name, or of its name and one of its fields.
-pub(super) type Place = u64;
+pub(super) type VariableId = u64;
 
 pub(super) struct Watch {
     /// The words of the cart's code that may be variables worth watching.
@@ -21,7 +21,7 @@ pub(super) struct Watch {
     /// Those that had a value when they were last looked for.
     present: Vec<String>,
     /// Hashes of the values that each place has had.
-    seen: HashMap<Place, HashSet<u64>>,
+    seen: HashMap<VariableId, HashSet<u64>>,
     /// How many values the last look read.
     pub cost: u64,
 }
@@ -61,7 +61,7 @@ impl Watch {
     }
 
     /// A place that has a new value, if there is one.
-    pub fn look(&mut self, console: &mut Console) -> Option<Place> {
+    pub fn look(&mut self, console: &mut Console) -> Option<VariableId> {
         let mut cart = console.inspect();
         let values: Vec<_> = self.present.iter().flat_map(|name| values(&mut cart, name)).collect();
         self.cost = values.len() as u64;
@@ -76,13 +76,13 @@ impl Watch {
         news.into_iter().min().map(|(_, place)| place)
     }
 
-    pub fn is_restless(&self, place: Place) -> bool {
+    pub fn is_restless(&self, place: VariableId) -> bool {
         self.seen.get(&place).is_some_and(|values| values.len() > MOST_VALUES)
     }
 }
 
 /// The variable's value or, for a table, its size and its fields' values. None of the cart's code runs.
-fn values(cart: &mut Inspector<'_>, name: &str) -> Vec<(Place, u64)> {
+fn values(cart: &mut Inspector<'_>, name: &str) -> Vec<(VariableId, u64)> {
     match cart.variable(name) {
         Ok(Value::Table(table)) => {
             let entries = cart.entries(table).unwrap_or_default();

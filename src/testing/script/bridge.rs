@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fmt::Display;
+use std::error::Error;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,33 +11,27 @@ use mlua::{FromLuaMulti, IntoLuaMulti, LightUserData, Lua, MultiValue, Table, Va
 
 use super::Run;
 use crate::session::Session;
-use crate::testing::difference::png;
-use crate::testing::{Problem, Replay};
+use crate::testing::Replay;
 use crate::{Handle, Tape, Value};
 
-pub(super) struct Game {
+pub(super) struct BootedGame {
     pub session: Session,
     pub objects: Objects,
     /// Whether the script has done anything to it but give input.
     pub is_altered: bool,
     /// The input so far.
     pub tape: Tape,
+    /// A clone of [`Run::games`], which counts the games that are alive.
     pub _counted: Rc<()>,
 }
 
 /// A game as Lua holds it.
-pub(super) struct Shared(pub Rc<RefCell<Game>>);
-impl mlua::UserData for Shared {}
-pub(super) type GameRef = mlua::UserDataRef<Shared>;
+pub(super) struct GameHandle(pub Rc<RefCell<BootedGame>>);
+impl mlua::UserData for GameHandle {}
+pub(super) type GameRef = mlua::UserDataRef<GameHandle>;
 
 /// Why a host function fails. api.lua raises it as a string, with the script's position.
-pub(super) struct Refusal(String);
-
-impl<T: Display> From<T> for Refusal {
-    fn from(cause: T) -> Self {
-        Self(cause.to_string())
-    }
-}
+pub(super) type Refusal = Box<dyn Error>;
 
 /// The table of host functions, while it is being filled.
 pub(super) struct Api<'a> {
@@ -61,7 +55,7 @@ impl Api<'_> {
             };
             match answer() {
                 Ok(results) => (true, results).into_lua_multi(lua),
-                Err(Refusal(message)) => (false, message).into_lua_multi(lua),
+                Err(refusal) => (false, refusal.to_string()).into_lua_multi(lua),
             }
         })?;
         self.table.set(name, function)
@@ -108,14 +102,7 @@ impl Objects {
     }
 }
 
-impl Game {
-    /// A problem without its message: what the game shows, and how it got there.
-    pub fn scene(&self) -> Problem {
-        let console = self.session.console();
-        let actual = (console.frame() > 0).then(|| png(&console.picture().screen()));
-        Problem { actual, replay: self.replay(), ..Problem::default() }
-    }
-
+impl BootedGame {
     pub fn replay(&self) -> Option<Replay> {
         let (tape, frame) = (Arc::new(self.tape.clone()), self.tape.last_frame());
         (frame > 0).then_some(Replay { tape, frame, is_exact: !self.is_altered })

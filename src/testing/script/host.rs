@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaString, Table, Value};
 
-use super::bridge::{Api, Game, GameRef, Objects, Refusal, Shared};
+use super::bridge::{Api, BootedGame, GameHandle, GameRef, Objects, Refusal};
 use super::{Run, boot, objects, stack};
 use crate::Input;
 use crate::cart::ModuleError;
@@ -65,7 +65,7 @@ fn module(lua: &Lua, run: &Run, name: String) -> Result<(LuaString, String), Ref
     }
 }
 
-fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<Shared, Refusal> {
+fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<GameHandle, Refusal> {
     let is_full = || Rc::strong_count(&run.games) > GAMES_LIMIT;
     if is_full() {
         // Lua does not know how large a game is, so it is in no hurry to collect one.
@@ -80,7 +80,13 @@ fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<Share
     let session =
         run.in_cart(|| game::start(&tape, limits, Default::default(), &mut run.log.borrow_mut()))??;
     let (objects, _counted) = (Objects::default(), Rc::clone(&run.games));
-    Ok(Shared(Rc::new(RefCell::new(Game { session, objects, is_altered: false, tape, _counted }))))
+    Ok(GameHandle(Rc::new(RefCell::new(BootedGame {
+        session,
+        objects,
+        is_altered: false,
+        tape,
+        _counted,
+    }))))
 }
 
 fn play(
@@ -89,7 +95,7 @@ fn play(
     (game, words, frames, traces): (GameRef, String, u64, Table),
 ) -> Result<(), Refusal> {
     run.last_used.replace(Some(Rc::clone(&game.0)));
-    let Game { session, tape, .. } = &mut *game.0.borrow_mut();
+    let BootedGame { session, tape, .. } = &mut *game.0.borrow_mut();
     let pointer = tape.input(tape.last_frame()).pointer;
     let mut input = held::read(Input { pointer, ..Input::default() }, words::split(&words))?;
     if session.has_ended() {
@@ -123,10 +129,7 @@ fn snap(_: &Lua, run: &Run, (game, name): (GameRef, Value)) -> Result<(), Refusa
     let name = name.to_string_lossy();
     run.snap_names.borrow_mut().claim(&name)?;
     let game = game.0.borrow();
-    let golden = run.goldens.get(&format!("{name}.png"));
-    let subject = format!("snap `{name}` in frame {}", game.session.console().frame());
-    let problem =
-        run.in_cart(|| golden.check(&game.session.console().picture().screen(), &subject))?;
+    let (golden, problem) = run.in_cart(|| run.goldens.snap(&name, game.session.console()))?;
     let mut outcome = run.outcome.borrow_mut();
     outcome.problems.extend(problem.map(|problem| Problem { replay: game.replay(), ..problem }));
     outcome.goldens.push(golden);

@@ -16,9 +16,9 @@ use std::time::Instant;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
 
-use self::bridge::Game;
+use self::bridge::BootedGame;
 use self::outline::Outline;
-use super::game::Log;
+use super::game::{self, Log};
 use super::golden::Goldens;
 use super::pool::Stop;
 use super::{Outcome, Problem, Settings};
@@ -81,7 +81,7 @@ struct Run {
     /// Each game holds a clone, so its count tells how many there are.
     games: Rc<()>,
     /// The game that a failure most likely concerns.
-    last_used: RefCell<Option<Rc<RefCell<Game>>>>,
+    last_used: RefCell<Option<Rc<RefCell<BootedGame>>>>,
     log: RefCell<Log>,
     outcome: RefCell<Outcome>,
 }
@@ -98,11 +98,11 @@ fn execute(
     let libraries =
         StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8;
     let lua = Lua::new_with(libraries, LuaOptions::default());
-    let (guard, lua) =
-        match lua.and_then(|lua| Ok((guard(&lua, watch::start(settings.limits.timeout)?)?, lua))) {
-            Ok(guarded) => guarded,
-            Err(error) => return (None, Outcome::failed(error)),
-        };
+    let guarded = |lua| Ok((guard(&lua, watch::start(settings.limits.timeout)?)?, lua));
+    let (guard, lua) = match lua.and_then(guarded) {
+        Ok(guarded) => guarded,
+        Err(error) => return (None, Outcome::failed(error)),
+    };
     let run = Rc::new(Run {
         file: file.to_owned(),
         settings: settings.clone(),
@@ -130,9 +130,10 @@ fn execute(
     };
     let mut outcome = run.outcome.take();
     if let Err(message) = &result {
-        let game = run.last_used.take();
-        let scene = game.map(|game| game.borrow().scene()).unwrap_or_default();
-        outcome.problems.push(Problem { message: Problem::new(message).message, ..scene });
+        outcome.problems.push(match run.last_used.take() {
+            Some(it) => game::failure(message, it.borrow().session.console(), it.borrow().replay()),
+            None => Problem::new(message),
+        });
     }
     outcome.log = run.log.borrow().text();
     outcome.duration = run.start.elapsed();
@@ -147,8 +148,8 @@ fn interpret(
 ) -> mlua::Result<Declared> {
     let shown = run.file.display();
     let part = |source| lua.load(source).set_name("=api").into_function();
-    let (values, variables) =
-        (part(include_str!("values.lua"))?, part(include_str!("variables.lua"))?);
+    let values = part(include_str!("values.lua"))?;
+    let variables = part(include_str!("variables.lua"))?;
     let api = part(include_str!("api.lua"))?;
     let wanted = case.map(|name| lua.create_string(name)).transpose()?;
     let (names, enter, show): (Table, Function, Function) =

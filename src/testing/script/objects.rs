@@ -1,17 +1,16 @@
 //! Passing values between a script and a cart. Plain values are copied. For a table, function or
 //! coroutine the script gets a token, a light userdata that holds a number and points at nothing.
 
-use mlua::{Lua, Value as Local, Variadic};
+use mlua::{Value as Local, Variadic};
 
-use super::Run;
-use super::bridge::{Api, Game, GameRef, Refusal};
+use super::bridge::{Api, BootedGame, GameRef, Refusal};
 use crate::{CartError, Handle, Inspector, Value};
 
 /// One thing that a script does to a cart: its arguments, as the cart's values, give its results.
-type Action = fn(&mut Inspector<'_>, &[Value]) -> Result<Vec<Value>, Refusal>;
+type Operation = fn(&mut Inspector<'_>, &[Value]) -> Result<Vec<Value>, Refusal>;
 
 pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
-    let reads: [(&str, Action); 5] = [
+    let reads: [(&str, Operation); 5] = [
         ("variable", |cart, args| one(cart.variable(name(args)?))),
         ("get", |cart, args| one(cart.get(object(args)?, nth(args, 1)))),
         ("length", |cart, args| one(cart.length(object(args)?).map(Value::Integer))),
@@ -21,22 +20,26 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
         }),
         ("new_table", |cart, _| one(cart.new_table().map(Value::Table))),
     ];
-    let changes: [(&str, Action); 3] = [
+    let changes: [(&str, Operation); 3] = [
         ("set_variable", |cart, args| none(cart.set_variable(name(args)?, nth(args, 1)))),
         ("set", |cart, args| none(cart.set(object(args)?, nth(args, 1), nth(args, 2)))),
         ("call", |cart, args| Ok(cart.call(object(args)?, &args[1..]).map_err(advised)?)),
     ];
-    for (actions, alters) in [(&reads[..], false), (&changes[..], true)] {
-        for &(name, action) in actions {
+    for (operations, alters) in [(&reads[..], false), (&changes[..], true)] {
+        for &(name, operation) in operations {
             host.define(name, move |lua, run, (game, args): (GameRef, Variadic<Local>)| {
-                let game = &mut *game.0.borrow_mut();
-                game.is_altered |= alters;
-                Ok(Variadic::from(perform(lua, run, game, action, &args)?))
+                let BootedGame { session, objects, is_altered, .. } = &mut *game.0.borrow_mut();
+                *is_altered |= alters;
+                let args: Result<Vec<_>, _> = args.iter().map(|it| objects.for_cart(it)).collect();
+                let (args, console) = (args?, session.console_mut());
+                let results = run.in_cart(|| operation(&mut console.inspect(), &args))??;
+                let results = results.into_iter().map(|value| objects.for_script(lua, value));
+                Ok(results.collect::<mlua::Result<Variadic<_>>>()?)
             })?;
         }
     }
     host.define("entries", |lua, run, (game, table): (GameRef, Local)| {
-        let Game { session, objects, .. } = &mut *game.0.borrow_mut();
+        let BootedGame { session, objects, .. } = &mut *game.0.borrow_mut();
         let table = object(&[objects.for_cart(&table)?])?;
         let keys_and_values = lua.create_table()?;
         for entry in run.in_cart(|| session.console_mut().inspect().entries(table))?? {
@@ -53,19 +56,6 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
             _ => "other",
         })
     })
-}
-
-fn perform(
-    lua: &Lua,
-    run: &Run,
-    Game { session, objects, .. }: &mut Game,
-    action: Action,
-    args: &[Local],
-) -> Result<Vec<Local>, Refusal> {
-    let args: Vec<Value> =
-        args.iter().map(|arg| objects.for_cart(arg)).collect::<Result<_, _>>()?;
-    let results = run.in_cart(|| action(&mut session.console_mut().inspect(), &args))??;
-    results.into_iter().map(|value| Ok(objects.for_script(lua, value)?)).collect()
 }
 
 fn nth(args: &[Value], index: usize) -> &Value {

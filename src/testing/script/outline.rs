@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::cart::tokens::{Token, code_tokens};
 
-/// A stretch of the text, and how many lines precede it.
+/// A stretch of the text, and the line on which it starts.
 #[derive(Clone)]
 struct Piece {
     span: Range<usize>,
@@ -23,7 +23,7 @@ pub(super) struct Outline {
     declarations: HashMap<Vec<u8>, Piece>,
 }
 
-/// After one of these a name goes on with a statement, and does not start one.
+/// A name that follows one of these words goes on with a statement, and does not start one.
 const OPEN_WORDS: [&[u8]; 12] = [
     b"and",
     b"or",
@@ -45,24 +45,22 @@ impl Outline {
         let tokens: Vec<Token> = code_tokens(&source).collect();
         let may_cut = is_test_unchanged && only_calls_test(&tokens);
         let (mut shared, mut declarations) = (Vec::<Piece>::new(), HashMap::new());
-        let (mut at, mut depth, mut line, mut counted, mut is_joined) = (0, 0, 0, 0, false);
+        // `is_joined` says that the token before is shared too, so that its piece grows.
+        let (mut at, mut depth, mut is_joined) = (0, 0, false);
         while let Some(token) = tokens.get(at) {
-            line += memchr::memchr_iter(b'\n', &source[counted..token.span.start]).count();
-            counted = token.span.start;
             let found = (may_cut && depth == 0).then(|| declaration(&tokens, at)).flatten();
             if let Some((name, last)) = found {
                 let span = token.span.start..tokens[last].span.end;
-                declarations.insert(name.to_vec(), Piece { span, line });
+                declarations.insert(name.to_vec(), Piece { span, line: token.line });
                 (at, is_joined) = (last + 1, false);
                 continue;
             }
             match shared.last_mut().filter(|_| is_joined) {
                 Some(piece) => piece.span.end = token.span.end,
-                None => shared.push(Piece { span: token.span.clone(), line }),
+                None => shared.push(Piece { span: token.span.clone(), line: token.line }),
             }
             (at, depth, is_joined) = (at + 1, depth + nesting(token), true);
         }
-        drop(tokens);
         Self { source, shared, declarations }
     }
 
@@ -70,7 +68,7 @@ impl Outline {
     pub fn source_for(&self, name: &[u8]) -> Vec<u8> {
         let mut pieces: Vec<_> = self.shared.iter().chain(self.declarations.get(name)).collect();
         pieces.sort_by_key(|piece| piece.span.start);
-        let (mut text, mut line) = (Vec::new(), 0);
+        let (mut text, mut line) = (Vec::new(), 1);
         for piece in pieces {
             let code = &self.source[piece.span.clone()];
             text.push(b';');

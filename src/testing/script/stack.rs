@@ -46,9 +46,7 @@ pub(super) fn caller(
 /// Whether `message` opens with a line in the file of `position`, whose path Lua may have shortened.
 fn is_placed(message: &str, position: &str) -> bool {
     let file = position.rsplit_once(':').map_or(position, |(file, _)| file);
-    message.split_once(": ").and_then(|(head, _)| head.rsplit_once(':')).is_some_and(
-        |(named, line)| {
-            line.parse::<u32>().is_ok() && file.ends_with(named.trim_start_matches("..."))
-        },
-    )
+    let place = message.split_once(": ").and_then(|(head, _)| head.rsplit_once(':'));
+    let Some((named, line)) = place else { return false };
+    line.parse::<u32>().is_ok() && file.ends_with(named.trim_start_matches("..."))
 }

@@ -1,13 +1,10 @@
 //! The picture, enlarged so that small text fits over it, and the few ways of drawing on it.
 
-use std::convert::Infallible;
-
 use cartwheel::Picture;
 use cartwheel::files::printable;
-use embedded_graphics::mono_font::{MonoFont, MonoTextStyle, iso_8859_1 as latin1};
-use embedded_graphics::pixelcolor::BinaryColor;
-use embedded_graphics::prelude::{DrawTarget, Drawable, OriginDimensions, Pixel, Point, Size};
-use embedded_graphics::text::{Baseline, Text};
+use embedded_graphics::image::GetPixel;
+use embedded_graphics::mono_font::{MonoFont, iso_8859_1 as latin1};
+use embedded_graphics::prelude::{OriginDimensions, Point};
 
 /// Red, green, blue and opacity.
 pub type Colour = [u8; 4];
@@ -87,9 +84,20 @@ impl Composite {
             line = line.chars().take((columns - 2).max(0) as usize).chain("..".chars()).collect();
         }
         let (font, zoom) = self.font();
-        let style = MonoTextStyle::new(font, BinaryColor::On);
-        let mut pen = Pen { x, y: y + (self.detail + 1) / 2, zoom, colour, composite: self };
-        let Ok(_) = Text::with_baseline(&line, Point::zero(), style, Baseline::Top).draw(&mut pen);
+        let (width, height) = (font.character_size.width as i32, font.character_size.height as i32);
+        // The font is one picture, with its glyphs in a grid.
+        let per_row = font.image.size().width as i32 / width;
+        let top = y + (self.detail + 1) / 2;
+        for (column, character) in (0..).zip(line.chars()) {
+            let glyph = font.glyph_mapping.index(character) as i32;
+            let corner = Point::new(glyph % per_row * width, glyph / per_row * height);
+            for at in (0..width * height).map(|n| Point::new(n % width, n / width)) {
+                if font.image.pixel(corner + at).is_some_and(|ink| ink.is_on()) {
+                    let left = x + (column * width + at.x) * zoom;
+                    self.fill(Area::new(left, top + at.y * zoom, zoom, zoom), colour);
+                }
+            }
+        }
     }
 
     /// The tallest font, enlarged by a whole number, that is about five picture pixels high.
@@ -112,35 +120,4 @@ fn blend(under: Colour, over: Colour) -> Colour {
     let opacity = u16::from(over[3]);
     let mix = |i: usize| u16::from(over[i]) * opacity + u16::from(under[i]) * (255 - opacity);
     [(mix(0) / 255) as u8, (mix(1) / 255) as u8, (mix(2) / 255) as u8, 255]
-}
-
-/// Receives the pixels of glyphs.
-struct Pen<'a> {
-    composite: &'a mut Composite,
-    x: i32,
-    y: i32,
-    zoom: i32,
-    colour: Colour,
-}
-
-impl OriginDimensions for Pen<'_> {
-    fn size(&self) -> Size {
-        Size::new(self.composite.width() as u32, self.composite.height() as u32)
-    }
-}
-
-impl DrawTarget for Pen<'_> {
-    type Color = BinaryColor;
-    type Error = Infallible;
-
-    fn draw_iter<I>(&mut self, pixels: I) -> Result<(), Infallible>
-    where
-        I: IntoIterator<Item = Pixel<BinaryColor>>,
-    {
-        for Pixel(at, _) in pixels {
-            let (x, y) = (self.x + at.x * self.zoom, self.y + at.y * self.zoom);
-            self.composite.fill(Area::new(x, y, self.zoom, self.zoom), self.colour);
-        }
-        Ok(())
-    }
 }

@@ -72,9 +72,12 @@ impl Gpu {
     }
 }
 
-/// The way out of an endless loop in `pixels`. On X11 a window can be resized just as a frame is
-/// drawn, and `render_with` then sets the surface up for the old size again and again. The only code
-/// of ours that runs meanwhile is a queue's callback, with no lock or texture held, so that unwinds.
+/// The way out of an endless loop in `pixels`.
+///
+/// On X11 a window can be resized just as a frame is drawn. `render_with` then sets the surface up for
+/// the old size again and again, and never returns. The only code of ours that runs meanwhile is a
+/// callback of the GPU's queue. So that callback counts the attempts, and after a few it unwinds to
+/// [`Gpu::show`]. This is safe, as no lock or texture is held while it runs.
 struct Escape {
     queue: wgpu::Queue,
     /// While `pixels` is trying to get a texture, how often it has started over.

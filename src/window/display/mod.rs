@@ -15,6 +15,8 @@ use std::sync::Arc;
 use cartwheel::{Picture, Pointer};
 use winit::dpi::{PhysicalPosition, PhysicalSize};
 use winit::event_loop::ActiveEventLoop;
+#[cfg(target_os = "linux")]
+use winit::platform::x11::WindowAttributesExtX11;
 use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Window};
 
 use super::args::Renderer;
@@ -37,7 +39,7 @@ pub struct Display {
     /// Where the menu's entries are on the composite.
     entries: Vec<(usize, Area)>,
     title: String,
-    /// The host's cursor, and whether it is captured.
+    /// The host's cursor, unless it is hidden, and whether it is captured.
     cursor: (Option<CursorIcon>, bool),
     grab: Option<CursorGrabMode>,
 }
@@ -67,11 +69,7 @@ impl Display {
             .with_fullscreen(fullscreen.then_some(Fullscreen::Borderless(None)));
         // The name by which desktops group and recognise its windows.
         #[cfg(target_os = "linux")]
-        let attributes = winit::platform::x11::WindowAttributesExtX11::with_name(
-            attributes,
-            "cartwheel",
-            "cartwheel",
-        );
+        let attributes = attributes.with_name("cartwheel", "cartwheel");
         let window = Arc::new(events.create_window(attributes)?);
         let size = window.inner_size();
         #[cfg(target_os = "linux")]
@@ -108,8 +106,8 @@ impl Display {
 
     /// Composes the scene, and asks for it to be shown unless it looks like the last.
     pub fn update(&mut self, scene: &Scene) {
-        // Text needs a composite three times as fine as the picture, and crispness one that divides
-        // the scale. The coarsest such is the cheapest.
+        // Text is legible only on a composite that is at least three times as fine as the picture, and
+        // pixels stay crisp only if that factor divides the scale. The least such factor is the cheapest.
         let scale = placement(self.size).2;
         let detail = (3..scale).find(|detail| scale % detail == 0).unwrap_or(scale);
         self.entries = overlay::compose(scene, detail, &mut self.spare);

@@ -23,11 +23,8 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
         && scene.stuck_for.is_none()
         && view.stats.is_none()
         && view.refusal.is_none();
-    composite.load(
-        &view.picture,
-        if is_bare { 1 } else { detail },
-        if is_covered { 130 } else { 255 },
-    );
+    let light = if is_covered { 130 } else { 255 };
+    composite.load(&view.picture, if is_bare { 1 } else { detail }, light);
     if let (Pointer::Sprite(sprite), Some(at), false) = (&view.pointer, scene.pointer, is_covered) {
         cursor(composite, sprite, at);
     }
@@ -53,13 +50,10 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
 
 fn cursor(composite: &mut Composite, sprite: &[Colour; 64], (x, y): (i16, i16)) {
     let unit = composite.detail;
-    let (left, top) =
-        (i32::from(x) + Picture::BORDER_X as i32, i32::from(y) + Picture::BORDER_Y as i32);
     for (index, &colour) in (0..).zip(sprite) {
-        composite.fill(
-            Area::new((left + index % 8) * unit, (top + index / 8) * unit, unit, unit),
-            colour,
-        );
+        let left = i32::from(x) + Picture::BORDER_X as i32 + index % 8;
+        let top = i32::from(y) + Picture::BORDER_Y as i32 + index / 8;
+        composite.fill(Area::new(left * unit, top * unit, unit, unit), colour);
     }
 }
 
@@ -106,12 +100,10 @@ fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
             ("Busy".into(), detail, format!("{} interrupts it", key(Action::Menu)), None)
         }
         (_, Motion::Playing) => return composite.height(),
-        (_, Motion::Slow(slowness)) => (
-            format!("1/{slowness} speed"),
-            position,
-            format!("{} changes", key(Action::Slow)),
-            None,
-        ),
+        (_, Motion::Slow(slowness)) => {
+            let hint = format!("{} changes", key(Action::Slow));
+            (format!("1/{slowness} speed"), position, hint, None)
+        }
         (_, Motion::Paused) => {
             let [back, on, play] = [Action::Rewind, Action::Forward, Action::Pause].map(key);
             ("Paused".into(), position, format!("{back} back  {on} on  {play} play"), in_history)

@@ -1,8 +1,7 @@
 //! Draws the pause menu, and errors.
 
-use cartwheel::{Button, ErrorKind};
-
 use cartwheel::session::Setback;
+use cartwheel::{Button, ErrorKind, Location};
 
 use super::composite::{Area, Composite};
 use super::scene::{BLUE, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
@@ -96,10 +95,8 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bott
             lines.push((format!("{kind}{}", at.unwrap_or_default()), RED, false));
             let rows = if is_stopped { 5 } else { 2 };
             lines.extend(wrap(&error.message, columns, rows).into_iter().map(plain));
-            if let Some((at, source)) =
-                error.location.iter().find_map(|at| Some((at, at.source.as_ref()?)))
-            {
-                lines.push((format!("{} | {}", at.line, source.trim()), YELLOW, true));
+            if let Some(Location { line, source: Some(source), .. }) = &error.location {
+                lines.push((format!("{line} | {}", source.trim()), YELLOW, true));
             }
             let calls = error.traceback.iter().take(if is_stopped { 5 } else { 0 });
             lines.extend(calls.map(|call| (tail(call, columns), QUIET, false)));

@@ -29,22 +29,23 @@ const PERIOD_MS: u32 = 10;
 /// A handle on the sound output.
 #[derive(Clone)]
 pub struct Speaker {
-    shared: Arc<Shared>,
+    shared: Arc<Playback>,
     keeper: Thread,
 }
 
-struct Shared {
+struct Playback {
     stream: Mutex<Stream>,
     origin: Instant,
     /// The device has asked for samples since this was last cleared.
     alive: AtomicBool,
+    /// The thread that keeps the device is parked until there are samples again.
     resting: AtomicBool,
 }
 
 impl Speaker {
     /// Starts to open the device. The receiver hangs up once the first attempt is over.
     pub fn open(percent: u8) -> (Self, mpsc::Receiver<()>) {
-        let shared = Shared::new(percent);
+        let shared = Playback::new(percent);
         let (opening, opened) = mpsc::channel();
         let for_keeper = shared.clone();
         let keeper = thread::spawn(move || keep_device(&for_keeper, opening)).thread().clone();
@@ -54,7 +55,7 @@ impl Speaker {
     /// One that plays to no device.
     #[cfg(test)]
     pub fn unplugged() -> Self {
-        Self { shared: Shared::new(0), keeper: thread::current() }
+        Self { shared: Playback::new(0), keeper: thread::current() }
     }
 
     /// Plays one frame's samples. `due` is when the frame should have run, which has less jitter
@@ -76,7 +77,7 @@ fn gain(percent: u8) -> f32 {
     (f32::from(percent) / 100.0).powi(2)
 }
 
-impl Shared {
+impl Playback {
     fn new(percent: u8) -> Arc<Self> {
         Arc::new(Self {
             stream: Mutex::new(Stream::new(gain(percent))),
@@ -99,7 +100,7 @@ impl Shared {
     }
 }
 
-fn keep_device(shared: &Arc<Shared>, opening: mpsc::Sender<()>) {
+fn keep_device(shared: &Arc<Playback>, opening: mpsc::Sender<()>) {
     let mut opening = Some(opening);
     let mut failed_cards = Vec::new();
     loop {
@@ -127,7 +128,7 @@ fn keep_device(shared: &Arc<Shared>, opening: mpsc::Sender<()>) {
     }
 }
 
-fn run_until_lost(device: &mut Device<i16>, shared: &Shared) {
+fn run_until_lost(device: &mut Device<i16>, shared: &Playback) {
     loop {
         thread::sleep(PATIENCE);
         if !shared.alive.swap(false, Relaxed) {
@@ -143,7 +144,7 @@ fn run_until_lost(device: &mut Device<i16>, shared: &Shared) {
     }
 }
 
-fn open_device(shared: &Arc<Shared>, try_alsa: bool) -> MaResult<Device<i16>> {
+fn open_device(shared: &Arc<Playback>, try_alsa: bool) -> MaResult<Device<i16>> {
     use Backend::*;
     // Named one by one, because the library's own list ends in a silent device that always opens.
     let backends = [Wasapi, DSound, CoreAudio, PulseAudio, Sndio, Audio4, Oss].into_iter();

@@ -6,13 +6,14 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
 use cartwheel::files::read_limited;
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
 
 const POLL: Duration = Duration::from_millis(250);
 /// A change counts once it has stood for this long, which also joins files that are saved together.
@@ -24,18 +25,16 @@ const COARSE_TIME: Duration = Duration::from_secs(3);
 /// A cart may ask for any number of modules that do not exist.
 const MAX_FILES: usize = 4096;
 
+type Files = Mutex<Vec<WatchedFile>>;
+
 /// Calls back after every save, from a thread of its own, until it is dropped.
 pub struct Watcher {
-    messages: mpsc::Sender<Message>,
+    files: Arc<Files>,
     known: HashSet<PathBuf>,
     /// Files that are added next were read after this.
     last_added: SystemTime,
-}
-
-enum Message {
-    Add(File),
-    Event(Event),
-    Stop,
+    /// Unparking it makes it look at the files at once.
+    lookout: thread::Thread,
 }
 
 impl Watcher {
@@ -44,20 +43,11 @@ impl Watcher {
     }
 
     fn with_events(use_events: bool, on_save: impl Fn() + Send + 'static) -> Self {
-        let (messages, inbox) = mpsc::channel();
-        let events = messages.clone();
-        let forward = move |event: notify::Result<Event>| {
-            // Polling makes up for what an error has lost.
-            if let Ok(event) = event {
-                let _ = events.send(Message::Event(event));
-            }
-        };
-        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
-        let config = notify::Config::default().with_event_kinds(kinds);
-        let system = use_events.then(|| RecommendedWatcher::new(forward, config).ok()).flatten();
-        let lookout = Lookout { files: Vec::new(), system, folders: HashMap::new() };
-        thread::spawn(move || lookout.run(&inbox, on_save));
-        Self { messages, known: HashSet::new(), last_added: SystemTime::now() }
+        let files = Arc::default();
+        let watched = Arc::downgrade(&files);
+        let lookout =
+            thread::spawn(move || look_out(&watched, use_events, on_save)).thread().clone();
+        Self { files, known: HashSet::new(), last_added: SystemTime::now(), lookout }
     }
 
     /// Watches these files too. They need not exist.
@@ -65,99 +55,73 @@ impl Watcher {
         let since = std::mem::replace(&mut self.last_added, SystemTime::now());
         for path in paths {
             if self.known.len() < MAX_FILES && self.known.insert(path.clone()) {
-                let _ = self.messages.send(Message::Add(File::new(&path, since)));
+                let file = WatchedFile::new(&path, since);
+                self.files.lock().push(file);
+                self.lookout.unpark();
             }
         }
     }
 }
 
-impl Drop for Watcher {
-    fn drop(&mut self) {
-        let _ = self.messages.send(Message::Stop);
-    }
-}
-
-struct Lookout {
-    files: Vec<File>,
-    system: Option<RecommendedWatcher>,
-    /// The folders that the system watches, each with the time it was made.
-    folders: HashMap<PathBuf, Option<SystemTime>>,
-}
-
-impl Lookout {
-    fn run(mut self, inbox: &mpsc::Receiver<Message>, on_save: impl Fn()) {
-        let mut next_look = Instant::now();
-        loop {
-            let wait = next_look.saturating_duration_since(Instant::now());
-            let first = match inbox.recv_timeout(wait) {
-                Err(RecvTimeoutError::Disconnected) => return,
-                message => message.ok(),
-            };
-            for message in first.into_iter().chain(inbox.try_iter()) {
-                match message {
-                    Message::Stop => return,
-                    Message::Add(file) => self.files.push(file),
-                    Message::Event(event) if self.note(&event) => {}
-                    Message::Event(_) => continue,
-                }
-                next_look = Instant::now();
-            }
-            if Instant::now() >= next_look {
-                next_look = Instant::now() + self.look(&on_save);
-            }
+/// Looks at the files again and again, for as long as their [`Watcher`] lives.
+fn look_out(files: &Weak<Files>, use_events: bool, on_save: impl Fn()) {
+    let mut system = use_events.then(|| listen(files.clone())).flatten();
+    // The folders that the system watches, each with the time it was made.
+    let mut folders = HashMap::new();
+    while let Some(shared) = files.upgrade() {
+        let mut files = shared.lock();
+        files.iter_mut().for_each(WatchedFile::refresh);
+        let unsettled = files.iter().filter_map(WatchedFile::settles_in).max();
+        let is_saved = unsettled == Some(Duration::ZERO);
+        if is_saved {
+            files.iter_mut().for_each(|file| file.reported = Some(file.content));
         }
-    }
-
-    /// Whether the event concerns one of the files.
-    fn note(&mut self, event: &Event) -> bool {
-        let mut concerned = false;
-        for file in &mut self.files {
-            let is_named = |name: &PathBuf| event.paths.iter().any(|path| name.starts_with(path));
-            if file.names.iter().any(is_named) {
-                (concerned, file.suspect) = (true, true);
-                match event.kind {
-                    // Only Linux goes on to say when the writer has finished.
-                    EventKind::Modify(ModifyKind::Data(_)) => file.open = cfg!(target_os = "linux"),
-                    EventKind::Access(AccessKind::Close(AccessMode::Write)) => file.open = false,
-                    EventKind::Modify(ModifyKind::Name(_)) => file.open = false,
-                    _ => {}
-                }
-            }
-        }
-        concerned
-    }
-
-    /// Reports a save if there has been one, and says when to look again.
-    fn look(&mut self, on_save: impl Fn()) -> Duration {
-        self.files.iter_mut().for_each(File::refresh);
-        self.watch_folders();
-        match self.files.iter().filter_map(File::settles_in).max() {
-            None => POLL,
-            Some(Duration::ZERO) => {
-                self.files.iter_mut().for_each(|file| file.reported = Some(file.content));
-                on_save();
-                POLL
-            }
-            Some(wait) => wait.min(POLL),
-        }
-    }
-
-    /// Folders are watched, not files, because many editors replace a file to save it.
-    fn watch_folders(&mut self) {
-        let Some(system) = &mut self.system else { return };
-        let names = self.files.iter().flat_map(|file| &file.names);
-        for parent in names.filter_map(|name| name.parent()).collect::<HashSet<_>>() {
-            let existing = parent.ancestors().find_map(|at| Some((at, fs::metadata(at).ok()?)));
-            let Some((folder, made)) = existing.map(|(at, about)| (at, about.created().ok()))
-            else {
-                continue;
-            };
-            if self.folders.insert(folder.into(), made) != Some(made) {
+        // Folders are watched, not files, because many editors replace a file to save it.
+        let names = files.iter().flat_map(|file| &file.names);
+        let parents: HashSet<_> = names.filter_map(|it| Some(it.parent()?.to_owned())).collect();
+        // `watch` waits for the system's thread, which may itself be waiting for this lock.
+        drop(files);
+        for (folder, made) in parents.iter().filter_map(|parent| nearest_existing(parent)) {
+            if let Some(system) = &mut system
+                && folders.insert(folder.to_owned(), made) != Some(made)
+            {
                 // Polling covers a folder that the system will not watch.
                 let _ = system.watch(folder, RecursiveMode::NonRecursive);
             }
         }
+        if is_saved {
+            on_save();
+        }
+        thread::park_timeout(unsettled.filter(|_| !is_saved).unwrap_or(POLL).min(POLL));
     }
+}
+
+/// `folder`, or else the nearest one around it that exists, with the time it was made.
+fn nearest_existing(folder: &Path) -> Option<(&Path, Option<SystemTime>)> {
+    folder.ancestors().find_map(|at| Some((at, fs::metadata(at).ok()?.created().ok())))
+}
+
+/// Has the system's events noted in the files that they concern, and wake the calling thread.
+fn listen(files: Weak<Files>) -> Option<RecommendedWatcher> {
+    let lookout = thread::current();
+    let on_event = move |event: notify::Result<Event>| {
+        // Polling makes up for what an error has lost.
+        let (Ok(event), Some(files)) = (event, files.upgrade()) else { return };
+        let is_named = |name: &PathBuf| event.paths.iter().any(|path| name.starts_with(path));
+        for file in files.lock().iter_mut().filter(|file| file.names.iter().any(is_named)) {
+            file.suspect = true;
+            match event.kind {
+                // Only Linux goes on to say when the writer has finished.
+                EventKind::Modify(ModifyKind::Data(_)) => file.open = cfg!(target_os = "linux"),
+                EventKind::Access(AccessKind::Close(AccessMode::Write)) => file.open = false,
+                EventKind::Modify(ModifyKind::Name(_)) => file.open = false,
+                _ => {}
+            }
+            lookout.unpark();
+        }
+    };
+    let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+    RecommendedWatcher::new(on_event, notify::Config::default().with_event_kinds(kinds)).ok()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -167,20 +131,23 @@ enum Content {
     Hashed(u64),
 }
 
-struct File {
+struct WatchedFile {
     path: PathBuf,
     /// What events may call it: its path, and that of its target if it is a link.
     names: Vec<PathBuf>,
+    /// When it was last modified, and its size. While these stay the same it is not read again.
     stamp: Option<(SystemTime, u64)>,
     content: Content,
     /// The content that the game has, if that is known.
     reported: Option<Content>,
     changed_at: Instant,
+    /// An event has named it, so it must be read whatever its stamp says.
     suspect: bool,
+    /// A writer has changed it, and has not closed it yet.
     open: bool,
 }
 
-impl File {
+impl WatchedFile {
     fn new(path: &Path, read_after: SystemTime) -> Self {
         let mut file = Self {
             path: std::path::absolute(path).unwrap_or_else(|_| path.into()),

@@ -1,6 +1,7 @@
 //! The ways in which editors save, each with and without the system's events.
 
 use std::io::Write;
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 use super::*;
 

@@ -17,11 +17,11 @@ const SHANWAN: u16 = 0x2563;
 const EIGHT_BIT_DO: [u16; 4] = [0x2DC8, 0x2810, 0x1235, 0x05A0];
 
 /// The buttons of a pad that only numbers them, from the first.
-type Order = &'static [PadControl];
-const PLAIN: Order = &[South, East, West, North, L1, R1, L2, R2, Select, Start, L3, R3];
-const PLAYSTATION: Order = &[West, South, East, North, L1, R1, L2, R2, Select, Start, L3, R3];
-const CLOCKWISE: Order = &[North, East, South, West, L1, R1, L2, R2, Select, Start, L3, R3];
-const XBOX: Order = &[South, East, West, North, L1, R1, Select, Start, L3, R3];
+type ButtonOrder = &'static [PadControl];
+const PLAIN: ButtonOrder = &[South, East, West, North, L1, R1, L2, R2, Select, Start, L3, R3];
+const PLAYSTATION: ButtonOrder = &[West, South, East, North, L1, R1, L2, R2, Select, Start, L3, R3];
+const CLOCKWISE: ButtonOrder = &[North, East, South, West, L1, R1, L2, R2, Select, Start, L3, R3];
+const XBOX: ButtonOrder = &[South, East, West, North, L1, R1, Select, Start, L3, R3];
 
 /// The kernel has this many codes for a pad's numbered buttons, and as many for a joystick's.
 const NUMBERED_CODES: u16 = 16;
@@ -68,7 +68,7 @@ fn is_pad(device: &Device) -> bool {
 
 fn read(mut device: Device, report: impl Fn(PadState)) -> io::Result<()> {
     let ranges = device.get_absinfo()?.map(|(axis, info)| (axis, info.minimum(), info.maximum()));
-    let layout = Layout {
+    let layout = PadLayout {
         vendor: device.input_id().vendor(),
         bluetooth: device.input_id().bus_type() == BusType::BUS_BLUETOOTH,
         keys: device.supported_keys().into_iter().flat_map(|keys| keys.iter()).collect(),
@@ -88,14 +88,14 @@ fn read(mut device: Device, report: impl Fn(PadState)) -> io::Result<()> {
 
 /// How one device's events are to be read.
 #[derive(Default)]
-struct Layout {
+struct PadLayout {
     vendor: u16,
     bluetooth: bool,
     keys: Vec<KeyCode>,
     ranges: Vec<(Axis, i32, i32)>,
 }
 
-impl Layout {
+impl PadLayout {
     fn apply(&self, event: InputEvent, state: &mut PadState) {
         match event.destructure() {
             EventSummary::Key(_, key, value) => {
@@ -121,7 +121,7 @@ impl Layout {
     ///
     /// A pad without a driver of its own gets one code after another from `BTN_SOUTH`, whatever the
     /// codes' names. A driver leaves gaps, such as `BTN_C`.
-    fn order(&self) -> Option<Order> {
+    fn order(&self) -> Option<ButtonOrder> {
         let has_button = |number| self.has(KeyCode(KeyCode::BTN_SOUTH.0 + number));
         let count = (0..NUMBERED_CODES).take_while(|&number| has_button(number)).count() as u16;
         // Some of Nintendo's pads, such as the N64's, fit the names and yet leave no gap.
@@ -154,7 +154,7 @@ impl Layout {
                 return None;
             }
             // Adapters for consoles' pads report the d-pad as buttons 13 to 16, which is BTN_DEAD.
-            let dpad: Order = &[DpadUp, DpadRight, DpadDown, DpadLeft];
+            let dpad: ButtonOrder = &[DpadUp, DpadRight, DpadDown, DpadLeft];
             let dpad = if lacks_dpad && self.has(KeyCode::BTN_DEAD) { dpad } else { &[] };
             PLAIN.iter().chain(dpad).nth(number).copied()
         } else if let Some(number) = number_from(KeyCode::BTN_TRIGGER_HAPPY1) {
@@ -229,7 +229,7 @@ mod tests {
 
     use super::*;
 
-    fn after(layout: &Layout, events: &[(EventType, u16, i32)]) -> Vec<PadControl> {
+    fn after(layout: &PadLayout, events: &[(EventType, u16, i32)]) -> Vec<PadControl> {
         let mut state = PadState::default();
         for &(kind, code, value) in events {
             layout.apply(InputEvent::new(kind.0, code, value), &mut state);
@@ -246,16 +246,16 @@ mod tests {
     const XPAD: [u16; 11] =
         [0x130, 0x131, 0x133, 0x134, 0x136, 0x137, 0x13A, 0x13B, 0x13C, 0x13D, 0x13E];
 
-    fn pad(vendor: u16, codes: impl IntoIterator<Item = u16>) -> Layout {
-        Layout { vendor, keys: codes.into_iter().map(KeyCode).collect(), ..Layout::default() }
+    fn pad(vendor: u16, codes: impl IntoIterator<Item = u16>) -> PadLayout {
+        PadLayout { vendor, keys: codes.into_iter().map(KeyCode).collect(), ..PadLayout::default() }
     }
 
-    fn numbered(vendor: u16, count: u16) -> Layout {
+    fn numbered(vendor: u16, count: u16) -> PadLayout {
         pad(vendor, 0x130..0x130 + count)
     }
 
     /// What each of a pad's buttons is, in the order of their codes.
-    fn buttons(layout: &Layout) -> String {
+    fn buttons(layout: &PadLayout) -> String {
         let name = |key: &KeyCode| match after(layout, &[(EventType::KEY, key.0, 1)])[..] {
             [control] => format!("{control:?}"),
             _ => "-".to_owned(),
@@ -265,7 +265,7 @@ mod tests {
 
     #[test]
     fn a_pad_that_only_numbers_its_buttons_gets_the_order_of_its_kind() {
-        let wireless = |layout| Layout { bluetooth: true, ..layout };
+        let wireless = |layout| PadLayout { bluetooth: true, ..layout };
         let rest = "L1 R1 L2 R2 Select Start L3 R3 -";
         for (layout, face) in [
             (numbered(HORI, 13), "West South East North"),
@@ -309,8 +309,8 @@ mod tests {
             "South East West North L1 R1 L2 R2 Select Start L3 R3 DpadUp DpadRight DpadDown DpadLeft"
         );
         for layout in [
-            Layout { ranges: vec![(Axis::ABS_HAT0X, -1, 1)], ..dance_mat },
-            Layout { ranges: vec![(Axis::ABS_HAT0X, -1, 1)], ..adapter },
+            PadLayout { ranges: vec![(Axis::ABS_HAT0X, -1, 1)], ..dance_mat },
+            PadLayout { ranges: vec![(Axis::ABS_HAT0X, -1, 1)], ..adapter },
             pad(HORI, (0x130..0x140).chain(0x2C0..0x2C4)),
             pad(HORI, 0x120..0x12D),
         ] {
@@ -328,7 +328,7 @@ mod tests {
     fn a_playstation_pad_without_a_driver_has_its_right_stick_on_z() {
         let axes = [Axis::ABS_Z, Axis::ABS_RX, Axis::ABS_RY, Axis::ABS_RZ];
         let layout =
-            Layout { ranges: axes.map(|axis| (axis, 0, 255)).into(), ..numbered(HORI, 14) };
+            PadLayout { ranges: axes.map(|axis| (axis, 0, 255)).into(), ..numbered(HORI, 14) };
         let moves = [(Axis::ABS_Z, 255), (Axis::ABS_RX, 0), (Axis::ABS_RY, 0)];
         let events = moves.map(|(axis, value)| (EventType::ABSOLUTE, axis.0, value));
         assert_eq!(after(&layout, &events), [RightStickRight]);
@@ -339,7 +339,10 @@ mod tests {
         let ranges = vec![(Axis::ABS_X, 0, 255), (Axis::ABS_Y, 0, 255), (Axis::ABS_HAT0Y, -1, 1)];
         let moves = [(Axis::ABS_X, 10), (Axis::ABS_Y, 128), (Axis::ABS_HAT0Y, 1)];
         let events = moves.map(|(axis, value)| (EventType::ABSOLUTE, axis.0, value));
-        assert_eq!(after(&Layout { ranges, ..pad(SONY, []) }, &events), [DpadDown, LeftStickLeft]);
+        assert_eq!(
+            after(&PadLayout { ranges, ..pad(SONY, []) }, &events),
+            [DpadDown, LeftStickLeft]
+        );
     }
 
     #[test]
@@ -352,7 +355,7 @@ mod tests {
     #[test]
     fn a_trigger_at_rest_is_not_a_tilted_stick() {
         let ranges = vec![(Axis::ABS_RX, -32768, 32767), (Axis::ABS_Z, 0, 1023)];
-        let layout = Layout { ranges, ..pad(MICROSOFT, []) };
+        let layout = PadLayout { ranges, ..pad(MICROSOFT, []) };
         assert_eq!(after(&layout, &[(EventType::ABSOLUTE, Axis::ABS_Z.0, 0)]), []);
         assert_eq!(after(&layout, &[(EventType::ABSOLUTE, Axis::ABS_Z.0, 900)]), [L2]);
     }

@@ -83,7 +83,7 @@ pub struct Pads {
 struct Pad {
     id: usize,
     state: PadState,
-    /// Devices that the cart does not see until they have been let go.
+    /// The controls that the cart does not see until they have been let go.
     withheld: u32,
 }
 

@@ -49,15 +49,15 @@ impl Console {
 
 fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Result<(), CartError> {
     if !vm.host().machine.running {
-        let start = |vm: &mut Vm| vm.open().and_then(|()| vm.run_top_level());
         if vm.host().options.reloadable {
-            *origin = Some(Arc::new(Origin::record(vm, start)?));
+            *origin = Some(Arc::new(Origin::of_start(vm)?));
         } else {
-            start(vm)?;
+            vm.open()?;
+            vm.set_up()?;
         }
-        vm.call(Callback::Boot, None, |_| ())?;
         vm.host_mut().machine.running = true;
     }
+    vm.begin_frame();
     if let Some(entry) = input.menu {
         vm.call(Callback::Menu, Some(entry.into()), |_| ())?;
     }

@@ -7,10 +7,10 @@ use std::ptr::null;
 use mlua::ffi::{self, lua_State};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Graph, Home, Id, Kind, Object, Table, Text, Value};
+use super::graph::{Graph, Home, Id, Kind, Object, Suspended, Table, Text, Value};
 use super::layout::{
-    self, CClosure, Cell, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting, cw_serial, items,
-    string_bytes, tag, upvalues,
+    self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting,
+    cw_serial, items, string_bytes, tag, upvalues,
 };
 
 /// The tag under which a cell's address is kept. No Lua value has it.
@@ -21,6 +21,7 @@ const BASIC_TYPES: c_int = 9;
 unsafe extern "C" {
     fn cw_type_metatable(lua: *mut lua_State, basic_type: c_int) -> *mut c_void;
     fn cw_registry(lua: *mut lua_State) -> *const TValue;
+    fn cw_next_call(thread: *mut c_void, call: *mut *const c_void, pc: *mut c_int) -> usize;
     fn cw_stack(
         thread: *mut lua_State,
         size: *mut usize,
@@ -76,21 +77,22 @@ pub unsafe fn capture(lua: *mut lua_State) -> HeapView {
     };
     let mut objects = Vec::new();
     // SAFETY: all that is reached from the registry is alive.
-    let (registry, type_metatables, top_locals) = unsafe {
+    let (registry, type_metatables, hosting) = unsafe {
         let registry = reader.value(&*cw_registry(lua));
         let metatables: Vec<_> =
             (0..BASIC_TYPES).map(|basic| reader.table(cw_type_metatable(lua, basic))).collect();
         while let Some(&place) = reader.places.get(objects.len()) {
             objects.push(reader.object(place));
         }
-        (registry, metatables, (*cw_hosting(lua)).top_locals)
+        (registry, metatables, &*cw_hosting(lua))
     };
     for (id, home) in reader.homes {
         if let Kind::Cell { home: unset, .. } = &mut objects[id].kind {
             *unset = Some(home);
         }
     }
-    let mut graph = Graph { objects, roots: Vec::new() };
+    let top_locals = hosting.top_locals;
+    let mut graph = Graph { objects, roots: Vec::new(), variables: hosting.variables };
     let registered = |key: Value| {
         graph.table(&registry).map_or(Value::Nil, |registry| registry.get(&key).clone())
     };
@@ -180,7 +182,12 @@ impl Reader {
                     let (mut size, mut body, mut started) = (0, null(), 0);
                     let stack = cw_stack(object.cast(), &mut size, &mut body, &mut started);
                     items(stack, size).iter().for_each(|slot| drop(self.value(slot)));
-                    Kind::Coroutine { body: self.value(&*body), started: started != 0 }
+                    let (mut calls, mut call, mut pc) = (Vec::new(), null(), 0);
+                    while let slot @ 1.. = cw_next_call(object, &mut call, &mut pc) {
+                        let closure = self.id((*stack.add(slot)).payload.object, tag::CLOSURE);
+                        calls.push(Suspended { slot, closure, pc: pc as usize });
+                    }
+                    Kind::Coroutine { body: self.value(&*body), started: started != 0, calls }
                 }
                 _ => Kind::Userdata,
             };
@@ -202,7 +209,8 @@ impl Reader {
             let mut entries: Vec<_> =
                 present.map(|(key, value)| (self.value(&key), self.value(value))).collect();
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            Table { entries, metatable: self.table(table.metatable.cast()) }
+            let lineage = (table.serial >> LINEAGE_SHIFT) as u32;
+            Table { entries, metatable: self.table(table.metatable.cast()), lineage }
         }
     }
 

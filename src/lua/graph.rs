@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::lineage::Lineage;
+
 /// An index into [`Graph::objects`].
 pub type Id = usize;
 pub type Text = Arc<[u8]>;
@@ -32,11 +34,13 @@ impl Value {
     }
 }
 
+#[derive(Clone)]
 pub struct Object {
     pub serial: u64,
     pub kind: Kind,
 }
 
+#[derive(Clone)]
 pub enum Kind {
     Table(Table),
     /// `function` is the serial of its compiled code.
@@ -57,8 +61,18 @@ pub enum Kind {
     Coroutine {
         body: Value,
         started: bool,
+        /// The calls of Lua functions in which it is suspended.
+        calls: Vec<Suspended>,
     },
     Userdata,
+}
+
+#[derive(Clone, Copy)]
+pub struct Suspended {
+    /// Where the function lies on the coroutine's stack.
+    pub slot: usize,
+    pub closure: Id,
+    pub pc: usize,
 }
 
 /// Where a top-level local is declared.
@@ -68,10 +82,12 @@ pub struct Home {
     pub name: Text,
 }
 
+#[derive(Clone)]
 pub struct Table {
     /// Sorted by key.
     pub entries: Vec<(Value, Value)>,
     pub metatable: Value,
+    pub lineage: Lineage,
 }
 
 impl Table {
@@ -96,10 +112,13 @@ impl Table {
     }
 }
 
+#[derive(Clone)]
 pub struct Graph {
     pub objects: Vec<Object>,
     /// The globals, `package.loaded`, `package.preload`, and the metatables of the basic types.
     pub roots: Vec<Value>,
+    /// The statements that have stored in variables.
+    pub variables: Lineage,
 }
 
 impl Graph {

@@ -8,11 +8,13 @@ use std::time::Duration;
 use mlua::ffi::{self, lua_State};
 
 use super::handles::Inspection;
-use super::layout::OnLoad;
+use super::layout::{Counts, OnLoad};
+use super::lineage::Lineages;
 use crate::cart::{Cart, Module};
 use crate::error::CartError;
 use crate::machine::Machine;
 use crate::options::{Options, WallClock};
+use crate::rng::Rng;
 use crate::text::printable;
 use crate::watchdog::{Reason, Services};
 
@@ -37,6 +39,16 @@ pub struct Program {
     pub cart: Cart,
     /// The modules loaded so far, by the names that Lua knows their chunks by.
     pub modules: BTreeMap<String, Required>,
+    /// Those of them that were first required in play, in that order.
+    pub late: Vec<LateModule>,
+}
+
+/// A module that was first required after `BOOT`, and what it began with, so that it can be run again alike.
+#[derive(Clone)]
+pub struct LateModule {
+    pub required: Required,
+    pub counts: Counts,
+    pub rng: Rng,
 }
 
 /// A module, and the name and `package.path` by which it was found.
@@ -49,7 +61,7 @@ pub struct Required {
 
 impl Program {
     pub fn new(cart: &Cart) -> Self {
-        Self { cart: cart.clone(), modules: BTreeMap::new() }
+        Self { cart: cart.clone(), modules: BTreeMap::new(), late: Vec::new() }
     }
 
     /// The cart's chunk is named without its folder, since a cart can catch an error and draw it.
@@ -76,6 +88,7 @@ pub struct Host {
     pub on_load: Option<OnLoad>,
     /// Where `on_load` keeps its notes, while a top level is being recorded.
     pub recording: Option<Box<dyn Any + Send>>,
+    pub lineages: Lineages,
     pub(super) inspection: Inspection,
     pub(super) traced_bytes: usize,
     pub(super) warned_of_remap: bool,
@@ -103,6 +116,7 @@ impl Host {
             drew_tiles: false,
             on_load: None,
             recording: None,
+            lineages: Lineages::default(),
             inspection: Inspection::default(),
             traced_bytes: 0,
             warned_of_remap: false,

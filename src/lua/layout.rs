@@ -9,6 +9,9 @@ use mlua::ffi::{lua_CFunction, lua_State};
 /// See `c/hosting.h`.
 pub type Serial = u64;
 pub type Counts = [u64; 6];
+/// A table keeps its lineage in the bits of its serial from this one up.
+pub const LINEAGE_SHIFT: u32 = 44;
+pub const SERIAL_TABLE: usize = 0;
 pub const SERIAL_FUNCTION: usize = 1;
 pub const SERIAL_TOP_CELL: u64 = 5;
 
@@ -173,7 +176,7 @@ pub struct Proto {
     header: [u8; 2],
     pub parameters: u8,
     pub is_vararg: u8,
-    registers: u8,
+    pub registers: u8,
     pub upvalue_count: c_int,
     pub constant_count: c_int,
     pub code_size: c_int,
@@ -185,7 +188,7 @@ pub struct Proto {
     pub constants: *const TValue,
     pub code: *const u32,
     pub children: *const *mut Proto,
-    lines: *const c_int,
+    pub lines: *const c_int,
     pub locals: *const LocalName,
     pub upvalue_names: *const UpvalueName,
     pub serial: Serial,
@@ -218,6 +221,9 @@ pub struct Hosting {
     pub on_stop: Option<unsafe extern "C" fn(*mut lua_State, c_int)>,
     pub on_first_run: Option<unsafe extern "C" fn(*mut lua_State, Serial, c_int)>,
     pub on_load: Option<OnLoad>,
+    pub on_made: Option<unsafe extern "C" fn(*mut lua_State, u32, Serial, c_int, c_int) -> u32>,
+    pub young: Serial,
+    pub variables: u32,
     pub top_locals: c_int,
     pub use_stock_loop: c_int,
     pub counts: Counts,

@@ -21,10 +21,12 @@ mod vm;
 pub mod capture;
 pub mod graph;
 pub mod layout;
+pub mod lineage;
 
 pub use guard::{Guard, TimedOut, guard};
 pub use handles::Handle;
-pub use host::{Event, Host, Program, Required};
+pub use host::{Event, Host, LateModule, Program, Required};
 pub use inspect::{Inspector, Value};
 pub use report::OVER_MEMORY;
+pub use require::compile;
 pub use vm::{Callback, Vm, VmSnapshot};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::call::{nothing, replace, string_at};
-use super::host::{Host, Required, push_text};
+use super::host::{Host, LateModule, Required, push_text};
+use super::layout::cw_hosting;
 use crate::cart::{Module, ModuleError};
 
 /// # Safety
@@ -55,12 +56,16 @@ pub unsafe fn compile(lua: *mut lua_State, name: &str, source: &[u8]) -> c_int {
 }
 
 /// The module that arguments 1 and 2, a name and a path, lead to; or the lines that say why none.
-unsafe fn find(lua: *mut lua_State) -> Result<Arc<Module>, String> {
+unsafe fn find(lua: *mut lua_State, will_run: bool) -> Result<Arc<Module>, String> {
     // SAFETY: nothing is owned until Lua is done.
-    let (texts, program) = unsafe {
+    let (texts, Host { program, machine, .. }, counts) = unsafe {
         ffi::luaL_checkstring(lua, 1);
         ffi::luaL_checkstring(lua, 2);
-        ([1, 2].map(|index| string_at(lua, index).unwrap_or_default()), &mut Host::of(lua).program)
+        (
+            [1, 2].map(|index| string_at(lua, index).unwrap_or_default()),
+            Host::of(lua),
+            (*cw_hosting(lua)).counts,
+        )
     };
     let [name, path] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
     let module = program.cart.modules().find(&name, &path).map_err(|error| match error {
@@ -69,9 +74,12 @@ unsafe fn find(lua: *mut lua_State) -> Result<Arc<Module>, String> {
         }
         ModuleError::Refused(reason) => format!("\n\t{reason}"),
     })?;
-    program
-        .modules
-        .insert(module.relative.clone(), Required { module: module.clone(), name, path });
+    let required = Required { module: module.clone(), name, path };
+    // A file that is only searched for may be loaded by hand, so its errors need its name too.
+    let is_new = program.modules.insert(module.relative.clone(), required.clone()).is_none();
+    if is_new && will_run && machine.running {
+        program.late.push(LateModule { required, counts, rng: machine.rng.clone() });
+    }
     Ok(module)
 }
 
@@ -81,7 +89,7 @@ unsafe extern "C-unwind" fn search_files(lua: *mut lua_State) -> c_int {
     unsafe {
         ffi::lua_settop(lua, 1);
         ffi::lua_getfield(lua, ffi::lua_upvalueindex(1), c"path".as_ptr());
-        let (text, status) = match find(lua) {
+        let (text, status) = match find(lua, true) {
             Ok(module) => {
                 (module.relative.clone(), Some(compile(lua, &module.relative, &module.source)))
             }
@@ -102,8 +110,8 @@ unsafe extern "C-unwind" fn search_files(lua: *mut lua_State) -> c_int {
 unsafe extern "C-unwind" fn search_path(lua: *mut lua_State) -> c_int {
     // SAFETY: plain stack work.
     unsafe {
-        let (text, results) =
-            find(lua).map_or_else(|reasons| (reasons, 2), |module| (module.relative.clone(), 1));
+        let (text, results) = find(lua, false)
+            .map_or_else(|reasons| (reasons, 2), |module| (module.relative.clone(), 1));
         ffi::lua_pushnil(lua);
         push_text(lua, text);
         results

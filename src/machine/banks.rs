@@ -126,6 +126,40 @@ impl Machine {
         changes
     }
 
+    /// Applies what differs between the machines that two versions of a cart have set up: in their
+    /// banks, and in the data that their code wrote to RAM.
+    pub fn apply_set_up(&mut self, old: &Self, new: &Self) -> Vec<EditCount> {
+        let before = self.ram.clone();
+        let mut changes = self.apply_edits(&old.banks, &new.banks);
+        // What the game has since loaded from another bank is not what the set-up wrote.
+        let is_shown =
+            |part: &Part| self.loaded_from[part.section] == new.loaded_from[part.section];
+        let shown = parts().into_iter().filter(is_shown);
+        let shown = shown
+            .filter_map(|part| Some((part.address?..part.address? + part.bytes.len(), part.item)));
+        let video = [false, true].map(|overlay| Ram::bank_start(overlay) + ram::PALETTE_MAP);
+        let settings = video.map(|start| start..start + ram::CURSOR - ram::PALETTE_MAP);
+        let others = settings.into_iter().chain([ram::FONT..ram::KEY_MAP, ram::FREE..ram::SIZE]);
+        let ranges: Vec<_> = shown.chain(others.map(|range| (range, ("poked byte", 1)))).collect();
+        for (range, (name, size)) in ranges {
+            let mut items = Vec::new();
+            for at in range.clone() {
+                let edited = old.ram[at] ^ new.ram[at];
+                if self.ram[at] != before[at] {
+                    // The file has changed here, and the set-up code may work on what it finds.
+                    self.ram[at] = new.ram[at];
+                } else if edited != 0 {
+                    let bits = if range.start == ram::FLAGS { edited } else { u8::MAX };
+                    self.ram[at] = self.ram[at] & !bits | new.ram[at] & bits;
+                    items.extend((self.ram[at] != before[at]).then_some((at - range.start) / size));
+                }
+            }
+            items.dedup();
+            changes.push((name, items.len()));
+        }
+        changes
+    }
+
     /// Whether neither RAM nor any bank has a tile or sprite.
     pub fn has_no_art(&self) -> bool {
         let art = self

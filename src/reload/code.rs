@@ -1,11 +1,13 @@
 //! The functions in a cart's source, and which of an edited cart's stand for which of the old.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
-use std::hash::Hash;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::align::{Unmatched, surest_pairs};
+use super::bytecode::Body;
+use super::reading::{Expr, Reading, read};
 use crate::lua::graph::Text;
 
 /// The chunks that some top level compiled. A function's id comes from its chunk's bytecode and its
@@ -33,13 +35,37 @@ pub struct Function {
     pub chunk: usize,
     /// What it is first stored in, such as `Bat.cry`; empty if that is nothing with a name.
     pub name: Vec<u8>,
+    pub body: Body,
     /// A hash of what it does, whatever its lines and its inner functions.
-    pub body: u64,
-    /// A hash of each constant, to tell how alike two bodies are.
-    pub constants: Vec<u64>,
-    /// Each variable that it takes from outside, and whether that is one of the top level's.
-    pub upvalues: Vec<(Text, bool)>,
+    pub hash: u64,
+    /// The function that it lies in, and those that lie in it.
+    pub maker: Option<u64>,
     pub children: Vec<u64>,
+    /// Made only for the few functions that an edit concerns.
+    pub reading: OnceLock<Reading>,
+}
+
+impl Function {
+    pub fn reading(&self) -> &Reading {
+        self.reading.get_or_init(|| read(&self.body))
+    }
+
+    /// For each inner function, the statement that it stands in and the test that guards that.
+    fn surroundings(&self) -> FxHashMap<u64, [u64; 2]> {
+        let (steps, mut found) = (&self.reading().steps, FxHashMap::default());
+        let signature = |at: usize| steps[at].expr.signature(&mut Some);
+        for (at, step) in steps.iter().enumerate() {
+            for operand in step.expr.operands() {
+                if let Expr::Function(child) = operand {
+                    found.insert(
+                        self.children[*child],
+                        [signature(at), step.guard.map_or(0, signature)],
+                    );
+                }
+            }
+        }
+        found
+    }
 }
 
 impl Code {
@@ -48,28 +74,17 @@ impl Code {
         self.functions.get(&id).map(|function| &function.name[..]).filter(|name| !name.is_empty())
     }
 
-    /// Whether a function and all those within it do what `other`'s do.
-    pub fn behaves_like(&self, id: u64, other: &Self, other_id: u64) -> bool {
-        let (Some(ours), Some(theirs)) = (self.functions.get(&id), other.functions.get(&other_id))
-        else {
-            return id == other_id;
-        };
-        ours.body == theirs.body
-            && ours
-                .children
-                .iter()
-                .zip(&theirs.children)
-                .all(|(a, b)| self.behaves_like(*a, other, *b))
+    /// `file:line` for an instruction of a function.
+    pub fn position(&self, id: u64, pc: usize) -> String {
+        let function = &self.functions[&id];
+        let file = self.chunks[function.chunk].name.strip_prefix(b"@").unwrap_or(b"(loaded code)");
+        format!("{}:{}", String::from_utf8_lossy(file), function.body.lines[pc])
     }
 }
 
 /// For each old function that is still there, edited or not, the new one.
 pub fn successors(old: &Code, new: &Code) -> FxHashMap<u64, u64> {
-    let mut chunks = Unmatched {
-        old: old.chunks.iter().collect(),
-        new: new.chunks.iter().collect(),
-        matched: Vec::new(),
-    };
+    let mut chunks = Unmatched::new(&old.chunks, &new.chunks);
     chunks.match_by(|chunk| Some(chunk.root), |chunk| Some(chunk.root));
     chunks.match_by(|chunk| Some(&chunk.name), |chunk| Some(&chunk.name));
     // A chunk that `load` made is named by its own text.
@@ -98,77 +113,53 @@ pub fn add_successor(known: &mut FxHashMap<u64, u64>, old: &Code, was: u64, new:
 }
 
 fn match_children(old: &Code, was: u64, new: &Code, is: u64) -> Vec<(u64, u64)> {
-    let (old_children, new_children) =
-        (&old.functions[&was].children, &new.functions[&is].children);
     let (old, new) = (|id: &u64| &old.functions[id], |id: &u64| &new.functions[id]);
-    let mut children = Unmatched {
-        old: old_children.iter().collect(),
-        new: new_children.iter().collect(),
-        matched: Vec::new(),
-    };
+    let mut children = Unmatched::new(&old(&was).children, &new(&is).children);
     children.match_by(
-        |id| Some((&old(id).name, old(id).body)),
-        |id| Some((&new(id).name, new(id).body)),
+        |id| Some((&old(id).name, old(id).hash)),
+        |id| Some((&new(id).name, new(id).hash)),
     );
-    children.match_by(|id| Some(&old(id).name), |id| Some(&new(id).name));
-    // Renamed, and otherwise as it was.
-    children.match_by(|id| Some(old(id).body), |id| Some(new(id).body));
+    let named = |function: &Function| (!function.name.is_empty()).then(|| function.name.clone());
+    children.match_by(|id| named(old(id)), |id| named(new(id)));
+    // Renamed, and otherwise as it was; or as it was but for the names that it uses.
+    children.match_by(|id| Some(old(id).hash), |id| Some(new(id).hash));
+    let shape = |function: &Function| {
+        let steps = function.reading().steps.iter();
+        let steps: Vec<u64> = steps.map(|step| step.expr.signature(&mut |_| None)).collect();
+        (!function.name.is_empty()).then_some(steps)
+    };
+    children.match_by(|id| shape(old(id)), |id| shape(new(id)));
 
-    // Left are those of a name whose count changed: one was edited, and another added or deleted.
-    let Unmatched { old: left_old, new: mut left_new, mut matched } = children;
-    for was in left_old.into_iter().take(256) {
-        let namesakes = left_new.iter().enumerate().filter(|(_, is)| new(is).name == old(was).name);
-        let best = namesakes
-            .map(|(at, is)| (likeness(old(was), new(is)), at))
-            .rev()
-            .max_by_key(|(likeness, _)| *likeness);
-        if let Some((_, at)) = best.filter(|(likeness, _)| *likeness >= 50) {
-            matched.push((was, left_new.remove(at)));
-        }
+    let Unmatched { old: left_old, new: left_new, matched } = &children;
+    if !left_old.is_empty() && !left_new.is_empty() {
+        // An anonymous function is known by where it stands, and else by what it does there.
+        let (before, after) = (old(&was).surroundings(), new(&is).surroundings());
+        let score = |was: &u64, is: &u64| match (before.get(was), after.get(is)) {
+            _ if old(was).name != new(is).name => 0,
+            (Some(a), Some(b)) if a == b => 100 + likeness(&old(was).body, &new(is).body),
+            _ => likeness(&old(was).body, &new(is).body).saturating_sub(49),
+        };
+        let surest = surest_pairs(left_old, left_new, score);
+        children.matched = [&matched[..], &surest].concat();
+        children.old.retain(|id| surest.iter().all(|(was, _)| was != id));
+        children.new.retain(|id| surest.iter().all(|(_, is)| is != id));
+        children.match_by(
+            |id| Some((&old(id).name, before.get(id)?)),
+            |id| Some((&new(id).name, after.get(id)?)),
+        );
     }
-    matched.into_iter().map(|(was, is)| (*was, *is)).collect()
+    children.matched.into_iter().map(|(was, is)| (*was, *is)).collect()
 }
 
 /// The share of constants and outer variables that two functions have in common, in percent.
-fn likeness(a: &Function, b: &Function) -> usize {
+fn likeness(a: &Body, b: &Body) -> usize {
     let constants: FxHashSet<_> = a.constants.iter().collect();
+    let outer = |body: &Body| {
+        body.upvalues.iter().filter(|it| *it.0 != *b"_ENV").cloned().collect::<Vec<_>>()
+    };
+    let (a_outer, b_outer) = (outer(a), outer(b));
     let shared = b.constants.iter().filter(|constant| constants.contains(constant)).count()
-        + b.upvalues.iter().filter(|upvalue| a.upvalues.contains(upvalue)).count();
-    let size = |function: &Function| function.constants.len() + function.upvalues.len();
-    (200 * shared).checked_div(size(a) + size(b)).unwrap_or(100)
-}
-
-/// Two lists, from which pairs are taken by one criterion after another.
-pub struct Unmatched<'a, T> {
-    pub old: Vec<&'a T>,
-    pub new: Vec<&'a T>,
-    pub matched: Vec<(&'a T, &'a T)>,
-}
-
-impl<'a, T> Unmatched<'a, T> {
-    /// Pairs, in order, the items of each key that both sides have equally often.
-    pub fn match_by<K: Hash + Eq>(
-        &mut self,
-        old_key: impl Fn(&'a T) -> Option<K>,
-        new_key: impl Fn(&'a T) -> Option<K>,
-    ) {
-        let mut groups: FxHashMap<K, [Vec<usize>; 2]> = FxHashMap::default();
-        let old_keys =
-            self.old.iter().map(|item| old_key(item)).enumerate().map(|(at, key)| (0, at, key));
-        let new_keys =
-            self.new.iter().map(|item| new_key(item)).enumerate().map(|(at, key)| (1, at, key));
-        for (side, at, key) in old_keys.chain(new_keys) {
-            if let Some(key) = key {
-                groups.entry(key).or_default()[side].push(at);
-            }
-        }
-        let even = groups.into_values().filter(|[old, new]| old.len() == new.len());
-        let pairs: BTreeMap<usize, usize> =
-            even.flat_map(|[old, new]| old.into_iter().zip(new)).collect();
-        self.matched.extend(pairs.iter().map(|(&old, &new)| (self.old[old], self.new[new])));
-        let taken: FxHashSet<_> = pairs.values().collect();
-        let (mut old_at, mut new_at) = (0.., 0..);
-        self.old.retain(|_| old_at.next().is_some_and(|at| !pairs.contains_key(&at)));
-        self.new.retain(|_| new_at.next().is_some_and(|at| !taken.contains(&at)));
-    }
+        + b_outer.iter().filter(|upvalue| a_outer.contains(upvalue)).count();
+    let size = a.constants.len() + b.constants.len() + a_outer.len() + b_outer.len();
+    (200 * shared).checked_div(size).unwrap_or(100)
 }

@@ -1,26 +1,24 @@
 //! Noting each chunk's functions as it is compiled, for reloading.
 
 use std::ffi::{c_int, c_void};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use mlua::ffi::{lua_State, lua_Writer};
+use mlua::ffi::{LUA_TSTRING, lua_State, lua_Writer};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::bytecode::{Body, SETTABLE, SETTABUP, fields};
 use super::code::{Chunk, Code, Function};
-use super::names::{Body, SETTABLE, SETTABUP, fields};
 use crate::lua::Host;
 use crate::lua::capture::plain_value;
 use crate::lua::graph::{Text, Value};
-use crate::lua::layout::{Proto, items, string_bytes};
+use crate::lua::layout::{Proto, TString, items, string_bytes};
 
 unsafe extern "C" {
     fn cw_dump(lua: *mut lua_State, proto: *const Proto, writer: lua_Writer, data: *mut c_void);
 }
 
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
+/// Each string is copied out of Lua once, however many functions use it.
+type Texts = FxHashMap<*const TString, Text>;
 
 /// Gives a new chunk's functions their ids, and adds them to the code being recorded, if any.
 pub unsafe extern "C" fn on_load(lua: *mut lua_State, root: *mut Proto) {
@@ -38,7 +36,7 @@ pub unsafe extern "C" fn on_load(lua: *mut lua_State, root: *mut Proto) {
     // SAFETY: the chunk is complete and alive, and nothing here runs or allocates in Lua.
     unsafe {
         cw_dump(lua, root, append, (&raw mut bytecode).cast());
-        let first_id = hash(&bytecode);
+        let first_id = BuildHasherDefault::<DefaultHasher>::new().hash_one(&bytecode);
         for (proto, index) in functions_of(root).into_iter().zip(0..) {
             (*proto).serial = first_id.wrapping_add(index);
         }
@@ -51,7 +49,7 @@ pub unsafe extern "C" fn on_load(lua: *mut lua_State, root: *mut Proto) {
                 root: first_id,
                 bytecode,
             });
-            describe(code, &*root, Vec::new(), &[true]);
+            describe(code, &*root, Vec::new(), &[true], &mut Texts::default());
         }
     }
 }
@@ -71,26 +69,38 @@ pub unsafe fn functions_of(root: *mut Proto) -> Vec<*mut Proto> {
 }
 
 /// `top_level` says of each upvalue whether it is a variable of the top level.
-unsafe fn describe(code: &mut Code, proto: &Proto, name: Vec<u8>, top_level: &[bool]) {
+unsafe fn describe(
+    code: &mut Code,
+    proto: &Proto,
+    name: Vec<u8>,
+    top_level: &[bool],
+    texts: &mut Texts,
+) {
     // SAFETY: each array has the length beside it, and text chunks have all their names.
     unsafe {
-        let instructions = items(proto.code, proto.code_size);
         let children = items(proto.children, proto.child_count);
-        let constants: Vec<Value> = items(proto.constants, proto.constant_count)
-            .iter()
-            .filter_map(|value| plain_value(value))
-            .collect();
-        let upvalue_names = items(proto.upvalue_names, proto.upvalue_count)
-            .iter()
-            .map(|upvalue| string_bytes(upvalue.name).into());
-        let upvalues: Vec<(Text, bool)> = upvalue_names.zip(top_level.iter().copied()).collect();
-
-        let locals: Vec<_> = items(proto.locals, proto.local_count)
-            .iter()
-            .map(|local| (string_bytes(local.name), local.start as usize..local.end as usize))
-            .collect();
-        let body =
-            Body { instructions, constants: &constants, upvalues: &upvalues, locals: &locals };
+        let mut text =
+            |string| texts.entry(string).or_insert_with(|| string_bytes(string).into()).clone();
+        let names = items(proto.upvalue_names, proto.upvalue_count).iter().map(|it| text(it.name));
+        let upvalues = names.zip(top_level.iter().copied()).collect();
+        let locals = items(proto.locals, proto.local_count).iter();
+        let locals = locals.map(|it| (text(it.name), it.start as usize..it.end as usize)).collect();
+        let constants =
+            items(proto.constants, proto.constant_count).iter().map(|value| {
+                match value.basic_type() {
+                    LUA_TSTRING => Value::Text(text(value.payload.object.cast_const().cast())),
+                    _ => plain_value(value).unwrap_or(Value::Nil),
+                }
+            });
+        let body = Body {
+            instructions: items(proto.code, proto.code_size).to_vec(),
+            lines: items(proto.lines, proto.code_size).to_vec(),
+            constants: constants.collect(),
+            upvalues,
+            locals,
+            parameters: proto.parameters,
+            registers: proto.registers,
+        };
 
         let is_root = proto.first_line == 0;
         note_assignments(code, &body, is_root);
@@ -102,14 +112,24 @@ unsafe fn describe(code: &mut Code, proto: &Proto, name: Vec<u8>, top_level: &[b
                     _ => is_root,
                 })
                 .collect();
-            describe(code, &*child, name, &top_level);
+            describe(code, &*child, name, &top_level, texts);
+            code.functions
+                .entry((*child).serial)
+                .and_modify(|child| child.maker = Some(proto.serial));
         }
         let function = Function {
             chunk: code.chunks.len() - 1,
             name,
-            body: hash((instructions, &constants, &upvalues, proto.parameters, proto.is_vararg)),
-            constants: constants.iter().map(hash).collect(),
-            upvalues,
+            hash: FxBuildHasher.hash_one((
+                &body.instructions,
+                &body.constants,
+                &body.upvalues,
+                body.parameters,
+                proto.is_vararg,
+            )),
+            body,
+            maker: None,
+            reading: Default::default(),
             children: children.iter().map(|&child| (*child).serial).collect(),
         };
         code.functions.insert(proto.serial, function);
@@ -117,7 +137,7 @@ unsafe fn describe(code: &mut Code, proto: &Proto, name: Vec<u8>, top_level: &[b
 }
 
 fn note_assignments(code: &mut Code, body: &Body, is_top_level: bool) {
-    for &instruction in body.instructions {
+    for &instruction in &body.instructions {
         let (operation @ (SETTABUP | SETTABLE), [table, key, value]) = fields(instruction) else {
             continue;
         };

@@ -4,18 +4,19 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ptr::null_mut;
 
 use mlua::ffi::{self, lua_State};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::compiled::functions_of;
-use super::merge::{Make, Plan, Summary, Write};
+use super::merge::{Make, Plan, Write};
 use crate::error::CartError;
-use crate::lua::Vm;
 use crate::lua::capture::{CELL, HeapView, capture};
 use crate::lua::graph::{Graph, Id, Value};
 use crate::lua::layout::{
-    self, CClosure, Cell, LuaClosure, Proto, TValue, cw_serial, peek, push, tag,
+    self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, TValue, cw_serial, peek, push, tag,
 };
+use crate::lua::lineage::Lineages;
+use crate::lua::{Host, Vm};
 
 type Successors = FxHashMap<*mut c_void, *mut c_void>;
 
@@ -33,15 +34,32 @@ unsafe extern "C-unwind" {
         thread: *mut c_void,
         successor: unsafe extern "C" fn(*mut c_void, *const c_void) -> *mut c_void,
         successors: *const c_void,
-    ) -> c_int;
+        moves: *mut RawMove,
+        count: usize,
+    );
+    fn cw_steady_loops(
+        lua: *mut lua_State,
+        thread: *mut c_void,
+        is_edited: unsafe extern "C" fn(*mut c_void, *const c_void) -> c_int,
+        edited: *const c_void,
+    );
+}
+
+/// See `c/resume.c`.
+#[repr(C)]
+struct RawMove {
+    slot: usize,
+    pc: c_int,
+    locals: c_int,
+    is_done: c_int,
+    sources: *const u8,
 }
 
 pub struct Patched {
-    pub summary: Summary,
+    /// The plan, with a note for each suspended call that could not be moved after all.
+    pub plan: Plan,
     /// By id in the new version: the serial of what stands for it in the live heap.
     pub serials: Vec<Option<u64>>,
-    /// Suspended calls that go on in an old body.
-    pub old_calls: usize,
 }
 
 /// All that patching owns, kept outside the protected call.
@@ -52,6 +70,9 @@ struct Patcher {
     protos: FxHashMap<u64, *mut Proto>,
     successors: Successors,
     cells: Vec<*mut c_void>,
+    moves: Vec<RawMove>,
+    /// The live tables that gain a key.
+    growing: FxHashSet<*mut c_void>,
 }
 
 impl Vm {
@@ -62,7 +83,7 @@ impl Vm {
         &mut self,
         unit: &CStr,
         code: &Code,
-        plan: impl FnOnce(&Graph) -> Plan,
+        plan: impl FnOnce(Graph, &Lineages) -> Plan,
     ) -> Result<Patched, CartError> {
         let lua = self.state()?;
         // SAFETY: the state is idle, and stays frozen for as long as the places are used.
@@ -72,19 +93,21 @@ impl Vm {
                 (ffi::lua_gethook(lua), ffi::lua_gethookmask(lua), ffi::lua_gethookcount(lua));
             ffi::lua_sethook(lua, None, 0, 0);
             let HeapView { graph, places } = capture(lua);
-            let plan = plan(&graph);
+            let mut plan = plan(graph, &self.host().lineages);
             let mut patcher = Patcher { places, ..Patcher::default() };
-            let mut old_calls = 0;
             self.unnoticed(|lua| {
                 patcher.make_all(lua, &plan, code);
+                patcher.steady_loops(lua, &plan);
                 plan.writes.iter().for_each(|write| patcher.write(lua, write));
                 patcher.keep_dormant(lua, unit, &plan.dormant);
-                old_calls = patcher.redirect();
+                patcher.redirect(&plan);
             })?;
             let serials = plan.live_of.iter().map(|id| id.map(|id| patcher.serial(id))).collect();
             ffi::lua_sethook(lua, hook, mask, count);
             cw_thaw(lua, was_running);
-            Ok(Patched { summary: plan.summary, serials, old_calls })
+            let refused = plan.moves.iter().zip(&patcher.moves).filter(|(_, raw)| raw.is_done == 0);
+            plan.notes.extend(refused.map(|(planned, _)| planned.note.clone()));
+            Ok(Patched { plan, serials })
         }
     }
 }
@@ -110,7 +133,14 @@ impl Patcher {
                         }
                         TValue::object(closure.cast(), tag::CLOSURE)
                     }
-                    Make::Table => popped(lua, || ffi::lua_newtable(lua)),
+                    Make::Table { lineage, site } => {
+                        let table = popped(lua, || ffi::lua_newtable(lua));
+                        let lineage = site
+                            .map_or(*lineage, |site| Host::of(lua).lineages.with(*lineage, site));
+                        (*table.payload.object.cast::<layout::Table>()).serial |=
+                            u64::from(lineage) << LINEAGE_SHIFT;
+                        table
+                    }
                     Make::Coroutine => popped(lua, || _ = ffi::lua_newthread(lua)),
                     Make::Native { function, upvalues } => popped(lua, || {
                         ffi::luaL_checkstack(lua, *upvalues as c_int, c"".as_ptr());
@@ -226,6 +256,33 @@ impl Patcher {
         }
     }
 
+    /// Lets each suspended `pairs` loop outlive the keys that its table is about to gain.
+    unsafe fn steady_loops(&mut self, lua: *mut lua_State, plan: &Plan) {
+        unsafe extern "C" fn is_growing(table: *mut c_void, growing: *const c_void) -> c_int {
+            // SAFETY: the set below is passed.
+            unsafe { &*growing.cast::<FxHashSet<*mut c_void>>() }.contains(&table).into()
+        }
+        // SAFETY: see above.
+        unsafe {
+            self.growing
+                .extend(plan.growing.iter().map(|&table| self.places[table].payload.object));
+            ffi::lua_newtable(lua);
+            for (_, old, new) in &plan.renamed_keys {
+                [old, new].into_iter().for_each(|key| push(lua, self.value(lua, key)));
+                ffi::lua_rawset(lua, 1);
+            }
+            for thread in self.places.iter().filter(|place| place.tag == tag::THREAD) {
+                cw_steady_loops(
+                    lua,
+                    thread.payload.object,
+                    is_growing,
+                    (&raw const self.growing).cast(),
+                );
+            }
+            ffi::lua_settop(lua, 0);
+        }
+    }
+
     unsafe fn keep_dormant(&mut self, lua: *mut lua_State, unit: &CStr, cells: &[Id]) {
         // SAFETY: see above.
         unsafe {
@@ -241,14 +298,19 @@ impl Patcher {
         }
     }
 
-    /// Points every reference to a replaced closure at its successor. Returns how many suspended
-    /// calls go on in an old body.
-    unsafe fn redirect(&self) -> usize {
+    /// Points every reference to a replaced closure at its successor.
+    unsafe fn redirect(&mut self, plan: &Plan) {
         unsafe extern "C" fn successor(old: *mut c_void, successors: *const c_void) -> *mut c_void {
             // SAFETY: `redirect` passes its own map.
             unsafe { &*successors.cast::<Successors>() }.get(&old).copied().unwrap_or(null_mut())
         }
-        let mut old_calls = 0;
+        self.moves.extend(plan.moves.iter().map(|planned| RawMove {
+            slot: planned.slot,
+            pc: planned.pc as c_int,
+            locals: planned.sources.len() as c_int,
+            is_done: 0,
+            sources: planned.sources.as_ptr(),
+        }));
         // SAFETY: see above. Only slots that hold a closure are written, which leaves alone the empty
         // node that tables share.
         unsafe {
@@ -259,14 +321,16 @@ impl Patcher {
                     (*slot).payload.object = new;
                 }
             };
-            for place in &self.places {
+            for (id, place) in self.places.iter().enumerate() {
                 let object = place.payload.object;
                 match place.tag {
                     CELL => follow((*object.cast::<Cell>()).value),
                     tag::THREAD => {
-                        old_calls +=
-                            cw_update_stack(object, successor, (&raw const self.successors).cast())
-                                as usize
+                        let [first, end] = [id, id + 1]
+                            .map(|id| plan.moves.partition_point(|it| it.coroutine < id));
+                        let (successors, moves) =
+                            (&raw const self.successors, self.moves[first..end].as_mut_ptr());
+                        cw_update_stack(object, successor, successors.cast(), moves, end - first);
                     }
                     tag::C_CLOSURE => {
                         let closure = object.cast::<CClosure>();
@@ -289,7 +353,6 @@ impl Patcher {
                 }
             }
         }
-        old_calls
     }
 }
 

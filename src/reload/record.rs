@@ -1,4 +1,4 @@
-//! Running a top level while noting what it sets up, for reloading.
+//! Running a cart's set-up, or a module, while noting what it builds, for reloading.
 
 use std::ffi::CString;
 
@@ -7,9 +7,9 @@ use mlua::ffi;
 use super::code::Code;
 use super::merge::Version;
 use crate::error::CartError;
-use crate::lua::Vm;
 use crate::lua::capture::capture;
-use crate::lua::layout::cw_hosting;
+use crate::lua::layout::{Counts, cw_hosting};
+use crate::lua::{Required, Vm, compile};
 
 impl Vm {
     /// Runs `work`, and returns the heap that it leaves with the code that it compiled.
@@ -19,11 +19,11 @@ impl Vm {
     ) -> Result<Version, CartError> {
         self.host_mut().recording = Some(Box::new(Code::default()));
         let outcome = work(self);
-        let code = self.host_mut().recording.take().and_then(|code| code.downcast().ok());
+        let code = self.host_mut().recording.take().and_then(|code| code.downcast::<Code>().ok());
         let code = *code.unwrap_or_default();
         outcome?;
         // SAFETY: the state is idle.
-        Ok(Version { graph: unsafe { capture(self.state()?) }.graph, code })
+        Ok(Version { graph: unsafe { capture(self.state()?) }.graph, code: code.into() })
     }
 
     /// From now on, keeps the top-level locals that no function uses too. That changes what the
@@ -36,17 +36,33 @@ impl Vm {
         })
     }
 
-    /// Runs a module that has been required before once more.
-    pub fn require_again(&mut self, name: &str) -> Result<(), CartError> {
-        let name = CString::new(name).unwrap_or_default();
-        // SAFETY: plain stack work.
+    /// Runs a module as `require` would, whether or not it has been loaded, and whatever the cart has
+    /// done to `require` and `package.path`.
+    pub fn run_module(&mut self, required: &Required) -> Result<(), CartError> {
+        let Required { module, name, .. } = required;
+        self.host_mut().program.modules.insert(module.relative.clone(), required.clone());
+        let [name, file] =
+            [name, &module.relative].map(|text| CString::new(&**text).unwrap_or_default());
+        // SAFETY: plain stack work. Compiling is protected, and so drops what it owns.
         self.protected(|lua| unsafe {
             ffi::lua_getfield(lua, ffi::LUA_REGISTRYINDEX, c"_LOADED".as_ptr());
-            ffi::lua_pushnil(lua);
-            ffi::lua_setfield(lua, -2, name.as_ptr());
-            ffi::lua_getglobal(lua, c"require".as_ptr());
-            ffi::lua_pushstring(lua, name.as_ptr());
-            ffi::lua_call(lua, 1, 0);
+            if compile(lua, &module.relative, &module.source) != ffi::LUA_OK {
+                ffi::lua_error(lua);
+            }
+            [&name, &file].into_iter().for_each(|text| _ = ffi::lua_pushstring(lua, text.as_ptr()));
+            ffi::lua_call(lua, 2, 1);
+            if ffi::lua_isnil(lua, 2) != 0
+                && ffi::lua_getfield(lua, 1, name.as_ptr()) == ffi::LUA_TNIL
+            {
+                ffi::lua_pushboolean(lua, 1);
+            }
+            ffi::lua_setfield(lua, 1, name.as_ptr());
         })
+    }
+
+    /// How many objects of each kind have been made, which gives the next ones their serials.
+    pub fn counts(&mut self) -> Result<&mut Counts, CartError> {
+        // SAFETY: the state is idle, and stays so while this is borrowed.
+        Ok(unsafe { &mut (*cw_hosting(self.state()?)).counts })
     }
 }

@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-use super::patch::Patched;
+use super::merge::Plan;
 use crate::machine::EditCount;
+use crate::text::printable;
 
 /// What a reload applied. `Display` gives a brief note, such as `2 functions, 1 value, 3 tiles`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Reloaded {
-    /// What could not be applied, a short sentence each.
+    /// What could not be applied, a short sentence each, which begins with a file and a line.
     pub notes: Vec<String>,
     changes: Vec<EditCount>,
 }
@@ -22,23 +23,13 @@ impl Reloaded {
         }
     }
 
-    pub(super) fn add(&mut self, Patched { summary, old_calls, .. }: &Patched) {
-        self.count(("function", summary.functions));
-        self.count(("value", summary.values));
-        let notes = [
-            (summary.boot_edited, "BOOT was edited: restart or replay to run it"),
-            (
-                summary.stale_closures > 0,
-                "closures made in play keep their old code: the new needs a local they lack",
-            ),
-            (*old_calls > 0, "a suspended coroutine finishes its call in the old code"),
-            (summary.not_copied > 0, "a coroutine that the top level starts needs a restart"),
-        ];
-        for (_, note) in notes.into_iter().filter(|(applies, _)| *applies) {
-            if !self.notes.iter().any(|known| known == note) {
-                self.notes.push(note.into());
-            }
-        }
+    pub(super) fn add(&mut self, plan: &Plan) {
+        [("function", plan.functions), ("value", plan.values), ("name", plan.names)]
+            .into_iter()
+            .for_each(|it| self.count(it));
+        self.notes.extend(plan.notes.iter().map(|note| printable(note)));
+        self.notes.sort();
+        self.notes.dedup();
     }
 }
 

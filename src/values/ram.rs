@@ -35,6 +35,8 @@ pub const FLAGS: usize = 0x14404;
 pub const FONT: usize = 0x14604;
 pub const KEY_MAP: usize = 0x14E04;
 pub const PCM: usize = 0x14E24;
+/// From here on RAM is the cart's to use.
+pub const FREE: usize = 0x14EA4;
 
 /// The palette map that changes no colour, as sixteen nibbles.
 pub const IDENTITY_MAP: u64 = 0xFEDC_BA98_7654_3210;

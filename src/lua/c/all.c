@@ -49,14 +49,15 @@
 #include "identity.c"
 #include "stop.c"
 
-/* Reloading needs Lua's private routines too, and so must be in this unit. */
-#include "../../reload/c/heap.c"
-#include "../../reload/c/resume.c"
-
 #include "numbers.h"
 #include "tables.h"
 #include "decode.c"
+#include "lineage.c"
 #include "general.c"
 #include "execute.c"
 
 #include "layout.c"
+
+/* Reloading needs Lua's private routines too, and so must be in this unit. */
+#include "../../reload/c/heap.c"
+#include "../../reload/c/resume.c"

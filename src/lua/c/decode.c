@@ -21,7 +21,8 @@
   X(NEGATE) X(NOT) X(LENGTH) X(CONCATENATE) THREE_WAYS(X, EQ) X(COMPARE_ANY) X(TEST) X(TEST_SET)  \
   X(JUMP) X(JUMP_BACK_OR_CLOSE) X(FOR_PREPARE) X(FOR_LOOP) X(ITERATE) X(ITERATE_LOOP)             \
   X(CALL) X(CALL_BUILTIN) X(CALL_FLOOR) X(CALL_ABS) X(CALL_SQRT) X(CALL_SIN) X(CALL_COS)          \
-  X(CALL_MIN) X(CALL_MAX) X(TAIL_CALL) X(RETURN) X(RETURN_ONE) X(CLOSURE) X(VARARG)
+  X(CALL_MIN) X(CALL_MAX) X(TAIL_CALL) X(RETURN) X(RETURN_ONE) X(CLOSURE) X(VARARG)               \
+  X(NOTED_TABLE) X(NOTED_FIELD_R) X(NOTED_FIELD_K) X(NOTED_GLOBAL_R) X(NOTED_GLOBAL_K) X(NOTED_UPVALUE)
 
 #define AS_ENUM(name) DO_##name,
 enum { KINDS(AS_ENUM) KIND_COUNT };
@@ -117,6 +118,8 @@ static int call_kind(const TValue *callee, int results) {
        : f == math_max ? DO_CALL_MAX : ttislcf(callee) ? DO_CALL_BUILTIN : DO_CALL;
 }
 
+static void take_notes(lua_State *L, Op *op);
+
 OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
   int pc = (int)(op - proto->ops);
   Instruction i = proto->code[pc];
@@ -175,5 +178,6 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
   }
   if (G(L)->hosting.top_locals && proto->linedefined == 0 && (code == OP_RETURN || code == OP_TAILCALL))
     keep_top_locals(L, proto, pc);
+  if (G(L)->hosting.on_made) take_notes(L, op);
   if (G(L)->hosting.on_first_run) G(L)->hosting.on_first_run(L, proto->serial, pc);
 }

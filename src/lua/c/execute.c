@@ -102,6 +102,16 @@ do_SET_ANY: GENERAL(any_instruction(L)); NEXT();
 do_NEW_TABLE: GENERAL(new_table(L)); NEXT();
 do_SET_LIST: ROUTINE(set_list(L)); GO(op + (op->c ? 1 : 2));
 
+/* The same stores in a state that can be reloaded, which notes what code shapes each table. */
+do_NOTED_TABLE: GENERAL(new_table(L)); note_table(L, hvalue(A), op); NEXT();
+do_NOTED_FIELD_R: note_field(L, A, op); goto do_SET_FIELD_R;
+do_NOTED_FIELD_K: note_field(L, A, op); goto do_SET_FIELD_K;
+do_NOTED_GLOBAL_R: note_global(L, closure->upvals[op->a]->v, op); goto do_SET_GLOBAL_R;
+do_NOTED_GLOBAL_K: note_global(L, closure->upvals[op->a]->v, op); goto do_SET_GLOBAL_K;
+do_NOTED_UPVALUE:
+  if (ttisnil(closure->upvals[op->b]->v)) note_variable(L, op, 1);
+  goto do_SET_UPVALUE;
+
 ARITHMETIC(ADD, INTEGER(intop(+, a, b)), FLOAT(a + b))
 ARITHMETIC(SUB, INTEGER(intop(-, a, b)), FLOAT(a - b))
 ARITHMETIC(MUL, INTEGER(intop(*, a, b)), FLOAT(a * b))

@@ -36,6 +36,12 @@ enum {
 };
 #define next_serial(L, kind) (++G(L)->hosting.counts[kind] * 8 + (kind))
 
+/* The high bits of a table's serial say which code made it (lineage.c), so a table is no larger. */
+#define LINEAGE_SHIFT 44
+#define table_serial(table) ((table)->serial & (((Serial)1 << LINEAGE_SHIFT) - 1))
+/* A cart's tables count up from 0. The host's own are further from any of them than this. */
+#define YOUNG_RANGE ((Serial)1 << 40)
+
 /* For `stock_execute`, in place of the opcode of the one instruction that it is to run. */
 #define EVERY_INSTRUCTION (-1)
 
@@ -47,6 +53,9 @@ typedef struct Hosting {
   void (*on_stop)(lua_State *L, int out_of_memory);
   void (*on_first_run)(lua_State *L, Serial proto, int pc);
   void (*on_load)(lua_State *L, struct Proto *chunk);
+  unsigned int (*on_made)(lua_State *L, unsigned int lineage, Serial proto, int pc, int is_first);
+  Serial young; /* the first serial of the tables made in this frame */
+  unsigned int variables; /* the lineage of the stores to globals and upvalues */
   int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */
   int use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
   Serial counts[SERIAL_KINDS];
@@ -69,3 +78,4 @@ static void cw_bury_key(Node *node);
 static TValue *cw_revive_key(lua_State *L, Table *table, Node *node, const TValue *key);
 static int cw_is_variable(CallInfo *ci, int n);
 static void cw_free_ops(lua_State *L, Proto *proto);
+static void keep_top_locals(lua_State *L, const Proto *proto, int pc);

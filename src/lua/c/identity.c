@@ -16,7 +16,7 @@ static Serial string_identity(const TString *string) {
 /* Tells a collectable value from all others, and outlives it. */
 static Serial cw_identity(const TValue *object) {
   switch (ttype(object)) {
-    case LUA_TTABLE: return hvalue(object)->serial;
+    case LUA_TTABLE: return table_serial(hvalue(object));
     case LUA_TLCL:
     case LUA_TCCL: return clvalue(object)->l.serial;
     case LUA_TTHREAD: return thvalue(object)->serial;

@@ -31,3 +31,14 @@ TValue *cw_stack(lua_State *thread, size_t *size, const TValue **body, int *star
   *body = *size >= 2 ? thread->stack + 1 : luaO_nilobject;
   return thread->stack;
 }
+
+/* Steps from `*call`, which starts as NULL, to a suspended coroutine's next call of a Lua function.
+   Gives that function's slot on the stack, or 0 after the last. */
+size_t cw_next_call(lua_State *thread, CallInfo **call, int *pc) {
+  if (thread->status != LUA_YIELD) return 0;
+  do *call = *call ? (*call)->previous : thread->ci;
+  while (*call && !isLua(*call));
+  if (*call == NULL) return 0;
+  *pc = currentpc(*call);
+  return (*call)->func - thread->stack;
+}

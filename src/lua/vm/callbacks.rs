@@ -25,6 +25,12 @@ pub const CALLBACK_NAMES: [&CStr; 7] =
     [c"BOOT", c"TIC", c"MENU", c"OVR", c"BDR", c"SCN", c"scanline"];
 
 impl Vm {
+    /// Runs the cart's top level and then `BOOT`, in a state that has just been opened.
+    pub fn set_up(&mut self) -> Result<(), CartError> {
+        self.run_top_level()?;
+        self.call(Callback::Boot, None, |_| ()).map(drop)
+    }
+
     /// Whether looking `callback` up could find a function, or run any code.
     #[inline]
     pub fn may_define(&self, callback: Callback) -> bool {

@@ -12,6 +12,7 @@ use mlua::ffi::{self, lua_State};
 use super::heap::Heap;
 use super::host::{Host, Job, Program};
 use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
+use super::lineage::{Lineage, Site};
 use super::{library, report, require};
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
@@ -85,6 +86,15 @@ impl Vm {
         result
     }
 
+    /// Notes that a frame begins: the tables made from here on are new ones.
+    pub fn begin_frame(&mut self) {
+        if let Some(lua) = NonNull::new(self.roots.lua) {
+            // SAFETY: the state is idle.
+            let hosting = unsafe { &mut *cw_hosting(lua.as_ptr()) };
+            hosting.young = hosting.counts[layout::SERIAL_TABLE] * 8 + 1;
+        }
+    }
+
     /// Runs the cart's top level, in a state that has just been opened.
     pub fn run_top_level(&mut self) -> Result<(), CartError> {
         let Program { cart, .. } = &self.host().program;
@@ -112,7 +122,7 @@ impl Vm {
     pub fn open(&mut self) -> Result<(), CartError> {
         let host = self.host_mut();
         host.machine.start_cart(&host.options);
-        host.program.modules.clear();
+        host.program = Program::new(&host.program.cart);
         host.inspection.forget();
         // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
         unsafe {
@@ -129,6 +139,7 @@ impl Vm {
                 on_stop: Some(report::on_stop),
                 on_first_run: Some(on_first_run),
                 on_load: self.host().on_load,
+                on_made: self.host().on_load.and(Some(on_made)),
                 ..*hosting
             };
             ffi::lua_pushcfunction(lua, report::on_error);
@@ -239,4 +250,16 @@ unsafe extern "C" fn on_first_run(lua: *mut lua_State, proto: Serial, pc: c_int)
     if let Some(coverage) = &mut unsafe { Host::of(lua) }.coverage {
         coverage.push(proto << 24 ^ pc as u64);
     }
+}
+
+unsafe extern "C" fn on_made(
+    lua: *mut lua_State,
+    lineage: Lineage,
+    function: Serial,
+    pc: c_int,
+    is_first: c_int,
+) -> Lineage {
+    let site = Site { function, pc: pc as usize, is_first: is_first != 0 };
+    // SAFETY: no Lua code runs here.
+    unsafe { Host::of(lua) }.lineages.with(lineage, site)
 }

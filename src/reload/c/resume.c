@@ -1,13 +1,12 @@
-/* Moving a suspended call to the new body of its function, where that is sound: the new body has a
-   call that plainly stands for the one in progress, with the same variables in the same registers. */
+/* Suspended coroutines in a reload. merge/resume.rs chooses where a call goes on in the new body of its
+   function. Nothing here trusts that choice: a call moves only if the VM is sure to stay whole. */
 
-static int active_locals(const Proto *proto, int pc) {
-  int count = 0;
-  while (luaF_getlocalname(proto, count + 1, pc)) count++;
-  return count;
-}
-
-static int same_name(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
+/* Mirrored in patch.rs. */
+typedef struct Move {
+  size_t slot; /* where the function lies on the stack */
+  int pc, locals, is_done;
+  const unsigned char *sources; /* for each local at `pc`, the register that holds it now */
+} Move;
 
 /* Whether two bodies differ only in which constants and upvalues they use. */
 static int same_shape(const Proto *a, const Proto *b) {
@@ -25,34 +24,6 @@ static int same_shape(const Proto *a, const Proto *b) {
     if (!c_is_free && GETARG_C(i) != GETARG_C(j)) return 0;
   }
   return 1;
-}
-
-/* Whether both instructions call the same thing among the same locals, with nothing else held. */
-static int same_call(Proto *a, int a_pc, Proto *b, int b_pc) {
-  Instruction i = a->code[a_pc], j = b->code[b_pc];
-  const char *a_name = NULL, *b_name = NULL;
-  int n, count = GETARG_A(i);
-  if (GET_OPCODE(i) != OP_CALL || GET_OPCODE(j) != OP_CALL) return 0;
-  if (GETARG_A(j) != count || GETARG_C(j) != GETARG_C(i)) return 0;
-  if (active_locals(a, a_pc) != count || active_locals(b, b_pc) != count) return 0;
-  for (n = 1; n <= count; n++)
-    if (!same_name(luaF_getlocalname(a, n, a_pc), luaF_getlocalname(b, n, b_pc))) return 0;
-  if (!getobjname(a, a_pc, count, &a_name) || !getobjname(b, b_pc, count, &b_name)) return 0;
-  return same_name(a_name, b_name);
-}
-
-/* The instruction of `to` that stands for `pc` of `from`, or -1. */
-static int matching_pc(Proto *from, int pc, Proto *to) {
-  int at, place = 0, before = 0, after = 0, found = -1;
-  if (from->numparams != to->numparams || from->is_vararg != to->is_vararg) return -1;
-  if (same_shape(from, to)) return pc;
-  for (at = 0; at < from->sizecode; at++) {
-    if (at == pc) place = before;
-    before += same_call(from, pc, from, at);
-  }
-  for (at = 0; at < to->sizecode; at++)
-    if (same_call(from, pc, to, at) && after++ == place) found = at;
-  return before == after ? found : -1;
 }
 
 /* The local that register `reg` holds at `pc`, or NULL. */
@@ -83,44 +54,129 @@ static int closes(const Proto *proto, int reg, int pc) {
   return 0;
 }
 
-/* Whether a frame can go on at `pc` of `to` without harm, however that place was chosen. A closure
-   made earlier points straight at the register of each variable that it has captured, until the
-   frame closes that variable. If `to` never did, the closure would write into whatever came next. */
-static int is_sound(const lua_State *thread, const CallInfo *ci, const Proto *to, int pc) {
+static int count_locals(const Proto *proto, int pc) {
+  int count = 0;
+  while (local_in(proto, count, pc)) count++;
+  return count;
+}
+
+/* Whether the code after `move` finds in the registers what it takes for granted. Either the bodies have
+   one shape, or both wait in a call that wants as many results, with nothing held but locals. The
+   counters of loops are trusted, so they must be of the same kind and stay where they are. */
+static int registers_fit(const Proto *from, int pc, const Proto *to, const Move *move) {
+  Instruction i = from->code[pc], j;
+  int n, count = move->locals;
+  if (from->numparams != to->numparams || from->is_vararg != to->is_vararg) return 0;
+  if (move->pc >= to->sizecode || count_locals(from, pc) != count || count_locals(to, move->pc) != count) return 0;
+  for (n = 0; n < count; n++) {
+    const char *was, *is = getstr(local_in(to, n, move->pc)->varname);
+    if (move->sources[n] >= count) return 0;
+    was = getstr(local_in(from, move->sources[n], pc)->varname);
+    if ((*was == '(' || *is == '(') && (move->sources[n] != n || strcmp(was, is) != 0)) return 0;
+  }
+  if (pc == move->pc && same_shape(from, to)) return 1;
+  j = to->code[move->pc];
+  return GET_OPCODE(i) == OP_CALL && GET_OPCODE(j) == OP_CALL && GETARG_C(i) == GETARG_C(j) &&
+         GETARG_A(i) == count && GETARG_A(j) == count;
+}
+
+/* A closure made earlier points straight at the register of each variable that it has captured, until
+   the frame closes that variable. If the new body never did, or kept the variable elsewhere, the closure
+   would write into whatever came to lie there. */
+static int cells_fit(const lua_State *thread, const CallInfo *ci, const Proto *to, const Move *move) {
   const UpVal *cell;
   for (cell = thread->openupval; cell != NULL; cell = cell->u.open.next) {
-    int is_this_frames = cell->v >= ci->u.l.base && cell->v < ci->next->func;
-    if (is_this_frames && !closes(to, (int)(cell->v - ci->u.l.base), pc)) return 0;
+    int reg = (int)(cell->v - ci->u.l.base);
+    if (cell->v < ci->u.l.base || cell->v >= ci->next->func) continue;
+    if (reg >= move->locals || move->sources[reg] != reg || !closes(to, reg, move->pc)) return 0;
   }
   return 1;
 }
 
-/* Points a coroutine's slots at the successors of their closures. Returns how many of its calls go
-   on in an old body. */
-int cw_update_stack(lua_State *thread, LClosure *(*successor)(LClosure *, void *), void *data) {
+static int move_call(lua_State *thread, CallInfo *ci, const Proto *to, const Move *move) {
+  ptrdiff_t top = ci->u.l.base - thread->stack + to->maxstacksize;
+  TValue locals[256];
+  int n;
+  if (top >= LUAI_MAXSTACK / 2 || !registers_fit(ci_func(ci)->p, currentpc(ci), to, move)) return 0;
+  if (!cells_fit(thread, ci, to, move)) return 0;
+  if (top + EXTRA_STACK >= thread->stacksize) luaD_reallocstack(thread, top + 2 * EXTRA_STACK);
+  for (n = 0; n < move->locals; n++) locals[n] = ci->u.l.base[move->sources[n]];
+  for (n = 0; n < move->locals; n++) ci->u.l.base[n] = locals[n];
+  ci->top = thread->stack + top;
+  ci->u.l.savedpc = to->code + move->pc + 1;
+  return 1;
+}
+
+/* Points a coroutine's slots at the successors of their closures. A closure that is being called is
+   replaced only by one of the `moves`, which come from the top of the stack down. */
+void cw_update_stack(lua_State *thread, LClosure *(*successor)(LClosure *, void *), void *data,
+                     Move *moves, size_t count) {
   CallInfo *ci = thread->ci;
-  ptrdiff_t at;
-  int left_behind = 0;
+  Move *end = moves + count;
+  size_t at;
   for (at = thread->top - thread->stack - 1; at > 0; at--) {
-    LClosure *old, *new;
-    int pc;
+    LClosure *new;
     while (ci->func > thread->stack + at) ci = ci->previous;
+    while (moves < end && moves->slot > at) moves++;
     if (!ttisLclosure(thread->stack + at)) continue;
-    old = clLvalue(thread->stack + at);
-    if ((new = successor(old, data)) == NULL) continue;
+    if ((new = successor(clLvalue(thread->stack + at), data)) == NULL) continue;
     if (ci->func == thread->stack + at && isLua(ci)) {
-      ptrdiff_t top = ci->u.l.base - thread->stack + new->p->maxstacksize;
-      if (thread->status != LUA_YIELD) continue; /* it died of an error */
-      pc = top < LUAI_MAXSTACK / 2 ? matching_pc(old->p, currentpc(ci), new->p) : -1;
-      if (pc < 0 || !is_sound(thread, ci, new->p, pc)) {
-        left_behind++;
-        continue;
-      }
-      if (top + EXTRA_STACK >= thread->stacksize) luaD_reallocstack(thread, top + 2 * EXTRA_STACK);
-      ci->top = thread->stack + top;
-      ci->u.l.savedpc = new->p->code + pc + 1;
+      if (moves == end || moves->slot != at || !move_call(thread, ci, new->p, moves)) continue;
+      moves->is_done = 1;
     }
     setclLvalue(thread, thread->stack + at, new);
   }
-  return left_behind;
+}
+
+/* Stands in for `next` in a loop whose table is edited. Its upvalues are the keys that were still to
+   come, and how many of them it has given. */
+static int next_of_listed(lua_State *L) {
+  lua_Integer given = lua_tointeger(L, lua_upvalueindex(2));
+  luaL_checktype(L, 1, LUA_TTABLE);
+  while (lua_rawgeti(L, lua_upvalueindex(1), ++given) != LUA_TNIL) {
+    lua_pushvalue(L, -1);
+    if (lua_rawget(L, 1) != LUA_TNIL) {
+      lua_pushinteger(L, given);
+      lua_replace(L, lua_upvalueindex(2));
+      return 2;
+    }
+    lua_pop(L, 2);
+  }
+  return 0;
+}
+
+/* `loop` is the three hidden locals of a `pairs` loop. Stack slot 1 of `L` has the keys' new names. */
+static void list_remaining_keys(lua_State *L, StkId loop) {
+  lua_Integer count = 0;
+  lua_newtable(L);
+  setobj2s(L, L->top, loop + 1);
+  setobj2s(L, L->top + 1, loop + 2);
+  L->top += 2;
+  while (lua_next(L, 3)) {
+    lua_pushvalue(L, 4);
+    if (lua_rawget(L, 1) == LUA_TNIL) lua_copy(L, 4, -1);
+    lua_rawseti(L, 2, ++count);
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+  lua_pushinteger(L, 0);
+  lua_pushcclosure(L, next_of_listed, 2);
+  setobjs2s(L, loop, L->top - 1);
+  lua_pop(L, 1);
+}
+
+/* `next` loses its place in a table that gains a key. So each suspended loop over a table that
+   `is_edited` goes on through a list instead. This comes before the edit, with one table on the stack. */
+void cw_steady_loops(lua_State *L, lua_State *thread, int (*is_edited)(Table *, void *), void *data) {
+  CallInfo *ci = NULL;
+  int pc, reg;
+  while (cw_next_call(thread, &ci, &pc)) {
+    const LocVar *local;
+    for (reg = 0; (local = local_in(ci_func(ci)->p, reg, pc)) != NULL; reg++) {
+      StkId loop = ci->u.l.base + reg;
+      if (strcmp(getstr(local->varname), "(for generator)") != 0) continue;
+      if (ttislcf(loop) && fvalue(loop) == luaB_next && ttistable(loop + 1) && is_edited(hvalue(loop + 1), data))
+        list_remaining_keys(L, loop);
+    }
+  }
 }

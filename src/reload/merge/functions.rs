@@ -3,13 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{Make, Planner};
-use crate::lua::graph::{Home, Id, Kind, Text, Value, cell_named};
+use crate::lua::graph::{Home, Id, Text, cell_named};
 use crate::reload::code::Function;
 
 impl Planner<'_> {
     pub fn replace_closures(&mut self) {
         let (old, new, live) = (self.old, self.new, self.live);
-        let top_cells: FxHashMap<&Home, Id> = new.graph.top_cells().into_iter().collect();
         let twins: FxHashMap<Id, _> = new
             .graph
             .closures()
@@ -22,6 +21,7 @@ impl Planner<'_> {
             let Some((&function, body)) =
                 successor.and_then(|id| new.code.functions.get_key_value(id))
             else {
+                self.note_if_in_doubt(was);
                 continue;
             };
             if function == was {
@@ -38,11 +38,14 @@ impl Planner<'_> {
                         own.or_else(|| self.bring_object(*cell))
                     })
                     .collect(),
-                None => self.cells_made_in_play(body, own_cells, &top_cells),
+                None => self.cells_made_in_play(body, own_cells),
             };
             match cells {
                 Some(cells) => _ = self.make(Make::Closure { function, cells, replaces: Some(id) }),
-                None => self.plan.summary.stale_closures += 1,
+                None => self.plan.notes.push(format!(
+                    "{}: closures made in play keep their old code, as this uses a local that they lack",
+                    new.code.position(function, 0)
+                )),
             }
         }
 
@@ -52,36 +55,49 @@ impl Planner<'_> {
         let edited_or_deleted = old.code.functions.iter().filter(|(id, function)| {
             let successor =
                 self.pairing.functions.get(id).and_then(|id| new.code.functions.get(id));
-            !roots.contains(id) && successor.is_none_or(|successor| successor.body != function.body)
+            !roots.contains(id) && successor.is_none_or(|successor| successor.hash != function.hash)
         });
         let added =
             new.code.functions.keys().filter(|id| !roots.contains(id) && !successors.contains(id));
-        self.plan.summary.functions = edited_or_deleted.count() + added.count();
+        self.plan.functions = edited_or_deleted.count() + added.count();
+    }
 
-        let boot = Value::text("BOOT");
-        self.plan.summary.boot_edited =
-            match [&old.graph, &new.graph].map(|graph| graph.kind(graph.global(&boot))) {
-                [
-                    Some(Kind::Closure { function: was, .. }),
-                    Some(Kind::Closure { function: is, .. }),
-                ] => !old.code.behaves_like(*was, &new.code, *is),
-                [was, is] => was.is_some() != is.is_some(),
-            };
+    /// An anonymous function without a successor was deleted, unless its maker has gained another, in which
+    /// case it may have been rewritten.
+    fn note_if_in_doubt(&mut self, was: u64) {
+        let (old, new, successors) = (&self.old.code, &self.new.code, &self.pairing.functions);
+        let Some(maker) =
+            old.functions.get(&was).filter(|it| it.name.is_empty()).and_then(|it| it.maker)
+        else {
+            return;
+        };
+        let Some(new_maker) = successors.get(&maker) else { return };
+        let kept: FxHashSet<_> =
+            old.functions[&maker].children.iter().filter_map(|it| successors.get(it)).collect();
+        let added = new.functions[new_maker]
+            .children
+            .iter()
+            .find(|it| !kept.contains(it) && new.name(**it).is_none());
+        self.plan.notes.extend(added.map(|added| {
+            format!(
+                "{}: this function may be new, so closures made in play keep their old code",
+                new.position(*added, 0)
+            )
+        }));
     }
 
     /// The variables for a closure that no top level made: its own, and those of the top level. `None`
     /// if the new body wants a local of a call that has long returned.
-    fn cells_made_in_play(
+    pub fn cells_made_in_play(
         &mut self,
-        body: &Function,
+        function: &Function,
         own: &[(Text, Id)],
-        top_cells: &FxHashMap<&Home, Id>,
     ) -> Option<Vec<Id>> {
-        let chunk = &self.new.code.chunks[body.chunk].name;
-        let sources = body.upvalues.iter().map(|(name, is_top_level)| {
+        let chunk = &self.new.code.chunks[function.chunk].name;
+        let sources = function.body.upvalues.iter().map(|(name, is_top_level)| {
             let kept = cell_named(own, name)
                 .filter(|cell| self.live.home(*cell).is_some() == *is_top_level);
-            let shared = top_cells
+            let shared = self.top_cells[1]
                 .get(&Home { chunk: chunk.clone(), name: name.clone() })
                 .filter(|_| *is_top_level);
             kept.map(Ok).or(shared.map(|cell| Err(*cell)))

@@ -4,13 +4,14 @@
 //! have several, as when `level = first` is edited to `level = second`; the surest pairs win.
 
 use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::Version;
-use super::splice::Splice;
 use crate::lua::graph::{Graph, Id, Kind, Table, Value, same_places};
-use crate::reload::code::{Code, Unmatched, add_successor, successors};
+use crate::reload::align::{Unmatched, align};
+use crate::reload::code::{Code, add_successor};
 
 /// Bounds the search, which a shifted cyclic structure would make quadratic.
 const MOST_CANDIDATES: u8 = 4;
@@ -26,8 +27,12 @@ pub struct Pairing {
 
 impl Pairing {
     /// `certain` are pairs that need no search, beside the roots.
-    pub fn new(old: &Version, new: &Version, certain: &[(Id, Id)]) -> Self {
-        let functions = successors(&old.code, &new.code);
+    pub fn new(
+        old: &Version,
+        new: &Version,
+        functions: FxHashMap<u64, u64>,
+        certain: &[(Id, Id)],
+    ) -> Self {
         let mut search = Search {
             old: &old.graph,
             new: &new.graph,
@@ -140,11 +145,7 @@ impl Search<'_> {
             .retain(|(home, id)| self.pairing.new_of[*id].is_none() && !repeated.contains(home));
         new_cells
             .retain(|(home, id)| self.pairing.old_of[*id].is_none() && !repeated.contains(home));
-        let mut cells = Unmatched {
-            old: old_cells.iter().collect(),
-            new: new_cells.iter().collect(),
-            matched: Vec::new(),
-        };
+        let mut cells = Unmatched::new(&old_cells, &new_cells);
         cells.match_by(|(home, _)| Some(home), |(home, _)| Some(home));
         cells.match_by(|(home, _)| Some(&home.name), |(home, _)| Some(&home.name));
         for ((_, was), (_, is)) in cells.matched {
@@ -169,8 +170,7 @@ impl Search<'_> {
         };
         let (old, new) =
             (lone(self.old, &self.pairing.new_of), lone(self.new, &self.pairing.old_of));
-        let mut closures =
-            Unmatched { old: old.iter().collect(), new: new.iter().collect(), matched: Vec::new() };
+        let mut closures = Unmatched::new(&old, &new);
         closures.match_by(
             |(_, function)| self.pairing.functions.get(function),
             |(_, function)| Some(function),
@@ -203,7 +203,7 @@ impl Search<'_> {
         while let Some(&(was, is)) = self.candidates.get(explored) {
             explored += 1;
             let (was, is) = (&old.objects[was].kind, &new.objects[is].kind);
-            let is_aligned = matches!((was, is), (Kind::Table(was), Kind::Table(is)) if self.offer_shifted_items(was, is));
+            let is_aligned = matches!((was, is), (Kind::Table(was), Kind::Table(is)) if self.offer_items(was, is));
             for (key, was, is) in same_places(was, is) {
                 if !(is_aligned && matches!(key, Some(Value::Integer(_)))) {
                     self.offer(&was, &is);
@@ -255,16 +255,72 @@ impl Search<'_> {
         }
     }
 
-    /// Offers the items of a list that grew or shrank. Returns whether it is such a list.
-    fn offer_shifted_items(&mut self, was: &Table, is: &Table) -> bool {
-        let Some(splice) = Splice::between(was, is, |a, b| self.likeness(a, b) == 100) else {
-            return false;
+    /// Offers the items of a list, lined up by what they hold. Returns whether both tables are lists.
+    fn offer_items(&mut self, was: &Table, is: &Table) -> bool {
+        let (are_lists, was, is) = (was.is_list() && is.is_list(), was.sequence(), is.sequence());
+        if !are_lists || was.iter().all(|(_, item)| item.id().is_none()) {
+            return are_lists;
+        }
+        let signatures = |side: usize, items: &[(Value, Value)]| -> Vec<u64> {
+            let signature = |(_, item): &(Value, Value)| {
+                let mut hasher = FxHasher::default();
+                self.hash_contents(side, item, &mut 64, &mut hasher);
+                hasher.finish()
+            };
+            items.iter().map(signature).collect()
         };
-        let (was, is) = (was.sequence(), is.sequence());
-        for (old, new) in splice.kept(was.len()) {
-            self.offer(&was[old].1, &is[new].1);
+        let likeness = |old: usize, new: usize| self.item_likeness(&was[old].1, &is[new].1);
+        for (old, new) in
+            align(&signatures(0, was), &signatures(1, is), likeness).into_iter().enumerate()
+        {
+            new.inspect(|&new| self.offer(&was[old].1, &is[new].1));
         }
         true
+    }
+
+    /// Hashes what a value of the old (0) or the new (1) side holds. `allowance` bounds how many entries of
+    /// inner tables are looked at, since those may lead to the whole heap.
+    fn hash_contents(
+        &self,
+        side: usize,
+        value: &Value,
+        allowance: &mut usize,
+        hasher: &mut FxHasher,
+    ) {
+        match [self.old, self.new][side].kind(value) {
+            None => value.hash(hasher),
+            Some(Kind::Closure { function, .. }) if side == 0 => {
+                self.pairing.functions.get(function).hash(hasher)
+            }
+            Some(Kind::Closure { function, .. }) => Some(function).hash(hasher),
+            Some(Kind::Table(table)) => {
+                for (key, inner) in table.entries.iter().filter(|(key, _)| key.id().is_none()) {
+                    key.hash(hasher);
+                    // A table that others hold too is not a part of this item.
+                    let is_part = |id: Id| self.holders[side][id] == 1 && *allowance > 0;
+                    if inner.id().is_none_or(is_part) {
+                        *allowance -= usize::from(inner.id().is_some());
+                        self.hash_contents(side, inner, allowance, hasher);
+                    }
+                }
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// As [`likeness`](Self::likeness), but words tell more of what an item is than numbers do: two items
+    /// that share none of theirs are different things, such as a bat and an elf with the same `hp`.
+    fn item_likeness(&self, old: &Value, new: &Value) -> usize {
+        let Some((was, is)) = self.old.table(old).zip(self.new.table(new)) else { return 0 };
+        let words = was
+            .entries
+            .iter()
+            .filter(|(key, value)| key.id().is_none() && matches!(value, Value::Text(_)));
+        let shared = words.clone().filter(|(key, value)| is.get(key) == value).count();
+        let likeness = self.likeness(old, new);
+        (100 * shared)
+            .checked_div(words.count())
+            .map_or(likeness, |of_words| (2 * of_words + likeness) / 3)
     }
 
     /// How alike an old and a new value look, in percent, going one level deep.

@@ -1,10 +1,13 @@
 //! The list of changes to the live heap, and bringing objects of the new top level into it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Version;
+use super::identity::Identities;
 use super::pairing::Pairing;
-use crate::lua::graph::{Graph, Id, Kind, Value};
+use crate::lua::graph::{Graph, Home, Id, Kind, Value};
+use crate::lua::lineage::{Lineage, Site};
+use crate::reload::renames::Renames;
 
 /// In a plan, ids are those of the live graph, and go on from there for the objects that it makes.
 #[derive(Default)]
@@ -15,11 +18,40 @@ pub struct Plan {
     pub dormant: Vec<Id>,
     /// By id in the new version: what stands for it in the live heap.
     pub live_of: Vec<Option<Id>>,
-    pub summary: Summary,
+    /// In the order of their coroutines, and within one from the top of its stack down.
+    pub moves: Vec<Move>,
+    /// The live tables that gain a key.
+    pub growing: FxHashSet<Id>,
+    /// A table, a key of it, and that key's new name.
+    pub renamed_keys: Vec<(Id, Value, Value)>,
+    pub successions: Successions,
+    /// For the author: how many things have changed, and what could not be applied.
+    pub functions: usize,
+    pub values: usize,
+    pub names: usize,
+    pub notes: Vec<String>,
+}
+
+/// For each site of an earlier version that some live lineage has, the site that stands for it now.
+pub type Successions = FxHashMap<Site, Site>;
+
+/// A suspended call that goes on in the new body of its function.
+pub struct Move {
+    pub coroutine: Id,
+    pub slot: usize,
+    pub pc: usize,
+    /// For each local at `pc`, the register that holds it now.
+    pub sources: Vec<u8>,
+    /// What to say if the VM refuses.
+    pub note: String,
 }
 
 pub enum Make {
-    Table,
+    /// Its lineage is this one, with the site added.
+    Table {
+        lineage: Lineage,
+        site: Option<Site>,
+    },
     Cell {
         is_top_level: bool,
     },
@@ -44,25 +76,19 @@ pub enum Write {
     Body { coroutine: Id, value: Value },
 }
 
-/// What to tell the author.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Summary {
-    pub functions: usize,
-    pub values: usize,
-    pub boot_edited: bool,
-    /// Closures made in play whose new body needs a variable that they do not have.
-    pub stale_closures: usize,
-    /// Started coroutines and iterators of the new top level, which cannot be copied.
-    pub not_copied: usize,
-}
-
 pub(super) struct Planner<'a> {
     pub old: &'a Version,
     pub new: &'a Version,
     pub live: &'a Graph,
     pub pairing: Pairing,
     /// By id in the old version.
-    pub live_of_old: &'a [Option<Id>],
+    pub live_of_old: Vec<Option<Id>>,
+    pub stand_ins: FxHashSet<Id>,
+    pub renames: &'a Renames,
+    /// The top-level locals of the old, the new and the live heap.
+    pub top_cells: [FxHashMap<&'a Home, Id>; 3],
+    /// The fields that the plan already writes.
+    pub written: FxHashSet<(Id, Value)>,
     pub plan: Plan,
     /// The names of the functions that stand for no old one.
     pub added_names: FxHashSet<&'a [u8]>,
@@ -70,33 +96,60 @@ pub(super) struct Planner<'a> {
     unfilled: Vec<(Id, Id)>,
 }
 
-/// `certain` pairs ids of `old` with ids of `new`; `live_of_old` is by id of `old`.
-pub fn plan(
-    old: &Version,
-    new: &Version,
-    live: &Graph,
-    live_of_old: &[Option<Id>],
-    certain: &[(Id, Id)],
-) -> Plan {
-    let pairing = Pairing::new(old, new, certain);
-    let live_of = pairing.old_of.iter().map(|was| live_of_old[(*was)?]).collect();
-    let plan = Plan { live_of, ..Plan::default() };
-    let successors: FxHashSet<_> = pairing.functions.values().collect();
-    let added = new.code.functions.keys().filter(|id| !successors.contains(id));
-    let added_names = added.filter_map(|id| new.code.name(*id)).collect();
-    let mut planner =
-        Planner { old, new, live, pairing, live_of_old, plan, added_names, unfilled: Vec::new() };
-    planner.carry_globals_to_locals();
-    planner.merge_values();
-    planner.replace_closures();
-    while let Some((from, made)) = planner.unfilled.pop() {
-        planner.fill(from, made);
+impl<'a> Planner<'a> {
+    pub fn new(
+        [old, new]: [&'a Version; 2],
+        live: &'a Graph,
+        pairing: Pairing,
+        Identities { live_of: live_of_old, stand_ins, .. }: Identities,
+        renames: &'a Renames,
+    ) -> Self {
+        let live_of = pairing.old_of.iter().map(|was| live_of_old[(*was)?]).collect();
+        let successors: FxHashSet<_> = pairing.functions.values().collect();
+        let added = new.code.functions.keys().filter(|id| !successors.contains(id));
+        Self {
+            added_names: added.filter_map(|id| new.code.name(*id)).collect(),
+            plan: Plan { live_of, names: renames.count(), ..Plan::default() },
+            top_cells: [&old.graph, &new.graph, live]
+                .map(|graph| graph.top_cells().into_iter().collect()),
+            written: FxHashSet::default(),
+            unfilled: Vec::new(),
+            old,
+            new,
+            live,
+            pairing,
+            live_of_old,
+            stand_ins,
+            renames,
+        }
     }
-    planner.keep_dormant_cells();
-    planner.plan
-}
 
-impl Planner<'_> {
+    /// Moves each value from its old key to its new one. `live` has the new keys already.
+    pub fn rename_keys(&mut self, renamed: Vec<(Id, Value, Value)>) {
+        for (table, old, new) in &renamed {
+            let value = self
+                .live
+                .table(&Value::Object(*table))
+                .map_or(Value::Nil, |it| it.get(new).clone());
+            self.plan.writes.push(Write::Field {
+                table: *table,
+                key: old.clone(),
+                value: Value::Nil,
+            });
+            self.plan.writes.push(Write::Field { table: *table, key: new.clone(), value });
+            self.plan.growing.insert(*table);
+        }
+        self.plan.renamed_keys = renamed;
+    }
+
+    pub fn finish(mut self) -> Plan {
+        while let Some((from, made)) = self.unfilled.pop() {
+            self.fill(from, made);
+        }
+        self.keep_dormant_cells();
+        self.plan
+    }
+
     pub fn make(&mut self, make: Make) -> Id {
         self.plan.makes.push(make);
         self.live.objects.len() + self.plan.makes.len() - 1
@@ -115,7 +168,7 @@ impl Planner<'_> {
         }
         let new = self.new;
         let make = match &new.graph.objects[id].kind {
-            Kind::Table(_) => Some(Make::Table),
+            Kind::Table(table) => Some(Make::Table { lineage: table.lineage, site: None }),
             Kind::Cell { home, .. } => Some(Make::Cell { is_top_level: home.is_some() }),
             Kind::Closure { function, cells } if new.code.functions.contains_key(function) => {
                 let cells = cells.iter().filter_map(|(_, cell)| self.bring_object(*cell)).collect();
@@ -129,11 +182,32 @@ impl Planner<'_> {
             Kind::Coroutine { started: false, .. } => Some(Make::Coroutine),
             _ => None,
         };
-        self.plan.summary.not_copied += usize::from(make.is_none());
+        if make.is_none() {
+            self.note_not_copied(id);
+        }
         let made = self.make(make?);
         self.plan.live_of[id] = Some(made);
         self.unfilled.push((id, made));
         Some(made)
+    }
+
+    /// Only a coroutine that has started, or what wraps one, cannot be copied.
+    fn note_not_copied(&mut self, id: Id) {
+        let (graph, code) = (&self.new.graph, &self.new.code);
+        let coroutine = match &graph.objects[id].kind {
+            Kind::Native { upvalues, .. } => upvalues.first().and_then(|first| graph.kind(first)),
+            other => Some(other),
+        };
+        let body = match coroutine {
+            Some(Kind::Coroutine { body, .. }) => {
+                graph.function(body).filter(|it| code.functions.contains_key(it))
+            }
+            _ => None,
+        };
+        let place =
+            body.or(code.chunks.first().map(|chunk| chunk.root)).map(|it| code.position(it, 0));
+        let note = "a coroutine or iterator that the set-up has already started cannot be brought into the game";
+        self.plan.notes.push(format!("{}: {note}", place.unwrap_or_default()));
     }
 
     /// C functions trust their upvalues, so one is copied whole or not at all.
@@ -156,6 +230,8 @@ impl Planner<'_> {
                 let value = self.bring(&table.metatable);
                 self.plan.writes.push(Write::Metatable { table: made, value });
             }
+            // It may have been given its first value already.
+            Kind::Cell { value: Value::Nil, .. } => {}
             Kind::Cell { value, .. } => {
                 let value = self.bring(value);
                 self.plan.writes.push(Write::Cell { cell: made, value });
@@ -176,6 +252,11 @@ impl Planner<'_> {
 
     pub fn set_field(&mut self, table: Id, key: Value, value: Value) {
         if key != Value::Nil {
+            if let Some(Kind::Table(live)) = self.live.objects.get(table).map(|object| &object.kind)
+            {
+                self.plan.growing.extend((*live.get(&key) == Value::Nil).then_some(table));
+                self.written.insert((table, key.clone()));
+            }
             self.plan.writes.push(Write::Field { table, key, value });
         }
     }

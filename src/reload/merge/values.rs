@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::plan::{Planner, Write};
-use super::splice::Splice;
 use crate::lua::graph::{Id, Kind, Table, Value};
 
 impl Planner<'_> {
@@ -18,7 +17,9 @@ impl Planner<'_> {
                     self.merge_table(was, is, now, target)
                 }
                 (Kind::Cell { value: was, .. }, Kind::Cell { value: is, .. }, _) => {
-                    if let Some(value) = self.if_edited(was, is) {
+                    if self.takes_edit(target, was, live.contents(target))
+                        && let Some(value) = self.if_edited(was, is)
+                    {
                         self.plan.writes.push(Write::Cell { cell: target, value });
                     }
                 }
@@ -27,13 +28,18 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether an edit of the value `was` reaches a place of the live `holder`, which has `now` there.
+    pub fn takes_edit(&self, holder: Id, was: &Value, now: &Value) -> bool {
+        !self.stand_ins.contains(&holder) || self.live_value(was).as_ref() == Some(now)
+    }
+
     pub fn if_edited(&mut self, was: &Value, is: &Value) -> Option<Value> {
         if self.pairing.is_unchanged(was, is) {
             return None;
         }
         // Functions are counted by their bodies.
         let is_function = matches!(self.new.graph.kind(is), Some(Kind::Closure { .. }));
-        self.plan.summary.values += usize::from(
+        self.plan.values += usize::from(
             !is_function || is.id().is_some_and(|id| self.pairing.old_of[id].is_some()),
         );
         Some(self.bring(is))
@@ -45,30 +51,30 @@ impl Planner<'_> {
     }
 
     fn merge_table(&mut self, was: &Table, is: &Table, now: &Table, table: Id) {
-        let splice = Splice::between(was, is, |a, b| self.pairing.is_unchanged(a, b))
-            .filter(|_| now.is_list());
-        let is_spliced = |key: &Value| splice.is_some() && matches!(key, Value::Integer(_));
+        let are_lists = [was, is, now].iter().all(|table| table.is_list());
+        let is_listed = |key: &Value| are_lists && matches!(key, Value::Integer(_));
         let translate = |key: &Value, ids: &[Option<Id>]| {
             key.id().map_or(Some(key.clone()), |id| ids[id].map(Value::Object))
         };
 
-        for (key, value) in was.entries.iter().filter(|(key, _)| !is_spliced(key)) {
+        for (key, value) in was.entries.iter().filter(|(key, _)| !is_listed(key)) {
             let is_deleted =
                 translate(key, &self.pairing.new_of).is_none_or(|key| *is.get(&key) == Value::Nil);
             if is_deleted
                 && let Some(key) =
                     self.live_value(key).filter(|key| self.goes(key, value, now.get(key)))
             {
-                self.plan.summary.values += usize::from(!self.is_function(value));
+                self.plan.values += usize::from(!self.is_function(value));
                 self.set_field(table, key, Value::Nil);
             }
         }
         let is_globals = self.live.globals().id() == Some(table);
         let carried = if is_globals { self.former_locals() } else { BTreeMap::new() };
-        for (key, value) in is.entries.iter().filter(|(key, _)| !is_spliced(key)) {
+        for (key, value) in is.entries.iter().filter(|(key, _)| !is_listed(key)) {
             let before =
                 translate(key, &self.pairing.old_of).map_or(&Value::Nil, |key| was.get(&key));
             if !carried.contains_key(key)
+                && (key.id().is_some() || self.takes_edit(table, before, now.get(key)))
                 && let Some(value) = self.if_edited(before, value)
             {
                 let key = self.bring(key);
@@ -78,10 +84,12 @@ impl Planner<'_> {
         for (name, value) in carried {
             self.set_field(table, name, value);
         }
-        if let Some(splice) = &splice {
-            self.merge_list([was, is, now].map(Table::sequence), splice, table);
+        if are_lists {
+            self.merge_list([was, is, now].map(Table::sequence), table);
         }
-        if let Some(value) = self.if_edited(&was.metatable, &is.metatable) {
+        if self.takes_edit(table, &was.metatable, &now.metatable)
+            && let Some(value) = self.if_edited(&was.metatable, &is.metatable)
+        {
             self.plan.writes.push(Write::Metatable { table, value });
         }
     }

@@ -149,6 +149,14 @@ impl Console {
         self.vm.host().machine.latch.digest()
     }
 
+    /// A checksum of the last frame's picture, sound and saved data.
+    pub(crate) fn frame_digest(&self) -> u32 {
+        let mut crc = crc32fast::Hasher::new_with_initial(self.sound_digest());
+        crc.update(self.picture().pixels().as_flattened());
+        crc.update(&self.finished.saved);
+        crc.finalize()
+    }
+
     /// The traces and warnings since the last call, those of a failed frame included.
     pub fn take_events(&mut self) -> Vec<Event> {
         self.replace_events(Vec::new())

@@ -8,6 +8,7 @@ pub mod interrupt;
 pub mod output;
 pub mod overwrite;
 pub mod suggest;
+pub mod watch;
 
 pub use failure::Failure;
 pub use interrupt::interrupted;

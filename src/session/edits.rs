@@ -1,12 +1,13 @@
 //! Takes a saved cart into the running game: by keeping, replaying or restarting it. Whatever is
 //! wrong with the new cart, the game in progress is still there afterwards.
 
-use super::feed::Feed;
 use super::messages::{Notice, Setback};
-use super::timeline::Timeline;
-use super::view::{Labels, Motion};
-use super::{FRAME, LiveInput, Session};
-use crate::{Cart, Console, ErrorKind, Input, LoadError, Setup};
+use super::view::Labels;
+use super::{LiveInput, Session};
+use crate::{Cart, Input, LoadError};
+
+/// For so many frames after an edit, an error may well be its doing: ten seconds.
+const AFTERMATH: u64 = 600;
 
 /// How an edited cart comes into the game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,21 +22,6 @@ pub enum Reload {
     Restart,
 }
 
-/// A run of the new cart from frame 1, made beside the old one.
-pub struct Rerun {
-    timeline: Timeline,
-    setup: Setup,
-    /// The frames that it must finish to take the old one's place.
-    inputs: Vec<Input>,
-    mode: Reload,
-}
-
-impl Rerun {
-    pub fn progress(&self) -> Motion {
-        Motion::CatchingUp(self.timeline.console().frame(), self.inputs.len() as u64)
-    }
-}
-
 impl Session {
     /// Takes in what loading the cart's files anew has given. A long replay goes on in later beats,
     /// and gives way to the next call.
@@ -44,8 +30,10 @@ impl Session {
         match loaded {
             Ok(cart) => {
                 self.notices.extend(cart.warnings().iter().cloned().map(Notice::Warning));
+                // Only a new run can draw the first frame again.
+                let last_to_rerun = u64::from(self.transport.stands_still());
                 match mode {
-                    Reload::Keep if self.console().frame() > 0 => self.keep(&cart),
+                    Reload::Keep if self.console().frame() > last_to_rerun => self.keep(&cart),
                     Reload::Keep => self.start_rerun(&cart, Reload::Replay, live),
                     _ => self.start_rerun(&cart, mode, live),
                 }
@@ -58,82 +46,48 @@ impl Session {
         self.settle();
     }
 
+    /// In a pause the edit goes in one frame back, and that frame is played again to show it.
     fn keep(&mut self, cart: &Cart) {
-        let applied = match self.timeline.reload(cart) {
-            Ok(applied) => applied,
-            Err(error) => return self.refusal = Some(self.tell_error(self.advised(error))),
-        };
-        self.end_recording(Some("an edit"));
-        self.notices.push(Notice::News(format!("reloaded: {applied}")));
-        self.notices.extend(applied.notes.into_iter().map(Notice::Warning));
-        self.accept(cart);
-    }
-
-    fn start_rerun(&mut self, cart: &Cart, mode: Reload, live: LiveInput) {
-        let mut options = self.options.clone();
-        let mut inputs = self.timeline.inputs().to_vec();
-        if mode == Reload::Restart {
-            // One frame shows whether it starts at all.
-            let tape = self.settings.tape.as_ref();
-            inputs = vec![tape.map_or_else(|| live(false), |tape| tape.input(1))];
-            if tape.is_none() && self.console().frame() > 0 {
-                options.setup.saved = self.console().saved();
-            }
+        let (frame, is_paused) = (self.console().frame(), self.transport.stands_still());
+        let mut to_redo = self.failed.filter(|_| is_paused);
+        let mut applied = Ok(());
+        if is_paused && to_redo.is_none() && frame > self.timeline.earliest() {
+            to_redo = self.timeline.inputs().last().copied();
+            applied = self.timeline.seek(frame - 1);
         }
-        let console = Console::hosted(self.console().services().clone(), cart, options.clone());
-        let timeline = Timeline::with(console, self.settings.history);
-        self.rerun = Some(Rerun { timeline, setup: options.setup, inputs, mode });
-        self.advance_rerun();
-    }
-
-    /// Runs the rerun for about one frame's time, so that a newer save need not wait for all of it.
-    pub(super) fn advance_rerun(&mut self) {
-        let Some(mut rerun) = self.rerun.take() else { return };
-        self.run_stopwatch(true);
-        let end = self.console().services().now() + FRAME;
-        while let Some(input) = rerun.inputs.get(rerun.timeline.console().frame() as usize)
-            && !rerun.timeline.console().has_exited()
-        {
-            if self.console().services().now() > end {
-                return self.rerun = Some(rerun);
+        match applied.and_then(|()| self.timeline.reload(cart)) {
+            Ok(applied) => {
+                self.accept(cart, format!("reloaded: {applied}"), applied.notes);
+                self.edited_at = Some(self.console().frame());
+                to_redo.into_iter().for_each(|input| self.redo(input));
+                self.end_recording(Some("an edit"));
             }
-            let ticked = rerun.timeline.tick(input);
-            self.tell_events(rerun.timeline.console_mut().take_events());
-            if let Err(error) = ticked {
-                let (kind, frame) = (error.kind, error.frame);
-                let setback = Some(self.tell_error(self.advised(error)));
-                return match (kind, frame) {
-                    (ErrorKind::Interrupted, _) => self.rerun = Some(rerun),
-                    (_, ..=1) => self.refusal = setback,
-                    // The old game waits, with all its input, for the next save.
-                    _ => (self.crash, self.refusal) = (setback, None),
-                };
+            Err(error) => {
+                self.refusal = Some(self.tell_error(self.advised(error)));
+                if self.console().frame() != frame {
+                    self.timeline.seek(frame).unwrap_or_else(|error| self.stop_on(error));
+                }
             }
-        }
-        self.adopt(rerun);
-    }
-
-    fn adopt(&mut self, Rerun { mut timeline, setup, mode, .. }: Rerun) {
-        let console = timeline.console_mut();
-        console.set_profiling(self.stats.is_some());
-        if mode == Reload::Restart {
-            if self.console().frame() > 0 {
-                self.end_recording(Some("the restart"));
-            }
-            self.feed = Feed::new(self.settings.tape.clone());
-        }
-        self.notices.push(Notice::News(match (mode, console.frame()) {
-            (Reload::Replay, frames @ 1..) => format!("replayed {frames} frames"),
-            _ => "restarted".into(),
-        }));
-        self.accept(console.cart());
-        (self.timeline, self.options.setup) = (timeline, setup);
-        if self.console().frame() > 0 {
-            self.tell_saved();
         }
     }
 
-    fn accept(&mut self, cart: &Cart) {
+    fn redo(&mut self, input: Input) {
+        let ticked = self.timeline.tick(&input);
+        let events = self.console_mut().take_events();
+        self.tell_events(events);
+        self.failed = ticked.is_err().then_some(input);
+        match ticked {
+            Ok(()) => self.tell_saved(),
+            Err(error) => self.stop_on(self.advised(error)),
+        }
+    }
+
+    pub(super) fn accept(&mut self, cart: &Cart, summary: String, unapplied: Vec<String>) {
         (self.labels, self.crash, self.refusal) = (Labels::of(cart).into(), None, None);
+        self.notices.push(Notice::Reloaded { summary, unapplied });
+    }
+
+    pub(super) fn follows_edit(&self) -> bool {
+        self.edited_at.is_some_and(|at| self.console().frame() < at + AFTERMATH)
     }
 }

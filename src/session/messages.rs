@@ -24,7 +24,8 @@ pub enum Command {
     Reset,
     /// Stop playing the tape.
     TakeOver,
-    /// Mark this frame in the recording, for a test to compare.
+    /// Mark this frame in the recording, for a test to compare. With no recording, hand out the play so
+    /// far as [`Notice::Kept`].
     Mark,
     /// Turn [`View::stats`](super::View::stats) on or off.
     Stats,
@@ -50,12 +51,22 @@ pub enum Notice {
     Error(String),
     /// What has happened, for the screen and a log.
     News(String),
+    /// A save has taken effect.
+    Reloaded {
+        /// What it did, in a line.
+        summary: String,
+        /// What it could not apply, and a replay would: a sentence each.
+        unapplied: Vec<String>,
+    },
     /// What the player may want to know just now, for the screen alone.
     Hint(String),
     /// The `pmem` slots to store: after the first frame, and whenever they change.
     Saved(Box<[u32; 256]>),
     /// The recording so far: twice a second, and whenever the game stands still.
     Recorded(Box<Take>),
+    /// The play so far, as asked for. If the cart was edited in it, a notice follows that says what the
+    /// same input leads to now.
+    Kept(Box<Take>),
     /// The last [`Recorded`](Self::Recorded) was final. If the play goes on, this says what a tape could
     /// not repeat, such as `an edit`.
     RecordingEnded(Option<&'static str>),

@@ -25,6 +25,8 @@ mod edits;
 mod feed;
 mod messages;
 mod recording;
+mod rerun;
+mod saved;
 mod stopwatch;
 pub(crate) mod timeline;
 mod transport;
@@ -39,9 +41,10 @@ pub use view::{Labels, Motion, View};
 
 use crate::watchdog::Services;
 use crate::{Cart, CartError, Console, ErrorKind, Event, Input, Options, Stats, Tape};
-use edits::Rerun;
 use feed::Feed;
 use recording::Recording;
+use rerun::Rerun;
+use saved::SavedGame;
 use stopwatch::Stopwatch;
 use timeline::Timeline;
 use transport::Transport;
@@ -82,14 +85,18 @@ pub struct Session {
     feed: Feed,
     transport: Transport,
     stopwatch: Option<Stopwatch>,
-    /// A new run that will replace this one once it has caught up.
+    /// A new run that is catching up with this one.
     rerun: Option<Rerun>,
+    /// The input of the next frame, if that has failed.
+    failed: Option<Input>,
+    /// The frame at which an edit was last applied to this run.
+    edited_at: Option<u64>,
     crash: Option<Setback>,
     refusal: Option<Setback>,
     stats: Option<Stats>,
     recording: Option<Recording>,
-    /// The `pmem` slots that the front end last heard of.
-    saved: Option<[u32; 256]>,
+    /// `None` until the first frame.
+    saved: Option<SavedGame>,
     notices: Vec<Notice>,
 }
 
@@ -114,6 +121,8 @@ impl Session {
             feed: Feed::new(settings.tape.clone()),
             transport: Transport::new(settings.stop_at),
             rerun: None,
+            failed: None,
+            edited_at: None,
             crash: None,
             refusal: None,
             stats: None,
@@ -171,9 +180,8 @@ impl Session {
             return ticked;
         }
         self.tell_events(events);
-        if let Some(recording) = &mut self.recording {
-            recording.note_frame(frame, ticked.is_err().then_some(input));
-        }
+        self.failed = ticked.is_err().then_some(input);
+        self.recording.iter_mut().for_each(|recording| recording.note_frame(frame));
         ticked?;
         self.tell_saved();
         if let Some(shown) = &mut self.stats {
@@ -237,16 +245,6 @@ impl Session {
                     Notice::Warning(message)
                 }
             });
-        }
-    }
-
-    /// Only a person's own play is saved, and never a tape's.
-    fn tell_saved(&mut self) {
-        if self.options.setup.interactive && self.settings.tape.is_none() {
-            let slots = self.console().saved();
-            if self.saved.replace(slots) != Some(slots) {
-                self.notices.push(Notice::Saved(slots.into()));
-            }
         }
     }
 

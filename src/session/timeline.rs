@@ -47,6 +47,8 @@ pub struct Timeline {
     /// The frame that the console was at when the timeline began.
     start: u64,
     inputs: Vec<Input>,
+    /// For each of those frames, a checksum of what it showed, played and saved.
+    digests: Vec<u32>,
     keyframes: BTreeMap<u64, Keyframe>,
     /// `None` if no past is kept at all.
     budget: Option<usize>,
@@ -70,6 +72,7 @@ impl Timeline {
             console,
             start,
             inputs: Vec::new(),
+            digests: Vec::new(),
             keyframes: BTreeMap::new(),
             budget,
             newest,
@@ -105,6 +108,21 @@ impl Timeline {
         self.inputs.get(..(self.console.frame() - self.start) as usize).unwrap_or_default()
     }
 
+    /// The first frame so far that came out otherwise in `other`, which began at the same frame.
+    pub(super) fn first_difference(&self, other: &Self) -> Option<u64> {
+        let same = self.digests.iter().zip(&other.digests).take_while(|(a, b)| a == b).count();
+        (same < self.inputs().len()).then_some(self.start + same as u64 + 1)
+    }
+
+    /// Whether any edit has been applied.
+    pub(super) fn is_edited(&self) -> bool {
+        self.newest.1 > 0
+    }
+
+    pub(super) fn newest_cart(&self) -> &Cart {
+        &self.newest.0
+    }
+
     /// The bytes that the snapshots take.
     pub fn history_size(&self) -> usize {
         self.keyframes.values().map(|keyframe| keyframe.size).sum()
@@ -129,6 +147,7 @@ impl Timeline {
             return Err(error);
         }
         self.inputs.push(*input);
+        self.digests.push(self.console.frame_digest());
         self.unsaved += self.console.services().now() - started;
         let (last_frame, last) = self.keyframe_before(frame);
         // A large heap is copied seldom enough for that to stay a small share of the time.
@@ -172,6 +191,7 @@ impl Timeline {
         let frame = self.console.frame();
         if frame < self.latest() {
             self.inputs.truncate((frame - self.start) as usize);
+            self.digests.truncate(self.inputs.len());
             self.keyframes.split_off(&(frame + 1));
         }
     }

@@ -39,6 +39,10 @@ impl Transport {
         self.slowness = if self.slowness == SLOWEST { 1 } else { self.slowness * 2 };
     }
 
+    pub fn stands_still(&self) -> bool {
+        (self.paused || self.suspended) && self.held.is_none()
+    }
+
     pub fn is_playing(&self) -> bool {
         !self.paused && !matches!(self.held, Some((Direction::Back, _)))
     }
@@ -169,6 +173,7 @@ impl Session {
             self.feed.forget_future();
             self.stop_on(self.advised(error));
         }
+        self.failed = None;
         self.recording.iter_mut().for_each(|recording| recording.note_rewind());
     }
 }

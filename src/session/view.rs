@@ -33,6 +33,9 @@ pub struct View {
     pub plays_tape: bool,
     /// An error that has stopped the game.
     pub crash: Option<Setback>,
+    /// Whether an edit came shortly before this frame, so that an error may only come from its meeting
+    /// the old game, and a replay would show none.
+    pub follows_edit: bool,
     /// Why the last save did not take effect.
     pub refusal: Option<Setback>,
 }
@@ -100,6 +103,7 @@ impl Session {
             is_recording: self.recording.is_some(),
             plays_tape: self.feed.plays_tape(),
             crash: self.crash.clone(),
+            follows_edit: self.follows_edit(),
             refusal: self.refusal.clone(),
         }
     }

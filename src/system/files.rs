@@ -1,16 +1,30 @@
 //! Careful input and output: reads with a size limit, writes that are whole or absent, and text
 //! that cannot steer a terminal.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use tempfile::TempPath;
 
 pub use crate::text::{decode, printable, without_log_commands};
 
+/// `Some` during [`noting_reads`].
+static READ: Mutex<Option<BTreeSet<PathBuf>>> = Mutex::new(None);
+
+/// Runs `work`, and gives every file that any thread has read through [`read_limited`] meanwhile. That is
+/// how this crate reads all carts, art, tapes, scripts and goldens. Calls must not overlap.
+pub fn noting_reads(work: impl FnOnce()) -> BTreeSet<PathBuf> {
+    *READ.lock() = Some(BTreeSet::new());
+    work();
+    READ.lock().take().unwrap_or_default()
+}
+
 /// Reads a file of at most `limit` bytes. Past that, the error names `what` and the limit.
 pub fn read_limited(path: &Path, limit: usize, what: &str) -> io::Result<Vec<u8>> {
+    READ.lock().iter_mut().for_each(|read| _ = read.insert(path.into()));
     let mut bytes = Vec::new();
     File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit {

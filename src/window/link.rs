@@ -45,7 +45,23 @@ impl Order {
 #[derive(Clone, PartialEq)]
 pub struct Note {
     pub text: String,
-    pub is_warning: bool,
+    pub kind: NoteKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum NoteKind {
+    Plain,
+    Warning,
+    /// What a save did, and what it could not. Each replaces the last of its kind, or with no text
+    /// removes it.
+    Applied,
+    Unapplied,
+}
+
+impl Note {
+    pub fn is_warning(&self) -> bool {
+        matches!(self.kind, NoteKind::Warning | NoteKind::Unapplied)
+    }
 }
 
 #[derive(Clone)]
@@ -131,7 +147,11 @@ impl Link {
 
     /// A note on the screen only.
     pub fn show(&self, text: impl Into<String>) {
-        self.add_news(|news| news.1.push(Note { text: text.into(), is_warning: false }));
+        self.note(NoteKind::Plain, text.into());
+    }
+
+    pub fn note(&self, kind: NoteKind, text: String) {
+        self.add_news(|news| news.1.push(Note { text, kind }));
     }
 
     /// A note on the screen and on stderr.
@@ -143,7 +163,7 @@ impl Link {
     /// A warning on the screen and on stderr.
     pub fn warn(&self, text: String) {
         output::warn(&text);
-        self.add_news(|news| news.1.push(Note { text, is_warning: true }));
+        self.note(NoteKind::Warning, text);
     }
 
     fn add_news(&self, add: impl FnOnce(&mut (Option<View>, Vec<Note>))) {

@@ -12,7 +12,6 @@ mod game;
 mod link;
 mod menu;
 mod sound;
-mod watch;
 
 use std::time::Duration;
 use std::{panic, thread};

@@ -70,7 +70,7 @@ fn play(case: &str) -> Result<(), String> {
                     let outcome = game.timeline.reload(&Cart::load(&main).unwrap());
                     game.said = outcome.map_or_else(
                         |error| error.to_string(),
-                        |done| format!("{done}; {:?}", done.notes),
+                        |done| format!("reloaded: {done}; {:?}", done.notes),
                     );
                 }
             }
@@ -111,6 +111,6 @@ fn only_the_edit_changes() {
         );
         count += 1;
     }
-    assert!(count >= 13, "only {count} cases");
+    assert!(count >= 44, "only {count} cases");
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -3,6 +3,7 @@
 mod html;
 mod junit;
 mod results;
+mod watch;
 
 use std::fs;
 use std::io::{self, Write};
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   cartwheel test
   cartwheel test tests/boss_test.lua --filter 'second phase'
+  cartwheel test --watch
   cartwheel test --bless
   cartwheel test --shard 1/4 --junit test-results/junit.xml";
 
@@ -47,6 +49,9 @@ pub struct TestArgs {
     /// Print the tests' names instead of running them
     #[arg(long, conflicts_with_all = ["bless", "junit"])]
     list: bool,
+    /// Run the tests again whenever a file that they use is saved, until Ctrl-C
+    #[arg(long, short, conflicts_with_all = ["bless", "list"])]
+    watch: bool,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -71,6 +76,14 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 }
 
 pub fn run(args: &TestArgs) -> Result<(), Failure> {
+    if args.watch {
+        watch::repeat(&args.paths, &args.out, || run_once(args))
+    } else {
+        run_once(args)
+    }
+}
+
+fn run_once(args: &TestArgs) -> Result<(), Failure> {
     let start = Instant::now();
     let suite = choose(args)?;
     let names: Vec<String> = suite.names().collect();

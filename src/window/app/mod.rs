@@ -18,7 +18,7 @@ use super::config::Config;
 use super::controls::keyboard::Keyboard;
 use super::controls::pads::{PadEvent, Pads};
 use super::display::{Display, Scene};
-use super::link::{Link, Note, Order};
+use super::link::{Link, Note, NoteKind, Order};
 use super::menu::Menu;
 use super::sound::Speaker;
 use crate::front;
@@ -114,7 +114,7 @@ impl App {
             // Good news from a moment ago must not stand beside a fresh error.
             let problems = |view: &View| (view.crash.is_some(), view.refusal.is_some());
             if problems(&view) > problems(&self.view) {
-                self.notes.retain(|(note, _)| note.is_warning);
+                self.notes.retain(|(note, _)| note.is_warning());
             }
             let has_new_labels = view.labels != self.view.labels;
             (self.view, self.stuck_for) = (view, None);
@@ -124,8 +124,11 @@ impl App {
         }
         for note in notes {
             let reading_time = Duration::from_millis(1500 + 45 * note.text.len().min(200) as u64);
-            self.notes.retain(|(shown, _)| *shown != note);
-            self.notes.push((note, Instant::now() + reading_time));
+            let is_of_save = matches!(note.kind, NoteKind::Applied | NoteKind::Unapplied);
+            self.notes
+                .retain(|(shown, _)| *shown != note && !(is_of_save && shown.kind == note.kind));
+            self.notes
+                .extend((!note.text.is_empty()).then(|| (note, Instant::now() + reading_time)));
         }
         self.notes.drain(..self.notes.len().saturating_sub(MAX_NOTES));
         self.is_stale = true;

@@ -26,7 +26,7 @@ pub enum Action {
 /// Carts hardly ever read the function keys.
 pub const ACTIONS: [(Action, &str, &str, &[&str]); 13] = [
     (Action::Menu, "menu", "this menu", &["escape", "f1"]),
-    (Action::Snap, "snap", "mark a snap in the tape", &["f2"]),
+    (Action::Snap, "snap", "keep the play as a tape", &["f2"]),
     (Action::Stats, "stats", "frame statistics", &["f3"]),
     (Action::Slow, "slow", "slow motion", &["f4"]),
     (Action::Restart, "restart", "restart", &["f5"]),

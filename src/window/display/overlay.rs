@@ -138,8 +138,10 @@ fn notes(composite: &mut Composite, scene: &Scene, mut bottom: i32) {
         let height = lines.len() as i32 * h + 2 * unit;
         bottom -= height + w / 2;
         composite.fill(Area::new(w, bottom, (columns + 2) * w + unit, height), PANEL);
-        composite
-            .fill(Area::new(w, bottom, unit, height), if note.is_warning { YELLOW } else { GREEN });
+        composite.fill(
+            Area::new(w, bottom, unit, height),
+            if note.is_warning() { YELLOW } else { GREEN },
+        );
         for (row, line) in (0..).zip(&lines) {
             composite.text(2 * w + unit, bottom + unit + row * h, columns, line, TEXT);
         }

@@ -5,7 +5,7 @@ use cartwheel::{Button, ErrorKind, Location};
 
 use super::composite::{Area, Composite};
 use super::scene::{BLUE, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
-use crate::window::controls::bindings::{ACTIONS, Action, Chord};
+use crate::window::controls::bindings::{ACTIONS, Action, Bindings, Chord};
 use crate::window::menu::{Entry, Menu};
 
 /// The rows of the menu below its title, and the columns of its entries.
@@ -102,6 +102,9 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bott
             lines.extend(calls.map(|call| (tail(call, columns), QUIET, false)));
         }
     }
+    if is_stopped && scene.view.follows_edit {
+        lines.push((replay_offer(scene.bindings), BLUE, false));
+    }
     lines.push((advice(scene), BLUE, false));
 
     let raised = lines.iter().filter(|(.., is_raised)| *is_raised).count() as i32;
@@ -120,6 +123,10 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bott
         y += h + gap;
     }
     top
+}
+
+fn replay_offer(bindings: &Bindings) -> String {
+    format!("The edit may need a new game: {} replays your input.", bindings.label(Action::Replay))
 }
 
 fn advice(scene: &Scene) -> String {

@@ -1,15 +1,18 @@
-//! The capture keys: a PNG of this frame, and a GIF of the last ten seconds.
+//! The capture keys: a PNG of this frame, a GIF of the last ten seconds, and a tape of the whole play.
 
 use std::collections::VecDeque;
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cartwheel::Picture;
 use cartwheel::files::write_whole;
+use cartwheel::session::Take;
+use cartwheel::{Picture, Tape};
 
 use super::writer::Writer;
+use crate::front::args::Launch;
 use crate::front::gif::Gif;
+use crate::front::output::shell_word;
 use crate::window::link::Link;
 
 const CLIP_FRAMES: usize = 600;
@@ -20,6 +23,7 @@ type Packed = Arc<[[u8; 4]]>;
 enum Shot {
     Screenshot(Picture),
     Clip(Vec<Packed>),
+    Play(Box<Tape>),
 }
 
 pub struct Camera {
@@ -37,8 +41,13 @@ impl Camera {
             let (path, bytes) = match capture {
                 Shot::Screenshot(picture) => (free_name(&stem, "png"), png(&picture)),
                 Shot::Clip(frames) => (free_name(&stem, "gif"), gif(&frames)),
+                Shot::Play(tape) => (free_name(&stem, "tape"), Ok(tape.to_string().into_bytes())),
             };
             match bytes.and_then(|bytes| write_whole(&path, &bytes)) {
+                Ok(()) if path.extension().is_some_and(|it| it == "tape") => link.tell(format!(
+                    "saved {tape}. To make it a test: cartwheel test {tape} --bless",
+                    tape = shell_word(&path)
+                )),
                 Ok(()) => link.tell(format!("saved {}", path.display())),
                 Err(cause) => link.warn(format!("cannot write {}: {cause}", path.display())),
             }
@@ -61,6 +70,14 @@ impl Camera {
 
     pub fn screenshot(&self, picture: &Picture) {
         self.writer.write(Shot::Screenshot(picture.clone()));
+    }
+
+    pub fn tape(&self, take: Box<Take>, launch: &Launch) {
+        // Only the tape's folder counts, for the way from there to the cart.
+        let (at, snaps) = (Path::new("play.tape"), [(take.finished, "end".into())]);
+        let snaps = &snaps[..usize::from(take.finished > 0)];
+        let tape = Tape::record(&launch.args.cart, at, &take.setup, &take.inputs, snaps);
+        self.writer.write(Shot::Play(launch.files.name_in(tape).into()));
     }
 
     pub fn gif(&self) {

@@ -12,15 +12,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use cartwheel::session::{Command, Direction, Notice, Reload, Session};
+use cartwheel::session::{Command, Direction, Notice, Reload, Session, View};
 use cartwheel::{Cart, LoadError};
 
 use super::args::WindowArgs;
 use super::controls::bindings::{Action, Bindings};
-use super::link::{Link, Order, Orders};
+use super::link::{Link, NoteKind, Order, Orders};
 use super::sound::Speaker;
-use super::watch::Watcher;
 use crate::front::args::Launch;
+use crate::front::watch::Watcher;
 use crate::front::{Failure, output};
 use camera::Camera;
 pub use opening::Opening;
@@ -144,12 +144,6 @@ impl<'a> Game<'a> {
             Order::Press(Action::Restart) => return self.reload(Some(Reload::Restart)),
             Order::Press(Action::Replay) => return self.reload(Some(Reload::Replay)),
             Order::Saved => return self.reload(self.setting.args.reload.mode()),
-            Order::Press(Action::Snap) if self.tape_writer.is_none() => {
-                return self
-                    .setting
-                    .link
-                    .show("Nothing is being recorded: start with --record TAPE");
-            }
             Order::Press(Action::Snap) => Command::Mark,
             Order::Press(Action::Stats) => Command::Stats,
             Order::Press(Action::Slow) => Command::Slow,
@@ -177,12 +171,36 @@ impl<'a> Game<'a> {
 
     /// Fails if the recording has ended, and could not be written.
     fn pass_on_notices(&mut self) -> Result<(), Failure> {
-        let (Setting { launch, link, .. }, mut recorded) = (&self.setting, Ok(()));
+        let (Setting { launch, link, bindings, .. }, mut recorded) = (&self.setting, Ok(()));
+        let offer =
+            || format!("{} replays your input into the new cart", bindings.label(Action::Replay));
         for notice in self.session.take_notices() {
             match notice {
                 Notice::Trace(message) => output::trace(&message),
                 Notice::Warning(text) => link.warn(text),
-                Notice::Error(report) => output::error(&report),
+                Notice::Error(report) => {
+                    output::error(&report);
+                    let View { crash, refusal, follows_edit, .. } = self.session.view();
+                    if crash.is_some() && refusal.is_none() && follows_edit {
+                        output::tell(&format!("the edit may need a new game: {}", offer()));
+                    }
+                }
+                Notice::Reloaded { summary, unapplied } => {
+                    output::tell(&summary);
+                    link.note(NoteKind::Applied, summary);
+                    unapplied.iter().for_each(|note| output::warn(&format!("{note}. {}", offer())));
+                    link.note(
+                        NoteKind::Unapplied,
+                        match &unapplied[..] {
+                            [] => String::new(),
+                            [only] => format!("{only}. {}", offer()),
+                            [first, more @ ..] => {
+                                format!("{first} (and {} more). {}", more.len(), offer())
+                            }
+                        },
+                    );
+                }
+                Notice::Kept(take) => self.camera.tape(take, launch),
                 Notice::News(text) => link.tell(text),
                 Notice::Hint(text) => link.show(text),
                 Notice::Saved(slots) => self.save_file.iter_mut().for_each(|it| it.update(*slots)),

@@ -8,12 +8,12 @@ use cartwheel::session::View;
 
 use super::{Game, Setting};
 use crate::front::args::Launch;
+use crate::front::watch::Watcher;
 use crate::front::{Failure, output};
 use crate::window::args::WindowArgs;
 use crate::window::controls::bindings::{Action, Bindings};
 use crate::window::link::{Link, Order, Orders};
 use crate::window::sound::Speaker;
-use crate::window::watch::Watcher;
 
 pub enum Opening<'a> {
     Ready(Box<Game<'a>>),

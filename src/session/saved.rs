@@ -1,0 +1,32 @@
+//! Which `pmem` slots the front end is to store.
+
+use super::{Notice, Session};
+
+/// A replay can leave the console with other slots than were earned. Those are not stored: a slot is, only
+/// when a frame that is played changes it.
+pub struct SavedGame {
+    /// What the console had when it was last looked at.
+    pub seen: [u32; 256],
+    /// What the front end has.
+    pub stored: [u32; 256],
+}
+
+impl Session {
+    /// Only a person's own play is saved, and never a tape's.
+    pub(super) fn tell_saved(&mut self) {
+        if !self.options.setup.interactive || self.settings.tape.is_some() {
+            return;
+        }
+        let seen = self.console().saved();
+        let stored =
+            match &self.saved {
+                None => seen,
+                Some(last) if last.seen == seen => return,
+                Some(last) => std::array::from_fn(|n| {
+                    if seen[n] == last.seen[n] { last.stored[n] } else { seen[n] }
+                }),
+            };
+        self.saved = Some(SavedGame { seen, stored });
+        self.notices.push(Notice::Saved(stored.into()));
+    }
+}

@@ -1,6 +1,8 @@
 //! The library's front door: a console that runs one cart, a frame at a time.
 
 mod frame;
+#[cfg(test)]
+mod oracle;
 mod pointer;
 
 use std::sync::Arc;

@@ -31,7 +31,8 @@ impl Session {
             Ok(cart) => {
                 self.notices.extend(cart.warnings().iter().cloned().map(Notice::Warning));
                 // Only a new run can draw the first frame again.
-                let last_to_rerun = u64::from(self.transport.stands_still());
+                let last_to_rerun =
+                    u64::from(self.transport.stands_still() && self.failed.is_none());
                 match mode {
                     Reload::Keep if self.console().frame() > last_to_rerun => self.keep(&cart),
                     Reload::Keep => self.start_rerun(&cart, Reload::Replay, live),

@@ -286,3 +286,92 @@ fn an_error_stops_the_game_with_the_front_ends_advice_until_a_save_mends_it() {
     game.save(JUMPER, Reload::Keep);
     assert_eq!(game.period(), Some(FRAME));
 }
+
+/// The summaries and warnings since the last call.
+fn said(game: &mut Session) -> String {
+    let words = game.take_notices().into_iter().filter_map(|notice| match notice {
+        Notice::Reloaded { summary: text, .. } | Notice::News(text) | Notice::Warning(text) => {
+            Some(text)
+        }
+        _ => None,
+    });
+    words.collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn a_save_in_a_pause_shows_the_same_frame_under_the_new_code() {
+    let code = |body: &str| format!("n=0 function TIC() n=n+1 cls(0) {body} end");
+    for frame in [1, 2, 45] {
+        let mut game = start(&code("print(n)"));
+        game.beats(frame, 1);
+        game.press(Command::Pause);
+        let held = || vec![Input { buttons: 1, ..Input::default() }; frame];
+        for body in ["print(n,9,9)", "print(n..btn(),20,20)"] {
+            let before = game.at();
+            game.save(&code("print("), Reload::Keep);
+            assert_eq!(game.at(), before);
+            game.save(&code("error 'no'"), Reload::Keep);
+            assert!(game.view().crash.is_some() || game.view().refusal.is_some());
+            game.save(&code(body), Reload::Keep);
+            assert_eq!(game.at(), (frame as u64, headless(&code(body), held())));
+            assert_eq!((game.period(), game.view().motion), (None, Motion::Paused));
+        }
+    }
+}
+
+#[test]
+fn a_replay_says_where_it_departs_and_stores_only_what_is_changed_afterwards() {
+    let code =
+        "n=0 function TIC() n=n+1 if n==5 then pmem(0,100) end if n==20 then pmem(1,7) end end";
+    let stored = |game: &mut Session| {
+        let saves = game.take_notices().into_iter().filter_map(|notice| match notice {
+            Notice::Saved(slots) => Some([slots[0], slots[1]]),
+            _ => None,
+        });
+        saves.collect::<Vec<_>>()
+    };
+    let mut game = start(code);
+    game.beats(10, 0);
+    game.save(&format!("{code} -- no change"), Reload::Replay);
+    assert!(said(&mut game).ends_with("all as they were played"));
+    let edited = code.replace("100", "0");
+    game.save(&edited, Reload::Replay);
+    assert!(
+        matches!(&game.notices[..], [Notice::Reloaded { summary, .. }] if summary.contains("frame 5 is"))
+    );
+    game.beats(9, 0);
+    assert!(stored(&mut game).is_empty());
+    game.beats(1, 0);
+    assert_eq!(stored(&mut game), [[100, 7]]);
+    game.save(&edited, Reload::Restart);
+    assert_eq!(game.console().saved()[..2], [100, 7]);
+}
+
+#[test]
+fn a_play_is_kept_after_the_fact_and_checked_against_the_edits() {
+    let keep = |game: &mut Session| {
+        game.take_notices();
+        game.press(Command::Mark);
+        while game.rerun.is_some() {
+            game.beat(&mut idle);
+        }
+        let Notice::Kept(take) = game.notices[0].clone() else { panic!("{:?}", game.notices) };
+        (take, said(game))
+    };
+    let mut game = start_with(JUMPER, Duration::from_micros(200), |_| {});
+    let frames = game.jump();
+    let (take, verdict) = keep(&mut game);
+    assert_eq!((headless(JUMPER, take.inputs), &*verdict), (frames[59], ""));
+    game.save(&format!("{JUMPER} unused=1"), Reload::Keep);
+    assert!(keep(&mut game).1.contains("still reaches this picture"));
+    game.save(&JUMPER.replace("speed=3", "speed=4"), Reload::Keep);
+    assert!(
+        keep(&mut game).1.ends_with("does not reach this picture, and first differs in frame 21")
+    );
+    game.save(&JUMPER.replace("n=n+1", "n=n+1 assert(n<65)"), Reload::Keep);
+    game.beats(9, 0);
+    assert!(game.view().follows_edit);
+    let (take, verdict) = keep(&mut game);
+    assert_eq!((take.finished, take.inputs.len()), (64, 65));
+    assert!(verdict.ends_with("and fails there"), "{verdict}");
+}

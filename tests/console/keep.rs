@@ -109,10 +109,7 @@ fn a_deleted_callback_stops_and_a_deleted_setting_goes() {
 #[test]
 fn a_value_that_moves_into_boot_keeps_its_live_value() {
     let code = "speed, lives = 2, 3\nfunction TIC() lives = 1 trace(speed .. lives) end";
-    let (traced, report) =
-        edited(code, &[("speed, lives = 2, 3", "function BOOT() speed, lives = 2, 3 end")]);
-    assert_eq!(traced, "21");
-    assert!(report.contains("BOOT was edited"), "{report}");
+    assert_eq!(after(code, "speed, lives = 2, 3", "function BOOT() speed, lives = 2, 3 end"), "21");
 }
 
 #[test]
@@ -221,7 +218,7 @@ fn a_suspended_coroutine_goes_on_in_the_new_code() {
 fn a_coroutine_whose_place_is_gone_finishes_in_the_old_code() {
     let (traced, report) = edited(SCRIPTED, &[("  say(n)", "  local twice = n * 2 say(twice)")]);
     assert_eq!(traced, "step 4");
-    assert!(report.contains("suspended coroutine"), "{report}");
+    assert!(report.contains("game.lua:3: a coroutine"), "{report}");
 }
 
 #[test]

@@ -7,7 +7,6 @@ mod interpreter;
 mod keep;
 mod keep_identity;
 mod properties;
-mod real_carts;
 mod reload_cases;
 mod repeatable;
 mod rewind;

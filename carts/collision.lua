@@ -11,7 +11,8 @@
 
 local hud = require "lib.hud"
 
-local CELL, COLUMNS, ROWS = 8, 30, 17
+local CELL = 8 -- pixels: the size of the console's tiles, which a cart cannot change
+local COLUMNS, ROWS = 30, 17 -- of the garden, as far as the screen shows it
 
 -- The tile sheet is laid out so that a tile's number says what it is.
 local FIRST_OBSTACLE = 64
@@ -33,7 +34,8 @@ local DIRECTIONS = {
 }
 
 local player, coin, gem -- each has an x and a y, in cells; there is not always a gem
-local score, coins_taken, time_left, started
+local score, coins_taken, started, over
+local time_used -- counted up, so that an edit to ROUND applies to the round that is being played
 local sparks = {}
 local frame = 0
 
@@ -41,7 +43,8 @@ local frame = 0
 -- The two kinds of collision
 
 local function is_obstacle(x, y)
-  return mget(x, y) >= FIRST_OBSTACLE
+  local outside = x < 0 or y < 0 or x >= math.min(COLUMNS, 240 // CELL) or y >= math.min(ROWS, 136 // CELL)
+  return outside or mget(x, y) >= FIRST_OBSTACLE
 end
 
 local function touching(a, b)
@@ -62,6 +65,14 @@ local function random_free_cell()
   return free[math.random(#free)]
 end
 
+-- An edit to the garden can put an obstacle where something stands.
+local function keep_clear(thing)
+  if thing and is_obstacle(thing.x, thing.y) then
+    local cell = random_free_cell()
+    thing.x, thing.y = cell.x, cell.y
+  end
+end
+
 ---------------------------------------------------------------------------------------------------
 -- The game
 
@@ -69,7 +80,7 @@ local function new_round()
   -- The rules move the fox a whole cell at once. `lag` is how many pixels its picture trails behind.
   player = { x = 14, y = 8, lag_x = 0, lag_y = 0, flip = 0 }
   coin, gem = { x = 18, y = 8 }, nil
-  score, coins_taken, time_left, started = 0, 0, ROUND, false
+  score, coins_taken, time_used, started, over = 0, 0, 0, false, false
 end
 
 local function burst(cell, colour)
@@ -84,13 +95,13 @@ end
 
 local function take_items()
   if touching(player, coin) then
-    score, coins_taken, time_left = score + 1, coins_taken + 1, math.min(ROUND, time_left + COIN_BONUS)
+    score, coins_taken, time_used = score + 1, coins_taken + 1, math.max(0, time_used - COIN_BONUS)
     sfx(SOUND.coin, "B-5", 20, 1)
     burst(coin, 4)
     coin = random_free_cell()
     if coins_taken % COINS_PER_GEM == 0 then
       gem = random_free_cell()
-      gem.life = GEM_LIFE
+      gem.age = 0
     end
   elseif touching(player, gem) then
     score = score + GEM_WORTH
@@ -121,11 +132,15 @@ local function play()
     if btnp(direction.button, 12, 6) then step(direction) end -- a held key repeats
   end
   if gem then
-    gem.life = gem.life - 1
-    if gem.life == 0 then gem = nil end
+    gem.age = gem.age + 1
+    if gem.age >= GEM_LIFE then gem = nil end
   end
-  if started then time_left = time_left - 1 end
-  if time_left == 0 then
+  keep_clear(player)
+  keep_clear(coin)
+  keep_clear(gem)
+  if started then time_used = time_used + 1 end
+  if time_used >= ROUND then
+    over = true
     pmem(0, math.max(score, pmem(0))) -- the best score outlives the run
     sfx(SOUND.time_up, "C-5", 60, 1)
   end
@@ -169,11 +184,12 @@ local function draw_status()
   rect(0, 0, 240, 8, 0)
   print("SCORE " .. score, 2, 1, 4)
   hud.right("BEST " .. pmem(0), 238, 1, 13)
+  local time_left = over and 0 or ROUND - time_used
   rect(70, 2, 100, 3, 15)
   rect(70, 2, math.ceil(100 * time_left / ROUND), 3, time_left < 5 * 60 and 2 or 5)
-  hud.controls("[ARROWS] walk   [COIN] 1 point and more time   [GEM] 5 points")
+  hud.controls("[ARROWS] walk   [COIN] 1 point and more time   [GEM] " .. GEM_WORTH .. " points")
 
-  if time_left == 0 then
+  if over then
     hud.panel(64, 42, 112, 50)
     hud.label("TIME UP", 120, 49, 4, 2)
     hud.label("You scored " .. score, 120, 68, 12)
@@ -182,10 +198,13 @@ local function draw_status()
 end
 
 local function draw()
-  if frame % 30 == 0 then ripple() end
+  local rippled = frame // 30 % 2 == 1
+  cls(0)
+  if rippled then ripple() end
   map(0, 0, COLUMNS, ROWS)
+  if rippled then ripple() end -- back again, so that an edit finds the sheet as it was drawn
   draw_item(coin, SPRITE.coin)
-  if gem and (gem.life > 90 or frame // 4 % 2 == 0) then draw_item(gem, SPRITE.gem) end
+  if gem and (GEM_LIFE - gem.age > 90 or frame // 4 % 2 == 0) then draw_item(gem, SPRITE.gem) end
   draw_fox()
   for _, spark in ipairs(sparks) do
     pix(spark.x, spark.y, spark.life > 12 and 12 or spark.colour)
@@ -199,7 +218,7 @@ end
 
 function TIC()
   frame = frame + 1
-  if time_left > 0 then
+  if not over then
     play()
   elseif btnp(4) then
     new_round()

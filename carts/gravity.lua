@@ -6,7 +6,7 @@
 -- sprites: ../sprites/ball.png
 --
 -- Follows "3D for GML: Gravity", with its constants and its order of steps. Gravity and friction
--- are variables, and the zone that the ball is in sets them. Fly the rings to visit all four zones.
+-- vary: the zone that the ball is in sets them. Fly the rings to visit all four zones.
 
 local camera = require "lib.camera"
 local hud = require "lib.hud"
@@ -17,6 +17,15 @@ local RADIUS = 16
 local BEHIND, ABOVE = 128, 16 -- the camera
 local FRAMES_PER_STEP = 2 -- the constants suit GameMaker's usual 30 steps a second
 local JET, TURN = 1, 3 -- a step; the tutorial leaves these two open
+local THRUST, TOP_SPEED = 0.5, 16 -- along the ground
+
+local ZONES = {
+  sky = { zgravity = 2, zfriction = 0.99, friction = 2 },
+  air = { zgravity = 0.5, zfriction = 0.99, friction = 0.1 },
+  water = { zgravity = 0.1, zfriction = 0.5, friction = 0.25 },
+  rock = { zgravity = -0.1, zfriction = 0.8, friction = 2 }, -- gravity points up, which lifts the ball off the rock
+}
+local FIRST_STEP = { zgravity = 0.25, zfriction = 0.99, friction = 0.99 } -- before the ball has found its zone
 
 local KEY = { a = 1, d = 4, s = 19, w = 23 }
 local SOUND = { jet = 0, splash = 1, ring = 2, thud = 3, finish = 4 }
@@ -29,10 +38,7 @@ local RINGS = {
 }
 
 -- z is the height of the ball's underside; speed and friction work along the ground.
-local ball = {
-  x = 1000, y = 4096, z = 120, direction = 0, zone = "air",
-  speed = 4, friction = 0.99, zspeed = 0, zgravity = 0.25, zfriction = 0.99,
-}
+local ball = { x = 1000, y = 4096, z = 120, direction = 0, speed = 4, zspeed = 0, zone = "air", physics = FIRST_STEP }
 local race = { next_ring = 1, frames = 0, last_lap = nil }
 local before = { x = ball.x, y = ball.y, z = ball.z, direction = ball.direction } -- one step ago
 local drops = {}
@@ -54,33 +60,32 @@ local function steer(keys)
   if keys.down then ball.zspeed = ball.zspeed - JET end
   if keys.left then ball.direction = (ball.direction + TURN) % 360 end
   if keys.right then ball.direction = (ball.direction - TURN) % 360 end
-  if keys.forward and ball.speed < 16 then ball.speed = ball.speed + 0.5 end
-  if keys.brake then ball.speed = math.max(0, ball.speed - 0.5) end
+  if keys.forward and ball.speed < TOP_SPEED then ball.speed = ball.speed + THRUST end
+  if keys.brake then ball.speed = math.max(0, ball.speed - THRUST) end
   ball.burning = keys.up or keys.forward
 end
 
 local function fall()
   ball.z = ball.z + ball.zspeed
-  ball.zspeed = (ball.zspeed - ball.zgravity) * ball.zfriction
+  ball.zspeed = (ball.zspeed - ball.physics.zgravity) * ball.physics.zfriction
 end
 
 local function enter_zone()
-  if ball.z < BOTTOM then -- gravity points up here, which lifts the ball off the rock
-    ball.zone, ball.friction, ball.zgravity, ball.zfriction = "rock", 2, -0.1, 0.8
-    ball.z, ball.zspeed = BOTTOM, ball.zspeed * 0.25
+  if ball.z < BOTTOM then
+    ball.zone, ball.z, ball.zspeed = "rock", BOTTOM, ball.zspeed * 0.25
   elseif ball.z < 0 then
-    ball.zone, ball.friction, ball.zgravity, ball.zfriction = "water", 0.25, 0.1, 0.5
+    ball.zone = "water"
   elseif ball.z > CEILING then
-    ball.zone, ball.friction, ball.zgravity, ball.zfriction = "sky", 2, 2, 0.99
-    ball.zspeed = ball.zspeed * 0.9
+    ball.zone, ball.zspeed = "sky", ball.zspeed * 0.9
   elseif ball.z > 0 then
-    ball.zone, ball.friction, ball.zgravity, ball.zfriction = "air", 0.1, 0.5, 0.99
+    ball.zone = "air"
   end
+  ball.physics = ZONES[ball.zone]
 end
 
 -- GameMaker does this by itself: friction comes off the speed, then the speed moves the object.
 local function travel()
-  ball.speed = math.max(0, ball.speed - ball.friction)
+  ball.speed = math.max(0, ball.speed - ball.physics.friction)
   ball.x = (ball.x + math.cos(math.rad(ball.direction)) * ball.speed) % seascape.SIZE
   ball.y = (ball.y - math.sin(math.rad(ball.direction)) * ball.speed) % seascape.SIZE
 end
@@ -149,8 +154,8 @@ local function flame(length)
   return {
     skin = { u = 64, v = 128, width = 16, height = 32 },
     outline = {
-      { radius = 5, height = -14 }, { radius = 8, height = -16 - length * 0.3 },
-      { radius = 5, height = -16 - length * 0.65 }, { radius = 0, height = -16 - length },
+      { radius = 5, height = 2 - RADIUS }, { radius = 8, height = -RADIUS - length * 0.3 },
+      { radius = 5, height = -RADIUS - length * 0.65 }, { radius = 0, height = -RADIUS - length },
     },
   }
 end
@@ -188,7 +193,9 @@ local function draw_rings()
 end
 
 local function draw_gauges()
-  local function row(z) return 108 - 2 * math.sqrt(z - BOTTOM) end -- stretched where it is low
+  local function row(z) -- stretched where it is low
+    return math.max(8, 108 - 96 / math.sqrt(seascape.SKY - BOTTOM) * math.sqrt(math.max(0, z - BOTTOM)))
+  end
   rect(229, 12, 7, 98, 0)
   for _, zone in ipairs { { seascape.SKY + 1, 12 }, { CEILING, 10 }, { 0, 9 }, { BOTTOM + 4, 14 } } do
     rect(230, row(zone[1]) + 1, 5, 109 - row(zone[1]) // 1 - 1, zone[2])
@@ -208,7 +215,7 @@ local function draw_gauges()
 
   rect(0, 0, 240, 8, 0)
   print(("RING %d/%d"):format(race.next_ring, #RINGS), 2, 1, 4)
-  hud.small(("%s  gravity %g"):format(ball.zone:upper(), ball.zgravity), 72, 1, 11)
+  hud.small(("%s  gravity %g"):format(ball.zone:upper(), ball.physics.zgravity), 72, 1, 11)
   local best = pmem(0) > 0 and ("  BEST %.1f"):format(pmem(0) / 60) or ""
   hud.right(("%.1f s%s"):format(race.frames / 60, best), 238, 1, 13)
   if not started then hud.label("Hold Z and tap UP to fly the rings", 116, 112, 12) end
@@ -236,6 +243,7 @@ end
 
 function TIC()
   frame = frame + 1
+  race.next_ring = math.min(race.next_ring, #RINGS) -- an edit may have taken rings away
   if race.next_ring > 1 then race.frames = race.frames + 1 end
   started = started or btn() ~= 0 or key()
   if started and (frame - 1) % FRAMES_PER_STEP == 0 then step() end

@@ -15,6 +15,7 @@ local vector3 = vmath.vector3
 
 local WIDTH, HEIGHT = 1280, 720 -- of the world, in its own pixels, with y up
 local DT = 1 / 60 -- s
+local STEP = 3 -- px a frame
 local SPEED = 150 -- px/s
 local THRUST = 200 -- px/s^2
 local TOP_SPEED = 300 -- px/s
@@ -38,8 +39,12 @@ local function accelerate(ship, input, top_speed)
   ship.position = ship.position + (before + ship.velocity) / 2 * DT
 end
 
+local function in_world(position)
+  return vector3(position.x % WIDTH, position.y % HEIGHT, 0)
+end
+
 local function wrap(ship)
-  ship.position = vector3(ship.position.x % WIDTH, ship.position.y % HEIGHT, 0)
+  ship.position = in_world(ship.position)
 end
 
 local function bounce_along(axis, size, ship)
@@ -58,8 +63,8 @@ local function bounce(ship)
 end
 
 local function by_the_frame(ship, input)
-  ship.position = ship.position + input * 3
-  ship.velocity = input * 3 / DT -- only for the gauges
+  ship.position = ship.position + input * STEP
+  ship.velocity = input * STEP / DT -- only for the gauges
 end
 
 local function by_the_second(ship, input)
@@ -71,10 +76,10 @@ local function freely(ship, input) accelerate(ship, input, math.huge) end
 local function capped(ship, input) accelerate(ship, input, TOP_SPEED) end
 
 local STAGES = {
-  { name = "Steps", note = "3 px a frame. Diagonals are faster!", move = by_the_frame, edges = wrap },
-  { name = "Velocity", note = "150 px a second, in any direction", move = by_the_second, edges = wrap },
+  { name = "Steps", note = STEP .. " px a frame. Diagonals are faster!", move = by_the_frame, edges = wrap },
+  { name = "Velocity", note = SPEED .. " px a second, in any direction", move = by_the_second, edges = wrap },
   { name = "Acceleration", note = "The keys push, and the ship has weight", move = freely, edges = wrap },
-  { name = "Speed cap", note = "Never more than 300 px a second", move = capped, edges = wrap },
+  { name = "Speed cap", note = "Never more than " .. TOP_SPEED .. " px a second", move = capped, edges = wrap },
   { name = "Bounce", note = "An edge turns the velocity round", move = capped, edges = bounce },
   { name = "Mouse", note = "Hold the button to push that way", move = capped, edges = bounce, mouse = true },
 }
@@ -82,17 +87,18 @@ local STAGES = {
 ---------------------------------------------------------------------------------------------------
 -- The game
 
-local VIEW = { x = 13, y = 8, width = 214, height = 120, scale = 1 / 6 }
+local SCALE = math.min(214 / WIDTH, 120 / HEIGHT) -- the whole world fits between the gauges
+local VIEW = { x = 13, y = 8, width = math.ceil(WIDTH * SCALE), height = math.ceil(HEIGHT * SCALE) }
 
 local stage, ship, ghost, ring, rings, frames
 local sparks = {}
 
 local function to_screen(p)
-  return VIEW.x + p.x * VIEW.scale, VIEW.y + (HEIGHT - p.y) * VIEW.scale
+  return VIEW.x + p.x * SCALE, VIEW.y + (HEIGHT - p.y) * SCALE
 end
 
 local function to_world(x, y)
-  return vector3((x - VIEW.x) / VIEW.scale, HEIGHT - (y - VIEW.y) / VIEW.scale, 0)
+  return vector3((x - VIEW.x) / SCALE, HEIGHT - (y - VIEW.y) / SCALE, 0)
 end
 
 local function new_ship()
@@ -129,7 +135,7 @@ local function scatter(count, position, velocity, spread, colours)
 end
 
 local function update()
-  frames = frames + 1
+  frames, ring = frames + 1, in_world(ring) -- an edit may have shrunk the world
   fly(ship, STAGES[stage])
   if ghost then fly(ghost, STAGES[stage - 1]) end
 
@@ -146,9 +152,10 @@ local function update()
     scatter(30, ring, vector3(), 240, { 12, 5, 5, 6, 7 })
     sfx(SOUND.ring, "E-5", 26, 2)
     rings = rings + 1
+    local margin_x, margin_y = math.min(120, WIDTH // 10), math.min(140, HEIGHT // 5)
     repeat
-      ring = vector3(math.random(120, WIDTH - 120), math.random(140, HEIGHT - 140), 0)
-    until vmath.length(ring - ship.position) > 350
+      ring = vector3(math.random(margin_x, WIDTH - margin_x), math.random(margin_y, HEIGHT - margin_y), 0)
+    until vmath.length(ring - ship.position) > math.min(350, WIDTH / 3)
   end
 
   for i = #sparks, 1, -1 do
@@ -181,7 +188,7 @@ end
 local function draw_velocity()
   local x, y = to_screen(ship.position)
   for tenths = 3, 10 do -- where the ship will be over the next second
-    local dx, dy = ship.velocity.x * VIEW.scale * tenths / 10, -ship.velocity.y * VIEW.scale * tenths / 10
+    local dx, dy = ship.velocity.x * SCALE * tenths / 10, -ship.velocity.y * SCALE * tenths / 10
     circ(x + dx, y + dy, tenths // 10, 11)
   end
 end
@@ -197,9 +204,9 @@ local function draw_gauges()
     rect(2, 18 + number * 12, 9, 9, number == stage and 4 or 15)
     print(number, 5, 20 + number * 12, number == stage and 0 or 14, true, 1, true)
   end
-  for notch = 1, 24 do -- each is 25 px/s
-    local lit = speed >= notch * 25 - 0.001
-    rect(230, 117 - notch * 4, 7, 3, not lit and 15 or notch * 25 > TOP_SPEED and 3 or 11)
+  for notch = 1, 24 do -- the top speed is half way up
+    local lit = speed >= notch * TOP_SPEED / 12 - 0.001
+    rect(230, 117 - notch * 4, 7, 3, not lit and 15 or notch > 12 and 3 or 11)
   end
   hud.controls((rules.mouse and "[CLICK] or " or "") .. "[ARROWS] fly   [Z] next stage   [X] stage before")
 end
@@ -209,7 +216,7 @@ local function draw()
   clip(VIEW.x, VIEW.y, VIEW.width, VIEW.height)
   draw_space()
   local x, y = to_screen(ring)
-  spr(SPRITE.ring + frames // 6 % 4 * 3, x - 12, y - 12, 5, 1, 0, 0, 3, 3)
+  hud.stretched(SPRITE.ring + frames // 6 % 4 * 3, 3, x, y, RING_RADIUS * SCALE, 5)
   if ghost then draw_ship(ghost, SPRITE.ship + 96) end
   for _, spark in ipairs(sparks) do
     x, y = to_screen(spark.position)
@@ -231,6 +238,7 @@ function TIC()
     start((stage + (btnp(4) and 0 or -2)) % #STAGES + 1)
     sfx(SOUND.stage, 48 + stage * 2, 10, 2)
   end
+  stage = math.min(stage, #STAGES) -- an edit may have taken stages away
   update()
   draw()
 end

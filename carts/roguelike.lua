@@ -13,7 +13,6 @@ local dungeon = require "lib.dungeon"
 local view = require "roguelike.view"
 
 local FLOORS, SIGHT, WEB_TURNS = 4, 6.5, 2
-local GRAVE = 12 -- a sprite
 
 local KEY = { h = 8, j = 10, k = 11, l = 12, space = 48, enter = 50, escape = 66 }
 local SOUND = { step = 0, hit = 1, hurt = 2, item = 3, stairs = 4, lose = 5, win = 6 }
@@ -45,18 +44,22 @@ local game -- the world, the map, the player and the tallies; nil until the firs
 ---------------------------------------------------------------------------------------------------
 -- Entities
 
+-- An entity has its kind's components without copying them, so an edit to KINDS reaches those that are alive.
+-- Setting one to `false` takes it from a single entity, and `nil` gives it back.
+local OF_ITS_KIND = {
+  __index = function(entity, component)
+    local kind = KINDS[entity.name]
+    return kind and kind[component]
+  end,
+}
+
 local function spawn(name, x, y)
-  local kind = KINDS[name]
-  return game.world:spawn {
+  return game.world:spawn(setmetatable({
     name = name,
     position = { x = x, y = y },
-    appearance = { sprite = kind.sprite, lag_x = 0, lag_y = 0, flip = 0, flash = 0 },
-    health = kind.health and { now = kind.health, most = kind.health },
-    attack = kind.attack,
-    movement = kind.movement,
-    hunts = kind.hunts,
-    item = kind.item,
-  }
+    appearance = { lag_x = 0, lag_y = 0, flip = 0, flash = 0 },
+    wounds = 0,
+  }, OF_ITS_KIND))
 end
 
 local function entity_at(x, y, component)
@@ -70,6 +73,10 @@ local function furnish(room, name)
   if not entity_at(x, y, "position") then spawn(name, x, y) end
 end
 
+local function exit_name()
+  return game.depth >= FLOORS and "ember" or "stairs"
+end
+
 local function descend()
   game.depth, game.map = game.depth + 1, dungeon.generate(38, 24)
   for entity in game.world:each() do
@@ -79,7 +86,7 @@ local function descend()
   local rooms = game.map.rooms
   local first, middle, last = rooms[1], rooms[#rooms // 2 + 1], rooms[#rooms]
   game.player.position = { x = first.x, y = first.y }
-  spawn(game.depth == FLOORS and "ember" or "stairs", last.x, last.y)
+  game.exit = spawn(exit_name(), last.x, last.y)
   if game.depth == 2 then spawn("sword", middle.x, middle.y) end
 
   local monsters = { "bat", "slime", "gargoyle", "skeleton", "slime", "skeleton" }
@@ -87,7 +94,7 @@ local function descend()
     furnish(room, "gold")
     furnish(room, i % 2 == 0 and "potion" or "web")
     for _ = 1, i == 1 and 0 or math.random(1, 1 + game.depth // 2) do
-      furnish(room, monsters[math.random(2 + game.depth)])
+      furnish(room, monsters[math.random(math.min(#monsters, 2 + game.depth))])
     end
   end
 end
@@ -104,15 +111,16 @@ local ON_TOUCH = {
     say("You pocket some gold.", SOUND.item, "B-5")
   end,
   potion = function(player)
-    player.health.now = math.min(player.health.most, player.health.now + 4)
+    player.wounds = math.max(0, player.wounds - 4)
     say("You drink, and feel better.", SOUND.item, "E-4")
   end,
   sword = function(player)
-    player.attack = 2
+    player.armed = true
     say("A keen sword! You strike twice as hard.", SOUND.win, "G-5")
   end,
-  web = function(player)
-    player.movement, player.stuck = nil, { turns = WEB_TURNS }
+  web = function(player, web)
+    if WEB_TURNS <= 0 then return end
+    player.movement, player.stuck = false, { web = web, turns = 0 }
     say("A web! You cannot move.", SOUND.hit, "C-6")
   end,
   stairs = function()
@@ -126,15 +134,16 @@ local ON_TOUCH = {
 }
 
 local function strike(attacker, victim)
-  victim.health.now, victim.appearance.flash = math.max(0, victim.health.now - attacker.attack), 8
+  victim.wounds, victim.appearance.flash = victim.wounds + attacker.attack * (attacker.armed and 2 or 1), 8
+  victim.dead = victim.wounds >= victim.health
   if victim == game.player then
     say("The " .. attacker.name .. " hurts you.", SOUND.hurt, "E-3")
   else
-    say((victim.health.now == 0 and "You destroy the " or "You hit the ") .. victim.name .. ".", SOUND.hit, "C-5")
+    say((victim.dead and "You destroy the " or "You hit the ") .. victim.name .. ".", SOUND.hit, "C-5")
   end
-  if victim.health.now > 0 then return end
+  if not victim.dead then return end
   if victim == game.player then
-    game.ending, victim.appearance.sprite = "YOU HAVE FALLEN", GRAVE
+    game.ending = "YOU HAVE FALLEN"
     say("The " .. attacker.name .. " was too much for you.", SOUND.lose, "C-4")
   else
     game.world:remove(victim)
@@ -181,7 +190,7 @@ local function movement_system(world)
     local step = entity.intent.chase and towards(entity.position, game.player.position) or entity.intent
     local x, y = entity.position.x + step.x, entity.position.y + step.y
     local other = entity_at(x, y, "health")
-    if other and other.hunts ~= entity.hunts then
+    if other and (other == game.player) ~= (entity == game.player) then
       view.nudge(entity, step, 0.5)
       strike(entity, other)
     elseif entity.movement and not other and not game.map:is_wall(x, y) then
@@ -194,8 +203,8 @@ end
 
 local function end_of_turn_system(world)
   for entity in world:each("stuck", "intent") do
-    entity.stuck.turns = entity.stuck.turns - 1
-    if entity.stuck.turns == 0 then entity.stuck, entity.movement = nil, true end
+    entity.stuck.turns = entity.stuck.turns + 1
+    if entity.stuck.turns >= WEB_TURNS then entity.stuck, entity.movement = nil, nil end
     if game.message == "" then say(entity.stuck and "You struggle." or "You tear free.", SOUND.hit, "C-6") end
   end
   for entity in world:each("intent") do
@@ -207,7 +216,15 @@ local function item_system(world)
   local item = entity_at(game.player.position.x, game.player.position.y, "item")
   if item and not game.ending then
     world:remove(item)
-    ON_TOUCH[item.name](game.player)
+    ON_TOUCH[item.name](game.player, item)
+  end
+end
+
+-- Works these out in every frame, so that they follow an edit to FLOORS.
+local function quest_system()
+  game.exit.name = exit_name()
+  if game.turn == 0 then
+    game.message = ("The Ember lies on floor %d. Walk into things to fight or take them."):format(FLOORS)
   end
 end
 
@@ -220,11 +237,11 @@ local function render_system()
 end
 
 local function new_game()
-  game = { world = ecs.world(), depth = 0, turn = 0, gold = 0 }
-  game.message = ("The Ember lies on floor %d. Walk into things to fight or take them."):format(FLOORS)
+  game = { world = ecs.world(), depth = 0, turn = 0, gold = 0, message = "" }
   game.player = spawn("hero", 0, 0)
   descend()
 
+  game.world:add_system(0, quest_system)
   game.world:add_system(0, input_system)
   game.world:add_system(1, hunting_system)
   game.world:add_system(2, movement_system)
@@ -238,7 +255,7 @@ end
 -- Screens
 
 local SCREENS = {
-  title = function() view.title(game ~= nil and not game.ending) end,
+  title = function() view.title(KINDS, game ~= nil and not game.ending) end,
   game = function() game.world:run() end,
 }
 

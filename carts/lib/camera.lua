@@ -5,6 +5,7 @@ local camera = {}
 
 local FOCAL = 164 -- pixels, for a view 45 degrees high
 local CENTRE_X, CENTRE_Y = 120, 72
+local REACH_X, REACH_Y = math.max(CENTRE_X, 240 - CENTRE_X), math.max(CENTRE_Y, 136 - CENTRE_Y) -- to the far edges
 local NEAR = 8
 local PALETTE_MAP = 0x3FF0 * 2 -- in nibbles
 
@@ -79,6 +80,7 @@ local function quad(a, b, c, d, source, key)
   ttri(a[1], a[2], c[1], c[2], d[1], d[2], a[4], a[5], c[4], c[5], d[4], d[5], source, key, a[3], c[3], d[3])
 end
 
+-- These describe how the sheet and the map are laid out.
 local TEXTURE_SIZE, REGION_WIDTH, REGION_MIDDLE = 64, 640, 512
 
 ---The sheet cannot repeat a part of itself, so each of the 64x64 textures that stand in its first three
@@ -105,13 +107,13 @@ end
 ---@param texel number the size of one pixel of the texture, in the world
 function camera.plane(plane, near, far, texel)
   local up = plane.z - camera.z
-  near = math.max(near, math.abs(up) * FOCAL / 100) -- any nearer is off the screen
+  near = math.max(near, math.abs(up) * FOCAL / (REACH_Y + 28)) -- any nearer is off the screen
   if near >= far then return end
 
   local u = plane.texture * REGION_WIDTH + 256 + ((camera.x + (plane.drift or 0)) / texel - 32) % TEXTURE_SIZE + 32
   local v = REGION_MIDDLE + camera.y / texel % TEXTURE_SIZE
   local function corner(depth, side)
-    local ahead, right = (depth + up * pitch_sin) / pitch_cos, side * depth * (CENTRE_X + 1) / FOCAL
+    local ahead, right = (depth + up * pitch_sin) / pitch_cos, side * depth * (REACH_X + 1) / FOCAL
     local x, y = project(ahead, right, up)
     local east, south = ahead * ahead_x - right * ahead_y, ahead * ahead_y + right * ahead_x
     return { x, y, depth, u + east / texel, v + south / texel }

@@ -1,4 +1,4 @@
--- Text for the tutorial carts: labels, panels and the bar that lists the controls.
+-- Text for the tutorial carts: labels, panels, pictures of any size and the bar that lists the controls.
 
 local hud = {}
 
@@ -56,6 +56,21 @@ end
 function hud.panel(x, y, width, height)
   rect(x, y, width, height, BLACK)
   rectb(x + 1, y + 1, width - 2, height - 2, SLATE)
+end
+
+---A square sprite at any size, which `spr` can only multiply by whole numbers.
+---@param sprite integer
+---@param tiles integer how many it has along a side
+---@param x number of its centre
+---@param y number
+---@param radius number half of its side on the screen
+---@param key integer the transparent colour
+function hud.stretched(sprite, tiles, x, y, radius, key)
+  radius = math.floor(radius + 0.5)
+  local left, top, u, v = x // 1 - radius, y // 1 - radius, sprite % 16 * 8, sprite // 16 * 8
+  local right, bottom, side = left + 2 * radius, top + 2 * radius, tiles * 8
+  ttri(left, top, right, top, left, bottom, u, v, u + side, v, u, v + side, 0, key)
+  ttri(right, bottom, right, top, left, bottom, u + side, v + side, u + side, v, u, v + side, 0, key)
 end
 
 ---The bottom row of the screen. `[Z] jump  [X] run` shows Z and X as keys.

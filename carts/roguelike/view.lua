@@ -6,7 +6,9 @@ local view = {}
 
 local CELL = 12 -- each picture is 12 pixels square, in the corner of 2x2 tiles
 local CLEAR = 7 -- the transparent colour
-local TILE = { floor = 0, wall = 32, wall_top = 38, torch = 40, banner = 44, heart = 140, logo = 160, gate = 168 }
+local TILE = {
+  floor = 0, grave = 12, wall = 32, wall_top = 38, torch = 40, banner = 44, heart = 140, logo = 160, gate = 168,
+}
 local PALETTE_MAP = 0x3FF0 * 2 -- in nibbles
 
 -- The stone is drawn in greys. Each light gives the colours that they are shown in.
@@ -63,6 +65,11 @@ local function draw_map(level, eye, left, top)
   end
 end
 
+-- An edit may leave less health than there are wounds, but only a blow kills.
+local function health_left(entity)
+  return entity.dead and 0 or math.max(1, entity.health - entity.wounds)
+end
+
 local function draw_entity(entity, level, left, top)
   local look, index = entity.appearance, level:index(entity.position.x, entity.position.y)
   local x = left + entity.position.x * CELL + math.floor(look.lag_x + 0.5)
@@ -71,17 +78,17 @@ local function draw_entity(entity, level, left, top)
   if not (level.visible[index] or entity.item and level.seen[index]) then return end
 
   light(look.flash > 0 and LIGHT.flash or level.visible[index] and LIGHT.plain or LIGHT.remembered)
-  picture(look.sprite + beat(400) * 2, x, y, look.flip)
+  picture((entity.dead and TILE.grave or entity.sprite) + beat(400) * 2, x, y, look.flip)
   light(LIGHT.plain)
-  if entity.stuck then picture(108, x, y) end
-  if entity.hunts and entity.health.now < entity.health.most then
+  if entity.stuck then picture(entity.stuck.web.sprite, x, y) end
+  if entity.hunts and entity.wounds > 0 then
     rect(x + 1, y - 3, 10, 3, 0)
-    rect(x + 2, y - 2, 8 * entity.health.now / entity.health.most, 1, 5)
+    rect(x + 2, y - 2, 8 * health_left(entity) / entity.health, 1, 5)
   end
 end
 
 local function draw_chart(game)
-  local level, left, top = game.map, 199, 12
+  local level, left, top = game.map, 237 - game.map.width, 12
   hud.panel(left - 2, top - 2, level.width + 4, level.height + 4)
   for index in pairs(level.seen) do
     if level.floor[index] then
@@ -93,8 +100,9 @@ end
 
 local function draw_status(game)
   rect(0, 0, 240, 9, 0)
-  for i = 1, game.player.health.most do
-    spr(TILE.heart + (i <= game.player.health.now and 0 or 1), i * 8 - 6, 1, CLEAR)
+  local spacing = math.min(8, 112 / game.player.health) -- many hearts overlap
+  for i = 1, game.player.health do
+    spr(TILE.heart + (i <= health_left(game.player) and 0 or 1), 2 + (i - 1) * spacing, 1, CLEAR)
   end
   hud.right(("FLOOR %d   GOLD %d   TURN %d"):format(game.depth, game.gold, game.turn), 238, 2, 13)
   if game.message ~= "" then
@@ -126,7 +134,7 @@ function view.game(game)
   draw_status(game)
 end
 
-function view.title(can_resume)
+function view.title(kinds, can_resume)
   cls(0)
   for row = 0, 10 do
     for column = 0, 19 do
@@ -142,11 +150,11 @@ function view.title(can_resume)
   picture(TILE.torch + beat(190) * 2, 156, 60)
   light(LIGHT.plain)
   spr(TILE.gate, 88, 48, CLEAR, 1, 0, 0, 8, 6)
-  picture(132 + beat(400) * 2, 114, 72 + beat(800))
-  picture(96, 74, 88)
-  picture(96, 154, 88, 1)
-  picture(64 + beat(400) * 2, 114, 97)
-  picture(68 + beat(150) * 2, 190 + 14 * math.sin(time() / 900), 58 + 5 * math.sin(time() / 370))
+  picture(kinds.ember.sprite + beat(400) * 2, 114, 72 + beat(800))
+  picture(kinds.gargoyle.sprite, 74, 88)
+  picture(kinds.gargoyle.sprite, 154, 88, 1)
+  picture(kinds.hero.sprite + beat(400) * 2, 114, 97)
+  picture(kinds.bat.sprite + beat(150) * 2, 190 + 14 * math.sin(time() / 900), 58 + 5 * math.sin(time() / 370))
   for i = 1, 18 do -- sparks on their way up
     local rise = (time() / 50 + i * 37) % 90
     pix(120 + (i * 53 % 31 - 15) * rise / 22 + 3 * math.sin(rise / 7 + i), 80 - rise, rise < 45 and 4 or 3)

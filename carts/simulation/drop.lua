@@ -12,19 +12,21 @@ local THUD = 1 -- a sound
 local drop = {
   name = "Drop",
   varies = "step",
-  settings = {
-    { frames = 1, label = "step 1/60 s" }, { frames = 6, label = "step 0.1 s" },
-    { frames = 15, label = "step 0.25 s" }, { frames = 30, label = "step 0.5 s" },
-  },
+  settings = { 1, 6, 15, 30 }, -- frames a step
+  constants = { HEIGHT, G, WAIT },
 }
+
+function drop.label(frames)
+  return (frames % 3 == 0 and ("step %g s"):format(frames / 60)) or ("step %d/60 s"):format(frames)
+end
 
 local function gravity() return vmath.vector3(0, -G, 0) end
 
 local function distance_after(seconds) return G * seconds ^ 2 / 2 end
 local function time_to_fall(metres) return math.sqrt(2 * metres / G) end
 
-function drop.start(setting)
-  local state = { frame = -WAIT, frames_per_step = setting.frames, time = 0, balls = {} }
+function drop.start(frames)
+  local state = { frame = -WAIT, frames_per_step = frames, time = 0, balls = {} }
   for i in ipairs(METHODS) do
     state.balls[i] = { position = vmath.vector3(0, HEIGHT, 0), velocity = vmath.vector3(), marks = {} }
   end
@@ -45,7 +47,7 @@ function drop.update(state)
       if ball.position.y <= 0 then -- it met the ground part of the way through this step
         ball.landed = state.time - dt + dt * before / (before - ball.position.y)
         ball.position = vmath.vector3()
-        sfx(THUD, 30 + i * 4, 14, i)
+        sfx(THUD, 30 + i * 4, 14, i % 4)
       elseif state.frame % 30 == 0 then
         table.insert(ball.marks, ball.position.y)
       end
@@ -53,7 +55,8 @@ function drop.update(state)
   end
 end
 
-local GROUND, PIXELS_PER_METRE = 123, 2
+local GROUND = 123 -- a screen row
+local PIXELS_PER_METRE = 108 / HEIGHT -- the fall starts at the top of the tower
 
 local function row(height) return GROUND - 2 - height * PIXELS_PER_METRE end
 
@@ -67,7 +70,7 @@ local function draw_town(frame)
   for x = 0, 224, 56 do
     spr(200, x, GROUND - 32, 0, 1, x // 56 % 2, 0, 7, 4) -- roofs and cypresses
   end
-  rect(0, GROUND, 240, 5, 7)
+  rect(0, GROUND, 240, 136 - GROUND, 7)
   rect(0, GROUND, 240, 1, 6)
   spr(0, 8, GROUND - 120, 0, 1, 0, 0, 7, 15) -- the tower
 end
@@ -84,9 +87,9 @@ local function draw_results(state)
     hud.right(distance and ("%.2f m"):format(distance) or "-", 205, y, 12)
     hud.right(seconds and ("%.2f s"):format(seconds) or "-", 233, y, 12)
   end
-  hud.panel(124, 13, 113, 68)
+  hud.panel(124, 13, 113, 44 + #METHODS * 8)
   print(("t = %.2f s"):format(state.time), 129, 18, 4)
-  hud.small("d = g t^2 / 2,  g = 9.81 m/s^2", 129, 27, 13)
+  hud.small("d = g t^2 / 2,  g = " .. G .. " m/s^2", 129, 27, 13)
   hud.right("in 2 s", 205, 38, 14)
   hud.right(HEIGHT .. " m", 233, 38, 14)
   result(46, "Formula", 12, distance_after(2), time_to_fall(HEIGHT))

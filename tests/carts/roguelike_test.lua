@@ -51,7 +51,7 @@ end)
 
 test("an entity without the movement flag cannot move", function()
   local game, hero = boot_in_a_room()
-  hero.movement = nil
+  hero.movement = false
   game:press("right")
   assert_eq(hero.position, { x = 5, y = 3 })
   hero.movement = true
@@ -82,10 +82,10 @@ test("monsters act only when the hero does, and after", function()
   local game, hero, state = boot_in_a_room()
   local slime = game.vars.spawn("slime", 6, 3)
   game:run(120)
-  assert_eq(hero.health.now, 10)
+  assert_eq(hero.wounds, 0)
   game:press("right")
   game:press("right") -- the second blow leaves nothing to strike back
-  assert_eq(hero.health.now, 9)
+  assert_eq(hero.wounds, 1)
   assert_eq(state.world:contains(slime), false)
 end)
 
@@ -97,7 +97,7 @@ test("a fallen hero can only start again", function()
   game:press("left")
   assert_eq(hero.position, { x = 5, y = 3 })
   game:press("key.return")
-  assert_eq(game.vars.game.player.health.now, 10)
+  assert_eq(game.vars.game.player.wounds, 0)
 end)
 
 test("a wall hides what is behind it, and what has been seen is remembered", function()

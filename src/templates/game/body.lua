@@ -30,6 +30,7 @@ end
 ---Moves by one frame, an axis at a time, so that a body slides along a wall.
 ---@param b Body
 function body.move(b)
+  if is_blocked(b.x, b.y) then b.y = (math.ceil(b.y / 8) - 1) * 8 end -- climbs out of a tile that an edit put here
   if not is_blocked(b.x + b.dx, b.y) then b.x = b.x + b.dx end
 
   b.on_ground = false

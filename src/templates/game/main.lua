@@ -17,13 +17,21 @@ local STAR, FROG = 32, 48 -- tiles, each the first of an animation
 local game = {}
 
 local function start()
-  game = { frog = body.new(16, 104), facing = 0, stars = {}, sparks = {}, frames = 0 }
+  game = { frog = body.new(16, 104), facing = 0, gathered = {}, sparks = {}, frames = 0 }
+end
+
+-- The map is read in every frame, so a star that you add to it or take from it shows at once.
+local function find_stars()
+  game.stars, game.total = {}, 0
   for y = 0, 16 do
     for x = 0, 29 do
-      if mget(x, y) == STAR then table.insert(game.stars, { x = x * 8, y = y * 8 }) end
+      if mget(x, y) == STAR then
+        local cell = y * 30 + x
+        game.total = game.total + 1
+        if not game.gathered[cell] then table.insert(game.stars, { x = x * 8, y = y * 8, cell = cell }) end
+      end
     end
   end
-  game.total = #game.stars
 end
 
 local function steer(frog)
@@ -35,6 +43,7 @@ local function steer(frog)
   end
   frog.dy = math.min(frog.dy + GRAVITY, 4)
   body.move(frog)
+  if frog.y > 136 then frog.y = -8 end -- through a hole in the ground, and in again at the top
 end
 
 local function gather_stars(frog)
@@ -42,8 +51,9 @@ local function gather_stars(frog)
     local star = game.stars[i]
     if math.abs(star.x - frog.x) < 7 and math.abs(star.y - frog.y) < 7 then
       table.remove(game.stars, i)
+      game.gathered[star.cell] = true
       table.insert(game.sparks, { x = star.x + 4, y = star.y + 4, born = time() })
-      sfx(1, 60 + game.total - #game.stars, 20, 1)
+      sfx(1, math.min(60 + game.total - #game.stars, 95), 20, 1)
     end
   end
 end
@@ -91,12 +101,14 @@ function BOOT()
 end
 
 function TIC()
+  find_stars()
   if #game.stars > 0 then
     game.frames = game.frames + 1
     steer(game.frog)
     gather_stars(game.frog)
   elseif btnp(A) then
     start()
+    find_stars()
   end
 
   draw_sky()

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::cart::tokens::{Kind, Token, code_tokens};
+use crate::cart::tokens::{Token, TokenKind, code_tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EditKind {
@@ -124,7 +124,7 @@ fn is_name(tokens: &[Token], at: usize) -> bool {
     const NOT_OURS: [&str; 8] =
         ["function", "TIC", "BOOT", "OVR", "BDR", "SCN", "MENU", "scanline"];
     let Token { kind, text, .. } = tokens[at];
-    kind == Kind::Plain
+    kind == TokenKind::Plain
         && text[0].is_ascii_alphabetic()
         && NOT_OURS.iter().all(|it| it.as_bytes() != text)
 }

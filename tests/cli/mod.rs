@@ -7,3 +7,4 @@ mod outputs;
 mod run;
 mod scripts;
 mod silence;
+mod watch;

@@ -6,6 +6,7 @@ mod errors;
 mod interpreter;
 mod keep;
 mod keep_identity;
+mod live_constants;
 mod properties;
 mod reload_cases;
 mod repeatable;

@@ -168,3 +168,27 @@ fn a_tape_is_extended_in_place_and_keeps_what_was_written_on_it() {
     assert!(desktop.read("play.tape").starts_with(WRITTEN));
     assert_eq!(replayed(&desktop), (Some(0), desktop.read("stdout")));
 }
+
+#[test]
+#[ignore = "needs Xvfb; run .ci/window"]
+fn a_play_that_was_not_being_recorded_is_kept_and_checked_against_later_edits() {
+    let desktop = Desktop::with(PAINTER);
+    let mut player = desktop.play("");
+    player.press("Right");
+    player.traces("x=101");
+    player.press("F6 F2");
+    player.says("saved game-1.tape");
+    player.press("F12");
+    player.says("saved game-1.png");
+    assert!(desktop.headless("--input game-1.tape --screenshot last.png").status.success());
+    assert!(desktop.image("last.png") == desktop.image("game-1.png"));
+
+    for (old, new, verdict) in
+        [("planted", "sown", "still reaches"), ("x=x+1", "x=x+9", "does not reach")]
+    {
+        desktop.write("game.lua", &PAINTER.replace(old, new));
+        player.says("reloaded");
+        player.press("F2");
+        assert!(player.says("with the edits").contains(verdict));
+    }
+}

@@ -22,7 +22,9 @@ pub fn repeat(
     interrupt::catch();
     let (saves, saved) = mpsc::channel();
     let mut watcher = Watcher::start(move || _ = saves.send(()));
+    let mut folders: BTreeSet<PathBuf> = tests.iter().map(|it| Path::new(".").join(it)).collect();
     while !interrupted() {
+        let mut before = listing(&folders, results);
         // This tells the watcher when the reading begins, so that it notices a save in between.
         watcher.add([]);
         let read = noting_reads(|| match run() {
@@ -31,11 +33,10 @@ pub fn repeat(
             }
             _ => {}
         });
-        let folders =
-            read.iter().filter_map(|file| file.parent()).chain(tests.iter().map(|it| &**it));
-        let folders: BTreeSet<PathBuf> =
-            folders.map(|folder| Path::new(".").join(folder)).collect();
-        let before = listing(&folders, results);
+        let parents = read.iter().filter_map(|file| file.parent());
+        let mut more: BTreeSet<PathBuf> = parents.map(|it| Path::new(".").join(it)).collect();
+        more.retain(|folder| folders.insert(folder.clone()));
+        before.extend(listing(&more, results));
         watcher.add(read);
         output::print("\nwaiting for a save; Ctrl-C ends\n");
         output::flush()?;

@@ -13,6 +13,7 @@ pub struct Reloaded {
     /// What could not be applied, a short sentence each, which begins with a file and a line.
     pub notes: Vec<String>,
     changes: Vec<EditCount>,
+    pub(crate) rival: Option<String>,
 }
 
 impl Reloaded {
@@ -28,6 +29,7 @@ impl Reloaded {
             .into_iter()
             .for_each(|it| self.count(it));
         self.notes.extend(plan.notes.iter().map(|note| printable(note)));
+        self.rival = self.rival.take().or(plan.rival.as_deref().map(printable));
         self.notes.sort();
         self.notes.dedup();
     }
@@ -39,10 +41,10 @@ impl fmt::Display for Reloaded {
             format!("{count} {what}{}", if *count == 1 { "" } else { "s" })
         };
         let parts: Vec<String> = self.changes.iter().map(counted).collect();
-        f.write_str(&if parts.is_empty() {
-            "no change to the game".into()
-        } else {
-            parts.join(", ")
-        })
+        if parts.is_empty() {
+            return f.write_str("no change to the game");
+        }
+        f.write_str(&parts.join(", "))?;
+        self.rival.iter().try_for_each(|rival| write!(f, "; {rival}"))
     }
 }

@@ -121,3 +121,15 @@ fn starting_in_another_scene_mixes_no_scenes_up() {
     let new = format!("{}scene = game", start.replace("--more", "more = {}"));
     assert_eq!(after(code, &format!("{start}scene = title"), &new), "game4");
 }
+
+#[test]
+fn the_note_says_when_the_game_competes_with_an_edited_value() {
+    let code = "local x = 8 lives = 3 speed = 3
+        function again() lives = 3 end
+        function TIC() x = x + 1 trace(x .. ' ' .. lives .. ' ' .. speed) end";
+    let (traced, note) = edited(code, &[("x = 8", "x = 20")]);
+    assert_eq!((&*traced, &*note), ("21 3 3", "1 value; the game had changed `x`"));
+    let (_, note) = edited(code, &[("lives = 3 speed", "lives = 5 speed")]);
+    assert!(note.ends_with(".lua:2 still gives `lives` the old value"), "{note}");
+    assert_eq!(edited(code, &[("speed = 3", "speed = 4")]).1, "1 value");
+}

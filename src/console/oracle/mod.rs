@@ -87,7 +87,8 @@ impl<'a> Subject<'a> {
         self.console.restore(&middle);
         match report {
             Ok(_) if kept == expected => Verdict::Agrees,
-            Ok(report) if edit.numbers.is_some() && !report.notes.is_empty() => Verdict::Noted,
+            Ok(_) if edit.numbers.is_none() => Verdict::Wrong,
+            Ok(report) if !report.notes.is_empty() || report.rival.is_some() => Verdict::Noted,
             _ => Verdict::Wrong,
         }
     }

@@ -256,6 +256,11 @@ impl<'a> Planner<'a> {
             && !self.written.contains(&(id, key.clone()))
             && let Some(value) = self.new_value(edit)
         {
+            if let Value::Text(name) = key
+                && value != edit.was
+            {
+                self.look_for_rival(name, &edit.was, &edit.was);
+            }
             self.set_field(id, key.clone(), value);
         }
     }

@@ -13,6 +13,7 @@ mod moved;
 mod pairing;
 mod plan;
 mod resume;
+mod rivals;
 mod values;
 
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Version;
 use super::identity::Identities;
 use super::pairing::Pairing;
-use crate::lua::graph::{Graph, Home, Id, Kind, Value};
+use crate::lua::graph::{Graph, Home, Id, Kind, Text, Value};
 use crate::lua::lineage::{Lineage, Site};
 use crate::reload::renames::Renames;
 
@@ -30,6 +30,8 @@ pub struct Plan {
     pub values: usize,
     pub names: usize,
     pub notes: Vec<String>,
+    /// How the game competes with an edited value, if it does.
+    pub rival: Option<String>,
 }
 
 /// For each site of an earlier version that some live lineage has, the site that stands for it now.
@@ -89,6 +91,8 @@ pub(super) struct Planner<'a> {
     pub top_cells: [FxHashMap<&'a Home, Id>; 3],
     /// The fields that the plan already writes.
     pub written: FxHashSet<(Id, Value)>,
+    /// The names whose rivals have been searched for.
+    pub searched: FxHashSet<Text>,
     pub plan: Plan,
     /// The names of the functions that stand for no old one.
     pub added_names: FxHashSet<&'a [u8]>,
@@ -113,6 +117,7 @@ impl<'a> Planner<'a> {
             top_cells: [&old.graph, &new.graph, live]
                 .map(|graph| graph.top_cells().into_iter().collect()),
             written: FxHashSet::default(),
+            searched: FxHashSet::default(),
             unfilled: Vec::new(),
             old,
             new,

@@ -16,10 +16,13 @@ impl Planner<'_> {
                 (Kind::Table(was), Kind::Table(is), Kind::Table(now)) => {
                     self.merge_table(was, is, now, target)
                 }
-                (Kind::Cell { value: was, .. }, Kind::Cell { value: is, .. }, _) => {
+                (Kind::Cell { value: was, .. }, Kind::Cell { value: is, home }, _) => {
                     if self.takes_edit(target, was, live.contents(target))
                         && let Some(value) = self.if_edited(was, is)
                     {
+                        if let Some(home) = home {
+                            self.look_for_rival(&home.name, was, live.contents(target));
+                        }
                         self.plan.writes.push(Write::Cell { cell: target, value });
                     }
                 }
@@ -77,6 +80,9 @@ impl Planner<'_> {
                 && (key.id().is_some() || self.takes_edit(table, before, now.get(key)))
                 && let Some(value) = self.if_edited(before, value)
             {
+                if let Value::Text(name) = key {
+                    self.look_for_rival(name, before, now.get(key));
+                }
                 let key = self.bring(key);
                 self.set_field(table, key, value);
             }

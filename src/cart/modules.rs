@@ -2,6 +2,7 @@
 //! among the libraries that ship inside the binary.
 
 use std::collections::BTreeMap;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -54,6 +55,10 @@ pub(crate) struct Modules {
     /// The module that each name first led to.
     found: Mutex<BTreeMap<String, Arc<Module>>>,
 }
+
+// A panic cannot leave the caches half made, and released programs pass carts through `catch_unwind`.
+impl UnwindSafe for Modules {}
+impl RefUnwindSafe for Modules {}
 
 impl Modules {
     pub(crate) fn new(files: impl ModuleFiles + 'static) -> Self {

@@ -194,14 +194,14 @@ mod tests {
         rig.delays.1
     }
 
+    /// In five minutes the clocks drift apart by a second and a half. `.ci/native` plays an hour.
     #[test]
-    fn an_hour_on_a_fast_device_has_no_gap_and_a_bounded_delay() {
-        assert!(plays_without_gap_or_click(1.005, 441, 3600.0) < 40.0);
-    }
-
-    #[test]
-    fn an_hour_on_a_slow_device_has_no_gap_and_a_bounded_delay() {
-        assert!(plays_without_gap_or_click(0.995, 441, 3600.0) < 40.0);
+    fn a_long_play_on_a_fast_or_slow_device_has_no_gap_and_a_bounded_delay() {
+        let minutes =
+            std::env::var("CARTWHEEL_SOUND_MINUTES").map_or(5.0, |it| it.parse().unwrap());
+        for device_speed in [1.005, 0.995] {
+            assert!(plays_without_gap_or_click(device_speed, 441, 60.0 * minutes) < 40.0);
+        }
     }
 
     #[test]

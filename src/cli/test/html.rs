@@ -100,5 +100,5 @@ fn close_up([x, y, width, height]: [u32; 4]) -> Option<(f64, f64, f64)> {
 }
 
 fn escaped(text: &str) -> String {
-    quick_xml::escape::escape(&for_markup(text)).into_owned()
+    quick_xml::escape::escape(for_markup(text)).into_owned()
 }

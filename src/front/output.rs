@@ -88,6 +88,7 @@ pub fn flush_soon() -> Result<(), Failure> {
 }
 
 /// A line on standard error that is neither a warning nor an error.
+#[cfg(feature = "window")]
 pub fn tell(message: &str) {
     let line = without_log_commands(&printable(message)) + "\n";
     let _ = io::stderr().write_all(line.as_bytes());

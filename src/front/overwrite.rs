@@ -19,6 +19,7 @@ pub const REPORT_OPENING: &str = "<!doctype html>\n<!-- cartwheel test report --
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OutputKind {
     Cart,
+    #[cfg_attr(not(feature = "window"), allow(dead_code, reason = "only the window records"))]
     Tape,
     Screenshot,
     Report,

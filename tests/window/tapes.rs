@@ -176,6 +176,8 @@ fn a_play_that_was_not_being_recorded_is_kept_and_checked_against_later_edits() 
     let mut player = desktop.play("");
     player.press("Right");
     player.traces("x=101");
+    // A save in a pause draws the last frame again, so the step must lie before that one.
+    player.traces("frame ");
     player.press("F6 F2");
     player.says("saved game-1.tape");
     player.press("F12");

@@ -6,6 +6,7 @@ mod from_rust;
 mod layers;
 mod project;
 mod promises;
+mod session;
 mod shipping;
 mod tape;
 mod tutorials;

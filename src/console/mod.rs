@@ -1,7 +1,8 @@
 //! The library's front door: a console that runs one cart, a frame at a time.
 
 mod frame;
-#[cfg(test)]
+// Its random edits are there to provoke faults that only the checked heap shows.
+#[cfg(all(test, feature = "checked-heap"))]
 mod oracle;
 mod pointer;
 

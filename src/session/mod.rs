@@ -272,6 +272,3 @@ impl Session {
         self.crash = Some(self.tell_error(error)).filter(|_| !is_interrupted);
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -9,7 +9,7 @@ pub mod watch;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use image::{ImageFormat, ImageReader};
 
@@ -53,6 +53,21 @@ impl Session {
         settings: SessionSettings,
     ) -> Result<Self, CartError> {
         Ok(Self::hosted(services(&options)?, cart, options, settings))
+    }
+
+    /// Like [`Session::new`], with `clock` in place of the system's. It gives the time since any fixed
+    /// moment.
+    ///
+    /// # Errors
+    /// If the system cannot provide a thread to watch the time.
+    pub fn with_clock(
+        cart: &Cart,
+        options: Options,
+        settings: SessionSettings,
+        clock: impl Fn() -> Duration + Send + Sync + 'static,
+    ) -> Result<Self, CartError> {
+        let services = Services { clock: Arc::new(clock), ..services(&options)? };
+        Ok(Self::hosted(services, cart, options, settings))
     }
 }
 

@@ -29,7 +29,7 @@ fn a_three_step_crash_is_found_and_shrunk_to_its_steps() {
         elseif step == 1 and pressed == 4 then step = 2
         elseif step == 2 and pressed == 32 then error('planted')
         else step = 0 end end";
-    let tapes = fuzz(code, "", &["game.lua:6: planted"]);
+    let tapes = fuzz(code, "--jobs 1", &["game.lua:6: planted"]);
     assert_eq!(input_of(&tapes[0]), ["1 up", "2 left", "3 b"]);
     assert!(tapes[0].lines().count() < 10);
 }
@@ -58,7 +58,9 @@ fn each_distinct_error_gets_one_test_whatever_the_device() {
 
 #[test]
 fn a_runaway_frame_becomes_a_test_with_its_own_timeout() {
-    let tapes = fuzz("function TIC() while btn(6) do end end", "--timeout 0.3", &["game.lua:1: "]);
+    // The search meets the runaway again and again, so it takes all the time that it is given.
+    let flags = "--timeout 0.3 --time 8 --jobs 1";
+    let tapes = fuzz("function TIC() while btn(6) do end end", flags, &["game.lua:1: "]);
     assert!(tapes[0].contains("\ntimeout 0.3\n"), "{}", tapes[0]);
     assert_eq!(input_of(&tapes[0]), ["1 x"]);
 }
@@ -67,7 +69,7 @@ fn a_runaway_frame_becomes_a_test_with_its_own_timeout() {
 fn the_search_goes_on_from_where_a_tape_leads() {
     let code = "function TIC() open = open or peek(0xFF88) * peek(0xFF8B) * peek(0xFF89) * peek(0xFF8A) == 35190
         assert(not (open and btn(7)), 'inside') end";
-    assert!(fuzz(code, "--input opening.tape", &["inside"])[0].contains("\nseed 5\n"));
+    assert!(fuzz(code, "--input opening.tape --jobs 1", &["inside"])[0].contains("\nseed 5\n"));
 }
 
 #[test]

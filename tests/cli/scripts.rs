@@ -214,9 +214,9 @@ fn a_script_is_sandboxed() {
 #[test]
 fn a_script_is_limited_whatever_it_catches() {
     for (script, flags, message) in [
-        ("while true do pcall(function() while true do end end) end", "--timeout 1", "--timeout"),
-        ("\nrepeat until false", "--timeout 1", "a_test.lua:3: the test's own code ran"),
-        ("('a'):rep(40):find(('a-'):rep(40) .. 'b')", "--timeout 1", "--timeout"),
+        ("while true do pcall(function() while true do end end) end", "--timeout 0.3", "--timeout"),
+        ("\nrepeat until false", "--timeout 0.3", "a_test.lua:3: the test's own code ran"),
+        ("('a'):rep(40):find(('a-'):rep(40) .. 'b')", "--timeout 0.3", "--timeout"),
         ("local t = {} for i = 1, 1e9 do t[i] = {} end", "--memory 8", "--memory"),
         ("while pcall(game.run, game, 100) do end", "--script-timeout 1", "--script-timeout"),
         ("local t = {} for i = 1, 99 do t[i] = boot '../game.lua' end", "", "16 games at once"),

@@ -72,7 +72,7 @@ fn a_test_goes_on_after_catching_a_timeout() {
             assert_eq({ game.vars.t[1], game.vars.n }, { 4, 2 })",
         ),
     ]);
-    project.run("test --timeout 1").exits(0);
+    project.run("test --timeout 0.3").exits(0);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Tests of reloading that need no expected values. A cart is edited in mid-play, and what follows is
 //! compared with a replay: a fresh run of the edited cart on the same input.
 //!
-//! `CARTS=FOLDER TAPE=FILE cargo test --lib console::oracle -- --ignored --nocapture` tries other carts.
+//! `CARTS=FOLDER TAPE=FILE cargo test --lib --features checked-heap other_carts -- --ignored --nocapture`
+//! tries other carts.
 
 mod edits;
 

@@ -1,10 +1,12 @@
 //! Sessions with no window, disk or real clock: tests give the commands and the beats by hand.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::*;
-use Direction::{Back, Forward};
+use cartwheel::session::Direction::{Back, Forward};
+use cartwheel::session::*;
+use cartwheel::*;
 
 /// A ball that jumps on A, and leaves a trail by chance, so that a picture shows the whole run.
 const JUMPER: &str = "gravity=0.2
@@ -17,20 +19,20 @@ function TIC()
 end
 ";
 
-fn cart(code: &str) -> Result<Cart, crate::LoadError> {
+fn cart(code: &str) -> Result<Cart, LoadError> {
     Cart::from_bytes("game.lua", code.as_bytes())
 }
 
 /// A session as a window starts it. Its clock goes on by `tick` whenever it is read.
 fn start_with(code: &str, tick: Duration, change: impl FnOnce(&mut SessionSettings)) -> Session {
     let reads = AtomicU64::new(0);
-    let clock = Arc::new(move || tick * reads.fetch_add(1, Relaxed) as u32);
-    let mut options = Options { reloadable: true, ..Options::default() };
-    (options.setup.seed, options.setup.interactive) = (5, true);
-    let mut settings = SessionSettings { history: Some(256 << 20), ..Default::default() };
+    let clock = move || tick * reads.fetch_add(1, Relaxed) as u32;
+    let mut options = Options::default();
+    (options.reloadable, options.setup.seed, options.setup.interactive) = (true, 5, true);
+    let mut settings = SessionSettings::default();
+    settings.history = Some(256 << 20);
     change(&mut settings);
-    let services = Services { clock, watchdog: Arc::default() };
-    Session::hosted(services, &cart(code).unwrap(), options, settings)
+    Session::with_clock(&cart(code).unwrap(), options, settings, clock).unwrap()
 }
 
 fn start(code: &str) -> Session {
@@ -51,17 +53,33 @@ fn idle(_: bool) -> Input {
     Input::default()
 }
 
-impl Session {
+trait Play {
     /// Gives the digest after each beat.
+    fn beats(&mut self, count: usize, buttons: u32) -> Vec<u32>;
+    /// Twenty frames on the ground, then forty that begin with a jump.
+    fn jump(&mut self) -> Vec<u32>;
+    fn press(&mut self, command: Command);
+    fn tap(&mut self, direction: Direction, times: usize);
+    fn save(&mut self, code: &str, mode: Reload);
+    /// The last take, and what ended the recording.
+    fn catch_up(&mut self);
+    /// Ends the recording, and gives all that was played.
+    fn inputs(&mut self) -> Vec<Input>;
+    fn recorded(&mut self) -> (Take, Option<&'static str>);
+    fn at(&self) -> (u64, u32);
+}
+
+impl Play for Session {
     fn beats(&mut self, count: usize, buttons: u32) -> Vec<u32> {
+        let mut input = Input::default();
+        input.buttons = buttons;
         let beat = |_| {
-            self.beat(&mut |_| Input { buttons, ..Input::default() });
+            self.beat(&mut |_| input);
             self.view().picture.digest()
         };
         (0..count).map(beat).collect()
     }
 
-    /// Twenty frames on the ground, then forty that begin with a jump.
     fn jump(&mut self) -> Vec<u32> {
         [self.beats(20, 0), self.beats(3, 1 << 4), self.beats(37, 0)].concat()
     }
@@ -79,12 +97,19 @@ impl Session {
 
     fn save(&mut self, code: &str, mode: Reload) {
         self.reload(cart(code), mode, &mut idle);
-        while self.rerun.is_some() {
+        self.catch_up();
+    }
+
+    fn catch_up(&mut self) {
+        while matches!(self.view().motion, Motion::CatchingUp(..)) {
             self.beat(&mut idle);
         }
     }
 
-    /// The last take, and what ended the recording.
+    fn inputs(&mut self) -> Vec<Input> {
+        self.recorded().0.inputs
+    }
+
     fn recorded(&mut self) -> (Take, Option<&'static str>) {
         self.finish();
         let notices = self.take_notices();
@@ -117,9 +142,9 @@ fn a_replay_that_fails_keeps_the_input_for_the_next_save() {
     let mut game = start(JUMPER);
     let frames = game.jump();
     game.save(&JUMPER.replace("speed=3", "speed=nil"), Reload::Replay);
-    assert!(game.view().crash.is_some() && !game.is_moving());
+    assert!(game.view().crash.is_some() && game.period().is_none());
     game.save(JUMPER, Reload::Replay);
-    assert!(game.is_moving());
+    assert!(game.period().is_some());
     assert_eq!(game.at(), (60, frames[59]));
 }
 
@@ -145,7 +170,7 @@ fn a_save_that_does_not_load_compile_or_start_leaves_the_old_game_running() {
             game.beats(1, 0);
             assert!(game.view().refusal.is_some(), "{mode:?}: {broken}");
         }
-        assert_eq!(game.at(), (64, headless(JUMPER, game.timeline.inputs().to_vec())));
+        assert_eq!(game.at(), (64, headless(JUMPER, game.inputs())));
         game.save(JUMPER, mode);
         assert!(game.view().refusal.is_none());
         assert_eq!(game.view().frame, if mode == Reload::Restart { 1 } else { 64 });
@@ -169,7 +194,7 @@ fn rewinding_and_repeating_the_input_gives_the_same_frames() {
 fn a_rewound_jump_is_stepped_through_again_under_edited_gravity() {
     let (mut game, edited) = (start(JUMPER), JUMPER.replace("0.2", "0.1"));
     let before = game.jump();
-    let inputs = game.timeline.inputs().to_vec();
+    let inputs = game.inputs();
     game.press(Command::Pause);
     game.tap(Back, 45);
     game.save(&edited, Reload::Keep);
@@ -236,12 +261,14 @@ fn a_recording_is_handed_out_twice_a_second_and_at_a_standstill() {
 #[test]
 fn a_tape_plays_until_the_player_takes_over_after_its_end() {
     let tape = Tape::parse("a.tape", b"2 up\n4 left").unwrap();
-    let mut game = start_with(JUMPER, Duration::ZERO, |settings| settings.tape = Some(tape.into()));
+    let mut game = start_with(JUMPER, Duration::ZERO, |settings| {
+        (settings.tape, settings.records) = (Some(tape.into()), true)
+    });
     for (beats, buttons) in [(3, 2), (2, 0), (1, 8), (1, 0)] {
         game.beats(beats, buttons);
     }
-    assert!(game.timeline.inputs().iter().map(|input| input.buttons).eq([0, 1, 1, 4, 4, 8, 0]));
     assert!(!game.take_notices().iter().any(|notice| matches!(notice, Notice::Saved(_))));
+    assert!(game.inputs().iter().map(|input| input.buttons).eq([0, 1, 1, 4, 4, 8, 0]));
 }
 
 #[test]
@@ -259,18 +286,18 @@ fn saved_slots_are_told_after_the_first_frame_and_when_they_change() {
 fn real_time_stands_still_in_a_pause() {
     let now = Arc::new(AtomicU64::new(0));
     let clock = now.clone();
-    let clock = Arc::new(move || Duration::from_secs(clock.load(Relaxed)));
-    let settings = SessionSettings { counts_real_time: true, ..Default::default() };
-    let (services, cart) =
-        (Services { clock, watchdog: Arc::default() }, cart("function TIC() t=time() end"));
-    let mut game = Session::hosted(services, &cart.unwrap(), Options::default(), settings);
+    let clock = move || Duration::from_secs(clock.load(Relaxed));
+    let mut settings = SessionSettings::default();
+    settings.counts_real_time = true;
+    let cart = cart("function TIC() t=time() end").unwrap();
+    let mut game = Session::with_clock(&cart, Options::default(), settings, clock).unwrap();
     game.beats(1, 0);
     for seconds in [2, 60] {
         now.fetch_add(seconds, Relaxed);
         game.press(Command::Pause);
     }
     game.beats(1, 0);
-    assert_eq!(game.console_mut().inspect().variable("t"), Ok(crate::Value::Float(2000.0)));
+    assert_eq!(game.console_mut().inspect().variable("t"), Ok(Value::Float(2000.0)));
 }
 
 #[test]
@@ -305,7 +332,7 @@ fn a_save_in_a_pause_shows_the_same_frame_under_the_new_code() {
         let mut game = start(&code("print(n)"));
         game.beats(frame, 1);
         game.press(Command::Pause);
-        let held = || vec![Input { buttons: 1, ..Input::default() }; frame];
+        let held = || vec![Input::default().with(Button::UP); frame];
         for body in ["print(n,9,9)", "print(n..btn(),20,20)"] {
             let before = game.at();
             game.save(&code("print("), Reload::Keep);
@@ -337,7 +364,7 @@ fn a_replay_says_where_it_departs_and_stores_only_what_is_changed_afterwards() {
     let edited = code.replace("100", "0");
     game.save(&edited, Reload::Replay);
     assert!(
-        matches!(&game.notices[..], [Notice::Reloaded { summary, .. }] if summary.contains("frame 5 is"))
+        matches!(&game.take_notices()[..], [Notice::Reloaded { summary, .. }] if summary.contains("frame 5 is"))
     );
     game.beats(9, 0);
     assert!(stored(&mut game).is_empty());
@@ -352,11 +379,10 @@ fn a_play_is_kept_after_the_fact_and_checked_against_the_edits() {
     let keep = |game: &mut Session| {
         game.take_notices();
         game.press(Command::Mark);
-        while game.rerun.is_some() {
-            game.beat(&mut idle);
-        }
-        let Notice::Kept(take) = game.notices[0].clone() else { panic!("{:?}", game.notices) };
-        (take, said(game))
+        let notices = game.take_notices();
+        let [Notice::Kept(take)] = &notices[..] else { panic!("{notices:?}") };
+        game.catch_up();
+        (take.clone(), said(game))
     };
     let mut game = start_with(JUMPER, Duration::from_micros(200), |_| {});
     let frames = game.jump();

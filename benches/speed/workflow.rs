@@ -68,12 +68,10 @@ fn test_suite(rounds: u32) -> Fallible<f64> {
     Ok(best_of(rounds, Command::new(CARTWHEEL).arg("test").arg(scratch.path()))?.wall)
 }
 
-/// The cart with a comment that moves every line, and an `OVR` that traces `edition` once.
+/// The cart with a comment that moves every line, and an `OVR` that traces `edition`.
 fn edited(text: &str, edition: u32) -> String {
     let comment = "--\n".repeat(edition as usize % 2);
-    format!(
-        "{comment}function OVR() if shown ~= {edition} then shown = {edition} trace(shown) end end\n{text}"
-    )
+    format!("{comment}function OVR() trace({edition}) end\n{text}")
 }
 
 fn reloadable(cart: &Cart) -> Fallible<Console> {

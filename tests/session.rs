@@ -61,10 +61,10 @@ trait Play {
     fn press(&mut self, command: Command);
     fn tap(&mut self, direction: Direction, times: usize);
     fn save(&mut self, code: &str, mode: Reload);
-    /// The last take, and what ended the recording.
     fn catch_up(&mut self);
     /// Ends the recording, and gives all that was played.
     fn inputs(&mut self) -> Vec<Input>;
+    /// The last take, and what ended the recording.
     fn recorded(&mut self) -> (Take, Option<&'static str>);
     fn at(&self) -> (u64, u32);
 }

@@ -192,7 +192,7 @@ impl Tally {
 #[test]
 fn edits_to_our_carts_give_what_a_replay_gives() {
     let (root, mut tally) = (Path::new(env!("CARGO_MANIFEST_DIR")), Tally::default());
-    let rounds = std::env::var("CARTWHEEL_ORACLE_ROUNDS").map_or(1, |it| it.parse().unwrap());
+    let rounds = std::env::var("CARTWHEEL_ORACLE_ROUNDS").map_or(2, |it| it.parse().unwrap());
     for name in ["movement", "collision", "gravity", "roguelike", "simulation"] {
         let tape = Tape::load(root.join(format!("tests/carts/{name}.tape"))).unwrap();
         tally.try_cart(&root.join(format!("carts/{name}.lua")), &tape, rounds);

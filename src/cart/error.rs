@@ -36,6 +36,7 @@ impl LoadError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fault {
     line: Option<usize>,
+    column: Option<usize>,
     cause: String,
     is_mendable: bool,
 }
@@ -45,16 +46,18 @@ impl Fault {
         Self { line: Some(line), ..Self::from(cause) }
     }
 
+    pub(super) fn at_column(line: usize, column: usize, cause: impl Into<String>) -> Self {
+        Self { column: Some(column), ..Self::at(line, cause) }
+    }
+
     /// The fault of a file that is no Lua cart at all.
     pub(crate) fn wrong_file(cause: impl Into<String>) -> Self {
         Self { is_mendable: false, ..Self::from(cause) }
     }
 
     pub(crate) fn describe(&self, file: &str) -> String {
-        printable(&match self.line {
-            Some(line) => format!("{file}:{line}: {}", self.cause),
-            None => format!("{file}: {}", self.cause),
-        })
+        let place = self.line.into_iter().chain(self.column).map(|number| format!(":{number}"));
+        printable(&format!("{file}{}: {}", place.collect::<String>(), self.cause))
     }
 
     pub(crate) fn in_file(self, file: &str) -> LoadError {
@@ -64,7 +67,7 @@ impl Fault {
 
 impl<T: Into<String>> From<T> for Fault {
     fn from(cause: T) -> Self {
-        Self { line: None, cause: cause.into(), is_mendable: true }
+        Self { line: None, column: None, cause: cause.into(), is_mendable: true }
     }
 }
 

@@ -11,6 +11,8 @@ pub(crate) mod header;
 mod image;
 mod load;
 mod modules;
+#[allow(dead_code)]
+pub(crate) mod notation;
 pub(crate) mod png_cart;
 pub(crate) mod sheet;
 pub(crate) mod text;

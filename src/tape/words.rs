@@ -1,8 +1,9 @@
-//! The words of a tape: splitting a line into them, reading numbers and names, and suggesting the
-//! right word for a wrong one.
+//! The words of a tape: splitting a line into them, and reading numbers and names.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
+
+pub(crate) use crate::text::{quote, unknown};
 
 /// Spaces, and what spreadsheets put between and around cells.
 pub(super) fn is_separator(c: char) -> bool {
@@ -16,26 +17,6 @@ pub(super) fn ends_word(c: char) -> bool {
 
 pub(crate) fn split(line: &str) -> impl Iterator<Item = &str> {
     line.split(ends_word).filter(|word| !word.is_empty())
-}
-
-/// `word` in backquotes, cut short if it would flood a message.
-pub(crate) fn quote(word: &str) -> String {
-    match word.char_indices().nth(40) {
-        Some((cut, _)) => format!("`{}...`", &word[..cut]),
-        None => format!("`{word}`"),
-    }
-}
-
-/// The message for a `word` that is no `what`. It suggests the `known` word that takes the fewest edits
-/// to reach, and of those the one that starts most alike.
-pub(crate) fn unknown(what: &str, word: &str, known: impl IntoIterator<Item: ToString>) -> String {
-    let typed = word.chars().take(40).collect::<String>().to_lowercase();
-    let nearest = known.into_iter().map(|known| known.to_string()).min_by_key(|candidate| {
-        let unlike = 1.0 - strsim::jaro_winkler(&typed, candidate);
-        (strsim::osa_distance(&typed, candidate), (unlike * 1000.0) as u32)
-    });
-    let hint = nearest.map(|near| format!("; did you mean `{near}`?"));
-    format!("unknown {what} {}{}", quote(word), hint.unwrap_or_default())
 }
 
 /// Reads a whole number within `range`. `what` names it in the error.

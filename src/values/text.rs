@@ -42,3 +42,23 @@ pub fn without_log_commands(text: &str) -> String {
     let openers = ["[", "vso[", "teamcity["].into_iter();
     openers.fold(text, |text, it| text.replace(&format!("##{it}"), &format!("#\\x23{it}")))
 }
+
+/// `word` in backquotes, cut short if it would flood a message.
+pub(crate) fn quote(word: &str) -> String {
+    match word.char_indices().nth(40) {
+        Some((cut, _)) => format!("`{}...`", &word[..cut]),
+        None => format!("`{word}`"),
+    }
+}
+
+/// The message for a `word` that is no `what`. It suggests the `known` word that takes the fewest edits
+/// to reach, and of those the one that starts most alike.
+pub(crate) fn unknown(what: &str, word: &str, known: impl IntoIterator<Item: ToString>) -> String {
+    let typed = word.chars().take(40).collect::<String>().to_lowercase();
+    let nearest = known.into_iter().map(|known| known.to_string()).min_by_key(|candidate| {
+        let unlike = 1.0 - strsim::jaro_winkler(&typed, candidate);
+        (strsim::osa_distance(&typed, candidate), (unlike * 1000.0) as u32)
+    });
+    let hint = nearest.map(|near| format!("; did you mean `{near}`?"));
+    format!("unknown {what} {}{}", quote(word), hint.unwrap_or_default())
+}

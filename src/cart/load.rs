@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::error::{Fault, LoadError};
 use super::modules::Modules;
-use super::{Cart, Contents, FILE_LIMIT, Loaded, header, image, png_cart, text, tic};
+use super::{Cart, Contents, FILE_LIMIT, Loaded, Region, header, image, png_cart, text, tic};
 
 /// What goes before a Defold script, on its first line so that line numbers stay true.
 const DEFOLD_PRELUDE: &[u8] = b"require \"defold\" ";
@@ -32,7 +32,9 @@ impl Loaded {
         let mut warnings = Vec::new();
         let contents =
             read(extension, bytes, &mut warnings).map_err(|fault| fault.in_file(name))?;
+        let lost_waves = is_text(extension).then(|| text::lost_waves(bytes, &contents)).flatten();
         Ok(Self {
+            lost_waves: lost_waves.map(|warning| (warning, contents.banks[0].clone())),
             name: name.into(),
             contents,
             warnings: warnings.iter().map(|fault| fault.describe(name)).collect(),
@@ -43,6 +45,12 @@ impl Loaded {
     }
 
     pub(crate) fn finish(mut self) -> Cart {
+        if let Some((warning, own)) = self.lost_waves.take() {
+            let is_own = |region| own.region(region) == self.contents.banks[0].region(region);
+            if is_own(Region::Waves) && is_own(Region::Effects) {
+                self.warnings.push(warning.describe(&self.name));
+            }
+        }
         let code = &mut self.contents.code;
         let extension = extension(Path::new(&self.name));
         if extension == "script" || extension == "lua" && header::is_defold_script(code) {

@@ -11,7 +11,7 @@ pub(crate) mod header;
 mod image;
 mod load;
 mod modules;
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 pub(crate) mod notation;
 pub(crate) mod png_cart;
 pub(crate) mod sheet;
@@ -57,6 +57,8 @@ pub(crate) struct Loaded {
     pub(crate) modules: Modules,
     /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
     pub(crate) hides_pointer: bool,
+    /// A warning that holds only if no other file gives the cart its sound, and bank 0 before any did.
+    lost_waves: Option<(Fault, Arc<Bank>)>,
 }
 
 /// What a cart file holds, in any format.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::bank::{Region, SWEETIE_16, edit};
+use super::bank::{Bank, Region, SWEETIE_16, edit};
 use super::encoding::{decode, lines, without_shebang};
 use super::error::{Fault, quoted};
 use super::header::{LUA, needs_language_byte};
+use super::tokens::code_tokens;
 use super::{CODE_LIMIT, Contents};
 
 /// Each section's name, region and bytes per row, in the order that TIC-80 writes them.
@@ -75,6 +76,28 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     text.truncate(code_end.min(CODE_LIMIT));
     contents.code = text;
     Ok(contents)
+}
+
+/// The warning for a cart that plays sound, and has no waves only because it has a palette.
+pub(super) fn lost_waves(bytes: &[u8], contents: &Contents) -> Option<Fault> {
+    let has = |bank: &Bank, region| bank.region(region).iter().any(|&byte| byte != 0);
+    let plays = || has(&contents.banks[0], Region::Effects) || calls_sfx(&contents.code);
+    if contents.banks.iter().any(|bank| has(bank, Region::Waves)) || !plays() {
+        return None;
+    }
+    let text = decode(bytes).0;
+    let tags = without_mere_comments(&text, &mut Vec::new());
+    let line = |name| tags.iter().find(|tag| tag.opens && tag.name == name).map(|tag| tag.line);
+    let cause = "with a PALETTE section the cart gets no default waves, so its effects play as \
+        noise: give it a `-- sound:` file, or a WAVES section (an empty one if noise is meant)";
+    line("PALETTE").filter(|_| line("WAVES").is_none()).map(|line| Fault::at(line, cause))
+}
+
+/// A cart that defines its own `sfx` does not count.
+fn calls_sfx(code: &[u8]) -> bool {
+    let words: Vec<_> = code_tokens(code).map(|token| token.text).collect();
+    let has = |pair: [&[u8]; 2]| words.windows(2).any(|words| words == pair);
+    has([b"sfx", b"("]) && !has([b"function", b"sfx"])
 }
 
 /// The section tags in `text`. A remark such as `--<PALETTE>` is left out: TIC-80 takes that spelling

@@ -164,3 +164,19 @@ fn what_tic80_takes_for_a_comment_never_stops_a_cart() {
     assert!(damaged.warnings()[0].starts_with("a.lua:3: row 000"));
     assert!(damaged.banks() == load(&format!("x=1\n-- <TILES>\n{row}\n-- </TILES>")).banks());
 }
+
+#[test]
+fn a_palette_that_costs_a_cart_its_waves_gets_a_warning() {
+    let palette = format!("-- <PALETTE>\n-- 000:{}\n-- </PALETTE>\n", "12".repeat(48));
+    let load = |text: String| Cart::from_bytes("a.lua", text.as_bytes()).unwrap();
+    assert_warned(&load(format!("sfx(0)\n{palette}")), "a.lua:2: with a PALETTE section");
+    let noise_is_meant = format!("sfx(0)\n{palette}-- <WAVES>\n-- </WAVES>\n");
+    for text in [
+        noise_is_meant,
+        format!("x = 1 -- no sfx(0)\n{palette}"),
+        format!("function sfx() end\n{palette}"),
+        "sfx(0)\n".into(),
+    ] {
+        assert_eq!(load(text).warnings(), [""; 0]);
+    }
+}

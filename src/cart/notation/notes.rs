@@ -57,11 +57,13 @@ pub(super) struct Pen {
     octave: i32,
     ticks: usize,
     effect: Option<u8>,
+    /// Set by `v8`, which gives each note after it the volume command.
+    volume: Option<Act>,
 }
 
 impl Default for Pen {
     fn default() -> Self {
-        Self { octave: 4, ticks: WHOLE / 4, effect: None }
+        Self { octave: 4, ticks: WHOLE / 4, effect: None, volume: None }
     }
 }
 
@@ -71,6 +73,11 @@ pub(super) fn is_reserved(name: &str) -> bool {
         || words::is_among(name, "r R loop")
         || COMMANDS.iter().any(|(command, _)| *command == name)
         || words::kind(name).is_some()
+        || volume_digits(name).is_some()
+}
+
+fn volume_digits(text: &str) -> Option<&str> {
+    text.strip_prefix('v').filter(|digits| digits.parse::<u32>().is_ok())
 }
 
 #[derive(Default)]
@@ -112,6 +119,10 @@ impl Phrases {
             let mut instant = |act| events.push(Event { act, ticks: 0, place: word.place });
             if let Some(&(_, command)) = COMMANDS.iter().find(|(name, _)| *name == word.text) {
                 instant(Act::Command(command, value(command, word, &mut words)?));
+                pen.volume.take_if(|_| command == Command::Volume);
+            } else if let Some(digits) = volume_digits(word.text) {
+                let both_sides = 0x11 * word.with(digits).number("a volume", 0..=15)? as u8;
+                instant(*pen.volume.insert(Act::Command(Command::Volume, both_sides)));
             } else if let Some(name) = word.text.strip_prefix('@') {
                 pen.effect = Some(effects.find(word.with(name))?);
             } else if word.text == "|" {
@@ -139,6 +150,9 @@ impl Phrases {
                 }
                 let act = self.act(head.split("/").0, pen, effects)?;
                 pen.ticks = head.split("/").1.map_or(Ok(pen.ticks), ticks)?;
+                if matches!(act, Act::Note { .. } | Act::Hit(_)) {
+                    pen.volume.into_iter().for_each(instant);
+                }
                 events.push(Event { act, ticks: pen.ticks, place: word.place });
                 self.vary(&mut events, start, marks)?;
             }

@@ -74,6 +74,7 @@ fn pattern(events: &[Event], effects: &mut Effects) -> Result<Pattern, Fault> {
         match event.act {
             Act::Rest => row.note = Row::STOP,
             Act::Loop => return fault("`loop` belongs in a voice; a pattern has `goto`"),
+            Act::Command(command, value) if (row.command, row.value) == (Some(command), value) => {}
             Act::Command(..) if row.command.is_some() => {
                 return fault("a row holds one command: put this one before a tie, `~`");
             }

@@ -95,8 +95,19 @@ impl<T: Copy + Default + PartialEq> Slots<T> {
     /// The number of an equal item, or else the highest that is free, where the item is put. Such
     /// nameless items stay clear of the numbers that a game uses.
     pub(super) fn share(&mut self, item: T) -> Option<u8> {
+        let highest = self.free().next_back();
+        self.share_at(item, highest)
+    }
+
+    /// As [`Self::share`], with the lowest free number.
+    pub(super) fn share_in_order(&mut self, item: T) -> Option<u8> {
+        let lowest = self.free().next();
+        self.share_at(item, lowest)
+    }
+
+    fn share_at(&mut self, item: T, free: Option<u8>) -> Option<u8> {
         let equal = self.items.iter().find(|(_, other)| **other == item).map(|(number, _)| *number);
-        let number = equal.or_else(|| self.free().next_back())?;
+        let number = equal.or(free)?;
         self.set(number, item);
         Some(number)
     }

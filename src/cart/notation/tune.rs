@@ -157,7 +157,8 @@ impl Tune {
         };
         for (index, block) in cut.blocks.iter().enumerate() {
             for (channel, pattern) in in_use(block) {
-                track.orders[channel][index] = patterns.share(pattern).ok_or_else(too_many)?;
+                track.orders[channel][index] =
+                    patterns.share_in_order(pattern).ok_or_else(too_many)?;
             }
         }
         let cause = "this note is struck again where a block ends, as no effect is free to hold it";
@@ -238,13 +239,15 @@ impl Tune {
         for (at, row) in (start..start + cut.rows).zip(&mut pattern.0) {
             let Moment { note, mut values } = voice[at];
             let mut may_slide = is_sounding;
-            // The jump brings along whatever the last row was doing.
+            // The jump brings along whatever the last block was doing.
             let from_end = voice.last().filter(|_| self.loop_row == Some(at));
             if let Some(end) = from_end {
                 may_slide &= end.note.is_some();
                 is_sounding |= end.note.is_some();
-                for (given, value) in given.iter_mut().zip(end.values) {
-                    given.take_if(|given| *given != value);
+                for moment in voice[voice.len() - cut.rows..].iter().chain([&Moment::default()]) {
+                    for (given, value) in given.iter_mut().zip(moment.values) {
+                        given.take_if(|given| *given != value);
+                    }
                 }
             }
             let begins = |note: &Note| note.start == at || at == start || from_end.is_some();

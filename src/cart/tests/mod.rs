@@ -48,7 +48,7 @@ fn assert_warned(cart: &Cart, words: &str) {
 }
 
 /// `text` in each of the ways that editors save it.
-fn as_editors_save(text: &str) -> Vec<Vec<u8>> {
+pub(super) fn as_editors_save(text: &str) -> Vec<Vec<u8>> {
     let utf16 = |mark: &str, unit: fn(u16) -> [u8; 2]| {
         format!("{mark}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(unit).collect()
     };

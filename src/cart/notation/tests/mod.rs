@@ -1,6 +1,9 @@
 //! Tests of the notation: what it refuses, what it gives back, and how it sounds.
 
+mod faults;
+mod playing;
 mod properties;
+mod texts;
 
 use super::layout::{bank_of, bytes_of};
 use super::*;

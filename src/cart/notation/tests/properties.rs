@@ -28,6 +28,10 @@ fn meaningful(mut bytes: Vec<u8>) -> Vec<u8> {
     for row in bytes[4_480..16_000].chunks_mut(3).filter(|row| row[0] & 14 == 2) {
         row[0] &= !2;
     }
+    // Old carts give every note a volume.
+    for (at, row) in bytes[4_480..4_672].chunks_mut(3).enumerate().filter(|it| it.1[0] & 15 != 0) {
+        row[1] = row[1] & 0x80 | 0x10 | if at % 5 == 0 { 3 } else { row[0] >> 4 };
+    }
     for track in bytes[16_000..].chunks_mut(51) {
         track.iter_mut().for_each(|byte| *byte &= 0x3B);
         track[..48].iter_mut().for_each(|byte| *byte &= 0x1B);
@@ -38,7 +42,7 @@ fn meaningful(mut bytes: Vec<u8>) -> Vec<u8> {
 fn statement() -> impl Strategy<Value = String> {
     let words = |list: &'static str| vec(select(list.split(' ').collect::<Vec<_>>()), 0..9);
     let notes = "c4 d/8 eb5/4. b7/1 cb0 r r/12 ~ ~/2 | [c d]*3 [e]+7 [ ]*2 riff riff-9*2 @bass @0 \
-        kick/16 loop volume,3 slide,4 chord,minor vibrato,3,3 pitch,-9 goto,1,1 c/1*40 é/é *";
+        kick/16 loop volume,3 v9 slide,4 chord,minor vibrato,3,3 pitch,-9 goto,1,1 c/1*40 é/é *";
     let parts = [
         ("voice:", notes),
         ("voice 1:", notes),
@@ -72,7 +76,7 @@ proptest! {
     #[test]
     fn bytes_that_mean_something_need_no_poke_whatever_the_names(
         bytes in any_bytes().prop_map(meaningful),
-        names in vec("kick|c4|r|loop|wave|square|end|x y|[a-z]{0,2}", 72),
+        names in vec("kick|c4|v1|r|loop|wave|square|end|x y|[a-z]{0,2}", 72),
     ) {
         let mut names = names.into_iter();
         let [effects, tracks] = [64, 8].map(|count| (0..count).zip(&mut names).collect());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::series::times;
-use super::{Data, wrapped};
+use super::{Data, WIDTH, wrapped};
 use crate::cart::notation::layout::{COMMANDS, Command, Pattern, Row};
 use crate::cart::notation::{notes, pitch};
 
@@ -24,6 +24,9 @@ struct Pen<'a> {
     data: &'a Data,
     /// Whether it is a drum part, whose notes go by the names of their effects.
     plays_hits: bool,
+    /// Whether every note has a volume, as in old carts, so that `v8` can stand for many.
+    is_accented: bool,
+    volume: Option<u8>,
     effect: Option<u8>,
     octave: Option<u8>,
     length: &'static str,
@@ -32,17 +35,33 @@ struct Pen<'a> {
 pub(super) fn pattern(number: u8, pattern: &Pattern, data: &Data) -> String {
     let rows = pattern.0.map(heard);
     let end = rows.iter().rposition(|row| *row != Row::default()).map_or(0, |last| last + 1);
-    let mut pen = Pen { data, plays_hits: true, effect: None, octave: None, length: "" };
     let notes = || rows.iter().filter(|row| row.key().is_some());
+    let is_accented = notes().all(|row| row.command == Some(Command::Volume));
+    let mut pen = Pen {
+        data,
+        plays_hits: true,
+        is_accented,
+        volume: None,
+        effect: None,
+        octave: None,
+        length: "",
+    };
     pen.plays_hits = notes().all(|row| pen.hit(*row).is_some())
         && notes().map(|row| row.effect).collect::<BTreeSet<_>>().len() > 1;
 
     let bars: Vec<_> = rows[..end.next_multiple_of(BAR)].chunks(BAR).collect();
-    let bars = bars.chunk_by(|a, b| a == b).map(|same| match (pen.bar(same[0]), same.len()) {
-        (bar, 1) => format!("{bar} |"),
-        (bar, count) => format!("[{bar} |]*{count}"),
-    });
-    wrapped(format!("pattern {number}:"), &bars.collect::<Vec<_>>(), "")
+    let mut parts = Vec::new();
+    for same in bars.chunk_by(|a, b| a == b) {
+        let mut words = pen.bar(same[0]);
+        if same.len() > 1 {
+            words[0].insert(0, '[');
+        }
+        words.push(if same.len() > 1 { format!("|]*{}", same.len()) } else { "|".into() });
+        // A line is broken inside a bar only if the bar is longer than a line.
+        let bar = words.join(" ");
+        parts.extend(if bar.len() < WIDTH - 4 { vec![bar] } else { words });
+    }
+    wrapped(format!("pattern {number}:"), &parts, "")
 }
 
 /// The row without what has no effect.
@@ -62,7 +81,7 @@ impl Pen<'_> {
     }
 
     /// Each bar states its first octave and length, so that it can be read and moved alone.
-    fn bar(&mut self, rows: &[Row]) -> String {
+    fn bar(&mut self, rows: &[Row]) -> Vec<String> {
         (self.octave, self.length) = (None, "");
         let items = rows.chunk_by(|_, next| *next == Row::default());
         let items: Vec<_> = items.map(|rows| Item { row: rows[0], rows: rows.len() }).collect();
@@ -75,11 +94,20 @@ impl Pen<'_> {
                 _ => words.extend(same.iter().map(|item| self.item(*item))),
             }
         }
-        words.join(" ")
+        words
+    }
+
+    fn command(&mut self, row: Row) -> Option<String> {
+        let level = row.value & 15;
+        if self.is_accented && row.key().is_some() && row.value >> 4 == level {
+            return (self.volume.replace(level) != Some(level)).then(|| format!("v{level}"));
+        }
+        self.volume.take_if(|_| row.command == Some(Command::Volume));
+        Some(command(row.command?, row.value))
     }
 
     fn item(&mut self, Item { row, mut rows }: Item) -> String {
-        let mut words = Vec::from_iter(row.command.map(|it| command(it, row.value)));
+        let mut words = Vec::from_iter(self.command(row));
         let mut sound = match row.key() {
             _ if let Some(name) = self.hit(row) => name.clone(),
             Some(key) => {

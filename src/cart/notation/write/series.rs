@@ -10,7 +10,9 @@ pub(super) fn envelope(envelope: &Envelope, words: impl Fn(&[u8]) -> String) -> 
     let mut end = steps.iter().rposition(|step| *step != steps[STEPS - 1]).map_or(1, |at| at + 2);
     let loop_end = loop_start + loop_size;
     if loop_end == 0 {
-        return words(&steps[..end]);
+        // A little more of it may complete a ramp such as `9..0*3`.
+        let texts = (end..=STEPS).take(4).map(|end| words(&steps[..end]));
+        return texts.min_by_key(String::len).unwrap_or_default();
     }
     end = match loop_size {
         0 => end.max(loop_end),

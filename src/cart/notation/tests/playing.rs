@@ -7,7 +7,7 @@ use crate::cart::{Contents, tic};
 use crate::{Cart, Console, Event, Input, Options};
 
 /// A channel's frequency and its loudness on the left, as volume times stereo volume over 15.
-type Heard = (u32, u32);
+pub(super) type Heard = (u32, u32);
 
 fn console(text: &str, call: &str) -> Console {
     let code = format!(
@@ -26,7 +26,7 @@ fn console(text: &str, call: &str) -> Console {
     console
 }
 
-fn play(text: &str, call: &str, frames: usize) -> [Vec<Heard>; 4] {
+pub(super) fn play(text: &str, call: &str, frames: usize) -> [Vec<Heard>; 4] {
     let (mut console, mut channels) = (console(text, call), <[Vec<Heard>; 4]>::default());
     for _ in 0..frames {
         console.tick(&Input::default()).unwrap();

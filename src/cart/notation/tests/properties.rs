@@ -1,4 +1,5 @@
-//! Seeded properties: any bytes can be written and read back, and no text makes the reader panic.
+//! Seeded properties: any bytes are written and read back, any tune plays as it is written, and no
+//! text makes the reader panic.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -97,5 +98,39 @@ proptest! {
                 prop_assert!(place.all(|number| number.parse::<usize>().is_ok()), "{report}");
             }
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(40))]
+
+    /// Each note is its octave of a, or 0 for a rest; its volume; and its length in eighths.
+    #[test]
+    fn any_tune_plays_as_it_is_written(
+        notes in vec((0..4_u32, select(vec![15, 15, 6]), select(vec![1, 2, 4, 8])), 2..20),
+        loop_at in 0..30_usize,
+    ) {
+        let (mut text, mut rows, mut loop_row) = (String::new(), Vec::new(), 0);
+        for (index, &(octave, volume, eighths)) in notes.iter().enumerate() {
+            if index >= loop_at && loop_row == 0 && rows.len() % 4 == 0 && index > 0 {
+                (text, loop_row) = (text + "loop ", rows.len());
+            }
+            let (name, heard) = match octave {
+                0 => ("r".into(), (0, 0)),
+                _ => (format!("a{octave}"), (55 << (octave - 1), volume)),
+            };
+            text += &format!("volume {volume} {name}/{} ", 8 / eighths);
+            rows.extend(vec![heard; 2 * eighths]);
+        }
+        while rows.len() % 16 != 0 {
+            text += "r/8 ";
+            rows.extend([(0, 0); 2]);
+        }
+        rows.extend_from_within(loop_row..);
+        // At this tempo a row is two frames.
+        let text = format!("effect tone: saw\ntrack: tempo 450\nvoice 2: @tone {text}");
+        let heard = &playing::play(&text, "music(0)", 2 * rows.len())[2];
+        let expected: Vec<_> = rows.iter().flat_map(|row| [*row; 2]).collect();
+        prop_assert_eq!(heard, &expected, "{}", text);
     }
 }

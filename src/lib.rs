@@ -55,7 +55,7 @@ pub mod session;
 use values::{error, input, options, picture, ram, rng, text, watchdog};
 
 pub use cart::{Cart, LoadError};
-pub use console::{Console, Pointer, Snapshot, Stats};
+pub use console::{Assets, Console, Pointer, Snapshot, Stats};
 pub use controls::Asked;
 pub use error::{CartError, ErrorKind, Location};
 pub use input::{Button, Input, Key, MouseButton};
@@ -64,6 +64,7 @@ pub use options::{Font, Limits, Options, Setup, WallClock};
 pub use picture::Picture;
 pub use reload::Reloaded;
 pub use session::timeline::Timeline;
+pub use sound::{Audition, SoundKind, Sounds};
 pub use tape::{Tape, TapeError, TapeFile};
 pub use watchdog::Interrupter;
 
@@ -79,7 +80,7 @@ pub mod testing;
 
 #[cfg(not(core_only))]
 pub use {
-    project::{BuildError, Bundle, LoadOptions},
+    project::{BuildError, Bundle, LoadOptions, SoundFile},
     system::files,
     system::flags::add_flag_advice,
 };

@@ -14,7 +14,7 @@ use cartwheel::{Cart, Console, add_flag_advice};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use cli::captures::CaptureArgs;
-use cli::{build, fuzz, headless, new, test, unpack};
+use cli::{build, fuzz, headless, new, play, test, unpack};
 use front::args::{FileArgs, Launch, LimitArgs, PlayArgs};
 use front::{Failure, interrupt, output, suggest};
 
@@ -65,6 +65,8 @@ enum Command {
     Build(build::BuildArgs),
     /// Turn a cart into a project of code, PNG sheets and a map
     Unpack(unpack::UnpackArgs),
+    /// Play an effect or a track from a .sound file or a cart, or list them
+    Play(play::PlaySoundArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  cartwheel completions bash > cartwheel.bash")]
     Completions { shell: clap_complete::Shell },
@@ -101,6 +103,10 @@ impl Command {
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),
             Self::Unpack(args) => unpack::run(&args),
+            #[cfg(feature = "window")]
+            Self::Play(args) => play::run(&args, window::speaker),
+            #[cfg(not(feature = "window"))]
+            Self::Play(args) => play::run(&args, no_speaker),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "cartwheel", &mut script);
@@ -109,6 +115,14 @@ impl Command {
             }
         }
     }
+}
+
+#[cfg(not(feature = "window"))]
+fn no_speaker() -> Result<Box<dyn Fn(cartwheel::Audition)>, Failure> {
+    Err(Failure::command(
+        "this cartwheel was built without the `window` feature, so it has no sound device; \
+         add `--wav OUT.wav` to write the sound",
+    ))
 }
 
 fn main() -> ExitCode {

@@ -6,6 +6,7 @@ mod folder;
 pub mod fuzz;
 pub mod headless;
 pub mod new;
+pub mod play;
 mod progress;
 pub mod test;
 pub mod unpack;

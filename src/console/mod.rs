@@ -1,5 +1,6 @@
 //! The library's front door: a console that runs one cart, a frame at a time.
 
+mod assets;
 mod frame;
 // Its random edits are there to provoke faults that only the checked heap shows.
 #[cfg(all(test, feature = "checked-heap"))]
@@ -9,6 +10,7 @@ mod pointer;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use assets::Assets;
 pub use frame::NO_ART;
 pub use pointer::Pointer;
 

@@ -6,12 +6,14 @@ mod disk;
 mod executable;
 mod load;
 mod modules;
+mod sounds;
 mod tapes;
 
 use std::path::PathBuf;
 
 pub use bundle::{BuildError, Bundle};
 pub(crate) use modules::Folders;
+pub use sounds::SoundFile;
 
 /// Files to load along with a cart.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

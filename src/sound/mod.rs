@@ -1,11 +1,13 @@
 //! Sound: a sequencer that fills the registers each frame, and a synthesiser that plays them.
 //! Both follow the algorithms of TIC-80, by Vadim Grigoruk.
 
+mod audition;
 mod music;
 mod steps;
 mod synth;
 mod voice;
 
+pub use audition::{Audition, SoundKind, Sounds};
 pub use music::Cue;
 pub use synth::Synth;
 pub use voice::{Effect, Voice};

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use cartwheel::Interrupter;
 use cartwheel::session::{Command, View};
+use cartwheel::{Assets, Interrupter};
 
 use super::controls::Devices;
 use super::controls::bindings::{Action, Bindings};
@@ -22,6 +22,8 @@ pub enum Order {
     Release(Action),
     /// What the menu or the window's state asks of the session.
     Session(Command),
+    /// The viewer has opened or closed.
+    Viewing(bool),
     /// One of the cart's files has changed.
     Saved,
     Quit,
@@ -35,6 +37,7 @@ impl Order {
             self,
             Self::Press(Pause | Replay | Restart | Rewind)
                 | Self::Session(Command::Suspend(true))
+                | Self::Viewing(true)
                 | Self::Saved
                 | Self::Quit
         )
@@ -74,6 +77,7 @@ pub struct Link {
 struct LinkState {
     controls: Mutex<Devices>,
     news: Mutex<(Option<View>, Vec<Note>)>,
+    assets: Mutex<Option<Assets>>,
     on_news: OnceLock<Box<dyn Fn() + Send + Sync>>,
     running: OnceLock<Interrupter>,
     /// The urgent orders that the game has yet to take.
@@ -143,6 +147,15 @@ impl Link {
     /// Replaces any view that the window has not come round to.
     pub fn publish(&self, view: View) {
         self.add_news(|news| news.0 = Some(view));
+    }
+
+    /// Leaves what the viewer shows, to go with the next view.
+    pub fn offer(&self, assets: Assets) {
+        *self.shared.assets.lock() = Some(assets);
+    }
+
+    pub fn take_assets(&self) -> Option<Assets> {
+        self.shared.assets.lock().take()
     }
 
     /// A note on the screen only.

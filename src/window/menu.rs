@@ -11,6 +11,7 @@ pub enum Entry {
     Reset,
     Volume,
     Fullscreen,
+    Viewer,
     Quit,
 }
 
@@ -25,7 +26,13 @@ impl Menu {
         let mut entries = vec![Entry::Resume];
         entries.extend((0..=u8::MAX).zip(labels).map(|(index, label)| Entry::Cart(index, label)));
         entries.extend(view.plays_tape.then_some(Entry::TakeOver));
-        entries.extend([Entry::Reset, Entry::Volume, Entry::Fullscreen, Entry::Quit]);
+        entries.extend([
+            Entry::Reset,
+            Entry::Volume,
+            Entry::Fullscreen,
+            Entry::Viewer,
+            Entry::Quit,
+        ]);
         Self { entries, selected: 0 }
     }
 

@@ -11,11 +11,15 @@ mod display;
 mod game;
 mod link;
 mod menu;
+mod pace;
 mod sound;
+mod viewer;
 
+use std::path::Path;
 use std::time::Duration;
 use std::{panic, thread};
 
+use cartwheel::Audition;
 use winit::event_loop::EventLoop;
 
 use crate::front::args::Launch;
@@ -25,7 +29,7 @@ pub use args::WindowArgs;
 use config::Config;
 use game::Opening;
 use link::{Link, Order};
-use sound::Speaker;
+use sound::{Jukebox, Speaker};
 
 /// The longest that the first frame waits for the sound device.
 const SOUND_START: Duration = Duration::from_millis(500);
@@ -36,8 +40,7 @@ pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
     if let Some(path) = args.config.as_ref().filter(|path| !path.exists()) {
         return Err(Failure::command(format!("{}: there is no such file", path.display())));
     }
-    let config = config_path.as_deref().map(Config::load).transpose().map_err(Failure::command)?;
-    let mut config = config.unwrap_or_default();
+    let mut config = load_config(config_path.as_deref())?;
     let volume = args.volume.unwrap_or(config.volume);
     (config.volume, config.scale) = (volume, args.scale.or(config.scale));
     config.fullscreen |= args.fullscreen;
@@ -91,6 +94,19 @@ pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
     }
     played?;
     if front::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
+}
+
+/// Opens the sound device with no window, at the player's usual volume. What it gives plays a sound in
+/// place of the last.
+pub fn speaker() -> Result<Box<dyn Fn(Audition)>, Failure> {
+    let (speaker, opened) = Speaker::open(load_config(Config::usual_path().as_deref())?.volume);
+    let _ = opened.recv_timeout(SOUND_START);
+    let jukebox = Jukebox::new(speaker);
+    Ok(Box::new(move |audition| jukebox.play(Some(audition))))
+}
+
+fn load_config(path: Option<&Path>) -> Result<Config, Failure> {
+    Ok(path.map(Config::load).transpose().map_err(Failure::command)?.unwrap_or_default())
 }
 
 fn no_display(launch: &Launch) -> Failure {

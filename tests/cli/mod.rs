@@ -4,6 +4,7 @@ mod fuzz;
 mod goldens;
 mod hostile;
 mod outputs;
+mod play;
 mod run;
 mod scripts;
 mod silence;

@@ -9,3 +9,4 @@ mod picture;
 mod reload;
 mod sound;
 mod tapes;
+mod viewer;

@@ -18,7 +18,7 @@ function TIC()
   if n%60==0 then trace('second '..n//60) end
 end";
 
-fn start_server(desktop: &Desktop) -> Process {
+pub fn start_server(desktop: &Desktop) -> Process {
     let mut server = desktop.command("pulseaudio", "-n --exit-idle-time=-1 --use-pid-file=no");
     let socket = desktop.path("pulse.socket");
     server.args([
@@ -33,7 +33,7 @@ fn start_server(desktop: &Desktop) -> Process {
     server
 }
 
-fn start_recording(desktop: &Desktop) -> Process {
+pub fn start_recording(desktop: &Desktop) -> Process {
     let flags = "-d test.monitor --raw --format=s16le --rate=44100 --channels=2 --latency-msec=10";
     let file = File::create(desktop.path("heard.raw")).unwrap();
     let recorder = desktop.command("parec", flags).stdout(file).spawn().map(Process).unwrap();
@@ -41,7 +41,7 @@ fn start_recording(desktop: &Desktop) -> Process {
     recorder
 }
 
-fn heard(desktop: &Desktop) -> Vec<i16> {
+pub fn heard(desktop: &Desktop) -> Vec<i16> {
     let bytes = fs::read(desktop.path("heard.raw")).unwrap();
     bytes.as_chunks().0.iter().map(|&sample| i16::from_le_bytes(sample)).collect()
 }

@@ -1,10 +1,10 @@
-//! Sends each key, click and pad press where it belongs: to a shortcut, the menu or the cart.
+//! Sends each key, click and pad press where it belongs: to a shortcut, the menu, the viewer or the cart.
 
-use cartwheel::session::Command;
+use cartwheel::session::{Command, Setback};
 use cartwheel::{Button, Key, Pointer};
 use winit::dpi::PhysicalPosition;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
-use winit::keyboard::PhysicalKey;
+use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::App;
 use crate::window::controls::bindings::Action;
@@ -19,11 +19,16 @@ const VOLUME_STEP: u8 = 10;
 
 impl App {
     pub(super) fn key(&mut self, event: &KeyEvent) {
-        let PhysicalKey::Code(code) = event.physical_key else { return };
+        if let PhysicalKey::Code(code) = event.physical_key {
+            self.key_at(code, event.state.is_pressed(), event.repeat);
+        }
+    }
+
+    pub(super) fn key_at(&mut self, code: KeyCode, is_down: bool, is_repeat: bool) {
         let Some(key) = console_key(code) else { return };
-        if !event.state.is_pressed() {
+        if !is_down {
             self.keyboard.release(code).into_iter().for_each(|owner| self.let_go(owner));
-        } else if event.repeat {
+        } else if is_repeat {
             let is_arrow = |button: &Button| *button < Button::A;
             self.menu_button(key).filter(is_arrow).into_iter().for_each(|it| self.navigate(it));
         } else {
@@ -31,6 +36,7 @@ impl App {
             self.keyboard.press(code, key, owner);
             match owner {
                 Owner::Shortcut(action) => self.act(action),
+                Owner::Menu if self.viewer_key(key) => {}
                 Owner::Menu => self.menu_button(key).into_iter().for_each(|it| self.navigate(it)),
                 Owner::Cart => {}
             }
@@ -42,14 +48,24 @@ impl App {
         let bindings = &self.config.bindings;
         let buttons = bindings.key_buttons.iter().fold(0, |all, (key, _)| all | 1 << key.code());
         // A cart that is not running cannot be reading its keys.
-        let is_running =
-            self.menu.is_none() && self.view.crash.is_none() && self.stuck_for.is_none();
+        let is_running = !self.is_modal() && self.view.crash.is_none() && self.stuck_for.is_none();
         let claimed = buttons | if is_running { self.view.keys_read } else { 0 };
         match bindings.action(key, self.keyboard.held(), claimed) {
             Some(action) => Owner::Shortcut(action),
-            None if self.menu.is_some() => Owner::Menu,
+            None if self.is_modal() => Owner::Menu,
             None => Owner::Cart,
         }
+    }
+
+    /// False if the viewer is closed, or the key is none of its own.
+    fn viewer_key(&mut self, key: Key) -> bool {
+        let is_taken = self.viewer.is_open() && self.viewer.key(key.name(), self.is_shifted());
+        self.is_stale |= is_taken;
+        is_taken
+    }
+
+    fn is_shifted(&self) -> bool {
+        Key::from_name("shift").is_some_and(|shift| self.keyboard.held() >> shift.code() & 1 == 1)
     }
 
     fn let_go(&self, owner: Owner) {
@@ -63,12 +79,17 @@ impl App {
         if !is_focused {
             self.keyboard.release_all().into_iter().for_each(|owner| self.let_go(owner));
             self.link.controls().release();
+            self.viewer.click(false);
         }
     }
 
     pub(super) fn point(&mut self, at: Option<PhysicalPosition<f64>>) {
         let Some(display) = &self.display else { return };
         self.mouse = at;
+        if self.viewer.is_open() {
+            self.is_stale = true;
+            return self.viewer.point(at.map(|at| display.position(at, display.detail())));
+        }
         self.link.controls().pointer = at.and_then(|at| display.screen_position(at));
         if let (Some(menu), Some(entry)) = (&mut self.menu, at.and_then(|at| display.entry_at(at)))
         {
@@ -84,6 +105,10 @@ impl App {
             MouseButton::Right => cartwheel::MouseButton::Right,
             _ => return,
         };
+        if self.viewer.is_open() {
+            self.is_stale = true;
+            return self.viewer.click(is_down);
+        }
         let Some(menu) = self.menu.as_mut().filter(|_| is_down) else {
             return self.link.controls().click(button, is_down);
         };
@@ -101,6 +126,10 @@ impl App {
             MouseScrollDelta::PixelDelta(by) => (by.x / PIXELS_PER_NOTCH, by.y / PIXELS_PER_NOTCH),
         };
         match &self.menu {
+            None if self.viewer.is_open() => {
+                self.viewer.scroll(y);
+                self.is_stale = true;
+            }
             // Carts see rightward as negative, like winit, except on macOS.
             None => {
                 self.link.controls().add_scroll((if cfg!(target_os = "macos") { -x } else { x }, y))
@@ -139,7 +168,7 @@ impl App {
                 }
             }
         }
-        if self.menu.is_some() {
+        if self.is_modal() {
             self.pads.withhold();
         }
         self.link.controls().set_pad_buttons(self.pads.buttons(&self.config.bindings.pad_buttons));
@@ -147,6 +176,8 @@ impl App {
 
     fn act(&mut self, action: Action) {
         match action {
+            Action::Menu if self.viewer.is_open() => self.set_viewer(false),
+            Action::Viewer => self.set_viewer(!self.viewer.is_open()),
             Action::Menu => self.set_menu(self.menu.is_none()),
             Action::Fullscreen => {
                 self.display.iter().for_each(|display| display.toggle_fullscreen())
@@ -162,10 +193,10 @@ impl App {
         }
     }
 
-    /// What a key means in the menu, if that is open: its usual meaning, or the button it presses.
+    /// What a key means in the menu or the viewer, if one is open: its usual meaning, or the button it presses.
     fn menu_button(&self, key: Key) -> Option<Button> {
-        self.menu.as_ref()?;
         match key.name() {
+            _ if !self.is_modal() => None,
             "return" | "numpadenter" | "space" => Some(Button::A),
             name @ ("up" | "down" | "left" | "right") => Button::from_name(name),
             _ => self.config.bindings.key_buttons.iter().find(|(k, _)| *k == key).map(|it| it.1),
@@ -173,8 +204,13 @@ impl App {
     }
 
     fn navigate(&mut self, button: Button) {
+        self.is_stale |= self.is_modal();
+        match button {
+            _ if !self.viewer.is_open() => {}
+            Button::B => self.set_viewer(false),
+            _ => self.viewer.button(button, self.is_shifted()),
+        }
         let Some(menu) = &mut self.menu else { return };
-        self.is_stale = true;
         match (button, menu.entry().clone()) {
             (Button::UP, _) => menu.step(-1),
             (Button::DOWN, _) => menu.step(1),
@@ -190,6 +226,7 @@ impl App {
             (Button::A, Entry::Reset) => self.leave_menu_with(Order::Session(Command::Reset)),
             (Button::A, Entry::Volume) => self.set_volume(self.volume, !self.is_muted),
             (Button::A, Entry::Fullscreen) => self.act(Action::Fullscreen),
+            (Button::A, Entry::Viewer) => self.set_viewer(true),
             (Button::A, Entry::Quit) => self.link.send(Order::Quit),
             _ => {}
         }
@@ -204,6 +241,24 @@ impl App {
         self.menu = is_open.then(|| Menu::new(&self.view));
         self.pads.withhold();
         self.update_suspension();
+    }
+
+    fn set_viewer(&mut self, is_open: bool) {
+        if matches!(self.view.crash, Some(Setback::File(_))) {
+            return self.link.show("There is nothing to view until the cart loads");
+        }
+        // Nothing that is down now, such as the Shift of the viewer's own key, stays with the cart.
+        self.keyboard.withhold();
+        self.pads.withhold();
+        self.link.controls().release();
+        self.viewer.set_open(is_open);
+        self.point(self.mouse);
+        // This goes before the menu lets go, so that no frame runs in between.
+        self.link.send(Order::Viewing(is_open));
+        if self.menu.is_some() {
+            self.set_menu(false);
+        }
+        self.is_stale = true;
     }
 
     fn set_volume(&mut self, volume: u8, is_muted: bool) {

@@ -17,10 +17,11 @@ use super::args::{OnSave, WindowArgs};
 use super::config::Config;
 use super::controls::keyboard::Keyboard;
 use super::controls::pads::{PadEvent, Pads};
-use super::display::{Display, Scene};
+use super::display::{Composite, Display, Scene};
 use super::link::{Link, Note, NoteKind, Order};
 use super::menu::Menu;
-use super::sound::Speaker;
+use super::sound::{Jukebox, Speaker};
+use super::viewer::Viewer;
 use crate::front;
 
 /// How often it looks for what sends no event: a stuck frame, an old note, Ctrl-C.
@@ -46,6 +47,7 @@ pub struct App {
     failure: Option<String>,
     view: View,
     menu: Option<Menu>,
+    viewer: Viewer,
     /// Each with the time at which it goes.
     notes: Vec<(Note, Instant)>,
     keyboard: Keyboard,
@@ -74,6 +76,7 @@ impl App {
     ) -> Self {
         Self {
             volume: config.volume,
+            viewer: Viewer::new(Jukebox::new(speaker.clone())),
             args,
             config,
             link,
@@ -122,6 +125,7 @@ impl App {
                 self.menu = Some(Menu::new(&self.view));
             }
         }
+        self.link.take_assets().into_iter().for_each(|assets| self.viewer.show(assets));
         for note in notes {
             let reading_time = Duration::from_millis(1500 + 45 * note.text.len().min(200) as u64);
             let is_of_save = matches!(note.kind, NoteKind::Applied | NoteKind::Unapplied);
@@ -145,7 +149,7 @@ impl App {
         self.notes.retain(|(_, until)| *until > now);
         let seconds = self.link.stuck_for().map(|time| time.as_secs()).filter(|&time| time > 0);
         self.stuck_for = seconds.map(Duration::from_secs);
-        self.is_stale |= before != (self.notes.len(), self.stuck_for);
+        self.is_stale |= before != (self.notes.len(), self.stuck_for) || self.viewer.is_animated();
         // Not every system sends an event for it.
         let is_minimised =
             !self.is_focused && self.display.as_ref().is_some_and(Display::is_minimised);
@@ -159,12 +163,17 @@ impl App {
         self.is_stale = true;
     }
 
+    /// Whether input goes to the menu or the viewer, and not to the cart.
+    fn is_modal(&self) -> bool {
+        self.menu.is_some() || self.viewer.is_open()
+    }
+
     fn compose(&mut self) {
+        let is_modal = self.is_modal();
         let Some(display) = &mut self.display else { return };
         let view = &self.view;
         let is_stopped = view.crash.is_some() || view.motion == Motion::Paused;
-        let is_ours =
-            self.menu.is_some() || view.plays_tape || is_stopped || self.stuck_for.is_some();
+        let is_ours = is_modal || view.plays_tape || is_stopped || self.stuck_for.is_some();
         let is_freed = is_ours || (!self.is_focused && matches!(view.pointer, Pointer::Captured));
         let pointer = self.mouse.and_then(|at| display.screen_position(at));
         // A sprite cannot be drawn outside the picture, where the pointer would be lost.
@@ -173,10 +182,13 @@ impl App {
         if self.is_covered || self.is_minimised {
             return;
         }
+        self.viewer.fit(display.detail());
+        let viewer = |composite: &mut Composite| self.viewer.draw(composite, view.frame);
         display.update(&Scene {
             view,
             bindings: &self.config.bindings,
             menu: self.menu.as_ref(),
+            viewer: self.viewer.is_shown().then_some(&viewer),
             notes: self.notes.iter().map(|(note, _)| note).collect(),
             volume: (!self.is_muted).then_some(self.volume),
             pointer: pointer.filter(|_| !is_freed),
@@ -246,7 +258,9 @@ impl ApplicationHandler<Signal> for App {
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
         match (event, &self.display) {
-            (DeviceEvent::MouseMotion { delta }, Some(display)) if self.is_focused => {
+            (DeviceEvent::MouseMotion { delta }, Some(display))
+                if self.is_focused && !self.viewer.is_open() =>
+            {
                 self.link.controls().add_motion(display.movement(delta));
             }
             // Some X11 wheels, such as VNC's, are buttons, and winit counts their release as a notch.

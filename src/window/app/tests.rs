@@ -1,6 +1,7 @@
-//! Pads, from their events to the game's commands and input. No test machine has a real one.
+//! From events to the game's commands and input: of pads, which no test machine has, and for the viewer.
 
 use clap::Parser;
+use winit::keyboard::KeyCode;
 
 use super::*;
 use crate::window::controls::bindings::Action;
@@ -63,4 +64,37 @@ fn unplugging_a_pad_lets_go_of_its_shortcut() {
         app.pad_event(PadEvent::Unplugged { id: 1 });
     });
     assert_eq!(commands, [Order::Press(Action::Rewind), Order::Release(Action::Rewind)]);
+}
+
+/// Presses the keys in order, and lets none go.
+fn press(app: &mut App, keys: &[KeyCode]) {
+    keys.iter().for_each(|&code| app.key_at(code, true, false));
+}
+
+#[test]
+fn the_cart_gets_nothing_while_the_viewer_is_open_nor_what_is_still_held_after() {
+    let (orders, buttons) = after(|app| {
+        press(app, &[KeyCode::ArrowLeft, KeyCode::ShiftLeft, KeyCode::F3, KeyCode::KeyZ]);
+        hold(app, 1, &[DpadUp]);
+        app.click(winit::event::MouseButton::Left, true);
+        app.scroll(winit::event::MouseScrollDelta::LineDelta(0.0, 1.0));
+        press(app, &[KeyCode::Escape]);
+        // The game does this after any standstill, which drops the presses from before it.
+        let mut controls = app.link.controls();
+        let scroll = controls.sample(false).scroll;
+        controls.settle();
+        let input = controls.sample(false);
+        assert_eq!((scroll, input.keys, input.mouse_buttons), ((0, 0), [0; 4], 0));
+    });
+    assert_eq!((orders, buttons), (vec![Order::Viewing(true), Order::Viewing(false)], 0));
+}
+
+#[test]
+fn no_frame_can_run_between_the_menu_and_the_viewer() {
+    let (orders, _) = after(|app| hold(app, 1, &[Start, DpadUp, LeftStickUp, South, East]));
+    let suspend = |on| Order::Session(Command::Suspend(on));
+    assert_eq!(
+        orders,
+        [suspend(true), Order::Viewing(true), suspend(false), Order::Viewing(false)]
+    );
 }

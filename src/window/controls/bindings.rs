@@ -10,6 +10,7 @@ pub enum Action {
     Menu,
     Snap,
     Stats,
+    Viewer,
     Slow,
     Restart,
     Replay,
@@ -24,10 +25,11 @@ pub enum Action {
 
 /// Each action's name in the config file, its words in the pause menu, and its default keys.
 /// Carts hardly ever read the function keys.
-pub const ACTIONS: [(Action, &str, &str, &[&str]); 13] = [
+pub const ACTIONS: [(Action, &str, &str, &[&str]); 14] = [
     (Action::Menu, "menu", "this menu", &["escape", "f1"]),
     (Action::Snap, "snap", "keep the play as a tape", &["f2"]),
     (Action::Stats, "stats", "frame statistics", &["f3"]),
+    (Action::Viewer, "viewer", "view art and sound", &["shift+f3"]),
     (Action::Slow, "slow", "slow motion", &["f4"]),
     (Action::Restart, "restart", "restart", &["f5"]),
     (Action::Replay, "replay", "replay all input", &["shift+f5"]),
@@ -125,8 +127,9 @@ impl Bindings {
     pub fn action(&self, key: Key, held: u128, claimed: u128) -> Option<Action> {
         let is_held = |name| Key::from_name(name).is_some_and(|key| has(held, key));
         let mut chords = self.key_actions.iter().filter(|(chord, _)| chord.key == key);
-        let modified =
-            chords.clone().find(|(chord, _)| chord.modifier.is_some_and(|m| has(held, m)));
+        let modified = chords.clone().find(|&&(chord, action)| {
+            chord.modifier.is_some_and(|m| has(held, m)) && !gives_way(chord, action, claimed)
+        });
         // With Alt it is the desktop's shortcut, as Alt+F4 is.
         let is_free = !is_held("alt") && (!has(claimed, key) || is_held("shift"));
         let plain = chords.find(|(chord, _)| chord.modifier.is_none() && is_free);
@@ -138,6 +141,7 @@ impl Bindings {
         let chords = self.key_actions.iter().filter(|(_, bound)| *bound == action);
         let (free, taken): (Vec<Chord>, _) = chords
             .map(|&(chord, _)| chord)
+            .filter(|&chord| !gives_way(chord, action, claimed))
             .partition(|chord| chord.modifier.is_some() || !has(claimed, chord.key));
         let shift = Key::from_name("shift");
         let shifted = taken.into_iter().map(|chord| Chord { modifier: shift, ..chord });
@@ -149,6 +153,12 @@ impl Bindings {
     pub fn label(&self, action: Action) -> String {
         self.labels(action, 0).into_iter().next().unwrap_or_else(|| "(no key)".into())
     }
+}
+
+/// Shift with a claimed key is the only way to that key's own shortcut, so the viewer, which the menu
+/// opens too, leaves it alone.
+fn gives_way(chord: Chord, action: Action, claimed: u128) -> bool {
+    action == Action::Viewer && chord.modifier == Key::from_name("shift") && has(claimed, chord.key)
 }
 
 fn has(keys: u128, key: Key) -> bool {
@@ -186,6 +196,13 @@ mod tests {
         assert_eq!(action("f1", &["shift"], &["escape", "f1"]), Some(Action::Menu));
         assert_eq!(Bindings::default().labels(Action::Menu, bits(&["escape"])), ["F1"]);
         assert_eq!(Bindings::default().labels(Action::Stats, bits(&["f3"])), ["Shift+F3"]);
+    }
+
+    #[test]
+    fn the_viewer_takes_no_key_that_had_a_use() {
+        assert_eq!(action("f3", &["shift"], &[]), Some(Action::Viewer));
+        assert_eq!(action("f3", &["shift"], &["f3"]), Some(Action::Stats));
+        assert!(Bindings::default().labels(Action::Viewer, bits(&["f3"])).is_empty());
     }
 
     #[test]

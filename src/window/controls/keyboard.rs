@@ -12,6 +12,7 @@ use super::bindings::Action;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Owner {
     Cart,
+    /// The pause menu or the viewer.
     Menu,
     Shortcut(Action),
 }
@@ -31,6 +32,12 @@ impl Keyboard {
 
     pub fn release_all(&mut self) -> Vec<Owner> {
         self.0.drain().map(|(_, (_, owner))| owner).collect()
+    }
+
+    /// Takes from the cart the keys that it has, until they are pressed again.
+    pub fn withhold(&mut self) {
+        let carts = self.0.values_mut().filter(|(_, owner)| *owner == Owner::Cart);
+        carts.for_each(|(_, owner)| *owner = Owner::Menu);
     }
 
     /// Bit n is set if the key with code n is down.

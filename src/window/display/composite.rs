@@ -25,6 +25,15 @@ impl Area {
     pub fn contains(&self, x: i32, y: i32) -> bool {
         (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
     }
+
+    /// With so much more on every side.
+    pub fn grown(&self, by: i32) -> Self {
+        Self::new(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
+    }
+
+    pub fn middle(&self) -> (i32, i32) {
+        (self.x + self.width / 2, self.y + self.height / 2)
+    }
 }
 
 #[derive(Default, PartialEq)]
@@ -61,12 +70,22 @@ impl Composite {
         }
     }
 
+    /// Starts over with one colour.
+    pub fn clear(&mut self, detail: i32, colour: Colour) {
+        self.detail = detail;
+        self.pixels.clear();
+        self.pixels.resize((self.width() * self.height()) as usize, colour);
+    }
+
     pub fn fill(&mut self, area: Area, colour: Colour) {
         let (width, height) = (self.width(), self.height());
         let [left, right] = [area.x, area.x + area.width.max(0)].map(|x| x.clamp(0, width));
         for y in area.y.max(0)..(area.y + area.height).min(height) {
             let row = &mut self.pixels[(y * width + left) as usize..(y * width + right) as usize];
-            row.iter_mut().for_each(|pixel| *pixel = blend(*pixel, colour));
+            match colour {
+                [.., 255] => row.fill(colour),
+                _ => row.iter_mut().for_each(|pixel| *pixel = blend(*pixel, colour)),
+            }
         }
     }
 

@@ -21,8 +21,9 @@ use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Window};
 
 use super::args::Renderer;
 use crate::front::output;
-use composite::{Area, Composite, one_line};
-pub use scene::Scene;
+use composite::one_line;
+pub use composite::{Area, Colour, Composite};
+pub use scene::{GREEN, QUIET, RAISED, Scene, TEXT, YELLOW};
 use surface::Surface;
 
 const DEFAULT_SCALE: f64 = 4.0;
@@ -104,13 +105,17 @@ impl Display {
         self.window.set_fullscreen(is_windowed.then_some(Fullscreen::Borderless(None)));
     }
 
-    /// Composes the scene, and asks for it to be shown unless it looks like the last.
-    pub fn update(&mut self, scene: &Scene) {
+    /// The detail of a composite that has text on it.
+    pub fn detail(&self) -> i32 {
         // Text is legible only on a composite that is at least three times as fine as the picture, and
         // pixels stay crisp only if that factor divides the scale. The least such factor is the cheapest.
         let scale = placement(self.size).2;
-        let detail = (3..scale).find(|detail| scale % detail == 0).unwrap_or(scale);
-        self.entries = overlay::compose(scene, detail, &mut self.spare);
+        (3..scale).find(|detail| scale % detail == 0).unwrap_or(scale)
+    }
+
+    /// Composes the scene, and asks for it to be shown unless it looks like the last.
+    pub fn update(&mut self, scene: &Scene) {
+        self.entries = overlay::compose(scene, self.detail(), &mut self.spare);
         if self.spare != self.composite {
             std::mem::swap(&mut self.spare, &mut self.composite);
             self.window.request_redraw();
@@ -186,7 +191,8 @@ impl Display {
         self.entries.iter().find(|(_, area)| area.contains(x, y)).map(|&(index, _)| index)
     }
 
-    fn position(&self, at: PhysicalPosition<f64>, detail: i32) -> (i32, i32) {
+    /// The position on a composite of this detail.
+    pub fn position(&self, at: PhysicalPosition<f64>, detail: i32) -> (i32, i32) {
         let (left, top, scale) = placement(self.size);
         let along = |at: f64, start: i32| {
             ((at - f64::from(start)) * f64::from(detail) / f64::from(scale)).floor() as i32

@@ -15,6 +15,12 @@ use crate::window::controls::bindings::Action;
 /// picture, the composite is the picture itself, whatever the `detail`.
 pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(usize, Area)> {
     let view = scene.view;
+    if let Some(draw) = scene.viewer {
+        let mut bottom = draw(composite);
+        bottom = view.refusal.iter().fold(bottom, |y, it| panels::problem(composite, scene, it, y));
+        notes(composite, scene, bottom);
+        return Vec::new();
+    }
     let is_covered = scene.menu.is_some() || view.crash.is_some();
     let is_bare = !is_covered
         && view.motion == Motion::Playing

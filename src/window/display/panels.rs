@@ -63,6 +63,7 @@ fn label(entry: &Entry, volume: Option<u8>) -> String {
         Entry::Reset => "Reset".into(),
         Entry::Volume => volume.map_or("Volume  < muted >".into(), |v| format!("Volume  < {v}% >")),
         Entry::Fullscreen => "Full screen".into(),
+        Entry::Viewer => "Art and sound".into(),
         Entry::Quit => "Quit".into(),
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cartwheel::session::View;
 
-use super::composite::{Colour, one_line};
+use super::composite::{Colour, Composite, one_line};
 use crate::window::controls::bindings::Bindings;
 use crate::window::link::Note;
 use crate::window::menu::Menu;
@@ -23,6 +23,8 @@ pub struct Scene<'a> {
     pub view: &'a View,
     pub bindings: &'a Bindings,
     pub menu: Option<&'a Menu>,
+    /// Draws in place of the game, and gives the top of what notes must leave in view.
+    pub viewer: Option<&'a dyn Fn(&mut Composite) -> i32>,
     pub notes: Vec<&'a Note>,
     /// `None` while muted.
     pub volume: Option<u8>,

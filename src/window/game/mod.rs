@@ -3,7 +3,6 @@
 
 mod camera;
 mod opening;
-mod pace;
 mod saves;
 mod tape_file;
 mod writer;
@@ -12,19 +11,19 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use cartwheel::session::{Command, Direction, Notice, Reload, Session, View};
+use cartwheel::session::{Command, Direction, Motion, Notice, Reload, Session, View};
 use cartwheel::{Cart, LoadError};
 
 use super::args::WindowArgs;
 use super::controls::bindings::{Action, Bindings};
 use super::link::{Link, NoteKind, Order, Orders};
+use super::pace::Pace;
 use super::sound::Speaker;
 use crate::front::args::Launch;
 use crate::front::watch::Watcher;
 use crate::front::{Failure, output};
 use camera::Camera;
 pub use opening::Opening;
-use pace::Pace;
 use saves::SaveFile;
 use tape_file::TapeWriter;
 
@@ -64,6 +63,11 @@ pub struct Game<'a> {
     save_file: Option<SaveFile>,
     tape_writer: Option<TapeWriter>,
     camera: Camera,
+    /// Whether the menu is open or the window minimised.
+    is_suspended: bool,
+    is_viewed: bool,
+    /// The rewind or forward key that is down.
+    held: Option<Direction>,
 }
 
 impl<'a> Game<'a> {
@@ -96,7 +100,17 @@ impl<'a> Game<'a> {
         let session = Session::new(&cart, options, settings).map_err(Failure::cart)?;
         link.set_running(session.console().interrupter());
         let camera = Camera::new(&launch.args.cart, link.clone());
-        Ok(Self { setting, session, newest: cart, save_file, tape_writer, camera })
+        Ok(Self {
+            setting,
+            session,
+            newest: cart,
+            save_file,
+            tape_writer,
+            camera,
+            is_suspended: false,
+            is_viewed: false,
+            held: None,
+        })
     }
 
     /// Plays until the cart exits or the window says to quit, and then finishes its files.
@@ -115,6 +129,10 @@ impl<'a> Game<'a> {
                         speaker.play(self.session.console().samples(), due);
                     }
                 }
+            }
+            if self.is_viewed {
+                self.update_suspension();
+                link.offer(self.session.console().assets());
             }
             // Neither the time nor the taps of a standstill are made up for afterwards.
             if period.is_none_or(|period| period == Duration::ZERO) {
@@ -155,10 +173,40 @@ impl<'a> Game<'a> {
             }
             Order::Release(Action::Rewind) => Command::LetGo(Direction::Back),
             Order::Release(Action::Forward) => Command::LetGo(Direction::Forward),
+            Order::Session(Command::Suspend(is_suspended)) => {
+                self.is_suspended = is_suspended;
+                return self.update_suspension();
+            }
+            Order::Viewing(is_viewed) => {
+                self.is_viewed = is_viewed;
+                return self.update_suspension();
+            }
             Order::Session(command) => command,
             Order::Press(_) | Order::Release(_) | Order::Quit => return,
         };
+        match command {
+            Command::Hold(direction) => self.held = Some(direction),
+            Command::LetGo(direction) => _ = self.held.take_if(|held| *held == direction),
+            _ => {}
+        }
+        if self.is_viewed {
+            self.update_suspension();
+        }
+        self.command(command);
+    }
+
+    fn command(&mut self, command: Command) {
         self.session.obey(command, &mut |captured| self.setting.link.controls().sample(captured));
+    }
+
+    /// Under the viewer the game stands still, except to do what was asked: to rewind or step, and to
+    /// start again or replay after a save.
+    fn update_suspension(&mut self) {
+        let is_wanted = || {
+            let View { motion, frame, .. } = self.session.view();
+            self.held.is_some() || frame == 0 || matches!(motion, Motion::CatchingUp(..))
+        };
+        self.command(Command::Suspend(self.is_suspended || self.is_viewed && !is_wanted()));
     }
 
     fn reload(&mut self, mode: Option<Reload>) {

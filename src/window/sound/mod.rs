@@ -2,6 +2,7 @@
 //!
 //! A thread of its own looks after the device, so that the game never waits for it.
 
+mod jukebox;
 mod stream;
 
 use parking_lot::Mutex;
@@ -19,6 +20,7 @@ use maudio::device::Device;
 use maudio::device::device_builder::{DeviceBuilder, DeviceBuilderOps};
 
 use crate::front::output;
+pub use jukebox::Jukebox;
 use stream::Stream;
 
 /// A device that asks for nothing for this long is gone. With no samples for this long, it is

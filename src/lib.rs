@@ -54,6 +54,7 @@ pub mod session;
 
 use values::{error, input, options, picture, ram, rng, text, watchdog};
 
+pub use cart::midi::ImportedSong;
 pub use cart::{Cart, LoadError};
 pub use console::{Assets, Console, Pointer, Snapshot, Stats};
 pub use controls::Asked;

@@ -14,7 +14,7 @@ use cartwheel::{Cart, Console, add_flag_advice};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use cli::captures::CaptureArgs;
-use cli::{build, fuzz, headless, new, play, test, unpack};
+use cli::{build, fuzz, headless, import, new, play, test, unpack};
 use front::args::{FileArgs, Launch, LimitArgs, PlayArgs};
 use front::{Failure, interrupt, output, suggest};
 
@@ -67,6 +67,8 @@ enum Command {
     Unpack(unpack::UnpackArgs),
     /// Play an effect or a track from a .sound file or a cart, or list them
     Play(play::PlaySoundArgs),
+    /// Turn a MIDI file into a .sound file
+    Import(import::ImportArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  cartwheel completions bash > cartwheel.bash")]
     Completions { shell: clap_complete::Shell },
@@ -107,6 +109,7 @@ impl Command {
             Self::Play(args) => play::run(&args, window::speaker),
             #[cfg(not(feature = "window"))]
             Self::Play(args) => play::run(&args, no_speaker),
+            Self::Import(args) => import::run(&args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "cartwheel", &mut script);

@@ -10,6 +10,7 @@ mod error;
 pub(crate) mod header;
 mod image;
 mod load;
+pub(crate) mod midi;
 mod modules;
 #[allow(dead_code, unused_imports)]
 pub(crate) mod notation;

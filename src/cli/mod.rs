@@ -5,6 +5,7 @@ pub mod captures;
 mod folder;
 pub mod fuzz;
 pub mod headless;
+pub mod import;
 pub mod new;
 pub mod play;
 mod progress;

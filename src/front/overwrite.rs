@@ -8,8 +8,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cartwheel::Cart;
 use cartwheel::files::{WholeFile, read_limited};
+use cartwheel::{Cart, ImportedSong};
 
 use super::Failure;
 
@@ -23,6 +23,7 @@ pub enum OutputKind {
     Tape,
     Screenshot,
     Report,
+    Song,
     /// A digest, a sound, an animation, JUnit XML or an executable.
     Other,
 }
@@ -95,11 +96,16 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
             let size = image::image_dimensions(file).ok()?;
             (![(240, 136), (256, 144)].contains(&size)).then_some("a picture that is no screenshot")
         }
+        ("sound", OutputKind::Song) if bytes().starts_with(ImportedSong::OPENING.as_bytes()) => {
+            None
+        }
         ("tic", OutputKind::Cart) | ("tape" | "replay", OutputKind::Tape) => None,
         ("lua" | "script", _) => Some("Lua code"),
         ("tic", _) => Some("a cart"),
         ("png", _) => Some("a picture"),
         ("csv" | "tmx" | "tmj" | "tsx" | "tsj", _) => Some("a map"),
+        ("sound", _) => Some("sound that someone wrote"),
+        ("mid" | "midi", _) => Some("a song"),
         ("tape", _) => Some("a tape"),
         ("toml", _) => Some("a config file"),
         ("pmem", _) => Some("a saved game"),

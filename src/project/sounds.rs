@@ -1,8 +1,10 @@
-//! Sound by itself, from disk: a `.sound` file, or a bank of a cart.
+//! Sound by itself, from disk: a `.sound` file, the banks of a cart, or a MIDI file.
 
 use std::path::{Path, PathBuf};
 
-use crate::cart::{Cart, LoadError};
+use super::disk;
+use crate::cart::midi::{self, ImportedSong};
+use crate::cart::{Cart, LoadError, extension, notation};
 use crate::sound::Sounds;
 
 /// The sounds in a file.
@@ -19,8 +21,30 @@ pub struct SoundFile {
 impl SoundFile {
     /// Loads a `.sound` file, or any cart with the files that its tags name.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let path = path.as_ref();
+        if extension(path) == "sound" {
+            let (name, files, mut faults) = (path.display().to_string(), vec![path.into()], vec![]);
+            let text = disk::read(path, notation::SIZE_LIMIT, "a .sound file");
+            let sound = text.and_then(|text| notation::read(&text, &mut faults));
+            let sound = sound.map_err(|fault| fault.in_file(&name).with_files(files.clone()))?;
+            let warnings = faults.iter().map(|fault| fault.describe(&name)).collect();
+            return Ok(Self {
+                banks: vec![Sounds::of_bank(&sound.bank, sound.names)],
+                files,
+                warnings,
+            });
+        }
         let cart = Cart::load(path)?;
         let banks = (0..8).map(|bank| Sounds::of_cart(&cart, bank)).collect();
         Ok(Self { banks, files: cart.files(), warnings: cart.warnings().into() })
+    }
+}
+
+impl ImportedSong {
+    /// Converts the MIDI file at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let name = path.as_ref().display().to_string();
+        let bytes = disk::read(path.as_ref(), midi::SIZE_LIMIT, "a MIDI file");
+        Self::from_bytes(&name, &bytes.map_err(|fault| fault.in_file(&name))?)
     }
 }

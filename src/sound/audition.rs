@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use super::{Cue, Effect, Latch, Sequencer, Synth, Voice};
-use crate::cart::{Bank, Region};
+use crate::cart::notation::Names;
+use crate::cart::{Bank, Cart, Region};
 use crate::ram::{self, Ram, is_zero};
-use crate::tape::words::unknown;
+use crate::text::unknown;
 
 /// At the slowest speed, every envelope has reached its end or its loop after so many frames.
 const SETTLED: u32 = 30 * 5;
@@ -54,16 +55,15 @@ impl fmt::Display for SoundKind {
 #[derive(Clone)]
 pub struct Sounds {
     ram: Ram,
-    /// By [`SoundKind`].
-    names: [BTreeMap<u8, String>; 2],
+    names: Names,
 }
 
 impl Sounds {
-    pub(crate) fn in_ram(ram: Ram, names: [BTreeMap<u8, String>; 2]) -> Self {
+    pub(crate) fn in_ram(ram: Ram, names: Names) -> Self {
         Self { ram, names }
     }
 
-    pub(crate) fn of_bank(bank: &Bank, names: [BTreeMap<u8, String>; 2]) -> Self {
+    pub(crate) fn of_bank(bank: &Bank, names: Names) -> Self {
         let regions = [Region::Waves, Region::Effects, Region::Patterns, Region::Tracks];
         let mut ram = Ram::default();
         ram[ram::WAVES..ram::MUSIC_STATE]
@@ -75,13 +75,17 @@ impl Sounds {
     ///
     /// # Panics
     /// If `bank` is over 7.
-    pub fn of_cart(cart: &crate::Cart, bank: usize) -> Self {
+    pub fn of_cart(cart: &Cart, bank: usize) -> Self {
         Self::of_bank(&cart.banks()[bank], Default::default())
+    }
+
+    fn names(&self, kind: SoundKind) -> &BTreeMap<u8, String> {
+        if kind == SoundKind::Effect { &self.names.effects } else { &self.names.tracks }
     }
 
     /// The name that a `.sound` file gave it.
     pub fn name(&self, kind: SoundKind, number: u8) -> Option<&str> {
-        self.names[kind as usize].get(&number).map(String::as_str)
+        self.names(kind).get(&number).map(String::as_str)
     }
 
     /// Whether there is anything in that place.
@@ -99,7 +103,7 @@ impl Sounds {
     /// # Errors
     /// If there is no such thing. The message offers the nearest name.
     pub fn find(&self, kind: SoundKind, word: &str) -> Result<u8, String> {
-        let (names, last) = (&self.names[kind as usize], kind.count() - 1);
+        let (names, last) = (self.names(kind), kind.count() - 1);
         if let Some((&number, _)) = names.iter().find(|(_, name)| *name == word) {
             return Ok(number);
         }

@@ -52,7 +52,7 @@ mod console;
 
 pub mod session;
 
-use values::{error, input, options, picture, ram, rng, text, watchdog};
+use values::{error, input, options, picture, ram, rng, slot, text, watchdog};
 
 pub use cart::midi::ImportedSong;
 pub use cart::{Cart, LoadError};
@@ -65,6 +65,7 @@ pub use options::{Font, Limits, Options, Setup, WallClock};
 pub use picture::Picture;
 pub use reload::Reloaded;
 pub use session::timeline::Timeline;
+pub use slot::Slot;
 pub use sound::{Audition, SoundKind, Sounds};
 pub use tape::{Tape, TapeError, TapeFile};
 pub use watchdog::Interrupter;

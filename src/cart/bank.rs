@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::ram::set_nibble;
+use crate::slot::Kind;
 
 /// The main palette of a cart that asks for the defaults.
 pub(crate) const SWEETIE_16: [u8; 48] = palette([
@@ -56,6 +57,23 @@ impl Region {
     }
 }
 
+impl Kind {
+    pub(crate) fn regions(self) -> &'static [Region] {
+        use Region::*;
+        match self {
+            Self::Data => {
+                &[Screen, Tiles, Sprites, Map, Waves, Effects, Patterns, Tracks, Flags, Palettes]
+            }
+            Self::Palette => &[Palettes],
+            Self::Tiles => &[Tiles],
+            Self::Sprites => &[Sprites],
+            Self::Flags => &[Flags],
+            Self::Map => &[Map],
+            Self::Sound => &[Waves, Effects, Patterns, Tracks],
+        }
+    }
+}
+
 /// One bank of a cart's data.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Bank(Box<[u8]>);
@@ -73,6 +91,11 @@ pub(crate) fn edit(banks: &mut Banks, index: usize) -> &mut Bank {
     Arc::make_mut(&mut banks[index])
 }
 
+/// The bank whose palette or tiles go with the bank at `index`: bank 0, unless it has its own.
+pub(crate) fn bank_with(banks: &Banks, region: Region, index: usize) -> usize {
+    if crate::ram::is_zero(banks[index].region(region)) { 0 } else { index }
+}
+
 impl Default for Bank {
     fn default() -> Self {
         Self(vec![0; SIZES.iter().sum()].into())
@@ -86,6 +109,13 @@ impl Bank {
 
     pub(crate) fn region_mut(&mut self, region: Region) -> &mut [u8] {
         &mut self.0[region.range()]
+    }
+
+    /// Takes one kind of data from another bank.
+    pub(crate) fn copy(&mut self, kind: Kind, from: &Self) {
+        for &region in kind.regions() {
+            self.region_mut(region).copy_from_slice(from.region(region));
+        }
     }
 
     pub(super) fn bytes(&self) -> &[u8] {

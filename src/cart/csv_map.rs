@@ -1,4 +1,4 @@
-//! Maps as CSV: a line for each row, a tile id in each cell.
+//! Maps as CSV, with a line for each row and a tile id in each cell, or as bare bytes.
 //!
 //! The `csv` crate is not used: it skips blank lines, which here are rows, keeps the quotes of
 //! `4, "5"`, and takes the damaged cell `"1"2` for 12.
@@ -28,7 +28,7 @@ pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fa
     };
 
     let mut map = vec![0; Region::Map.size()];
-    let mut first_blank = None;
+    let (mut first_blank, mut first_flip) = (None, None);
     for (y, (line, (_, row))) in rows().enumerate() {
         if row.iter().all(|&byte| byte == b' ') {
             first_blank.get_or_insert(line);
@@ -38,7 +38,8 @@ pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fa
             .filter(|cell| separator.is_some() || !cell.is_empty());
         for (x, cell) in cells.map(unquote).enumerate().filter(|(_, cell)| !cell.is_empty()) {
             let fault = |cause| Fault::at(line, format!("column {}: {cause}", x + 1));
-            let id = tile_id(cell)
+            let unflipped = without_flips(cell).inspect(|_| _ = first_flip.get_or_insert(line));
+            let id = (unflipped.or(tile_id(cell)))
                 .ok_or_else(|| fault(format!("{} is not a tile id from 0 to 255", quoted(cell))))?;
             if x >= WIDTH || y >= HEIGHT {
                 return Err(fault(format!("this is over the limit for a map, {WIDTH}x{HEIGHT}")));
@@ -50,7 +51,26 @@ pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fa
         let cause = "this blank line counts as a row of tile 0; if that is meant, write 0 on it";
         warnings.push(Fault::at(line, cause));
     }
+    let cause = "flipped and rotated tiles are drawn plain, as a cell holds only an id";
+    warnings.extend(first_flip.map(|line| Fault::at(line, cause)));
     Ok(map)
+}
+
+/// A `.map` file, as TIC-80 exports it: a byte for each cell. The first release read CSV by that name.
+pub(crate) fn read_raw(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
+    let (size, wanted) = (file.len(), Region::Map.size());
+    if size == wanted {
+        return Ok(file.into());
+    }
+    let cause = format!("it has {size} bytes, and a map that TIC-80 exports has {wanted}");
+    read(file, warnings).map_err(|_| cause.into())
+}
+
+/// Tiled's export sets the top four bits of a flipped tile, and may write the result as negative.
+fn without_flips(cell: &[u8]) -> Option<u8> {
+    let number: i64 = str::from_utf8(cell).ok()?.parse().ok()?;
+    let bits = u32::try_from(number).ok().or(i32::try_from(number).ok().map(i32::cast_unsigned))?;
+    u8::try_from(bits & !(0b1111 << 28)).ok().filter(|_| bits >> 28 != 0)
 }
 
 fn unquote(cell: &[u8]) -> &[u8] {

@@ -54,3 +54,11 @@ fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Vec<u8> {
     let chars = units.map(|c| char::from_u32(c).unwrap_or(char::REPLACEMENT_CHARACTER));
     chars.collect::<String>().into_bytes()
 }
+
+/// A file of plain text, with `\n` line ends. `advice` says how to mend one that is not text.
+pub(super) fn plain_text(file: &[u8], advice: &str) -> Result<String, String> {
+    match decode(file) {
+        (_, true) => Err(format!("it is not text, as it has a zero byte: {advice}")),
+        (text, false) => Ok(String::from_utf8_lossy(&text).into_owned()),
+    }
+}

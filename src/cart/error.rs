@@ -42,7 +42,7 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    pub(super) fn at(line: usize, cause: impl Into<String>) -> Self {
+    pub(crate) fn at(line: usize, cause: impl Into<String>) -> Self {
         Self { line: Some(line), ..Self::from(cause) }
     }
 
@@ -53,6 +53,10 @@ impl Fault {
     /// The fault of a file that is no Lua cart at all.
     pub(crate) fn wrong_file(cause: impl Into<String>) -> Self {
         Self { is_mendable: false, ..Self::from(cause) }
+    }
+
+    pub(super) fn is_wrong_file(&self) -> bool {
+        !self.is_mendable
     }
 
     pub(crate) fn describe(&self, file: &str) -> String {

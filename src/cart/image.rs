@@ -5,16 +5,20 @@ use std::io::Cursor;
 use png::{ColorType, Transformations};
 
 use super::error::Fault;
+use super::pixels::{Pixel, Pixels, check_size};
 
 pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
 
 /// A PNG whose header has been read.
 pub(super) struct Image<'a> {
     file: &'a [u8],
-    pub(super) width: usize,
-    pub(super) height: usize,
+    width: usize,
+    height: usize,
     indexed: bool,
 }
+
+/// The bytes of the rows, their layout, and the table of colours.
+type Decoded = (Vec<u8>, png::OutputInfo, Vec<[u8; 4]>);
 
 impl<'a> Image<'a> {
     /// Fails if either side is longer than `side`, the limit for `what`.
@@ -23,40 +27,39 @@ impl<'a> Image<'a> {
             return Err(match file {
                 [] => "the file is empty",
                 [0xFF, 0xD8, ..] => "it is a JPEG, not a PNG",
-                [b'G', b'I', b'F', ..] => "it is a GIF, not a PNG",
                 [b'B', b'M', ..] => "it is a BMP, not a PNG",
                 _ if file.starts_with(b"version https://git-lfs") => {
-                    "it is a Git LFS pointer, not a PNG: run `git lfs pull`"
+                    "it is a Git LFS pointer, not a picture: run `git lfs pull`"
                 }
-                _ => "it is not a PNG",
+                _ => "it is not a PNG, a GIF or an Aseprite file",
             }
             .into());
         }
         let mut decoder = png::Decoder::new(Cursor::new(file));
         let header = decoder.read_header_info().map_err(damaged)?;
         let (width, height) = (header.width as usize, header.height as usize);
-        if width > side || height > side {
-            let size = format!("{width}x{height} pixels");
-            return Err(format!("it is {size}, over the limit for {what}, {side}x{side}").into());
-        }
+        check_size([width, height], side, what)?;
         Ok(Self { file, width, height, indexed: header.color_type == ColorType::Indexed })
     }
 
-    /// Every pixel's palette index, if the image is indexed.
-    pub(super) fn indices(&self) -> Result<Option<Vec<u8>>, Fault> {
+    pub(super) fn pixels(&self) -> Result<Pixels, Fault> {
+        let Self { width, height, .. } = *self;
         if !self.indexed {
-            return Ok(None);
+            let pixels = self.rgba()?.into_iter().map(|rgba| Pixel { rgba, index: None });
+            return Ok(Pixels { width, height, pixels: pixels.collect(), table: Vec::new() });
         }
-        let (bytes, layout) = self.decode(Transformations::IDENTITY)?;
+        let (bytes, layout, table) = self.decode(Transformations::IDENTITY)?;
         let depth = layout.bit_depth as usize;
         let index = |row: &[u8], x: usize| row[x * depth / 8] << (x * depth % 8) >> (8 - depth);
-        let rows = bytes.chunks(layout.line_size);
-        Ok(Some(rows.flat_map(|row| (0..self.width).map(move |x| index(row, x))).collect()))
+        let indices =
+            bytes.chunks(layout.line_size).flat_map(|row| (0..width).map(move |x| index(row, x)));
+        let pixels = indices.map(|index| Pixel::indexed(index, &table)).collect();
+        Ok(Pixels { width, height, pixels, table })
     }
 
     /// Every pixel as 8-bit R, G, B, A.
     pub(super) fn rgba(&self) -> Result<Vec<[u8; 4]>, Fault> {
-        let (bytes, layout) = self.decode(Transformations::normalize_to_color8())?;
+        let (bytes, layout, _) = self.decode(Transformations::normalize_to_color8())?;
         let pixels = bytes.chunks_exact(layout.color_type.samples()).map(|pixel| match *pixel {
             [r, g, b, alpha] => [r, g, b, alpha],
             [r, g, b] => [r, g, b, 255],
@@ -66,7 +69,7 @@ impl<'a> Image<'a> {
         Ok(pixels.collect())
     }
 
-    fn decode(&self, changes: Transformations) -> Result<(Vec<u8>, png::OutputInfo), Fault> {
+    fn decode(&self, changes: Transformations) -> Result<Decoded, Fault> {
         let mut decoder = png::Decoder::new(Cursor::new(self.file));
         decoder.set_transformations(changes);
         decoder.set_ignore_text_chunk(true);
@@ -77,7 +80,11 @@ impl<'a> Image<'a> {
         if (layout.width as usize, layout.height as usize) != (self.width, self.height) {
             return Err("the PNG is damaged: its first frame does not fill it".into());
         }
-        Ok((bytes, layout))
+        let [colours, alphas] =
+            [&reader.info().palette, &reader.info().trns].map(|it| it.as_deref().unwrap_or(&[]));
+        let entries =
+            colours.as_chunks().0.iter().zip(alphas.iter().chain(std::iter::repeat(&255)));
+        Ok((bytes, layout, entries.map(|(&[r, g, b], &alpha)| [r, g, b, alpha]).collect()))
     }
 }
 

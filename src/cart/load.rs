@@ -12,7 +12,7 @@ const DEFOLD_PRELUDE: &[u8] = b"require \"defold\" ";
 
 impl Cart {
     /// Reads a cart from memory, in the format that the extension of `name` implies. It touches no
-    /// file, so art tags are ignored and only the bundled libraries can be required.
+    /// file, so tags that name files are ignored, and only the bundled libraries can be required.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, LoadError> {
         Ok(Loaded::parse(name, &extension(Path::new(name)), bytes)?.finish())
     }
@@ -40,8 +40,15 @@ impl Loaded {
             warnings: warnings.iter().map(|fault| fault.describe(name)).collect(),
             files: Vec::new(),
             modules: Modules::default(),
+            includes: Default::default(),
+            sound_names: Default::default(),
             hides_pointer: false,
         })
+    }
+
+    /// Adds a warning about a line of the cart's own file.
+    pub(crate) fn warn(&mut self, line: usize, cause: String) {
+        self.warnings.push(Fault::at(line, cause).describe(&self.name));
     }
 
     pub(crate) fn finish(mut self) -> Cart {
@@ -71,7 +78,10 @@ fn read(extension: &str, bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Cont
     }
     let contents = match (is_text(extension), is_png) {
         (true, true) => Err(Fault::wrong_file("it is a PNG, not Lua: rename it to end in .png")),
-        (true, false) => text::read(bytes, warnings),
+        (true, false) => match text::read(bytes, warnings)? {
+            contents if contents.code.is_empty() => Err("the file has no code".into()),
+            contents => Ok(contents),
+        },
         (false, true) => png_cart::read(bytes, warnings),
         _ if extension == "tic" => tic::read(bytes, warnings),
         _ if let Some(language) = header::language_of_extension(extension) => {

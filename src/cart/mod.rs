@@ -1,21 +1,28 @@
 //! A cart: its code and data, read from any of TIC-80's formats, and the formats of its art.
 //! All of it works on bytes. `project` is what reads them from disk.
 
+pub(crate) mod aseprite;
 pub(crate) mod bank;
 pub(crate) mod built;
 mod cover;
 pub(crate) mod csv_map;
+pub(crate) mod donor;
 pub(crate) mod encoding;
 mod error;
+pub(crate) mod flags;
 pub(crate) mod header;
 mod image;
+mod include;
 mod load;
+mod lua_data;
 pub(crate) mod midi;
 mod modules;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod notation;
+pub(crate) mod palette;
+mod pixels;
 pub(crate) mod png_cart;
 pub(crate) mod sheet;
+pub(crate) mod tags;
 pub(crate) mod text;
 pub(crate) mod tic;
 pub(crate) mod tiled;
@@ -24,6 +31,7 @@ pub(crate) mod tokens;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -36,7 +44,9 @@ pub(crate) use modules::{Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT
 
 /// The most code that a cart holds, in bytes.
 pub(crate) const CODE_LIMIT: usize = 512 << 10;
-/// The largest cart, sheet or map file.
+/// The largest module, in bytes.
+pub(crate) const MODULE_LIMIT: usize = 4 << 20;
+/// The largest cart, or file of art.
 pub(crate) const FILE_LIMIT: usize = 16 << 20;
 
 /// A program for the console, with its art and sound. Clones share their data.
@@ -56,6 +66,9 @@ pub(crate) struct Loaded {
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) modules: Modules,
+    includes: include::Includes,
+    /// For each bank that a `.sound` file filled.
+    pub(crate) sound_names: BTreeMap<usize, notation::Names>,
     /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
     pub(crate) hides_pointer: bool,
     /// A warning that holds only if no other file gives the cart its sound, and bank 0 before any did.
@@ -83,7 +96,8 @@ impl Cart {
         &self.0.name
     }
 
-    /// The Lua source. A Defold script's begins with a `require` of the adapter.
+    /// The Lua source, with the files that it includes. A Defold script's begins with a `require`
+    /// of the adapter.
     pub fn code(&self) -> &[u8] {
         &self.0.contents.code
     }
@@ -121,6 +135,10 @@ impl Cart {
 
     pub(crate) fn banks(&self) -> &[Arc<Bank>; 8] {
         &self.0.contents.banks
+    }
+
+    pub(crate) fn sound_names(&self, bank: usize) -> notation::Names {
+        self.0.sound_names.get(&bank).cloned().unwrap_or_default()
     }
 
     pub(crate) fn contents(&self) -> &Contents {

@@ -19,7 +19,7 @@ pub(crate) const PLACES_LIMIT: usize = 10_000;
 const PATH_LIMIT: usize = 1024;
 const TEMPLATES_LIMIT: usize = 64;
 
-/// A file of Lua source.
+/// A file of Lua source, or one of data turned into Lua.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Module {
     /// The path to show in errors.
@@ -27,6 +27,8 @@ pub(crate) struct Module {
     /// The path within its folder, which says nothing of the machine.
     pub(crate) relative: String,
     pub(crate) source: Vec<u8>,
+    /// What its author should know once it is used. Safe to print on a terminal.
+    pub(crate) warning: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,9 +44,11 @@ pub(crate) enum ModuleError {
 pub(crate) trait ModuleFiles: Send + Sync {
     /// The first of these relative paths that is a file. It gives the same answer every time.
     fn find(&self, candidates: &[String]) -> Result<Arc<Module>, ModuleError>;
+    /// The same for a file of data, whose path is one of these with another extension.
+    fn find_data(&self, candidates: &[String]) -> Result<Option<Arc<Module>>, ModuleError>;
     /// Every path that `find` has looked at, whether or not a file was there.
     fn asked(&self) -> Vec<PathBuf>;
-    /// The relative path of every Lua file but one, the cart's own.
+    /// The relative path of every module but one, the cart's own.
     fn list(&self, except: &Path) -> Vec<String>;
 }
 
@@ -70,7 +74,10 @@ impl Modules {
         let candidates = candidates(name, package_path).map_err(ModuleError::Refused)?;
         let in_files = self.files.as_ref().map(|files| files.find(&candidates));
         let module = match in_files.unwrap_or(Err(ModuleError::NotFound(Vec::new()))) {
-            Err(missing @ ModuleError::NotFound(_)) => bundled(name).ok_or(missing)?,
+            Err(missing @ ModuleError::NotFound(_)) => match (bundled(name), &self.files) {
+                (None, Some(files)) => files.find_data(&candidates)?.ok_or(missing)?,
+                (library, _) => library.ok_or(missing)?,
+            },
             found => found?,
         };
         let mut found = self.found.lock();
@@ -112,6 +119,8 @@ fn bundled(name: &str) -> Option<Arc<Module>> {
     let ((_, source), loaded) =
         BUNDLED.iter().zip(&LOADED).find(|(library, _)| library.0 == name)?;
     let name = format!("cartwheel/{name}.lua");
-    let module = || Arc::new(Module { relative: name.clone(), name, source: decode_lua(source) });
+    let module = || {
+        Arc::new(Module { relative: name.clone(), name, source: decode_lua(source), warning: None })
+    };
     Some(loaded.get_or_init(module).clone())
 }

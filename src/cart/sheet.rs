@@ -1,62 +1,133 @@
-//! Sprite sheets: PNGs of up to 128x128 pixels, read as 16 columns of 8x8 tiles.
+//! Sprite sheets: pictures of up to 128x128 pixels, read as 16 columns of 8x8 tiles.
 
 use super::bank::{Region, nearest};
 use super::error::Fault;
-use super::image::Image;
+use super::pixels::{Pixel, Pixels, check_size};
 use crate::ram::{nibble, set_nibble};
 
-const SIDE: usize = 128;
+pub(super) const SIDE: usize = 128;
+/// The limit for a picture that still has gaps between its tiles.
+const SPACED_SIDE: usize = 512;
 
 /// Which nibble of the region holds the sheet's pixel at `x`, `y`.
 fn nibble_at(x: usize, y: usize) -> usize {
     (y / 8 * 16 + x / 8) * 64 + y % 8 * 8 + x % 8
 }
 
-/// The bytes of a tiles or sprites region.
+pub(crate) struct Sheet {
+    /// A tiles or sprites region.
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) transparency: [Transparency; 256],
+}
+
+/// How much of a tile is transparent in the picture that it came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Transparency {
+    None,
+    Partial,
+    Whole,
+}
+
+/// How a Tiled tileset cuts its picture into tiles.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cut {
+    pub(super) tile: [usize; 2],
+    pub(super) margin: usize,
+    pub(super) spacing: usize,
+    /// A colour that stands for transparency.
+    pub(super) clear: Option<[u8; 3]>,
+}
+
+impl Cut {
+    /// How many tiles fit along a side of the picture: 0 is across, and 1 down.
+    pub(super) fn count(&self, axis: usize, length: usize) -> usize {
+        (length + self.spacing).saturating_sub(self.margin)
+            / (self.tile[axis] + self.spacing).max(1)
+    }
+
+    /// Whether each of its tiles is a whole number of the console's.
+    pub(super) fn is_in_cells(&self) -> bool {
+        self.tile.iter().all(|side| side % 8 == 0 && (8..=SIDE).contains(side))
+    }
+
+    pub(super) fn has_gaps(&self) -> bool {
+        self.margin + self.spacing > 0 && self.is_in_cells()
+    }
+
+    /// The picture with its tiles pushed together.
+    fn closed_up(&self, picture: Pixels) -> Pixels {
+        let [columns, rows] = [(0, picture.width), (1, picture.height)].map(|(axis, length)| {
+            let (side, count) = (self.tile[axis], self.count(axis, length));
+            Vec::from_iter((0..count * side).map(|at| self.margin + at + at / side * self.spacing))
+        });
+        let places = rows.iter().flat_map(|y| columns.iter().map(move |x| y * picture.width + x));
+        let pixels = places.map(|at| picture.pixels[at]).collect();
+        Pixels { width: columns.len(), height: rows.len(), pixels, table: picture.table }
+    }
+}
+
 pub(crate) fn read(
     file: &[u8],
     palette: &[[u8; 3]],
+    cut: Cut,
     warnings: &mut Vec<Fault>,
-) -> Result<Vec<u8>, Fault> {
-    let image = Image::open(file, SIDE, "a sheet")?;
-    let colours = match image.indices()? {
-        Some(indices) if indices.iter().all(|&index| index < 16) => indices,
-        _ => match_colours(&image, palette, warnings)?,
+) -> Result<Sheet, Fault> {
+    let mut picture = if cut.has_gaps() {
+        cut.closed_up(Pixels::read(file, SPACED_SIDE, "a sheet with gaps", warnings)?)
+    } else {
+        Pixels::read(file, SIDE, "a sheet", warnings)?
     };
-    let mut region = vec![0; Region::Tiles.size()];
-    for (at, colour) in colours.into_iter().enumerate() {
-        set_nibble(&mut region, nibble_at(at % image.width, at / image.width), colour);
+    check_size([picture.width, picture.height], SIDE, "a sheet")?;
+    // A colour that the cart has can be the key of `map`, so it stays.
+    let clear = cut.clear.filter(|colour| !palette.contains(colour));
+    for pixel in picture.pixels.iter_mut().filter(|pixel| Some(pixel.rgb()) == clear) {
+        pixel.rgba[3] = 0;
     }
-    Ok(region)
+
+    let (mut bytes, mut solid_pixels) = (vec![0; Region::Tiles.size()], [0; 256]);
+    for (at, colour) in match_colours(&picture, palette, warnings).into_iter().enumerate() {
+        let place = nibble_at(at % picture.width, at / picture.width);
+        set_nibble(&mut bytes, place, colour);
+        solid_pixels[place / 64] += u8::from(picture.pixels[at].alpha() >= 128);
+    }
+    let transparency = solid_pixels.map(|count| match count {
+        0 => Transparency::Whole,
+        64 => Transparency::None,
+        _ => Transparency::Partial,
+    });
+    Ok(Sheet { bytes, transparency })
 }
 
-fn match_colours(
-    image: &Image,
-    palette: &[[u8; 3]],
-    warnings: &mut Vec<Fault>,
-) -> Result<Vec<u8>, Fault> {
-    let pixels = image.rgba()?;
-    let mut colours = Vec::with_capacity(pixels.len());
-    let mut inexact = Vec::new();
-    for run in pixels.chunk_by(|a, b| a == b) {
-        let [r, g, b, alpha] = run[0];
-        let colour = if alpha < 128 { 0 } else { nearest(palette, [r, g, b]) };
-        if alpha > 0 && (alpha < 255 || palette[usize::from(colour)] != [r, g, b]) {
-            inexact.extend(colours.len()..colours.len() + run.len());
-        }
-        colours.resize(colours.len() + run.len(), colour);
-    }
-    if let Some(&first) = inexact.first() {
-        let (x, y) = (first % image.width, first / image.width);
-        let rgba = format!("{:08x}", u32::from_be_bytes(pixels[first]));
+/// The cart's colour for each pixel.
+fn match_colours(picture: &Pixels, palette: &[[u8; 3]], warnings: &mut Vec<Fault>) -> Vec<u8> {
+    let pixels = &picture.pixels;
+    let own_index = |pixel: &Pixel| pixel.index.filter(|&index| index < 16);
+    let shown = || pixels.iter().enumerate().filter(|(_, pixel)| pixel.alpha() > 0);
+    let mut inexact =
+        shown().filter(|(_, pixel)| pixel.alpha() < 255 || !palette.contains(&pixel.rgb()));
+    let mut keeps_indices = false;
+    if let Some((first, pixel)) = inexact.next() {
+        keeps_indices = shown().all(|(_, pixel)| own_index(pixel).is_some());
+        let outcome = if keeps_indices {
+            "keep their indices, and so show the cart's colours"
+        } else {
+            "take its nearest colour"
+        };
+        let (x, y, count) = (first % picture.width, first / picture.width, 1 + inexact.count());
+        let rgba = format!("{:08x}", u32::from_be_bytes(pixel.rgba));
         let rgb = rgba.strip_suffix("ff").unwrap_or(&rgba);
-        let count = inexact.len();
         warnings.push(Fault::from(format!(
-            "pixels that are not in the cart's palette take its nearest colour: \
-             {count} in all, the first being #{rgb} at {x},{y}"
+            "pixels that are not in the cart's palette {outcome}: {count} in all, the first being \
+             #{rgb} at {x},{y}; to give the cart this file's colours, name it in a `-- palette:` tag too"
         )));
     }
-    Ok(colours)
+    let colour = |pixel: &Pixel| match own_index(pixel) {
+        Some(index) if keeps_indices || palette[usize::from(index)] == pixel.rgb() => index,
+        _ if pixel.alpha() < 128 => 0,
+        _ => nearest(palette, pixel.rgb()),
+    };
+    let runs = pixels.chunk_by(|a, b| a == b);
+    runs.flat_map(|run| std::iter::repeat_n(colour(&run[0]), run.len())).collect()
 }
 
 /// A tiles or sprites region as an indexed PNG, so that it reads back exactly.

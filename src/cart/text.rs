@@ -66,9 +66,6 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
         }
     }
 
-    if code_end == 0 {
-        return Err("the file has no code".into());
-    }
     if code_end > CODE_LIMIT {
         let cause = format!("the code is cut here, at the size limit of {CODE_LIMIT} bytes");
         warnings.push(Fault::at(lines(&text[..CODE_LIMIT]).count(), cause));
@@ -76,6 +73,11 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     text.truncate(code_end.min(CODE_LIMIT));
     contents.code = text;
     Ok(contents)
+}
+
+/// Whether a file of Lua has a section of data.
+pub(crate) fn has_sections(file: &[u8]) -> bool {
+    without_mere_comments(&decode(file).0, &mut Vec::new()).iter().any(|tag| tag.opens)
 }
 
 /// The warning for a cart that plays sound, and has no waves only because it has a palette.
@@ -247,12 +249,25 @@ fn read_row(digits: &[u8], row: &mut [u8], high_first: bool) -> Result<(), Strin
 
 /// The text of a cart. No line of the code may look like a section's tag.
 pub(crate) fn write(contents: &Contents) -> Vec<u8> {
+    // Without its main palette, even a black one, a cart would get the defaults.
+    write_sections(contents, true)
+}
+
+/// The text of a cart whose tags give it a palette. It has no hex that it can do without.
+pub(crate) fn write_beside_files(mut contents: Contents) -> Vec<u8> {
+    if needs_language_byte(&contents.code) {
+        contents.code.splice(..0, *b"-- script:  lua\n");
+    }
+    write_sections(&contents, false)
+}
+
+fn write_sections(contents: &Contents, needs_palette: bool) -> Vec<u8> {
     let mut text = [&contents.code[..], b"\n"].concat();
     for (kind, region, width) in SECTIONS {
         for (index, bank) in contents.banks.iter().enumerate() {
             let name = if index == 0 { kind.into() } else { format!("{kind}{index}") };
-            // Without its main palette, even a black one, a cart would get the defaults.
-            let needed = |number| (region, index, number) == (Region::Palettes, 0, 0);
+            let needed =
+                |number| needs_palette && (region, index, number) == (Region::Palettes, 0, 0);
             let rows = bank.region(region).chunks(width).enumerate();
             let rows = rows.filter(|&(number, row)| needed(number) || row.iter().any(|&b| b != 0));
             write_section(&mut text, &name, rows.collect(), region == Region::Palettes);

@@ -8,6 +8,7 @@ use cartwheel::session::SessionSettings;
 use cartwheel::{Cart, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
 use clap::{Args, ValueEnum, ValueHint};
 
+use super::slot_args::SlotArgs;
 use super::{Failure, output};
 
 #[derive(Args)]
@@ -52,17 +53,10 @@ pub enum Clock {
 
 /// The files that go with a cart.
 #[derive(Args)]
-#[command(next_help_heading = "Art and modules")]
+#[command(next_help_heading = "Art, sound and modules")]
 pub struct FileArgs {
-    /// A sheet for tiles 0 to 255, in place of the cart's
-    #[arg(long, value_name = "PNG")]
-    pub tiles: Option<PathBuf>,
-    /// A sheet for sprites 256 to 511, in place of the cart's
-    #[arg(long, value_name = "PNG")]
-    pub sprites: Option<PathBuf>,
-    /// A CSV or Tiled map, in place of the cart's
-    #[arg(long, value_name = "FILE")]
-    pub map: Option<PathBuf>,
+    #[command(flatten)]
+    slots: SlotArgs,
     /// A 128x128 sheet, in place of the system font
     #[arg(long, value_name = "PNG")]
     pub font: Option<PathBuf>,
@@ -87,14 +81,10 @@ impl Launch {
     pub fn new(args: PlayArgs, mut files: FileArgs, limits: LimitArgs) -> Result<Self, Failure> {
         let tape = args.input.as_deref().map(load_tape).transpose()?.map(Arc::new);
         if let Some(tape) = &tape {
-            for (kind, flag) in [
-                (TapeFile::Tiles, &mut files.tiles),
-                (TapeFile::Sprites, &mut files.sprites),
-                (TapeFile::Map, &mut files.map),
-                (TapeFile::Font, &mut files.font),
-            ] {
-                *flag = flag.take().or_else(|| tape.files(kind).next());
+            for (slot, path) in tape.slots() {
+                files.slots.0.entry(slot).or_insert(path);
             }
+            files.font = files.font.or_else(|| tape.files(TapeFile::Font).next());
             if files.libs.is_empty() {
                 files.libs.extend(tape.files(TapeFile::Lib));
             }
@@ -131,9 +121,7 @@ pub fn load_tape(path: &Path) -> Result<Tape, Failure> {
 impl FileArgs {
     pub fn load_options(&self) -> LoadOptions {
         let mut options = LoadOptions::default();
-        options.tiles.clone_from(&self.tiles);
-        options.sprites.clone_from(&self.sprites);
-        options.map.clone_from(&self.map);
+        options.slots.clone_from(&self.slots.0);
         options.libs.clone_from(&self.libs);
         options
     }
@@ -153,15 +141,10 @@ impl FileArgs {
 
     /// `tape`, naming these files too.
     pub fn name_in(&self, tape: Tape) -> Tape {
-        let single = [
-            (TapeFile::Tiles, &self.tiles),
-            (TapeFile::Sprites, &self.sprites),
-            (TapeFile::Map, &self.map),
-            (TapeFile::Font, &self.font),
-        ];
-        let single = single.into_iter().filter_map(|(kind, path)| Some((kind, path.as_ref()?)));
+        let tape = self.slots.0.iter().fold(tape, |tape, (&slot, path)| tape.with_slot(slot, path));
+        let font = self.font.iter().map(|path| (TapeFile::Font, path));
         let libs = self.libs.iter().map(|path| (TapeFile::Lib, path));
-        single.chain(libs).fold(tape, |tape, (kind, path)| tape.with_file(kind, path))
+        font.chain(libs).fold(tape, |tape, (kind, path)| tape.with_file(kind, path))
     }
 }
 

@@ -7,6 +7,7 @@ pub mod gif;
 pub mod interrupt;
 pub mod output;
 pub mod overwrite;
+mod slot_args;
 pub mod suggest;
 pub mod watch;
 

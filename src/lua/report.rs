@@ -107,6 +107,9 @@ pub unsafe fn describe(lua: *mut lua_State) -> CartError {
             (location, message) = (Some(inner), rest);
         }
         let mut error = CartError { location, ..CartError::new(ErrorKind::Runtime, message) };
+        if message.contains("(to close '") && text.starts_with(host.program.main_chunk()) {
+            error.message = host.program.cart.with_origin(&error.message, "line ");
+        }
         // Lua shows only the first byte of such a character, and the line looks fine.
         if [r"near '<\194>'", r"near '<\226>'"].iter().any(|end| message.ends_with(end)) {
             error.message += " (a no-break space, curly quote or the like: type it again in ASCII)";
@@ -133,14 +136,16 @@ fn locate(program: &Program, chunk: &str, line: u32) -> Option<Location> {
         .map(|Required { module, .. }| (&*module.relative, &*module.name, &*module.source));
     let tail =
         chunk.strip_prefix("...").map(|tail| tail.trim_start_matches(char::REPLACEMENT_CHARACTER));
-    let (_, file, code) = std::iter::once(main)
+    let (name, file, code) = std::iter::once(main)
         .chain(modules)
         .find(|(name, ..)| *name == chunk || tail.is_some_and(|tail| name.ends_with(tail)))?;
     let source = code.split(|&byte| byte == b'\n').nth((line as usize).checked_sub(1)?);
     let source = source
         .map(|text| shortened(text.trim_ascii(), LONGEST_SOURCE_LINE))
         .filter(|text| !text.is_empty());
-    Some(Location { file: file.into(), line, source })
+    let (file, line) =
+        if name == main.0 { program.cart.origin(line as usize) } else { (file, line as usize) };
+    Some(Location { file: file.into(), line: line as u32, source })
 }
 
 unsafe fn add_traceback(
@@ -174,7 +179,10 @@ unsafe fn add_traceback(
             match name.as_deref().or(entry.filter(|_| is_outermost && info.istailcall == 0)) {
                 _ if info.linedefined == 0 => "the top level".into(),
                 Some(name) if name != "?" => format!("function '{name}'"),
-                _ => format!("the function from line {}", info.linedefined),
+                _ => {
+                    let start = locate(program, &chunk, info.linedefined as u32);
+                    format!("the function from line {}", start.map_or(0, |start| start.line))
+                }
             };
         let call = format!("{}:{}: in {function}", at.file, at.line);
         error.location.get_or_insert(at);

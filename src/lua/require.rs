@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::call::{nothing, replace, string_at};
-use super::host::{Host, LateModule, Required, push_text};
+use super::host::{Event, Host, LateModule, Required, push_text};
 use super::layout::cw_hosting;
 use crate::cart::{Module, ModuleError};
 
@@ -58,7 +58,7 @@ pub unsafe fn compile(lua: *mut lua_State, name: &str, source: &[u8]) -> c_int {
 /// The module that arguments 1 and 2, a name and a path, lead to; or the lines that say why none.
 unsafe fn find(lua: *mut lua_State, will_run: bool) -> Result<Arc<Module>, String> {
     // SAFETY: nothing is owned until Lua is done.
-    let (texts, Host { program, machine, .. }, counts) = unsafe {
+    let (texts, Host { program, machine, events, .. }, counts) = unsafe {
         ffi::luaL_checkstring(lua, 1);
         ffi::luaL_checkstring(lua, 2);
         (
@@ -80,6 +80,7 @@ unsafe fn find(lua: *mut lua_State, will_run: bool) -> Result<Arc<Module>, Strin
     if is_new && will_run && machine.running {
         program.late.push(LateModule { required, counts, rng: machine.rng.clone() });
     }
+    events.extend(module.warning.clone().filter(|_| is_new).map(Event::Warning));
     Ok(module)
 }
 

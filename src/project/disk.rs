@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::cart::Fault;
+use crate::cart::{FILE_LIMIT, Fault, extension};
 use crate::files::read_limited;
 
 /// Reads a regular file. A pipe could block for ever and a device never end, so neither is opened.
@@ -23,4 +23,14 @@ pub(super) fn read(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>, Fau
         Err(error) => error.to_string(),
     };
     Err(format!("cannot read {what}: {cause}").into())
+}
+
+/// Reads a file that a stranger's cart may have named. A symlink with an innocent name must not
+/// hand it some other kind of file.
+pub(super) fn read_named(path: &Path, extensions: &[&str], what: &str) -> Result<Vec<u8>, Fault> {
+    let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    if !extensions.contains(&extension(&real).as_str()) {
+        return Err(format!("it leads to a file that is not {what}").into());
+    }
+    read(&real, FILE_LIMIT, what)
 }

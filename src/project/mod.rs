@@ -1,16 +1,20 @@
 //! A cart's files on disk: its art and modules, its tapes, and building them into one file.
 
-mod art;
 mod bundle;
+mod data;
+mod data_modules;
 mod disk;
 mod executable;
 mod load;
 mod modules;
 mod sounds;
+mod strays;
 mod tapes;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::Slot;
 pub use bundle::{BuildError, Bundle};
 pub(crate) use modules::Folders;
 pub use sounds::SoundFile;
@@ -19,12 +23,26 @@ pub use sounds::SoundFile;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoadOptions {
-    /// A PNG sheet that replaces the tiles of bank 0, whatever the cart's tags say.
+    /// A sheet that replaces the tiles of bank 0, whatever the cart's tags say.
     pub tiles: Option<PathBuf>,
-    /// A PNG sheet that replaces the sprites of bank 0.
+    /// A sheet that replaces the sprites of bank 0.
     pub sprites: Option<PathBuf>,
-    /// A CSV or Tiled map that replaces the map of bank 0.
+    /// A map that replaces the map of bank 0.
     pub map: Option<PathBuf>,
     /// Folders in which `require` looks after the cart's own.
     pub libs: Vec<PathBuf>,
+    /// A file for any slot, in place of the tag of that name. The three fields above prevail.
+    pub slots: BTreeMap<Slot, PathBuf>,
+}
+
+impl LoadOptions {
+    fn file(&self, slot: Slot) -> Option<&PathBuf> {
+        let own_field = match slot.name() {
+            "tiles" => &self.tiles,
+            "sprites" => &self.sprites,
+            "map" => &self.map,
+            _ => &None,
+        };
+        own_field.as_ref().or(self.slots.get(&slot))
+    }
 }

@@ -1,5 +1,5 @@
-//! Reading the Lua files that a cart requires. This is the file sandbox: whatever name and search
-//! path a cart gives, it reaches only `.lua` files that really lie under its own folder or a library
+//! Reading the files that a cart requires. This is the file sandbox: whatever name and search
+//! path a cart gives, it reaches only modules that really lie under its own folder or a library
 //! folder, and learns nothing about what exists elsewhere.
 
 use std::collections::{BTreeMap, VecDeque};
@@ -10,11 +10,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use path_clean::PathClean;
 
-use super::disk;
+use super::{data_modules, disk};
 use crate::cart::encoding::decode_lua;
-use crate::cart::{Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension};
+use crate::cart::{
+    FILE_LIMIT, Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension,
+    text, tiled,
+};
 
-const MODULE_LIMIT: usize = 4 << 20;
 const TOTAL_LIMIT: usize = 32 << 20;
 /// How many entries of a folder tree are looked through for a name known only in part.
 const LISTING_LIMIT: usize = 10_000;
@@ -33,14 +35,34 @@ enum Lookup {
 pub(crate) struct Folders {
     /// Each as the user named it, and with its links followed.
     folders: Vec<(PathBuf, PathBuf)>,
+    /// The files that the cart has as `sprites`, with their links followed.
+    sprite_sheets: Vec<PathBuf>,
     seen: Mutex<Seen>,
 }
 
 #[derive(Default)]
 struct Seen {
     places: BTreeMap<PathBuf, Lookup>,
+    /// What stands in for a Lua file that is missing, by that file's path.
+    data_places: BTreeMap<PathBuf, Lookup>,
     asked: Vec<PathBuf>,
     bytes: usize,
+}
+
+impl Seen {
+    /// `path` is `named` from the real folder.
+    fn watch(&mut self, path: &Path, named: &Path) {
+        self.asked.push(path.into());
+        self.asked.extend(std::path::absolute(named).ok().filter(|named| named.clean() != path));
+    }
+
+    fn count(&mut self, file: &[u8]) -> Result<(), Fault> {
+        self.bytes += file.len();
+        match self.bytes {
+            ..=TOTAL_LIMIT => Ok(()),
+            _ => Err(format!("over the limit for all modules, {} MB", TOTAL_LIMIT >> 20).into()),
+        }
+    }
 }
 
 impl ModuleFiles for Folders {
@@ -64,6 +86,26 @@ impl ModuleFiles for Folders {
         Err(ModuleError::NotFound(tried))
     }
 
+    fn find_data(&self, candidates: &[String]) -> Result<Option<Arc<Module>>, ModuleError> {
+        let mut seen = self.seen.lock();
+        for (folder, real_folder) in &self.folders {
+            let stems = candidates.iter().filter_map(|it| it.strip_suffix(".lua"));
+            for stem in stems.filter(|stem| !stem.ends_with("/init")) {
+                let key = real_folder.join(format!("{stem}.lua")).clean();
+                if !seen.data_places.contains_key(&key) {
+                    let place = self.read_data(&mut seen, folder, real_folder, stem);
+                    seen.data_places.insert(key.clone(), place);
+                }
+                match &seen.data_places[&key] {
+                    Lookup::Found(module) => return Ok(Some(module.clone())),
+                    Lookup::Unusable(reason) => return Err(ModuleError::Refused(reason.clone())),
+                    Lookup::Missing | Lookup::Outside => {}
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// A path that goes through a link is given twice, as named and as resolved, so that a watcher also
     /// notices when the link is pointed elsewhere.
     fn asked(&self) -> Vec<PathBuf> {
@@ -72,7 +114,7 @@ impl ModuleFiles for Folders {
 
     fn list(&self, except: &Path) -> Vec<String> {
         let except = fs::canonicalize(except).unwrap_or_default();
-        self.folders.iter().flat_map(|(_, root)| lua_files(root, &except)).collect()
+        self.folders.iter().flat_map(|(_, root)| module_files(root, &except)).collect()
     }
 }
 
@@ -80,7 +122,11 @@ impl Folders {
     pub(crate) fn new(folders: Vec<PathBuf>) -> Self {
         let real = |folder: &Path| fs::canonicalize(Path::new(".").join(folder)).ok();
         let folders = folders.into_iter().filter_map(|it| real(&it).map(|real| (it, real)));
-        Self { folders: folders.collect(), seen: Mutex::default() }
+        Self { folders: folders.collect(), sprite_sheets: Vec::new(), seen: Mutex::default() }
+    }
+
+    pub(super) fn with_sprite_sheets<'a>(self, sheets: impl Iterator<Item = &'a PathBuf>) -> Self {
+        Self { sprite_sheets: sheets.filter_map(|it| fs::canonicalize(it).ok()).collect(), ..self }
     }
 
     fn allows(&self, path: &Path) -> bool {
@@ -97,60 +143,119 @@ impl Folders {
                 "the cart is over the limit of {PLACES_LIMIT} module paths"
             ));
         }
-        let mut place = self.read(&path, &folder.join(relative), relative);
+        let shown = folder.join(relative);
+        let place = match self.locate(&path, &["lua"], relative) {
+            Ok(real) => lookup(read_lua(&mut seen, &real), &shown, relative),
+            Err(place) => place,
+        };
         if !matches!(place, Lookup::Outside) {
-            let named = std::path::absolute(folder.join(relative)).ok();
-            seen.asked.push(path.clone());
-            seen.asked.extend(named.filter(|named| named.clean() != path));
-        }
-        if let Lookup::Found(module) = &place {
-            seen.bytes += module.source.len();
-            if seen.bytes > TOTAL_LIMIT {
-                let limit = TOTAL_LIMIT >> 20;
-                place = Lookup::Unusable(format!(
-                    "{relative}: over the limit for all modules, {limit} MB"
-                ));
-            }
+            seen.watch(&path, &shown);
         }
         seen.places.insert(path, place.clone());
         place
     }
 
-    fn read(&self, path: &Path, shown: &Path, relative: &str) -> Lookup {
+    /// The file that `path` really leads to, if a cart may read it.
+    fn locate(&self, path: &Path, extensions: &[&str], relative: &str) -> Result<PathBuf, Lookup> {
+        let is_wanted = |path: &Path| extensions.contains(&extension(path).as_str());
         if !self.allows(path) {
-            return Lookup::Outside;
+            return Err(Lookup::Outside);
         }
-        if extension(path) != "lua" {
-            return Lookup::Missing;
+        if !is_wanted(path) {
+            return Err(Lookup::Missing);
         }
         // Judging by the nearest part that exists makes a link that leads out look the same
         // whether or not something is at its far end.
-        let Some(existing) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else {
-            return Lookup::Missing;
+        let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
+        let existing = existing.ok_or(Lookup::Missing)?;
+        let real = fs::canonicalize(existing).ok().filter(|real| self.allows(real));
+        match real.ok_or(Lookup::Outside)? {
+            real if existing != path || real.is_dir() => Err(Lookup::Missing),
+            real if is_wanted(&real) => Ok(real),
+            _ => {
+                let kind = if extensions == ["lua"] { "Lua" } else { "of its kind" };
+                Err(Lookup::Unusable(format!(
+                    "{relative}: it is a link to a file that is not {kind}"
+                )))
+            }
+        }
+    }
+
+    /// The file of data whose path, without its extension, is `stem`.
+    fn read_data(&self, seen: &mut Seen, folder: &Path, real_folder: &Path, stem: &str) -> Lookup {
+        let mut locate = |relative: String, extensions: &[&str]| {
+            let path = real_folder.join(&relative).clean();
+            match self.locate(&path, extensions, &relative) {
+                Err(Lookup::Outside) => None,
+                found => {
+                    seen.watch(&path, &folder.join(&relative));
+                    (!matches!(found, Err(Lookup::Missing))).then_some((relative, found))
+                }
+            }
         };
-        let real = match fs::canonicalize(existing) {
-            Ok(real) if self.allows(&real) => real,
-            _ => return Lookup::Outside,
+        let of_each_kind = data_modules::EXTENSIONS
+            .map(|group| group.iter().find_map(|end| locate(format!("{stem}.{end}"), group)));
+        let (relative, real) = match &Vec::from_iter(of_each_kind.into_iter().flatten())[..] {
+            [] => return Lookup::Missing,
+            [(relative, Ok(real))] => (relative.clone(), real.clone()),
+            [(_, Err(place))] => return place.clone(),
+            [(one, _), (other, _), ..] => {
+                return Lookup::Unusable(format!(
+                    "both {one} and {other} have that name: rename one"
+                ));
+            }
         };
-        if existing != path || real.is_dir() {
-            return Lookup::Missing;
-        }
-        if extension(&real) != "lua" {
-            return Lookup::Unusable(format!("{relative}: it is a link to a file that is not Lua"));
-        }
-        match disk::read(&real, MODULE_LIMIT, "a module") {
-            Ok(bytes) => Lookup::Found(Arc::new(Module {
-                name: shown.display().to_string(),
-                relative: relative.into(),
-                source: decode_lua(&bytes),
-            })),
-            Err(fault) => Lookup::Unusable(fault.describe(relative)),
-        }
+        lookup(self.convert(seen, &real), &folder.join(&relative), &relative)
+    }
+
+    fn convert(&self, seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
+        let file = disk::read(real, FILE_LIMIT, "a module")?;
+        seen.count(&file)?;
+        let mut open = |linked: &Path| {
+            let path = real.with_file_name(linked).clean();
+            let found = self.locate(&path, &tiled::LINKED_EXTENSIONS, "");
+            if let Err(Lookup::Outside) = found {
+                return Err(
+                    "it is outside the cart's folder; a `-- lib:` tag allows another".into()
+                );
+            }
+            seen.watch(&path, &path);
+            let real = found.map_err(|_| "there is no such tileset or template")?;
+            let file = disk::read(&real, FILE_LIMIT, "a tileset")?;
+            seen.count(&file).map(|()| file)
+        };
+        let first_id = if self.sprite_sheets.iter().any(|sheet| sheet == real) { 256 } else { 0 };
+        let mut warnings = Vec::new();
+        let source = data_modules::source(real, &file, first_id, &mut open, &mut warnings)?;
+        seen.count(&source)?;
+        Ok((source, warnings.into_iter().next()))
     }
 }
 
-/// The `.lua` files under `root`, nearest first, as relative paths. It follows no link to a folder.
-fn lua_files(root: &Path, except: &Path) -> Vec<String> {
+/// A module's source, and a warning about it.
+type Read = (Vec<u8>, Option<Fault>);
+
+fn read_lua(seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
+    let source = decode_lua(&disk::read(real, MODULE_LIMIT, "a module")?);
+    seen.count(&source)?;
+    let cause = "the sections of a module are ignored; to use them, name it in a `-- data:` tag";
+    let warning = text::has_sections(&source).then(|| cause.into());
+    Ok((source, warning))
+}
+
+fn lookup(read: Result<Read, Fault>, shown: &Path, relative: &str) -> Lookup {
+    let name = shown.display().to_string();
+    match read {
+        Ok((source, warning)) => {
+            let warning = warning.map(|fault| fault.describe(&name));
+            Lookup::Found(Arc::new(Module { name, relative: relative.into(), source, warning }))
+        }
+        Err(fault) => Lookup::Unusable(fault.describe(relative)),
+    }
+}
+
+/// The modules under `root`, nearest first, as relative paths. It follows no link to a folder.
+fn module_files(root: &Path, except: &Path) -> Vec<String> {
     let mut files = Vec::new();
     let mut folders = VecDeque::from([String::new()]);
     let mut allowance = 0..LISTING_LIMIT;
@@ -163,7 +268,7 @@ fn lua_files(root: &Path, except: &Path) -> Vec<String> {
             }
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push_back(format!("{folder}{name}/"));
-            } else if name.ends_with(".lua") {
+            } else if name.ends_with(".lua") || data_modules::is_data(name.as_ref()) {
                 files.push(format!("{folder}{name}"));
             }
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::files::read_limited;
 use crate::system::paths;
 use crate::tape::words;
-use crate::{Input, Setup, Tape, TapeError, TapeFile};
+use crate::{Input, Setup, Slot, Tape, TapeError, TapeFile};
 
 /// The largest tape that is read, in bytes: about ten hours of play with the mouse always moving.
 const SIZE_LIMIT: usize = 64 << 20;
@@ -48,9 +48,18 @@ impl Tape {
 
     /// This tape naming one more file that the run depends on, such as a sheet given by a flag.
     #[must_use]
-    pub fn with_file(mut self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
-        self.files.retain(|(named, _)| *named != kind || kind == TapeFile::Lib);
-        let path = path.as_ref();
+    pub fn with_file(self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
+        self.naming(kind.word(), path.as_ref())
+    }
+
+    /// This tape naming a file of art or sound, in place of the cart's tag of that name.
+    #[must_use]
+    pub fn with_slot(self, slot: Slot, path: impl AsRef<Path>) -> Self {
+        self.naming(slot.name(), path.as_ref())
+    }
+
+    pub(crate) fn naming(mut self, kind: &'static str, path: &Path) -> Self {
+        self.files.retain(|(named, _)| *named != kind || kind == "lib");
         let from_folder = self.folder.as_deref().map(|folder| paths::relative(path, folder));
         self.files.push((kind, from_folder.unwrap_or_else(|| path.to_owned())));
         self
@@ -69,8 +78,15 @@ impl Tape {
 
     /// The files of this kind that the tape names, as paths from the working directory.
     pub fn files(&self, kind: TapeFile) -> impl Iterator<Item = PathBuf> {
-        let named = self.files.iter().filter(move |(named, _)| *named == kind);
+        let named = self.files.iter().filter(move |(named, _)| *named == kind.word());
         named.map(|(_, path)| self.locate(path))
+    }
+
+    /// The files of art and sound that the tape names, as paths from the working directory.
+    pub fn slots(&self) -> impl Iterator<Item = (Slot, PathBuf)> {
+        self.files
+            .iter()
+            .filter_map(|(word, path)| Some((Slot::from_name(word)?, self.locate(path))))
     }
 
     fn locate(&self, path: &Path) -> PathBuf {

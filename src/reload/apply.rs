@@ -52,6 +52,8 @@ fn apply(vm: &mut Vm, old: &Origin, cart: &Cart) -> Result<(Origin, Reloaded), C
     }
     let changes = vm.host_mut().machine.apply_set_up(&old.machine, &new.machine);
     changes.into_iter().for_each(|change| report.count(change));
+    let main = format!("{}:", vm.host().program.main_chunk());
+    report.notes.iter_mut().for_each(|note| *note = cart.with_origin(note, &main));
     Ok((new, report))
 }
 

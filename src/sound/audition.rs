@@ -76,7 +76,7 @@ impl Sounds {
     /// # Panics
     /// If `bank` is over 7.
     pub fn of_cart(cart: &Cart, bank: usize) -> Self {
-        Self::of_bank(&cart.banks()[bank], Default::default())
+        Self::of_bank(&cart.banks()[bank], cart.sound_names(bank))
     }
 
     fn names(&self, kind: SoundKind) -> &BTreeMap<u8, String> {

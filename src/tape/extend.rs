@@ -1,6 +1,6 @@
 //! Recording onto the tape that is being played, without losing what its author wrote there.
 
-use super::{Tape, TapeFile, parse, words};
+use super::{Tape, file_words, parse, words};
 
 /// The settings that a recording knows. The others, such as `pin` and `timeout`, are the author's.
 const RECORDED: [&str; 5] = ["seed", "epoch", "pmem", "window", "keymap"];
@@ -38,8 +38,7 @@ impl Tape {
             let mut words = parse::words_of(line);
             let first = words.next().unwrap_or_default().to_ascii_lowercase();
             let frame = if first == "snap" { words.next() } else { Some(&*first) };
-            let is_recorded = RECORDED.contains(&&*first)
-                || TapeFile::ALL.iter().any(|kind| kind.word() == first);
+            let is_recorded = RECORDED.contains(&&*first) || file_words().any(|word| word == first);
             first != "frames"
                 && !(has_new_setup && is_recorded)
                 && frame.and_then(|frame| frame.parse().ok()).is_none_or(is_kept)
@@ -53,8 +52,8 @@ impl Tape {
     }
 
     /// The files, in an order that does not depend on how they were listed.
-    fn named(&self) -> Vec<&std::path::Path> {
+    fn named(&self) -> Vec<&(&str, std::path::PathBuf)> {
         let of_kind = |kind| self.files.iter().filter(move |(named, _)| *named == kind);
-        TapeFile::ALL.into_iter().flat_map(of_kind).map(|(_, path)| path.as_path()).collect()
+        file_words().flat_map(of_kind).collect()
     }
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::text::printable;
-use crate::{Input, Limits, Setup};
+use crate::{Input, Limits, Setup, Slot};
 
 /// All that a run depends on beside the cart's own files. `Display` gives its text.
 ///
@@ -30,7 +30,8 @@ pub struct Tape {
     /// The folder that the paths in `files` start from. A tape that is in no folder yet keeps its
     /// paths as they were given, so that errors spell them as the user did.
     pub(crate) folder: Option<PathBuf>,
-    pub(crate) files: Vec<(TapeFile, PathBuf)>,
+    /// Each after one of the [`file_words`].
+    pub(crate) files: Vec<(&'static str, PathBuf)>,
     pub(crate) setup: Setup,
     pub(crate) timeout: Option<Duration>,
     /// In megabytes.
@@ -47,6 +48,7 @@ pub struct Tape {
 }
 
 /// The kinds of file that a tape names. All but the cart stand for the flag of the same name.
+/// [`Tape::with_slot`] names the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -60,12 +62,14 @@ pub enum TapeFile {
 }
 
 impl TapeFile {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Cart, Self::Tiles, Self::Sprites, Self::Map, Self::Font, Self::Lib];
-
     pub(crate) fn word(self) -> &'static str {
         ["cart", "tiles", "sprites", "map", "font", "lib"][self as usize]
     }
+}
+
+/// The words with which a tape names a file. The first is `cart`.
+pub(crate) fn file_words() -> impl Iterator<Item = &'static str> {
+    ["cart", "font", "lib"].into_iter().chain(Slot::all().map(Slot::name))
 }
 
 impl Tape {

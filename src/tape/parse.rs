@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::words::{self, SnapNames, ends_word, is_separator, number, quote, unknown};
-use super::{Tape, TapeError, TapeFile, held};
+use super::{Tape, TapeError, file_words, held};
 use crate::{Button, Input, Key};
 
 /// The settings that name no file.
@@ -71,14 +71,14 @@ impl TapeReader {
             return self.input(first, &mut words);
         }
         let named = |word: &str| word.eq_ignore_ascii_case(first);
-        if let Some(kind) = TapeFile::ALL.into_iter().find(|kind| named(kind.word())) {
+        if let Some(kind) = file_words().find(|word| named(word)) {
             return self.file(kind, &line.trim_start_matches(ends_word)[first.len()..]);
         }
         let Some(setting) = SETTINGS.into_iter().find(|word| named(word)) else {
             if held::read(Input::default(), words::split(first)).is_ok() {
                 return Err(format!("input needs its frame number first, as in `10 {first}`"));
             }
-            let known = SETTINGS.into_iter().chain(TapeFile::ALL.map(TapeFile::word));
+            let known = SETTINGS.into_iter().chain(file_words());
             return Err(unknown("setting", first, known));
         };
         self.setting(setting, &mut words)?;
@@ -149,9 +149,9 @@ impl TapeReader {
     }
 
     /// A path is the rest of its line, so it may hold spaces. In quotes it may hold ` #` too.
-    fn file(&mut self, kind: TapeFile, rest: &str) -> Result<(), String> {
-        if kind != TapeFile::Lib {
-            self.only_once(kind.word())?;
+    fn file(&mut self, kind: &'static str, rest: &str) -> Result<(), String> {
+        if kind != "lib" {
+            self.only_once(kind)?;
         }
         let start = rest.trim_start_matches(ends_word);
         // A quote is a separator too, so an opening one has just been trimmed off.
@@ -163,7 +163,7 @@ impl TapeReader {
             _ => start[..comment.unwrap_or(start.len())].trim_end_matches(is_separator),
         };
         if path.is_empty() {
-            return Err(format!("write `{} PATH`", kind.word()));
+            return Err(format!("write `{kind} PATH`"));
         }
         self.tape.files.push((kind, PathBuf::from(path.replace('\\', "/"))));
         Ok(())

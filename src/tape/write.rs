@@ -17,7 +17,7 @@ impl Tape {
     /// `pointer` is where the text before this has left the mouse.
     pub(super) fn write(&self, f: &mut impl Write, mut pointer: (i16, i16)) -> fmt::Result {
         for (kind, path) in &self.files {
-            writeln!(f, "{} {}", kind.word(), spelled(path))?;
+            writeln!(f, "{kind} {}", spelled(path))?;
         }
         write_setup(f, &self.setup)?;
         if let Some(length) = self.length {

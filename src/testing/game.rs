@@ -12,12 +12,8 @@ use crate::{Cart, Console, Font, Limits, LoadOptions, Options, Tape, TapeFile, a
 /// Loads the cart that `tape` names, with the files that go with it.
 pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), Box<dyn Error>> {
     let file = |kind| tape.files(kind).next();
-    let files = LoadOptions {
-        tiles: file(TapeFile::Tiles),
-        sprites: file(TapeFile::Sprites),
-        map: file(TapeFile::Map),
-        libs: tape.files(TapeFile::Lib).collect(),
-    };
+    let (slots, libs) = (tape.slots().collect(), tape.files(TapeFile::Lib).collect());
+    let files = LoadOptions { slots, libs, ..LoadOptions::default() };
     let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
     let cart = Cart::load_with(path, &files)?;
     let font = file(TapeFile::Font).map(Font::load).transpose()?.unwrap_or_default();

@@ -6,5 +6,6 @@ pub mod options;
 pub mod picture;
 pub mod ram;
 pub mod rng;
+pub mod slot;
 pub mod text;
 pub mod watchdog;

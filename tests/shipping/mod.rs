@@ -2,6 +2,7 @@
 
 mod build;
 mod definitions;
+mod include;
 mod modules;
 mod projects;
 

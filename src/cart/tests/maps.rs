@@ -180,7 +180,7 @@ fn damaged_and_costly_tiled_maps_are_refused_with_the_cause() {
     assert_refused(tmx("\n<layer>\n</group>"), "m.tmx:3: the XML is damaged");
     assert_refused(
         tmx(&("<group>".repeat(100_000) + &"</group>".repeat(100_000))),
-        "no tile layer",
+        "nest deeper than the limit, 128",
     );
     assert_refused(
         with_art("map", "m.tmj", r#"{"layers":["#.repeat(1000).as_bytes()),

@@ -50,7 +50,7 @@ proptest! {
     #[test]
     fn sheets_and_maps_round_trip(tiles in vec(any::<u8>(), 8192), cells in vec(any::<u8>(), 0..32_641)) {
         let palette = [[0; 3]; 16];
-        prop_assert_eq!(sheet::read(&sheet::write(&tiles, &palette), &palette, &mut vec![]).unwrap(), tiles);
+        prop_assert_eq!(sheet::read(&sheet::write(&tiles, &palette), &palette, Default::default(), &mut vec![]).unwrap().bytes, tiles);
         let map = [&cells[..], &vec![0; 32_640 - cells.len()]].concat();
         prop_assert_eq!(csv_map::read(&csv_map::write(&map), &mut vec![]).unwrap(), map);
     }

@@ -22,13 +22,13 @@ fn load(file: &[u8]) -> Cart {
 }
 
 #[test]
-fn indexed_sheets_of_every_depth_keep_their_indices() {
+fn indexed_sheets_in_other_colours_keep_their_indices_at_every_depth() {
     for (depth, row, expected) in
         [(1, &[0x40][..], 0x10), (2, &[0xB0], 0x32), (4, &[0x9F], 0xF9), (8, &[9, 15], 0xF9)]
     {
         let cart = load(&png(2, ColorType::Indexed, depth, row, &vec![0; 3 << depth]));
         assert_eq!(region(&cart, Region::Tiles)[..2], [expected, 0], "depth {depth}");
-        assert!(cart.warnings().is_empty());
+        assert_warned(&cart, "keep their indices");
     }
 }
 

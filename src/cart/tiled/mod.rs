@@ -1,87 +1,105 @@
-//! Maps from the Tiled editor. Their visible tile layers are flattened, the topmost tile winning.
+//! Files from the Tiled editor: as a map, as sprite flags, and as a module of layers and objects.
 //!
 //! The `tiled` crate is not used: it reads no JSON, follows any path in a file, and panics or
 //! inflates without end on damaged ones.
 
-mod json;
-mod outline;
+mod cells;
+mod document;
+mod flags;
+mod map;
+mod module;
+mod tileset;
 mod xml;
 
-use super::bank::Region;
-use super::csv_map::{HEIGHT, WIDTH};
-use super::encoding::decode;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
 use super::error::Fault;
-use outline::{TiledFile, Tileset};
+use super::sheet::Cut;
+use crate::slot::Slot;
+use document::Fields;
+pub(crate) use map::Surroundings;
+use tileset::Tileset;
 
-/// The extensions of maps, and of the tilesets that they refer to.
-pub(crate) const MAP_EXTENSIONS: [&str; 3] = ["tmx", "tmj", "json"];
-pub(crate) const TILESET_EXTENSIONS: [&str; 3] = ["tsx", "tsj", "json"];
+/// The extensions of maps and tilesets, and of the files that a map refers to.
+pub(crate) const EXTENSIONS: [&str; 5] = ["tmx", "tmj", "json", "tsx", "tsj"];
+pub(crate) const LINKED_EXTENSIONS: [&str; 5] = ["tsx", "tsj", "json", "tx", "tj"];
 
-/// The bits of a cell that flip its tile: across, down and diagonally.
-const FLIP_BITS: u32 = 0b111 << 29;
+const TILESET_LIMIT: usize = 256;
+/// The most bytes in all the files that one map refers to.
+const LINKED_LIMIT: usize = 32 << 20;
 
-/// The bytes of a map region. `open` reads a tileset's file, given its path from the map.
-pub(crate) fn read(
-    file: &[u8],
-    open: &mut dyn FnMut(&str) -> Result<Vec<u8>, Fault>,
-    warnings: &mut Vec<Fault>,
-) -> Result<Vec<u8>, Fault> {
-    let mut outline = parse(file)?;
-    if outline.tilesets.is_empty() {
-        outline.tilesets.push(Tileset { first_id: 1, source: None, columns: 16 });
+/// Reads a file, given its path from the folder of the map.
+pub(crate) type Open<'a> = &'a mut dyn FnMut(&Path) -> Result<Vec<u8>, Fault>;
+
+/// A map with its tilesets, or a tileset alone.
+pub(crate) struct TiledFile {
+    root: Value,
+    /// There is at least one.
+    tilesets: Vec<Tileset>,
+}
+
+/// The files that a map refers to.
+struct Linked<'a> {
+    open: Open<'a>,
+    bytes: usize,
+}
+
+impl Linked<'_> {
+    /// The error names the file.
+    fn read(&mut self, path: &Path) -> Result<Value, String> {
+        let mut read = || {
+            if self.bytes > LINKED_LIMIT {
+                let limit = LINKED_LIMIT >> 20;
+                return Err(format!("over the limit for a map's other files, {limit} MB").into());
+            }
+            let file = (self.open)(path)?;
+            self.bytes += file.len();
+            document::parse(&file)
+        };
+        read().map_err(|fault: Fault| fault.describe(&path.display().to_string()))
     }
-    // How many tiles wide a tileset's picture is. Its file is opened only once a tile of it is used.
-    let mut columns_of = |tileset: &Tileset| {
-        let Some(source) = &tileset.source else { return tileset.columns };
-        let own_file = open(source).and_then(|file| parse(&file)).unwrap_or_else(|fault| {
-            let cause = fault.describe(source);
-            warnings.push(format!("{cause}; taking it to be 16 tiles wide").into());
-            TiledFile::default()
-        });
-        own_file.tilesets.first().map_or(16, |tileset| tileset.columns)
-    };
-    let mut map = vec![0; Region::Map.size()];
-    let mut columns = vec![None; outline.tilesets.len()];
-    let mut flipped = false;
-    for (block, cells) in outline.blocks.iter().zip(outline.cells()?) {
-        let width = i64::from(block.width);
-        for (at, cell) in (0..).zip(cells) {
-            let Some((set, id)) = outline.tile(cell & !FLIP_BITS) else { continue };
-            let columns = *columns[set].get_or_insert_with(|| columns_of(&outline.tilesets[set]));
-            let (x, y) = (i64::from(block.x) + at % width, i64::from(block.y) + at / width);
-            place(&mut map, x, y, id, columns)?;
-            flipped |= cell & FLIP_BITS != 0;
+}
+
+/// A path in a Tiled file, as one from the folder of the map.
+fn path_from(file: &Path, path: &str) -> PathBuf {
+    path_clean::clean(file.parent().unwrap_or(file).join(path.replace('\\', "/")))
+}
+
+impl TiledFile {
+    pub(crate) fn read(file: &[u8], open: Open) -> Result<Self, Fault> {
+        let root = document::parse(file)?;
+        let is_tileset = root.text("type") == "tileset" || root.get("columns").is_some();
+        let plain = [json!({})];
+        let listed = match root.list("tilesets") {
+            _ if is_tileset => std::slice::from_ref(&root),
+            [] => &plain,
+            listed => listed,
+        };
+        if listed.len() > TILESET_LIMIT {
+            return Err(format!("it is over the limit for a map, {TILESET_LIMIT} tilesets").into());
+        }
+        let mut linked = Linked { open, bytes: 0 };
+        let tilesets = listed.iter().map(|it| Tileset::read(it, &root, &mut linked)).collect();
+        Ok(Self { root, tilesets })
+    }
+
+    /// Tells each tileset which of the cart's sheets its picture is, if any.
+    pub(crate) fn match_sheets(&mut self, sheets_of: impl Fn(&Path) -> Vec<Slot>) {
+        for tileset in &mut self.tilesets {
+            tileset.sheets = tileset.image.as_deref().map(&sheets_of).unwrap_or_default();
         }
     }
-    if flipped {
-        warnings.push("flipped and rotated tiles are drawn plain: a cell holds only an id".into());
-    }
-    if columns.iter().flatten().count() > 1 {
-        warnings.push("it uses several tilesets, and the ids of each count from 0".into());
-    }
-    Ok(map)
-}
 
-fn parse(file: &[u8]) -> Result<TiledFile, Fault> {
-    let (text, _) = decode(file);
-    match text.trim_ascii_start().first() {
-        Some(b'<') => xml::parse(&text),
-        Some(b'{') => json::parse(&text),
-        _ => Err("it is not a Tiled file, in XML or JSON".into()),
+    /// How a tileset of this file cuts that sheet.
+    pub(crate) fn cut_of(&self, sheet: Slot) -> Option<Cut> {
+        self.tilesets.iter().find(|it| it.sheets.contains(&sheet)).map(|it| it.cut)
     }
-}
 
-fn place(map: &mut [u8], x: i64, y: i64, id: u32, columns: u32) -> Result<(), String> {
-    if !(0..WIDTH as i64).contains(&x) || !(0..HEIGHT as i64).contains(&y) {
-        return Err(format!(
-            "the tile at {x},{y} is outside the limit for a map, {WIDTH}x{HEIGHT}"
-        ));
+    /// The tileset that stands for a bank's tiles: the one with their picture, or else the first.
+    fn main_tileset(&self, bank: usize) -> Option<usize> {
+        let with_tiles = self.tilesets.iter().position(|it| it.first_sprite(bank) == Some(0));
+        with_tiles.or(self.tilesets.iter().position(|it| it.first_sprite(bank).is_none()))
     }
-    // A narrow sheet still has 16 ids to a row, where Tiled counts only the tiles that it sees.
-    let (id, columns) = (u64::from(id), u64::from(columns));
-    let id = if (1..16).contains(&columns) { id / columns * 16 + id % columns } else { id };
-    map[y as usize * WIDTH + x as usize] = id
-        .try_into()
-        .map_err(|_| format!("the tile at {x},{y} has id {id}, and the last is 255"))?;
-    Ok(())
 }

@@ -1,127 +1,209 @@
-//! The outline of a `.tmx` map or a `.tsx` tileset.
+//! Tiled's XML, turned into the shape of its JSON.
 
 use std::borrow::Cow;
-use std::str::FromStr;
 
 use quick_xml::Reader;
-use quick_xml::encoding::EncodingError;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
+use serde_json::{Value, json};
 
-use super::outline::{Block, TiledFile, Tileset};
+use super::document::{Fields, OBJECT_LIMIT, too_many_objects};
 use crate::cart::encoding::lines;
 use crate::cart::error::Fault;
 
-pub(super) fn parse(text: &[u8]) -> Result<TiledFile, Fault> {
+const DEPTH_LIMIT: usize = 128;
+/// Tiled writes no element with half as many.
+const ATTRIBUTE_LIMIT: usize = 64;
+
+/// The attributes that say where cells lie, which must be whole numbers in a map or a layer.
+const PLACES: [&str; 7] = ["x", "y", "width", "height", "gid", "firstgid", "columns"];
+#[rustfmt::skip]
+const NUMBERS: [&str; 15] = [
+    "id", "tilewidth", "tileheight", "margin", "spacing", "tilecount", "offsetx", "offsety", "opacity",
+    "parallaxx", "parallaxy", "rotation", "pixelsize", "tileid", "duration",
+];
+#[rustfmt::skip]
+const SWITCHES: [&str; 10] = [
+    "visible", "infinite", "wrap", "bold", "italic", "underline", "strikeout", "kerning", "repeatx",
+    "repeaty",
+];
+
+pub(super) fn parse(text: &[u8]) -> Result<Value, Fault> {
     let mut reader = Reader::from_reader(text);
     reader.config_mut().expand_empty_elements = true;
-    // A bare `&` does no harm in the elements that are skipped.
+    // Scripts that write maps forget to escape a `&`.
     reader.config_mut().allow_dangling_amp = true;
-    let mut walk = Walk::default();
-    walk.run(&mut reader).map_err(|cause| {
+    read_root(&mut reader).map_err(|cause| {
         // After an unclosed quote or tag the reader is at the end, but it knows where that began.
         let at = match reader.error_position() {
             0 => reader.buffer_position(),
             at => at,
         } as usize;
         Fault::at(lines(&text[..at.min(text.len())]).count(), cause)
-    })?;
-    Ok(walk.outline)
+    })
 }
 
-#[derive(Default)]
-struct Walk {
-    outline: TiledFile,
-    /// The size and encoding of the layer in hand.
-    layer: Block,
-    /// Where text goes, within `<data>` or `<chunk>`.
-    block: Option<Block>,
-}
-
-impl Walk {
-    fn run(&mut self, reader: &mut Reader<&[u8]>) -> Result<(), String> {
-        let damaged = |error| format!("the XML is damaged: {error}");
-        let mut depth = 0_usize;
-        loop {
-            match reader.read_event().map_err(damaged)? {
-                Event::Start(element) if self.enter(&element)? => depth += 1,
-                Event::Start(element) => _ = reader.read_to_end(element.name()).map_err(damaged)?,
-                Event::Text(text) => self.text(&unescaped(&text).map_err(damaged)?),
-                Event::GeneralRef(name) => {
-                    self.text(&unescaped(&[b"&", &*name, b";"].concat()).map_err(damaged)?)
+fn read_root(reader: &mut Reader<&[u8]>) -> Result<Value, String> {
+    let (mut open, mut allowance) = (Vec::<Element>::new(), 0..OBJECT_LIMIT);
+    loop {
+        let text = match reader.read_event().map_err(|it| format!("the XML is damaged: {it}"))? {
+            Event::Start(_) if open.len() == DEPTH_LIMIT => {
+                return Err(format!("its elements nest deeper than the limit, {DEPTH_LIMIT}"));
+            }
+            Event::Start(start) => {
+                // Tiled's oldest layer format has an element for each cell. Those are not kept.
+                if !open.last().is_some_and(Element::holds_cells) {
+                    allowance.next().ok_or_else(too_many_objects)?;
                 }
-                Event::CData(text) => self.text(&String::from_utf8_lossy(&text)),
-                Event::End(element) => {
-                    depth = depth.saturating_sub(1);
-                    if matches!(element.name().as_ref(), b"data" | b"chunk") {
-                        self.outline.blocks.extend(self.block.take());
+                open.push(Element::new(&start)?);
+                continue;
+            }
+            Event::End(_) if let Some(mut element) = open.pop() => {
+                match open.last_mut() {
+                    Some(parent) => parent.adopt(element, &mut allowance)?,
+                    None => {
+                        element.fields["type"] = element.name.into();
+                        return Ok(element.fields);
                     }
                 }
-                Event::Eof if depth > 0 => return Err("the XML is damaged: it ends early".into()),
-                Event::Eof => return Ok(()),
-                _ => {}
+                continue;
             }
-        }
-    }
-
-    /// Takes what it needs from an element, and says whether to look inside.
-    fn enter(&mut self, element: &BytesStart) -> Result<bool, String> {
-        let visible = attribute::<String>(element, "visible")?.is_none_or(|value| value != "0");
-        let sized = |base: &Block| -> Result<Block, String> {
-            let width = attribute(element, "width")?.unwrap_or(base.width);
-            let height = attribute(element, "height")?.unwrap_or(base.height);
-            Ok(Block { width, height, ..base.clone() })
+            Event::Text(text) => String::from_utf8_lossy(&text).into_owned(),
+            Event::CData(text) => String::from_utf8_lossy(&text).into_owned(),
+            Event::GeneralRef(name) => unescaped(&[b"&", &*name, b";"].concat()),
+            Event::Eof => return Err("the XML is damaged: it ends early".into()),
+            _ => continue,
         };
-        match element.name().as_ref() {
-            b"map" => self.layer = sized(&self.layer)?,
-            b"group" => {}
-            b"layer" => {
-                self.outline.has_layer = true;
-                self.layer = sized(&self.layer)?;
-            }
-            b"data" => {
-                let compression: String = attribute(element, "compression")?.unwrap_or_default();
-                let encoding = attribute::<String>(element, "encoding")?;
-                let is_base64 = encoding.as_deref() == Some("base64");
-                self.layer.compression = is_base64.then(|| compression.into());
-            }
-            b"chunk" => {
-                let [x, y] = ["x", "y"].map(|name| attribute(element, name));
-                let (x, y) = (x?.unwrap_or(0), y?.unwrap_or(0));
-                self.block = Some(Block { x, y, ..sized(&self.layer)? });
-            }
-            // Tiled's oldest layer format has an element for each cell.
-            b"tile" => self.text(&format!("{},", attribute(element, "gid")?.unwrap_or(0_u32))),
-            b"tileset" => {
-                self.outline.tilesets.push(Tileset {
-                    first_id: attribute(element, "firstgid")?.unwrap_or(1),
-                    source: attribute(element, "source")?,
-                    columns: attribute(element, "columns")?.unwrap_or(16),
-                });
-                return Ok(false);
-            }
-            _ => return Ok(false),
-        }
-        Ok(visible)
-    }
-
-    fn text(&mut self, text: &str) {
-        if !text.trim().is_empty() {
-            self.block.get_or_insert_with(|| self.layer.clone()).text += text;
+        if let Some(element) = open.last_mut() {
+            element.text += &text;
         }
     }
 }
 
-fn unescaped(text: &[u8]) -> quick_xml::Result<Cow<'_, str>> {
-    Ok(unescape(str::from_utf8(text).map_err(EncodingError::from)?)?)
+/// An entity that XML lacks stays as it is written.
+fn unescaped(text: &[u8]) -> String {
+    let text = String::from_utf8_lossy(text);
+    unescape(&text).map_or_else(|_| text.to_string(), Cow::into_owned)
 }
 
-fn attribute<T: FromStr>(element: &BytesStart, name: &str) -> Result<Option<T>, String> {
-    let found =
-        element.attributes().with_checks(false).flatten().find(|a| a.key.0 == name.as_bytes());
-    let Some(found) = found else { return Ok(None) };
-    // No path or number is longer, and a path may come back in a message.
-    let value = unescaped(&found.value).ok().filter(|value| value.len() <= 1024);
-    let value = value.and_then(|value| value.parse().ok());
-    value.map(Some).ok_or_else(|| format!("the value of `{name}` is not valid"))
+struct Element {
+    name: String,
+    fields: Value,
+    text: String,
+}
+
+impl Element {
+    fn new(start: &BytesStart) -> Result<Self, String> {
+        let name = String::from_utf8_lossy(start.name().as_ref()).into_owned();
+        let places_cells = matches!(&*name, "map" | "layer" | "chunk" | "tile" | "tileset");
+        let mut fields = json!({});
+        for attribute in start.attributes().with_checks(false).flatten().take(ATTRIBUTE_LIMIT) {
+            let (key, text) =
+                (String::from_utf8_lossy(attribute.key.0), unescaped(&attribute.value));
+            fields[&*key] = if places_cells && PLACES.contains(&&*key) {
+                let number = text.parse::<i64>().ok().filter(|it| it.abs() <= u32::MAX.into());
+                number.ok_or_else(|| format!("the value of `{key}` is not valid"))?.into()
+            } else if PLACES.contains(&&*key) || NUMBERS.contains(&&*key) {
+                number(&text)
+            } else if SWITCHES.contains(&&*key) {
+                (text != "0").into()
+            } else {
+                text.into()
+            };
+        }
+        Ok(Self { name, fields, text: String::new() })
+    }
+
+    fn holds_cells(&self) -> bool {
+        matches!(&*self.name, "data" | "chunk")
+    }
+
+    /// Puts a child where JSON has it. Those that a cart has no use for are dropped.
+    fn adopt(&mut self, child: Self, allowance: &mut std::ops::Range<usize>) -> Result<(), String> {
+        let Self { name, mut fields, text } = child;
+        let (key, value) = match (&*self.name, &*name) {
+            ("data" | "chunk", "tile") => {
+                self.text += &format!("{},", fields.count("gid"));
+                return Ok(());
+            }
+            ("template", "tileset" | "object") | (_, "tileoffset") => (&*name, fields),
+            (_, "animation") => ("animation", fields["frames"].take()),
+            ("tile", "objectgroup") => return Ok(()),
+            (_, "tileset" | "object" | "tile" | "frame") => {
+                return self.push(&format!("{name}s"), fields);
+            }
+            (_, "layer" | "objectgroup" | "imagelayer" | "group") => {
+                fields["type"] = if name == "layer" { "tilelayer" } else { &name }.into();
+                return self.push("layers", fields);
+            }
+            (_, "chunk") => {
+                allowance.next().ok_or_else(too_many_objects)?;
+                fields["data"] = text.into();
+                return self.push("chunks", fields);
+            }
+            (_, "data") => {
+                let is_base64 = fields.text("encoding") == "base64";
+                self.fields["encoding"] = if is_base64 { "base64" } else { "csv" }.into();
+                self.fields["compression"] = fields["compression"].take();
+                if text.trim().is_empty() {
+                    ("chunks", fields["chunks"].take())
+                } else {
+                    ("data", text.into())
+                }
+            }
+            (_, "image") => {
+                self.fields["imagewidth"] = fields["width"].take();
+                self.fields["imageheight"] = fields["height"].take();
+                self.fields["transparentcolor"] = fields["trans"].take();
+                ("image", fields["source"].take())
+            }
+            (_, "ellipse" | "point" | "capsule") => (&*name, true.into()),
+            (_, "polygon" | "polyline") => {
+                let point = |pair: &str| {
+                    allowance.next().ok_or_else(too_many_objects)?;
+                    let (x, y) =
+                        pair.split_once(',').ok_or("the value of `points` is not valid")?;
+                    Ok(json!({ "x": number(x), "y": number(y) }))
+                };
+                let points = fields.text("points").split_whitespace().map(point);
+                (&*name, points.collect::<Result<_, String>>()?)
+            }
+            (_, "text") => {
+                fields["text"] = text.into();
+                ("text", fields)
+            }
+            (_, "property" | "item") => return self.push("properties", property(fields, text)),
+            (_, "properties") => ("properties", fields["properties"].take()),
+            _ => return Ok(()),
+        };
+        self.fields[key] = value;
+        Ok(())
+    }
+
+    fn push(&mut self, list: &str, item: Value) -> Result<(), String> {
+        match &mut self.fields[list] {
+            Value::Array(items) => items.push(item),
+            other => *other = json!([item]),
+        }
+        Ok(())
+    }
+}
+
+fn number(text: &str) -> Value {
+    text.trim().parse::<f64>().map_or(Value::Null, Value::from)
+}
+
+/// Gives a property's value its type. A string of several lines is the element's text.
+fn property(mut fields: Value, text: String) -> Value {
+    let text = fields["value"].as_str().unwrap_or(&text);
+    let members = fields.list("properties").iter();
+    fields["value"] = match fields.text("type") {
+        "bool" => matches!(text, "true" | "1").into(),
+        "int" | "float" | "object" => number(text),
+        "class" => members.map(|it| (it.text("name"), it["value"].clone())).collect(),
+        "list" => members.map(|it| it["value"].clone()).collect(),
+        _ => text.into(),
+    };
+    fields["properties"].take();
+    fields
 }

@@ -30,7 +30,7 @@ struct ModuleSearch<'a> {
     found: Gathered,
     /// Each file that has been scanned, by name.
     sources: BTreeMap<String, Mentions>,
-    /// The Lua files that the cart could reach, apart from its own.
+    /// The modules that the cart could reach, apart from its own.
     files: Vec<String>,
 }
 
@@ -97,7 +97,10 @@ impl ModuleSearch<'_> {
         let is_open = beginnings.contains("");
         let own = self.library_folders();
         let mut names = Vec::from_iter(strings.contains("vmath").then(|| "vmath".to_owned()));
-        for file in &self.files {
+        // A file of data is found by the path that a Lua file of its name would have.
+        for file in
+            self.files.iter().filter_map(|it| Some(format!("{}.lua", it.rsplit_once('.')?.0)))
+        {
             for (head, tail) in templates.iter().filter_map(|template| template.split_once('?')) {
                 let rest = file.strip_prefix(head.trim_start_matches("./"));
                 let Some(path) = rest.and_then(|rest| rest.strip_suffix(tail)) else { continue };
@@ -141,11 +144,12 @@ impl ModuleSearch<'_> {
         folders
     }
 
-    /// A file that is not built in, if there is one. Tests and editor definitions are no modules.
+    /// A Lua file that is not built in, if there is one. Tests and editor definitions are no modules.
     fn left_out(&self) -> Option<&String> {
         let taken: BTreeSet<&str> = self.found.values().map(|it| it.relative.as_str()).collect();
         let is_aside = |file: &str| file.starts_with("tests/") || file.starts_with("definitions/");
-        self.files.iter().find(|file| !taken.contains(file.as_str()) && !is_aside(file))
+        let mut lua_files = self.files.iter().filter(|file| file.ends_with(".lua"));
+        lua_files.find(|file| !taken.contains(file.as_str()) && !is_aside(file))
     }
 
     /// A warning for each `require` that may fail in the built cart.

@@ -11,11 +11,8 @@ use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
 use super::gather::Gathered;
 use crate::cart::built::{self, times_built};
 use crate::cart::header::is_defold_script;
+use crate::cart::tags::{BUILT_IN, file_tags};
 use crate::cart::tokens::code_tokens;
-use crate::project::art::art_tags;
-
-/// What follows the value of an art tag once its file is built in, and so stops it counting.
-pub(super) const BUILT_IN: &str = " (built in)";
 
 /// A built cart does not look on disk. A missing module would be found there on its author's machine,
 /// and fail only for the players.
@@ -26,7 +23,8 @@ const LOAD: &[u8] = b"\nreturn assert(load(source, \"@\" .. file)), file\n";
 
 pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
     let mut code = without_false_sections(&plain_line_ends(code));
-    let tag_ends: Vec<usize> = art_tags(&code).iter().map(|tag| tag.span.end).collect();
+    let tags = file_tags(&code).into_iter().filter(|tag| tag.looks_like_a_path());
+    let tag_ends: Vec<usize> = tags.map(|it| it.tag.span.end).collect();
     for end in tag_ends.into_iter().rev() {
         code.splice(end..end, BUILT_IN.bytes());
     }

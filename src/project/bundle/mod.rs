@@ -11,6 +11,7 @@ mod unpack;
 
 use std::collections::BTreeSet;
 
+use crate::cart::notation::Names;
 use crate::cart::{CODE_LIMIT, Contents, Region, bank, png_cart, text, tic};
 use crate::project::executable;
 use crate::text::printable;
@@ -34,6 +35,8 @@ use trial::Trial;
 pub struct Bundle {
     contents: Contents,
     label: Label,
+    /// For each bank.
+    sound_names: Vec<Names>,
     modules: Vec<String>,
     warnings: Vec<String>,
     stable_warnings: Vec<String>,
@@ -91,12 +94,15 @@ impl Bundle {
 
         let files: BTreeSet<_> =
             modules.values().map(|module| printable(&module.relative)).collect();
+        let main = format!("{}:", cart.name());
+        let shown = |warning: &String| printable(&cart.with_origin(warning, &main));
         Ok(Self {
             contents,
             label: Label::new(cart, &trial.last_picture),
+            sound_names: (0..8).map(|bank| cart.sound_names(bank)).collect(),
             modules: files.into_iter().collect(),
-            warnings: warnings.iter().map(|warning| printable(warning)).collect(),
-            stable_warnings: missing.iter().map(|warning| printable(warning)).collect(),
+            warnings: warnings.iter().map(shown).collect(),
+            stable_warnings: missing.iter().map(shown).collect(),
         })
     }
 
@@ -145,9 +151,9 @@ impl Bundle {
         executable::write(player, &self.to_tic())
     }
 
-    /// The cart as a project: the name and content of `main.lua`, two PNG sheets and a CSV map.
+    /// The cart as a project: the name and content of `main.lua`, and of each file that it names.
     pub fn to_project(&self) -> Vec<(&'static str, Vec<u8>)> {
-        unpack::project(self.contents.clone())
+        unpack::project(self.contents.clone(), &self.sound_names)
     }
 }
 

@@ -1,29 +1,60 @@
-//! A cart as a project: its code, with bank 0's sheets and map in files that other programs edit.
+//! A cart as a project: its code, with its art and sound in files that other programs edit.
 
-use super::link::{BUILT_IN, reopen};
-use crate::cart::bank::edit;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use super::link::reopen;
+use crate::cart::bank::{Bank, bank_with, edit};
 use crate::cart::header::opening_tags;
-use crate::cart::{Contents, Region, csv_map, sheet, text};
+use crate::cart::notation::{self, Names};
+use crate::cart::tags::BUILT_IN;
+use crate::cart::{Contents, Region, csv_map, flags, palette, sheet, text};
+use crate::ram::is_zero;
+use crate::slot::{Kind, Slot};
 
-const TAGS: &[u8] = b"-- tiles:   tiles.png\n-- sprites: sprites.png\n-- map:     map.csv\n";
+static FILE_NAMES: LazyLock<BTreeMap<Slot, String>> = LazyLock::new(|| {
+    let name = |slot: Slot| match slot.kind {
+        Kind::Data => None,
+        Kind::Palette => Some(format!("{slot}.hex")),
+        Kind::Tiles | Kind::Sprites => Some(format!("{slot}.png")),
+        Kind::Flags => Some(format!("{slot}.txt")),
+        Kind::Map => Some(format!("{slot}.csv")),
+        Kind::Sound if slot.bank == 0 => Some("game.sound".into()),
+        Kind::Sound => Some(format!("bank{}.sound", slot.bank)),
+    };
+    Slot::all().filter_map(|slot| Some((slot, name(slot)?))).collect()
+});
 
-pub(super) fn project(mut contents: Contents) -> Vec<(&'static str, Vec<u8>)> {
-    let bank = edit(&mut contents.banks, 0);
-    let art = [
-        ("tiles.png", sheet::write(bank.region(Region::Tiles), bank.colours())),
-        ("sprites.png", sheet::write(bank.region(Region::Sprites), bank.colours())),
-        ("map.csv", csv_map::write(bank.region(Region::Map))),
-    ];
-    for region in [Region::Tiles, Region::Sprites, Region::Map] {
-        bank.region_mut(region).fill(0);
+/// `names` are those of each bank's sounds.
+pub(super) fn project(mut contents: Contents, names: &[Names]) -> Vec<(&'static str, Vec<u8>)> {
+    let (banks, mut tags, mut files) = (contents.banks.clone(), String::new(), Vec::new());
+    for (slot, name) in Slot::all().filter_map(|slot| Some((slot, FILE_NAMES.get(&slot)?))) {
+        let (bank, regions) = (&banks[slot.bank], slot.kind.regions());
+        // Bank 0 gets files to start from. Without them it would also get the default colours and waves.
+        let is_needed = slot.bank == 0 && slot.kind != Kind::Flags;
+        if !is_needed && regions.iter().all(|&region| is_zero(bank.region(region))) {
+            continue;
+        }
+        let (bytes, shown_with) =
+            (bank.region(regions[0]), bank_with(&banks, Region::Palettes, slot.bank));
+        let file = match slot.kind {
+            Kind::Tiles | Kind::Sprites => sheet::write(bytes, banks[shown_with].colours()),
+            Kind::Palette => palette::write(bytes),
+            Kind::Flags => flags::write(bytes),
+            Kind::Map => csv_map::write(bytes),
+            Kind::Sound | Kind::Data => notation::write(bank, &names[slot.bank]),
+        };
+        files.push((name.as_str(), file));
+        tags += &format!("-- {:8} {name}\n", format!("{slot}:"));
+        edit(&mut contents.banks, slot.bank).copy(slot.kind, &Bank::default());
     }
     reopen(&mut contents.code);
-    contents.code = with_art_tags(contents.code);
-    [("main.lua", text::write(&contents))].into_iter().chain(art).collect()
+    contents.code = with_tags(contents.code, &tags);
+    [("main.lua", text::write_beside_files(contents))].into_iter().chain(files).collect()
 }
 
 /// Puts the tags after those that open the code, in place of any that building has retired.
-fn with_art_tags(mut code: Vec<u8>) -> Vec<u8> {
+fn with_tags(mut code: Vec<u8>, added: &str) -> Vec<u8> {
     let tags = opening_tags(&code);
     let retired = tags.iter().filter(|tag| tag.value.ends_with(BUILT_IN));
     let retired: Vec<_> =
@@ -35,6 +66,6 @@ fn with_art_tags(mut code: Vec<u8>) -> Vec<u8> {
     let header = (1..).zip(&tags).take_while(|(line, tag)| tag.line == *line);
     let ends = header.map(|(_, tag)| tag.span.end + 1).filter(|&end| end <= code.len());
     let at = ends.last().unwrap_or(0);
-    code.splice(at..at, TAGS.iter().copied());
+    code.splice(at..at, added.bytes());
     code
 }

@@ -5,21 +5,24 @@ use std::path::Path;
 use mlua::{Table, Value};
 
 use super::bridge::Refusal;
+use crate::Tape;
 use crate::system::paths;
+use crate::tape::file_words;
 use crate::tape::words::unknown;
-use crate::{Tape, TapeFile};
 
-const OPTIONS: [&str; 8] = ["seed", "epoch", "pmem", "tiles", "sprites", "map", "font", "lib"];
+/// The options that are no files.
+const SETTINGS: [&str; 3] = ["seed", "epoch", "pmem"];
 
 /// Paths start from `folder`.
 pub(super) fn tape(folder: &Path, cart: &str, options: &Table) -> Result<Tape, Refusal> {
     let name =
-        |tape: Tape, kind, path: &str| tape.with_file(kind, paths::join(folder, path.as_ref()));
-    let mut tape = name(Tape::default(), TapeFile::Cart, cart);
+        |tape: Tape, kind, path: &str| tape.naming(kind, &paths::join(folder, path.as_ref()));
+    let mut tape = name(Tape::default(), "cart", cart);
+    let files = || file_words().skip(1);
     for pair in options.pairs::<Value, Value>() {
         let (option, value) = pair?;
         let option = option.to_string()?;
-        let file = TapeFile::ALL[1..].iter().find(|kind| kind.word() == option);
+        let file = files().find(|word| *word == option);
         match (option.as_str(), file, &value) {
             ("seed", ..) => tape.setup.seed = whole(&value, "the seed", 0, u32::MAX.into())? as u32,
             ("epoch", ..) => tape.setup.epoch = whole(&value, "the epoch", 0, i64::MAX)? as u64,
@@ -34,14 +37,14 @@ pub(super) fn tape(folder: &Path, cart: &str, options: &Table) -> Result<Tape, R
             ("pmem", ..) => return Err("pmem is a table of slots, such as { [0] = 120 }".into()),
             ("lib", _, Value::Table(folders)) => {
                 for path in folders.sequence_values::<String>() {
-                    tape = name(tape, TapeFile::Lib, &path?);
+                    tape = name(tape, "lib", &path?);
                 }
             }
-            (_, Some(&kind), Value::String(path)) => {
+            (_, Some(kind), Value::String(path)) => {
                 tape = name(tape, kind, &path.to_string_lossy())
             }
             (_, Some(_), _) => return Err(format!("the option {option} must be a path").into()),
-            _ => return Err(unknown("option", &option, OPTIONS).into()),
+            _ => return Err(unknown("option", &option, files().chain(SETTINGS)).into()),
         }
     }
     Ok(tape)

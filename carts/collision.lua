@@ -5,11 +5,13 @@
 -- tiles:   ../sprites/garden.png
 -- sprites: ../sprites/fox.png
 -- map:     garden.csv
+-- sound:   sounds/collision.sound
 --
 -- Follows "Simple Collision Detection" by Bear Thorne. A grid game has two kinds of collision:
 -- an obstacle is looked for before a step, and stops it; an item is looked for after, and is taken.
 
 local hud = require "lib.hud"
+local SOUND = require "sounds.collision"
 
 local CELL = 8 -- pixels: the size of the console's tiles, which a cart cannot change
 local COLUMNS, ROWS = 30, 17 -- of the garden, as far as the screen shows it
@@ -19,7 +21,6 @@ local FIRST_OBSTACLE = 64
 local FIRST_WATER, WATER_TILES = 128, 32 -- followed by the same again, rippled
 
 local SPRITE = { fox = 256, coin = 288, gem = 304 }
-local SOUND = { step = 0, bump = 1, coin = 2, gem = 3, time_up = 4 }
 
 local ROUND = 30 * 60 -- frames
 local COIN_BONUS = 90 -- frames
@@ -226,18 +227,3 @@ function TIC()
   animate()
   draw()
 end
-
--- <WAVES>
--- 000:0000000000000000ffffffffffffffff
--- 001:0123456789abcdeffedcba9876543210
--- 002:00112233445566778899aabbccddeeff
--- 004:89acdeefffeedca98653211000112356
--- </WAVES>
-
--- <SFX>
--- 000:9100c100e100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100300000000000
--- 001:21004120614081609180b1a0d1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0f1a0380000000000
--- 002:7000700070007000605070507050805090509050a050b050b050c050c050d050e050e050f050f050f050f050f050f050f050f050f050f050f050f050300000000000
--- 003:70007000700070407040704070707070707070c070c070c070c070c080c090c090c090c0a0c0b0c0b0c0b0c0c0c0d0c0d0c0d0c0e0c0f0c0f0c0f0c0300000000000
--- 004:310031003100310031303130313031303150315031503150318031803180318031c041c051c061c071c081c091c0a1c0b1c0c1c0d1c0e1c0f1c0f1c03f0000000000
--- </SFX>

@@ -4,6 +4,7 @@
 -- script:  lua
 -- tiles:   ../sprites/sea.png
 -- sprites: ../sprites/ball.png
+-- sound:   sounds/gravity.sound
 --
 -- Follows "3D for GML: Gravity", with its constants and its order of steps. Gravity and friction
 -- vary: the zone that the ball is in sets them. Fly the rings to visit all four zones.
@@ -11,6 +12,7 @@
 local camera = require "lib.camera"
 local hud = require "lib.hud"
 local seascape = require "lib.seascape"
+local SOUND = require "sounds.gravity"
 
 local BOTTOM, CEILING = seascape.BOTTOM, seascape.SKY - 256
 local RADIUS = 16
@@ -28,7 +30,6 @@ local ZONES = {
 local FIRST_STEP = { zgravity = 0.25, zfriction = 0.99, friction = 0.99 } -- before the ball has found its zone
 
 local KEY = { a = 1, d = 4, s = 19, w = 23 }
-local SOUND = { jet = 0, splash = 1, ring = 2, thud = 3, finish = 4 }
 
 local RING_RADIUS = 96
 local RINGS = {
@@ -249,18 +250,3 @@ function TIC()
   if started and (frame - 1) % FRAMES_PER_STEP == 0 then step() end
   draw()
 end
-
--- <WAVES>
--- 000:0000000000000000ffffffffffffffff
--- 001:0123456789abcdeffedcba9876543210
--- 002:00112233445566778899aabbccddeeff
--- 004:89acdeefffeedca98653211000112356
--- </WAVES>
-
--- <SFX>
--- 000:b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300b300300000000000
--- 001:930053104320433053405350636063707380739073a083b083c093d093e093f0a3f0a3f0b3f0b3f0c3f0c3f0c3f0d3f0d3f0e3f0e3f0f3f0f3f0f3f0380000000000
--- 002:44004400440044404440444044704470447044c054c054c064c074c084c084c094c0a4c0b4c0b4c0c4c0d4c0e4c0e4c0f4c0f4c0f4c0f4c0f4c0f4c0300000000000
--- 003:010011303160519061c071c091c0a1c0c1c0e1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0380000000000
--- 004:70007000700070407040704070707070707070c070c070c070707070707070c070c070c070c080c080c090c0a0c0b0c0b0c0c0c0d0c0e0c0e0c0f0c0370000000000
--- </SFX>

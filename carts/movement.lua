@@ -4,12 +4,14 @@
 -- script:  lua
 -- tiles:   ../sprites/space.png
 -- sprites: ../sprites/ship.png
+-- sound:   sounds/movement.sound
 --
 -- Follows Defold's "Movement tutorial": its three stages, then its three closing exercises.
 -- A ghost flies beside you by the rule of the stage before, to show what each one changes.
 
 local vmath = require "vmath"
 local hud = require "lib.hud"
+local SOUND = require "sounds.movement"
 
 local vector3 = vmath.vector3
 
@@ -22,7 +24,6 @@ local TOP_SPEED = 300 -- px/s
 local SHIP_RADIUS, RING_RADIUS = 40, 70
 
 local SPRITE = { ship = 256, ring = 304 }
-local SOUND = { engine = 0, bounce = 1, ring = 2, stage = 3 }
 
 ---------------------------------------------------------------------------------------------------
 -- The rules of flight
@@ -242,17 +243,3 @@ function TIC()
   update()
   draw()
 end
-
--- <WAVES>
--- 000:0000000000000000ffffffffffffffff
--- 001:0123456789abcdeffedcba9876543210
--- 002:00112233445566778899aabbccddeeff
--- 004:89acdeefffeedca98653211000112356
--- </WAVES>
-
--- <SFX>
--- 000:c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300c300300000000000
--- 001:1100217031c051706140712081009100a100b100d100e100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100300000000000
--- 002:44004400440044404440444044704470447044c054c054c064c074c084c084c094c0a4c0b4c0b4c0c4c0d4c0e4c0e4c0f4c0f4c0f4c0f4c0f4c0f4c0300000000000
--- 003:51006100710081009100b100c100d100e100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100300000000000
--- </SFX>

@@ -3,6 +3,7 @@
 -- license: MIT
 -- script:  lua
 -- tiles:   ../sprites/dungeon.png
+-- sound:   sounds/roguelike.sound
 --
 -- Follows part 3, "Movement", of the Gogue roguelike tutorial, and adds the map and field of view
 -- that it promises next. What a thing does comes from its components: a gargoyle is a monster
@@ -11,11 +12,11 @@
 local ecs = require "lib.ecs"
 local dungeon = require "lib.dungeon"
 local view = require "roguelike.view"
+local SOUND = require "sounds.roguelike"
 
 local FLOORS, SIGHT, WEB_TURNS = 4, 6.5, 2
 
 local KEY = { h = 8, j = 10, k = 11, l = 12, space = 48, enter = 50, escape = 66 }
-local SOUND = { step = 0, hit = 1, hurt = 2, item = 3, stairs = 4, lose = 5, win = 6 }
 
 local DIRECTIONS = {
   { button = 0, key = KEY.k, x = 0, y = -1 },
@@ -269,20 +270,3 @@ function TIC()
   end
   SCREENS[screen]()
 end
-
--- <WAVES>
--- 000:0000000000000000ffffffffffffffff
--- 001:0123456789abcdeffedcba9876543210
--- 002:00112233445566778899aabbccddeeff
--- 004:89acdeefffeedca98653211000112356
--- </WAVES>
-
--- <SFX>
--- 000:c300d300e300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300f300300000000000
--- 001:430053006300808090c0a0f0b0f0d0f0e0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0380000000000
--- 002:32004210522062306240725082609270a280b290c2a0c2b0d2b0e2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0f2b0380000000000
--- 003:410041004100410031504150515061506150715081509150a150b150c150c150d150e150f150f150f150f150f150f150f150f150f150f150f150f150300000000000
--- 004:31007100b10031207120b12031507150b15031707170b17031907190b19051c061c071c091c0a1c0b1c0d1c0e1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c03f0000000000
--- 005:620062006200620062006210621062106210621062206220622062206220627072707270827092709270a270b270c270c270d270e270e270f270f2703f0000000000
--- 006:70007000700070407040704070707070707070c070c070c070707070707070c070c070c070c080c080c090c0a0c0b0c0b0c0c0c0d0c0e0c0e0c0f0c0370000000000
--- </SFX>

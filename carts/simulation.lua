@@ -4,6 +4,7 @@
 -- script:  lua
 -- tiles:   ../sprites/pisa.png
 -- sprites: ../sprites/laboratory.png
+-- sound:   sounds/simulation.sound
 --
 -- Follows a games programming course's lecture notes on simulation. Everything is in metres, kilograms and
 -- seconds until it is drawn, and every step is as long as the last, so each run repeats exactly.
@@ -14,9 +15,9 @@
 
 local hud = require "lib.hud"
 local METHODS = require "simulation.methods"
+local SOUND = require "sounds.simulation"
 
 local EXPERIMENTS = { require "simulation.drop", require "simulation.orbit", require "simulation.crash" }
-local CLICK = 0 -- a sound
 local CATCH_UP = 300 -- the most frames of an experiment that are worked out in one of the screen's
 
 local chosen, setting, state
@@ -65,7 +66,7 @@ local function read_keys()
   if btnp(3) then start(chosen + 1, 1) end
   if btnp(4) then start(chosen, setting) end
   if btnp(5) then paused = not paused end
-  if btnp() ~= 0 then sfx(CLICK, "E-5", 8, 0) end
+  if btnp() ~= 0 then sfx(SOUND.click, "E-5", 8, 0) end
 end
 
 local function draw_tabs()
@@ -91,17 +92,3 @@ function TIC()
   EXPERIMENTS[chosen].draw(state)
   draw_tabs()
 end
-
--- <WAVES>
--- 000:0000000000000000ffffffffffffffff
--- 001:0123456789abcdeffedcba9876543210
--- 002:00112233445566778899aabbccddeeff
--- 004:89acdeefffeedca98653211000112356
--- </WAVES>
-
--- <SFX>
--- 000:610071009100b100c100e100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100f100300000000000
--- 001:130021304160519061c071c091c0a1c0b1c0c1c0e1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0f1c0380000000000
--- 002:5400540064006400640074007400740084008400940094009400a400a400a400b400b400b400c400c400d400d400d400e400e400e400f400f400f400300000000000
--- 003:11001104211721143120312c4139413c51405144615761547160716c8179817c91809184a197a194b1a0b1acc1b9c1bcd1c0d1c4e1d7e1d4f1e0f1ec300000000000
--- </SFX>

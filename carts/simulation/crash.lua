@@ -4,13 +4,13 @@
 local vmath = require "vmath"
 local hud = require "lib.hud"
 local integrate = require "lib.integrate"
+local SOUND = require "sounds.simulation"
 
 local MASS = 400 -- kg, of the first wagon
 local STIFFNESS = 4000 -- N/m
 local REACH = 5 -- m between the wagons' centres when the buffer first touches
 local DT = 1 / 60 -- s
 local PLOT_FRAMES = 300
-local BOING = 3 -- a sound
 
 local crash = {
   name = "Crash",
@@ -54,7 +54,7 @@ function crash.update(state)
     wagon.force = force_on(wagon, state.wagons)
     wagon.history[state.frame] = wagon.force.x
   end
-  if state.wagons[1].force.x ~= 0 and not was_touching then sfx(BOING, "C-3", 40, 1) end
+  if state.wagons[1].force.x ~= 0 and not was_touching then sfx(SOUND.boing, "C-3", 40, 1) end
 end
 
 local RAIL, PIXELS_PER_METRE = 66, 10

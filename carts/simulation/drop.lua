@@ -3,11 +3,11 @@
 local vmath = require "vmath"
 local hud = require "lib.hud"
 local METHODS = require "simulation.methods"
+local SOUND = require "sounds.simulation"
 
 local HEIGHT = 54 -- m
 local G = 9.81 -- m/s^2
 local WAIT = 30 -- frames before letting go
-local THUD = 1 -- a sound
 
 local drop = {
   name = "Drop",
@@ -47,7 +47,7 @@ function drop.update(state)
       if ball.position.y <= 0 then -- it met the ground part of the way through this step
         ball.landed = state.time - dt + dt * before / (before - ball.position.y)
         ball.position = vmath.vector3()
-        sfx(THUD, 30 + i * 4, 14, i % 4)
+        sfx(SOUND.thud, 30 + i * 4, 14, i % 4)
       elseif state.frame % 30 == 0 then
         table.insert(ball.marks, ball.position.y)
       end

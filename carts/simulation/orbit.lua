@@ -3,12 +3,12 @@
 local vmath = require "vmath"
 local hud = require "lib.hud"
 local METHODS = require "simulation.methods"
+local SOUND = require "sounds.simulation"
 
 local GM = 3.986e14 -- m^3/s^2: the Earth's mass times the constant of gravitation
 local RADIUS, SPEED = 1e7, 7000 -- at the launch: m from the Earth's centre, and m/s
 local NORTH = vmath.vector3(0, 0, 1)
 local TRAIL, SAMPLES, STEPS_PER_SAMPLE = 900, 80, 12
-local PING = 2 -- a sound
 
 local orbit = {
   name = "Orbit",
@@ -55,7 +55,7 @@ function orbit.update(state)
     satellite.drift = (energy(satellite) - satellite.first_energy) / math.abs(satellite.first_energy)
     remember(satellite.trail, satellite.position, TRAIL)
     if state.steps % STEPS_PER_SAMPLE == 0 then remember(satellite.history, satellite.drift, SAMPLES) end
-    if was_below and satellite.position.y >= 0 then sfx(PING, ({ 55, 60, 64 })[i] or 67, 30, i % 4) end
+    if was_below and satellite.position.y >= 0 then sfx(SOUND.ping, ({ 55, 60, 64 })[i] or 67, 30, i % 4) end
   end
 end
 

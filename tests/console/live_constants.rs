@@ -91,7 +91,8 @@ fn an_experiment_is_worked_out_again_under_new_constants() {
 
 #[test]
 fn the_starter_takes_a_new_jump_and_a_new_star() {
+    const NEW_STAR: &str = r#"name="stars"><object id="99" gid="33" x="0" y="40"/>"#;
     let cart = "src/templates/game/main.lua";
-    let star = ("src/templates/game/map.csv", "0,0,0,32,", "32,0,0,32,");
+    let star = ("src/templates/game/level.tmx", r#"name="stars">"#, NEW_STAR);
     check(cart, "45 a\n", &[(cart, "JUMP = 3", "JUMP = 5"), star]);
 }

@@ -85,7 +85,6 @@ fn an_unpacked_cart_plays_the_same_from_its_art_files() {
     desk.ok("unpack game.png");
     let expected = desk.play("source/main.lua", 20);
     assert_eq!(desk.play("game/main.lua", 20), expected);
-    assert_eq!(desk.read("game/map.csv"), desk.read("source/map.csv"));
     desk.write("game/map.csv", "1,1,1");
     assert_ne!(desk.play("game/main.lua", 20), expected);
 }

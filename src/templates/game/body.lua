@@ -9,10 +9,11 @@ local body = {}
 ---@field dy number
 ---@field on_ground boolean
 
----The first row of the sheet is solid, apart from the blank tile. So are the sides of the screen.
+local SOLID = 0 -- the flag of each tile whose type is `solid` in level.tmx
+
+---The sides of the screen are solid too.
 local function is_solid(x, y)
-  local tile = mget(x // 8, y // 8)
-  return x < 0 or x >= 240 or (tile >= 1 and tile <= 15)
+  return x < 0 or x >= 240 or fget(mget(x // 8, y // 8), SOLID)
 end
 
 local function is_blocked(x, y)

@@ -2,9 +2,13 @@
 -- desc:   Help the frog to gather every star before nightfall.
 -- script: lua
 -- tiles:  tiles.png
--- map:    map.csv
+-- flags:  level.tmx
+-- map:    level.tmx
+-- sound:  game.sound
 
 local body = require "body"
+local level = require "level" -- the layers and objects of level.tmx
+local sound = require "game" -- the number of each name in game.sound
 
 -- Change these while the game is running: it carries on with the new values.
 local SPEED = 1.25
@@ -13,24 +17,29 @@ local GRAVITY = 0.15
 
 local LEFT, RIGHT, A = 2, 3, 4 -- buttons
 local STAR, FROG = 32, 48 -- tiles, each the first of an animation
+local EFFECTS = 3 -- the channel that the tune leaves free
 
 local game = {}
 
+-- What stands in one of the map's object layers. Tiled gives the bottom of a tile as its y.
+local function objects_in(name)
+  for _, layer in ipairs(level.layers) do
+    if layer.name == name then return layer.objects end
+  end
+  error("level.tmx has no layer named " .. name)
+end
+
 local function start()
-  game = { frog = body.new(16, 104), facing = 0, gathered = {}, sparks = {}, frames = 0 }
+  local place = objects_in("frog")[1]
+  game = { frog = body.new(place.x, place.y - 8), facing = 0, gathered = {}, sparks = {}, frames = 0 }
 end
 
 -- The map is read in every frame, so a star that you add to it or take from it shows at once.
 local function find_stars()
-  game.stars, game.total = {}, 0
-  for y = 0, 16 do
-    for x = 0, 29 do
-      if mget(x, y) == STAR then
-        local cell = y * 30 + x
-        game.total = game.total + 1
-        if not game.gathered[cell] then table.insert(game.stars, { x = x * 8, y = y * 8, cell = cell }) end
-      end
-    end
+  local stars = objects_in("stars")
+  game.stars, game.total = {}, #stars
+  for _, star in ipairs(stars) do
+    if not game.gathered[star.id] then table.insert(game.stars, { x = star.x, y = star.y - 8, id = star.id }) end
   end
 end
 
@@ -39,7 +48,7 @@ local function steer(frog)
   if frog.dx ~= 0 then game.facing = frog.dx < 0 and 1 or 0 end
   if btnp(A) and frog.on_ground then
     frog.dy = -JUMP
-    sfx(0, "C-4", 14)
+    sfx(sound.hop, nil, 14, EFFECTS)
   end
   frog.dy = math.min(frog.dy + GRAVITY, 4)
   body.move(frog)
@@ -51,9 +60,9 @@ local function gather_stars(frog)
     local star = game.stars[i]
     if math.abs(star.x - frog.x) < 7 and math.abs(star.y - frog.y) < 7 then
       table.remove(game.stars, i)
-      game.gathered[star.cell] = true
+      game.gathered[star.id] = true
       table.insert(game.sparks, { x = star.x + 4, y = star.y + 4, born = time() })
-      sfx(1, math.min(60 + game.total - #game.stars, 95), 20, 1)
+      sfx(sound.star, math.min(60 + game.total - #game.stars, 95), 20, EFFECTS)
     end
   end
 end
@@ -78,7 +87,7 @@ end
 
 local function draw_world(frog)
   local beat = time() // 150
-  map(0, 0, 30, 17, 0, 0, 0, 1, function(tile) return tile == STAR and 0 or tile end)
+  map(0, 0, 30, 17, 0, 0, 0)
   for _, star in ipairs(game.stars) do
     spr(STAR + (beat + star.x // 8) % 4, star.x, star.y, 0)
   end
@@ -98,6 +107,7 @@ end
 
 function BOOT()
   start()
+  music(sound.theme)
 end
 
 function TIC()
@@ -121,8 +131,3 @@ function TIC()
     centred(("Every star in %.1f seconds! Z: again"):format(game.frames / 60), 16, 4)
   end
 end
-
--- <SFX>
--- 000:610061107120813081409150a160a170b180c190c1a0d1b0e1c0f000f000f000f000f000f000f000f000f000f000f000f000f000f000f000f000f000000000000000
--- 001:800080008000900090709070a070a070b070b070b070c070c070d070d070d070e070e070f000f000f000f000f000f000f000f000f000f000f000f000000000000000
--- </SFX>

@@ -1,4 +1,4 @@
-//! Any bytes as a sprite sheet.
+//! Any bytes as a sprite sheet, in PNG or GIF.
 
 #![no_main]
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use cartwheel::files::printable;
-use cartwheel::{Cart, LoadError};
+use cartwheel::{Cart, Console, LoadError, Options};
 use tempfile::TempDir;
 
 /// Writes a file in this process's scratch folder.
@@ -22,6 +22,18 @@ pub fn load_art(tag: &str, name: &str, bytes: &[u8]) {
     scratch_file(name, bytes);
     let cart = scratch_file("cart.lua", format!("-- {tag}: {name}\nx = 1").as_bytes());
     check_load(name, Cart::load(cart));
+}
+
+/// Requires a scratch file of data. It gives a table, or an error of its reader's and not of Lua's.
+pub fn require(name: &str) {
+    let stem = name.split('.').next().unwrap();
+    let code = format!(
+        "local ok, it = pcall(require, '{stem}')
+         assert(ok and type(it) == 'table' or it:find('{name}', 1, true) and not it:find(' near '), it)
+         function TIC() end"
+    );
+    let cart = Cart::load(scratch_file("user.lua", code.as_bytes())).unwrap();
+    Console::new(&cart, Options::default()).unwrap().tick(&Default::default()).unwrap();
 }
 
 /// Whatever a reader has to say, it names the file and is safe on a terminal.

@@ -9,6 +9,10 @@ use super::error::{Fault, quoted};
 
 pub(super) const WIDTH: usize = 240;
 pub(super) const HEIGHT: usize = 136;
+/// The bits of a cell with which Tiled flips or turns its tile.
+pub(super) const FLIP_BITS: u32 = 0b1111 << 28;
+pub(super) const FLIPS_ARE_LOST: &str =
+    "flipped and rotated tiles are drawn plain, as a cell holds only an id";
 
 /// The bytes of a map region.
 pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
@@ -51,8 +55,7 @@ pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fa
         let cause = "this blank line counts as a row of tile 0; if that is meant, write 0 on it";
         warnings.push(Fault::at(line, cause));
     }
-    let cause = "flipped and rotated tiles are drawn plain, as a cell holds only an id";
-    warnings.extend(first_flip.map(|line| Fault::at(line, cause)));
+    warnings.extend(first_flip.map(|line| Fault::at(line, FLIPS_ARE_LOST)));
     Ok(map)
 }
 
@@ -66,11 +69,11 @@ pub(crate) fn read_raw(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>
     read(file, warnings).map_err(|_| cause.into())
 }
 
-/// Tiled's export sets the top four bits of a flipped tile, and may write the result as negative.
+/// Tiled's export may write a flipped tile as negative.
 fn without_flips(cell: &[u8]) -> Option<u8> {
     let number: i64 = str::from_utf8(cell).ok()?.parse().ok()?;
     let bits = u32::try_from(number).ok().or(i32::try_from(number).ok().map(i32::cast_unsigned))?;
-    u8::try_from(bits & !(0b1111 << 28)).ok().filter(|_| bits >> 28 != 0)
+    u8::try_from(bits & !FLIP_BITS).ok().filter(|_| bits & FLIP_BITS != 0)
 }
 
 fn unquote(cell: &[u8]) -> &[u8] {

@@ -126,16 +126,20 @@ impl Joiner<'_> {
         span: Range<usize>,
         line: usize,
     ) -> Result<(), LoadError> {
-        let (text, before) = (&file.source[span], self.code.len());
-        if before + text.len() > CODE_LIMIT {
+        let text = &file.source[span];
+        if self.code.len() + text.len() >= CODE_LIMIT {
             let cause = format!("with it, the code is over the limit of {} KB", CODE_LIMIT >> 10);
             return Err(Fault::from(cause).in_file(&file.name));
         }
-        if let Some(&last) = text.last() {
+        if !text.is_empty() {
+            // The file before may end within a line.
+            if self.code.last().is_some_and(|&last| last != b'\n') {
+                self.code.push(b'\n');
+                self.lines += 1;
+            }
             self.stretches.push(Stretch { start: self.lines + 1, line, file: file.clone() });
             self.code.extend(text);
-            self.code.extend((last != b'\n').then_some(b'\n'));
-            self.lines += memchr_iter(b'\n', &self.code[before..]).count();
+            self.lines += memchr_iter(b'\n', text).count();
         }
         Ok(())
     }

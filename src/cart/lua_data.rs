@@ -59,7 +59,7 @@ fn whole(number: &serde_json::Number) -> Option<i64> {
     float.map(|float| float as i64)
 }
 
-fn is_name(key: &str) -> bool {
+pub(super) fn is_name(key: &str) -> bool {
     key.starts_with(|c: char| !c.is_ascii_digit())
         && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         && KEYWORDS.split(' ').all(|keyword| keyword != key)

@@ -19,6 +19,7 @@ pub(crate) mod midi;
 mod modules;
 pub(crate) mod notation;
 pub(crate) mod palette;
+mod picture;
 mod pixels;
 pub(crate) mod png_cart;
 pub(crate) mod sheet;

@@ -3,7 +3,8 @@
 use super::aseprite::{self, Sprite};
 use super::encoding::plain_text;
 use super::error::{Fault, quoted};
-use super::pixels::{Pixel, Pixels, is_picture};
+use super::picture::{self, is_picture};
+use super::pixels::{Pixel, Pixels};
 
 /// The longest side of a picture that gives a palette: 32 swatches of 32 pixels.
 const SIDE_LIMIT: usize = 1024;
@@ -16,7 +17,7 @@ pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fa
     let mut colours = if aseprite::is_sprite(file) {
         Sprite::read(file)?.table(0)
     } else if is_picture(file) {
-        from_picture(Pixels::read(file, SIDE_LIMIT, "a palette", warnings)?)
+        from_picture(picture::read(file, SIDE_LIMIT, "a palette", warnings)?)
     } else if file.starts_with(b"RIFF") {
         from_riff(file).ok_or("it is a RIFF file, but holds no whole palette")?
     } else {

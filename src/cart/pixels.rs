@@ -1,8 +1,9 @@
-//! A picture from an artist's tool: a PNG, a GIF or an Aseprite file.
+//! A decoded picture, which keeps its file's own indices and colours.
 
-use super::aseprite::{self, Sprite};
 use super::error::Fault;
-use super::image::{self, Image};
+
+/// The side of a whole sheet.
+pub(super) const SHEET_SIDE: usize = 128;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Pixel {
@@ -34,11 +35,6 @@ pub(super) struct Pixels {
     pub(super) table: Vec<[u8; 4]>,
 }
 
-/// Whether the file is in one of the formats of a picture, whatever its name says.
-pub(crate) fn is_picture(file: &[u8]) -> bool {
-    file.starts_with(image::SIGNATURE) || file.starts_with(b"GIF8") || aseprite::is_sprite(file)
-}
-
 /// Fails if either side is longer than `side`, the limit for `what`.
 pub(super) fn check_size(
     [width, height]: [usize; 2],
@@ -50,56 +46,4 @@ pub(super) fn check_size(
         return Err(format!("it is {size}, over the limit for {what}, {side}x{side}").into());
     }
     Ok(())
-}
-
-impl Pixels {
-    /// `side` is the limit for `what`.
-    pub(super) fn read(
-        file: &[u8],
-        side: usize,
-        what: &str,
-        warnings: &mut Vec<Fault>,
-    ) -> Result<Self, Fault> {
-        if aseprite::is_sprite(file) {
-            Sprite::read(file)?.sheet(side, warnings)
-        } else if file.starts_with(b"GIF8") {
-            Self::from_gif(file, side, what, warnings)
-        } else {
-            Image::open(file, side, what)?.pixels()
-        }
-    }
-
-    fn from_gif(
-        file: &[u8],
-        side: usize,
-        what: &str,
-        warnings: &mut Vec<Fault>,
-    ) -> Result<Self, Fault> {
-        let damaged = |error| Fault::from(format!("the GIF is damaged: {error}"));
-        let mut decoder = gif::DecodeOptions::new().read_info(file).map_err(damaged)?;
-        let [width, height] = [decoder.width(), decoder.height()].map(usize::from);
-        check_size([width, height], side, what)?;
-        let image = decoder.next_frame_info().map_err(damaged)?.ok_or("the GIF has no picture")?;
-        let clear = image.transparent.map(usize::from);
-        let [left, top, across, down] =
-            [image.left, image.top, image.width, image.height].map(usize::from);
-        if left + across > width || top + down > height {
-            return Err("the GIF is damaged: its picture lies outside its canvas".into());
-        }
-        let colours = decoder.palette().map_err(damaged)?.as_chunks().0.iter().enumerate();
-        let table: Vec<_> = colours
-            .map(|(index, &[r, g, b])| [r, g, b, if clear == Some(index) { 0 } else { 255 }])
-            .collect();
-        let mut indices = vec![0; across * down];
-        decoder.read_into_buffer(&mut indices).map_err(damaged)?;
-        let mut pixels = vec![Pixel::default(); width * height];
-        for (at, index) in indices.into_iter().enumerate() {
-            pixels[(top + at / across) * width + left + at % across] =
-                Pixel::indexed(index, &table);
-        }
-        if matches!(decoder.next_frame_info(), Ok(Some(_))) {
-            warnings.push("it is an animation, and only its first frame is used".into());
-        }
-        Ok(Self { width, height, pixels, table })
-    }
 }

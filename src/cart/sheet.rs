@@ -2,10 +2,10 @@
 
 use super::bank::{Region, nearest};
 use super::error::Fault;
-use super::pixels::{Pixel, Pixels, check_size};
+use super::picture;
+use super::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 use crate::ram::{nibble, set_nibble};
 
-pub(super) const SIDE: usize = 128;
 /// The limit for a picture that still has gaps between its tiles.
 const SPACED_SIDE: usize = 512;
 
@@ -47,7 +47,7 @@ impl Cut {
 
     /// Whether each of its tiles is a whole number of the console's.
     pub(super) fn is_in_cells(&self) -> bool {
-        self.tile.iter().all(|side| side % 8 == 0 && (8..=SIDE).contains(side))
+        self.tile.iter().all(|side| side % 8 == 0 && (8..=SHEET_SIDE).contains(side))
     }
 
     pub(super) fn has_gaps(&self) -> bool {
@@ -73,11 +73,11 @@ pub(crate) fn read(
     warnings: &mut Vec<Fault>,
 ) -> Result<Sheet, Fault> {
     let mut picture = if cut.has_gaps() {
-        cut.closed_up(Pixels::read(file, SPACED_SIDE, "a sheet with gaps", warnings)?)
+        cut.closed_up(picture::read(file, SPACED_SIDE, "a sheet with gaps", warnings)?)
     } else {
-        Pixels::read(file, SIDE, "a sheet", warnings)?
+        picture::read(file, SHEET_SIDE, "a sheet", warnings)?
     };
-    check_size([picture.width, picture.height], SIDE, "a sheet")?;
+    check_size([picture.width, picture.height], SHEET_SIDE, "a sheet")?;
     // A colour that the cart has can be the key of `map`, so it stays.
     let clear = cut.clear.filter(|colour| !palette.contains(colour));
     for pixel in picture.pixels.iter_mut().filter(|pixel| Some(pixel.rgb()) == clear) {
@@ -132,10 +132,11 @@ fn match_colours(picture: &Pixels, palette: &[[u8; 3]], warnings: &mut Vec<Fault
 
 /// A tiles or sprites region as an indexed PNG, so that it reads back exactly.
 pub(crate) fn write(region: &[u8], palette: &[[u8; 3]]) -> Vec<u8> {
-    let nibbles = (0..SIDE * SIDE).map(|at| nibble_at(at % SIDE, at / SIDE));
+    let nibbles =
+        (0..SHEET_SIDE * SHEET_SIDE).map(|at| nibble_at(at % SHEET_SIDE, at / SHEET_SIDE));
     let indices: Vec<u8> = nibbles.map(|at| nibble(region, at)).collect();
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, SIDE as u32, SIDE as u32);
+    let mut encoder = png::Encoder::new(&mut file, SHEET_SIDE as u32, SHEET_SIDE as u32);
     encoder.set_color(png::ColorType::Indexed);
     encoder.set_palette(palette.as_flattened());
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&indices));

@@ -2,7 +2,6 @@
 
 mod bundle;
 mod data;
-mod data_modules;
 mod disk;
 mod executable;
 mod load;

@@ -1,5 +1,6 @@
 //! From an empty folder to a shipped game: `new`, `build` and `unpack`, run as a user runs them.
 
+mod assets;
 mod build;
 mod definitions;
 mod include;

@@ -97,8 +97,14 @@ fn nothing_in_a_module_passes_for_a_tag_or_a_section_of_the_cart() {
         ),
         ("b.lua", "local t = { 1 } return [=[ ]] ]=] .. t[t[1]]"),
     ]);
-    assert_eq!(desk.assert_builds_play_the_same("cart.lua", 1), "");
-    assert_eq!(cartwheel::Cart::load(desk.path("out/built.tic")).unwrap().tag("saveid"), None);
+    let loose = desk.run("run cart.lua --headless --frames 1 --digest digest");
+    assert!(loose.err.contains("a.lua: the sections of a module are ignored"), "{loose:?}");
+    let expected = loose.out + &desk.read("digest");
+    for built in ["built.lua", "built.tic", "built.png"] {
+        assert_eq!(desk.run(&format!("build cart.lua -o {built}")).code, Some(0));
+        assert_eq!(desk.play(built, 1), expected, "{built}");
+        assert_eq!(cartwheel::Cart::load(desk.path(built)).unwrap().tag("saveid"), None);
+    }
 }
 
 /// Each requires `levels/cave.lua` only after the build's trial has ended.

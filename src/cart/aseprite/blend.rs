@@ -4,9 +4,10 @@ use aseprite_loader::binary::blend_mode::BlendMode;
 
 type Rgb = [f64; 3];
 
-/// The product of two fractions of 255, rounded.
+/// The product of two fractions of 255, rounded as Aseprite does it.
 pub(super) fn times(a: i32, b: i32) -> i32 {
-    (a * b + 127) / 255
+    let product = a * b + 128;
+    (product + (product >> 8)) >> 8
 }
 
 /// `over` must not be wholly transparent, nor `opacity` 0.
@@ -15,28 +16,37 @@ pub(super) fn blend(mode: BlendMode, under: [u8; 4], over: [u8; 4], opacity: u8)
     let total = alpha + below - times(alpha, below);
     let [back, front] = [under, over].map(|rgba| [0, 1, 2].map(|at| f64::from(rgba[at]) / 255.0));
     let mixed = mix(mode, back, front);
-    // Aseprite lets the mode count for as much as there is something under it, twice over.
-    let weight = f64::from(below + times(255 - below, times(below, alpha))) / 255.0;
     let channel = |at: usize| {
-        let colour = (255.0 * (front[at] + (mixed[at] - front[at]) * weight)).round() as i32;
-        let under = if below == 0 { colour } else { under[at].into() };
-        (under + (colour - under) * alpha / total.max(1)) as u8
+        let under = i32::from(if below == 0 { over[at] } else { under[at] });
+        let laid = |colour: i32| under + (colour - under) * alpha / total.max(1);
+        let (plain, blended) = (laid(over[at].into()), laid(mixed[at] as i32));
+        // Aseprite lets the mode count for as much as there is something under it, twice over.
+        let towards_blended = |from: i32, share: i32| from + times(blended - from, share);
+        towards_blended(towards_blended(plain, below), times(below, alpha)) as u8
     };
     [channel(0), channel(1), channel(2), total as u8]
 }
 
+/// Gives levels up to 255. Aseprite rounds those of the modes that take a channel at a time, and cuts the others.
 fn mix(mode: BlendMode, back: Rgb, front: Rgb) -> Rgb {
-    match mode {
+    let level =
+        |at: usize| (255.0 * mix_channel(mode, back[at], front[at]).clamp(0.0, 1.0)).round();
+    let whole = match mode {
         BlendMode::Hue => with_light(with_saturation(front, back), back),
         BlendMode::Saturation => with_light(with_saturation(back, front), back),
         BlendMode::Color => with_light(front, back),
         BlendMode::Luminosity => with_light(back, front),
-        _ => [0, 1, 2].map(|at| mix_channel(mode, back[at], front[at]).clamp(0.0, 1.0)),
-    }
+        _ => return [0, 1, 2].map(level),
+    };
+    whole.map(|it| 255.0 * it)
 }
 
 fn mix_channel(mode: BlendMode, back: f64, front: f64) -> f64 {
-    let ratio = |a: f64, b: f64| if a == 0.0 { 0.0 } else { a / b };
+    // In whole levels, so that a half rounds up.
+    let ratio = |a: f64, b: f64| match [a, b].map(|it| (255.0 * it).round()) {
+        [0.0, _] => 0.0,
+        [a, b] => (255.0 * a / b).round() / 255.0,
+    };
     match mode {
         BlendMode::Multiply => back * front,
         BlendMode::Screen => back + front - back * front,
@@ -53,7 +63,7 @@ fn mix_channel(mode: BlendMode, back: f64, front: f64) -> f64 {
             back + (2.0 * front - 1.0) * (if back <= 0.25 { curve } else { back.sqrt() } - back)
         }
         BlendMode::Difference => (back - front).abs(),
-        BlendMode::Exclusion => back + front - 2.0 * back * front,
+        BlendMode::Exclusion => back + front - 2.0 * (255.0 * back * front).round() / 255.0,
         BlendMode::Addition => back + front,
         BlendMode::Subtract => back - front,
         BlendMode::Divide => ratio(back, front),
@@ -71,10 +81,13 @@ fn extremes([r, g, b]: Rgb) -> (f64, f64) {
 
 /// `colour`, made as light as `model`, and greyed as far as it takes to stay in range.
 fn with_light(colour: Rgb, model: Rgb) -> Rgb {
-    let wanted = light(model);
-    let (low, high) = extremes(colour.map(|it| it - light(colour)));
-    let room = (wanted / low.abs()).min((1.0 - wanted) / high.abs()).min(1.0);
-    colour.map(|it| wanted + (it - light(colour)) * room)
+    let moved = colour.map(|it| it + (light(model) - light(colour)));
+    let (middle, (low, high)) = (light(moved), extremes(moved));
+    moved.map(|it| match it - middle {
+        away if low < 0.0 => middle + away * middle / (middle - low),
+        away if high > 1.0 => middle + away * (1.0 - middle) / (high - middle),
+        _ => it,
+    })
 }
 
 fn with_saturation(colour: Rgb, model: Rgb) -> Rgb {

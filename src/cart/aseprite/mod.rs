@@ -13,8 +13,7 @@ use aseprite_loader::binary::color_depth::ColorDepth;
 use aseprite_loader::binary::header::{Header, parse_header};
 
 use super::error::Fault;
-use super::pixels::{Pixel, Pixels, check_size};
-use super::sheet::SIDE;
+use super::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 use flatten::Flattener;
 
 const CHUNK_LIMIT: usize = 65_536;
@@ -145,13 +144,19 @@ impl<'a> Sprite<'a> {
     fn places(&self, side: usize) -> Result<Vec<[usize; 2]>, Fault> {
         check_size(self.size(), side, "a sheet")?;
         let [across, down] = self.size().map(|length| length.div_ceil(8));
-        let [columns, rows] = [across, down].map(|tiles| (SIDE / 8 / tiles).max(1));
+        let [columns, rows] = [across, down].map(|tiles| (SHEET_SIDE / 8 / tiles).max(1));
         let (count, [width, height], most) = (self.frames.len(), self.size(), columns * rows);
         if count > most {
             let cause = format!("the limit for a sheet, which holds {most}");
             return Err(format!("its {count} frames of {width}x{height} are over {cause}").into());
         }
         Ok((0..count).map(|frame| [frame % columns * across, frame / columns * down]).collect())
+    }
+
+    /// One frame of any size, to compare with what Aseprite exports.
+    #[cfg(test)]
+    pub(super) fn picture_of(&self, frame: usize) -> Result<Vec<[u8; 4]>, String> {
+        Ok(Flattener::new(self).frame(frame)?.iter().map(|pixel| pixel.rgba).collect())
     }
 
     /// All frames side by side, each with its visible layers flattened.

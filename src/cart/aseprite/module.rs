@@ -8,12 +8,12 @@ use serde_json::{Map, Value, json};
 use super::Sprite;
 use crate::cart::error::{Fault, quoted};
 use crate::cart::lua_data;
-use crate::cart::sheet::SIDE;
+use crate::cart::pixels::SHEET_SIDE;
 
 impl Sprite<'_> {
     /// `first_id` is that of the sheet's first tile: 0 or 256.
     pub(crate) fn module(&self, first_id: usize) -> Result<Vec<u8>, Fault> {
-        let frames = self.places(SIDE)?.into_iter().zip(&self.frames).map(|([x, y], frame)| {
+        let frames = self.places(SHEET_SIDE)?.into_iter().zip(&self.frames).map(|([x, y], frame)| {
             json!({ "id": first_id + y * 16 + x, "duration": frame.milliseconds })
         });
         let (mut tags, mut slices) = (Map::new(), Map::new());

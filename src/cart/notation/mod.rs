@@ -23,6 +23,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use super::encoding::decode;
+use super::lua_data;
 use super::{Bank, Fault};
 use crate::ram;
 use effects::Effects;
@@ -47,15 +48,12 @@ pub(crate) struct Sound {
     pub(crate) names: Names,
 }
 
-const LUA_KEYWORDS: &str = "and break do else elseif end false for function goto if in local nil \
-    not or repeat return then true until while";
-
 impl Names {
     /// The Lua source of a table from each name to its number.
     pub(crate) fn module(&self) -> Vec<u8> {
-        let field = |(number, name): (&u8, &String)| match words::is_among(name, LUA_KEYWORDS) {
-            true => format!("  [\"{name}\"] = {number},\n"),
-            false => format!("  {name} = {number},\n"),
+        let field = |(number, name): (&u8, &String)| match lua_data::is_name(name) {
+            false => format!("  [\"{name}\"] = {number},\n"),
+            true => format!("  {name} = {number},\n"),
         };
         let fields: String = self.effects.iter().chain(&self.tracks).map(field).collect();
         format!("return {{\n{fields}}}\n").into_bytes()

@@ -129,7 +129,9 @@ fn visible_layers_are_flattened_and_the_rest_is_left_alone() {
     ));
     let cart = cart.unwrap();
     assert_eq!(corner(&cart), [1, 2, 1, 1, 1, 3]);
-    assert_warned(&cart, "flipped");
+    assert!(
+        matches!(cart.warnings(), [a, b] if a.contains("flipped") && b.contains("has objects"))
+    );
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! Tests of the readers and writers, on files made here. The probe carts cover TIC-80's own quirks.
 
+mod aseprite;
 mod binary;
 mod maps;
+mod palettes;
 mod properties;
 mod sandbox;
 mod sheets;
+mod tags;
 mod text;
+mod tiled;
 
 use std::fs;
 

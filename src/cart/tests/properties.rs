@@ -5,8 +5,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::cart::aseprite::Sprite;
 use crate::cart::bank::edit;
-use crate::cart::{CODE_LIMIT, Contents, csv_map, png_cart, sheet, text, tic};
+use crate::cart::tiled::TiledFile;
+use crate::cart::{CODE_LIMIT, Contents, csv_map, flags, palette, png_cart, sheet, text, tic};
 
 const REGIONS: [Region; 10] = {
     use Region::*;
@@ -31,6 +33,12 @@ fn in_every_format(contents: &Contents) -> [(&'static str, Vec<u8>); 3] {
     [("a.lua", text::write(contents)), ("a.tic", tic::write(contents)), ("a.png", png)]
 }
 
+macro_rules! seed {
+    ($name:literal) => {
+        &include_bytes!(concat!("../../../fuzz/seeds/", $name))[..]
+    };
+}
+
 proptest! {
     #![proptest_config(Config {
         cases: 24,
@@ -53,6 +61,50 @@ proptest! {
         prop_assert_eq!(sheet::read(&sheet::write(&tiles, &palette), &palette, Default::default(), &mut vec![]).unwrap().bytes, tiles);
         let map = [&cells[..], &vec![0; 32_640 - cells.len()]].concat();
         prop_assert_eq!(csv_map::read(&csv_map::write(&map), &mut vec![]).unwrap(), map);
+    }
+
+    #[test]
+    fn palettes_and_flags_round_trip(colours in vec(any::<u8>(), 96), bits in vec(any::<u8>(), 512)) {
+        prop_assert_eq!(palette::read(&palette::write(&colours), &mut vec![]).unwrap(), colours);
+        prop_assert_eq!(flags::read(&flags::write(&bits)).unwrap(), bits);
+    }
+
+    #[test]
+    fn an_unpacked_cart_loads_as_it_was(mut contents in contents()) {
+        contents.code = CODE.into();
+        let cart = Cart::from_bytes("a.tic", &tic::write(&contents)).unwrap();
+        let files = crate::Bundle::new(&cart).unwrap().to_project();
+        let folder = folder(&Vec::from_iter(files.iter().map(|(name, file)| (*name, &file[..]))));
+        prop_assert!(Cart::load(folder.path().join("main.lua")).unwrap().banks() == cart.banks());
+    }
+
+    #[test]
+    fn damaged_art_loads_or_is_an_error_that_names_it(
+        damages in vec(vec((any::<usize>(), any::<u8>()), 1..4), 8),
+    ) {
+        for (tag, name, whole) in [
+            ("palette", "p.gpl", seed!("palette.gpl")),
+            ("flags", "f.txt", seed!("flags.txt")),
+            ("flags", "f.tsx", seed!("flags.tsx")),
+            ("map", "m.tmx", seed!("layers.tmx")),
+            ("map", "m.tmj", seed!("layers.tmj")),
+            ("tiles", "s.gif", seed!("sheet-indexed.gif")),
+            ("tiles", "s.ase", &aseprite::animation()),
+        ] {
+            for damage in &damages {
+                let mut file = whole.to_vec();
+                damage.iter().for_each(|&(at, byte)| file[at % whole.len()] = byte);
+                if let Err(error) = with_art(tag, name, &file) {
+                    prop_assert!(error.to_string().contains(name), "{error}");
+                }
+                let mut open = |_: &_| Err("gone".into());
+                let as_map = TiledFile::read(&file, &mut open).and_then(|it| it.module(&mut open, &mut vec![]));
+                for module in [as_map, Sprite::read(&file).and_then(|it| it.module(0))].into_iter().flatten() {
+                    let cart = Cart::from_bytes("a.lua", &[b"function TIC() end ", &module[..]].concat());
+                    prop_assert!(crate::Console::new(&cart.unwrap(), Default::default()).is_ok(), "it is Lua");
+                }
+            }
+        }
     }
 
     #[test]

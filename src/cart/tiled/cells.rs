@@ -9,9 +9,6 @@ use serde_json::Value;
 
 use super::document::Fields;
 
-/// The bits of a cell that flip or turn its tile.
-pub(super) const FLIP_BITS: u32 = 0b1111 << 28;
-
 /// A rectangle of cells: a whole layer, or a chunk of an infinite one.
 pub(super) struct Block<'a> {
     layer: &'a Value,

@@ -2,29 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
-use super::xml;
-use crate::cart::encoding::decode;
-use crate::cart::error::{Fault, quoted};
+use crate::cart::error::quoted;
 
 /// Each object in the file costs far more memory than its two braces.
 pub(super) const OBJECT_LIMIT: usize = 200_000;
 
 pub(super) fn too_many_objects() -> String {
     format!("it is over the limit for a map, {OBJECT_LIMIT} objects")
-}
-
-/// Both readers refuse deep nesting, so the result may be walked by recursion.
-pub(super) fn parse(file: &[u8]) -> Result<Value, Fault> {
-    let (text, _) = decode(file);
-    match text.trim_ascii_start().first() {
-        Some(b'<') => xml::parse(&text),
-        Some(b'{') if memchr::memchr2_iter(b'{', b'[', &text).count() > OBJECT_LIMIT => {
-            Err(too_many_objects().into())
-        }
-        Some(b'{') => serde_json::from_str(&String::from_utf8_lossy(&text))
-            .map_err(|error| Fault::at(error.line(), format!("the JSON is damaged: {error}"))),
-        _ => Err("it is not a Tiled file, in XML or JSON".into()),
-    }
 }
 
 /// The fields of a map, a layer or the like. As in Tiled, a field of the wrong type counts as absent.

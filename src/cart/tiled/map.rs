@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::TiledFile;
-use super::cells::{Block, FLIP_BITS};
+use super::cells::Block;
 use super::document::Fields;
-use crate::cart::csv_map::{HEIGHT, WIDTH};
+use crate::cart::csv_map::{FLIP_BITS, FLIPS_ARE_LOST, HEIGHT, WIDTH};
 use crate::cart::error::{Fault, quoted};
-use crate::cart::sheet::{SIDE, Transparency};
+use crate::cart::pixels::SHEET_SIDE;
+use crate::cart::sheet::Transparency;
 
 /// The cells of all visible layers together: 64 full layers, or so.
 const CELL_LIMIT: usize = 2 << 20;
@@ -91,7 +92,7 @@ impl<'a> Painter<'a> {
     fn choose_grid(&mut self) {
         let map = &self.file.root;
         let [width, height] = ["tilewidth", "tileheight"].map(|it| map.number(it).unwrap_or(8.0));
-        let fits = |side: f64| side % 8.0 == 0.0 && (8.0..=SIDE as f64).contains(&side);
+        let fits = |side: f64| side % 8.0 == 0.0 && (8.0..=SHEET_SIDE as f64).contains(&side);
         let cause = match map.text("orientation") {
             "" | "orthogonal" if fits(width) && fits(height) => {
                 return self.grid = Some([width, height].map(|side| side as usize / 8));
@@ -166,8 +167,7 @@ impl<'a> Painter<'a> {
         self.used.entry(set).or_default().insert(id);
         let tile = || format!("the tile at {},{}", at[0], at[1]);
         if cell & FLIP_BITS != 0 {
-            let cause = "flipped and rotated tiles are drawn plain, as a cell holds only an id";
-            self.lose("flip", || format!("{cause}; the first is {} of {layer}", tile()));
+            self.lose("flip", || format!("{FLIPS_ARE_LOST}; the first is {} of {layer}", tile()));
         }
 
         let (mut corner, mut span) = (at, [1, 1]);

@@ -15,10 +15,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::encoding::decode;
 use super::error::Fault;
 use super::sheet::Cut;
 use crate::slot::Slot;
-use document::Fields;
+use document::{Fields, OBJECT_LIMIT, too_many_objects};
 pub(crate) use map::Surroundings;
 use tileset::Tileset;
 
@@ -56,9 +57,23 @@ impl Linked<'_> {
             }
             let file = (self.open)(path)?;
             self.bytes += file.len();
-            document::parse(&file)
+            parse(&file)
         };
         read().map_err(|fault: Fault| fault.describe(&path.display().to_string()))
+    }
+}
+
+/// Both readers refuse deep nesting, so the result may be walked by recursion.
+fn parse(file: &[u8]) -> Result<Value, Fault> {
+    let (text, _) = decode(file);
+    match text.trim_ascii_start().first() {
+        Some(b'<') => xml::parse(&text),
+        Some(b'{') if memchr::memchr2_iter(b'{', b'[', &text).count() > OBJECT_LIMIT => {
+            Err(too_many_objects().into())
+        }
+        Some(b'{') => serde_json::from_str(&String::from_utf8_lossy(&text))
+            .map_err(|error| Fault::at(error.line(), format!("the JSON is damaged: {error}"))),
+        _ => Err("it is not a Tiled file, in XML or JSON".into()),
     }
 }
 
@@ -69,7 +84,7 @@ fn path_from(file: &Path, path: &str) -> PathBuf {
 
 impl TiledFile {
     pub(crate) fn read(file: &[u8], open: Open) -> Result<Self, Fault> {
-        let root = document::parse(file)?;
+        let root = parse(file)?;
         let is_tileset = root.text("type") == "tileset" || root.get("columns").is_some();
         let plain = [json!({})];
         let listed = match root.list("tilesets") {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::cells::FLIP_BITS;
 use super::document::Fields;
 use super::tileset::Tileset;
 use super::{Linked, Open, TiledFile, path_from};
+use crate::cart::csv_map::FLIP_BITS;
 use crate::cart::error::Fault;
 use crate::cart::{MODULE_LIMIT, lua_data};
 

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::document::Fields;
 use super::{Linked, path_from};
 use crate::cart::palette::hex_colours;
-use crate::cart::sheet::{Cut, SIDE};
+use crate::cart::pixels::SHEET_SIDE;
+use crate::cart::sheet::Cut;
 use crate::slot::{Kind, Slot};
 
 pub(super) struct Tileset {
@@ -43,7 +44,7 @@ impl Tileset {
                 .map(|it| [0, 1, 2].map(|at| it[0][at])),
         };
         let in_picture = cut.count(0, fields.count("imagewidth").min(1 << 24));
-        let in_sheet = if cut.is_in_cells() { SIDE / cut.tile[0] } else { 16 };
+        let in_sheet = if cut.is_in_cells() { SHEET_SIDE / cut.tile[0] } else { 16 };
         let columns = [fields.count("columns"), in_picture].into_iter().find(|&it| it > 0);
         let own_file = source.clone().unwrap_or_default();
         Self {

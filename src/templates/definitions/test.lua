@@ -11,9 +11,13 @@ function test(name, body) end
 ---@field seed? integer the seed of `math.random`, default 1
 ---@field epoch? integer what `tstamp()` gives in frame 1
 ---@field pmem? table<integer, integer> saved data by slot, from 0
+---@field data? string a cart whose art and sound replace this cart's
+---@field palette? string a palette, in place of the cart's
 ---@field tiles? string a sheet, in place of the cart's
 ---@field sprites? string a sheet, in place of the cart's
----@field map? string a CSV or Tiled map, in place of the cart's
+---@field flags? string sprite flags, in place of the cart's
+---@field map? string a map, in place of the cart's; `map1` to `map7` fill the other banks, and so for all these
+---@field sound? string effects and music, in place of the cart's
 ---@field font? string a sheet, in place of the system font
 ---@field lib? string|string[] more folders for `require` to search
 

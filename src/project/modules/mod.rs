@@ -2,6 +2,8 @@
 //! path a cart gives, it reaches only modules that really lie under its own folder or a library
 //! folder, and learns nothing about what exists elsewhere.
 
+mod data;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,11 +12,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use path_clean::PathClean;
 
-use super::{data_modules, disk};
+use super::disk;
 use crate::cart::encoding::decode_lua;
 use crate::cart::{
-    FILE_LIMIT, Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension,
-    text, tiled,
+    Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension, text,
 };
 
 const TOTAL_LIMIT: usize = 32 << 20;
@@ -180,56 +181,6 @@ impl Folders {
             }
         }
     }
-
-    /// The file of data whose path, without its extension, is `stem`.
-    fn read_data(&self, seen: &mut Seen, folder: &Path, real_folder: &Path, stem: &str) -> Lookup {
-        let mut locate = |relative: String, extensions: &[&str]| {
-            let path = real_folder.join(&relative).clean();
-            match self.locate(&path, extensions, &relative) {
-                Err(Lookup::Outside) => None,
-                found => {
-                    seen.watch(&path, &folder.join(&relative));
-                    (!matches!(found, Err(Lookup::Missing))).then_some((relative, found))
-                }
-            }
-        };
-        let of_each_kind = data_modules::EXTENSIONS
-            .map(|group| group.iter().find_map(|end| locate(format!("{stem}.{end}"), group)));
-        let (relative, real) = match &Vec::from_iter(of_each_kind.into_iter().flatten())[..] {
-            [] => return Lookup::Missing,
-            [(relative, Ok(real))] => (relative.clone(), real.clone()),
-            [(_, Err(place))] => return place.clone(),
-            [(one, _), (other, _), ..] => {
-                return Lookup::Unusable(format!(
-                    "both {one} and {other} have that name: rename one"
-                ));
-            }
-        };
-        lookup(self.convert(seen, &real), &folder.join(&relative), &relative)
-    }
-
-    fn convert(&self, seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
-        let file = disk::read(real, FILE_LIMIT, "a module")?;
-        seen.count(&file)?;
-        let mut open = |linked: &Path| {
-            let path = real.with_file_name(linked).clean();
-            let found = self.locate(&path, &tiled::LINKED_EXTENSIONS, "");
-            if let Err(Lookup::Outside) = found {
-                return Err(
-                    "it is outside the cart's folder; a `-- lib:` tag allows another".into()
-                );
-            }
-            seen.watch(&path, &path);
-            let real = found.map_err(|_| "there is no such tileset or template")?;
-            let file = disk::read(&real, FILE_LIMIT, "a tileset")?;
-            seen.count(&file).map(|()| file)
-        };
-        let first_id = if self.sprite_sheets.iter().any(|sheet| sheet == real) { 256 } else { 0 };
-        let mut warnings = Vec::new();
-        let source = data_modules::source(real, &file, first_id, &mut open, &mut warnings)?;
-        seen.count(&source)?;
-        Ok((source, warnings.into_iter().next()))
-    }
 }
 
 /// A module's source, and a warning about it.
@@ -268,7 +219,7 @@ fn module_files(root: &Path, except: &Path) -> Vec<String> {
             }
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push_back(format!("{folder}{name}/"));
-            } else if name.ends_with(".lua") || data_modules::is_data(name.as_ref()) {
+            } else if name.ends_with(".lua") || data::is_data(name.as_ref()) {
                 files.push(format!("{folder}{name}"));
             }
         }

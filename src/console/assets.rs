@@ -1,6 +1,7 @@
 //! The art and sound that RAM holds, copied out to be looked at.
 
 use super::Console;
+use crate::cart::notation::Names;
 use crate::gfx;
 use crate::ram::{self, Ram, nibble};
 use crate::sound::Sounds;
@@ -43,8 +44,10 @@ impl Assets {
 impl Console {
     /// The art and sound as they are now, with all that the cart has poked, set and synced.
     pub fn assets(&self) -> Assets {
-        let machine = &self.vm.host().machine;
-        let names = Default::default();
+        let host = self.vm.host();
+        let (machine, cart) = (&host.machine, &host.program.cart);
+        let [effects, tracks] = machine.sound_banks().map(|bank| cart.sound_names(bank));
+        let names = Names { effects: effects.effects, tracks: tracks.tracks };
         Assets { ram: machine.ram.clone(), sounds: Sounds::in_ram(machine.ram.clone(), names) }
     }
 }

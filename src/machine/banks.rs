@@ -93,6 +93,11 @@ impl Machine {
         }
     }
 
+    /// The banks that the effects and the music in RAM came from.
+    pub fn sound_banks(&self) -> [usize; 2] {
+        [3, 4].map(|section| self.loaded_from[section].into())
+    }
+
     pub(super) fn load_first_bank(&mut self) {
         let has_screen = !is_zero(self.banks[0].region(Region::Screen));
         self.sync(if has_screen { u8::MAX } else { !SCREEN_BIT }, 0, false);

@@ -137,6 +137,10 @@ impl Loader<'_> {
         if donor::give(slot, &extension, file, &mut self.cart.contents.banks, warnings)? {
             return Ok(());
         }
+        // Both formats may be empty, but so is a file whose export failed.
+        if file.is_empty() && matches!(slot.kind, Kind::Flags | Kind::Sound) {
+            warnings.push("the file is empty".into());
+        }
         let tiled = self.tiled.get(&slot);
         let (region, bytes) = match (slot.kind, tiled) {
             (Kind::Data, _) => {

@@ -1,7 +1,7 @@
 //! Each kind of file of art and sound, on every path that it takes: played, saved in play, named by a flag,
 //! a tape or a test, built and unpacked.
 
-use cartwheel::{Cart, Console, Event, Input, Options};
+use cartwheel::{Cart, Console, Event, Input, Options, SoundKind};
 
 use super::*;
 
@@ -98,11 +98,11 @@ fn each_kind_can_come_from_a_flag_a_tape_or_a_test() {
     }
 }
 
-const CAVE: &str = r#"<map width="1" height="1"><group name="all"><objectgroup name="foes">
+const CAVE: &str = r#"<map width="1" height="1" nextobjectid="7"><group name="all"><objectgroup name="foes">
     <object id="1" name="say &quot;hi&quot;]]" type="bat" x="8.5" y="16" width="4" height="2">
       <properties><property name="hp" type="int" value="3"/><property name="end" value="a&#10;b"/></properties>
     </object>
-    <object id="2" template="rat.tx" x="1" y="2"/>
+    <object template="rat.tx" x="1" y="2"/>
     </objectgroup></group></map>"#;
 const RAT: &str = r#"<template><object type="rat" width="9"><point/></object></template>"#;
 
@@ -112,7 +112,7 @@ fn maps_and_sounds_are_modules_that_building_writes_as_lua() {
         local foes, sound = require('levels.' .. 'cave').layers[1].layers[1].objects, require 'game'
         local bat, rat = foes[1], foes[2]
         trace(table.concat({ bat.name, bat.type, bat.x, bat.y, bat.properties.hp, bat.properties['end'] }, '|'))
-        trace(table.concat({ rat.type, rat.shape, rat.width, sound.gem, sound.theme }, '|'))
+        trace(table.concat({ rat.id, rat.type, rat.shape, rat.width, sound.gem, sound.theme }, '|'))
         function TIC() end";
     let desk = Desk::with(&[
         ("a.lua", cart),
@@ -120,7 +120,9 @@ fn maps_and_sounds_are_modules_that_building_writes_as_lua() {
         ("levels/rat.tx", RAT),
         ("game.sound", "effect hop: jump\neffect gem: coin\ntrack 2 theme:\n voice: c4"),
     ]);
-    assert!(desk.play("a.lua", 1).starts_with("say \"hi\"]]|bat|8.5|16|3|a\nb\nrat|point|9|1|2\n"));
+    assert!(
+        desk.play("a.lua", 1).starts_with("say \"hi\"]]|bat|8.5|16|3|a\nb\n7|rat|point|9|1|2\n")
+    );
     desk.assert_builds_play_the_same("a.lua", 1);
     desk.write("levels/cave.lua", "error 'a Lua file comes first'");
     desk.fails("run a.lua --headless --frames 1", 1, "a Lua file comes first");
@@ -168,4 +170,18 @@ fn a_build_never_overwrites_a_cart_that_gives_it_data() {
     let desk = Desk::with(&[("a.lua", "-- data: d.lua\nfunction TIC() end"), ("d.lua", TILES[0])]);
     desk.fails("build a.lua -o d.lua", 2, "this command reads it");
     assert_eq!(desk.read("d.lua"), TILES[0]);
+}
+
+#[test]
+fn the_sounds_in_ram_have_the_names_of_the_bank_that_they_came_from() {
+    let desk = Desk::with(&[
+        ("a.lua", "-- sound: a.sound\n-- sound1: b.sound\nfunction TIC() sync(8, 1) end"),
+        ("a.sound", "effect hop: jump\ntrack day:\n voice: c4"),
+        ("b.sound", "effect gem: coin\ntrack night:\n voice: c4"),
+    ]);
+    let mut console = reloadable(&Cart::load(desk.path("a.lua")).unwrap());
+    (0..2).for_each(|_| console.tick(&Input::default()).unwrap());
+    let assets = console.assets();
+    let names = [SoundKind::Effect, SoundKind::Track].map(|kind| assets.sounds().name(kind, 0));
+    assert_eq!(names, [Some("gem"), Some("day")]);
 }

@@ -114,3 +114,10 @@ fn a_comment_that_names_a_file_and_does_nothing_gets_a_warning() {
     }
     assert_warned(&load("-- map: 1.csv\n-- map: 3.map"), "only the `map` tag on line 1 counts");
 }
+
+#[test]
+fn an_empty_file_of_flags_or_sound_gets_a_warning() {
+    for (tag, name) in [("flags", "f.txt"), ("sound", "s.sound")] {
+        assert_warned(&with_art(tag, name, b"").unwrap(), "the file is empty");
+    }
+}

@@ -19,6 +19,8 @@ struct Exporter<'a> {
     templates: BTreeMap<PathBuf, (Value, usize)>,
     /// How much has been copied from templates, which can multiply the size of a file.
     copied: usize,
+    /// The ids for the next layer and the next object that have none, as in old files and generated ones.
+    next_ids: [usize; 2],
 }
 
 /// The fields that `defaults` names, taken from `source` where it has them. A null is left out.
@@ -41,7 +43,9 @@ fn colour(text: &str) -> Option<Vec<u8>> {
 impl TiledFile {
     pub(crate) fn module(&self, open: Open, warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
         let linked = Linked { open, bytes: 0 };
-        let mut exporter = Exporter { file: self, linked, templates: BTreeMap::new(), copied: 0 };
+        let next_ids = ["nextlayerid", "nextobjectid"].map(|name| self.root.count(name).max(1));
+        let mut exporter =
+            Exporter { file: self, linked, templates: BTreeMap::new(), copied: 0, next_ids };
         let defaults = json!({
             "class": null, "orientation": "orthogonal", "renderorder": "right-down",
             "width": 0, "height": 0, "tilewidth": 8, "tileheight": 8,
@@ -75,14 +79,26 @@ fn tileset(tileset: &Tileset) -> Value {
     fields
 }
 
+const LAYER: usize = 0;
+const OBJECT: usize = 1;
+
 impl Exporter<'_> {
+    fn id_of(&mut self, item: &Value, kind: usize) -> usize {
+        if item.count("id") > 0 {
+            return item.count("id");
+        }
+        self.next_ids[kind] += 1;
+        self.next_ids[kind] - 1
+    }
+
     fn layers(&mut self, group: &Value) -> Result<Value, String> {
         group.list("layers").iter().map(|layer| self.layer(layer)).collect()
     }
 
     fn layer(&mut self, layer: &Value) -> Result<Value, String> {
+        let id = self.id_of(layer, LAYER);
         let defaults = json!({
-            "type": "tilelayer", "id": 0, "name": "", "class": null, "visible": true, "opacity": 1,
+            "type": "tilelayer", "name": "", "class": null, "visible": true, "opacity": 1,
             "offsetx": 0, "offsety": 0, "parallaxx": 1, "parallaxy": 1,
         });
         let own = match layer.text("type") {
@@ -97,6 +113,7 @@ impl Exporter<'_> {
             _ => pick(layer, json!({ "x": 0, "y": 0, "width": 0, "height": 0 })),
         };
         let mut fields = merged(pick(layer, defaults), &own);
+        fields["id"] = id.into();
         fields["tintcolor"] = json!(colour(layer.text("tintcolor")));
         fields["properties"] = layer.properties().into();
         Ok(fields)
@@ -110,12 +127,13 @@ impl Exporter<'_> {
         let properties: Map<_, _> = base.properties().into_iter().chain(own.properties()).collect();
         let object = merged(base, own);
         let defaults = json!({
-            "id": 0, "name": "", "x": 0, "y": 0, "width": 0, "height": 0, "rotation": 0, "gid": null,
+            "name": "", "x": 0, "y": 0, "width": 0, "height": 0, "rotation": 0, "gid": null,
             "visible": true, "polygon": null, "polyline": null,
         });
         let mut fields = pick(&object, defaults);
         let shapes = ["ellipse", "point", "capsule", "polygon", "polyline", "text"];
         let shape = shapes.into_iter().find(|it| !object[it].is_null() && object[it] != false);
+        fields["id"] = self.id_of(own, OBJECT).into();
         fields["shape"] = shape.unwrap_or("rectangle").into();
         (fields["type"], fields["properties"]) = (object.class().into(), properties.into());
         if let Some(text) = object.get("text") {

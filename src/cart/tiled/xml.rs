@@ -18,9 +18,9 @@ const ATTRIBUTE_LIMIT: usize = 64;
 /// The attributes that say where cells lie, which must be whole numbers in a map or a layer.
 const PLACES: [&str; 7] = ["x", "y", "width", "height", "gid", "firstgid", "columns"];
 #[rustfmt::skip]
-const NUMBERS: [&str; 15] = [
+const NUMBERS: [&str; 17] = [
     "id", "tilewidth", "tileheight", "margin", "spacing", "tilecount", "offsetx", "offsety", "opacity",
-    "parallaxx", "parallaxy", "rotation", "pixelsize", "tileid", "duration",
+    "parallaxx", "parallaxy", "rotation", "pixelsize", "tileid", "duration", "nextlayerid", "nextobjectid",
 ];
 #[rustfmt::skip]
 const SWITCHES: [&str; 10] = [

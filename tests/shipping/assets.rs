@@ -6,7 +6,9 @@ use cartwheel::{Cart, Console, Event, Input, Options, SoundKind};
 use super::*;
 
 /// A tag, its file, two versions of that, where in RAM they differ, and what each puts there.
-const KINDS: [(&str, &str, [&str; 2], u32, [u8; 2]); 6] = [
+type Kind = (&'static str, &'static str, [&'static str; 2], u32, [u8; 2]);
+
+const KINDS: [Kind; 6] = [
     ("palette", "p.hex", ["110000", "220000"], 0x3FC0, [0x11, 0x22]),
     ("flags", "f.txt", ["0: 0", "1: 0"], 0x14404, [1, 2]),
     ("map", "m.csv", ["7", "8"], 0x8000, [7, 8]),

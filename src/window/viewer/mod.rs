@@ -25,8 +25,11 @@ enum Page {
     Sounds,
 }
 
+/// Each input, and what it does.
+type Hints = &'static [(&'static str, &'static str)];
+
 /// Each page's title, and its keys and their meanings.
-const PAGES: [(Page, &str, &[(&str, &str)]); 5] = [
+const PAGES: [(Page, &str, Hints); 5] = [
     (Page::Tiles, "Tiles", &[("Arrows", "move"), ("V", "vbank")]),
     (Page::Sprites, "Sprites", &[("Arrows", "move"), ("V", "vbank")]),
     (Page::Map, "Map", &[("Drag", "move"), ("Wheel + -", "zoom"), ("Home", "fit")]),

@@ -49,6 +49,11 @@ fn compile(patched: &Path) {
     if !build.get_compiler().is_like_msvc() {
         // A fused multiply-add would round differently from TIC-80.
         build.flag("-ffp-contract=off").flag("-fno-math-errno");
+        // ARM's `char` is unsigned, and the x87 unit rounds twice.
+        build.flag("-fsigned-char");
+        if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86") {
+            build.flag("-msse2").flag("-mfpmath=sse");
+        }
         // These keep each instruction's own dispatch jump, and values in two separate stores.
         for flag in ["-fno-crossjumping", "-fno-gcse", "-fno-tree-slp-vectorize"] {
             build.flag_if_supported(flag);

@@ -20,7 +20,11 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("ltable.c", "hashpointer(t, pvalue(key))", "gnode(t, 0)"),
     ("ltable.c", "hashpointer(t, fvalue(key))", "gnode(t, 0)"),
     ("ltable.c", "hashpointer(t, gcvalue(key))", "hashpointer(t, cw_identity(key))"),
-    ("lauxlib.c", "\"%s: %p\", kind, lua_topointer", "\"%s: %p\", kind, cw_address"),
+    (
+        "lauxlib.c",
+        "lua_pushfstring(L, \"%s: %p\", kind, lua_topointer(L, idx))",
+        "cw_push_address(L, kind, idx)",
+    ),
     ("luaconf.h", "l_sprintf(buff,sz,\"%p\",p)", "l_sprintf(buff,sz,\"0x%llx\",(Serial)(size_t)p)"),
     (
         "lapi.c",
@@ -38,6 +42,23 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("lstate.c", "g->seed = makeseed(L);", "g->seed = 0x2545F491;"),
     ("lstring.c", "point2uint(str) % STRCACHE_N", "cast_uchar(*str) % STRCACHE_N"),
     ("ltablib.c", "rnd = l_randomizePivot();", "rnd = rnd * 1664525u + 1013904223u;"),
+    // Windows is no special case, sizes are those of a 64-bit Unix, and a NaN is x86's (portable.h).
+    ("luaconf.h", "#define LUA_USE_WINDOWS", "//"),
+    ("lstrlib.c", "sizeof(long); return Kint;", "8; return Kint;"),
+    ("lstrlib.c", "sizeof(long); return Kuint;", "8; return Kuint;"),
+    ("lstrlib.c", "sizeof(size_t); return Kuint;", "8; return Kuint;"),
+    ("lstrlib.c", "getnumlimit(h, fmt, sizeof(size_t))", "getnumlimit(h, fmt, 8)"),
+    ("lstrlib.c", "getnumlimit(h, fmt, MAXALIGN)", "getnumlimit(h, fmt, 8)"),
+    ("lstrlib.c", "0u - (size_t)pos > len", "0u - (lua_Unsigned)pos > len"),
+    ("lutf8lib.c", "0u - (size_t)pos > len", "0u - (lua_Unsigned)pos > len"),
+    ("lstrlib.c", "size_t pos = (size_t)posrelat", "lua_Unsigned pos = (lua_Unsigned)posrelat"),
+    ("lstrlib.c", "size_t len = (size_t)unpackint", "lua_Unsigned len = (lua_Unsigned)unpackint"),
+    ("lstrlib.c", "pos + len + size <= ld", "len <= ld - pos - size"),
+    ("ldump.c", "size_t size = tsslen(s) + 1;", "lua_Unsigned size = tsslen(s) + 1;"),
+    ("ldump.c", "DumpByte(sizeof(size_t), D);", "DumpByte(sizeof(lua_Unsigned), D);"),
+    ("lundump.c", "size_t size = LoadByte(S);", "lua_Unsigned size = LoadByte(S);"),
+    ("lundump.c", "checksize(S, size_t);", "fchecksize(S, sizeof(lua_Unsigned), \"size_t\");"),
+    ("lmathlib.c", "l_mathop(log)(x)/l_mathop(log)(base)", "float_divide(log(x), log(base))"),
     // Key order does not depend on when the collector runs (identity.c).
     // The collector empties the cache of closures, so one from there uses up a serial too.
     (

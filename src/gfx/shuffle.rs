@@ -30,6 +30,11 @@ pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &m
         // SAFETY: the processor has AVX2.
         return unsafe { avx2::colour_row(row, palette, clear, out) };
     }
+    #[cfg(target_arch = "aarch64")]
+    if std::arch::is_aarch64_feature_detected!("neon") {
+        // SAFETY: the processor has NEON.
+        return unsafe { neon::colour_row(row, palette, clear, out) };
+    }
     portable(row, palette, clear, out);
 }
 
@@ -126,6 +131,39 @@ mod avx2 {
             _mm256_unpacklo_epi16(rg_high, ba_high),
             _mm256_unpackhi_epi16(rg_high, ba_high),
         ]
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod neon {
+    use std::arch::aarch64::*;
+
+    use super::{PackedRow, Palette, Pixels};
+
+    #[target_feature(enable = "neon")]
+    pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
+        // SAFETY: each channel has the sixteen bytes that are read.
+        let [r, g, b] = palette.0.each_ref().map(|channel| unsafe { vld1q_u8(channel.as_ptr()) });
+        for (packed, out) in row.as_chunks::<8>().0.iter().zip(out.as_chunks_mut::<16>().0) {
+            let out = out.as_flattened_mut().as_mut_ptr();
+            // SAFETY: eight bytes are read.
+            let pairs = unsafe { vld1_u8(packed.as_ptr()) };
+            let both = vzip_u8(vand_u8(pairs, vdup_n_u8(15)), vshr_n_u8::<4>(pairs));
+            let indices = vcombine_u8(both.0, both.1);
+            let look_up = |channel| vqtbl1q_u8(channel, indices);
+            let mut planes = uint8x16x4_t(look_up(r), look_up(g), look_up(b), vdupq_n_u8(255));
+            if let Some(clear) = clear {
+                // SAFETY: here and below, sixteen pixels are the 64 bytes of four planes.
+                let below = unsafe { vld4q_u8(out) };
+                let keep = vceqq_u8(indices, vdupq_n_u8(clear));
+                planes.0 = vbslq_u8(keep, below.0, planes.0);
+                planes.1 = vbslq_u8(keep, below.1, planes.1);
+                planes.2 = vbslq_u8(keep, below.2, planes.2);
+                planes.3 = vbslq_u8(keep, below.3, planes.3);
+            }
+            // SAFETY: as above.
+            unsafe { vst4q_u8(out, planes) };
+        }
     }
 }
 

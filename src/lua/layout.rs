@@ -110,6 +110,8 @@ pub struct Node {
     pub value: TValue,
     /// Its padding holds the link to the next node.
     pub key: TValue,
+    /// Room for that link where a value has no padding, as on 32-bit x86.
+    link: [u8; 16 - size_of::<TValue>()],
 }
 
 #[repr(C)]

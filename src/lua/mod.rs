@@ -11,6 +11,7 @@ mod heap;
 mod host;
 mod inspect;
 mod library;
+mod numbers;
 #[cfg(test)]
 mod oracle;
 mod report;
@@ -27,6 +28,7 @@ pub use guard::{Guard, TimedOut, guard};
 pub use handles::Handle;
 pub use host::{Event, Host, LateModule, Program, Required};
 pub use inspect::{Inspector, Value};
+pub use numbers::{power, with_x86_nan};
 pub use report::OVER_MEMORY;
 pub use require::compile;
 pub use vm::{Callback, Vm, VmSnapshot};

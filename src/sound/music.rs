@@ -269,5 +269,5 @@ impl Channel {
 
 /// 65,536 times the sine of `step` thirty-seconds of a turn.
 fn sine(step: i32) -> i32 {
-    (65536.0 * (std::f64::consts::PI * f64::from(step) / 16.0).sin()).round() as i32
+    (65536.0 * pxfm::f_sin(std::f64::consts::PI * f64::from(step) / 16.0)).round() as i32
 }

@@ -6,6 +6,8 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use pxfm::{f_cos, f_log, f_sin};
+
 pub const CYCLES_PER_FRAME: u32 = 34_816;
 pub const SAMPLES_PER_FRAME: usize = 735;
 
@@ -36,14 +38,14 @@ fn impulse(offset: f64) -> f64 {
     if offset.abs() >= 7.5 {
         return 0.0;
     }
-    let half = 2.2 * (1.0 - (offset / 7.5).powi(2)).sqrt();
+    let half = 2.2 * (1.0 - (offset / 7.5) * (offset / 7.5)).sqrt();
     let bessel_terms = (1..16).scan(1.0, |term, k| {
         *term *= half / f64::from(k);
         Some(*term * *term)
     });
-    let (decay, turn) = (0.545f64.ln(), 0.9 * PI * offset);
-    let low_pass =
-        (0.545 * (decay * turn.cos() + turn * turn.sin()) - decay) / (decay * decay + turn * turn);
+    let (decay, turn) = (f_log(0.545), 0.9 * PI * offset);
+    let low_pass = (0.545 * (decay * f_cos(turn) + turn * f_sin(turn)) - decay)
+        / (decay * decay + turn * turn);
     (1.0 + bessel_terms.sum::<f64>()) * low_pass
 }
 

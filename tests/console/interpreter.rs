@@ -30,9 +30,9 @@ fn float_arithmetic_equals_the_general_path() {
     assert_eq!(mismatches, "6144");
 }
 
-/// `math.pow`, and `math.sin` through `pcall`, go straight to the C library.
+/// `math.pow`, and `math.sin` through `pcall`, take no short cut.
 #[test]
-fn squares_roots_and_remembered_sines_equal_the_c_library() {
+fn squares_roots_and_remembered_sines_equal_the_library() {
     let mismatches = run("local count = 0
         for i = 1, 400000 do
           local x = (math.random() + math.random() / 2^31) * 10.0 ^ math.random(-35, 35)

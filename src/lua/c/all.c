@@ -8,6 +8,7 @@
 
 #include "hosting.h"
 #include "ascii.h"
+#include "portable.h"
 
 #include "lapi.c"
 #include "lcode.c"

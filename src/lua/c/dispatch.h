@@ -19,9 +19,9 @@
 #define GENERAL(call) do { ROUTINE(call); NOTICE_HOOK(); } while (0)
 #define POLL() do { if (UNLIKELY(*G(L)->hosting.stop)) { SAVE(); cw_stop(L); } } while (0)
 
-/* DISPATCH goes to an op's handler by way of any hook, and RUN goes straight there. With computed
-   goto no op tests for a hook: NOTICE_HOOK swaps in a table whose every label is `hooked`. So it
-   must follow whatever can set a hook. A switch has no table to swap, and tests at every op. */
+/* DISPATCH goes to an op's handler by way of any hook, and RUN goes straight there. No op tests
+   for a hook, so NOTICE_HOOK must follow whatever can set one. With computed goto it swaps in a table
+   whose every label is `hooked`. With a switch it puts every kind past the last case. */
 #if defined(__GNUC__) && !defined(CW_SWITCH_DISPATCH)
 #define AS_LABEL(name) &&do_##name,
 #define AS_HOOKED(name) &&hooked,
@@ -32,12 +32,14 @@
 #define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) labels = with_hook; } while (0)
 #define RUN() goto *plain[op->kind]
 #define DISPATCH() goto *labels[op->kind]
+#define DISPATCH_SWITCH
 #else
 #define AS_CASE(name) case DO_##name: goto do_##name;
-#define DISPATCH_STATE
-#define NOTICE_HOOK() (void)0
-#define RUN() switch (op->kind) { KINDS(AS_CASE) }
-#define DISPATCH() goto hooked
+#define DISPATCH_STATE unsigned int chosen, detour = 0
+#define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) detour = KIND_COUNT; } while (0)
+#define RUN() do { chosen = op->kind; goto choose; } while (0)
+#define DISPATCH() do { chosen = op->kind + detour; goto choose; } while (0)
+#define DISPATCH_SWITCH choose: switch (chosen) { KINDS(AS_CASE) default: goto hooked; }
 #endif
 #define GO(to) do { op = (to); DISPATCH(); } while (0)
 #define NEXT() GO(op + 1)

@@ -48,6 +48,7 @@ resume:
   base = ci->u.l.base;
   GO(SAVED_OP());
 
+DISPATCH_SWITCH
 hooked: /* once a hook is set, every op comes through here first */
   if (!L->hookmask || follows_test(closure->p, op)) RUN();
 trace:
@@ -112,12 +113,12 @@ do_NOTED_UPVALUE:
   if (ttisnil(closure->upvals[op->b]->v)) note_variable(L, op, 1);
   goto do_SET_UPVALUE;
 
-ARITHMETIC(ADD, INTEGER(intop(+, a, b)), FLOAT(a + b))
-ARITHMETIC(SUB, INTEGER(intop(-, a, b)), FLOAT(a - b))
-ARITHMETIC(MUL, INTEGER(intop(*, a, b)), FLOAT(a * b))
+ARITHMETIC(ADD, INTEGER(intop(+, a, b)), FLOAT(float_add(a, b)))
+ARITHMETIC(SUB, INTEGER(intop(-, a, b)), FLOAT(float_subtract(a, b)))
+ARITHMETIC(MUL, INTEGER(intop(*, a, b)), FLOAT(float_multiply(a, b)))
 ARITHMETIC(MOD, INTEGER_IF(b > 0, integer_modulo(a, b)), FLOAT(float_modulo(a, b)))
-ARITHMETIC(IDIV, INTEGER_IF(b > 0, integer_divide(a, b)), FLOAT(float_floor(a / b)))
-ARITHMETIC(DIV, FLOAT(cast_num(a) / cast_num(b)), FLOAT(a / b))
+ARITHMETIC(IDIV, INTEGER_IF(b > 0, integer_divide(a, b)), FLOAT(float_floor(float_divide(a, b))))
+ARITHMETIC(DIV, FLOAT(float_divide(cast_num(a), cast_num(b))), FLOAT(float_divide(a, b)))
 ARITHMETIC(POW, FLOAT(float_power(cast_num(a), cast_num(b))), FLOAT(float_power(a, b)))
 EACH_WAY(BAND, ON_BITS(a & b))
 EACH_WAY(BOR, ON_BITS(a | b))

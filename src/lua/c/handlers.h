@@ -64,7 +64,8 @@
 #define EQUALITY {                                                                          \
     lua_Number a; lua_Number b;                                                             \
     if (rttype(left) == rttype(right)) {                                                    \
-      if (ttisinteger(left) || ttisshrstring(left)) BRANCH(val_(left).i == val_(right).i)   \
+      if (ttisinteger(left)) BRANCH(ivalue(left) == ivalue(right))                          \
+      if (ttisshrstring(left)) BRANCH(tsvalue(left) == tsvalue(right))                      \
       if (ttisboolean(left)) BRANCH(bvalue(left) == bvalue(right))                          \
       if (ttisnil(left)) BRANCH(1)                                                          \
     } else if (ttnov(left) != ttnov(right)) BRANCH(0)                                       \

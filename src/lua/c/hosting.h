@@ -73,7 +73,7 @@ static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *b
                               size_t size);
 static Serial cw_cell_serial(lua_State *L);
 static Serial cw_identity(const TValue *object);
-static const void *cw_address(lua_State *L, int index);
+static void cw_push_address(lua_State *L, const char *kind, int index);
 static void cw_bury_key(Node *node);
 static TValue *cw_revive_key(lua_State *L, Table *table, Node *node, const TValue *key);
 static int cw_is_variable(CallInfo *ci, int n);

@@ -45,12 +45,14 @@ static Serial builtin_serial(lua_State *L, int index) {
 }
 
 /* What `tostring` shows. It is as long as a real address, since carts cut them up. */
-static const void *cw_address(lua_State *L, int index) {
+static void cw_push_address(lua_State *L, const char *kind, int index) {
+  char address[20];
   const TValue *object = index2addr(L, index);
   Serial serial = ttislcf(object)               ? builtin_serial(L, index)
                   : ttislightuserdata(object) ? (size_t)pvalue(object)
                                               : cw_identity(object);
-  return (const void *)(size_t)(0x550000000000ull + serial * 16);
+  format_item(address, sizeof address, "0x%llx", 0x550000000000ull + serial * 16);
+  lua_pushfstring(L, "%s: %s", kind, address);
 }
 
 /* In stock Lua a key that is removed and added again gets its old place back only if the collector

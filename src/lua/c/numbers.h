@@ -1,6 +1,4 @@
-/* Quicker ways to the very results that the C library gives. */
-
-#define TWO_TO_52 4503599627370496.0
+/* Quicker ways to the very results that Lua's own routines give. */
 
 INLINE int as_float(const TValue *value, lua_Number *out) {
   if (LIKELY(ttisfloat(value))) *out = fltvalue(value);
@@ -25,17 +23,7 @@ INLINE int as_integer(const TValue *value, lua_Integer *out) {
   return cast_num(*out) == fltvalue(value);
 }
 
-/* For |x| below 2^52. */
-INLINE lua_Integer floor_to_integer(lua_Number x) {
-  lua_Integer whole = (lua_Integer)x;
-  return whole - (cast_num(whole) > x);
-}
-
-INLINE lua_Number float_floor(lua_Number x) {
-  return LIKELY(fabs(x) < TWO_TO_52) ? copysign(cast_num(floor_to_integer(x)), x) : x;
-}
-
-/* `fmod` works bit by bit. With a whole divisor the product and the difference below are exact. */
+/* `fmod` does long division. With a whole divisor the product and the difference below are exact. */
 INLINE lua_Number float_modulo(lua_Number a, lua_Number b) {
   lua_Number size = fabs(a), rest = -1;
   if (b >= 1 && b < TWO_TO_52 && size < TWO_TO_52 && cast_num((lua_Integer)b) == b)
@@ -46,38 +34,16 @@ INLINE lua_Number float_modulo(lua_Number a, lua_Number b) {
   return rest * b < 0 ? rest + b : rest;
 }
 
-/* What rounding took from `square`, which is x * x (Dekker's exact product). */
-INLINE lua_Number square_error(lua_Number x, lua_Number square) {
-  lua_Number spread = x * 134217729.0, high = spread - (spread - x), low = x - high;
-  return (high * high - square) + 2 * high * low + low * low;
-}
-
-/* 0.45 of the gap between the positive `x` and the float below it. */
-INLINE lua_Number clear_margin(lua_Number x) {
-  union { lua_Number number; unsigned long long bits; } below;
-  below.number = x;
-  below.bits--;
-  return 0.45 * (x - below.number);
-}
-
-/* `pow` is slow, and errs by at most 0.52 of the gap between two floats. So if the true square or root
-   is within 0.45 of a gap of a float, `pow` must give that float, and need not be called. */
+/* A product and a square root are correctly rounded, as `pow` is. */
 INLINE lua_Number float_power(lua_Number a, lua_Number b) {
-  if (b == 2 && fabs(a) < 1e30 && fabs(a) > 1e-30) {
-    lua_Number square = a * a;
-    if (fabs(square_error(a, square)) < clear_margin(square)) return square;
-  } else if (b == 0.5 && a < 1e30 && a > 1e-30) {
-    lua_Number root = sqrt(a), square = root * root;
-    if (fabs(a - square - square_error(root, square)) < 2 * root * clear_margin(root)) return root;
-  }
-  return pow(a, b);
+  return b == 2 ? float_multiply(a, a) : b == 0.5 && a > 0 ? sqrt(a) : pow(a, b);
 }
 
 /* Effects ask for the same few hundred angles at every pixel, so recent answers are kept. */
 typedef struct { lua_Number angle, answer; } Remembered[1024];
 
 INLINE lua_Number remembered(Remembered memory, lua_Number (*function)(lua_Number), lua_Number angle) {
-  union { lua_Number number; unsigned long long bits; } key;
+  FloatBits key;
   unsigned int at;
   if (UNLIKELY(angle == 0)) return function(angle); /* the memory starts as zeros */
   key.number = angle;

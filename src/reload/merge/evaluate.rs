@@ -2,6 +2,7 @@
 
 use super::plan::Planner;
 use crate::lua::graph::{Graph, Home, Id, Text, Value};
+use crate::lua::{power, with_x86_nan};
 use crate::reload::bytecode as op;
 use crate::reload::reading::Expr;
 
@@ -92,11 +93,13 @@ fn math_function(callee: &Expr) -> Option<&[u8]> {
 
 fn call(name: &[u8], arguments: &[Value]) -> Option<Value> {
     let whole =
-        |number: f64| (number.abs() < 2f64.powi(53)).then_some(Value::Integer(number as i64));
+        |number: f64| (number.abs() < (1u64 << 53) as f64).then_some(Value::Integer(number as i64));
     match (name, arguments) {
         (b"floor", [number]) => whole(float(number)?.floor()),
         (b"ceil", [number]) => whole(float(number)?.ceil()),
-        (b"sqrt", [number]) => Some(Value::Float(float(number)?.sqrt().to_bits())),
+        (b"sqrt", [number]) => {
+            float(number).map(|x| Value::Float(with_x86_nan(x.sqrt(), [x, x]).to_bits()))
+        }
         (b"min", [a, b]) => Some(if float(b)? < float(a)? { b } else { a }.clone()),
         (b"max", [a, b]) => Some(if float(a)? < float(b)? { b } else { a }.clone()),
         _ => None,
@@ -122,9 +125,9 @@ fn arithmetic(operation: u32, a: &Value, b: &Value) -> Option<Value> {
         op::SUB => a - b,
         op::MUL => a * b,
         op::DIV => a / b,
-        op::POW => a.powf(b),
+        op::POW => return Some(Value::Float(power(a, b).to_bits())),
         op::IDIV => (a / b).floor(),
         _ => return None,
     };
-    Some(Value::Float(result.to_bits()))
+    Some(Value::Float(with_x86_nan(result, [a, b]).to_bits()))
 }

@@ -6,12 +6,37 @@ mod patches;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+/// The targets on which Cargo.toml brings in `maudio`. On any other the player is silent.
+const WITH_SOUND: [&str; 13] = [
+    "aarch64-apple-darwin",
+    "aarch64-pc-windows-msvc",
+    "aarch64-unknown-linux-gnu",
+    "aarch64-unknown-linux-musl",
+    "i686-unknown-linux-gnu",
+    "x86_64-apple-darwin",
+    "x86_64-pc-windows-gnu",
+    "x86_64-pc-windows-msvc",
+    "x86_64-unknown-dragonfly",
+    "x86_64-unknown-freebsd",
+    "x86_64-unknown-linux-gnu",
+    "x86_64-unknown-netbsd",
+    "x86_64-unknown-openbsd",
+];
+
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let stock = locate::lua_sources(&out);
     let patched = out.join("lua-patched");
     write_patched(&stock, &patched);
     compile(&patched);
+    let target = env::var("TARGET").expect("cargo sets TARGET");
+    if !WITH_SOUND.contains(&&*target) {
+        println!("cargo::rustc-cfg=silent");
+    }
+    // A cart may recurse as deep as on Linux, whose main thread has eight times this stack.
+    if target.ends_with("-msvc") {
+        println!("cargo::rustc-link-arg-bins=/STACK:{}", 8 << 20);
+    }
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed=src/lua/c");
     println!("cargo::rerun-if-changed=src/reload/c");

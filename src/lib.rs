@@ -82,7 +82,7 @@ pub mod testing;
 
 #[cfg(not(core_only))]
 pub use {
-    project::{BuildError, Bundle, LoadOptions, SoundFile},
+    project::{BuildError, Bundle, Executable, LoadOptions, SoundFile},
     system::files,
     system::flags::add_flag_advice,
 };

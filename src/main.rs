@@ -10,11 +10,11 @@ use std::env;
 use std::ffi::OsString;
 use std::process::{self, ExitCode};
 
-use cartwheel::{Cart, Console, add_flag_advice};
+use cartwheel::{Console, Executable, add_flag_advice};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use cli::captures::CaptureArgs;
-use cli::{build, fuzz, headless, import, new, play, test, unpack};
+use cli::{build, fuzz, headless, import, new, play, runtime, test, unpack};
 use front::args::{FileArgs, Launch, LimitArgs, PlayArgs};
 use front::{Failure, interrupt, output, suggest};
 
@@ -99,7 +99,7 @@ struct RunArgs {
 impl Command {
     fn execute(self) -> Result<(), Failure> {
         match self {
-            Self::Run(args) => run(*args),
+            Self::Run(args) => run(*args, None),
             Self::Test(args) => test::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
             Self::New(args) => new::run(&args),
@@ -129,17 +129,12 @@ fn no_speaker() -> Result<Box<dyn Fn(cartwheel::Audition)>, Failure> {
 }
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    front::no_console::borrow_terminal();
     if env::args_os().skip(1).eq(["--licenses"]) {
         output::trace(include_str!("front/notices.txt").trim_end().as_bytes());
         return output::flush().map_or(ExitCode::from(2), |()| ExitCode::SUCCESS);
     }
-    let command = match own_cart() {
-        Some(args) => Command::Run(Box::new(args)),
-        None => {
-            let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
-            cli.unwrap_or_else(|error| suggest::explain_flag(error).exit()).command
-        }
-    };
     Console::on_unstoppable(|report| {
         headless::rescue_captures();
         let mut report = report.to_owned();
@@ -147,11 +142,20 @@ fn main() -> ExitCode {
         output::error(&report);
         process::exit(1);
     });
-    match command.execute().and(output::flush()) {
+    let outcome = match own_game() {
+        Some((args, game)) => run(args, Some(game)),
+        None => {
+            let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
+            cli.unwrap_or_else(|error| suggest::explain_flag(error).exit()).command.execute()
+        }
+    };
+    match outcome.and(output::flush()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { message, code }) => {
             if !message.is_empty() {
                 output::error(&message);
+                #[cfg(windows)]
+                front::no_console::alert(&message);
             }
             ExitCode::from(code)
         }
@@ -173,28 +177,32 @@ fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
 }
 
 /// The flags for playing this program's own cart, if `build --exe` has given it one. It does no more.
-fn own_cart() -> Option<RunArgs> {
-    let game = env::current_exe().ok().filter(|path| Cart::is_executable(path))?.into_os_string();
+fn own_game() -> Option<(RunArgs, Executable)> {
+    let path = env::current_exe().ok()?.into_os_string();
+    let game = Executable::read(&path)?;
     let command = RunArgs::augment_args(clap::Command::new("cartwheel"))
-        .about("A TIC-80 game, played by cartwheel")
+        .about(runtime::GAME_ABOUT)
         .version(env!("CARGO_PKG_VERSION"))
         .arg(licences_flag())
         .after_help(None)
         .styles(output::HELP_STYLES)
         .mut_arg("cart", |cart| cart.required(false).hide(true));
+    #[cfg(feature = "window")]
+    let command = command.mut_arg("reload", |reload| reload.default_value("off"));
     let matches =
-        command.get_matches_from([game.clone(), game].into_iter().chain(env::args_os().skip(1)));
-    Some(RunArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+        command.get_matches_from([path.clone(), path].into_iter().chain(env::args_os().skip(1)));
+    Some((RunArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), game))
 }
 
-fn run(args: RunArgs) -> Result<(), Failure> {
+#[cfg_attr(not(feature = "window"), allow(unused_variables))]
+fn run(args: RunArgs, game: Option<Executable>) -> Result<(), Failure> {
     let launch = Launch::new(args.play, args.files, args.limits)?;
     interrupt::catch();
     if launch.args.headless {
         return headless::run(&launch, &args.captures);
     }
     #[cfg(feature = "window")]
-    return window::play(&launch, &args.window);
+    return window::play(&launch, &args.window, game);
     #[cfg(not(feature = "window"))]
     launch.files.load(&launch.args.cart).and(Err(Failure::command(format!(
         "this cartwheel was built without the `window` feature, so it runs carts only headless:\n  \

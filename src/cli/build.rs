@@ -1,13 +1,13 @@
 //! `cartwheel build`: one file to publish.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
 use cartwheel::files::{WholeFile, printable};
 use cartwheel::{Bundle, Cart};
 use clap::{Args, ValueHint};
 
+use super::runtime::Runtime;
 use crate::front::args::FileArgs;
 use crate::front::overwrite::{OutputKind, Outputs};
 use crate::front::{Failure, interrupt, output};
@@ -16,7 +16,9 @@ const EXAMPLES: &str = "\
 Examples:
   cartwheel build main.lua -o game.png    a cart that is also its own label
   cartwheel build main.lua -o game.tic
-  cartwheel build main.lua --exe -o game  a program that needs nothing else installed";
+  cartwheel build main.lua --exe -o game  a program that needs nothing else installed
+  cartwheel build main.lua --exe --runtime cartwheel.exe -o game.exe
+                                          the same for Windows, from any system";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -24,9 +26,15 @@ pub struct BuildArgs {
     /// The file to make; its extension picks .lua, .tic or .png
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Make an executable, for this platform, that plays the cart
+    /// Make an executable that plays the cart
     #[arg(long)]
     exe: bool,
+    /// The cartwheel binary, for any platform, to add the cart to [default: this one]
+    #[arg(long, value_name = "FILE", requires = "exe", value_hint = ValueHint::FilePath)]
+    runtime: Option<PathBuf>,
+    /// Keep the developer keys, such as rewind, in the executable
+    #[arg(long, requires = "exe")]
+    dev: bool,
     #[command(flatten)]
     source: SourceArgs,
 }
@@ -57,28 +65,28 @@ impl SourceArgs {
 
 pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let out = &args.output;
-    let encode = encoder(out, args.exe)?;
+    let format = Format::of(args)?;
     let (cart, bundle) = args.source.bundle()?;
-    let bytes = encode(&bundle).map_err(|cause| Failure::cannot_write(out, cause))?;
+    let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings().to_vec());
+    let bytes = match format {
+        Format::Lua => bundle.to_lua(),
+        Format::Tic => bundle.to_tic(),
+        Format::Png => {
+            warnings.extend(bundle.label_warnings());
+            bundle.to_png()
+        }
+        Format::Executable(runtime) => {
+            warnings = runtime.warnings(out);
+            read.push(runtime.path);
+            let add_to = if args.dev { Bundle::to_dev_executable } else { Bundle::to_executable };
+            add_to(&bundle, &runtime.bytes)
+        }
+    };
     interrupt::catch();
     let kind = if args.exe { OutputKind::Other } else { OutputKind::Cart };
-    let file = Outputs::sparing(cart.files()).create(out, kind)?;
+    let file = Outputs::sparing(read).create(out, kind)?;
     write(file, out, &bytes, args.exe).map_err(|cause| Failure::cannot_write(out, cause))?;
-    let named = |extension| out.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
-    if !args.exe {
-        let of_label = if named("png") { bundle.label_warnings() } else { Vec::new() };
-        bundle.stable_warnings().iter().chain(&of_label).for_each(|it| output::warn(it));
-    } else if cfg!(windows) && !named("exe") {
-        output::warn("Windows runs it only once its name ends in .exe");
-    } else if !cfg!(windows) && named("exe") {
-        let system = env::consts::OS;
-        output::warn(&format!("this is a program for {system}, and Windows cannot run it"));
-    }
-    if args.exe && !cfg!(feature = "window") {
-        output::warn(
-            "this cartwheel has no `window` feature, so its copy runs only with --headless",
-        );
-    }
+    warnings.iter().for_each(|warning| output::warn(warning));
 
     output::print(printable(&format!("built {}, {} bytes", out.display(), bytes.len())));
     let (size, kilobytes) = (bundle.code_size(), Bundle::CODE_LIMIT.div_ceil(1024));
@@ -90,19 +98,29 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     Ok(())
 }
 
-type Encoder = fn(&Bundle) -> io::Result<Vec<u8>>;
+enum Format {
+    Lua,
+    Tic,
+    Png,
+    Executable(Runtime),
+}
 
-fn encoder(out: &Path, exe: bool) -> Result<Encoder, Failure> {
-    let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let cause = match (extension.as_str(), exe) {
-        ("lua", false) => return Ok(|bundle| Ok(bundle.to_lua())),
-        ("tic", false) => return Ok(|bundle| Ok(bundle.to_tic())),
-        ("png", false) => return Ok(|bundle| Ok(bundle.to_png())),
-        ("lua" | "tic" | "png" | "script", true) => "an executable cannot have a cart's extension",
-        (_, true) => return Ok(|bundle| Ok(bundle.to_executable(&fs::read(env::current_exe()?)?))),
-        (_, false) => "its name must end in .lua, .tic or .png, unless --exe is given",
-    };
-    Err(Failure::cannot_write(out, cause))
+impl Format {
+    fn of(args: &BuildArgs) -> Result<Self, Failure> {
+        let extension =
+            args.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let cause = match (extension.as_str(), args.exe) {
+            ("lua", false) => return Ok(Self::Lua),
+            ("tic", false) => return Ok(Self::Tic),
+            ("png", false) => return Ok(Self::Png),
+            ("lua" | "tic" | "png" | "script", true) => {
+                "an executable cannot have a cart's extension"
+            }
+            (_, true) => return Runtime::load(args.runtime.as_deref()).map(Self::Executable),
+            (_, false) => "its name must end in .lua, .tic or .png, unless --exe is given",
+        };
+        Err(Failure::cannot_write(&args.output, cause))
+    }
 }
 
 #[cfg_attr(not(unix), allow(unused_variables))]
@@ -112,6 +130,7 @@ fn write(mut file: WholeFile, out: &Path, bytes: &[u8], executable: bool) -> io:
     // Whoever may read the file may run it. Windows goes by the extension alone.
     #[cfg(unix)]
     if executable && out.is_file() {
+        use std::fs;
         use std::os::unix::fs::PermissionsExt;
         let mode = fs::metadata(out)?.permissions().mode();
         fs::set_permissions(out, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;

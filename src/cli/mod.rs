@@ -9,6 +9,7 @@ pub mod import;
 pub mod new;
 pub mod play;
 mod progress;
+pub mod runtime;
 pub mod test;
 pub mod unpack;
 mod wav;

@@ -5,6 +5,8 @@ pub mod args;
 mod failure;
 pub mod gif;
 pub mod interrupt;
+#[cfg(windows)]
+pub mod no_console;
 pub mod output;
 pub mod overwrite;
 mod slot_args;

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 
 use crate::Slot;
 pub use bundle::{BuildError, Bundle};
+pub use executable::Executable;
 pub(crate) use modules::Folders;
 pub use sounds::SoundFile;
 

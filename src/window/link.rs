@@ -1,7 +1,7 @@
 //! All that the window's thread and the game's share: orders one way, views and notes the other.
 
 use parking_lot::{Mutex, MutexGuard};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
@@ -82,10 +82,18 @@ struct LinkState {
     running: OnceLock<Interrupter>,
     /// The urgent orders that the game has yet to take.
     urgent: AtomicUsize,
+    has_ended: AtomicBool,
 }
 
 /// The game's end of the orders.
 pub struct Orders(mpsc::Receiver<Order>, Arc<LinkState>);
+
+/// The game lets go of its orders last, once its files are written.
+impl Drop for Orders {
+    fn drop(&mut self) {
+        self.1.has_ended.store(true, SeqCst);
+    }
+}
 
 impl Orders {
     /// Waits for an order, for at most `patience` if that is given.
@@ -132,6 +140,15 @@ impl Link {
     pub fn interrupt_if_stuck(&self) {
         if self.shared.urgent.load(SeqCst) > 0 && self.stuck_for().is_some() {
             self.shared.running.get().into_iter().for_each(Interrupter::interrupt);
+        }
+    }
+
+    /// Ends the game, even in a stuck frame, and waits until it has written its files.
+    pub fn end_game(&self) {
+        self.send(Order::Quit);
+        while !self.shared.has_ended.load(SeqCst) {
+            self.interrupt_if_stuck();
+            std::thread::sleep(Duration::from_millis(1));
         }
     }
 

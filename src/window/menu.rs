@@ -2,6 +2,8 @@
 
 use cartwheel::session::View;
 
+use super::controls::bindings::{Action, Bindings};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
     Resume,
@@ -21,18 +23,14 @@ pub struct Menu {
 }
 
 impl Menu {
-    pub fn new(view: &View) -> Self {
+    pub fn new(view: &View, bindings: &Bindings) -> Self {
         let labels = view.labels.menu.iter().cloned();
         let mut entries = vec![Entry::Resume];
         entries.extend((0..=u8::MAX).zip(labels).map(|(index, label)| Entry::Cart(index, label)));
         entries.extend(view.plays_tape.then_some(Entry::TakeOver));
-        entries.extend([
-            Entry::Reset,
-            Entry::Volume,
-            Entry::Fullscreen,
-            Entry::Viewer,
-            Entry::Quit,
-        ]);
+        entries.extend([Entry::Reset, Entry::Volume, Entry::Fullscreen]);
+        entries.extend(bindings.offers(Action::Viewer).then_some(Entry::Viewer));
+        entries.push(Entry::Quit);
         Self { entries, selected: 0 }
     }
 

@@ -19,7 +19,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{panic, thread};
 
-use cartwheel::Audition;
+use cartwheel::{Audition, Executable};
 use winit::event_loop::EventLoop;
 
 use crate::front::args::Launch;
@@ -28,14 +28,14 @@ use app::{App, Signal};
 pub use args::WindowArgs;
 use config::Config;
 use game::Opening;
-use link::{Link, Order};
+use link::Link;
 use sound::{Jukebox, Speaker};
 
 /// The longest that the first frame waits for the sound device.
 const SOUND_START: Duration = Duration::from_millis(500);
 
-/// Plays the cart until it exits or the window is closed.
-pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
+/// Plays the cart until it exits or the window is closed. `game` is given if this program is a built one.
+pub fn play(launch: &Launch, args: &WindowArgs, game: Option<Executable>) -> Result<(), Failure> {
     let config_path = args.config.clone().or_else(Config::usual_path);
     if let Some(path) = args.config.as_ref().filter(|path| !path.exists()) {
         return Err(Failure::command(format!("{}: there is no such file", path.display())));
@@ -44,6 +44,9 @@ pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
     let volume = args.volume.unwrap_or(config.volume);
     (config.volume, config.scale) = (volume, args.scale.or(config.scale));
     config.fullscreen |= args.fullscreen;
+    if game.as_ref().is_some_and(|game| !game.has_dev_keys) {
+        config.bindings.restrict_to_players();
+    }
 
     let (link, commands) = Link::new(&config.bindings);
     let opening = Opening::new(launch, args, &config.bindings, dirs::data_dir(), link.clone())?;
@@ -57,6 +60,7 @@ pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
     let (start, started) = std::sync::mpsc::channel();
     let mut app =
         App::new(args.clone(), config, link.clone(), opening.view(), speaker.clone(), start);
+    (app.config_path, app.icon) = (config_path, game.and_then(|game| game.icon));
     let (shown, played) = thread::scope(|scope| {
         let run = move || {
             // The sender hangs up without a word if the window cannot be opened.
@@ -79,19 +83,11 @@ pub fn play(launch: &Launch, args: &WindowArgs) -> Result<(), Failure> {
             app.finish()
         }));
         // The game is still running only if the window has failed under it. Its files still count.
-        link.send(Order::Quit);
-        while !playing.is_finished() {
-            link.interrupt_if_stuck();
-            thread::sleep(Duration::from_millis(1));
-        }
+        link.end_game();
         let shown = shown.unwrap_or_else(|cause| panic::resume_unwind(cause));
         Ok((shown, playing.join().unwrap_or_else(|cause| panic::resume_unwind(cause))))
     })?;
-    let chosen =
-        shown.map_err(|cause| Failure::command(format!("cannot show the window: {cause}")))?;
-    if let Some(path) = config_path.filter(|_| chosen != volume) {
-        Config::store_volume(&path, chosen).unwrap_or_else(|cause| output::warn(&cause));
-    }
+    shown.map_err(|cause| Failure::command(format!("cannot show the window: {cause}")))?;
     played?;
     if front::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
 }

@@ -146,9 +146,14 @@ impl Bundle {
         png_cart::write(&self.contents, self.label.draw())
     }
 
-    /// A program that plays the cart, given the bytes of the `cartwheel` executable.
+    /// A game for players, given the bytes of a `cartwheel` executable for any platform.
     pub fn to_executable(&self, player: &[u8]) -> Vec<u8> {
-        executable::write(player, &self.to_tic())
+        executable::write(player, &self.to_tic(), &self.label.draw(), false)
+    }
+
+    /// As [`to_executable`](Self::to_executable), with the developer keys.
+    pub fn to_dev_executable(&self, player: &[u8]) -> Vec<u8> {
+        executable::write(player, &self.to_tic(), &self.label.draw(), true)
     }
 
     /// The cart as a project: the name and content of `main.lua`, and of each file that it names.

@@ -238,7 +238,7 @@ impl App {
     }
 
     fn set_menu(&mut self, is_open: bool) {
-        self.menu = is_open.then(|| Menu::new(&self.view));
+        self.menu = is_open.then(|| Menu::new(&self.view, &self.config.bindings));
         self.pads.withhold();
         self.update_suspension();
     }

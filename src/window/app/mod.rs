@@ -2,11 +2,13 @@
 
 mod actions;
 
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use cartwheel::Pointer;
 use cartwheel::session::{Command, Motion, View};
+use image::RgbaImage;
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalPosition;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
@@ -22,7 +24,7 @@ use super::link::{Link, Note, NoteKind, Order};
 use super::menu::Menu;
 use super::sound::{Jukebox, Speaker};
 use super::viewer::Viewer;
-use crate::front;
+use crate::front::{self, output};
 
 /// How often it looks for what sends no event: a stuck frame, an old note, Ctrl-C.
 const HEARTBEAT: Duration = Duration::from_millis(100);
@@ -39,6 +41,9 @@ pub enum Signal {
 pub struct App {
     args: WindowArgs,
     config: Config,
+    /// Where a new volume is stored.
+    pub config_path: Option<PathBuf>,
+    pub icon: Option<RgbaImage>,
     link: Link,
     speaker: Speaker,
     /// Lets the game begin.
@@ -79,6 +84,8 @@ impl App {
             viewer: Viewer::new(Jukebox::new(speaker.clone())),
             args,
             config,
+            config_path: None,
+            icon: None,
             link,
             speaker,
             start: Some(start),
@@ -101,9 +108,20 @@ impl App {
         }
     }
 
-    /// Gives the volume that the player left it at, or why the window failed.
-    pub fn finish(self) -> Result<u8, String> {
-        self.failure.map_or(Ok(self.volume), Err)
+    /// Says why the window failed, if it did.
+    pub fn finish(self) -> Result<(), String> {
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    /// All that must be done before the process ends. After Cmd+Q on macOS, the event loop never returns.
+    fn shut_down(&mut self) {
+        // Surfaces must go before the connection to the display does.
+        (self.display, self.start) = (None, None);
+        self.link.end_game();
+        if let Some(path) = self.config_path.as_ref().filter(|_| self.volume != self.config.volume)
+        {
+            Config::store_volume(path, self.volume).unwrap_or_else(|cause| output::warn(&cause));
+        }
     }
 
     fn fail(&mut self, events: &ActiveEventLoop, cause: impl ToString) {
@@ -122,7 +140,7 @@ impl App {
             let has_new_labels = view.labels != self.view.labels;
             (self.view, self.stuck_for) = (view, None);
             if has_new_labels && self.menu.is_some() {
-                self.menu = Some(Menu::new(&self.view));
+                self.menu = Some(Menu::new(&self.view, &self.config.bindings));
             }
         }
         self.link.take_assets().into_iter().for_each(|assets| self.viewer.show(assets));
@@ -144,7 +162,7 @@ impl App {
             self.link.send(Order::Quit);
         }
         self.link.interrupt_if_stuck();
-        self.display.iter().for_each(Display::retry);
+        self.display.iter_mut().for_each(|display| display.retry(self.is_focused));
         let before = (self.notes.len(), self.stuck_for);
         self.notes.retain(|(_, until)| *until > now);
         let seconds = self.link.stuck_for().map(|time| time.as_secs()).filter(|&time| time > 0);
@@ -155,6 +173,16 @@ impl App {
             !self.is_focused && self.display.as_ref().is_some_and(Display::is_minimised);
         if std::mem::replace(&mut self.is_minimised, is_minimised) != is_minimised {
             self.update_suspension();
+        }
+    }
+
+    fn catch_up(&mut self) {
+        let now = Instant::now();
+        if now >= self.next_heartbeat {
+            self.heartbeat(now);
+        }
+        if std::mem::take(&mut self.is_stale) {
+            self.compose();
         }
     }
 
@@ -201,9 +229,8 @@ impl App {
 impl ApplicationHandler<Signal> for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         let Some(start) = self.start.take() else { return };
-        let Config { scale, fullscreen, .. } = self.config;
-        let title = &self.view.labels.title;
-        match Display::open(events, title, scale, fullscreen, self.args.renderer) {
+        let (title, icon) = (&self.view.labels.title, self.icon.take());
+        match Display::open(events, title, icon, &self.config, self.args.renderer) {
             Ok(display) => {
                 self.display = Some(display);
                 self.heartbeat(Instant::now());
@@ -225,6 +252,11 @@ impl ApplicationHandler<Signal> for App {
             Signal::News => self.take_news(),
             Signal::Pad(event) => self.pad_event(event),
             Signal::Ended => events.exit(),
+        }
+        // While the title bar is dragged or its menu is open, Windows runs a loop of its own, which
+        // passes on events but never calls `about_to_wait`.
+        if cfg!(windows) {
+            self.catch_up();
         }
     }
 
@@ -272,19 +304,12 @@ impl ApplicationHandler<Signal> for App {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        let now = Instant::now();
-        if now >= self.next_heartbeat {
-            self.heartbeat(now);
-        }
-        if std::mem::take(&mut self.is_stale) {
-            self.compose();
-        }
+        self.catch_up();
         events.set_control_flow(ControlFlow::WaitUntil(self.next_heartbeat));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // Surfaces must go before the connection to the display does.
-        self.display = None;
+        self.shut_down();
     }
 }
 

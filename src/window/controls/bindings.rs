@@ -23,6 +23,13 @@ pub enum Action {
     Screenshot,
 }
 
+impl Action {
+    /// Whether it serves to make a game, more than to play one.
+    fn is_for_developers(self) -> bool {
+        !matches!(self, Self::Menu | Self::Gif | Self::Mute | Self::Fullscreen | Self::Screenshot)
+    }
+}
+
 /// Each action's name in the config file, its words in the pause menu, and its default keys.
 /// Carts hardly ever read the function keys.
 pub const ACTIONS: [(Action, &str, &str, &[&str]); 14] = [
@@ -83,6 +90,7 @@ pub struct Bindings {
     /// The first pad is player 1, and so on.
     pub pad_buttons: Vec<(PadControl, Button)>,
     pub pad_actions: Vec<(PadControl, Action)>,
+    is_for_players: bool,
 }
 
 impl Default for Bindings {
@@ -108,11 +116,24 @@ impl Default for Bindings {
             key_actions: chords.collect(),
             pad_buttons: pad.flat_map(|(to, from)| from.iter().map(move |&c| (c, to))).collect(),
             pad_actions: vec![(Start, Action::Menu)],
+            is_for_players: false,
         }
     }
 }
 
 impl Bindings {
+    /// Takes the developer's shortcuts away, whatever they are bound to.
+    pub fn restrict_to_players(&mut self) {
+        self.is_for_players = true;
+        self.key_actions.retain(|(_, action)| !action.is_for_developers());
+        self.pad_actions.retain(|(_, action)| !action.is_for_developers());
+    }
+
+    /// Whether there is such a shortcut, with a key or without.
+    pub fn offers(&self, action: Action) -> bool {
+        !(self.is_for_players && action.is_for_developers())
+    }
+
     /// The console's own mapping, which has room for one key per button.
     pub fn key_map(&self) -> [u8; 32] {
         let mut map = [0; 32];

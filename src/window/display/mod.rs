@@ -11,15 +11,21 @@ mod x11;
 
 use std::error::Error;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use cartwheel::{Picture, Pointer};
-use winit::dpi::{PhysicalPosition, PhysicalSize};
+use image::RgbaImage;
+use winit::dpi::{PhysicalPosition, PhysicalSize, Size};
 use winit::event_loop::ActiveEventLoop;
+#[cfg(windows)]
+use winit::platform::windows::WindowAttributesExtWindows;
 #[cfg(target_os = "linux")]
 use winit::platform::x11::WindowAttributesExtX11;
-use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Window};
+use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
+use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Icon, Window};
 
 use super::args::Renderer;
+use super::config::Config;
 use crate::front::output;
 use composite::one_line;
 pub use composite::{Area, Colour, Composite};
@@ -27,6 +33,9 @@ pub use scene::{GREEN, QUIET, RAISED, Scene, TEXT, YELLOW};
 use surface::Surface;
 
 const DEFAULT_SCALE: f64 = 4.0;
+/// Wayland never says that a window is minimised. But it lets no hidden window draw, so one that has
+/// waited for this long counts as such.
+const HIDDEN_AFTER: Duration = Duration::from_millis(500);
 
 pub struct Display {
     /// `None` only while it is being replaced.
@@ -35,6 +44,9 @@ pub struct Display {
     size: PhysicalSize<u32>,
     /// The composite has yet to be shown.
     is_overdue: bool,
+    /// Since when it has waited to draw.
+    asked: Option<Instant>,
+    is_wayland: bool,
     composite: Composite,
     spare: Composite,
     /// Where the menu's entries are on the composite.
@@ -49,8 +61,8 @@ impl Display {
     pub fn open(
         events: &ActiveEventLoop,
         title: &str,
-        scale: Option<u8>,
-        fullscreen: bool,
+        icon: Option<RgbaImage>,
+        &Config { scale, fullscreen, .. }: &Config,
         renderer: Renderer,
     ) -> Result<Self, Box<dyn Error>> {
         let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
@@ -60,14 +72,22 @@ impl Display {
         {
             pixel = pixel.min(placement(PhysicalSize::new(room.width, room.height * 9 / 10)).2);
         }
-        let size = |pixel| {
-            PhysicalSize::new(Picture::WIDTH as u32 * pixel, Picture::HEIGHT as u32 * pixel)
+        let is_wayland = matches!(events.display_handle()?.as_raw(), RawDisplayHandle::Wayland(_));
+        let size = |pixel| -> Size {
+            let size =
+                PhysicalSize::new(Picture::WIDTH as u32 * pixel, Picture::HEIGHT as u32 * pixel);
+            // A new Wayland window may not know its density yet, and would take this for logical pixels.
+            if is_wayland { size.to_logical::<f64>(density).into() } else { size.into() }
         };
+        let icon = icon.and_then(|it| Icon::from_rgba(it.to_vec(), it.width(), it.height()).ok());
         let attributes = Window::default_attributes()
             .with_title(one_line(title))
             .with_inner_size(size(pixel.max(1) as u32))
             .with_min_inner_size(size(1))
+            .with_window_icon(icon.clone())
             .with_fullscreen(fullscreen.then_some(Fullscreen::Borderless(None)));
+        #[cfg(windows)]
+        let attributes = attributes.with_taskbar_icon(icon);
         // The name by which desktops group and recognise its windows.
         #[cfg(target_os = "linux")]
         let attributes = attributes.with_name("cartwheel", "cartwheel");
@@ -81,6 +101,8 @@ impl Display {
             surface: Some(Surface::new(&window, renderer)?),
             size,
             is_overdue: false,
+            asked: None,
+            is_wayland,
             window,
             composite,
             spare: Composite::default(),
@@ -93,11 +115,17 @@ impl Display {
 
     pub fn resize(&mut self, size: PhysicalSize<u32>) {
         self.size = size;
+        self.ask_to_draw();
+    }
+
+    fn ask_to_draw(&mut self) {
+        self.asked.get_or_insert_with(Instant::now);
         self.window.request_redraw();
     }
 
     pub fn is_minimised(&self) -> bool {
-        self.window.is_minimized() == Some(true)
+        let is_hidden = self.is_wayland && self.asked.is_some_and(|at| at.elapsed() > HIDDEN_AFTER);
+        is_hidden || self.window.is_minimized() == Some(true)
     }
 
     pub fn toggle_fullscreen(&self) {
@@ -118,7 +146,7 @@ impl Display {
         self.entries = overlay::compose(scene, self.detail(), &mut self.spare);
         if self.spare != self.composite {
             std::mem::swap(&mut self.spare, &mut self.composite);
-            self.window.request_redraw();
+            self.ask_to_draw();
         }
         if self.title != scene.view.labels.title {
             self.title.clone_from(&scene.view.labels.title);
@@ -129,6 +157,7 @@ impl Display {
     /// Shows what was composed. If the GPU fails, software takes over.
     pub fn present(&mut self) -> Result<(), Box<dyn Error>> {
         let Some(surface) = &mut self.surface else { return Ok(()) };
+        self.asked = None;
         self.window.pre_present_notify();
         match surface.show(&self.composite, self.size) {
             Ok(is_shown) => self.is_overdue = !is_shown,
@@ -143,10 +172,10 @@ impl Display {
         Ok(())
     }
 
-    /// Asks again for a picture that could not be shown.
-    pub fn retry(&self) {
-        if self.is_overdue {
-            self.window.request_redraw();
+    /// Asks again for a picture that could not be shown, and where only asking tells whether it can be.
+    pub fn retry(&mut self, is_focused: bool) {
+        if self.is_overdue || self.is_wayland && !is_focused {
+            self.ask_to_draw();
         }
     }
 

@@ -110,6 +110,9 @@ fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
             let hint = format!("{} changes", key(Action::Slow));
             (format!("1/{slowness} speed"), position, hint, None)
         }
+        (_, Motion::Paused) if !scene.bindings.offers(Action::Pause) => {
+            ("Paused".into(), position, format!("{} menu", key(Action::Menu)), None)
+        }
         (_, Motion::Paused) => {
             let [back, on, play] = [Action::Rewind, Action::Forward, Action::Pause].map(key);
             ("Paused".into(), position, format!("{back} back  {on} on  {play} play"), in_history)

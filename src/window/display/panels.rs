@@ -49,7 +49,8 @@ pub fn menu(composite: &mut Composite, scene: &Scene, menu: &Menu) -> Vec<(usize
         bound.map_or("-".into(), |&(key, _)| Chord { modifier: None, key }.to_string())
     };
     line(0, &[Button::A, Button::B, Button::X, Button::Y].map(key_of).join(" "), "buttons A B X Y");
-    for (row, (action, _, meaning, _)) in (2..).zip(ACTIONS) {
+    let offered = ACTIONS.into_iter().filter(|(action, ..)| scene.bindings.offers(*action));
+    for (row, (action, _, meaning, _)) in (2..).zip(offered) {
         line(row, &scene.bindings.labels(action, scene.view.keys_read).join(", "), meaning);
     }
     places
@@ -103,7 +104,7 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bott
             lines.extend(calls.map(|call| (tail(call, columns), QUIET, false)));
         }
     }
-    if is_stopped && scene.view.follows_edit {
+    if is_stopped && scene.view.follows_edit && scene.bindings.offers(Action::Replay) {
         lines.push((replay_offer(scene.bindings), BLUE, false));
     }
     lines.push((advice(scene), BLUE, false));
@@ -134,6 +135,9 @@ fn advice(scene: &Scene) -> String {
     let [rewind, restart] = [Action::Rewind, Action::Restart].map(|it| scene.bindings.label(it));
     match (scene.view.crash.is_some(), scene.view.frame, scene.is_watching) {
         (false, ..) => "The last good version is still running.".into(),
+        _ if !scene.bindings.offers(Action::Restart) => {
+            format!("{} opens the menu, to reset or quit.", scene.bindings.label(Action::Menu))
+        }
         (true, 0, true) => "Save a fix, and the cart starts.".into(),
         (true, 0, false) => format!("{restart} loads the cart again."),
         (true, frame, true) => {

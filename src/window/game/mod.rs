@@ -91,7 +91,7 @@ impl<'a> Game<'a> {
         }
         let open = |path| TapeWriter::open(path, launch, args, &cart, link.clone());
         let tape_writer = args.record.clone().map(open).transpose()?;
-        if tape_writer.is_some() {
+        if tape_writer.is_some() && bindings.offers(Action::Snap) {
             link.show(format!(
                 "Recording. {} marks a frame to compare",
                 bindings.label(Action::Snap)

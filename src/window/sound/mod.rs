@@ -1,32 +1,22 @@
 //! Plays the console's samples on the sound device, which may be missing, go away and come back.
 //!
 //! A thread of its own looks after the device, so that the game never waits for it.
+#![cfg_attr(silent, allow(dead_code, reason = "nothing takes the samples"))]
 
+#[cfg_attr(silent, path = "no_device.rs")]
+mod device;
 mod jukebox;
 mod stream;
 
 use parking_lot::Mutex;
-use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use maudio::MaResult;
-use maudio::audio::sample_rate::SampleRate;
-use maudio::backend::Backend;
-use maudio::context::ContextBuilder;
-use maudio::device::Device;
-use maudio::device::device_builder::{DeviceBuilder, DeviceBuilderOps};
-
-use crate::front::output;
+use device::keep_device;
 pub use jukebox::Jukebox;
 use stream::Stream;
-
-/// A device that asks for nothing for this long is gone. With no samples for this long, it is
-/// stopped, so that a paused game costs nothing.
-const PATIENCE: Duration = Duration::from_secs(2);
-const PERIOD_MS: u32 = 10;
 
 /// A handle on the sound output.
 #[derive(Clone)]
@@ -88,88 +78,4 @@ impl Playback {
             resting: AtomicBool::new(false),
         })
     }
-
-    fn is_idle(&self) -> bool {
-        self.stream.lock().idle_for(self.origin.elapsed()) > PATIENCE
-    }
-
-    fn wait_for_samples(&self) {
-        self.resting.store(true, Relaxed);
-        while self.is_idle() {
-            thread::park();
-        }
-        self.resting.store(false, Relaxed);
-    }
-}
-
-fn keep_device(shared: &Arc<Playback>, opening: mpsc::Sender<()>) {
-    let mut opening = Some(opening);
-    let mut failed_cards = Vec::new();
-    loop {
-        // ALSA prints many lines whenever it fails, so it gets one try at each set of cards.
-        let cards = alsa_cards();
-        let device = open_device(shared, !cards.is_empty() && cards != failed_cards);
-        let is_first = opening.take().is_some();
-        match device {
-            Ok(mut device) => {
-                failed_cards.clear();
-                run_until_lost(&mut device, shared);
-                output::warn("the sound device has gone; playing on without sound");
-                // Closing a device whose server has died can block for good.
-                thread::spawn(move || drop(device));
-            }
-            Err(_) => {
-                failed_cards = cards;
-                if is_first {
-                    output::warn("no sound device; playing without sound");
-                }
-                thread::sleep(PATIENCE);
-                shared.wait_for_samples();
-            }
-        }
-    }
-}
-
-fn run_until_lost(device: &mut Device<i16>, shared: &Playback) {
-    loop {
-        thread::sleep(PATIENCE);
-        if !shared.alive.swap(false, Relaxed) {
-            return;
-        }
-        if shared.is_idle() {
-            let stopped = device.device_stop();
-            shared.wait_for_samples();
-            if stopped.and_then(|()| device.device_start()).is_err() {
-                return;
-            }
-        }
-    }
-}
-
-fn open_device(shared: &Arc<Playback>, try_alsa: bool) -> MaResult<Device<i16>> {
-    use Backend::*;
-    // Named one by one, because the library's own list ends in a silent device that always opens.
-    let backends = [Wasapi, DSound, CoreAudio, PulseAudio, Sndio, Audio4, Oss].into_iter();
-    let backends = backends.chain(try_alsa.then_some(Alsa));
-    let context = ContextBuilder::new().preferred_backends(backends).build()?;
-    let shared = shared.clone();
-    let mut device = DeviceBuilder::playback()
-        .i16()
-        .context(&context)
-        .playback_channels(2)
-        .sample_rate(SampleRate::Sr44100)
-        .period_size_millis(PERIOD_MS)
-        .fixed_callback_size(false)
-        .with_callback(move |_, output| {
-            shared.alive.store(true, Relaxed);
-            shared.stream.lock().pull(output, shared.origin.elapsed());
-        })?;
-    device.device_start()?;
-    Ok(device)
-}
-
-fn alsa_cards() -> Vec<OsString> {
-    let nodes = std::fs::read_dir("/dev/snd").into_iter().flatten().flatten();
-    let names = nodes.map(|node| node.file_name());
-    names.filter(|name| name.as_encoded_bytes().starts_with(b"pcm")).collect()
 }

@@ -6,7 +6,7 @@ mod patches;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// The targets on which Cargo.toml brings in `maudio`. On any other the player is silent.
+/// The targets on which Cargo.toml brings in `maudio-sys`. On any other the player is silent.
 const WITH_SOUND: [&str; 13] = [
     "aarch64-apple-darwin",
     "aarch64-pc-windows-msvc",

@@ -60,19 +60,6 @@ fn the_label_of_a_png_cart_shows_the_game() {
 }
 
 #[test]
-fn an_executable_plays_its_cart() {
-    let desk = Desk::with(&[("a.lua", "require 'b'"), ("b.lua", CART)]);
-    let expected = desk.play("a.lua", 2);
-    fs::create_dir(desk.path("out")).unwrap();
-    assert_eq!(desk.run("build a.lua --exe -o out/game.exe").code, Some(0));
-    let outcome =
-        desk.run_program(&desk.path("out/game.exe"), "--headless --frames 2 --digest own");
-    assert_eq!((outcome.code, desk.read("own")), (Some(0), expected));
-    let help = desk.run_program(&desk.path("out/game.exe"), "--help").out;
-    assert!(help.contains("Usage: game.exe [OPTIONS]\n"), "{help}");
-}
-
-#[test]
 fn no_source_is_ever_overwritten() {
     let desk = Desk::with(&[]);
     desk.ok("new game");

@@ -3,6 +3,7 @@
 mod assets;
 mod build;
 mod definitions;
+mod executables;
 mod include;
 mod modules;
 mod projects;

@@ -2,6 +2,7 @@
 //! and runs them.
 #![cfg(all(feature = "window", target_os = "linux"))]
 
+mod built;
 mod desktop;
 mod input;
 mod menu;

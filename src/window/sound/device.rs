@@ -6,20 +6,13 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use maudio::MaResult;
-use maudio::audio::sample_rate::SampleRate;
-use maudio::backend::Backend;
-use maudio::context::ContextBuilder;
-use maudio::device::Device;
-use maudio::device::device_builder::{DeviceBuilder, DeviceBuilderOps};
-
 use super::Playback;
+use super::miniaudio::Device;
 use crate::front::output;
 
 /// A device that asks for nothing for this long is gone. With no samples for this long, it is
 /// stopped, so that a paused game costs nothing.
 const PATIENCE: Duration = Duration::from_secs(2);
-const PERIOD_MS: u32 = 10;
 
 impl Playback {
     fn is_idle(&self) -> bool {
@@ -41,17 +34,17 @@ pub(super) fn keep_device(shared: &Arc<Playback>, opening: mpsc::Sender<()>) {
     loop {
         // ALSA prints many lines whenever it fails, so it gets one try at each set of cards.
         let cards = alsa_cards();
-        let device = open_device(shared, !cards.is_empty() && cards != failed_cards);
+        let device = Device::open(shared, !cards.is_empty() && cards != failed_cards);
         let is_first = opening.take().is_some();
         match device {
-            Ok(mut device) => {
+            Some(device) => {
                 failed_cards.clear();
-                run_until_lost(&mut device, shared);
+                run_until_lost(&device, shared);
                 output::warn("the sound device has gone; playing on without sound");
                 // Closing a device whose server has died can block for good.
                 thread::spawn(move || drop(device));
             }
-            Err(_) => {
+            None => {
                 failed_cards = cards;
                 if is_first {
                     output::warn("no sound device; playing without sound");
@@ -63,42 +56,20 @@ pub(super) fn keep_device(shared: &Arc<Playback>, opening: mpsc::Sender<()>) {
     }
 }
 
-fn run_until_lost(device: &mut Device<i16>, shared: &Playback) {
+fn run_until_lost(device: &Device, shared: &Playback) {
     loop {
         thread::sleep(PATIENCE);
         if !shared.alive.swap(false, Relaxed) {
             return;
         }
         if shared.is_idle() {
-            let stopped = device.device_stop();
+            let stopped = device.stop();
             shared.wait_for_samples();
-            if stopped.and_then(|()| device.device_start()).is_err() {
+            if !(stopped && device.start()) {
                 return;
             }
         }
     }
-}
-
-fn open_device(shared: &Arc<Playback>, try_alsa: bool) -> MaResult<Device<i16>> {
-    use Backend::*;
-    // Named one by one, because the library's own list ends in a silent device that always opens.
-    let backends = [Wasapi, DSound, CoreAudio, PulseAudio, Sndio, Audio4, Oss].into_iter();
-    let backends = backends.chain(try_alsa.then_some(Alsa));
-    let context = ContextBuilder::new().preferred_backends(backends).build()?;
-    let shared = shared.clone();
-    let mut device = DeviceBuilder::playback()
-        .i16()
-        .context(&context)
-        .playback_channels(2)
-        .sample_rate(SampleRate::Sr44100)
-        .period_size_millis(PERIOD_MS)
-        .fixed_callback_size(false)
-        .with_callback(move |_, output| {
-            shared.alive.store(true, Relaxed);
-            shared.stream.lock().pull(output, shared.origin.elapsed());
-        })?;
-    device.device_start()?;
-    Ok(device)
 }
 
 fn alsa_cards() -> Vec<OsString> {

@@ -6,6 +6,8 @@
 #[cfg_attr(silent, path = "no_device.rs")]
 mod device;
 mod jukebox;
+#[cfg(not(silent))]
+mod miniaudio;
 mod stream;
 
 use parking_lot::Mutex;

@@ -1,0 +1,85 @@
+//! `build --exe`, with this binary or another as the runtime.
+
+use cartwheel::{Cart, Executable};
+
+use super::*;
+
+const CART: &str = "function TIC() cls(2) trace(time()) end";
+
+/// What `build` looks for in a Windows runtime: its two headers, marked for a console, and the line of help.
+fn windows_runtime() -> Vec<u8> {
+    let mut file = vec![0; 256];
+    file[..2].copy_from_slice(b"MZ");
+    file[60] = 128;
+    file[128..130].copy_from_slice(b"PE");
+    file[128 + 92] = 3;
+    [&file[..], b"A TIC-80 game, played by cartwheel"].concat()
+}
+
+#[test]
+fn an_executable_plays_its_cart() {
+    let desk = Desk::with(&[("a.lua", "require 'b'"), ("b.lua", CART)]);
+    let expected = desk.play("a.lua", 2);
+    fs::create_dir(desk.path("out")).unwrap();
+    assert_eq!(desk.run("build a.lua --exe -o out/game.exe").code, Some(0));
+    let outcome =
+        desk.run_program(&desk.path("out/game.exe"), "--headless --frames 2 --digest own");
+    assert_eq!((outcome.code, outcome.out + &desk.read("own")), (Some(0), expected));
+    let help = desk.run_program(&desk.path("out/game.exe"), "--help").out;
+    assert!(help.contains("Usage: game.exe [OPTIONS]\n"), "{help}");
+}
+
+#[test]
+fn a_windows_game_opens_no_console_and_carries_its_settings() {
+    let desk = Desk::with(&[("a.lua", CART)]);
+    desk.write("runtime.exe", windows_runtime());
+    for (flag, has_dev_keys) in [("", false), (" --dev", true)] {
+        desk.fails(
+            &format!("build a.lua --exe --runtime runtime.exe -o a.exe{flag}"),
+            0,
+            "an older one",
+        );
+        assert_eq!(fs::read(desk.path("a.exe")).unwrap()[128 + 92], 2, "the graphical subsystem");
+        let game = Executable::read(desk.path("a.exe")).unwrap();
+        assert_eq!(
+            (game.has_dev_keys, game.icon.unwrap().dimensions()),
+            (has_dev_keys, (256, 256))
+        );
+    }
+    desk.fails("build a.lua --exe --runtime runtime.exe -o a", 0, "once its name ends in .exe");
+}
+
+#[test]
+fn a_game_as_the_runtime_gives_up_its_own_cart() {
+    let desk = Desk::with(&[("a.lua", CART), ("b.lua", "function TIC() end")]);
+    desk.write("runtime.exe", windows_runtime());
+    for words in [
+        "a.lua --runtime runtime.exe -o a.exe",
+        "b.lua --runtime a.exe -o b.exe",
+        "b.lua --runtime runtime.exe -o c.exe",
+    ] {
+        assert_eq!(desk.run(&format!("build --exe {words}")).code, Some(0));
+    }
+    assert_eq!(fs::read(desk.path("b.exe")).unwrap(), fs::read(desk.path("c.exe")).unwrap());
+    assert!(Cart::load(desk.path("b.exe")).unwrap().code().starts_with(b"function TIC() end"));
+}
+
+#[test]
+fn what_is_no_runtime_is_refused_with_the_cause() {
+    let desk = Desk::with(&[("a.lua", CART), ("r.zip", "PK"), ("other.exe", "MZ")]);
+    desk.write("runtime.exe", windows_runtime());
+    for (runtime, cause) in [
+        ("gone.exe", "there is no such file"),
+        ("r.zip", "if it is an archive, unpack it"),
+        ("other.exe", "some other program than cartwheel"),
+    ] {
+        desk.fails(&format!("build a.lua --exe --runtime {runtime} -o a.exe"), 2, cause);
+    }
+    desk.fails(
+        "build a.lua --exe --runtime runtime.exe -o runtime.exe",
+        2,
+        "this command reads it",
+    );
+    desk.fails("build a.lua --runtime runtime.exe -o a.tic", 2, "--exe");
+    assert!(!desk.path("a.exe").exists());
+}

@@ -27,7 +27,9 @@ pub(crate) fn write(bank: &Bank, names: &Names) -> Vec<u8> {
     let poke = |(address, (wanted, said))| {
         (wanted != said).then(|| format!("poke {address:#x}: {wanted:#04x}\n"))
     };
-    paragraphs([text, pairs.filter_map(poke).collect()]).into_bytes()
+    let text = paragraphs([text, pairs.filter_map(poke).collect()]);
+    // An empty file would get a warning.
+    if text.is_empty() { b"-- No waves, effects or tracks.\n".into() } else { text.into_bytes() }
 }
 
 struct Data {

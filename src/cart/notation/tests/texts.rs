@@ -64,7 +64,7 @@ poke 0x10121: 0x64
 ";
     let Sound { bank, names } = sound(text);
     assert_eq!(written(&bank, &names), text);
-    assert_eq!(written(&Bank::default(), &Names::default()), "");
+    assert_eq!(written(&Bank::default(), &Names::default()), "-- No waves, effects or tracks.\n");
 }
 
 #[test]

@@ -58,7 +58,7 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("ldump.c", "DumpByte(sizeof(size_t), D);", "DumpByte(sizeof(lua_Unsigned), D);"),
     ("lundump.c", "size_t size = LoadByte(S);", "lua_Unsigned size = LoadByte(S);"),
     ("lundump.c", "checksize(S, size_t);", "fchecksize(S, sizeof(lua_Unsigned), \"size_t\");"),
-    ("lmathlib.c", "l_mathop(log)(x)/l_mathop(log)(base)", "float_divide(log(x), log(base))"),
+    ("lmathlib.c", "l_mathop(log)(x)/l_mathop(log)(base)", "log_in_base(x, base)"),
     // Key order does not depend on when the collector runs (identity.c).
     // The collector empties the cache of closures, so one from there uses up a serial too.
     (

@@ -56,6 +56,12 @@ double cw_fmod(double, double), cw_frexp(double, int *), cw_ldexp(double, int);
 double cw_parse_float(const char *text, char **end);
 int cw_format(char *out, size_t size, const char *form, long long integer, double number, const char *string);
 
+/* Both logarithms may be NaNs, of which qemu's x86 picks another than a real one. */
+INLINE lua_Number log_in_base(lua_Number x, lua_Number base) {
+  lua_Number above = cw_log(x), below = cw_log(base), result = above / below;
+  return LIKELY(result == result) ? result : nan_from(above, below);
+}
+
 #define sin cw_sin
 #define cos cw_cos
 #define tan cw_tan

@@ -37,9 +37,16 @@ fn main() {
     if target.ends_with("-msvc") {
         println!("cargo::rustc-link-arg-bins=/STACK:{}", 8 << 20);
     }
+    if is_for_web() {
+        println!("cargo::rustc-cfg=core_only");
+    }
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed=src/lua/c");
     println!("cargo::rerun-if-changed=src/reload/c");
+}
+
+fn is_for_web() -> bool {
+    env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
 }
 
 fn write_patched(stock: &Path, patched: &Path) {
@@ -69,6 +76,9 @@ fn compile(patched: &Path) {
     if env::var_os("CARGO_FEATURE_PORTABLE_DISPATCH").is_some() {
         build.define("CW_SWITCH_DISPATCH", None);
     }
+    if is_for_web() {
+        add_web_flags(&mut build);
+    }
     // Even debug builds play carts at full speed.
     build.opt_level(2).warnings(false);
     if !build.get_compiler().is_like_msvc() {
@@ -86,4 +96,17 @@ fn compile(patched: &Path) {
         build.flag_if_supported("-fno-semantic-interposition");
     }
     build.compile("cartwheel_lua");
+}
+
+/// Needs Clang, and wasi-libc where Debian puts it, for its headers and string functions.
+fn add_web_flags(build: &mut cc::Build) {
+    build.include("src/lua/c/wasm").flag("-isystem/usr/include/wasm32-wasi");
+    // A unit of its own, as LLVM declares these functions itself in one that calls `setjmp`.
+    build.file("src/lua/c/wasm/jumps.c");
+    build.define("__wasi__", None).define("_WASI_EMULATED_SIGNAL", None);
+    // WebAssembly has no computed goto.
+    build.define("CW_SWITCH_DISPATCH", None);
+    build.flags(["-msimd128", "-mexception-handling", "-mllvm", "-wasm-enable-sjlj"]);
+    println!("cargo::rustc-link-search=native=/usr/lib/wasm32-wasi");
+    println!("cargo::rustc-link-lib=static:-bundle=c");
 }

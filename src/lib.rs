@@ -26,10 +26,10 @@
 //! | read or set the cart's variables | [`Console::inspect`] |
 //! | play or record input | [`Tape`] |
 //! | check frames from `cargo test` | [`testing`] |
-//! | make a one-file cart | [`Bundle`] |
+//! | make a one-file cart, program or web page | [`Bundle`] |
 
 #![warn(missing_docs)]
-// CI compiles with `--cfg core_only` too, to show that the core stands without a host.
+// With `--cfg core_only`, as for the web, the core stands without an operating system.
 #![cfg_attr(core_only, allow(dead_code, unused_imports))]
 
 // The core. Each part imports only from those before it, which tests/layers.rs checks.
@@ -51,6 +51,10 @@ mod reload;
 mod console;
 
 pub mod session;
+
+// The front end that a web page runs. All of it is exports of the module.
+#[cfg(target_family = "wasm")]
+mod web;
 
 use values::{error, input, options, picture, ram, rng, slot, text, watchdog};
 
@@ -82,7 +86,7 @@ pub mod testing;
 
 #[cfg(not(core_only))]
 pub use {
-    project::{BuildError, Bundle, Executable, LoadOptions, SoundFile},
+    project::{BuildError, Bundle, Executable, LoadOptions, PageOptions, SoundFile},
     system::files,
     system::flags::add_flag_advice,
 };

@@ -14,7 +14,7 @@ const ROWS: &[&[&str]] = &[
     &["reload"],
     &["console"],
     &["session"],
-    &["system"],
+    &["system", "web"],
     &["project"],
     &["testing"],
     &["front"],

@@ -26,7 +26,7 @@ const LANGUAGES: [(&str, &str, &str, u8, &str); 11] = [
 ];
 
 /// The value of a tag as TIC-80 finds it: anywhere in the code. Empty if there is none.
-pub(super) fn tag<'a>(code: &'a [u8], name: &str) -> &'a [u8] {
+pub(crate) fn tag<'a>(code: &'a [u8], name: &str) -> &'a [u8] {
     match name {
         "saveid" => value_after(code, "saveid:"),
         _ => value_after(code, &format!("-- {name}:")),

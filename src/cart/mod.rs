@@ -97,6 +97,18 @@ impl Cart {
         &self.0.name
     }
 
+    /// The name without its folder.
+    pub(crate) fn file_name(&self) -> &str {
+        self.name().rsplit(std::path::is_separator).next().unwrap_or_default()
+    }
+
+    /// A cart that has just been loaded, under another name.
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn named(mut self, name: String) -> Self {
+        Arc::get_mut(&mut self.0).expect("the cart has no clone yet").name = name;
+        self
+    }
+
     /// The Lua source, with the files that it includes. A Defold script's begins with a `require`
     /// of the adapter.
     pub fn code(&self) -> &[u8] {

@@ -2,18 +2,23 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cartwheel::files::{WholeFile, printable};
-use cartwheel::{Bundle, Cart};
+use cartwheel::{Bundle, Cart, PageOptions, Tape};
 use clap::{Args, ValueHint};
 
 use super::runtime::Runtime;
-use crate::front::args::FileArgs;
+use crate::front::args::{FileArgs, load_tape};
 use crate::front::overwrite::{OutputKind, Outputs};
 use crate::front::{Failure, interrupt, output};
 
 const EXAMPLES: &str = "\
 Examples:
+  cartwheel build main.lua -o game.html   a web page that needs no other file
+  cartwheel build main.lua -o game.zip    the same, for itch.io
+  cartwheel build main.lua -o bug.html --input bug.tape --dev
+                                          a page that replays a tape, and can rewind it
   cartwheel build main.lua -o game.png    a cart that is also its own label
   cartwheel build main.lua -o game.tic
   cartwheel build main.lua --exe -o game  a program that needs nothing else installed
@@ -23,7 +28,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct BuildArgs {
-    /// The file to make; its extension picks .lua, .tic or .png
+    /// The file to make; its extension picks .html, .zip, .lua, .tic or .png
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Make an executable that plays the cart
@@ -32,9 +37,15 @@ pub struct BuildArgs {
     /// The cartwheel binary, for any platform, to add the cart to [default: this one]
     #[arg(long, value_name = "FILE", requires = "exe", value_hint = ValueHint::FilePath)]
     runtime: Option<PathBuf>,
-    /// Keep the developer keys, such as rewind, in the executable
-    #[arg(long, requires = "exe")]
+    /// Keep the developer keys, such as rewind, in the executable or the page
+    #[arg(long)]
     dev: bool,
+    /// A tape for the page to play, before it hands over to the player
+    #[arg(long, value_name = "TAPE", conflicts_with = "exe", value_hint = ValueHint::FilePath)]
+    input: Option<PathBuf>,
+    /// Run the tape to this frame at full speed, and pause there
+    #[arg(long, value_name = "FRAME", requires = "input")]
+    stop_at: Option<u64>,
     #[command(flatten)]
     source: SourceArgs,
 }
@@ -51,12 +62,19 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    /// Loads and bundles the cart, and prints the warnings of both steps.
-    pub fn bundle(&self) -> Result<(Cart, Bundle), Failure> {
+    /// Loads and bundles the cart, and prints the warnings of both steps. A tape may name files too.
+    pub fn bundle(&self, tape: Option<&Tape>) -> Result<(Cart, Bundle), Failure> {
         if self.files.font.is_some() {
             return Err(Failure::command("a cart cannot carry a system font, so leave out --font"));
         }
-        let cart = self.files.load(&self.cart)?;
+        let mut files = self.files.clone();
+        tape.iter().for_each(|tape| files.complete_from(tape));
+        if files.font.is_some() {
+            return Err(Failure::command(
+                "the tape names a system font, which a page cannot carry",
+            ));
+        }
+        let cart = files.load(&self.cart)?;
         let bundle = Bundle::new(&cart).map_err(Failure::cart)?;
         bundle.warnings().iter().for_each(|warning| output::warn(warning));
         Ok((cart, bundle))
@@ -66,9 +84,19 @@ impl SourceArgs {
 pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let out = &args.output;
     let format = Format::of(args)?;
-    let (cart, bundle) = args.source.bundle()?;
+    let mut page = PageOptions::default();
+    page.tape = args.input.as_deref().map(load_tape).transpose()?.map(Arc::new);
+    (page.stop_at, page.has_dev_keys) = (args.stop_at, args.dev);
+    let (cart, bundle) = args.source.bundle(page.tape.as_deref())?;
     let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings().to_vec());
+    let kind = format.kind();
+    if kind == OutputKind::Page {
+        warnings = bundle.page_warnings(&page);
+        read.extend(args.input.clone());
+    }
     let bytes = match format {
+        Format::Html => bundle.to_page(&page).into_bytes(),
+        Format::Zip => bundle.to_zip(&page),
         Format::Lua => bundle.to_lua(),
         Format::Tic => bundle.to_tic(),
         Format::Png => {
@@ -83,7 +111,6 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
         }
     };
     interrupt::catch();
-    let kind = if args.exe { OutputKind::Other } else { OutputKind::Cart };
     let file = Outputs::sparing(read).create(out, kind)?;
     write(file, out, &bytes, args.exe).map_err(|cause| Failure::cannot_write(out, cause))?;
     warnings.iter().for_each(|warning| output::warn(warning));
@@ -99,6 +126,8 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
 }
 
 enum Format {
+    Html,
+    Zip,
     Lua,
     Tic,
     Png,
@@ -110,6 +139,14 @@ impl Format {
         let extension =
             args.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let cause = match (extension.as_str(), args.exe) {
+            ("html" | "htm", false) => return Ok(Self::Html),
+            ("zip", false) => return Ok(Self::Zip),
+            ("lua" | "tic" | "png", false) if args.input.is_some() => {
+                "only a page can carry a tape, so with --input its name must end in .html or .zip"
+            }
+            ("lua" | "tic" | "png", false) if args.dev => {
+                "--dev is for a page or an executable, and this is a cart"
+            }
             ("lua", false) => return Ok(Self::Lua),
             ("tic", false) => return Ok(Self::Tic),
             ("png", false) => return Ok(Self::Png),
@@ -117,9 +154,19 @@ impl Format {
                 "an executable cannot have a cart's extension"
             }
             (_, true) => return Runtime::load(args.runtime.as_deref()).map(Self::Executable),
-            (_, false) => "its name must end in .lua, .tic or .png, unless --exe is given",
+            (_, false) => {
+                "its name must end in .html, .zip, .lua, .tic or .png, unless --exe is given"
+            }
         };
         Err(Failure::cannot_write(&args.output, cause))
+    }
+
+    fn kind(&self) -> OutputKind {
+        match self {
+            Self::Html | Self::Zip => OutputKind::Page,
+            Self::Lua | Self::Tic | Self::Png => OutputKind::Cart,
+            Self::Executable(_) => OutputKind::Other,
+        }
     }
 }
 

@@ -71,10 +71,7 @@ impl Captures {
         self.has_frames = true;
         for (path, capture) in &mut self.files {
             let added = match capture {
-                Capture::Digest(file) => {
-                    let (picture, sound) = (console.picture().digest(), console.sound_digest());
-                    writeln!(file, "{} {picture:08x} {sound:08x}", console.frame())
-                }
+                Capture::Digest(file) => writeln!(file, "{}", console.digest_line()),
                 Capture::Wav(wav) => wav.push(console.samples()),
                 Capture::Gif(gif) => gif.push(console.picture()),
                 Capture::Screenshot(_) => Ok(()),

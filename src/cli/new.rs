@@ -57,7 +57,7 @@ pub fn run(args: &NewArgs) -> Result<(), Failure> {
         "made a game in {}\n\n  cd {}\n  \
          cartwheel main.lua                    play it, and edit it as it runs\n  \
          cartwheel test                        check that it shows the same frames\n  \
-         cartwheel build main.lua -o game.png  make one cart to publish",
+         cartwheel build main.lua -o game.zip  make a web page, for itch.io",
         args.folder.display(),
         output::shell_word(&args.folder),
     )));

@@ -54,8 +54,11 @@ impl Runtime {
     /// How a game that is made of this, and named `out`, will fall short.
     pub fn warnings(&self, out: &Path) -> Vec<String> {
         let system = self.system;
-        let is_named_exe = out.extension().is_some_and(|it| it.eq_ignore_ascii_case("exe"));
-        let of_name = match (system == "windows", is_named_exe) {
+        let is_named = |ending| out.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+        let of_name = match (system == "windows", is_named("exe")) {
+            _ if is_named("html") || is_named("zip") => {
+                Some("this is a program, whatever its name: for a web page, leave out --exe".into())
+            }
             (true, false) => Some("Windows runs it only once its name ends in .exe".into()),
             (false, true) => {
                 Some(format!("this is a program for {system}, and Windows cannot run it"))

@@ -25,7 +25,7 @@ pub fn run(args: &UnpackArgs) -> Result<(), Failure> {
     let cart = &args.source.cart;
     let folder = args.output.clone().unwrap_or_else(|| cart.file_stem().unwrap_or_default().into());
     folder::check_unused(&folder)?;
-    let (_, bundle) = args.source.bundle()?;
+    let (_, bundle) = args.source.bundle(None)?;
     let project = bundle.to_project();
     let names: Vec<&str> = project.iter().map(|(name, _)| *name).collect();
     let files = project.iter().map(|(name, bytes)| (*name, &bytes[..]));

@@ -49,7 +49,7 @@ impl Console {
 
 fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Result<(), CartError> {
     if !vm.host().machine.running {
-        if vm.host().options.reloadable {
+        if super::CAN_RELOAD && vm.host().options.reloadable {
             *origin = Some(Arc::new(Origin::of_start(vm)?));
         } else {
             vm.open()?;

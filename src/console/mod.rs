@@ -85,11 +85,14 @@ pub struct Stats {
     pub heap: usize,
 }
 
+/// A web page has no files to reload from, and is a quarter smaller without the code for it.
+const CAN_RELOAD: bool = !cfg!(target_family = "wasm");
+
 impl Console {
     pub(crate) fn hosted(services: Services, cart: &Cart, options: Options) -> Self {
         let synth = options.sound.then(Box::default);
         let mut host = Host::new(cart, options, services);
-        host.on_load = host.options.reloadable.then_some(reload::on_load);
+        host.on_load = (CAN_RELOAD && host.options.reloadable).then_some(reload::on_load);
         let vm = Vm::new(host);
         let saved = *vm.host().machine.ram.array(ram::PERSISTENT);
         let finished = Finished { picture: Picture::default(), synth, saved };
@@ -152,6 +155,11 @@ impl Console {
     /// The CRC-32 of the last frame's sound registers, as in a `--digest` file.
     pub fn sound_digest(&self) -> u32 {
         self.vm.host().machine.latch.digest()
+    }
+
+    /// The last frame's line in a `--digest` file: its number, and the digests of its picture and sound.
+    pub fn digest_line(&self) -> String {
+        format!("{} {:08x} {:08x}", self.frame(), self.picture().digest(), self.sound_digest())
     }
 
     /// A checksum of the last frame's picture, sound and saved data.
@@ -234,7 +242,7 @@ impl Console {
                 (Machine::power_on(cart.banks(), &host.options.setup), Program::new(cart));
             return Ok(Reloaded::default());
         }
-        let Some(origin) = self.origin.clone() else {
+        let Some(origin) = self.origin.clone().filter(|_| CAN_RELOAD) else {
             return Err(CartError::new(ErrorKind::Runtime, "this console was not made reloadable"));
         };
         let (origin, report) = reload::reload(&mut self.vm, &origin, cart)?;

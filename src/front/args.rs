@@ -52,7 +52,7 @@ pub enum Clock {
 }
 
 /// The files that go with a cart.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Art, sound and modules")]
 pub struct FileArgs {
     #[command(flatten)]
@@ -80,15 +80,7 @@ impl Launch {
     /// Reads the `--input` tape, and takes from it the files that no flag gives.
     pub fn new(args: PlayArgs, mut files: FileArgs, limits: LimitArgs) -> Result<Self, Failure> {
         let tape = args.input.as_deref().map(load_tape).transpose()?.map(Arc::new);
-        if let Some(tape) = &tape {
-            for (slot, path) in tape.slots() {
-                files.slots.0.entry(slot).or_insert(path);
-            }
-            files.font = files.font.or_else(|| tape.files(TapeFile::Font).next());
-            if files.libs.is_empty() {
-                files.libs.extend(tape.files(TapeFile::Lib));
-            }
-        }
+        tape.iter().for_each(|tape| files.complete_from(tape));
         Ok(Self { args, files, limits, tape })
     }
 
@@ -119,6 +111,17 @@ pub fn load_tape(path: &Path) -> Result<Tape, Failure> {
 }
 
 impl FileArgs {
+    /// Takes from `tape` the files that no flag gives.
+    pub fn complete_from(&mut self, tape: &Tape) {
+        for (slot, path) in tape.slots() {
+            self.slots.0.entry(slot).or_insert(path);
+        }
+        self.font = self.font.take().or_else(|| tape.files(TapeFile::Font).next());
+        if self.libs.is_empty() {
+            self.libs.extend(tape.files(TapeFile::Lib));
+        }
+    }
+
     pub fn load_options(&self) -> LoadOptions {
         let mut options = LoadOptions::default();
         options.slots.clone_from(&self.slots.0);

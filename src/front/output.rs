@@ -126,6 +126,12 @@ pub fn window_command(cart: &Path, tape: &Path, frame: u64) -> String {
     printable(&format!("cartwheel run {cart} --input {tape} --stop-at {frame}"))
 }
 
+/// The command that makes a web page of the same, for someone who has no cartwheel.
+pub fn page_command(cart: &Path, tape: &Path, frame: u64) -> String {
+    let (cart, tape) = (shell_word(cart), shell_word(tape));
+    printable(&format!("cartwheel build {cart} -o bug.html --input {tape} --stop-at {frame} --dev"))
+}
+
 /// `1 test`, `2 tests`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

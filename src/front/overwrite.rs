@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use cartwheel::files::{WholeFile, read_limited};
-use cartwheel::{Cart, ImportedSong};
+use cartwheel::{Bundle, Cart, ImportedSong};
 
 use super::Failure;
 
@@ -23,6 +23,8 @@ pub enum OutputKind {
     Tape,
     Screenshot,
     Report,
+    /// A game for the web, zipped or not.
+    Page,
     Song,
     /// A digest, a sound, an animation, JUnit XML or an executable.
     Other,
@@ -81,6 +83,12 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
     }
     if kind == OutputKind::Report {
         return (!bytes().starts_with(REPORT_OPENING.as_bytes())).then_some("a page of your own");
+    }
+    if kind == OutputKind::Page {
+        let (bytes, mark) =
+            (read_limited(file, 1 << 30, "a file"), Bundle::PAGE_OPENING.as_bytes());
+        let is_ours = bytes.is_ok_and(|it| it.starts_with(mark) || it.ends_with(mark));
+        return (!is_ours).then_some("a file that is no built game");
     }
     match (extension(file)?.as_str(), kind) {
         // A built cart always spells out its palette, and has its art within it.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use cartwheel::Slot;
 use clap::{Arg, ArgMatches, Args, Command, Error, FromArgMatches, value_parser};
 
+#[derive(Clone)]
 pub struct SlotArgs(pub BTreeMap<Slot, PathBuf>);
 
 /// `None` for banks 1 to 7, whose flags would fill the page.

@@ -35,6 +35,10 @@ pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &m
         // SAFETY: the processor has NEON.
         return unsafe { neon::colour_row(row, palette, clear, out) };
     }
+    #[cfg(target_family = "wasm")]
+    if cfg!(target_feature = "simd128") {
+        return simd128::colour_row(row, palette, clear, out);
+    }
     portable(row, palette, clear, out);
 }
 
@@ -164,6 +168,49 @@ mod neon {
             // SAFETY: as above.
             unsafe { vst4q_u8(out, planes) };
         }
+    }
+}
+
+/// No unit test runs as WebAssembly. The conformance cases do, and use both video banks.
+#[cfg(target_family = "wasm")]
+mod simd128 {
+    use std::arch::wasm32::*;
+    use std::mem::transmute;
+
+    use super::{PackedRow, Palette, Pixels};
+
+    type Sixteen = [[u8; 4]; 16];
+
+    #[target_feature(enable = "simd128")]
+    pub fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
+        // SAFETY: here and below, both types are plain bytes of one size.
+        let [r, g, b] = unsafe { transmute::<[[u8; 16]; 3], [v128; 3]>(palette.0) };
+        for (packed, out) in row.as_chunks::<8>().0.iter().zip(out.as_chunks_mut::<16>().0) {
+            let pairs = u16x8_extend_low_u8x16(u64x2_splat(u64::from_le_bytes(*packed)));
+            let indices = v128_and(v128_or(pairs, u16x8_shl(pairs, 4)), u8x16_splat(15));
+            let look_up = |channel| u8x16_swizzle(channel, indices);
+            let mut pixels = interleave([look_up(r), look_up(g), look_up(b), u8x16_splat(255)]);
+            if let Some(clear) = clear {
+                // SAFETY: as above.
+                let below = unsafe { transmute::<Sixteen, [v128; 4]>(*out) };
+                let keep = interleave([u8x16_eq(indices, u8x16_splat(clear)); 4]);
+                pixels = std::array::from_fn(|i| v128_bitselect(below[i], pixels[i], keep[i]));
+            }
+            // SAFETY: as above.
+            *out = unsafe { transmute::<[v128; 4], Sixteen>(pixels) };
+        }
+    }
+
+    /// Four planes of bytes as groups of four.
+    #[inline]
+    #[target_feature(enable = "simd128")]
+    fn interleave([r, g, b, a]: [v128; 4]) -> [v128; 4] {
+        let low = u8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>;
+        let high = u8x16_shuffle::<8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31>;
+        let first = u16x8_shuffle::<0, 8, 1, 9, 2, 10, 3, 11>;
+        let second = u16x8_shuffle::<4, 12, 5, 13, 6, 14, 7, 15>;
+        let (rg, ba) = ([low(r, g), high(r, g)], [low(b, a), high(b, a)]);
+        [first(rg[0], ba[0]), second(rg[0], ba[0]), first(rg[1], ba[1]), second(rg[1], ba[1])]
     }
 }
 

@@ -66,7 +66,7 @@ impl Program {
 
     /// The cart's chunk is named without its folder, since a cart can catch an error and draw it.
     pub fn main_chunk(&self) -> &str {
-        self.cart.name().rsplit(std::path::is_separator).next().unwrap_or_default()
+        self.cart.file_name()
     }
 }
 

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::Slot;
-pub use bundle::{BuildError, Bundle};
+pub use bundle::{BuildError, Bundle, PageOptions};
 pub use executable::Executable;
 pub(crate) use modules::Folders;
 pub use sounds::SoundFile;

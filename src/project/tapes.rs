@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::files::read_limited;
 use crate::system::paths;
-use crate::tape::words;
 use crate::{Input, Setup, Slot, Tape, TapeError, TapeFile};
 
 /// The largest tape that is read, in bytes: about ten hours of play with the mouse always moving.
@@ -34,16 +33,7 @@ impl Tape {
         inputs: &[Input],
         snaps: &[(u64, String)],
     ) -> Self {
-        let length = inputs.len() as u64;
-        let mut names = words::SnapNames::default();
-        let mut snaps = snaps.to_vec();
-        snaps.retain(|(frame, name)| (1..=length).contains(frame) && names.claim(name).is_ok());
-        snaps.sort_by_key(|(frame, _)| *frame);
-
-        let mut recorded = Self::default().moved_to(tape);
-        (recorded.setup, recorded.snaps) = (setup.clone(), snaps);
-        inputs.iter().for_each(|&input| recorded.push(input));
-        recorded.with_file(TapeFile::Cart, cart)
+        Self::of_play(setup, inputs, snaps).moved_to(tape).with_file(TapeFile::Cart, cart)
     }
 
     /// This tape naming one more file that the run depends on, such as a sheet given by a flag.

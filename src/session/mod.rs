@@ -19,8 +19,10 @@
 //! ```
 //!
 //! One that plays for a person calls [`Session::beat`] once in each [`Session::period`], passes on
-//! [`Command`]s and saves, and shows the [`View`]. There an error stops the game, and not the program.
+//! [`Command`]s, saves and the input of its [`Devices`], and shows the [`View`].
+//! There an error stops the game, and not the program.
 
+mod devices;
 mod edits;
 mod feed;
 mod messages;
@@ -34,6 +36,7 @@ mod view;
 
 use std::sync::Arc;
 
+pub use devices::Devices;
 pub use edits::Reload;
 pub use messages::{Command, Direction, Notice, Setback, Take};
 pub use transport::FRAME;

@@ -73,6 +73,19 @@ pub(crate) fn file_words() -> impl Iterator<Item = &'static str> {
 }
 
 impl Tape {
+    /// A tape that names no file yet. Snaps that it cannot hold are left out.
+    pub(crate) fn of_play(setup: &Setup, inputs: &[Input], snaps: &[(u64, String)]) -> Self {
+        let length = inputs.len() as u64;
+        let mut names = words::SnapNames::default();
+        let mut snaps = snaps.to_vec();
+        snaps.retain(|(frame, name)| (1..=length).contains(frame) && names.claim(name).is_ok());
+        snaps.sort_by_key(|(frame, _)| *frame);
+
+        let mut tape = Self { setup: setup.clone(), snaps, ..Self::default() };
+        inputs.iter().for_each(|&input| tape.push(input));
+        tape
+    }
+
     /// The tape's files and settings, ready to record another run.
     pub(crate) fn without_input(&self) -> Self {
         let (folder, files, setup) = (self.folder.clone(), self.files.clone(), self.setup());

@@ -3,6 +3,8 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::input::{Button, Key};
+
 /// Everything that [`Console::new`](crate::Console::new) needs beside the cart.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -48,6 +50,14 @@ impl Default for Setup {
         // The arrows, Z, X, A and S.
         key_map[..8].copy_from_slice(&[58, 59, 60, 61, 26, 24, 1, 19]);
         Self { seed: 1, epoch: 1_700_000_000, saved: [0; 256], interactive: false, key_map }
+    }
+}
+
+impl Setup {
+    /// The keys of `key_map`, each with its button.
+    pub fn key_buttons(&self) -> Vec<(Key, Button)> {
+        let pairs = self.key_map.into_iter().zip(Button::all());
+        pairs.filter_map(|(code, button)| Some((Key::from_code(code)?, button))).collect()
     }
 }
 

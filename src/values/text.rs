@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 /// The text of a file without its byte-order mark, and in UTF-8 if that mark says UTF-16. Other bytes
 /// stay as they are, valid UTF-8 or not, since Lua's strings are bytes.
@@ -14,8 +14,11 @@ pub fn decode(file: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// A last odd byte is dropped: it is the line end that a shell's `>>` has added.
+/// The encoding's own decoder would bring the tables of all the others into every web page.
 pub(crate) fn utf16(encoding: &'static Encoding, text: &[u8]) -> Vec<u8> {
-    encoding.decode_without_bom_handling(&text[..text.len() & !1]).0.into_owned().into_bytes()
+    let unit = if encoding == UTF_16BE { u16::from_be_bytes } else { u16::from_le_bytes };
+    let units: Vec<u16> = text.as_chunks().0.iter().copied().map(unit).collect();
+    String::from_utf16_lossy(&units).into_bytes()
 }
 
 /// `text` with every control character but newline and tab spelled out, such as `\x1b`.

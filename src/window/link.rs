@@ -5,10 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use cartwheel::session::{Command, View};
+use cartwheel::session::{Command, Devices, View};
 use cartwheel::{Assets, Interrupter};
 
-use super::controls::Devices;
 use super::controls::bindings::{Action, Bindings};
 use crate::front::output;
 

@@ -173,7 +173,7 @@ fn a_failure_leaves_a_tape_that_leads_to_its_frame() {
     assert_eq!(project.picture("replayed.png"), project.picture(actual));
     assert!(!stdout.contains("input only"));
     project.run("test . --list").prints("tests/a_test.lua: t\n");
-    fails("game.vars.lives = 1 assert(false)", "that replays input only");
+    fails("game.vars.lives = 1 assert(false)", "those replay input only");
 }
 
 #[test]

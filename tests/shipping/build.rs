@@ -95,7 +95,7 @@ fn a_build_that_cannot_work_says_why_and_keeps_the_old_file() {
     desk.fails("build broken.lua -o old.tic", 1, "broken.lua:2:");
     desk.fails("build large.lua -o old.tic", 1, "over TIC-80's limit");
     desk.fails("build absent.lua -o old.tic", 2, "no such file");
-    desk.fails("build a.lua -o a.zip", 2, ".lua, .tic or .png");
+    desk.fails("build a.lua -o a.rar", 2, ".lua, .tic or .png");
     desk.fails("build a.lua -o absent/a.tic", 2, "cannot write absent/a.tic");
     assert_eq!(desk.read("old.tic"), "old");
 }

@@ -6,6 +6,7 @@ mod definitions;
 mod executables;
 mod include;
 mod modules;
+mod pages;
 mod projects;
 
 use std::fs;

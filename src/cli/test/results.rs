@@ -9,7 +9,7 @@ use cartwheel::files::{printable, write_whole};
 use cartwheel::testing::{Outcome, Problem, Replay};
 
 use crate::front::Failure;
-use crate::front::output::{self, RED, window_command};
+use crate::front::output::{self, RED, page_command, window_command};
 use crate::front::overwrite::{OutputKind, Outputs, REPORT_OPENING};
 
 /// How the files that a failure leaves end. A replay is a tape, but must not be taken for a test.
@@ -122,8 +122,9 @@ impl Evidence<'_> {
             let files = tape.zip(replay.tape.files(TapeFile::Cart).next());
             if let Some((tape, cart)) = files {
                 leads.push(("see it:", window_command(&cart, &tape, replay.frame)));
+                leads.push(("share it:", page_command(&cart, &tape, replay.frame)));
                 if !replay.is_exact {
-                    let caveat = "that replays input only, not what the test set, poked or called";
+                    let caveat = "those replay input only, not what the test set, poked or called";
                     leads.push(("", caveat.into()));
                 }
             }

@@ -4,8 +4,12 @@
 #define LUA_LIB
 #define ltable_c
 #define lvm_c
+#define l_randomizePivot /* build/patches.rs leaves it no caller */
 #include "lprefix.h"
 
+#ifdef __wasm__
+#include "wasm/no_files.h"
+#endif
 #include "hosting.h"
 #include "ascii.h"
 #include "portable.h"
@@ -31,20 +35,23 @@
 #include "lvm.c"
 #include "lzio.c"
 
-/* Carts never get io, os, utf8 or bit32, but mlua links against them. */
 #include "lauxlib.c"
 #include "lbaselib.c"
-#include "lbitlib.c"
 #include "lcorolib.c"
 #include "ldblib.c"
-#include "linit.c"
-#include "liolib.c"
 #include "lmathlib.c"
 #include "loadlib.c"
-#include "loslib.c"
 #include "lstrlib.c"
 #include "ltablib.c"
+
+#ifndef __wasm__
+/* Carts never get io, os, utf8 or bit32, but test scripts do, through mlua. */
+#include "lbitlib.c"
+#include "linit.c"
+#include "liolib.c"
+#include "loslib.c"
 #include "lutf8lib.c"
+#endif
 
 #include "debug.c"
 #include "identity.c"

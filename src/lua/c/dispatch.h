@@ -17,7 +17,7 @@
 #define ROUTINE(call) do { SAVE(); call; base = ci->u.l.base; } while (0)
 /* The same for one that may run a metamethod, an iterator or a finalizer. Those can set a hook. */
 #define GENERAL(call) do { ROUTINE(call); NOTICE_HOOK(); } while (0)
-#define POLL() do { if (UNLIKELY(*G(L)->hosting.stop)) { SAVE(); cw_stop(L); } } while (0)
+#define POLL() do { if (UNLIKELY(must_stop(L))) { SAVE(); cw_stop(L); } } while (0)
 
 /* DISPATCH goes to an op's handler by way of any hook, and RUN goes straight there. No op tests
    for a hook, so NOTICE_HOOK must follow whatever can set one. With computed goto it swaps in a table

@@ -64,7 +64,18 @@ typedef struct Hosting {
 #include "lfunc.h"
 #include "lstate.h"
 
-#define poll_stop(L) (UNLIKELY(*G(L)->hosting.stop) ? cw_stop(L) : (void)0)
+#ifdef __wasm__
+/* A web page has no second thread to watch the time, so every so many polls the host is called to look
+   in. It gives the number of polls until the next time. */
+int cw_look_in(void);
+static int polls_left;
+#define must_stop(L) ((void)(UNLIKELY(--polls_left < 0) && (polls_left = cw_look_in())), *G(L)->hosting.stop)
+#define poll_soon() (polls_left = 0)
+#else
+#define must_stop(L) (*G(L)->hosting.stop)
+#define poll_soon() (void)0
+#endif
+#define poll_stop(L) (UNLIKELY(must_stop(L)) ? cw_stop(L) : (void)0)
 
 l_noret cw_stop(lua_State *L);
 static l_noret cw_out_of_memory(lua_State *L);

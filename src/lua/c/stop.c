@@ -24,6 +24,7 @@ static l_noret cw_out_of_memory(lua_State *L) { unwind(L, 1); }
 static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *block, size_t old,
                               size_t size) {
   void *resized = alloc(heap, block, old, size);
+  if (size > 1 << 20) poll_soon(); /* filling it takes long, and polls nothing */
   if (resized != NULL || size == 0) return resized;
   luaC_fullgc(L, 1);
   /* That runs no finalizer, so dead buffers are still there. A second pass frees them. */

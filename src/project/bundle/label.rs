@@ -24,9 +24,9 @@ const GOLD: u32 = 0xffcd75;
 #[derive(Clone, Debug)]
 pub(super) struct Label {
     screen: RgbImage,
-    title: String,
-    byline: String,
-    description: String,
+    pub(super) title: String,
+    pub(super) byline: String,
+    pub(super) description: String,
 }
 
 impl Label {

@@ -4,6 +4,7 @@ mod escape;
 mod gather;
 mod label;
 mod link;
+mod page;
 mod requires;
 mod stable;
 mod trial;
@@ -18,6 +19,7 @@ use crate::text::printable;
 use crate::{Cart, CartError, ErrorKind};
 use gather::Gathered;
 use label::Label;
+pub use page::PageOptions;
 use trial::Trial;
 
 /// A cart with its modules and art folded in, ready to be written in any format.
@@ -33,6 +35,8 @@ use trial::Trial;
 /// ```
 #[derive(Clone)]
 pub struct Bundle {
+    /// The name of the cart's file, without its folder.
+    name: String,
     contents: Contents,
     label: Label,
     /// For each bank.
@@ -97,6 +101,7 @@ impl Bundle {
         let main = format!("{}:", cart.name());
         let shown = |warning: &String| printable(&cart.with_origin(warning, &main));
         Ok(Self {
+            name: cart.file_name().into(),
             contents,
             label: Label::new(cart, &trial.last_picture),
             sound_names: (0..8).map(|bank| cart.sound_names(bank)).collect(),

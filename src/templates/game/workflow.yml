@@ -33,6 +33,11 @@ jobs:
         run: cargo install --locked --no-default-features --git "$CARTWHEEL_GIT" --rev "$CARTWHEEL_REV" cartwheel
       - run: cartwheel test
       - run: cartwheel build main.lua -o game.png
+      - run: mkdir site && cartwheel build main.lua -o site/index.html
+      - if: vars.PAGES == 'true'
+        uses: actions/upload-pages-artifact@v3
+        with:
+          path: site
       - uses: actions/upload-artifact@v4
         with:
           name: game
@@ -43,3 +48,19 @@ jobs:
         with:
           name: failures
           path: test-results
+
+  # Set the repository variable PAGES to `true`, and Settings > Pages > Source to GitHub Actions.
+  publish:
+    needs: test
+    if: vars.PAGES == 'true' && github.event_name == 'push' && github.ref_name == github.event.repository.default_branch
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

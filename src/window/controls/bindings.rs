@@ -96,7 +96,6 @@ pub struct Bindings {
 impl Default for Bindings {
     fn default() -> Self {
         use PadControl::*;
-        let keys = Setup::default().key_map.map(Key::from_code).into_iter().zip(Button::all());
         let layout: [&[PadControl]; 8] = [
             &[DpadUp, LeftStickUp],
             &[DpadDown, LeftStickDown],
@@ -112,7 +111,7 @@ impl Default for Bindings {
             names.iter().filter_map(move |name| Some((Chord::from_name(name)?, action)))
         });
         Self {
-            key_buttons: keys.filter_map(|(key, button)| Some((key?, button))).collect(),
+            key_buttons: Setup::default().key_buttons(),
             key_actions: chords.collect(),
             pad_buttons: pad.flat_map(|(to, from)| from.iter().map(move |&c| (c, to))).collect(),
             pad_actions: vec![(Start, Action::Menu)],

@@ -1,0 +1,123 @@
+//! A game as one web page: the page of `src/web`, its scripts, the module and the cart.
+
+use std::io::{self, Cursor, Write};
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use image::ImageFormat;
+use zip::write::SimpleFileOptions;
+
+use super::Bundle;
+use crate::Tape;
+use crate::cart::header;
+use crate::cart::tokens::code_tokens;
+use crate::text::printable;
+
+const TEMPLATE: &str = include_str!("../../web/page/page.html");
+const MODULE: &[u8] = include_bytes!("../../web/module.wasm.gz");
+
+macro_rules! scripts {
+    ($($name:literal)*) => { [$(include_str!(concat!("../../web/page/", $name, ".js"))),*] };
+}
+
+/// Each comes after those that it imports.
+const SCRIPTS: &[&str] = &scripts!(
+    "elements" "core" "pace" "queue" "sound" "screen" "saves" "panels" "keys" "keyboard" "mouse"
+    "pads" "touch" "timebar" "menu" "player" "digest" "main"
+);
+
+/// What a web page does beside letting the game be played.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PageOptions {
+    /// A tape that plays at once, after which the player takes over. The files that it names are ignored.
+    pub tape: Option<Arc<Tape>>,
+    /// A frame to run to at full speed, and pause on.
+    pub stop_at: Option<u64>,
+    /// Whether the play can be rewound, stepped and kept as a tape.
+    pub has_dev_keys: bool,
+}
+
+impl Bundle {
+    /// How every page starts. It is also the comment at the end of a zip file.
+    pub const PAGE_OPENING: &str = "<!doctype html>\n<!-- a game made with cartwheel -->\n";
+
+    /// The game as an HTML file that needs no other, and no network.
+    pub fn to_page(&self, options: &PageOptions) -> String {
+        // The parts are filled in one pass, so that a cart's text is never taken for a placeholder.
+        let mut parts = TEMPLATE.split("{{");
+        let mut page = [Self::PAGE_OPENING, parts.next().unwrap_or_default()].concat();
+        for (name, rest) in parts.filter_map(|part| part.split_once("}}")) {
+            page += &self.page_part(name, options);
+            page += rest;
+        }
+        page
+    }
+
+    /// [That page](Self::to_page) as the `index.html` of a zip file, which is how itch.io takes a game.
+    pub fn to_zip(&self, options: &PageOptions) -> Vec<u8> {
+        let write = || -> io::Result<_> {
+            let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+            zip.set_comment(Self::PAGE_OPENING)?;
+            zip.start_file("index.html", SimpleFileOptions::default().system(zip::System::Unix))?;
+            zip.write_all(self.to_page(options).as_bytes())?;
+            Ok(zip.finish()?.into_inner())
+        };
+        write().expect("writing to memory cannot fail")
+    }
+
+    /// How the game will fall short as a page. Safe to print on a terminal.
+    pub fn page_warnings(&self, options: &PageOptions) -> Vec<String> {
+        let saves = code_tokens(&self.contents.code).any(|token| token.text == b"pmem");
+        let advice = "without a `-- saveid: NAME` tag, saved games belong to the page's address, \
+                      and itch.io changes that with each upload";
+        let is_at_risk = saves && options.tape.is_none() && self.tag("saveid").is_empty();
+        is_at_risk.then(|| advice.into()).into_iter().collect()
+    }
+
+    fn tag(&self, name: &str) -> String {
+        String::from_utf8_lossy(header::tag(&self.contents.code, name)).into_owned()
+    }
+
+    fn page_part(&self, name: &str, options: &PageOptions) -> String {
+        let text = |text: &str| quick_xml::escape::escape(printable(text)).into_owned();
+        match name {
+            "title" => text(&self.label.title),
+            "byline" => text(&self.label.byline),
+            "description" => text(&self.label.description),
+            "input" | "saveid" => text(&self.tag(name)),
+            "name" => text(&self.name),
+            "stop-at" => options.stop_at.map(|frame| frame.to_string()).unwrap_or_default(),
+            "dev" => options.has_dev_keys.to_string(),
+            "label" => {
+                let mut png = Cursor::new(Vec::new());
+                let written = self.label.draw().write_to(&mut png, ImageFormat::Png);
+                written.expect("writing to memory cannot fail");
+                BASE64_STANDARD.encode(png.get_ref())
+            }
+            "cart" => BASE64_STANDARD.encode(self.to_tic()),
+            "tape" => {
+                BASE64_STANDARD.encode(options.tape.as_deref().map(portable).unwrap_or_default())
+            }
+            "module" => BASE64_STANDARD.encode(MODULE),
+            "notices" => text(include_str!("../../web/notices.txt")),
+            "style" => include_str!("../../web/page/page.css").into(),
+            "script" => script(),
+            _ => unreachable!("page.html has no other placeholder"),
+        }
+    }
+}
+
+/// The tape's text, without the paths of its author's machine. It is never empty, which would be no tape.
+fn portable(tape: &Tape) -> String {
+    let mut tape = tape.clone();
+    tape.files.clear();
+    format!("{tape}\n")
+}
+
+/// The page's JavaScript modules as one. They share its scope, and each `import` takes one line.
+fn script() -> String {
+    let lines = SCRIPTS.iter().flat_map(|script| script.lines());
+    let lines = lines.filter(|line| !line.starts_with("import "));
+    lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
+}

@@ -1,0 +1,182 @@
+// One game on the page: starts it, gives it its beats and its input, and shows what comes back.
+
+import { Core } from "./core.js";
+import { byId, setState } from "./elements.js";
+import { showPointer } from "./mouse.js";
+import { Pace } from "./pace.js";
+import { hideMessage, note, openPanel, showMessage } from "./panels.js";
+import { SavedGame } from "./saves.js";
+import { draw } from "./screen.js";
+import { Speaker } from "./sound.js";
+import { downloadTape, showTime } from "./timebar.js";
+
+/** In milliseconds. A cart that is too slow for its beats then plays slowly, and the page still answers. */
+const LONGEST_CATCH_UP = 12;
+
+/** What the console says goes to the browser's console. @type {import("./core.js").Listeners} */
+export const LOGGING = {
+  trace: (text) => console.log(text),
+  warning: (text) => console.warn(text),
+};
+
+/** @param {unknown} error What a call of the module has thrown. */
+export function causeOfTrap(error) {
+  return `The console itself has stopped, most likely for want of memory or stack.\n${error}`;
+}
+
+export class Player {
+  /** @type {Core | undefined} */
+  core = undefined;
+  /** As of the last refresh. @type {import("./core.js").Status | undefined} */
+  status = undefined;
+  /** Those of the cart's own menu. @type {string[]} */
+  entries = [];
+  /** The report of the last error. */
+  report = "";
+  /** The code of the key that each source holds, and the buttons that each does. */
+  keys = /** @type {Map<string, number>} */ (new Map());
+  buttons = { pads: 0, touch: 0 };
+  pace = new Pace();
+  speaker = new Speaker();
+
+  /**
+   * @param {WebAssembly.Module} module
+   * @param {import("./elements.js").Game} game
+   */
+  constructor(module, game) {
+    this.module = module;
+    this.game = game;
+    this.savedGame = new SavedGame(game.saveId, byId("title").textContent, (text) => {
+      console.warn(text);
+      note(text);
+    });
+    document.addEventListener("visibilitychange", () => this.updateSuspension());
+  }
+
+  /** Starts from the first frame, in a new instance of the module, which gives back the old one's memory. */
+  async start() {
+    [this.core, this.status, this.entries] = [undefined, undefined, []];
+    hideMessage();
+    const [seed, epoch] = [Math.floor(Math.random() * 2 ** 31), Math.floor(Date.now() / 1000)];
+    const live = { seed, epoch, saved: this.savedGame.load() };
+    try {
+      this.core = await Core.open(this.module, { ...this.game, file: "game.tic", live }, {
+        ...LOGGING,
+        error: (report) => console.error((this.report = report)),
+        note: (text) => note(text.startsWith("paused") && !this.game.isDev ? `${text}: press any key to play on` : text),
+        saved: (slots) => this.savedGame.update(slots),
+        tape: downloadTape,
+        menuEntry: (entry) => this.entries.push(entry),
+      });
+      if (!this.core) this.fail();
+    } catch (error) {
+      this.stopOn(error);
+    }
+    this.updateSuspension();
+  }
+
+  /**
+   * Every call of the core goes through here, so that a trap ends the game with a message.
+   * @template T
+   * @param {(core: Core) => T} work
+   */
+  use(work) {
+    try {
+      return this.core && work(this.core);
+    } catch (error) {
+      this.stopOn(error);
+    }
+  }
+
+  /** @param {unknown} error */
+  stopOn(error) {
+    [this.core, this.status, this.report] = [undefined, undefined, causeOfTrap(error)];
+    console.error(this.report);
+    this.fail();
+  }
+
+  fail() {
+    this.end("failed", "The game has stopped on an error", this.report);
+  }
+
+  /** @type {(state: "failed" | "ended", headline: string, details: string) => void} */
+  end(state, headline, details) {
+    setState(state);
+    if (byId("message").hidden) showMessage(headline, details, () => this.start());
+    showPointer("default");
+  }
+
+  /**
+   * @param {import("./core.js").Command} command
+   * @param {number} [entry]
+   */
+  obey(command, entry) {
+    this.use((core) => core.obey(command, entry));
+  }
+
+  updateSuspension() {
+    this.obey(document.hidden || !byId("menu").hidden ? "suspend" : "goOn");
+    this.pace.restart();
+  }
+
+  /**
+   * @param {string} source
+   * @param {number} code 0 to let go.
+   */
+  holdKey(source, code) {
+    if ((this.keys.get(source) ?? 0) === code) return;
+    if (code) this.keys.set(source, code);
+    else this.keys.delete(source);
+    this.use((core) => core.setKeys(this.keys.values()));
+    if (code) this.notePress();
+  }
+
+  /**
+   * @param {"pads" | "touch"} source
+   * @param {number} buttons
+   */
+  holdButtons(source, buttons) {
+    if (buttons & ~this.buttons[source]) this.notePress();
+    this.buttons[source] = buttons;
+    this.use((core) => core.setButtons(this.buttons.pads | this.buttons.touch));
+  }
+
+  /** Without the time controls, any press ends the pause of `--stop-at`. */
+  notePress() {
+    if (!this.game.isDev && this.use((core) => core.look().motion) === "paused") this.obey("pause");
+  }
+
+  /** @param {number} now The time of this refresh of the display. */
+  refresh(now) {
+    this.use((core) => {
+      const period = core.period();
+      if (period <= 0) {
+        // Neither the time nor the taps of a standstill are made up for afterwards.
+        this.pace.restart();
+        core.settleInput();
+      }
+      const deadline = performance.now() + LONGEST_CATCH_UP;
+      let beats = period > 0 ? this.pace.beats(now, period) : Number(period === 0);
+      while (beats-- > 0 && core.period() >= 0) {
+        const samples = core.beat();
+        if (samples) this.speaker.play(samples);
+        if (performance.now() > deadline) break;
+      }
+      this.show(core);
+    });
+  }
+
+  /** @param {Core} core */
+  show(core) {
+    const status = (this.status = core.look());
+    draw(core.picture());
+    if (this.game.isDev) showTime(status);
+    if (status.hasFailed) return this.fail();
+    if (status.hasEnded) return this.end("ended", "The game has ended", "");
+    hideMessage();
+    if (status.frame > 0) byId("cover").hidden = true;
+    const isStill = !!openPanel() || status.motion === "paused";
+    setState(isStill ? "paused" : "playing");
+    showPointer(isStill ? "default" : status.pointer);
+  }
+}

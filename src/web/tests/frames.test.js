@@ -1,0 +1,33 @@
+// `#digest` in Chromium, against the native program.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Tab } from "./browser.js";
+import { build, casesIn, conformanceAndProbes, runHeadless } from "./native.js";
+
+const DIGEST = /^\d+ [0-9a-f]{8} [0-9a-f]{8}$/;
+
+/** These hold no code that compiles. No page can be built of them, and module.test.js gives them to the module. */
+const UNBUILDABLE = ["formats/tic_no_code.digest", "machine/error_syntax.digest"];
+
+// CASES names a folder of other carts to check, laid out as those of tests/conformance are.
+const cases = process.env.CASES ? casesIn(process.env.CASES) : conformanceAndProbes();
+
+test("each case gives the digests and traces of the native program", async (t) => {
+  const tab = await Tab.blank(t);
+  for (const each of cases) {
+    await t.test(each.name, async () => {
+      const buildPage = () => build(each.cart, each.tape ? ["--input", each.tape] : []);
+      if (UNBUILDABLE.includes(each.name)) return assert.throws(buildPage, /in frame 1/);
+      await tab.visit(buildPage(), { hash: `#digest=${each.frames}` });
+      await tab.until(() => ["ended", "failed"].includes(document.documentElement.dataset.state));
+      const got = {
+        digests: tab.logged.log.filter((line) => DIGEST.test(line)),
+        traced: tab.logged.log.filter((line) => !DIGEST.test(line)).map((line) => `${line}\n`).join(""),
+        hasFailed: (await tab.state()) === "failed",
+      };
+      assert.deepEqual(got, runHeadless(each));
+    });
+  }
+});

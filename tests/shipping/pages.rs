@@ -1,0 +1,83 @@
+//! `build` to a web page. The tests in src/web/tests play such pages in a browser.
+
+use std::fs::{self, File};
+use std::io::read_to_string;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::Desk;
+
+const EMPTY: &str = "function TIC() end\n";
+
+fn embedded(page: &str, id: &str) -> Vec<u8> {
+    let (_, rest) = page.split_once(&format!("<script id=\"{id}\"")).unwrap();
+    let (_, rest) = rest.split_once('>').unwrap();
+    BASE64_STANDARD.decode(rest.split_once('<').unwrap().0).unwrap()
+}
+
+#[test]
+fn an_empty_game_is_a_page_under_a_megabyte_that_carries_the_built_cart() {
+    let desk = Desk::with(&[("main.lua", EMPTY)]);
+    desk.ok("build main.lua -o game.html");
+    desk.ok("build main.lua -o game.tic");
+    let page = desk.read("game.html");
+    assert!(page.len() < 1_000_000, "{}", page.len());
+    assert_eq!(embedded(&page, "cart"), fs::read(desk.path("game.tic")).unwrap());
+    assert!(embedded(&page, "tape").is_empty());
+    assert!(page.contains("Lua.org, PUC-Rio"), "the licences travel with the module");
+}
+
+#[test]
+fn a_zip_holds_the_page_as_its_index_and_is_the_same_each_time() {
+    let desk = Desk::with(&[("main.lua", EMPTY)]);
+    for out in ["game.html", "one.zip", "two.ZIP"] {
+        desk.ok(&format!("build main.lua -o {out}"));
+    }
+    let mut zip = zip::ZipArchive::new(File::open(desk.path("one.zip")).unwrap()).unwrap();
+    assert_eq!(zip.len(), 1);
+    assert!(read_to_string(zip.by_name("index.html").unwrap()).unwrap() == desk.read("game.html"));
+    assert!(fs::read(desk.path("one.zip")).unwrap() == fs::read(desk.path("two.ZIP")).unwrap());
+}
+
+#[test]
+fn a_page_replaces_an_earlier_one_but_nothing_of_the_authors() {
+    let desk = Desk::with(&[("main.lua", EMPTY), ("index.html", "<p>mine"), ("art.zip", "PK")]);
+    for out in ["game.html", "game.html", "game.zip", "game.zip"] {
+        desk.ok(&format!("build main.lua -o {out}"));
+    }
+    for (theirs, text) in [("index.html", "<p>mine"), ("art.zip", "PK")] {
+        desk.fails(&format!("build main.lua -o {theirs}"), 2, theirs);
+        assert_eq!(desk.read(theirs), text);
+    }
+}
+
+#[test]
+fn a_tape_goes_in_without_its_paths() {
+    let tape = "cart secret/../main.lua\nseed 9\n1 right\n";
+    let desk = Desk::with(&[("main.lua", EMPTY), ("bug.tape", tape)]);
+    desk.ok("build main.lua -o bug.html --input bug.tape --stop-at 5 --dev");
+    let tape = String::from_utf8(embedded(&desk.read("bug.html"), "tape")).unwrap();
+    assert!(
+        tape.contains("seed 9") && tape.contains("1 right") && !tape.contains("secret"),
+        "{tape}"
+    );
+}
+
+#[test]
+fn flags_that_a_format_cannot_honour_are_refused() {
+    let desk = Desk::with(&[("main.lua", EMPTY), ("a.tape", "1 a\n"), ("bad.tape", "1 jump\n")]);
+    desk.fails("build main.lua -o game.tic --input a.tape", 2, "only a page can carry a tape");
+    desk.fails("build main.lua -o game.png --dev", 2, "--dev is for a page or an executable");
+    desk.fails("build main.lua -o game.html --stop-at 3", 2, "--input");
+    desk.fails("build main.lua -o game.html --input bad.tape", 2, "bad.tape:1");
+    desk.fails("build main.lua -o game.html --input none.tape", 2, "none.tape");
+    assert!(!desk.path("game.html").exists());
+}
+
+#[test]
+fn a_game_that_saves_is_told_to_have_a_saveid() {
+    let saves = "function TIC() pmem(0, 1) end\n";
+    let desk = Desk::with(&[("a.lua", saves), ("b.lua", &format!("-- saveid: b\n{saves}"))]);
+    desk.fails("build a.lua -o a.html", 0, "saveid");
+    desk.ok("build b.lua -o b.html");
+}

@@ -114,10 +114,20 @@ pub fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
     let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
     match cfg!(windows) {
-        true => format!("\"{text}\""),
+        true => windows_word(&text),
         // It fails only for a zero byte, which no path has.
         false => shlex::try_quote(&text).unwrap_or_default().into_owned(),
     }
+}
+
+/// With `/`, which all of Windows' shells pass on. In quotes, what PowerShell would act on is escaped.
+fn windows_word(path: &str) -> String {
+    let path = if path.starts_with(r"\\") { path.into() } else { path.replace('\\', "/") };
+    if path.chars().all(|c| c.is_alphanumeric() || "/:.+_-".contains(c)) {
+        return path;
+    }
+    let escaped = |c| "$`“”„".contains(c).then_some('`').into_iter().chain([c]);
+    format!("\"{}\"", path.chars().flat_map(escaped).collect::<String>())
 }
 
 /// The command that opens the window at `frame` of `tape`.
@@ -135,4 +145,14 @@ pub fn page_command(cart: &Path, tape: &Path, frame: u64) -> String {
 /// `1 test`, `2 tests`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_path_stays_one_word_of_text_on_windows() {
+        assert_eq!(super::windows_word(r"C:\tests\é.tape"), "C:/tests/é.tape");
+        assert_eq!(super::windows_word(r"my game\a&$(b)”.lua"), "\"my game/a&`$(b)`”.lua\"");
+        assert_eq!(super::windows_word(r"\\host\a.lua"), r#""\\host\a.lua""#);
+    }
 }

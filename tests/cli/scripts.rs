@@ -171,6 +171,9 @@ fn a_failure_leaves_a_tape_that_leads_to_its_frame() {
     project.run(&format!("{command} --screenshot replayed.png")).exits(0);
     let actual = stdout.split_once("screen:").unwrap().1.lines().next().unwrap().trim();
     assert_eq!(project.picture("replayed.png"), project.picture(actual));
+    let (_, command) = stdout.split_once("share it:   cartwheel ").unwrap();
+    project.run(command.lines().next().unwrap()).exits(0);
+    assert!(project.read("bug.html").contains(r#"data-stop-at="12" data-dev="true""#));
     assert!(!stdout.contains("input only"));
     project.run("test . --list").prints("tests/a_test.lua: t\n");
     fails("game.vars.lives = 1 assert(false)", "those replay input only");

@@ -151,7 +151,7 @@ fn a_module_of_data_is_refused_with_the_cause_and_reaches_no_other_folder() {
         ("rat.tx", RAT),
     ]);
     let run = "run game/a.lua --headless --frames 1";
-    desk.fails(run, 1, "../rat.tx: it is outside the cart's folder");
+    desk.fails(run, 1, "rat.tx: it is outside the cart's folder");
     desk.ok(&format!("{run} --lib ."));
     desk.write("game/cave.tmx", "<map>\n<layer></map>");
     desk.fails(run, 1, "cave.tmx:2: the XML is damaged");

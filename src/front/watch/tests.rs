@@ -7,10 +7,11 @@ use super::*;
 
 /// A watched file, whose content at every reported save comes out of `saves`.
 struct Project {
+    /// It is dropped first, as Windows cannot remove a folder that is being watched.
+    _watcher: Watcher,
     folder: tempfile::TempDir,
     file: PathBuf,
     saves: mpsc::Receiver<Option<String>>,
-    _watcher: Watcher,
 }
 
 impl Project {
@@ -49,7 +50,10 @@ fn saving_by_rename_is_seen_every_time() {
         for text in ["one", "two"] {
             let swap = project.folder.path().join(".swap");
             fs::write(&swap, text).unwrap();
-            fs::rename(&swap, &project.file).unwrap();
+            // Windows refuses to replace a file in the instant that it is being read, so editors try again.
+            let mut tries =
+                (0..if cfg!(windows) { 1000 } else { 1 }).map(|_| fs::rename(&swap, &project.file));
+            assert!(tries.any(|renamed| renamed.is_ok()));
             project.next_save_is(Some(text));
         }
     }

@@ -124,6 +124,13 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("ldebug.c", "ci->u.l.savedpc <= L->oldpc ||", "{} L->oldpc <= p->code ||"),
     // Bytecode can corrupt memory, so `load` takes text only.
     ("lbaselib.c", "luaL_optstring(L, 3, \"bt\")", "strchr({}, 't') ? \"t\" : \"\""),
+    // The profiler samples a function before it returns, and the debugger hears of objects that go (probe.c).
+    ("ldo.c", "int wanted = ci->nresults;", "{} poll_sample(L);"),
+    (
+        "lgc.c",
+        "static void freeobj (lua_State *L, GCObject *o) {",
+        "{} if (UNLIKELY(o->marked & FOUND_BIT)) cw_on_free(L);",
+    ),
     // Reloading notes the functions of each chunk as it is compiled.
     (
         "ldo.c",

@@ -22,14 +22,14 @@ pub struct Asked {
 /// The `hold` and `period` of `btnp` and `keyp`.
 pub type Repeat = Option<(i32, i32)>;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Held {
     buttons: u32,
     keys: [u8; 4],
 }
 
 /// The true input, which pokes do not reach.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Controls {
     now: Held,
     was: Held,

@@ -24,6 +24,7 @@
 //! | apply an edit to the running game | [`Console::reload`] |
 //! | rewind | [`Timeline`] |
 //! | read or set the cart's variables | [`Console::inspect`] |
+//! | set breakpoints, step, evaluate and profile | [`session::Debugger`] |
 //! | play or record input | [`Tape`] |
 //! | check frames from `cargo test` | [`testing`] |
 //! | make a one-file cart, program or web page | [`Bundle`] |
@@ -48,6 +49,8 @@ mod lua;
 
 mod reload;
 
+pub mod debug;
+
 mod console;
 
 pub mod session;
@@ -56,12 +59,13 @@ pub mod session;
 #[cfg(target_family = "wasm")]
 mod web;
 
-use values::{error, input, options, picture, ram, rng, slot, text, watchdog};
+use values::{coverage, error, input, options, picture, ram, rng, slot, text, watchdog};
 
 pub use cart::midi::ImportedSong;
 pub use cart::{Cart, LoadError};
 pub use console::{Assets, Console, Pointer, Snapshot, Stats};
 pub use controls::Asked;
+pub use coverage::Coverage;
 pub use error::{CartError, ErrorKind, Location};
 pub use input::{Button, Input, Key, MouseButton};
 pub use lua::{Event, Handle, Inspector, Value};

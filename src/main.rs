@@ -14,8 +14,10 @@ use cartwheel::{Console, Executable, add_flag_advice};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use cli::captures::CaptureArgs;
-use cli::{build, fuzz, headless, import, new, play, runtime, test, unpack};
-use front::args::{FileArgs, Launch, LimitArgs, PlayArgs};
+use cli::{build, dap, fuzz, headless, import, new, play, runtime, test, unpack};
+use front::args::{Clock, FileArgs, Launch, LimitArgs, PlayArgs};
+use front::prompt::Prompt;
+use front::remote::Remote;
 use front::{Failure, interrupt, output, suggest};
 
 const EXAMPLES: &str = "\
@@ -59,6 +61,8 @@ enum Command {
     Test(test::TestArgs),
     /// Look for crashes with random input, and write each as a failing test
     Fuzz(Box<fuzz::FuzzArgs>),
+    /// Be the debugger for an editor, by the Debug Adapter Protocol
+    Dap,
     /// Start a project: a small game with art, tests and editor support
     New(new::NewArgs),
     /// Fold modules and art into one cart, or one executable
@@ -99,7 +103,8 @@ struct RunArgs {
 impl Command {
     fn execute(self) -> Result<(), Failure> {
         match self {
-            Self::Run(args) => run(*args, None),
+            Self::Run(args) => run(*args, None, None),
+            Self::Dap => dap::run(run_debugged),
             Self::Test(args) => test::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
             Self::New(args) => new::run(&args),
@@ -143,7 +148,7 @@ fn main() -> ExitCode {
         process::exit(1);
     });
     let outcome = match own_game() {
-        Some((args, game)) => run(args, Some(game)),
+        Some((args, game)) => run(args, Some(game), None),
         None => {
             let cli = Cli::try_parse_from(with_default_command(env::args_os().collect()));
             cli.unwrap_or_else(|error| suggest::explain_flag(error).exit()).command.execute()
@@ -194,15 +199,37 @@ fn own_game() -> Option<(RunArgs, Executable)> {
     Some((RunArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), game))
 }
 
+fn run_debugged(args: Vec<OsString>, debugger: &mut dyn Remote) -> Result<(), Failure> {
+    let command = RunArgs::augment_args(clap::Command::new("args")).no_binary_name(true);
+    let parsed = command.try_get_matches_from(args).and_then(|it| RunArgs::from_arg_matches(&it));
+    let args = parsed
+        .map_err(|error| Failure::command(error.to_string().trim_start_matches("error: ")))?;
+    if args.play.prompt {
+        return Err(Failure::command("leave out --prompt: the editor's debug console is one"));
+    }
+    run(args, None, Some(debugger))
+}
+
 #[cfg_attr(not(feature = "window"), allow(unused_variables))]
-fn run(args: RunArgs, game: Option<Executable>) -> Result<(), Failure> {
+fn run(
+    args: RunArgs,
+    game: Option<Executable>,
+    debugger: Option<&mut dyn Remote>,
+) -> Result<(), Failure> {
+    let mut prompt = args.play.prompt.then(|| Prompt::new(args.play.headless));
+    let remote = debugger.map(|it| it as _).or(prompt.as_mut().map(|it| it as &mut dyn Remote));
+    if remote.is_some() && args.play.clock == Clock::Wall {
+        return Err(Failure::command(
+            "looking into a game plays its frames again, so leave out --clock wall",
+        ));
+    }
     let launch = Launch::new(args.play, args.files, args.limits)?;
     interrupt::catch();
     if launch.args.headless {
-        return headless::run(&launch, &args.captures);
+        return headless::run(&launch, &args.captures, remote);
     }
     #[cfg(feature = "window")]
-    return window::play(&launch, &args.window, game);
+    return window::play(&launch, &args.window, game, remote);
     #[cfg(not(feature = "window"))]
     launch.files.load(&launch.args.cart).and(Err(Failure::command(format!(
         "this cartwheel was built without the `window` feature, so it runs carts only headless:\n  \

@@ -12,6 +12,7 @@ const ROWS: &[&[&str]] = &[
     &["machine"],
     &["lua"],
     &["reload"],
+    &["debug"],
     &["console"],
     &["session"],
     &["system", "web"],
@@ -46,7 +47,7 @@ fn sources(folder: &Path, module: &[String], all: &mut BTreeMap<Module, String>)
         let path = entry.unwrap().path();
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         let inner = [module, &[name.clone()][..usize::from(name != "mod")]].concat();
-        if ["tests", "oracle"].contains(&&*name) {
+        if ["tests", "oracle", "node_modules"].contains(&&*name) {
             continue;
         } else if path.is_dir() {
             sources(&path, &inner, all);

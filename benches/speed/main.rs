@@ -1,6 +1,7 @@
 //! The benchmark: `cargo bench --bench speed -- --help`. docs/performance.md has the method and the figures.
 
 mod carts;
+mod debugging;
 mod process;
 mod scaling;
 mod workflow;
@@ -50,6 +51,8 @@ enum Part {
     Scaling,
     /// Tests, reloading and rewind
     Workflow,
+    /// The profiler, breakpoints, stepping back and `:when`
+    Debugging,
 }
 
 fn main() -> Fallible {
@@ -70,6 +73,9 @@ fn main() -> Fallible {
     }
     if wants(Part::Workflow) {
         workflow::report(args.rounds)?;
+    }
+    if wants(Part::Debugging) {
+        debugging::report(args.rounds)?;
     }
     Ok(())
 }

@@ -38,6 +38,12 @@ impl Cart {
         }
     }
 
+    /// The text of a file that [`origin`](Self::origin) names.
+    pub(crate) fn text_of(&self, file: &str) -> &[u8] {
+        let stretch = self.0.includes.0.iter().find(|stretch| stretch.file.name == file);
+        stretch.map_or(self.code(), |stretch| &stretch.file.source)
+    }
+
     /// `text`, with the real file and line in place of the first `marker` and the line number after it.
     pub(crate) fn with_origin(&self, text: &str, marker: &str) -> String {
         let mended = || {

@@ -11,9 +11,11 @@ use cartwheel::files::{printable, write_whole};
 use cartwheel::testing::{Finding, FuzzSettings, fuzz};
 use clap::{Args, ValueHint};
 
+use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
 use crate::front::args::{FileArgs, LimitArgs, load_tape, seconds};
 use crate::front::output::{self, GREEN, RED, counted, window_command};
+use crate::front::overwrite::Outputs;
 use crate::front::{Failure, interrupt, interrupted};
 
 const EXAMPLES: &str = "\
@@ -41,6 +43,9 @@ pub struct FuzzArgs {
     /// The folder for the failing tests
     #[arg(long, short, value_name = "DIR", default_value = "tests")]
     out: PathBuf,
+    /// Write the lines that the search reached and missed, in LCOV's format
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
     /// How many consoles play at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
@@ -61,6 +66,10 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     settings.seed = args.seed;
     settings.limits = args.limits.over(opening.limits(settings.limits));
     settings.jobs = args.jobs.unwrap_or(settings.jobs);
+    let create =
+        |path: &PathBuf| CoverageFile::create(path, &mut Outputs::sparing([args.cart.clone()]));
+    let coverage = args.coverage.as_ref().map(create).transpose()?;
+    settings.coverage = coverage.as_ref().map(|file| file.coverage.clone());
 
     interrupt::catch();
     let mut progress = ProgressLine::new();
@@ -74,7 +83,7 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     let report = report.map_err(|error| Failure::of_loading(&args.cart, error))?;
 
     for finding in &report.findings {
-        output::print(format!("{RED}found:{RED:#} {}", finding.error));
+        output::print(format!("{RED}found:{RED:#} {:#}", finding.error));
         let path = save(finding, args)?;
         output::print(format!("  test:   {}", printable(&path.to_string_lossy())));
         let command = window_command(&args.cart, &path, finding.error.frame.max(1));
@@ -90,6 +99,7 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
         start.elapsed().as_secs_f64(),
         report.instructions
     ));
+    coverage.map_or(Ok(()), CoverageFile::finish)?;
     match (report.findings.is_empty(), interrupted()) {
         (false, _) => Err(Failure::cart("")),
         (true, true) => Err(Failure::interrupted("interrupted")),

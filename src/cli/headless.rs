@@ -1,38 +1,76 @@
 //! `run --headless`: frames at full speed, with no window, sound device or saved data.
 
-use cartwheel::session::{Notice, Session};
-use cartwheel::{ErrorKind, Input};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use cartwheel::session::{Notice, Reload, Session};
+use cartwheel::{Cart, ErrorKind, Input};
 use parking_lot::Mutex;
 
 use super::captures::{CaptureArgs, Captures};
 use crate::front::args::Launch;
-use crate::front::overwrite::Outputs;
+use crate::front::profile::ProfileFile;
+use crate::front::remote::Remote;
+use crate::front::watch::Watcher;
 use crate::front::{Failure, interrupt, interrupted, output};
+
+/// The bytes that the past may take, for a prompt or a debugger.
+const HISTORY: usize = 256 << 20;
+/// How often a run that stands still looks for Ctrl-C.
+const NAP: Duration = Duration::from_millis(100);
 
 /// Global so that the files can be finished even if the running frame never returns.
 static CAPTURES: Mutex<Option<Captures>> = Mutex::new(None);
 
-pub fn run(launch: &Launch, captures: &CaptureArgs) -> Result<(), Failure> {
+/// A prompt has its turn after the last frame, and any other `remote` all along.
+pub fn run(
+    launch: &Launch,
+    captures: &CaptureArgs,
+    remote: Option<&mut dyn Remote>,
+) -> Result<(), Failure> {
     let (mut options, mut settings) = (launch.options()?, launch.settings());
     let cart = launch.files.load(&launch.args.cart)?;
     let of_tape = launch.tape.as_ref().map(|tape| tape.last_frame()).filter(|&length| length > 0);
-    let frames = launch.args.frames.or(of_tape).ok_or_else(|| {
+    let (prompt, debugger) = if launch.args.prompt { (remote, None) } else { (None, remote) };
+    // A debugger can end the run, but a sound file must know its length.
+    let unbounded = (debugger.is_some() && captures.wav.is_none()).then_some(u64::MAX);
+    let frames = launch.args.frames.or(of_tape).or(unbounded).ok_or_else(|| {
         Failure::command("a headless run needs a length: add --frames N (60 make a second)")
     })?;
     (settings.last_frame, options.sound) = (Some(frames), captures.wav.is_some());
-    let named = [&launch.args.input, &launch.files.font].into_iter().flatten().cloned();
-    let outputs = Outputs::sparing(cart.files().into_iter().chain(named));
+    (settings.history, options.reloadable) =
+        ((prompt.is_some() || debugger.is_some()).then_some(HISTORY), debugger.is_some());
+    let mut outputs = launch.outputs(&cart);
+    let profile = launch
+        .args
+        .profile
+        .as_ref()
+        .map(|path| ProfileFile::create(path, &mut outputs))
+        .transpose()?;
     let created = Captures::create(captures, outputs, frames)?;
 
     let mut session = Session::new(&cart, options, settings).map_err(Failure::cart)?;
     *CAPTURES.lock() = Some(created);
     interrupt::stop_frames_of(session.console().interrupter());
-    let played = play(&mut session);
+    let mut played = match debugger {
+        Some(debugger) => debug(&mut session, launch, debugger),
+        None => play(&mut session),
+    };
 
     let last = (session.console().frame() > 0).then(|| session.console().picture());
     let written = CAPTURES.lock().take().map_or(Ok(()), |captures| captures.finish(last));
+    let written = written.and(profile.map_or(Ok(()), |profile| profile.finish(&session)));
     if let (Err(_), Err(second)) = (&played, &written) {
         output::error(&second.message);
+    }
+    if let Some(prompt) = prompt.filter(|_| !interrupted()) {
+        // An error is what the person will want to ask about.
+        played
+            .as_mut()
+            .err()
+            .into_iter()
+            .for_each(|failure| output::error(&std::mem::take(&mut failure.message)));
+        played = played.and(converse(&mut session, prompt));
     }
     // The process is about to end, which frees a large heap faster than Lua would.
     std::mem::forget(session);
@@ -40,30 +78,89 @@ pub fn run(launch: &Launch, captures: &CaptureArgs) -> Result<(), Failure> {
 }
 
 fn play(session: &mut Session) -> Result<(), Failure> {
-    let stopped = |frame| Failure::interrupted(format!("interrupted in frame {frame}"));
     while !session.has_ended() {
-        if interrupted() {
-            return Err(stopped(session.console().frame() + 1));
+        step(session, false)?;
+        capture(session)?;
+    }
+    Ok(())
+}
+
+/// Runs a frame. With `is_debugged`, an error that halts the game and the debugger's interruptions end nothing.
+fn step(session: &mut Session, is_debugged: bool) -> Result<(), Failure> {
+    let stopped = |frame| Failure::interrupted(format!("interrupted in frame {frame}"));
+    if interrupted() {
+        return Err(stopped(session.console().frame() + 1));
+    }
+    let stepped = session.step(Input::default());
+    tell_notices(session);
+    match stepped {
+        Err(error) if error.kind == ErrorKind::Interrupted && !is_debugged => {
+            Err(stopped(error.frame))
         }
-        let stepped = session.step(Input::default());
-        for notice in session.take_notices() {
-            match notice {
-                Notice::Trace(message) => output::trace(&message),
-                Notice::Warning(message) => output::warn(&message),
-                _ => {}
-            }
+        Err(error) if error.kind != ErrorKind::Interrupted && session.halt().is_none() => {
+            Err(Failure::cart(format!("{error:#}")))
         }
-        stepped.map_err(|error| match error.kind {
-            ErrorKind::Interrupted => stopped(error.frame),
-            _ => Failure::cart(error),
-        })?;
-        let mut captures = CAPTURES.lock();
-        if let Some(Err(failure)) = captures.as_mut().map(|it| it.add(session.console())) {
-            // A file with a hole in it must not be put in place.
-            *captures = None;
-            return Err(failure);
+        _ => output::flush_soon(),
+    }
+}
+
+fn capture(session: &Session) -> Result<(), Failure> {
+    let mut captures = CAPTURES.lock();
+    let added = captures.as_mut().map_or(Ok(()), |it| it.add(session.console()));
+    // A file with a hole in it must not be put in place.
+    added.inspect_err(|_| *captures = None)
+}
+
+fn tell_notices(session: &mut Session) {
+    for notice in session.take_notices() {
+        match notice {
+            Notice::Trace(message) => output::trace(&message),
+            Notice::Warning(message) => output::warn(&message),
+            Notice::Error(report) => output::error(&report),
+            Notice::News(summary) | Notice::Reloaded { summary, .. } => output::tell(&summary),
+            _ => {}
         }
-        output::flush_soon()?;
+    }
+}
+
+fn converse(session: &mut Session, prompt: &mut dyn Remote) -> Result<(), Failure> {
+    let (wake, woken) = mpsc::channel();
+    output::flush()?;
+    prompt.attach(session, Box::new(move || _ = wake.send(())));
+    while prompt.serve(session).is_continue() {
+        tell_notices(session);
+        output::flush()?;
+        if woken.recv_timeout(NAP).is_err() && interrupted() {
+            return Err(Failure::interrupted(""));
+        }
+    }
+    Ok(())
+}
+
+/// As `play`, but saves reload, and a frame that is played again is captured only the first time.
+fn debug(session: &mut Session, launch: &Launch, debugger: &mut dyn Remote) -> Result<(), Failure> {
+    let (wake, woken) = mpsc::channel();
+    let saved = wake.clone();
+    let (mut watcher, mut captured) = (Watcher::start(move || _ = saved.send(true)), 0);
+    debugger.attach(session, Box::new(move || _ = wake.send(false)));
+    while debugger.serve(session).is_continue() && !session.has_ended() {
+        watcher.add(session.console().cart().files());
+        let news = if session.halt().is_some() {
+            woken.recv_timeout(NAP).ok()
+        } else {
+            woken.try_recv().ok()
+        };
+        if news == Some(true) {
+            let loaded = Cart::load_with(&launch.args.cart, &launch.files.load_options());
+            session.reload(loaded, Reload::Keep, &mut |_| Input::default());
+            tell_notices(session);
+        } else if news.is_none() {
+            step(session, true)?;
+        }
+        if session.console().frame() > captured {
+            captured = session.console().frame();
+            capture(session)?;
+        }
     }
     Ok(())
 }

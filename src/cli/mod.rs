@@ -2,6 +2,8 @@
 
 pub mod build;
 pub mod captures;
+mod coverage;
+pub mod dap;
 mod folder;
 pub mod fuzz;
 pub mod headless;

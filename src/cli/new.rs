@@ -41,10 +41,11 @@ pub struct NewArgs {
     folder: PathBuf,
 }
 
-/// What lua-language-server needs to complete and check a project's code.
+/// What an editor needs to complete, check and debug a project's code.
 pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
     [
         project_file!(".luarc.json", "templates/game/luarc.json"),
+        project_file!(".vscode/launch.json", "templates/game/launch.json"),
         project_file!("definitions/console.lua", "templates/definitions/console.lua"),
         project_file!("definitions/test.lua", "templates/definitions/test.lua"),
         project_file!("definitions/vmath.lua", "cart/libraries/vmath.lua"),

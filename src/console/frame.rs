@@ -16,10 +16,9 @@ pub const NO_ART: &str = "this cart draws tiles but has no art. Name a PNG sheet
 impl Console {
     pub(super) fn run_frame(&mut self, input: &Input) -> Result<(), CartError> {
         let host = self.vm.host_mut();
-        let started = host.drawing.as_mut().map(|drawing| {
-            *drawing = Duration::ZERO;
-            host.services.now()
-        });
+        host.drawing = host.drawing.and(Some(Duration::ZERO));
+        let started =
+            (host.drawing.is_some() || host.probes.sampler.is_some()).then(|| host.services.now());
         // Sound lags a frame behind the registers.
         let audible = host.machine.latch.clone();
         host.machine.begin_frame(input, &host.options.setup);

@@ -2,6 +2,7 @@
 
 mod assets;
 mod frame;
+mod looking;
 // Its random edits are there to provoke faults that only the checked heap shows.
 #[cfg(all(test, feature = "checked-heap"))]
 mod oracle;
@@ -42,6 +43,7 @@ pub struct Console {
     origin: Option<Arc<Origin>>,
     looked_for_art: bool,
     frame_time: Duration,
+    attachments: looking::Attachments,
 }
 
 /// What the last finished frame left.
@@ -104,6 +106,7 @@ impl Console {
             origin: None,
             looked_for_art: false,
             frame_time: Duration::ZERO,
+            attachments: looking::Attachments::default(),
         }
     }
 
@@ -119,7 +122,7 @@ impl Console {
     pub fn tick(&mut self, input: &Input) -> Result<(), CartError> {
         if self.failure.is_none() && !self.has_exited() {
             self.failure = self
-                .run_frame(input)
+                .run_frame_attached(input)
                 .err()
                 .map(|error| CartError { frame: self.frame() + 1, ..error });
         }
@@ -259,6 +262,11 @@ impl Console {
     pub fn set_profiling(&mut self, on: bool) {
         let drawing = &mut self.vm.host_mut().drawing;
         *drawing = on.then(|| drawing.unwrap_or_default());
+    }
+
+    /// How long the last frame took, if it was timed or sampled.
+    pub(crate) fn frame_time(&self) -> Duration {
+        self.frame_time
     }
 
     /// What the last frame cost.

@@ -8,6 +8,7 @@ use cartwheel::session::SessionSettings;
 use cartwheel::{Cart, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
 use clap::{Args, ValueEnum, ValueHint};
 
+use super::overwrite::Outputs;
 use super::slot_args::SlotArgs;
 use super::{Failure, output};
 
@@ -31,6 +32,12 @@ pub struct PlayArgs {
     /// Run at full speed with no window, sound device or saved data
     #[arg(long)]
     pub headless: bool,
+    /// Answer Lua from standard input as the game runs; with --headless, after the last frame
+    #[arg(long)]
+    pub prompt: bool,
+    /// Say where the time goes, and write it as a flame graph (.svg) or as stacks (.folded)
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
 }
 
 /// A cart and how to play it, in a window or without.
@@ -88,8 +95,15 @@ impl Launch {
         let mut settings = SessionSettings::default();
         (settings.tape, settings.last_frame) = (self.tape.clone(), self.args.frames);
         settings.counts_real_time = self.args.clock == Clock::Wall;
+        settings.profiles = self.args.profile.is_some();
         settings.advise = Some(add_flag_advice);
         settings
+    }
+
+    /// No output may replace a file that the run reads.
+    pub fn outputs(&self, cart: &Cart) -> Outputs {
+        let named = [&self.args.input, &self.files.font].into_iter().flatten().cloned();
+        Outputs::sparing(cart.files().into_iter().chain(named))
     }
 
     /// What the tape and the flags set, the flags prevailing.

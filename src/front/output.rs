@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
+use cartwheel::Event;
 use cartwheel::files::{printable, without_log_commands};
 use clap::builder::styling::{AnsiColor, Style, Styles};
 use parking_lot::Mutex;
@@ -34,6 +35,27 @@ struct Stdout {
 static STDOUT: Mutex<Stdout> =
     Mutex::new(Stdout { pending: Vec::new(), pending_since: None, error: None });
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Out,
+    Err,
+}
+
+/// Takes whole lines, which hold no control sequence.
+type Diversion = Box<dyn Fn(Stream, &str) + Send>;
+
+static DIVERSION: Mutex<Option<Diversion>> = Mutex::new(None);
+
+/// From now on gives all output to something else, such as an editor; or with `None`, no longer.
+pub fn divert(to: Option<Diversion>) {
+    STDOUT.lock().write_out();
+    *DIVERSION.lock() = to;
+}
+
+fn is_diverted(stream: Stream, line: impl FnOnce() -> String) -> bool {
+    DIVERSION.lock().as_ref().inspect(|to| to(stream, &(line() + "\n"))).is_some()
+}
+
 impl Stdout {
     fn line(&mut self, bytes: &[u8]) {
         self.pending.extend_from_slice(bytes);
@@ -55,9 +77,20 @@ impl Stdout {
 
 /// Queues a `trace` message: byte for byte, except that a terminal gets no control sequences.
 pub fn trace(message: &[u8]) {
+    if is_diverted(Stream::Out, || printable(&String::from_utf8_lossy(message))) {
+        return;
+    }
     static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
     let safe = IS_TERMINAL.then(|| printable(&String::from_utf8_lossy(message)));
     STDOUT.lock().line(safe.as_ref().map_or(message, String::as_bytes));
+}
+
+pub fn event(event: Event) {
+    match event {
+        Event::Trace(message) => trace(&message),
+        Event::Warning(message) => warn(&message),
+        _ => {}
+    }
 }
 
 /// Prints a line at once. Users' text in it must have passed through `printable`.
@@ -65,6 +98,9 @@ pub fn print(line: impl Display) {
     static COLOURED: LazyLock<bool> =
         LazyLock::new(|| AutoStream::auto(io::stdout()).current_choice() != ColorChoice::Never);
     let line = line.to_string();
+    if is_diverted(Stream::Out, || anstream::adapter::strip_str(&line).to_string()) {
+        return;
+    }
     let line = if *COLOURED { line } else { anstream::adapter::strip_str(&line).to_string() };
     let mut out = STDOUT.lock();
     out.line(without_log_commands(&line).as_bytes());
@@ -88,10 +124,8 @@ pub fn flush_soon() -> Result<(), Failure> {
 }
 
 /// A line on standard error that is neither a warning nor an error.
-#[cfg(feature = "window")]
 pub fn tell(message: &str) {
-    let line = without_log_commands(&printable(message)) + "\n";
-    let _ = io::stderr().write_all(line.as_bytes());
+    to_stderr(without_log_commands(&printable(message)));
 }
 
 pub fn warn(message: &str) {
@@ -103,10 +137,15 @@ pub fn error(message: &str) {
 }
 
 fn labelled(style: Style, label: &str, message: &str) {
+    to_stderr(format!("{style}{label}:{style:#} {}", without_log_commands(&printable(message))));
+}
+
+fn to_stderr(line: String) {
     STDOUT.lock().write_out();
-    let line = format!("{style}{label}:{style:#} {}\n", without_log_commands(&printable(message)));
-    // With standard error gone there is nowhere left to complain.
-    let _ = anstream::stderr().write_all(line.as_bytes());
+    if !is_diverted(Stream::Err, || anstream::adapter::strip_str(&line).to_string()) {
+        // With standard error gone there is nowhere left to complain.
+        let _ = anstream::stderr().write_all((line + "\n").as_bytes());
+    }
 }
 
 /// `path` as one word of a shell command that the user can paste.

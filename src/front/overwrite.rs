@@ -16,6 +16,9 @@ use super::Failure;
 /// How every report of `cartwheel test` starts.
 pub const REPORT_OPENING: &str = "<!doctype html>\n<!-- cartwheel test report -->\n";
 
+/// How every flame graph starts.
+pub const FLAME_OPENING: &str = "<?xml version=\"1.0\"?>\n<!-- cartwheel flame graph -->\n";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OutputKind {
     Cart,
@@ -26,7 +29,8 @@ pub enum OutputKind {
     /// A game for the web, zipped or not.
     Page,
     Song,
-    /// A digest, a sound, an animation, JUnit XML or an executable.
+    Profile,
+    /// A digest, a sound, an animation, JUnit XML, coverage or an executable.
     Other,
 }
 
@@ -49,6 +53,17 @@ impl Outputs {
     pub fn create(&mut self, path: &Path, kind: OutputKind) -> Result<WholeFile, Failure> {
         self.claim(path, kind).map_err(|reason| Failure::cannot_write(path, reason))?;
         WholeFile::create(path).map_err(|cause| Failure::cannot_write(path, cause))
+    }
+
+    /// The same, in a folder that is made if it must be.
+    pub fn create_with_folder(
+        &mut self,
+        path: &Path,
+        kind: OutputKind,
+    ) -> Result<WholeFile, Failure> {
+        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+        folder.map_err(|cause| Failure::cannot_write(path, cause))?;
+        self.create(path, kind)
     }
 
     fn claim(&mut self, path: &Path, kind: OutputKind) -> Result<(), String> {
@@ -107,6 +122,8 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
         ("sound", OutputKind::Song) if bytes().starts_with(ImportedSong::OPENING.as_bytes()) => {
             None
         }
+        ("svg", OutputKind::Profile) => (!bytes().starts_with(FLAME_OPENING.as_bytes()))
+            .then_some("a picture that is no flame graph"),
         ("tic", OutputKind::Cart) | ("tape" | "replay", OutputKind::Tape) => None,
         ("lua" | "script", _) => Some("Lua code"),
         ("tic", _) => Some("a cart"),

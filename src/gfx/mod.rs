@@ -36,7 +36,7 @@ pub const HEIGHT: usize = crate::Picture::SCREEN_HEIGHT;
 const ROW_BYTES: usize = WIDTH / 2;
 
 /// The drawing state outside RAM.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct State {
     pub clip: Clip,
     /// Empty while it is all zero, as it is for most carts.

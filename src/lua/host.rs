@@ -1,20 +1,19 @@
 //! What the bindings reach through a Lua state: the machine, the cart, and what goes back out.
 
 use std::any::Any;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mlua::ffi::{self, lua_State};
 
-use super::handles::Inspection;
-use super::layout::{Counts, OnLoad};
+use super::layout::OnLoad;
 use super::lineage::Lineages;
-use crate::cart::{Cart, Module};
+use super::probe::Probes;
+use super::program::Program;
+use crate::cart::Cart;
 use crate::error::CartError;
 use crate::machine::Machine;
 use crate::options::{Options, WallClock};
-use crate::rng::Rng;
 use crate::text::printable;
 use crate::watchdog::{Reason, Services};
 
@@ -33,44 +32,7 @@ pub enum Event {
     Warning(String),
 }
 
-/// The code that a state runs. It changes with a reload, and is part of a snapshot.
-#[derive(Clone)]
-pub struct Program {
-    pub cart: Cart,
-    /// The modules loaded so far, by the names that Lua knows their chunks by.
-    pub modules: BTreeMap<String, Required>,
-    /// Those of them that were first required in play, in that order.
-    pub late: Vec<LateModule>,
-}
-
-/// A module that was first required after `BOOT`, and what it began with, so that it can be run again alike.
-#[derive(Clone)]
-pub struct LateModule {
-    pub required: Required,
-    pub counts: Counts,
-    pub rng: Rng,
-}
-
-/// A module, and the name and `package.path` by which it was found.
-#[derive(Clone)]
-pub struct Required {
-    pub module: Arc<Module>,
-    pub name: String,
-    pub path: String,
-}
-
-impl Program {
-    pub fn new(cart: &Cart) -> Self {
-        Self { cart: cart.clone(), modules: BTreeMap::new(), late: Vec::new() }
-    }
-
-    /// The cart's chunk is named without its folder, since a cart can catch an error and draw it.
-    pub fn main_chunk(&self) -> &str {
-        self.cart.file_name()
-    }
-}
-
-pub(super) type Job<'a> = dyn FnMut(*mut lua_State) + 'a;
+pub type Job<'a> = dyn FnMut(*mut lua_State) + 'a;
 
 pub struct Host {
     pub machine: Machine,
@@ -89,16 +51,20 @@ pub struct Host {
     /// Where `on_load` keeps its notes, while a top level is being recorded.
     pub recording: Option<Box<dyn Any + Send>>,
     pub lineages: Lineages,
-    pub(super) inspection: Inspection,
+    pub probes: Probes,
+    /// Tells this VM from all others, even from one that later has the same address.
+    pub(super) identity: Arc<()>,
+    /// Goes up whenever the heap is replaced, which ends all handles.
+    pub(super) era: u64,
     pub(super) traced_bytes: usize,
     pub(super) warned_of_remap: bool,
     /// The global that was called from outside, to name it in a traceback.
-    pub(super) entry: Option<&'static std::ffi::CStr>,
+    pub entry: Option<&'static std::ffi::CStr>,
     /// The error that the message handler last saw.
     pub(super) raised: Option<CartError>,
     /// Where the code was when it was first stopped.
-    pub(super) stopped: Option<CartError>,
-    pub(super) job: Option<*mut Job<'static>>,
+    pub stopped: Option<CartError>,
+    pub job: Option<*mut Job<'static>>,
     /// Holds text while Lua copies it, which can fail.
     pub(super) text: Vec<u8>,
 }
@@ -117,7 +83,9 @@ impl Host {
             on_load: None,
             recording: None,
             lineages: Lineages::default(),
-            inspection: Inspection::default(),
+            probes: Probes::default(),
+            identity: Arc::default(),
+            era: 0,
             traced_bytes: 0,
             warned_of_remap: false,
             entry: None,
@@ -134,6 +102,17 @@ impl Host {
     pub unsafe fn of<'a>(lua: *mut lua_State) -> &'a mut Self {
         // SAFETY: the VM stores this pointer, and new coroutines inherit it.
         unsafe { &mut **ffi::lua_getextraspace(lua).cast::<*mut Self>() }
+    }
+
+    /// The C function that runs the waiting job. Taking the job means that a cart that finds this function
+    /// through `debug` cannot run it again.
+    ///
+    /// # Safety
+    /// As for [`of`](Self::of).
+    pub unsafe extern "C-unwind" fn run_job(lua: *mut lua_State) -> std::ffi::c_int {
+        // SAFETY: a job is only there while its caller waits.
+        unsafe { Self::of(lua).job.take().inspect(|&job| (*job)(lua)) };
+        0
     }
 
     /// The wall clock, if there is one. A top level being recorded does not see it, or the time would

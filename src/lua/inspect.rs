@@ -1,15 +1,14 @@
 //! Reading and changing a cart's variables from outside, between frames.
 
-use std::collections::HashMap;
 use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
-use super::capture::{HeapView, capture};
-use super::handles::{HANDLES, Handle, Local};
+use super::handles::{HANDLES, Handle};
 use super::host::Host;
-use super::layout::{SERIAL_TOP_CELL, cw_hosting, push};
+use super::layout::push;
+use super::names::top_local;
 use super::vm::Vm;
 use crate::error::{CartError, ErrorKind};
 
@@ -40,8 +39,8 @@ impl Inspector<'_> {
     pub fn variable(&mut self, name: &str) -> Result<Value, CartError> {
         match self.local(name)? {
             // SAFETY: the function is pushed.
-            Some(local) => self.one(&[Value::Function(local.function)], |lua| unsafe {
-                ffi::lua_getupvalue(lua, 1, local.upvalue);
+            Some((function, upvalue)) => self.one(&[function], |lua| unsafe {
+                ffi::lua_getupvalue(lua, 1, upvalue);
             }),
             None => self.global(name),
         }
@@ -49,10 +48,10 @@ impl Inspector<'_> {
 
     /// Sets what [`variable`](Self::variable) reads.
     pub fn set_variable(&mut self, name: &str, value: &Value) -> Result<(), CartError> {
-        if let Some(local) = self.local(name)? {
+        if let Some((function, upvalue)) = self.local(name)? {
             // SAFETY: the operands are pushed.
-            let set = |lua| unsafe { _ = ffi::lua_setupvalue(lua, 1, local.upvalue) };
-            return self.run(&[Value::Function(local.function), value.clone()], set).map(drop);
+            let set = |lua| unsafe { _ = ffi::lua_setupvalue(lua, 1, upvalue) };
+            return self.run(&[function, value.clone()], set).map(drop);
         }
         // SAFETY: the operands are pushed.
         let set = |lua| unsafe {
@@ -133,61 +132,17 @@ impl Inspector<'_> {
         })
     }
 
-    fn local(&mut self, name: &str) -> Result<Option<Local>, CartError> {
-        let lua = self.0.state()?;
-        // SAFETY: the state is idle.
-        let made = unsafe { (*cw_hosting(lua)).counts[SERIAL_TOP_CELL as usize] };
-        if self.0.host().inspection.locals.as_ref().is_none_or(|(known, _)| *known != made) {
-            let locals = self.find_locals()?;
-            self.0.host_mut().inspection.locals = Some((made, locals));
-        }
-        let found = self
-            .0
-            .host()
-            .inspection
-            .locals
-            .as_ref()
-            .and_then(|(_, locals)| locals.get(name.as_bytes()).copied());
-        Ok(match found {
-            Some(local) if local.in_module && self.global(name)? != Value::Nil => None,
-            _ => found,
-        })
-    }
-
-    fn find_locals(&mut self) -> Result<HashMap<Vec<u8>, Local>, CartError> {
-        let main_chunk = format!("@{}", self.0.host().program.main_chunk());
-        let (mut captured, mut users, mut locals) = (None, Vec::new(), HashMap::new());
-        // SAFETY: the functions are all on the stack before anything is allocated.
-        let job = |lua| unsafe {
-            let HeapView { graph, places } = captured.insert(capture(lua));
-            let mut by_cell = HashMap::new();
-            for (function, _, cells) in graph.closures() {
-                by_cell.extend(
-                    cells
-                        .iter()
-                        .zip(1..)
-                        .map(|((_, cell), upvalue)| (*cell, (places[function], upvalue))),
-                );
+    /// The function whose upvalue the top-level local of this name is, and that upvalue's number.
+    fn local(&mut self, name: &str) -> Result<Option<(Value, c_int)>, CartError> {
+        let mut local = None;
+        // SAFETY: the function is on the stack before anything is allocated.
+        self.run(&[], |lua| unsafe {
+            if let Some((function, upvalue)) = top_local(lua, name.as_bytes()) {
+                push(lua, function);
+                local = Some((Value::Function(handle(lua, 1)), upvalue as c_int + 1));
             }
-            users.extend(
-                graph.top_cells().into_iter().map(|(home, cell)| (home.clone(), by_cell[&cell])),
-            );
-            drop(by_cell);
-            // The cart's own come last, and so win.
-            users.sort_by_key(|(home, _)| *home.chunk == *main_chunk.as_bytes());
-            ffi::luaL_checkstack(lua, users.len() as c_int + 8, c"too many locals".as_ptr());
-            users.iter().for_each(|(_, (function, _))| push(lua, *function));
-            for ((home, (_, upvalue)), index) in users.iter().zip(1..) {
-                let local = Local {
-                    function: handle(lua, index),
-                    upvalue: *upvalue,
-                    in_module: *home.chunk != *main_chunk.as_bytes(),
-                };
-                locals.insert(home.name.to_vec(), local);
-            }
-        };
-        self.0.limited(|vm| vm.protected(job))?;
-        Ok(locals)
+        })?;
+        Ok(local)
     }
 
     fn one(
@@ -204,7 +159,7 @@ impl Inspector<'_> {
         operands: &[Value],
         mut work: impl FnMut(*mut lua_State),
     ) -> Result<Vec<Value>, CartError> {
-        let era = self.0.host().inspection.era;
+        let era = self.0.host().era;
         let has_ended = |value: &Value| matches!(value, Value::Table(handle) | Value::Function(handle) | Value::Other(handle) if handle.era != era);
         if operands.iter().any(has_ended) {
             return Err(CartError::new(
@@ -242,7 +197,7 @@ unsafe fn handle(lua: *mut lua_State, index: c_int) -> Handle {
             ffi::lua_rawset(lua, -4);
         }
         ffi::lua_pop(lua, 2);
-        Handle { era: Host::of(lua).inspection.era, index: known }
+        Handle { era: Host::of(lua).era, index: known }
     }
 }
 

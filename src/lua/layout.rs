@@ -18,7 +18,7 @@ pub const SERIAL_TOP_CELL: u64 = 5;
 pub mod tag {
     use std::ffi::c_int;
 
-    const COLLECTABLE: c_int = 64;
+    pub const COLLECTABLE: c_int = 64;
     pub const NIL: c_int = 0;
     pub const BOOLEAN: c_int = 1;
     pub const LIGHT_USERDATA: c_int = 2;
@@ -51,6 +51,12 @@ pub struct TValue {
 }
 
 impl TValue {
+    /// The object that it refers to, which must be a `T`.
+    pub fn pointer<T>(&self) -> *mut T {
+        // SAFETY: any bits make a raw pointer.
+        unsafe { self.payload.object.cast() }
+    }
+
     pub const NIL: Self = Self::integer(0).tagged(tag::NIL);
 
     pub const fn integer(integer: i64) -> Self {
@@ -186,7 +192,7 @@ pub struct Proto {
     pub child_count: c_int,
     pub local_count: c_int,
     pub first_line: c_int,
-    last_line: c_int,
+    pub last_line: c_int,
     pub constants: *const TValue,
     pub code: *const u32,
     pub children: *const *mut Proto,
@@ -228,6 +234,7 @@ pub struct Hosting {
     pub variables: u32,
     pub top_locals: c_int,
     pub use_stock_loop: c_int,
+    pub has_marks: c_int,
     pub counts: Counts,
 }
 

@@ -11,24 +11,33 @@ mod heap;
 mod host;
 mod inspect;
 mod library;
+mod marks;
 mod numbers;
 #[cfg(test)]
 mod oracle;
+mod program;
 mod report;
 mod require;
 mod vm;
 
-// For what works on the heap itself, as reloading does.
+// For what works on the heap itself, as reloading and debugging do.
 pub mod capture;
 pub mod graph;
 pub mod layout;
 pub mod lineage;
+pub mod lines;
+pub mod names;
+pub mod probe;
+pub mod show;
+pub mod stack;
 
+pub use api::functions as console_functions;
 pub use guard::{Guard, TimedOut, guard};
 pub use handles::Handle;
-pub use host::{Event, Host, LateModule, Program, Required};
+pub use host::{Event, Host, Job};
 pub use inspect::{Inspector, Value};
 pub use numbers::{power, with_x86_nan};
+pub use program::{LateModule, Program, Required, Source};
 pub use report::OVER_MEMORY;
 pub use require::compile;
-pub use vm::{Callback, Vm, VmSnapshot};
+pub use vm::{Callback, Still, Vm, VmSnapshot};

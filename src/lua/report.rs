@@ -7,8 +7,12 @@ use mlua::ffi::{self, lua_State};
 
 use super::call::string_at;
 use super::heap::Heap;
-use super::host::{Host, Program, Required, TRACE_LIMIT};
+use super::host::{Host, TRACE_LIMIT};
 use super::layout::cw_stop;
+use super::marks::tell_of_failure;
+use super::program::{Program, Required};
+use super::show::{Style, show};
+use super::stack::calls;
 use crate::error::{CartError, ErrorKind, Location};
 use crate::watchdog::{Reason, timeout_message};
 
@@ -16,6 +20,7 @@ use crate::watchdog::{Reason, timeout_message};
 pub const OVER_MEMORY: &str = "not enough memory: the heap is at its limit";
 
 const MOST_CALLS_SHOWN: usize = 12;
+const MOST_LOCALS_SHOWN: usize = 16;
 const DEEPEST_LEVEL: c_int = 400;
 const LONGEST_MESSAGE: usize = 4000;
 const LONGEST_SOURCE_LINE: usize = 160;
@@ -30,6 +35,7 @@ pub unsafe extern "C-unwind" fn on_error(lua: *mut lua_State) -> c_int {
             string_at(lua, -1);
         }
         Host::of(lua).raised = Some(describe(lua));
+        tell_of_failure(lua);
     }
     1
 }
@@ -53,6 +59,8 @@ pub unsafe extern "C" fn on_stop(lua: *mut lua_State, out_of_memory: c_int) {
         // SAFETY: the state is alive.
         unsafe { add_traceback(lua, &host.program, host.entry, &mut error) };
         host.stopped = Some(error);
+        // SAFETY: as above.
+        unsafe { tell_of_failure(lua) };
     }
 }
 
@@ -154,6 +162,8 @@ unsafe fn add_traceback(
     entry: Option<&CStr>,
     error: &mut CartError,
 ) {
+    // SAFETY: the caller says so.
+    error.locals = unsafe { locals_of_failure(lua, program) };
     let entry = entry.and_then(|name| name.to_str().ok());
     let mut calls: Vec<(String, usize)> = Vec::new();
     for level in 0..DEEPEST_LEVEL {
@@ -197,6 +207,28 @@ unsafe fn add_traceback(
     }
     let shown = |(call, repeats)| if repeats > 1 { format!("{call} (recursively)") } else { call };
     error.traceback = calls.into_iter().map(shown).collect();
+}
+
+/// The last to be declared are the likeliest to matter.
+unsafe fn locals_of_failure(lua: *mut lua_State, program: &Program) -> Vec<(String, String)> {
+    let has_file =
+        |call: &super::stack::Call| call.code().and_then(|code| program.source_of(code)).is_some();
+    // SAFETY: the state stands still.
+    unsafe {
+        let locals: Vec<_> =
+            calls(lua).find(has_file).into_iter().flat_map(|call| call.locals()).collect();
+        let shown = locals[locals.len().saturating_sub(MOST_LOCALS_SHOWN)..]
+            .iter()
+            .filter(|it| it.name != b"_");
+        shown
+            .map(|it| {
+                (
+                    String::from_utf8_lossy(it.name).into(),
+                    show(&*it.slot, Style::GLANCE, Some(program)),
+                )
+            })
+            .collect()
+    }
 }
 
 fn shortened(text: &[u8], most: usize) -> String {

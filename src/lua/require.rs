@@ -6,8 +6,9 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::call::{nothing, replace, string_at};
-use super::host::{Event, Host, LateModule, Required, push_text};
+use super::host::{Event, Host, push_text};
 use super::layout::cw_hosting;
+use super::program::{LateModule, Required};
 use crate::cart::{Module, ModuleError};
 
 /// # Safety

@@ -19,7 +19,7 @@ const TICKS_PER_FRAME: u64 = 1000;
 const STILL_TIME_CALLS: u32 = 1_000_000;
 const ARROW_CURSOR: u8 = 0x80;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Machine {
     pub ram: Ram,
     pub gfx: gfx::State,
@@ -70,6 +70,13 @@ impl Machine {
             machine.ram.set_word(ram::PERSISTENT + 4 * slot, *value);
         }
         machine
+    }
+
+    /// Whether the two differ in more than what the cart has asked about.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let mut this = self.clone();
+        (this.controls.asked, this.time_calls) = (other.controls.asked, other.time_calls);
+        this != *other
     }
 
     /// The pause menu's reset: silence, the power-on video settings, and a new start.

@@ -23,6 +23,7 @@ mod record;
 mod renames;
 mod report;
 
+pub use align::align;
 pub use apply::reload;
 pub use compiled::on_load;
 pub use origin::Origin;

@@ -32,7 +32,7 @@ impl Session {
                 self.notices.extend(cart.warnings().iter().cloned().map(Notice::Warning));
                 // Only a new run can draw the first frame again.
                 let last_to_rerun =
-                    u64::from(self.transport.stands_still() && self.failed.is_none());
+                    u64::from(self.is_paused_between_frames() && self.failed.is_none());
                 match mode {
                     Reload::Keep if self.console().frame() > last_to_rerun => self.keep(&cart),
                     Reload::Keep => self.start_rerun(&cart, Reload::Replay, live),
@@ -47,9 +47,18 @@ impl Session {
         self.settle();
     }
 
+    /// How many saves have taken effect.
+    pub fn reloads(&self) -> u64 {
+        self.reloads
+    }
+
+    fn is_paused_between_frames(&self) -> bool {
+        self.transport.stands_still() && self.debugging.as_ref().is_none_or(|it| it.begun.is_none())
+    }
+
     /// In a pause the edit goes in one frame back, and that frame is played again to show it.
     fn keep(&mut self, cart: &Cart) {
-        let (frame, is_paused) = (self.console().frame(), self.transport.stands_still());
+        let (frame, is_paused) = (self.console().frame(), self.is_paused_between_frames());
         let mut to_redo = self.failed.filter(|_| is_paused);
         let mut applied = Ok(());
         if is_paused && to_redo.is_none() && frame > self.timeline.earliest() {
@@ -62,6 +71,7 @@ impl Session {
                 self.edited_at = Some(self.console().frame());
                 to_redo.into_iter().for_each(|input| self.redo(input));
                 self.end_recording(Some("an edit"));
+                self.begin_frame_again();
             }
             Err(error) => {
                 self.refusal = Some(self.tell_error(self.advised(error)));
@@ -85,6 +95,7 @@ impl Session {
 
     pub(super) fn accept(&mut self, cart: &Cart, summary: String, unapplied: Vec<String>) {
         (self.labels, self.crash, self.refusal) = (Labels::of(cart).into(), None, None);
+        self.reloads += 1;
         self.notices.push(Notice::Reloaded { summary, unapplied });
     }
 

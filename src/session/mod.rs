@@ -22,10 +22,13 @@
 //! [`Command`]s, saves and the input of its [`Devices`], and shows the [`View`].
 //! There an error stops the game, and not the program.
 
+mod debugger;
 mod devices;
 mod edits;
 mod feed;
+mod halting;
 mod messages;
+mod profiling;
 mod recording;
 mod rerun;
 mod saved;
@@ -33,14 +36,17 @@ mod stopwatch;
 pub(crate) mod timeline;
 mod transport;
 mod view;
+mod watching;
 
 use std::sync::Arc;
 
+pub use debugger::{Debugger, Step};
 pub use devices::Devices;
 pub use edits::Reload;
 pub use messages::{Command, Direction, Notice, Setback, Take};
 pub use transport::FRAME;
 pub use view::{Labels, Motion, View};
+pub use watching::{ValueChange, ValueHistory};
 
 use crate::watchdog::Services;
 use crate::{Cart, CartError, Console, ErrorKind, Event, Input, Options, Stats, Tape};
@@ -51,6 +57,9 @@ use saved::SavedGame;
 use stopwatch::Stopwatch;
 use timeline::Timeline;
 use transport::Transport;
+
+/// A web page has no prompt and no debugger, and is smaller without the code for them.
+const CAN_DEBUG: bool = !cfg!(target_family = "wasm");
 
 /// Gives the player's input for the next frame. It is told whether the cart has captured the pointer.
 pub type LiveInput<'a> = &'a mut dyn FnMut(bool) -> Input;
@@ -70,6 +79,8 @@ pub struct SessionSettings {
     pub stop_at: Option<u64>,
     /// Whether to give [`Notice::Recorded`].
     pub records: bool,
+    /// Whether to sample the frames, for [`Session::profile`].
+    pub profiles: bool,
     /// Whether `time()` counts real time, pauses left out. The play cannot be repeated then.
     pub counts_real_time: bool,
     /// Whether to drop traces and warnings, because nobody reads them.
@@ -101,6 +112,11 @@ pub struct Session {
     /// `None` until the first frame.
     saved: Option<SavedGame>,
     notices: Vec<Notice>,
+    debugging: Option<Box<halting::Debugging>>,
+    watching: watching::Watching,
+    profiling: Option<profiling::Profiling>,
+    /// How many saves have taken effect.
+    reloads: u64,
 }
 
 impl Session {
@@ -114,7 +130,7 @@ impl Session {
         if let Some(stopwatch) = stopwatch.clone() {
             options.wall_clock = Some(Arc::new(move || stopwatch.read()));
         }
-        Self {
+        let mut session = Self {
             recording: settings.records.then(|| Recording::new(services.now())),
             timeline: Timeline::with(
                 Console::hosted(services, cart, options.clone()),
@@ -131,10 +147,16 @@ impl Session {
             stats: None,
             saved: None,
             notices: Vec::new(),
+            debugging: None,
+            watching: watching::Watching::default(),
+            profiling: None,
+            reloads: 0,
             settings,
             options,
             stopwatch,
-        }
+        };
+        session.update_profiling();
+        session
     }
 
     /// The console at the current frame, with its picture and samples. Its
@@ -161,32 +183,64 @@ impl Session {
         std::mem::take(&mut self.notices)
     }
 
-    /// Runs one frame, on the tape's input if one is playing and else on `input`.
+    /// As [`take_notices`](Self::take_notices), but only the traces and warnings.
+    pub fn take_output(&mut self) -> Vec<Event> {
+        let mut output = Vec::new();
+        for notice in self.take_notices() {
+            match notice {
+                Notice::Trace(message) => output.push(Event::Trace(message)),
+                Notice::Warning(message) => output.push(Event::Warning(message)),
+                other => self.notices.push(other),
+            }
+        }
+        output
+    }
+
+    /// Runs one frame, on the tape's input if one is playing and else on `input`. At a
+    /// [`halt`](Self::halt) it does nothing.
     ///
     /// # Errors
     /// If the frame fails. With a past it has then been undone; without, see [`Console::tick`].
     pub fn step(&mut self, input: Input) -> Result<(), CartError> {
+        if self.halted().is_some() {
+            return Ok(());
+        }
         self.run_frame(input, false)
     }
 
     /// If it `retraces`, a frame that was rewound gets the input that it had.
     fn run_frame(&mut self, live: Input, retraces: bool) -> Result<(), CartError> {
         let frame = self.console().frame() + 1;
-        let input = self.feed.next(frame, live, retraces, &mut self.notices);
+        let begun = self.debugging.as_ref().and_then(|it| it.begun).map(|(input, _)| input);
+        let retraces = retraces || self.debugging.as_ref().is_some_and(|it| it.retraces);
+        let input =
+            begun.unwrap_or_else(|| self.feed.next(frame, live, retraces, &mut self.notices));
         self.run_stopwatch(true);
-        let ticked = self.timeline.tick(&input).map_err(|error| self.advised(error));
+        let ticked = self.profiled(|session| match session.debugging {
+            Some(_) if CAN_DEBUG => session.tick_debugged(input),
+            _ => session.timeline.tick(&input),
+        });
+        let ticked = ticked.map_err(|error| self.advised(error));
         let events = self.console_mut().take_events();
         let is_interrupted = ticked.as_ref().is_err_and(|it| it.kind == ErrorKind::Interrupted);
         if is_interrupted && self.settings.history.is_some() {
             // The frame will be run again, and will trace again then.
-            self.feed.take_back(input);
+            if self.debugging.is_none() {
+                self.feed.take_back(input);
+            }
             return ticked;
         }
         self.tell_events(events);
+        if ticked.is_ok() && self.halted().is_some() {
+            return Ok(());
+        }
         self.failed = ticked.is_err().then_some(input);
         self.recording.iter_mut().for_each(|recording| recording.note_frame(frame));
         ticked?;
         self.tell_saved();
+        if CAN_DEBUG {
+            self.check_breaks();
+        }
         if let Some(shown) = &mut self.stats {
             // Averaged, as figures that change 60 times a second cannot be read.
             let last = self.timeline.console().stats();
@@ -214,6 +268,7 @@ impl Session {
                 let is_on = self.stats.is_none();
                 self.stats = is_on.then(|| self.console().stats());
                 self.console_mut().set_profiling(is_on);
+                self.update_profiling();
             }
         }
         self.settle();
@@ -228,6 +283,9 @@ impl Session {
     fn settle(&mut self) {
         self.run_stopwatch(self.is_moving() && self.transport.is_playing());
         self.keep_recording(self.period().is_none());
+        if CAN_DEBUG {
+            self.update_watches();
+        }
     }
 
     fn run_stopwatch(&self, on: bool) {
@@ -264,7 +322,7 @@ impl Session {
             self.notices
                 .push(Notice::News(format!("interrupted {what}{}", at.unwrap_or_default())));
         } else {
-            self.notices.push(Notice::Error(error.to_string()));
+            self.notices.push(Notice::Error(format!("{error:#}")));
         }
         Setback::Cart(error.into())
     }

@@ -126,6 +126,15 @@ impl Session {
         if self.console().frame() > 0 {
             self.tell_saved();
         }
+        // What was changed by hand is no part of the new run.
+        self.debugging.iter_mut().for_each(|debugging| debugging.interventions.clear());
+        match mode {
+            Reload::Restart => {
+                self.leave_frame();
+                self.feed.forget_future();
+            }
+            _ => self.begin_frame_again(),
+        }
     }
 
     fn tell_check(&mut self, rerun: &Rerun, error: Option<CartError>) {

@@ -1,6 +1,7 @@
 //! A console with its past: every frame's input, and snapshots from which any frame can be made again.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::{Cart, CartError, Console, Input, Reloaded, Snapshot};
@@ -58,6 +59,8 @@ pub struct Timeline {
     edition: u64,
     /// Running time since the last snapshot.
     unsaved: Duration,
+    /// The console as it began, until an edit or a change makes that no guide to the frames since.
+    beginning: Option<Snapshot>,
 }
 
 impl Timeline {
@@ -69,6 +72,7 @@ impl Timeline {
     pub(super) fn with(console: Console, budget: Option<usize>) -> Self {
         let (start, newest) = (console.frame(), (console.cart().clone(), 0));
         let mut timeline = Self {
+            beginning: budget.map(|_| console.snapshot()),
             console,
             start,
             inputs: Vec::new(),
@@ -114,9 +118,9 @@ impl Timeline {
         (same < self.inputs().len()).then_some(self.start + same as u64 + 1)
     }
 
-    /// Whether any edit has been applied.
+    /// Whether any edit has been applied, or any change made by hand.
     pub(super) fn is_edited(&self) -> bool {
-        self.newest.1 > 0
+        self.beginning.is_none()
     }
 
     pub(super) fn newest_cart(&self) -> &Cart {
@@ -136,9 +140,19 @@ impl Timeline {
         if self.console.has_exited() || self.budget.is_none() {
             return self.console.tick(input);
         }
+        self.catch_up_with_edits()?;
+        self.tick_as_it_is(input)
+    }
+
+    pub(super) fn catch_up_with_edits(&mut self) -> Result<(), CartError> {
         if self.edition != self.newest.1 {
             self.apply(&self.newest.0.clone(), self.newest.1)?;
         }
+        Ok(())
+    }
+
+    /// As [`tick`](Self::tick), but with the cart that this frame had.
+    pub(super) fn tick_as_it_is(&mut self, input: &Input) -> Result<(), CartError> {
         self.forget_future();
         let (frame, started) = (self.console.frame(), self.console.services().now());
         if let Err(error) = self.console.tick(input) {
@@ -182,9 +196,55 @@ impl Timeline {
     fn apply(&mut self, cart: &Cart, edition: u64) -> Result<Reloaded, CartError> {
         let report = self.console.reload(cart)?;
         self.edition = edition;
+        self.note_change();
+        Ok(report)
+    }
+
+    /// The console is no longer what the input so far would make it.
+    pub(super) fn note_change(&mut self) {
+        self.beginning = None;
         self.forget_future();
         self.keep(true);
-        Ok(report)
+    }
+
+    /// The frame of the last snapshot from which `frame` can be played.
+    pub(super) fn snapshot_before(&self, frame: u64) -> u64 {
+        self.keyframe_before(frame - 1).0
+    }
+
+    /// The first frame that [`revisit`](Self::revisit) can play, which may be before any that can be sought.
+    pub(super) fn first_to_revisit(&self) -> u64 {
+        1 + if self.beginning.is_some() { self.start } else { self.earliest() }
+    }
+
+    /// Has `play` run each of `frames` again, and then puts everything back. The frame after the current one gets `next`.
+    pub(super) fn revisit(
+        &mut self,
+        frames: RangeInclusive<u64>,
+        next: Option<Input>,
+        mut play: impl FnMut(&mut Console, &Input) -> Result<(), CartError>,
+    ) -> Result<(), CartError> {
+        let inputs: Vec<_> = self.inputs().iter().copied().chain(next).collect();
+        let (present, pending) = (self.console.snapshot(), self.console.take_events());
+        let before = self.keyframes.range(..frames.start()).next_back().map(|(_, it)| &it.snapshot);
+        if *frames.start() != self.console.frame() + 1 {
+            self.console.restore(before.or(self.beginning.as_ref()).unwrap_or(&present));
+        }
+        let played = (self.console.frame()..*frames.end()).try_for_each(|frame| {
+            if let Some(edited) = self.keyframes.get(&frame).filter(|it| it.is_edit) {
+                self.console.restore(&edited.snapshot);
+            }
+            self.console.take_events();
+            let input = &inputs[(frame - self.start) as usize];
+            if frames.contains(&(frame + 1)) {
+                play(&mut self.console, input)
+            } else {
+                self.console.tick(input)
+            }
+        });
+        self.console.restore(&present);
+        self.console.replace_events(pending);
+        played
     }
 
     fn forget_future(&mut self) {

@@ -35,6 +35,10 @@ impl Transport {
         self.held.take_if(|(held, _)| *held == direction);
     }
 
+    pub fn pause(&mut self) {
+        (self.paused, self.stop_at) = (true, None);
+    }
+
     pub fn slow_down(&mut self) {
         self.slowness = if self.slowness == SLOWEST { 1 } else { self.slowness * 2 };
     }
@@ -72,7 +76,7 @@ impl Session {
 
     pub(super) fn is_moving(&self) -> bool {
         let Transport { suspended, paused, held, .. } = self.transport;
-        !suspended && self.crash.is_none() && (!paused || held.is_some())
+        !suspended && self.crash.is_none() && self.halted().is_none() && (!paused || held.is_some())
     }
 
     pub(super) fn motion(&self) -> Motion {
@@ -82,7 +86,7 @@ impl Session {
             (_, Some(last), _) if self.crash.is_none() => {
                 Motion::CatchingUp(self.console().frame(), last)
             }
-            _ if paused => Motion::Paused,
+            _ if paused || self.halted().is_some() => Motion::Paused,
             (.., Some((Direction::Back, _))) => Motion::Rewinding,
             (.., Some(_)) => Motion::FastForward,
             _ if slowness > 1 => Motion::Slow(slowness),
@@ -92,13 +96,14 @@ impl Session {
 
     pub(super) fn resume(&mut self) {
         (self.transport.paused, self.crash) = (false, None);
+        self.debugging.iter_mut().for_each(|debugging| debugging.halted = None);
     }
 
     pub(super) fn toggle_pause(&mut self) {
-        if self.transport.paused || self.crash.is_some() {
+        if self.transport.paused || self.crash.is_some() || self.halted().is_some() {
             return self.resume();
         }
-        (self.transport.paused, self.transport.stop_at) = (true, None);
+        self.transport.pause();
     }
 
     pub(super) fn start_moving(&mut self, direction: Direction, live: LiveInput) {
@@ -106,8 +111,10 @@ impl Session {
         if self.rerun.is_some() || transport.suspended {
             return;
         }
-        // Moving off an error leaves the game paused, to look around.
-        transport.paused |= self.crash.take().is_some() | transport.stop_at.take().is_some();
+        // Moving off an error or a halt leaves the game paused, to look around.
+        let was_halted = self.debugging.as_mut().and_then(|it| it.halted.take()).is_some();
+        transport.paused |=
+            self.crash.take().is_some() | transport.stop_at.take().is_some() | was_halted;
         transport.held = Some((direction, 0));
         match direction {
             Direction::Back => self.rewind(1),
@@ -124,7 +131,7 @@ impl Session {
         if let Some(last) = stop_at {
             self.forward(last.saturating_sub(self.console().frame()), live);
             if self.console().frame() >= last {
-                (self.transport.paused, self.transport.stop_at) = (true, None);
+                self.transport.pause();
                 self.notices.push(Notice::News(format!("paused at frame {last}")));
             }
             return false;
@@ -144,24 +151,26 @@ impl Session {
         false
     }
 
-    /// Runs up to so many frames, for about one frame's time. False if one failed.
+    /// Runs up to so many frames, for about one frame's time. False if one failed, or none was finished.
     fn forward(&mut self, frames: u64, live: LiveInput) -> bool {
         let (end, retraces) =
             (self.console().services().now() + FRAME, self.transport.held.is_some());
+        let first = self.console().frame();
         for _ in 0..frames {
             let input = live(self.console().pointer() == Pointer::Captured);
             if let Err(error) = self.run_frame(input, retraces) {
                 self.stop_on(error);
                 return false;
             }
-            if self.has_ended() || self.console().services().now() > end {
+            if self.has_ended() || !self.is_moving() || self.console().services().now() > end {
                 break;
             }
         }
-        true
+        self.console().frame() > first
     }
 
-    fn rewind(&mut self, frames: u64) {
+    pub(super) fn rewind(&mut self, frames: u64) {
+        self.leave_frame();
         let now = self.console().frame();
         let target = now.saturating_sub(frames).max(self.timeline.earliest()).max(1);
         if target >= now {

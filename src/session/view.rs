@@ -11,7 +11,7 @@ use crate::{Cart, LoadError, Picture, Pointer, Stats};
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct View {
-    /// The last finished frame.
+    /// The last finished frame; or at a halt, the frame as it has been drawn so far.
     pub picture: Picture,
     /// What to show at the mouse's position.
     pub pointer: Pointer,
@@ -27,6 +27,12 @@ pub struct View {
     pub history: (u64, u64),
     /// If they are to be shown: the costs of a frame, and the size of the history.
     pub stats: Option<(Stats, usize)>,
+    /// With the stats: the three functions that take the most time, each with its share.
+    pub costliest: Vec<(String, f64)>,
+    /// Each watched expression, with its value.
+    pub watches: Vec<(String, String)>,
+    /// The file and line at which the debugger has halted.
+    pub halted_at: Option<(String, u32)>,
     /// Whether the play is being recorded.
     pub is_recording: bool,
     /// Whether the input comes from a tape.
@@ -92,7 +98,7 @@ impl Session {
     pub fn view(&self) -> View {
         let console = self.console();
         View {
-            picture: console.picture().clone(),
+            picture: self.halted().map_or(console.picture(), |halted| &halted.picture).clone(),
             pointer: console.pointer(),
             keys_read: console.asked().keys,
             labels: self.labels.clone(),
@@ -100,6 +106,15 @@ impl Session {
             motion: self.motion(),
             history: (self.timeline.earliest(), console.frame() + self.feed.frames_ahead()),
             stats: self.stats.map(|stats| (stats, self.timeline.history_size())),
+            costliest: self
+                .stats
+                .and(self.profiling.as_ref())
+                .map(|it| it.profiler.lock().costliest())
+                .unwrap_or_default(),
+            watches: self.watching.watches.clone(),
+            halted_at: self
+                .halt()
+                .and_then(|halt| halt.stack.iter().find_map(|call| call.place.clone())),
             is_recording: self.recording.is_some(),
             plays_tape: self.feed.plays_tape(),
             crash: self.crash.clone(),

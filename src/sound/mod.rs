@@ -20,7 +20,7 @@ const REGISTER_SIZE: usize = 18;
 const PCM_SIZE: usize = 128;
 
 /// What the synthesiser plays for one frame: a copy of three parts of RAM.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Latch {
     registers: [u8; CHANNELS * REGISTER_SIZE],
     stereo: [u8; CHANNELS],
@@ -51,13 +51,13 @@ impl Latch {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Sequencer {
     music: Music,
     effects: [EffectVoice; CHANNELS],
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct EffectVoice {
     voice: Voice,
     /// Counts down to 0; a negative one never ends.

@@ -28,7 +28,7 @@ pub struct Cue {
     pub speed: i32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Music {
     channels: [Channel; CHANNELS],
     /// Frames within the block.
@@ -40,7 +40,7 @@ pub struct Music {
     jump: Option<(u8, i64)>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Channel {
     voice: Voice,
     chord: Command,
@@ -53,7 +53,7 @@ struct Channel {
 }
 
 /// A command's two digits, and the frames since it began.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Command {
     x: i32,
     y: i32,

@@ -60,7 +60,7 @@ impl Effect {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Voice {
     /// `None` while the voice is idle.
     pub effect: Option<u8>,

@@ -1,12 +1,13 @@
 //! The thread that looks in on a [`Watchdog`].
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use crate::watchdog::{Watchdog, timeout_message};
 
 const LONGEST_NAP: Duration = Duration::from_millis(50);
+const SAMPLING_NAP: Duration = Duration::from_micros(250);
 /// How long code that has been told to stop may take to do so.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -18,14 +19,22 @@ pub fn start(timeout: Option<Duration>) -> io::Result<Arc<Watchdog>> {
     let watchdog = Arc::new(Watchdog::default());
     let (weak, timeout) = (Arc::downgrade(&watchdog), timeout.unwrap_or(Duration::MAX));
     let nap = (timeout / 4).clamp(Duration::from_millis(1), LONGEST_NAP);
-    thread::Builder::new().name("watchdog".into()).stack_size(128 << 10).spawn(move || {
-        let mut last_beat = 0;
+    let builder = thread::Builder::new().name("watchdog".into()).stack_size(128 << 10);
+    let watcher = builder.spawn(move || {
+        let (mut last_beat, mut is_sampled) = (0, false);
         loop {
-            thread::sleep(nap);
+            let began = Instant::now();
+            // Only parking can be cut short, and on Windows only sleeping can be this brief.
+            if is_sampled {
+                thread::sleep(SAMPLING_NAP)
+            } else {
+                thread::park_timeout(nap)
+            }
             let Some(watchdog) = weak.upgrade() else { return };
-            // Time is added up from naps, not read from a clock. So Ctrl-Z or a sleeping laptop does
+            is_sampled = watchdog.is_sampled();
+            // Time is added up from naps, each of bounded length. So Ctrl-Z or a sleeping laptop does
             // not count against the frame.
-            let running = watchdog.look_in(nap, timeout, &mut last_beat);
+            let running = watchdog.look_in(began.elapsed().min(nap), timeout, &mut last_beat);
             if let Some(last_resort) = LAST_RESORT.get()
                 && running > timeout.saturating_add(GRACE)
             {
@@ -34,5 +43,6 @@ pub fn start(timeout: Option<Duration>) -> io::Result<Arc<Watchdog>> {
             }
         }
     })?;
+    watchdog.wake.get_or_init(|| Box::new(move || watcher.thread().unpark()));
     Ok(watchdog)
 }

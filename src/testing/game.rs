@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::error::Error;
 
 use super::difference::png;
-use super::{Problem, Replay};
+use super::{Problem, Replay, Settings};
 use crate::session::{Notice, Session, SessionSettings};
 use crate::text::printable;
 use crate::{Cart, Console, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
@@ -24,11 +24,12 @@ pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), Box<d
 /// A session that is ready for the tape's first frame.
 pub(super) fn start(
     tape: &Tape,
-    limits: Limits,
+    of_tests: &Settings,
     mut settings: SessionSettings,
     log: &mut Log,
 ) -> Result<Session, Box<dyn Error>> {
-    let (cart, options) = load(tape, limits)?;
+    let (cart, mut options) = load(tape, of_tests.limits)?;
+    options.coverage.clone_from(&of_tests.coverage);
     cart.warnings().iter().for_each(|warning| log.add("warning: ", warning.as_bytes()));
     settings.advise = Some(add_flag_advice);
     Ok(Session::new(&cart, options, settings)?)

@@ -41,6 +41,8 @@ pub struct Settings {
     pub bless: bool,
     /// How many tests run at once.
     pub jobs: NonZero<usize>,
+    /// Where to note which of the carts' lines run.
+    pub coverage: Option<crate::Coverage>,
 }
 
 impl Default for Settings {
@@ -50,6 +52,7 @@ impl Default for Settings {
             script_timeout: Some(Duration::from_secs(60)),
             bless: false,
             jobs: all_cores(),
+            coverage: None,
         }
     }
 }

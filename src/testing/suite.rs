@@ -182,7 +182,7 @@ impl Test {
         let start = Instant::now();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &self.kind {
             TestKind::Tape => {
-                tape_test::run(&self.file, settings.limits, stop).unwrap_or_else(Outcome::failed)
+                tape_test::run(&self.file, settings, stop).unwrap_or_else(Outcome::failed)
             }
             TestKind::Script(script, index) => script.run(*index, settings, stop),
             TestKind::Broken(outcome) => (**outcome).clone(),

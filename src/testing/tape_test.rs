@@ -10,15 +10,19 @@ use super::pins::Pin;
 use super::pool::Stop;
 use super::{Outcome, Problem, Replay};
 use crate::session::SessionSettings;
-use crate::{Input, Limits, Tape};
+use crate::{Input, Tape};
 
 /// Fails if the test cannot even start.
-pub(super) fn run(file: &Path, limits: Limits, stop: &Stop) -> Result<Outcome, Box<dyn Error>> {
+pub(super) fn run(
+    file: &Path,
+    of_tests: &super::Settings,
+    stop: &Stop,
+) -> Result<Outcome, Box<dyn Error>> {
     let tape = Arc::new(Tape::load(file)?);
     let last_frame = Some(tape.last_frame().max(1));
     let settings = SessionSettings { tape: Some(tape.clone()), last_frame, ..Default::default() };
     let (mut log, mut outcome) = (Log::default(), Outcome::default());
-    let mut session = game::start(&tape, limits, settings, &mut log)?;
+    let mut session = game::start(&tape, of_tests, settings, &mut log)?;
 
     let goldens = Goldens::beside(file);
     let mut trace = tape.pins_trace.then(|| Pin::new(goldens.get(golden::TRACE), "trace"));
@@ -41,7 +45,7 @@ pub(super) fn run(file: &Path, limits: Limits, stop: &Stop) -> Result<Outcome, B
             trace.iter_mut().for_each(|pin| pin.add_line(frame, &message));
         }
         if let Err(error) = stepped {
-            break Some((error.to_string(), frame));
+            break Some((format!("{error:#}"), frame));
         }
         sound.iter_mut().for_each(|pin| pin.add_sound(frame, session.console().sound_digest()));
         while let Some((_, name)) = snaps.next_if(|(at, _)| *at == frame) {

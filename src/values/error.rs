@@ -6,8 +6,8 @@ use super::text::printable;
 
 /// Why a frame, or a reload, failed.
 ///
-/// `Display` gives the whole report, safe to print on a terminal. The fields hold the cart's own
-/// text, control characters included.
+/// `Display` gives the report, safe to print on a terminal, and `{:#}` adds the locals. The fields hold
+/// the cart's own text, control characters included.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CartError {
@@ -19,6 +19,8 @@ pub struct CartError {
     pub location: Option<Location>,
     /// The cart's own calls, innermost first, such as `game.lua:12: in function 'move'`.
     pub traceback: Vec<String>,
+    /// The local variables of the innermost of those calls, each with its value in short.
+    pub locals: Vec<(String, String)>,
     /// The frame that failed, from 1; or 0 if the failure belongs to no frame.
     pub frame: u64,
 }
@@ -53,7 +55,8 @@ pub struct Location {
 
 impl CartError {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), location: None, traceback: Vec::new(), frame: 0 }
+        let (traceback, locals) = Default::default();
+        Self { kind, message: message.into(), location: None, traceback, locals, frame: 0 }
     }
 
     /// The report's first line: `file:line: message`, safe to print on a terminal.
@@ -70,6 +73,9 @@ impl fmt::Display for CartError {
         f.write_str(&self.headline())?;
         if let Some(Location { line, source: Some(source), .. }) = &self.location {
             write!(f, "\n{line:>5} | {}", printable(source))?;
+        }
+        for (name, value) in if f.alternate() { &self.locals[..] } else { &[] } {
+            write!(f, "\n        {name} = {}", printable(value))?;
         }
         for call in &self.traceback {
             write!(f, "\n    at {}", printable(call))?;

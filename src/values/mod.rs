@@ -1,5 +1,6 @@
 //! Plain values that every other part uses. They know nothing of disks, clocks or threads.
 
+pub mod coverage;
 pub mod error;
 pub mod input;
 pub mod options;

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::coverage::Coverage;
 use super::input::{Button, Key};
 
 /// Everything that [`Console::new`](crate::Console::new) needs beside the cart.
@@ -21,6 +22,8 @@ pub struct Options {
     pub reloadable: bool,
     /// A clock for `time()` in place of the frame count. The run is then not repeatable.
     pub wall_clock: Option<WallClock>,
+    /// Where to note which lines run. It changes no frame.
+    pub coverage: Option<Coverage>,
 }
 
 /// The time that the game has been running, pauses left out.

@@ -47,7 +47,7 @@ pub type VideoBank = [u8; VIDEO_SIZE];
 ///
 /// Indexing reaches the part that the banks share, and bank 0. [`Ram::peek`] and its kin see
 /// addresses as a cart does.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Ram {
     bytes: Box<[u8; SIZE + VIDEO_SIZE]>,
     /// Whether video bank 1 is the one at address 0.

@@ -1,7 +1,7 @@
 //! The generator behind `math.random`: the sequence of glibc's `rand()`, as a plain value.
 
 /// The last 32 terms of x[i] = x[i-3] + x[i-31], in a ring.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rng {
     terms: [u32; 32],
     next: u8,

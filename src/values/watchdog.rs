@@ -3,9 +3,9 @@
 //! Lua polls one flag. The core only notes when code starts and ends, which costs two stores a frame.
 //! It is the host that looks in now and then, and so enforces the time limit.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 /// How the error of a frame that has timed out begins.
@@ -37,25 +37,41 @@ pub enum Reason {
     Trace,
 }
 
+/// Beside a reason in the flag: the profiler asks where the code is. `hosting.h` has it too.
+const SAMPLE: u8 = 0x80;
+/// How many times slower code is taken to run while a debugger follows every instruction.
+const FOLLOWED_SLOWDOWN: u64 = 10;
+
 #[derive(Default)]
 pub struct Watchdog {
-    /// 0 or a [`Reason`]. Lua polls it.
+    /// 0 or a [`Reason`], and [`SAMPLE`]. Lua polls it.
     stop: AtomicU8,
     /// Goes up when code starts and when it ends, so it is odd in between.
     beat: AtomicU64,
     paused: AtomicBool,
+    is_followed: AtomicBool,
     running_micros: AtomicU64,
+    is_sampled: AtomicBool,
+    /// How often the host has looked in since the last sample.
+    unsampled: AtomicU32,
+    /// The host's way to be told that it must now look in more often.
+    pub wake: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl Watchdog {
     /// For the host to call whenever `passed` has gone by, with the `last_beat` that the call before
     /// left. Stops code that has run for `timeout`, and gives the time for which it has run.
     pub fn look_in(&self, passed: Duration, timeout: Duration, last_beat: &mut u64) -> Duration {
+        if self.is_sampled() && self.is_running() {
+            self.unsampled.fetch_add(1, Relaxed);
+            self.stop.fetch_or(SAMPLE, Relaxed);
+        }
         let beat = self.beat.load(Relaxed);
         if std::mem::replace(last_beat, beat) != beat || !self.is_running() {
             return Duration::ZERO;
         }
         let counted = if self.paused.load(Relaxed) { 0 } else { passed.as_micros() as u64 };
+        let counted = counted / if self.is_followed.load(Relaxed) { FOLLOWED_SLOWDOWN } else { 1 };
         let running =
             Duration::from_micros(self.running_micros.fetch_add(counted, Relaxed) + counted);
         if running >= timeout && !running.is_zero() {
@@ -70,6 +86,7 @@ impl Watchdog {
 
     pub fn begin(&self) {
         self.stop.store(0, Relaxed);
+        self.unsampled.store(0, Relaxed);
         self.running_micros.store(0, Relaxed);
         self.beat.store((self.beat.load(Relaxed) + 1) | 1, Relaxed);
     }
@@ -83,16 +100,37 @@ impl Watchdog {
         self.paused.swap(paused, Relaxed)
     }
 
+    pub fn set_followed(&self, is_followed: bool) {
+        self.is_followed.store(is_followed, Relaxed);
+    }
+
+    /// Whether the host should look in thousands of times a second. Each look asks for a sample.
+    pub fn is_sampled(&self) -> bool {
+        self.is_sampled.load(Relaxed)
+    }
+
+    pub fn set_sampled(&self, is_sampled: bool) {
+        self.is_sampled.store(is_sampled, Relaxed);
+        self.wake.get().inspect(|wake| wake());
+    }
+
+    /// How many samples have been asked for since the last call.
+    pub fn take_samples(&self) -> u32 {
+        self.stop.fetch_and(!SAMPLE, Relaxed);
+        self.unsampled.swap(0, Relaxed)
+    }
+
     /// The first reason given stands.
     pub fn stop(&self, reason: Reason) {
-        let _ = self.stop.compare_exchange(0, reason as u8, Relaxed, Relaxed);
+        let first = |flag| (flag & !SAMPLE == 0).then_some(flag | reason as u8);
+        let _ = self.stop.fetch_update(Relaxed, Relaxed, first);
     }
 
     #[inline]
     pub fn reason(&self) -> Option<Reason> {
         let reasons =
             [Reason::Timeout, Reason::Interrupted, Reason::Heap, Reason::System, Reason::Trace];
-        reasons.get(usize::from(self.stop.load(Relaxed)).checked_sub(1)?).copied()
+        reasons.get(usize::from(self.stop.load(Relaxed) & !SAMPLE).checked_sub(1)?).copied()
     }
 
     fn is_running(&self) -> bool {

@@ -25,6 +25,8 @@ pub enum Order {
     Viewing(bool),
     /// One of the cart's files has changed.
     Saved,
+    /// The prompt or the debugger has something to ask.
+    Wake,
     Quit,
 }
 

@@ -23,6 +23,7 @@ use cartwheel::{Audition, Executable};
 use winit::event_loop::EventLoop;
 
 use crate::front::args::Launch;
+use crate::front::remote::Remote;
 use crate::front::{self, Failure, output};
 use app::{App, Signal};
 pub use args::WindowArgs;
@@ -35,7 +36,12 @@ use sound::{Jukebox, Speaker};
 const SOUND_START: Duration = Duration::from_millis(500);
 
 /// Plays the cart until it exits or the window is closed. `game` is given if this program is a built one.
-pub fn play(launch: &Launch, args: &WindowArgs, game: Option<Executable>) -> Result<(), Failure> {
+pub fn play(
+    launch: &Launch,
+    args: &WindowArgs,
+    game: Option<Executable>,
+    remote: Option<&mut dyn Remote>,
+) -> Result<(), Failure> {
     let config_path = args.config.clone().or_else(Config::usual_path);
     if let Some(path) = args.config.as_ref().filter(|path| !path.exists()) {
         return Err(Failure::command(format!("{}: there is no such file", path.display())));
@@ -50,6 +56,9 @@ pub fn play(launch: &Launch, args: &WindowArgs, game: Option<Executable>) -> Res
 
     let (link, commands) = Link::new(&config.bindings);
     let opening = Opening::new(launch, args, &config.bindings, dirs::data_dir(), link.clone())?;
+    // An editor waits for the answer to its launch, and the window would wait for a save.
+    let opening =
+        if remote.is_some() && !launch.args.prompt { opening.without_waiting()? } else { opening };
     let events = EventLoop::with_user_event().build().map_err(|_| no_display(launch))?;
     let (frames, pads, ended) =
         (events.create_proxy(), events.create_proxy(), events.create_proxy());
@@ -66,7 +75,7 @@ pub fn play(launch: &Launch, args: &WindowArgs, game: Option<Executable>) -> Res
             // The sender hangs up without a word if the window cannot be opened.
             started.recv().map_or(Ok(()), |()| {
                 let _ = sound_opened.recv_timeout(SOUND_START);
-                opening.play(&commands, &speaker)
+                opening.play(&commands, &speaker, remote)
             })
         };
         // As deep a stack as the main thread gives to a headless run.

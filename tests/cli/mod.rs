@@ -3,8 +3,10 @@
 mod fuzz;
 mod goldens;
 mod hostile;
+mod measuring;
 mod outputs;
 mod play;
+mod prompt;
 mod run;
 mod scripts;
 mod silence;

@@ -8,10 +8,14 @@ use cartwheel::{Cart, Console, Event, Input, Options, Tape};
 /// How far a sample may lie from TIC-80's, out of 32,767.
 const SAMPLE_TOLERANCE: i32 = 9;
 
-fn check_folder(folder: &str, expected_cases: usize) {
+pub(super) fn cases_in(folder: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
-    let cases: Vec<PathBuf> = paths.filter(|path| path.extension().unwrap() == "digest").collect();
+    paths.filter(|path| path.extension().unwrap() == "digest").collect()
+}
+
+fn check_folder(folder: &str, expected_cases: usize) {
+    let cases = cases_in(folder);
     assert_eq!(cases.len(), expected_cases);
     let failed = |case: &PathBuf| Some(format!("{}: {}", case.display(), check_case(case).err()?));
     let failures: Vec<String> = cases.iter().filter_map(failed).collect();

@@ -7,6 +7,7 @@ mod interpreter;
 mod keep;
 mod keep_identity;
 mod live_constants;
+mod looking;
 mod probes;
 mod properties;
 mod reload_cases;

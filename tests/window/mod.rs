@@ -7,6 +7,7 @@ mod desktop;
 mod input;
 mod menu;
 mod picture;
+mod prompt;
 mod reload;
 mod sound;
 mod tapes;

@@ -1,19 +1,25 @@
-//! The failures as one web page that needs no other file and runs no script.
+//! The failures and the coverage as one web page that needs no other file and runs no script.
 
 use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cartwheel::Picture;
+use cartwheel::files::{decode, read_limited};
 use cartwheel::testing::Problem;
 
 use super::results::{Failed, for_markup};
+use crate::cli::coverage::Covered;
 use crate::front::output::counted;
 use crate::front::overwrite::REPORT_OPENING;
 
 const WIDTH: u32 = Picture::SCREEN_WIDTH as u32;
 const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;
 
-pub fn page(failures: &[Failed<'_>], tests: usize) -> String {
+/// `None` if there is nothing to show.
+pub fn page(failures: &[Failed<'_>], tests: usize, covered: &[Covered]) -> Option<String> {
+    if failures.is_empty() && covered.is_empty() {
+        return None;
+    }
     let title = format!("{} of {} failed", failures.len(), counted(tests, "test"));
     let mut page = format!(
         "{REPORT_OPENING}<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
@@ -48,7 +54,32 @@ pub fn page(failures: &[Failed<'_>], tests: usize) -> String {
         }
         page += "</section>\n";
     }
-    page + "</html>\n"
+    if !covered.is_empty() {
+        let _ = writeln!(
+            page,
+            "<section>\n<h2>Coverage</h2>\n{}</section>",
+            covered.iter().map(listing).collect::<String>()
+        );
+    }
+    Some(page + "</html>\n")
+}
+
+/// A file's code, with the lines that were missed marked.
+fn listing(file: &Covered) -> String {
+    let bytes = read_limited(&file.path, 16 << 20, "a Lua file").unwrap_or_default();
+    let last = file.lines.keys().next_back().copied().unwrap_or(0);
+    let mut html = format!(
+        "<details><summary>{}: {}</summary><pre class=\"code\">",
+        escaped(&file.name()),
+        file.share()
+    );
+    // After the code a cart may have pages of hex.
+    for (number, line) in (1..last + 3).zip(String::from_utf8_lossy(&decode(&bytes)).lines()) {
+        let class =
+            file.lines.get(&number).map_or("", |has_run| if *has_run { "ran" } else { "missed" });
+        let _ = write!(html, "<span class=\"{class}\">{number:>5}  {}</span>", escaped(line));
+    }
+    html + "</pre></details>\n"
 }
 
 /// The pictures side by side, and under them a close-up if the difference is small.

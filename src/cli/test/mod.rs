@@ -5,18 +5,18 @@ mod junit;
 mod results;
 mod watch;
 
-use std::fs;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use cartwheel::files::{WholeFile, printable};
+use cartwheel::files::printable;
 use cartwheel::testing::{Outcome, Progress, Settings, Suite};
 use clap::Args;
 
-use self::results::Results;
+use self::results::{Failed, Results};
+use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
 use crate::front::args::{LimitArgs, seconds};
 use crate::front::output::{self, GREEN, RED, YELLOW, counted};
@@ -55,6 +55,9 @@ pub struct TestArgs {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write the lines that the tests ran and missed, in LCOV's format
+    #[arg(long, value_name = "FILE", conflicts_with = "list")]
+    coverage: Option<PathBuf>,
     /// Where failures leave their pictures and report.html
     #[arg(long, short, value_name = "DIR", default_value = "test-results")]
     out: PathBuf,
@@ -85,20 +88,27 @@ pub fn run(args: &TestArgs) -> Result<(), Failure> {
 
 fn run_once(args: &TestArgs) -> Result<(), Failure> {
     let start = Instant::now();
-    let suite = choose(args)?;
+    let mut outputs = Outputs::sparing([]);
+    let coverage =
+        args.coverage.as_ref().map(|path| CoverageFile::create(path, &mut outputs)).transpose()?;
+    let suite = choose(args, coverage.as_ref())?;
     let names: Vec<String> = suite.names().collect();
     if args.list {
         names.iter().for_each(output::print);
         return Ok(());
     }
     interrupt::catch();
-    let junit = args.junit.as_deref().map(|path| Ok((path, create(path)?))).transpose()?;
+    let create = |path| Ok((path, outputs.create_with_folder(path, OutputKind::Other)?));
+    let junit = args.junit.as_deref().map(create).transpose()?;
     let (outcomes, swept) = run_aloud(suite)?;
 
-    let results = Results::save(&args.out, &outcomes, html::page);
+    let covered = coverage.as_ref().map(CoverageFile::files).unwrap_or_default();
+    let page = |failures: &[Failed]| html::page(failures, outcomes.len(), &covered);
+    let results = Results::save(&args.out, &outcomes, page);
     results.failures.iter().for_each(|failure| output::print(failure.for_terminal()));
     let unfinished = &names[outcomes.len()..];
     summarise(&outcomes, unfinished.len(), args.bless.then_some(swept), start.elapsed());
+    coverage.map_or(Ok(()), CoverageFile::finish)?;
     if let Some(report) = &results.report {
         output::print(format!("report: {}", printable(&report.to_string_lossy())));
     }
@@ -121,14 +131,8 @@ fn run_once(args: &TestArgs) -> Result<(), Failure> {
     if results.failures.is_empty() { Ok(()) } else { Err(Failure::cart("")) }
 }
 
-fn create(path: &Path) -> Result<WholeFile, Failure> {
-    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.map_err(|cause| Failure::cannot_write(path, cause))?;
-    Outputs::sparing([]).create(path, OutputKind::Other)
-}
-
 /// The tests that the paths, the filter and the shard leave.
-fn choose(args: &TestArgs) -> Result<Suite, Failure> {
+fn choose(args: &TestArgs, coverage: Option<&CoverageFile>) -> Result<Suite, Failure> {
     if let Some(path) = args.paths.iter().find(|path| !path.exists()) {
         let hint = match path.to_string_lossy() {
             name if name == "tests" => {
@@ -141,7 +145,7 @@ fn choose(args: &TestArgs) -> Result<Suite, Failure> {
         return Err(Failure::of_loading(path, message));
     }
     let mut settings = Settings::default();
-    settings.bless = args.bless;
+    (settings.bless, settings.coverage) = (args.bless, coverage.map(|it| it.coverage.clone()));
     settings.limits = args.limits.over(settings.limits);
     settings.jobs = args.jobs.unwrap_or(settings.jobs);
     settings.script_timeout =

@@ -28,13 +28,13 @@ pub struct Failed<'a> {
 }
 
 impl<'a> Results<'a> {
-    /// Replaces what earlier runs of these tests left. A run that passes creates nothing.
+    /// Replaces what earlier runs of these tests left. With no failure and no page, it creates nothing.
     ///
     /// Files that cannot be written get a warning, since they must not hide why the tests failed.
     pub fn save(
         root: &Path,
         outcomes: &'a [Outcome],
-        page: fn(&[Failed], usize) -> String,
+        page: impl FnOnce(&[Failed]) -> Option<String>,
     ) -> Self {
         let mut writer = Evidence { root, first_failure: None };
         let mut results = Self::default();
@@ -47,8 +47,7 @@ impl<'a> Results<'a> {
             }
         }
         let report = root.join("report.html");
-        if !results.failures.is_empty() {
-            let page = page(&results.failures, outcomes.len());
+        if let Some(page) = page(&results.failures) {
             let allowed = || Outputs::sparing([]).create(&report, OutputKind::Report);
             match report.exists().then(allowed) {
                 Some(Err(failure)) => output::warn(&failure.message),

@@ -65,6 +65,7 @@
 #include "execute.c"
 
 #include "layout.c"
+#include "probe.c"
 
 /* Reloading needs Lua's private routines too, and so must be in this unit. */
 #include "../../reload/c/heap.c"

@@ -37,6 +37,13 @@ typedef struct Op {
   } x;
 } Op;
 
+/* Above its kind an op may have a debugger's mark, from 1 to 3. The host is called before such an op runs. */
+#define MARK_SHIFT 8
+#define MARKED_KINDS (4 << MARK_SHIFT)
+#define KIND_OF(op) ((op)->kind & ((1 << MARK_SHIFT) - 1))
+#define SET_KIND(op, to) ((op)->kind = (unsigned short)((op)->kind - KIND_OF(op) + (to)))
+typedef char kinds_fit_below_the_mark[KIND_COUNT <= 1 << MARK_SHIFT ? 1 : -1];
+
 #define OPS_PER_INSTRUCTION (sizeof(Op) / sizeof(Instruction))
 #define OFFSET(index) ((unsigned short)((index) * sizeof(TValue)))
 
@@ -48,6 +55,7 @@ OUT_OF_LINE void make_ops(lua_State *L, Proto *proto) {
   memset(ops, 0, proto->sizecode * sizeof(Op));
   proto->ops = ops;
   proto->pc_bias = (size_t)proto->code - (size_t)ops / OPS_PER_INSTRUCTION;
+  if (G(L)->hosting.has_marks) cw_on_start(L, proto);
 }
 
 static void cw_free_ops(lua_State *L, Proto *proto) {
@@ -124,7 +132,7 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
   int pc = (int)(op - proto->ops);
   Instruction i = proto->code[pc];
   OpCode code = GET_OPCODE(i);
-  int a = GETARG_A(i), b = GETARG_B(i), c = GETARG_C(i);
+  int a = GETARG_A(i), b = GETARG_B(i), c = GETARG_C(i), mark = op->kind - KIND_OF(op);
   op->a = OFFSET(a);
   op->b = getBMode(code) == OpArgU ? b : OFFSET(b);
   op->c = getCMode(code) == OpArgU ? c : OFFSET(c);
@@ -179,5 +187,6 @@ OUT_OF_LINE void decode(lua_State *L, const Proto *proto, Op *op) {
   if (G(L)->hosting.top_locals && proto->linedefined == 0 && (code == OP_RETURN || code == OP_TAILCALL))
     keep_top_locals(L, proto, pc);
   if (G(L)->hosting.on_made) take_notes(L, op);
+  op->kind |= mark;
   if (G(L)->hosting.on_first_run) G(L)->hosting.on_first_run(L, proto->serial, pc);
 }

@@ -17,27 +17,29 @@
 #define ROUTINE(call) do { SAVE(); call; base = ci->u.l.base; } while (0)
 /* The same for one that may run a metamethod, an iterator or a finalizer. Those can set a hook. */
 #define GENERAL(call) do { ROUTINE(call); NOTICE_HOOK(); } while (0)
-#define POLL() do { if (UNLIKELY(must_stop(L))) { SAVE(); cw_stop(L); } } while (0)
+/* It comes before all that an op must not do twice, as the op starts again after a sample. */
+#define POLL() do { if (UNLIKELY(must_stop(L))) goto polled; } while (0)
+/* Whether a hook or the host must hear of a call or a return. */
+#define IS_WANTED() (L->hookmask | *G(L)->hosting.stop)
 
-/* DISPATCH goes to an op's handler by way of any hook, and RUN goes straight there. No op tests
+/* DISPATCH goes to an op's handler by way of any hook or mark, and RUN goes straight there. No op tests
    for a hook, so NOTICE_HOOK must follow whatever can set one. With computed goto it swaps in a table
    whose every label is `hooked`. With a switch it puts every kind past the last case. */
 #if defined(__GNUC__) && !defined(CW_SWITCH_DISPATCH)
 #define AS_LABEL(name) &&do_##name,
-#define AS_HOOKED(name) &&hooked,
-#define DISPATCH_STATE                                  \
-  static const void *const plain[] = {KINDS(AS_LABEL)}; \
-  static const void *const with_hook[] = {KINDS(AS_HOOKED)}; \
+#define DISPATCH_STATE                                                                              \
+  static const void *const plain[] = {KINDS(AS_LABEL) [KIND_COUNT ... MARKED_KINDS - 1] = &&hooked}; \
+  static const void *const with_hook[] = {[0 ... MARKED_KINDS - 1] = &&hooked};                      \
   const void *const *labels = plain
 #define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) labels = with_hook; } while (0)
-#define RUN() goto *plain[op->kind]
+#define RUN() goto *plain[KIND_OF(op)]
 #define DISPATCH() goto *labels[op->kind]
 #define DISPATCH_SWITCH
 #else
 #define AS_CASE(name) case DO_##name: goto do_##name;
 #define DISPATCH_STATE unsigned int chosen, detour = 0
 #define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) detour = KIND_COUNT; } while (0)
-#define RUN() do { chosen = op->kind; goto choose; } while (0)
+#define RUN() do { chosen = KIND_OF(op); goto choose; } while (0)
 #define DISPATCH() do { chosen = op->kind + detour; goto choose; } while (0)
 #define DISPATCH_SWITCH choose: switch (chosen) { KINDS(AS_CASE) default: goto hooked; }
 #endif

@@ -49,11 +49,17 @@ resume:
   GO(SAVED_OP());
 
 DISPATCH_SWITCH
-hooked: /* once a hook is set, every op comes through here first */
-  if (!L->hookmask || follows_test(closure->p, op)) RUN();
+hooked: /* a marked op comes through here first, and so does every op once a hook is set */
+  if (!L->hookmask || follows_test(closure->p, op)) goto marked;
 trace:
   if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) ROUTINE(luaG_traceexec(L));
+marked:
+  if (op->kind >> MARK_SHIFT) ROUTINE(cw_on_mark(L, op->kind >> MARK_SHIFT));
   base = ci->u.l.base;
+  RUN();
+polled:
+  SAVE();
+  cw_poll(L);
   RUN();
 do_UNDECODED: ROUTINE(decode(L, closure->p, op)); RUN();
 
@@ -246,7 +252,7 @@ do_CALL_BUILTIN: {
     next->nresults = op->c - 1;
     next->callstatus = 0;
     count = fvalue(callee)(L);
-    if (UNLIKELY(L->hookmask)) {
+    if (UNLIKELY(IS_WANTED())) {
       luaD_poscall(L, L->ci, L->top - count, count);
       goto called;
     }
@@ -283,7 +289,7 @@ do_CALL: {
   }
 call_in_general:
   SAVE();
-  if (op->kind == DO_CALL_BUILTIN && ttisLclosure(A)) op->kind = DO_CALL;
+  if (KIND_OF(op) == DO_CALL_BUILTIN && ttisLclosure(A)) SET_KIND(op, DO_CALL);
   if (op->b) L->top = A + op->b;
   if (luaD_precall(L, A, op->c - 1)) goto called;
   ci = L->ci;
@@ -298,7 +304,7 @@ called: /* a C function has returned */
   NOTICE_HOOK();
   NEXT();
 do_RETURN_ONE: /* falls through to RETURN unless a Lua caller in this loop wants just one result */
-  if (LIKELY(ci->nresults == 1) && LIKELY(!((ci->callstatus & CIST_FRESH) | L->hookmask))) {
+  if (LIKELY(ci->nresults == 1) && LIKELY(!((ci->callstatus & CIST_FRESH) | IS_WANTED()))) {
     COPY(ci->func, A);
     L->ci = ci = ci->previous;
     L->top = ci->top;
@@ -310,7 +316,7 @@ do_RETURN: {
     int count = op->b ? op->b - 1 : cast_int(L->top - A);
     CallInfo *done = ci;
     if (op->c) luaF_close(L, base);
-    if (UNLIKELY(L->hookmask)) {
+    if (UNLIKELY(IS_WANTED())) {
       SAVE();
       luaD_poscall(L, done, A, count);
     } else {

@@ -36,7 +36,7 @@
       lua_Number a = fltvalue(left); lua_Number b = fltvalue(right); on_floats } }          \
   retype_##name: { OPERANDS_##way;                                                          \
     if (!ttisnumber(left) || !ttisnumber(right)) goto otherwise;                            \
-    op->kind = DO_##name##_II + 2 * ttisfloat(left) + ttisfloat(right);                     \
+    SET_KIND(op, DO_##name##_II + 2 * ttisfloat(left) + ttisfloat(right));                  \
     RUN(); }
 #define TYPED_WAYS(name, on_integers, on_floats, fits, otherwise)                           \
   TYPED_WAY(name##_RR, RR, on_integers, on_floats, fits, otherwise)                         \
@@ -122,5 +122,5 @@
 
 /* Whether a call can skip `luaD_precall`: there is a spare frame and enough stack, no hook to run
    and no request to stop. */
-#define CAN_CALL(frame, top, slots)                                                         \
-  (LIKELY(frame != NULL) && LIKELY(!(L->hookmask | *G(L)->hosting.stop)) && LIKELY(top + (slots) < L->stack_last))
+#define CAN_CALL(frame, top, slots) \
+  (LIKELY(frame != NULL) && LIKELY(!IS_WANTED()) && LIKELY(top + (slots) < L->stack_last))

@@ -49,7 +49,7 @@ struct Proto;
 
 /* Part of every global state. Mirrored in layout.rs. */
 typedef struct Hosting {
-  const volatile unsigned char *stop; /* another thread sets it to end the running code */
+  const volatile unsigned char *stop; /* another thread sets it to end the running code, or to sample it */
   void (*on_stop)(lua_State *L, int out_of_memory);
   void (*on_first_run)(lua_State *L, Serial proto, int pc);
   void (*on_load)(lua_State *L, struct Proto *chunk);
@@ -58,8 +58,20 @@ typedef struct Hosting {
   unsigned int variables; /* the lineage of the stores to globals and upvalues */
   int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */
   int use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
+  int has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
   Serial counts[SERIAL_KINDS];
 } Hosting;
+
+/* The bit of `stop` with which the profiler asks where the code is. */
+#define SAMPLE_BIT 0x80
+/* In an object's `marked`: the host has its address (probe.c). */
+#define FOUND_BIT 0x10
+
+/* In probe.rs. They are reached only where the host has set a mark or one of those bits. */
+void cw_on_mark(lua_State *L, int mark);
+void cw_on_start(lua_State *L, struct Proto *proto);
+void cw_on_sample(lua_State *L);
+void cw_on_free(lua_State *L);
 
 #include "lfunc.h"
 #include "lstate.h"
@@ -75,9 +87,10 @@ static int polls_left;
 #define must_stop(L) (*G(L)->hosting.stop)
 #define poll_soon() (void)0
 #endif
-#define poll_stop(L) (UNLIKELY(must_stop(L)) ? cw_stop(L) : (void)0)
+#define poll_stop(L) (UNLIKELY(must_stop(L)) ? cw_poll(L) : (void)0)
+#define poll_sample(L) (UNLIKELY(*G(L)->hosting.stop & SAMPLE_BIT) ? cw_on_sample(L) : (void)0)
 
-l_noret cw_stop(lua_State *L);
+void cw_poll(lua_State *L);
 static l_noret cw_out_of_memory(lua_State *L);
 static void cw_init_hosting(lua_State *L);
 static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *block, size_t old,

@@ -5,7 +5,7 @@
 static const unsigned char never_stop = 0;
 
 static void cw_init_hosting(lua_State *L) {
-  Hosting unhosted = {&never_stop, NULL, NULL, NULL, NULL, 0, 0, 0, 0, {0}};
+  Hosting unhosted = {&never_stop, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, {0}};
   G(L)->hosting = unhosted;
   L->serial = SERIAL_THREAD;
 }
@@ -17,6 +17,11 @@ static l_noret unwind(lua_State *L, int out_of_memory) {
 }
 
 l_noret cw_stop(lua_State *L) { unwind(L, 0); }
+
+void cw_poll(lua_State *L) {
+  poll_sample(L);
+  if (*G(L)->hosting.stop & ~SAMPLE_BIT) cw_stop(L);
+}
 
 static l_noret cw_out_of_memory(lua_State *L) { unwind(L, 1); }
 

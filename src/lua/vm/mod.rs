@@ -10,15 +10,17 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::heap::Heap;
-use super::host::{Host, Job, Program};
+use super::host::{Host, Job};
 use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
 use super::lineage::{Lineage, Site};
-use super::{library, report, require};
+use super::probe::Traps;
+use super::program::Program;
+use super::{library, marks, report, require};
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 use callbacks::CALLBACK_NAMES;
 pub use callbacks::Callback;
-pub use snapshot::VmSnapshot;
+pub use snapshot::{Still, VmSnapshot};
 
 /// Where a cart's objects start counting, so that a larger library does not move them.
 const FIRST_SERIAL: u64 = 1 << 12;
@@ -41,8 +43,6 @@ pub struct Vm {
     host: NonNull<Host>,
     heap: NonNull<Heap>,
     roots: Roots,
-    /// Tells this VM from all others, even from one that later has the same address.
-    identity: Arc<()>,
 }
 
 // SAFETY: the VM owns all that it points to, and Lua keeps nothing per thread.
@@ -55,7 +55,6 @@ impl Vm {
             host: Box::leak(Box::new(host)).into(),
             heap: Box::leak(Box::new(heap)).into(),
             roots: NOT_STARTED,
-            identity: Arc::default(),
         }
     }
 
@@ -84,6 +83,12 @@ impl Vm {
             self.heap.as_mut().check_all()
         };
         result
+    }
+
+    /// Chooses where the observer is called from now on.
+    pub fn set_traps(&mut self, traps: Option<Arc<Traps>>) {
+        // SAFETY: the state is idle, or there is none.
+        unsafe { marks::set_traps(self.host.as_ptr(), self.roots.lua, traps) }
     }
 
     /// Notes that a frame begins: the tables made from here on are new ones.
@@ -123,7 +128,8 @@ impl Vm {
         let host = self.host_mut();
         host.machine.start_cart(&host.options);
         host.program = Program::new(&host.program.cart);
-        host.inspection.forget();
+        host.era += 1;
+        host.probes.forget_heap();
         // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
         unsafe {
             self.heap.as_mut().clear();
@@ -137,7 +143,8 @@ impl Vm {
             *hosting = Hosting {
                 stop: self.host().services.watchdog.flag(),
                 on_stop: Some(report::on_stop),
-                on_first_run: Some(on_first_run),
+                on_first_run: Some(marks::on_first_run),
+                has_marks: self.host().probes.traps.is_some().into(),
                 on_load: self.host().on_load,
                 on_made: self.host().on_load.and(Some(on_made)),
                 ..*hosting
@@ -162,18 +169,12 @@ impl Vm {
     /// Runs `job` as a C function, so that it may use all of Lua's API. A Lua error abandons it, so
     /// it must borrow whatever needs dropping.
     pub fn protected(&mut self, mut job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
-        unsafe extern "C-unwind" fn run_job(lua: *mut lua_State) -> c_int {
-            // SAFETY: a job is only there during `protected`. Taking it means that a cart that
-            // finds this function through `debug` cannot run it again.
-            unsafe { Host::of(lua).job.take().inspect(|&job| (*job)(lua)) };
-            0
-        }
         self.state()?;
         // SAFETY: the job outlives the call, after which the host forgets it.
         let outcome = unsafe {
             self.host_mut().job =
                 Some(std::mem::transmute::<*mut Job, *mut Job<'static>>(&mut job));
-            ffi::lua_pushcfunction(self.roots.lua, run_job);
+            ffi::lua_pushcfunction(self.roots.lua, Host::run_job);
             self.call_pushed(0)
         };
         self.host_mut().job = None;
@@ -242,13 +243,6 @@ impl Drop for Vm {
         // SAFETY: both were leaked in `new`. The state is not closed, as that would run the cart's
         // finalizers; it owns nothing outside the heap.
         unsafe { drop((Box::from_raw(self.host.as_ptr()), Box::from_raw(self.heap.as_ptr()))) };
-    }
-}
-
-unsafe extern "C" fn on_first_run(lua: *mut lua_State, proto: Serial, pc: c_int) {
-    // SAFETY: no Lua code runs here.
-    if let Some(coverage) = &mut unsafe { Host::of(lua) }.coverage {
-        coverage.push(proto << 24 ^ pc as u64);
     }
 }
 

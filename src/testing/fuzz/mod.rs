@@ -36,6 +36,8 @@ pub struct FuzzSettings {
     pub limits: Limits,
     /// How many consoles play at once.
     pub jobs: NonZero<usize>,
+    /// Where to note which of the cart's lines run.
+    pub coverage: Option<crate::Coverage>,
 }
 
 impl Default for FuzzSettings {
@@ -46,6 +48,7 @@ impl Default for FuzzSettings {
             seed: 1,
             limits: Limits { timeout: Some(Duration::from_secs(2)), ..Limits::default() },
             jobs: all_cores(),
+            coverage: None,
         }
     }
 }
@@ -83,7 +86,7 @@ pub fn fuzz(
 ) -> Result<FuzzReport, SuiteError> {
     let start = Instant::now();
     let (cart, mut options) = game::load(opening, settings.limits).map_err(SuiteError::new)?;
-    options.limits = settings.limits;
+    (options.limits, options.coverage) = (settings.limits, settings.coverage.clone());
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
     let search = Arc::new(Campaign {

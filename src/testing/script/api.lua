@@ -18,7 +18,7 @@ local function fail(format, ...)
   checked(false, format:format(...))
 end
 
-local show, sorted_keys = values_chunk(fail)
+local show, sorted_keys = values_chunk(fail, function(value) return checked(host.show(value)) end)
 local variables = variables_chunk(host, checked, fail, sorted_keys)
 
 ---------------------------------------------------------------------------------------------------

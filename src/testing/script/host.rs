@@ -27,6 +27,7 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
         run.log.borrow_mut().add("", &line.as_bytes());
         Ok(())
     })?;
+    host.define("show", |lua, _, value| Ok(crate::lua::show::show_in(lua, value)?))?;
     host.define("module", module)?;
     host.define("start", start)?;
     host.define("play", play)?;
@@ -76,9 +77,9 @@ fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<GameH
         }
     }
     let tape = boot::tape(&paths::folder_of(&run.file), &cart, &options)?;
-    let limits = run.settings.limits;
-    let session =
-        run.in_cart(|| game::start(&tape, limits, Default::default(), &mut run.log.borrow_mut()))??;
+    let session = run.in_cart(|| {
+        game::start(&tape, &run.settings, Default::default(), &mut run.log.borrow_mut())
+    })??;
     let (objects, _counted) = (Objects::default(), Rc::clone(&run.games));
     Ok(GameHandle(Rc::new(RefCell::new(BootedGame {
         session,
@@ -107,7 +108,7 @@ fn play(
             tape.push(input);
         }
         take_events(lua, run, session, &traces)?;
-        ticked.map_err(|error| format!("the cart failed: {error}"))?;
+        ticked.map_err(|error| format!("the cart failed: {error:#}"))?;
         if session.has_ended() {
             break;
         }

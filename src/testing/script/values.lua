@@ -1,9 +1,9 @@
 -- Showing and comparing values: assert_eq and assert_near.
 
-local fail = ...
+local fail, show_plain = ...
 
-local ipairs, pairs, rawequal, tonumber, tostring, type = ipairs, pairs, rawequal, tonumber, tostring, type
-local abs, concat, sort = math.abs, table.concat, table.sort
+local ipairs, pairs, rawequal, tostring, type = ipairs, pairs, rawequal, tostring, type
+local abs, sort = math.abs, table.sort
 
 local function sorted_keys(t)
   local keys = {}
@@ -19,26 +19,16 @@ local function is_name(key)
   return type(key) == "string" and key:find("^[%a_][%w_]*$") ~= nil
 end
 
-local function show(value, depth)
-  if type(value) == "string" then
-    return (("%q"):format(#value > 200 and value:sub(1, 200) .. "..." or value):gsub("\\\n", "\\n"))
-  elseif type(value) == "number" and tonumber(tostring(value)) ~= value then
-    return ("%.17g"):format(value) -- or 0.1 + 0.2 would look like 0.3
-  elseif type(value) ~= "table" then
-    return tostring(value)
-  elseif depth == 2 then
-    return "{...}"
-  end
-  local parts = {}
-  for i, key in ipairs(sorted_keys(value)) do
-    if i > 12 then
-      parts[i] = "..."
-      break
-    end
-    local label = key == i and "" or (is_name(key) and key or "[" .. show(key, 2) .. "]") .. " = "
-    parts[i] = label .. show(value[key], (depth or 0) + 1)
-  end
-  return "{" .. concat(parts, ", ") .. "}"
+--- The cart's tables are only stand-ins here, so as much as will be shown is copied first.
+local function copy(value, depth)
+  if type(value) ~= "table" or depth == 2 then return value end
+  local copied = {}
+  for key, inside in pairs(value) do copied[key] = copy(inside, depth + 1) end
+  return copied
+end
+
+local function show(value)
+  return show_plain(copy(value, 0))
 end
 
 --- The path to the first place where two values differ, and what each has there; or nothing.
@@ -55,7 +45,7 @@ local function difference(actual, expected, tolerance, seen)
   for _, side in ipairs { expected, actual } do
     for _, key in ipairs(sorted_keys(side)) do
       local path, a, e = difference(actual[key], expected[key], tolerance, seen)
-      if path then return (is_name(key) and "." .. key or "[" .. show(key, 2) .. "]") .. path, a, e end
+      if path then return (is_name(key) and "." .. key or "[" .. show(key) .. "]") .. path, a, e end
     end
   end
 end

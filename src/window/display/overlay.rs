@@ -6,7 +6,7 @@ use std::time::Duration;
 use cartwheel::session::{Motion, View};
 use cartwheel::{Picture, Pointer};
 
-use super::composite::{Area, Colour, Composite};
+use super::composite::{Area, Colour, Composite, one_line};
 use super::panels;
 use super::scene::{BLUE, GREEN, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
 use crate::window::controls::bindings::Action;
@@ -28,6 +28,7 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
         && scene.notes.is_empty()
         && scene.stuck_for.is_none()
         && view.stats.is_none()
+        && view.watches.is_empty()
         && view.refusal.is_none();
     let light = if is_covered { 130 } else { 255 };
     composite.load(&view.picture, if is_bare { 1 } else { detail }, light);
@@ -39,6 +40,7 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
         composite.fill(Area::new(composite.width() - 5 * unit, unit, 2 * unit, 2 * unit), RED);
     }
     stats(composite, view);
+    watches(composite, view);
     let mut entries = Vec::new();
     let mut bottom = composite.height();
     match (scene.menu, view.refusal.as_ref().or(view.crash.as_ref())) {
@@ -75,7 +77,13 @@ fn stats(composite: &mut Composite, view: &View) {
         ("history", megabytes(history), TEXT),
     ];
     let ((w, h), unit) = (composite.cell(), composite.detail);
-    composite.fill(Area::new(w, w, 20 * w, 5 * h + w + 3 * unit), PANEL);
+    let height = 5 * h + w + 3 * unit;
+    composite.fill(Area::new(w, w, 20 * w, height + view.costliest.len() as i32 * h), PANEL);
+    for (row, (name, share)) in (0..).zip(&view.costliest) {
+        let y = w / 2 + height + unit + row * h;
+        composite.text(2 * w, y, 13, &one_line(name), QUIET);
+        composite.text(16 * w, y, 4, &format!("{:3.0}%", share * 100.0), TEXT);
+    }
     for (row, (name, value, colour)) in (0..).zip(rows) {
         let y = w + w / 2 + row * h;
         composite.text(2 * w, y, 8, name, QUIET);
@@ -88,6 +96,20 @@ fn stats(composite: &mut Composite, view: &View) {
         bar.width = ((time.as_secs_f32() * 60.0 * 18.0 * w as f32) as i32).min(20 * w - bar.x);
         composite.fill(bar, colour);
         bar.x += bar.width;
+    }
+}
+
+/// In the top right corner, clear of the stats.
+fn watches(composite: &mut Composite, view: &View) {
+    let ((w, h), right) = (composite.cell(), composite.width());
+    let (room, mut y) = (right / w - if view.stats.is_some() { 25 } else { 4 }, w);
+    for (text, value) in &view.watches {
+        for line in wrap(&format!("{text} = {value}"), room, 3) {
+            let columns = line.chars().count() as i32;
+            composite.fill(Area::new(right - (columns + 3) * w, y, (columns + 2) * w, h), PANEL);
+            composite.text(right - (columns + 2) * w, y, columns, &line, TEXT);
+            y += h;
+        }
     }
 }
 
@@ -104,6 +126,11 @@ fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
         (Some(time), _) => {
             let detail = format!("a frame has run for {} s", time.as_secs());
             ("Busy".into(), detail, format!("{} interrupts it", key(Action::Menu)), None)
+        }
+        _ if let Some((file, line)) = &scene.view.halted_at => {
+            let file = one_line(file.rsplit(std::path::is_separator).next().unwrap_or(file));
+            let hint = format!("{} play", key(Action::Pause));
+            ("Stopped".into(), format!("in frame {}, {file}:{line}", frame + 1), hint, None)
         }
         (_, Motion::Playing) => return composite.height(),
         (_, Motion::Slow(slowness)) => {

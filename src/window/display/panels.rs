@@ -4,7 +4,7 @@ use cartwheel::session::Setback;
 use cartwheel::{Button, ErrorKind, Location};
 
 use super::composite::{Area, Composite};
-use super::scene::{BLUE, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
+use super::scene::{BLUE, GREEN, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
 use crate::window::controls::bindings::{ACTIONS, Action, Bindings, Chord};
 use crate::window::menu::{Entry, Menu};
 
@@ -100,7 +100,11 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bott
             if let Some(Location { line, source: Some(source), .. }) = &error.location {
                 lines.push((format!("{line} | {}", source.trim()), YELLOW, true));
             }
-            let calls = error.traceback.iter().take(if is_stopped { 5 } else { 0 });
+            let locals: Vec<_> =
+                error.locals.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            let locals = wrap(&locals.join(",  "), columns, 3).into_iter().filter(|_| is_stopped);
+            lines.extend(locals.map(|line| (line, GREEN, false)));
+            let calls = error.traceback.iter().take(if is_stopped { 4 } else { 0 });
             lines.extend(calls.map(|call| (tail(call, columns), QUIET, false)));
         }
     }

@@ -20,6 +20,8 @@ use super::link::{Link, NoteKind, Order, Orders};
 use super::pace::Pace;
 use super::sound::Speaker;
 use crate::front::args::Launch;
+use crate::front::profile::ProfileFile;
+use crate::front::remote::Remote;
 use crate::front::watch::Watcher;
 use crate::front::{Failure, output};
 use camera::Camera;
@@ -62,6 +64,7 @@ pub struct Game<'a> {
     newest: Cart,
     save_file: Option<SaveFile>,
     tape_writer: Option<TapeWriter>,
+    profile: Option<ProfileFile>,
     camera: Camera,
     /// Whether the menu is open or the window minimised.
     is_suspended: bool,
@@ -97,6 +100,8 @@ impl<'a> Game<'a> {
                 bindings.label(Action::Snap)
             ));
         }
+        let create = |path: &PathBuf| ProfileFile::create(path, &mut launch.outputs(&cart));
+        let profile = launch.args.profile.as_ref().map(create).transpose()?;
         let session = Session::new(&cart, options, settings).map_err(Failure::cart)?;
         link.set_running(session.console().interrupter());
         let camera = Camera::new(&launch.args.cart, link.clone());
@@ -106,6 +111,7 @@ impl<'a> Game<'a> {
             newest: cart,
             save_file,
             tape_writer,
+            profile,
             camera,
             is_suspended: false,
             is_viewed: false,
@@ -114,10 +120,21 @@ impl<'a> Game<'a> {
     }
 
     /// Plays until the cart exits or the window says to quit, and then finishes its files.
-    fn run(mut self, orders: &Orders, speaker: &Speaker) -> Result<(), Failure> {
+    fn run(
+        mut self,
+        orders: &Orders,
+        speaker: &Speaker,
+        mut remote: Option<&mut dyn Remote>,
+    ) -> Result<(), Failure> {
         let (link, mut pace) = (self.setting.link.clone(), Pace { next: Instant::now() });
-        let mut played = Ok(());
-        while played.is_ok() && !self.session.has_ended() {
+        if let Some(remote) = &mut remote {
+            let link = link.clone();
+            // What has come in by now must not wait for the next wake.
+            link.send(Order::Wake);
+            remote.attach(&mut self.session, Box::new(move || link.send(Order::Wake)));
+        }
+        let (mut played, mut goes_on) = (Ok(()), true);
+        while played.is_ok() && goes_on && !self.session.has_ended() {
             let (period, frame) = (self.session.period(), self.session.console().frame());
             match orders.next(period.map(|_| pace.next.saturating_duration_since(Instant::now()))) {
                 Some(Order::Quit) => break,
@@ -146,11 +163,16 @@ impl<'a> Game<'a> {
             self.setting.watch(|| [running.files(), self.newest.files()].concat());
             // A tape that cannot be written has been reported, and is no reason to end the game.
             let _ = self.pass_on_notices();
+            if let Some(remote) = &mut remote {
+                goes_on = remote.serve(&mut self.session).is_continue();
+                let _ = self.pass_on_notices();
+            }
             link.publish(self.session.view());
             played = output::flush();
         }
         self.session.finish();
-        played.and(self.pass_on_notices())
+        let profiled = self.profile.take().map_or(Ok(()), |profile| profile.finish(&self.session));
+        played.and(self.pass_on_notices()).and(profiled)
     }
 
     fn obey(&mut self, order: Order) {
@@ -182,7 +204,7 @@ impl<'a> Game<'a> {
                 return self.update_suspension();
             }
             Order::Session(command) => command,
-            Order::Press(_) | Order::Release(_) | Order::Quit => return,
+            Order::Press(_) | Order::Release(_) | Order::Wake | Order::Quit => return,
         };
         match command {
             Command::Hold(direction) => self.held = Some(direction),

@@ -8,6 +8,7 @@ use cartwheel::session::View;
 
 use super::{Game, Setting};
 use crate::front::args::Launch;
+use crate::front::remote::Remote;
 use crate::front::watch::Watcher;
 use crate::front::{Failure, output};
 use crate::window::args::WindowArgs;
@@ -55,6 +56,13 @@ impl<'a> Opening<'a> {
         }
     }
 
+    pub fn without_waiting(self) -> Result<Self, Failure> {
+        match self {
+            Self::Waiting(_, error) => Err(Failure::command(error)),
+            ready => Ok(ready),
+        }
+    }
+
     pub fn view(&self) -> View {
         match self {
             Self::Ready(game) => game.session.view(),
@@ -63,10 +71,15 @@ impl<'a> Opening<'a> {
     }
 
     /// Plays the game, once there is one, until it ends or the window is closed.
-    pub fn play(mut self, commands: &Orders, speaker: &Speaker) -> Result<(), Failure> {
+    pub fn play(
+        mut self,
+        commands: &Orders,
+        speaker: &Speaker,
+        remote: Option<&mut dyn Remote>,
+    ) -> Result<(), Failure> {
         loop {
             let setting = match self {
-                Self::Ready(game) => return game.run(commands, speaker),
+                Self::Ready(game) => return game.run(commands, speaker, remote),
                 Self::Waiting(setting, _) => setting,
             };
             loop {

@@ -1,0 +1,137 @@
+//! The interpreter's way to the [`Probes`](super::probe::Probes): marks on its instructions, and the calls that
+//! `c/hosting.h` declares.
+
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use mlua::ffi::lua_State;
+
+use super::host::Host;
+use super::layout::{Proto, Serial, cw_hosting, cw_stop};
+use super::lines::CodeLines;
+use super::probe::{Mark, Traps};
+use super::stack::calls_in;
+use crate::watchdog::Reason;
+
+unsafe extern "C" {
+    fn cw_set_mark(proto: *mut Proto, pc: c_int, mark: c_int);
+    fn cw_each_started_proto(
+        lua: *mut lua_State,
+        visit: unsafe extern "C" fn(*mut lua_State, *mut Proto),
+    );
+}
+
+/// Has the code that runs from now on, in `lua` if there is one yet, stop at these traps.
+///
+/// # Safety
+/// `lua` is null, or the idle state of `host`.
+pub unsafe fn set_traps(host: *mut Host, lua: *mut lua_State, traps: Option<Arc<Traps>>) {
+    // SAFETY: the caller says so, and the host is not borrowed while Lua calls back.
+    unsafe {
+        let probes = &mut (*host).probes;
+        let is_same = probes.traps.as_ref().map(Arc::as_ptr) == traps.as_ref().map(Arc::as_ptr);
+        let (is_marked, has_marks) = (probes.is_marked && is_same, traps.is_some());
+        (probes.traps, probes.is_marked) = (traps, true);
+        if !is_marked && !lua.is_null() && (has_marks || (*cw_hosting(lua)).has_marks != 0) {
+            (*cw_hosting(lua)).has_marks = has_marks.into();
+            cw_each_started_proto(lua, cw_on_start);
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cw_on_start(lua: *mut lua_State, proto: *mut Proto) {
+    // SAFETY: no Lua code runs here, and the function has its ops.
+    unsafe {
+        let (Host { probes, program, .. }, function) = (Host::of(lua), &*proto);
+        let source = program.source_of(function);
+        for (pc, starts_line) in function.line_starts().into_iter().enumerate() {
+            let mark = probes.traps.as_ref().and_then(|traps| {
+                let mark = match source.as_ref().filter(|_| starts_line) {
+                    Some(source) if (traps.has_breakpoint)(source, function.line_at(pc)) => {
+                        Mark::Breakpoint
+                    }
+                    Some(_) => Mark::Line,
+                    None => Mark::Instruction,
+                };
+                // Whoever looks between lines must get a look after the last one too.
+                (mark >= traps.least || traps.least == Mark::Line && function.returns_at(pc))
+                    .then_some(mark)
+            });
+            cw_set_mark(proto, pc as c_int, mark.map_or(0, |mark| mark as c_int));
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn cw_on_mark(lua: *mut lua_State, mark: c_int) {
+    let mark = [Mark::Instruction, Mark::Line, Mark::Breakpoint][mark as usize - 1];
+    // SAFETY: the observer is out of the host while it runs, so that code which it runs meets no trap. It is
+    // back before Lua unwinds.
+    unsafe {
+        let Some(mut observer) = Host::of(lua).probes.observer.take() else { return };
+        let abandons = observer.at_trap(lua, mark);
+        Host::of(lua).probes.observer = Some(observer);
+        if abandons {
+            Host::of(lua).services.watchdog.stop(Reason::Interrupted);
+            cw_stop(lua);
+        }
+    }
+}
+
+/// # Safety
+/// `lua` belongs to a [`Vm`](super::Vm), and is about to unwind.
+pub unsafe fn tell_of_failure(lua: *mut lua_State) {
+    // SAFETY: as in `cw_on_mark`.
+    unsafe {
+        let Some(mut observer) = Host::of(lua).probes.observer.take() else { return };
+        observer.at_failure(lua);
+        Host::of(lua).probes.observer = Some(observer);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cw_on_sample(lua: *mut lua_State) {
+    // SAFETY: no Lua code runs here.
+    let host = unsafe { Host::of(lua) };
+    let count = host.services.watchdog.take_samples();
+    host.probes.sampler.clone().inspect(|sampler| sampler(Some(lua), count));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cw_on_free(lua: *mut lua_State) {
+    // SAFETY: no Lua code runs here.
+    unsafe { Host::of(lua) }.probes.found.clear();
+}
+
+/// An instruction is about to run for the first time.
+pub unsafe extern "C" fn on_first_run(lua: *mut lua_State, proto: Serial, pc: c_int) {
+    // SAFETY: no Lua code runs here.
+    let Host { coverage, options, probes, program, .. } = unsafe { Host::of(lua) };
+    let (id, (chunks, instructions)) = (proto << 24 ^ pc as u64, &mut probes.covered);
+    coverage.iter_mut().for_each(|ids| ids.push(id));
+    let Some(lines) = &options.coverage else { return };
+    // SAFETY: the instruction's function is the one that is running.
+    let Some(function) = unsafe { calls_in(lua) }.next().and_then(|call| call.code()) else {
+        return;
+    };
+    let line = function.line_at(pc as usize);
+    // After a restore, another module may get the same serials.
+    if !instructions.insert(id ^ (function.source.addr() as u64) << 40) {
+        return;
+    }
+    let (Some(source), mut files) = (program.source_of(function), lines.0.lock()) else { return };
+    if !chunks.iter().any(|known| known.is(&source)) {
+        for line in CodeLines::of(source.code()).unwrap_or_default().statements {
+            let (file, line) = source.origin(line);
+            files.entry(file.into()).or_default().entry(line).or_insert(false);
+        }
+        chunks.push(source.clone());
+    }
+    let (file, line) = source.origin(line);
+    files
+        .get_mut(file)
+        .and_then(|file| file.get_mut(&line))
+        .into_iter()
+        .for_each(|has_run| *has_run = true);
+}

@@ -1,0 +1,97 @@
+//! Looking never changes a frame: the conformance cases under the debugger, the profiler and coverage.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use cartwheel::debug::{Breakpoints, Cause, Trigger};
+use cartwheel::session::{Notice, Session, SessionSettings, Step};
+use cartwheel::{Cart, Coverage, Input, Options, Tape};
+
+use super::conformance::cases_in;
+
+/// Stops, looks, steps each way and goes back now and then, and has a condition on every line.
+fn check(case: &Path) {
+    let beside = |extension| Some(case.with_extension(extension)).filter(|path| path.exists());
+    let path = ["lua", "tic", "png"].into_iter().find_map(beside).unwrap();
+    let (mut options, mut settings) = (Options::default(), SessionSettings::default());
+    (options.coverage, options.limits.timeout) = (Some(Coverage::default()), None);
+    settings.tape = beside("tape").map(|path| Arc::new(Tape::load(path).unwrap()));
+    (settings.history, settings.profiles) = (Some(64 << 20), true);
+    let mut session = Session::new(&Cart::load(&path).unwrap(), options, settings).unwrap();
+
+    let mut breakpoints = Breakpoints::new(str::to_owned);
+    let mut never = Trigger::default();
+    never.condition = Some("time == nil".into());
+    let lines = (1..6).map(|n| (n * 7, never.clone())).collect();
+    breakpoints.set_lines(path.to_str().unwrap(), &fs::read(&path).unwrap(), lines);
+    session.debugger().set_breakpoints(breakpoints);
+
+    let wanted = fs::read_to_string(case).unwrap();
+    let mut traced = Vec::new();
+    for (want, frame) in wanted.lines().zip(1..) {
+        let mut steps = [Step::In, Step::Over, Step::In, Step::Back, Step::Continue].into_iter();
+        if frame < 4 {
+            session.debugger().pause();
+        }
+        while session.console().frame() < frame {
+            session.step(Input::default()).unwrap();
+            let Some(halt) = session.halt() else { continue };
+            assert!(!matches!(halt.cause, Cause::Breakpoint(..)), "{case:?}: {:?}", halt.cause);
+            let locals = halt.stack[0].locals.clone();
+            session.debugger().list(&locals);
+            let _ =
+                session.debugger().look("cls(math.random(9)), {}, tostring(print), trace(1)", 0);
+            // Going back over a line that traces would trace it again.
+            let step = steps.next().filter(|step| *step != Step::Back || beside("trace").is_none());
+            session.debugger().go(step.unwrap_or(Step::Continue)).unwrap();
+            while session.halt().is_some() {
+                session.debugger().go(Step::Continue).unwrap();
+            }
+        }
+        assert_eq!(session.console().digest_line(), want, "{case:?}");
+        for notice in session.take_notices() {
+            if let Notice::Trace(message) = notice {
+                traced.extend(message.into_iter().chain([b'\n']));
+            }
+        }
+    }
+    if let Some(want) = beside("trace").filter(|_| beside("error").is_none()) {
+        assert_eq!(
+            traced.escape_ascii().to_string(),
+            fs::read(want).unwrap().escape_ascii().to_string(),
+            "{case:?}"
+        );
+    }
+}
+
+#[test]
+fn every_conformance_case_keeps_its_digests_and_traces() {
+    let folders = ["graphics", "machine", "input", "formats", "sound"];
+    let cases: Vec<_> =
+        folders.iter().flat_map(|it| cases_in(&format!("tests/conformance/{it}"))).collect();
+    assert_eq!(cases.len(), 134);
+    cases.iter().for_each(|case| check(case));
+}
+
+#[test]
+fn a_cart_that_watches_the_collector_sees_nothing_of_a_condition_or_a_watch() {
+    let code = b"function TIC()\n local t = {}\n trace(collectgarbage('count'))\nend";
+    let play = |is_looked_at: bool| {
+        let mut settings = SessionSettings::default();
+        settings.history = Some(64 << 20);
+        let cart = Cart::from_bytes("a.lua", code).unwrap();
+        let mut session = Session::new(&cart, Options::default(), settings).unwrap();
+        if is_looked_at {
+            let (mut breakpoints, mut trigger) =
+                (Breakpoints::new(str::to_owned), Trigger::default());
+            trigger.condition = Some("t == {}".into());
+            breakpoints.set_lines("a.lua", code, vec![(3, trigger)]);
+            session.debugger().set_breakpoints(breakpoints);
+            session.debugger().watch(Some("{1, 2} and 'a' .. 1")).unwrap();
+        }
+        (0..50).for_each(|_| _ = session.beat(&mut |_| Input::default()));
+        format!("{:?}", session.take_notices())
+    };
+    assert_eq!(play(true), play(false));
+}

@@ -53,6 +53,7 @@ impl Trigger {
 }
 
 type Lines = Vec<(u32, Trigger)>;
+type Placed = (Source, Arc<Lines>);
 
 /// All the breakpoints of a session.
 #[derive(Clone)]
@@ -64,7 +65,7 @@ pub struct Breakpoints {
     real_name: fn(&str) -> String,
     files: BTreeMap<String, (Vec<u8>, Lines)>,
     /// For each chunk that has been met, its breakpoints by its own lines.
-    placed: Arc<Mutex<Vec<(Source, Arc<Lines>)>>>,
+    placed: Arc<Mutex<Vec<Placed>>>,
 }
 
 impl Breakpoints {
@@ -128,6 +129,8 @@ impl Breakpoints {
             lines
                 .extend(of_file.iter().filter(|it| it.0 == in_file).map(|it| (line, it.1.clone())));
         }
+        // Only one version of a chunk runs at a time.
+        placed.retain(|(known, _)| known.origin(1).0 != source.origin(1).0);
         placed.push((source.clone(), lines.into()));
         placed[placed.len() - 1].1.clone()
     }

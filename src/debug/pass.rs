@@ -264,8 +264,8 @@ impl Pass {
             if seen.as_ref().is_some_and(|seen| bits(&seen.value) == bits(&value)) {
                 continue;
             }
-            // SAFETY: the value is alive.
             let identity = if value.tag & tag::COLLECTABLE != 0 {
+                // SAFETY: the value is alive.
                 unsafe { cw_serial(&value) }
             } else {
                 bits(&value).1

@@ -112,8 +112,8 @@ impl Profiler {
             (Some(code), _) => {
                 (source.as_ref().map_or(0, |it| it.code().as_ptr().addr()), code.serial)
             }
-            // SAFETY: the tag says what the payload is.
             (None, tag::C_CLOSURE) => {
+                // SAFETY: the tag says what the payload is.
                 (unsafe { (*function.pointer::<CClosure>()).code } as usize, 0)
             }
             (None, _) => (function.pointer::<()>().addr(), 0),

@@ -33,8 +33,8 @@ impl Session {
         self.profiling = is_needed.then(|| {
             let profiler = Arc::new(Mutex::new(Profiler::default()));
             let shared = profiler.clone();
-            // SAFETY: the state stands still while it is sampled.
             let sampler = move |lua: Option<_>, count| {
+                // SAFETY: the state stands still while it is sampled.
                 shared.lock().sample(lua.map(|lua| unsafe { Here::new(lua) }), count)
             };
             Profiling { profiler, sampler: Arc::new(sampler) }

@@ -157,7 +157,7 @@ impl Stops {
             _ => ("step", None, None),
         };
         let description = format!("Frame {}: {}", halt.frame, text.as_deref().unwrap_or(reason));
-        let mut body = json!({ "reason": reason, "description": description, "threadId": 1, "allThreadsStopped": true });
+        let mut body = json!({ "reason": reason, "description": description, "threadId": 1 });
         text.into_iter().for_each(|text| body["text"] = text.into());
         hit.into_iter().for_each(|id| body["hitBreakpointIds"] = json!([id]));
         body

@@ -212,6 +212,12 @@ impl Views {
 
     fn value(&mut self, field: &str, shown: Shown, level: usize) -> Value {
         let reference = shown.inside.map_or(0, |holder| self.refer(holder, level));
-        json!({ "name": shown.name, field: shown.text, "type": shown.kind, "variablesReference": reference })
+        let mut value =
+            json!({ field: shown.text, "type": shown.kind, "variablesReference": reference });
+        // Some clients take whatever has a name for a variable.
+        if !shown.name.is_empty() {
+            value["name"] = shown.name.into();
+        }
+        value
     }
 }

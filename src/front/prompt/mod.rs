@@ -30,7 +30,10 @@ impl Asker {
         work: impl FnOnce(&mut Session) -> T + Send + 'static,
     ) -> Option<T> {
         let (done, result) = mpsc::channel();
-        self.send(Box::new(move |session| ControlFlow::Continue(drop(done.send(work(session))))));
+        self.send(Box::new(move |session| {
+            let _ = done.send(work(session));
+            ControlFlow::Continue(())
+        }));
         result.recv().ok()
     }
 

@@ -201,6 +201,7 @@ test("a hover changes nothing, a value made on the spot can be opened, and the c
   await editor.stopAfter(() => editor.begin());
   assert.equal(await editor.value("walk(50)", { context: "hover" }), "250");
   const made = await editor.evaluateRequest({ expression: "{ hero, { x } }", frameId: 1, context: "watch" });
+  assert.deepEqual(Object.keys(made.body).sort(), ["result", "type", "variablesReference"]);
   const [, inner] = await editor.variables(made.body.variablesReference);
   assert.equal((await editor.variables(inner.variablesReference))[0].value, "200");
   assert.equal(await editor.value("hero.x"), "200");

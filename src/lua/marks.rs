@@ -51,8 +51,8 @@ unsafe extern "C" fn cw_on_start(lua: *mut lua_State, proto: *mut Proto) {
                     Some(source) if (traps.has_breakpoint)(source, function.line_at(pc)) => {
                         Mark::Breakpoint
                     }
-                    Some(_) => Mark::Line,
-                    None => Mark::Instruction,
+                    _ if starts_line => Mark::Line,
+                    _ => Mark::Instruction,
                 };
                 // Whoever looks between lines must get a look after the last one too.
                 (mark >= traps.least || traps.least == Mark::Line && function.returns_at(pc))

@@ -10,8 +10,8 @@ use cartwheel::{Cart, Coverage, Input, Options, Tape};
 
 use super::conformance::cases_in;
 
-/// Stops, looks, steps each way and goes back now and then, and has a condition on every line.
-fn check(case: &Path) {
+/// Stops, looks and steps each way in the first frames, and has a condition on some lines.
+fn check(case: &Path, conditions: u32) {
     let beside = |extension| Some(case.with_extension(extension)).filter(|path| path.exists());
     let path = ["lua", "tic", "png"].into_iter().find_map(beside).unwrap();
     let (mut options, mut settings) = (Options::default(), SessionSettings::default());
@@ -23,7 +23,7 @@ fn check(case: &Path) {
     let mut breakpoints = Breakpoints::new(str::to_owned);
     let mut never = Trigger::default();
     never.condition = Some("time == nil".into());
-    let lines = (1..6).map(|n| (n * 7, never.clone())).collect();
+    let lines = (1..=conditions).map(|n| (n * 7, never.clone())).collect();
     breakpoints.set_lines(path.to_str().unwrap(), &fs::read(&path).unwrap(), lines);
     session.debugger().set_breakpoints(breakpoints);
 
@@ -71,7 +71,15 @@ fn every_conformance_case_keeps_its_digests_and_traces() {
     let cases: Vec<_> =
         folders.iter().flat_map(|it| cases_in(&format!("tests/conformance/{it}"))).collect();
     assert_eq!(cases.len(), 134);
-    cases.iter().for_each(|case| check(case));
+    cases.iter().for_each(|case| check(case, 5));
+}
+
+#[test]
+#[ignore = "needs CARTWHEEL_CASES, a folder of other carts that is laid out like those of tests/conformance"]
+fn other_carts_keep_their_digests() {
+    let cases = cases_in(&std::env::var("CARTWHEEL_CASES").unwrap());
+    assert!(!cases.is_empty());
+    cases.iter().for_each(|case| check(case, 0));
 }
 
 #[test]

@@ -11,8 +11,9 @@ const DIGEST = /^\d+ [0-9a-f]{8} [0-9a-f]{8}$/;
 /** These hold no code that compiles. No page can be built of them, and module.test.js gives them to the module. */
 const UNBUILDABLE = ["formats/tic_no_code.digest", "machine/error_syntax.digest"];
 
-// CASES names a folder of other carts to check, laid out as those of tests/conformance are.
-const cases = process.env.CASES ? casesIn(process.env.CASES) : conformanceAndProbes();
+// CARTWHEEL_CASES names a folder of other carts to check, laid out as those of tests/conformance are.
+const { CARTWHEEL_CASES } = process.env;
+const cases = CARTWHEEL_CASES ? casesIn(CARTWHEEL_CASES) : conformanceAndProbes();
 
 test("each case gives the digests and traces of the native program", async (t) => {
   const tab = await Tab.blank(t);

@@ -232,6 +232,13 @@ test("a built cart's code is handed to the editor", async (t) => {
   assert.equal(await editor.where("continue"), "x = x + 1");
 });
 
+test("code that was given to load can be paused in", async (t) => {
+  const editor = await Editor.open(t, { "main.lua": "TIC = load 'local n = 7\\nn = n'" });
+  await editor.stopAfter(() => editor.begin(["--headless"], { stopOnEntry: true }));
+  for (const step of ["stepIn", "next"]) await Promise.all([editor.waitForEvent("stopped"), editor.send(step, { threadId: 1 })]);
+  assert.deepEqual(await editor.listing("Locals"), ["n = 7"]);
+});
+
 test("bad requests get errors, and the game goes on", async (t) => {
   const editor = await Editor.open(t, GAME);
   await assert.rejects(editor.stackTraceRequest({ threadId: 1 }), /no game is running/);

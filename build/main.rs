@@ -37,12 +37,21 @@ fn main() {
     if target.ends_with("-msvc") {
         println!("cargo::rustc-link-arg-bins=/STACK:{}", 8 << 20);
     }
+    if can_compile() {
+        println!("cargo::rustc-cfg=compiles");
+    }
     if is_for_web() {
         println!("cargo::rustc-cfg=core_only");
     }
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed=src/lua/c");
     println!("cargo::rerun-if-changed=src/reload/c");
+}
+
+/// Whether `src/lua/compile` makes machine code for the target.
+fn can_compile() -> bool {
+    let is = |name, value| env::var(format!("CARGO_CFG_TARGET_{name}")).is_ok_and(|it| it == value);
+    is("ARCH", "x86_64") && is("POINTER_WIDTH", "64") && is("FAMILY", "unix")
 }
 
 fn is_for_web() -> bool {
@@ -75,6 +84,9 @@ fn compile(patched: &Path) {
     }
     if env::var_os("CARGO_FEATURE_PORTABLE_DISPATCH").is_some() {
         build.define("CW_SWITCH_DISPATCH", None);
+    }
+    if can_compile() {
+        build.define("CW_COMPILE", None);
     }
     if is_for_web() {
         add_web_flags(&mut build);

@@ -69,7 +69,7 @@ pub use coverage::Coverage;
 pub use error::{CartError, ErrorKind, Location};
 pub use input::{Button, Input, Key, MouseButton};
 pub use lua::{Event, Handle, Inspector, Value};
-pub use options::{Font, Limits, Options, Setup, WallClock};
+pub use options::{Compilation, Font, Limits, Options, Setup, WallClock};
 pub use picture::Picture;
 pub use reload::Reloaded;
 pub use session::timeline::Timeline;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cartwheel::session::SessionSettings;
-use cartwheel::{Cart, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
+use cartwheel::{
+    Cart, Compilation, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice,
+};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::overwrite::Outputs;
@@ -81,6 +83,16 @@ pub struct LimitArgs {
     /// The largest that the Lua heap may grow [default: 512]
     #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..=65536))]
     pub memory: Option<u32>,
+    /// When Lua is compiled to machine code; it changes only the speed [default: hot]
+    #[arg(long, value_name = "WHEN", value_enum)]
+    compile: Option<Compile>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Compile {
+    Off,
+    Hot,
+    Always,
 }
 
 impl Launch {
@@ -170,6 +182,10 @@ impl LimitArgs {
     pub fn over(&self, mut limits: Limits) -> Limits {
         if let Some(timeout) = self.timeout {
             limits.timeout = (!timeout.is_zero()).then_some(timeout);
+        }
+        if let Some(when) = self.compile {
+            limits.compilation =
+                [Compilation::Off, Compilation::Hot, Compilation::Always][when as usize];
         }
         if let Some(megabytes) = self.memory {
             limits.memory = (megabytes as usize).saturating_mul(1 << 20);

@@ -1,11 +1,13 @@
 //! What the bindings reach through a Lua state: the machine, the cart, and what goes back out.
 
 use std::any::Any;
+use std::cell::UnsafeCell;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mlua::ffi::{self, lua_State};
 
+use super::compile::Compiler;
 use super::layout::OnLoad;
 use super::lineage::Lineages;
 use super::probe::Probes;
@@ -52,6 +54,8 @@ pub struct Host {
     pub recording: Option<Box<dyn Any + Send>>,
     pub lineages: Lineages,
     pub probes: Probes,
+    /// Running code reaches it by a pointer of its own.
+    pub(super) compiler: Box<UnsafeCell<Compiler>>,
     /// Tells this VM from all others, even from one that later has the same address.
     pub(super) identity: Arc<()>,
     /// Goes up whenever the heap is replaced, which ends all handles.
@@ -84,6 +88,7 @@ impl Host {
             recording: None,
             lineages: Lineages::default(),
             probes: Probes::default(),
+            compiler: Box::default(),
             identity: Arc::default(),
             era: 0,
             traced_bytes: 0,

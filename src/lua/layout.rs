@@ -30,6 +30,7 @@ pub mod tag {
     pub const CLOSURE: c_int = 6 | COLLECTABLE;
     pub const BUILTIN: c_int = 6 | 16;
     pub const C_CLOSURE: c_int = 6 | 32 | COLLECTABLE;
+    pub const USERDATA: c_int = 7 | COLLECTABLE;
     pub const THREAD: c_int = 8 | COLLECTABLE;
 }
 
@@ -185,6 +186,8 @@ pub struct Proto {
     pub parameters: u8,
     pub is_vararg: u8,
     pub registers: u8,
+    has_marks: u8,
+    pub heat: u16,
     pub upvalue_count: c_int,
     pub constant_count: c_int,
     pub code_size: c_int,
@@ -200,7 +203,8 @@ pub struct Proto {
     pub locals: *const LocalName,
     pub upvalue_names: *const UpvalueName,
     pub serial: Serial,
-    decoded: [usize; 2],
+    pub ops: *const [u64; 2],
+    pc_bias: usize,
     cache: *mut c_void,
     pub source: *const TString,
 }
@@ -233,8 +237,9 @@ pub struct Hosting {
     pub young: Serial,
     pub variables: u32,
     pub top_locals: c_int,
-    pub use_stock_loop: c_int,
-    pub has_marks: c_int,
+    pub compiles: u8,
+    pub use_stock_loop: u8,
+    pub has_marks: u8,
     pub counts: Counts,
 }
 

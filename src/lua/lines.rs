@@ -4,13 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mlua::ffi;
 
+use super::instruction::Opcode;
 use super::layout::{LuaClosure, Proto, items, peek, string_bytes};
-
-/// Lua's opcodes: `JMP`, `FORLOOP` and `TFORLOOP`; then `CALL`, `TAILCALL` and `TFORCALL`.
-const JUMPS: [u32; 3] = [30, 39, 42];
-const CALLS: [u32; 3] = [36, 37, 41];
-const RETURN: u32 = 38;
-const CLOSURE: u32 = 44;
 
 unsafe extern "C" {
     fn cw_has_run(proto: *const Proto, pc: i32) -> i32;
@@ -22,13 +17,8 @@ impl Proto {
         pc < self.code_size as usize && unsafe { cw_has_run(self, pc as i32) } != 0
     }
 
-    fn instructions(&self) -> &[u32] {
-        // SAFETY: a function keeps its arrays alive.
-        unsafe { items(self.code, self.code_size) }
-    }
-
     fn inner(&self) -> impl Iterator<Item = &Self> {
-        // SAFETY: as above.
+        // SAFETY: a function keeps its arrays alive.
         unsafe { items(self.children, self.child_count).iter().map(|child| &**child) }
     }
 
@@ -37,26 +27,30 @@ impl Proto {
         let Some(instruction) = self.instructions().get(pc) else { return self.first_line as u32 };
         // SAFETY: there is a line for each instruction, and `CLOSURE` names an inner function.
         unsafe {
-            match instruction & 63 {
-                CLOSURE => (**self.children.add(*instruction as usize >> 14)).first_line as u32,
+            match instruction.opcode() {
+                Opcode::Closure => (**self.children.add(instruction.wide())).first_line as u32,
                 _ => *self.lines.add(pc) as u32,
             }
         }
     }
 
     pub fn returns_at(&self, pc: usize) -> bool {
-        self.instructions()[pc] & 63 == RETURN
+        self.instructions()[pc].opcode() == Opcode::Return
     }
 
     pub fn calls_at(&self, pc: usize) -> bool {
-        CALLS.contains(&(self.instructions()[pc] & 63))
+        matches!(
+            self.instructions()[pc].opcode(),
+            Opcode::Call | Opcode::TailCall | Opcode::Iterate
+        )
     }
 
     /// The start of the loop that ends at `pc`, if one does.
     pub fn loops_back_from(&self, pc: usize) -> Option<usize> {
         let instruction = *self.instructions().get(pc)?;
-        let target = (pc + 1 + (instruction as usize >> 14)).checked_sub((1 << 17) - 1)?;
-        (JUMPS.contains(&(instruction & 63)) && target <= pc).then_some(target)
+        let jumps =
+            matches!(instruction.opcode(), Opcode::Jump | Opcode::ForLoop | Opcode::IterateLoop);
+        Some(instruction.target(pc)).filter(|target| jumps && *target <= pc)
     }
 
     pub fn loop_starts(&self) -> impl Iterator<Item = usize> {

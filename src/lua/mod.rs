@@ -5,11 +5,14 @@
 
 mod api;
 mod call;
+#[cfg_attr(not(compiles), path = "no_compiler.rs")]
+mod compile;
 mod guard;
 mod handles;
 mod heap;
 mod host;
 mod inspect;
+mod instruction;
 mod library;
 mod marks;
 mod numbers;

@@ -111,6 +111,7 @@ impl Tape {
         Limits {
             timeout: self.timeout.or(limits.timeout).filter(|timeout| !timeout.is_zero()),
             memory: self.memory.map_or(limits.memory, |mb| mb.saturating_mul(1 << 20)),
+            ..limits
         }
     }
 

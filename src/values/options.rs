@@ -72,11 +72,29 @@ pub struct Limits {
     pub timeout: Option<Duration>,
     /// The largest that the Lua heap may grow, in bytes, gaps included.
     pub memory: usize,
+    /// When Lua is compiled to machine code. It changes nothing but the speed.
+    pub compilation: Compilation,
+}
+
+/// When Lua is compiled to machine code, on the platforms where it can be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compilation {
+    /// Never: it is all interpreted.
+    Off,
+    /// Once a function has run for a while.
+    #[default]
+    Hot,
+    /// At a function's first call. This is for testing the compiler.
+    Always,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { timeout: Some(Duration::from_secs(10)), memory: 512 << 20 }
+        // The build that checks cartwheel itself has every test try the compiler.
+        let compilation =
+            if cfg!(feature = "checked-heap") { Compilation::Always } else { Compilation::Hot };
+        Self { timeout: Some(Duration::from_secs(10)), memory: 512 << 20, compilation }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The console's functions. A binding only sorts out its arguments and makes one call.
 
+#[cfg(compiles)]
+pub mod direct;
 mod drawing;
 mod input;
 mod memory;

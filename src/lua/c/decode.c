@@ -54,6 +54,7 @@ OUT_OF_LINE void make_ops(lua_State *L, Proto *proto) {
   L->ci->u.l.savedpc--;
   memset(ops, 0, proto->sizecode * sizeof(Op));
   proto->ops = ops;
+  proto->heat = G(L)->hosting.compiles == COMPILE_AT_ONCE ? HOT : 0;
   proto->pc_bias = (size_t)proto->code - (size_t)ops / OPS_PER_INSTRUCTION;
   if (G(L)->hosting.has_marks) cw_on_start(L, proto);
 }

@@ -45,3 +45,10 @@
 #endif
 #define GO(to) do { op = (to); DISPATCH(); } while (0)
 #define NEXT() GO(op + 1)
+
+/* The same for the start of a call or of a loop's turn, which is where compiled code takes over. */
+#ifdef CW_COMPILE
+#define TURN(to) do { op = (to); if (UNLIKELY(closure->p->heat >= HOT)) goto hot; closure->p->heat++; DISPATCH(); } while (0)
+#else
+#define TURN(to) GO(to)
+#endif

@@ -3,17 +3,12 @@
 
 #include "dispatch.h"
 #include "handlers.h"
-
-/* Moves `count` results down to `to`, as `wanted` values. Returns the end of them. */
-INLINE StkId move_results(lua_State *L, StkId to, const TValue *from, int count, int wanted) {
-  int n;
-  if (wanted == LUA_MULTRET) wanted = count;
-  for (n = 0; n < wanted; n++) COPY(to + n, n < count ? from + n : luaO_nilobject);
-  return to + wanted;
-}
+#include "compiled.c"
 
 /* Lua runs a test and the jump after it as one instruction, so a hook must not see that jump. */
-OUT_OF_LINE int follows_test(const Proto *proto, const Op *op) {
+INLINE int follows_test(const Proto *proto, const Op *op) {
+  int kind = KIND_OF(op);
+  if (kind != DO_UNDECODED && kind != DO_JUMP && kind != DO_JUMP_BACK_OR_CLOSE) return 0;
   return op > proto->ops && testTMode(GET_OPCODE(proto->code[op - proto->ops - 1]));
 }
 
@@ -44,6 +39,8 @@ enter: /* `ci` is a frame that Lua's own routines have made, or one that goes on
     op = SAVED_OP();
     goto trace;
   }
+  base = ci->u.l.base;
+  if (ci->u.l.savedpc == closure->p->code) TURN(closure->p->ops);
 resume:
   base = ci->u.l.base;
   GO(SAVED_OP());
@@ -52,7 +49,8 @@ DISPATCH_SWITCH
 hooked: /* a marked op comes through here first, and so does every op once a hook is set */
   if (!L->hookmask || follows_test(closure->p, op)) goto marked;
 trace:
-  if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) ROUTINE(luaG_traceexec(L));
+  if (L->hookmask == LUA_MASKCOUNT && LIKELY(L->hookcount > 1)) L->hookcount--;
+  else if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) ROUTINE(luaG_traceexec(L));
 marked:
   if (op->kind >> MARK_SHIFT) ROUTINE(cw_on_mark(L, op->kind >> MARK_SHIFT));
   base = ci->u.l.base;
@@ -61,6 +59,23 @@ polled:
   SAVE();
   cw_poll(L);
   RUN();
+#ifdef CW_COMPILE
+hot: {
+    int count = may_compile(L, closure->p) ? cw_run_code(L, closure->p, (int)(op - closure->p->ops)) : HAS_NO_CODE;
+    CallInfo *done = ci;
+    if (count == HAS_NO_CODE) DISPATCH();
+    ci = L->ci;
+    if (count != LEFT_CODE) {
+      for (; count < done->nresults; count++) setnilvalue(done->func + count);
+      L->top = done->func + (done->nresults == LUA_MULTRET ? count : done->nresults);
+      if (done->callstatus & CIST_FRESH) return;
+      if (done->nresults != LUA_MULTRET) L->top = ci->top;
+    }
+    closure = ci_func(ci);
+    NOTICE_HOOK();
+    goto resume;
+  }
+#endif
 do_UNDECODED: ROUTINE(decode(L, closure->p, op)); RUN();
 
 do_MOVE: COPY(A, B); NEXT();
@@ -163,7 +178,7 @@ do_JUMP: GO(op->x.target);
 do_JUMP_BACK_OR_CLOSE:
   if (op->a) luaF_close(L, A - 1);
   POLL();
-  GO(op->x.target);
+  TURN(op->x.target);
 
 do_FOR_PREPARE:
   if (LIKELY(ttisinteger(A) && ttisinteger(A + 1) && ttisinteger(A + 2)))
@@ -185,36 +200,17 @@ do_FOR_LOOP: {
       chgfltvalue(index, next);
       setfltvalue(index + 3, next);
     }
-    GO(op->x.target);
+    TURN(op->x.target);
   }
 /* A generic `for`. Over `next` or `ipairs` it steps the table in place, and also does the work of
    ITERATE_LOOP, which is always the next op. Any other iterator is really called. */
 do_ITERATE: {
-    StkId iterator = A, state = iterator + 1, control = iterator + 2, key = iterator + 3;
+    StkId iterator = A, key = iterator + 3;
+    int goes_on;
     POLL();
-    SAVE();
-    if (ttislcf(iterator) && ttistable(state) && op->c <= 2 && !L->hookmask) {
-      table = hvalue(state);
-      if (fvalue(iterator) == luaB_next) {
-        unsigned int place = place_after(table, control, (unsigned int)op->x.integer);
-        if (LIKELY(place != UNKNOWN_PLACE)) {
-          if (!next_entry(L, table, place, key, &op->x.integer)) GO(op + 2);
-          COPY(control, key);
-          GO(op[1].x.target);
-        }
-      }
-      if (fvalue(iterator) == ipairsaux && ttisinteger(control)) {
-        lua_Integer index = intop(+, ivalue(control), 1);
-        const TValue *element = find_element(table, index);
-        if (!ttisnil(element)) {
-          chgivalue(control, index);
-          setivalue(key, index);
-          COPY(key + 1, element);
-          GO(op[1].x.target);
-        }
-        if (table->metatable == NULL) GO(op + 2);
-      }
-    }
+    goes_on = step_in_place(L, iterator, op);
+    if (goes_on > 0) TURN(op[1].x.target);
+    if (goes_on == 0) GO(op + 2);
     L->top = move_results(L, key, iterator, 3, 3);
     GENERAL(luaD_call(L, key, op->c));
     L->top = ci->top;
@@ -223,7 +219,7 @@ do_ITERATE: {
 do_ITERATE_LOOP:
   if (ttisnil(A + 1)) NEXT();
   COPY(A, A + 1);
-  GO(op->x.target);
+  TURN(op->x.target);
 
 /* In a call, `b` is the number of arguments plus 1 and `c` that of results plus 1. A 0 means that
    the number varies, and that `L->top` marks the end of them. */
@@ -285,7 +281,7 @@ do_CALL: {
     ci->callstatus = CIST_LUA;
     ci->u.l.base = base;
     L->top = ci->top = base + proto->maxstacksize;
-    GO(proto->ops);
+    TURN(proto->ops);
   }
 call_in_general:
   SAVE();

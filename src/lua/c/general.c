@@ -35,3 +35,37 @@ BY_LUA(make_closure, OP_CLOSURE)
 BY_LUA(copy_varargs, OP_VARARG)
 BY_LUA(tail_call, OP_TAILCALL)
 BY_LUA(any_instruction, GET_OPCODE(THIS_INSTRUCTION(L)))
+
+/* Moves `count` results down to `to`, as `wanted` values. Returns the end of them. */
+INLINE StkId move_results(lua_State *L, StkId to, const TValue *from, int count, int wanted) {
+  int n;
+  if (wanted == LUA_MULTRET) wanted = count;
+  for (n = 0; n < wanted; n++) setobj(L, to + n, n < count ? from + n : luaO_nilobject);
+  return to + wanted;
+}
+
+/* A step of a generic `for` over `next` or `ipairs`, without a call. Gives 1 if the loop goes on, 0 if it has
+   ended, and -1 if the iterator must really be called. */
+INLINE int step_in_place(lua_State *L, StkId iterator, Op *op) {
+  StkId state = iterator + 1, control = iterator + 2, key = iterator + 3;
+  Table *table;
+  if (!ttislcf(iterator) || !ttistable(state) || op->c > 2 || L->hookmask) return -1;
+  table = hvalue(state);
+  if (fvalue(iterator) == luaB_next) {
+    unsigned int place = place_after(table, control, (unsigned int)op->x.integer);
+    if (UNLIKELY(place == UNKNOWN_PLACE)) return -1;
+    if (!next_entry(L, table, place, key, &op->x.integer)) return 0;
+    setobj(L, control, key);
+    return 1;
+  }
+  if (fvalue(iterator) == ipairsaux && ttisinteger(control)) {
+    lua_Integer index = intop(+, ivalue(control), 1);
+    const TValue *element = find_element(table, index);
+    if (ttisnil(element)) return table->metatable ? -1 : 0;
+    chgivalue(control, index);
+    setivalue(key, index);
+    setobj(L, key + 1, element);
+    return 1;
+  }
+  return -1;
+}

@@ -57,10 +57,15 @@ typedef struct Hosting {
   Serial young; /* the first serial of the tables made in this frame */
   unsigned int variables; /* the lineage of the stores to globals and upvalues */
   int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */
-  int use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
-  int has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
+  unsigned char compiles; /* one of the three below */
+  unsigned char use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
+  unsigned char has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
   Serial counts[SERIAL_KINDS];
 } Hosting;
+
+enum { NEVER_COMPILE, COMPILE_WHEN_HOT, COMPILE_AT_ONCE };
+/* A function's `heat` counts its calls and the turns of its loops up to this. Above it, it names its code. */
+#define HOT 4000
 
 /* The bit of `stop` with which the profiler asks where the code is. */
 #define SAMPLE_BIT 0x80

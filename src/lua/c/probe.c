@@ -2,6 +2,9 @@
 
 void cw_set_mark(Proto *proto, int pc, int mark) {
   Op *op = proto->ops + pc;
+  /* Compiled code would not stop at a mark. A function's marks are set in order. */
+  proto->has_marks = mark || (pc > 0 && proto->has_marks);
+  if (mark) proto->heat = 0;
   op->kind = (unsigned short)(KIND_OF(op) | mark << MARK_SHIFT);
 }
 

@@ -27,8 +27,11 @@ INLINE TValue *find_field_at(const Table *table, const TString *key, unsigned sh
 }
 
 INLINE TValue *find_element(Table *table, lua_Integer index) {
+  Node *node;
   if (LIKELY(l_castS2U(index) - 1 < table->sizearray)) return &table->array[index - 1];
-  return (TValue *)luaH_getint(table, index);
+  for (node = hashint(table, index); !ttisinteger(gkey(node)) || ivalue(gkey(node)) != index; node += gnext(node))
+    if (gnext(node) == 0) return (TValue *)luaO_nilobject;
+  return gval(node);
 }
 
 INLINE TValue *find_any(Table *table, const TValue *key) {

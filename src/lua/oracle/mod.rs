@@ -4,7 +4,9 @@ use std::env;
 
 use mlua::{Function, Lua};
 
+use super::compile::Compiler;
 use super::layout::cw_hosting;
+use crate::Compilation;
 
 /// How many random programs to run, unless `CARTWHEEL_ORACLE_SEEDS` gives another number.
 const SEEDS: i64 = 250;
@@ -13,17 +15,30 @@ const SEEDS: i64 = 250;
 enum Loop {
     Stock,
     Ours,
+    /// Ours, with each function compiled at its first call.
+    Compiled,
 }
 
 fn state(on: Loop) -> Lua {
-    // SAFETY: the programs use `debug` only for hooks and tracebacks. One field is set, and the
+    // SAFETY: the programs use `debug` only for hooks and tracebacks. Two fields are set, and the
     // stack is untouched.
     unsafe {
         let lua = Lua::unsafe_new();
         let stock = (on == Loop::Stock).into();
-        lua.exec_raw::<()>((), |state| (*cw_hosting(state)).use_stock_loop = stock).unwrap();
+        let compiles =
+            if on == Loop::Compiled { Compilation::Always } else { Compilation::Off } as u8;
+        let choose = |state| {
+            ((*cw_hosting(state)).use_stock_loop, (*cw_hosting(state)).compiles) = (stock, compiles)
+        };
+        lua.exec_raw::<()>((), choose).unwrap();
         lua
     }
+}
+
+fn with_state<T>(on: Loop, work: impl FnOnce(&Lua) -> T) -> T {
+    let mut compiler = Compiler::default();
+    // SAFETY: the state lives and dies within the call.
+    unsafe { Compiler::serving(&mut compiler, std::ptr::null_mut(), || work(&state(on))) }
 }
 
 /// The function that one of the Lua files here returns, when it is given `random.lua`.
@@ -32,40 +47,53 @@ fn module(lua: &Lua, name: &str, source: &str) -> Function {
     lua.load(source).set_name(name).call(random).unwrap()
 }
 
-fn transcript(on: Loop, program: &str, seed: i64) -> String {
-    let lua = state(on);
-    let stage = module(&lua, "=stage", include_str!("stage.lua"));
-    stage.call((program, seed)).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{program}"))
+fn transcript(on: Loop, program: &str, seed: i64, with_heap: bool) -> String {
+    let ran = with_state(on, |lua| {
+        module(lua, "=stage", include_str!("stage.lua")).call((program, seed, with_heap))
+    });
+    ran.unwrap_or_else(|error| panic!("seed {seed} on {on:?}: {error}\n{program}"))
 }
 
 /// Checks that `program` returns `expected` on both loops.
 #[track_caller]
 fn assert_gives(program: &str, expected: &str) {
-    for on in [Loop::Stock, Loop::Ours] {
-        let result: String = state(on).load(program).set_name("=program").eval().unwrap();
+    for on in [Loop::Stock, Loop::Ours, Loop::Compiled] {
+        let result: String =
+            with_state(on, |lua| lua.load(program).set_name("=program").eval().unwrap());
         assert_eq!(result, expected, "on {on:?}");
     }
 }
 
-#[test]
-fn random_programs_give_the_same_transcript_on_both_loops() {
+fn assert_agree(pair: [Loop; 2]) {
     let seeds = env::var("CARTWHEEL_ORACLE_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
     let lua = state(Loop::Stock);
     let generate = module(&lua, "=generate", include_str!("generate.lua"));
     for seed in 1..=seeds {
         let program: String = generate.call(seed).unwrap();
-        let [stock, ours] = [Loop::Stock, Loop::Ours].map(|on| transcript(on, &program, seed));
-        let same = stock.lines().zip(ours.lines()).take_while(|(a, b)| a == b).count();
+        let [want, got] =
+            pair.map(|on| transcript(on, &program, seed, !pair.contains(&Loop::Stock)));
+        let same = want.lines().zip(got.lines()).take_while(|(a, b)| a == b).count();
         let near = |text: &str| {
             text.lines().skip(same.saturating_sub(4)).take(8).collect::<Vec<_>>().join("\n")
         };
         assert!(
-            stock == ours,
-            "{program}\nseed {seed} differs after {same} lines\nLua:\n{}\nours:\n{}",
-            near(&stock),
-            near(&ours)
+            want == got,
+            "{program}\nseed {seed} differs after {same} lines\n{pair:?}:\n{}\nand:\n{}",
+            near(&want),
+            near(&got)
         );
     }
+}
+
+#[test]
+fn random_programs_give_the_same_transcript_on_both_loops() {
+    assert_agree([Loop::Stock, Loop::Ours]);
+}
+
+/// A rewind replays frames with other code compiled than at first, so not even the collector's pace may differ.
+#[test]
+fn compiling_random_programs_changes_neither_their_transcripts_nor_their_heaps() {
+    assert_agree([Loop::Ours, Loop::Compiled]);
 }
 
 /// Only ours decodes instructions, which takes memory.

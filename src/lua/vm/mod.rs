@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use mlua::ffi::{self, lua_State};
 
+use super::compile::Compiler;
 use super::heap::Heap;
 use super::host::{Host, Job};
 use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
@@ -51,6 +52,11 @@ unsafe impl Send for Vm {}
 impl Vm {
     pub fn new(host: Host) -> Self {
         let heap = Heap::new(host.options.limits.memory);
+        #[cfg(compiles)]
+        // SAFETY: nothing has run yet.
+        unsafe {
+            (*host.compiler.get()).directs = super::api::direct::all();
+        }
         Self {
             host: Box::leak(Box::new(host)).into(),
             heap: Box::leak(Box::new(heap)).into(),
@@ -75,7 +81,9 @@ impl Vm {
         let host = self.host_mut();
         (host.stopped, host.traced_bytes) = (None, 0);
         host.services.watchdog.begin();
-        let result = work(self);
+        // SAFETY: the state is idle, and nothing else here borrows the compiler.
+        let result =
+            unsafe { Compiler::serving(self.host().compiler.get(), self.roots.lua, || work(self)) };
         self.host().services.watchdog.end();
         #[cfg(feature = "checked-heap")]
         // SAFETY: the state is idle.
@@ -145,6 +153,7 @@ impl Vm {
                 on_stop: Some(report::on_stop),
                 on_first_run: Some(marks::on_first_run),
                 has_marks: self.host().probes.traps.is_some().into(),
+                compiles: self.host().options.limits.compilation as u8,
                 on_load: self.host().on_load,
                 on_made: self.host().on_load.and(Some(on_made)),
                 ..*hosting

@@ -14,18 +14,32 @@ struct Contents {
     heap: HeapCopy,
     machine: Machine,
     program: Program,
+    /// Null before the cart starts.
+    lua: *mut lua_State,
+    compiler_clock: u64,
 }
 
 impl Contents {
-    fn of(heap: &Heap, host: &Host) -> Self {
-        Self { heap: heap.copy(), machine: host.machine.clone(), program: host.program.clone() }
+    fn of(lua: *mut lua_State, heap: &Heap, host: &Host) -> Self {
+        // SAFETY: the compiler is not at work.
+        let compiler_clock = unsafe { &*host.compiler.get() }.clock();
+        Self {
+            heap: heap.copy(),
+            machine: host.machine.clone(),
+            program: host.program.clone(),
+            lua,
+            compiler_clock,
+        }
     }
 
     /// # Safety
     /// They are of this heap.
     unsafe fn put_back(&self, heap: &mut Heap, host: &mut Host) {
         // SAFETY: the caller says so.
-        unsafe { heap.restore(&self.heap) };
+        unsafe {
+            heap.restore(&self.heap);
+            host.compiler.get_mut().go_back_to(self.compiler_clock, self.lua);
+        }
         (host.machine, host.program) = (self.machine.clone(), self.program.clone());
         host.era += 1;
         host.probes.forget_heap();
@@ -53,7 +67,6 @@ impl VmSnapshot {
 pub struct Still {
     owner: Arc<()>,
     heap: *mut Heap,
-    lua: *mut lua_State,
     contents: Contents,
 }
 
@@ -69,7 +82,7 @@ impl Still {
         unsafe {
             ffi::lua_getallocf(lua, &mut heap);
             let (heap, host) = (heap.cast::<Heap>(), Host::of(lua));
-            Self { owner: host.identity.clone(), heap, lua, contents: Contents::of(&*heap, host) }
+            Self { owner: host.identity.clone(), heap, contents: Contents::of(lua, &*heap, host) }
         }
     }
 
@@ -90,7 +103,7 @@ impl Still {
 impl Vm {
     pub fn snapshot(&self) -> VmSnapshot {
         // SAFETY: the state is idle.
-        let contents = Contents::of(unsafe { self.heap.as_ref() }, self.host());
+        let contents = Contents::of(self.roots.lua, unsafe { self.heap.as_ref() }, self.host());
         VmSnapshot { owner: self.host().identity.clone(), roots: self.roots, contents }
     }
 
@@ -108,7 +121,7 @@ impl Vm {
     pub fn visit<T>(&mut self, still: &Still, work: impl FnOnce(*mut lua_State) -> T) -> T {
         let before = self.snapshot();
         self.put_back(&still.owner, &still.contents);
-        let result = self.limited(|_| work(still.lua));
+        let result = self.limited(|_| work(still.contents.lua));
         self.restore(&before);
         result
     }

@@ -31,7 +31,7 @@ async function timeModule([source, frames]) {
 
 function timeNative(cart, frames) {
   const began = performance.now();
-  execFileSync(CARTWHEEL, ["run", cart, "--headless", "--frames", `${frames}`, "--wav", os.devNull]);
+  execFileSync(CARTWHEEL, ["run", cart, "--headless", "--frames", `${frames}`, "--wav", os.devNull, "--compile", "off"]);
   return performance.now() - began;
 }
 

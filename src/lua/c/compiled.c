@@ -1,0 +1,164 @@
+/* The interpreter's way into machine code, and what that code calls for all that it does not do in place.
+   src/lua/compile makes the code. Each routine expects `savedpc` and `L->top` as the interpreter has them. */
+
+#ifdef CW_COMPILE
+
+enum { LEFT_CODE = -1, HAS_NO_CODE = -2 };
+
+/* Runs the current call from `pc`. Gives one of the two above, or the number of results if it has returned. */
+int cw_run_code(lua_State *L, Proto *proto, int pc);
+/* The code of a call that has just begun, or 0. */
+size_t cw_code_of_call(lua_State *L, Proto *proto);
+
+static int may_compile(lua_State *L, Proto *proto) {
+  if (!G(L)->hosting.compiles || proto->has_marks || G(L)->hosting.top_locals) return proto->heat = 0;
+  return !L->hookmask;
+}
+
+static Op *current_op(lua_State *L) { return ci_func(L->ci)->p->ops + currentpc(L->ci); }
+
+/* Code is only made of ops that have been decoded, so coverage and lineage hear of each as usual. */
+int cw_kind_at(lua_State *L, Proto *proto, int pc, int is_next) {
+  if (is_next && KIND_OF(proto->ops + pc) == DO_UNDECODED) decode(L, proto, proto->ops + pc);
+  switch (KIND_OF(proto->ops + pc)) {
+    case DO_UNDECODED: return 0;
+    case DO_NOTED_FIELD_R: case DO_NOTED_FIELD_K: case DO_NOTED_UPVALUE: return 2;
+    default: return KIND_OF(proto->ops + pc) >= DO_CALL_FLOOR && KIND_OF(proto->ops + pc) <= DO_CALL_MAX
+                  ? 3 + KIND_OF(proto->ops + pc) - DO_CALL_FLOOR : 1;
+  }
+}
+
+const lua_CFunction cw_shortcuts[] = {math_floor, math_abs, math_sqrt, math_sin, math_cos, math_min, math_max, ipairsaux};
+
+/* Any instruction that does not jump, call or return. For a comparison it gives the outcome. */
+int cw_run_instruction(lua_State *L) {
+  Op *op = current_op(L);
+  StkId base = L->ci->u.l.base;
+  LClosure *closure = ci_func(L->ci);
+  switch (KIND_OF(op)) {
+    case DO_NOTED_FIELD_R: case DO_NOTED_FIELD_K: note_field(L, A, op); break;
+    case DO_NOTED_GLOBAL_R: case DO_NOTED_GLOBAL_K: note_global(L, closure->upvals[op->a]->v, op); break;
+    case DO_NOTED_UPVALUE: if (ttisnil(closure->upvals[op->b]->v)) note_variable(L, op, 1); break;
+    case DO_NEW_TABLE: new_table(L); return 0;
+    case DO_NOTED_TABLE: new_table(L); base = L->ci->u.l.base; note_table(L, hvalue(A), op); return 0;
+    case DO_SET_LIST: set_list(L); return 0;
+    case DO_CONCATENATE: concatenate(L); return 0;
+    case DO_CLOSURE: make_closure(L); return 0;
+    case DO_VARARG: copy_varargs(L); return 0;
+  }
+  if (testTMode(GET_OPCODE(THIS_INSTRUCTION(L)))) return general_compare(L);
+  any_instruction(L);
+  return 0;
+}
+
+/* `table[key]`, or NULL if that takes a metamethod. */
+const TValue *cw_look_up(lua_State *L, Table *table, const TValue *key) {
+  const TValue *found = find_any(table, key);
+  if (!ttisnil(found) || table->metatable == NULL) return found;
+  return ttisshrstring(key) ? find_inherited(L, table, tsvalue(key)) : NULL;
+}
+
+/* `table[key] = value` unless a metamethod has a say. Gives whether it was done. */
+int cw_store(lua_State *L, Table *table, const TValue *key, const TValue *value) {
+  TValue *slot = find_any(table, key);
+  if (ttisnil(slot)) {
+    if (fasttm(L, table->metatable, TM_NEWINDEX)) return 0;
+    if (slot == luaO_nilobject) slot = luaH_newkey(L, table, key);
+    invalidateTMcache(table);
+  }
+  COPY(slot, value);
+  luaC_barrierback(L, table, value);
+  return 1;
+}
+
+lua_Integer cw_length(lua_State *L, Table *table) { (void)L; return luaH_getn(table); }
+lua_Number cw_modulo(lua_Number a, lua_Number b) { return float_modulo(a, b); }
+lua_Number cw_power(lua_Number a, lua_Number b) { return float_power(a, b); }
+lua_Number cw_sine(lua_Number angle) { return sine(angle); }
+lua_Number cw_cosine(lua_Number angle) { return cosine(angle); }
+void cw_close(lua_State *L, StkId from) { luaF_close(L, from); }
+
+int cw_step_in_place(lua_State *L, StkId iterator, Op *op) { return step_in_place(L, iterator, op); }
+
+void cw_call_iterator(lua_State *L) {
+  Op *op = current_op(L);
+  StkId base = L->ci->u.l.base;
+  L->top = move_results(L, A + 3, A, 3, 3);
+  luaD_call(L, A + 3, op->c);
+  L->top = L->ci->top;
+}
+
+static size_t code_of_call(lua_State *L) {
+  Proto *proto = ci_func(L->ci)->p;
+  if (proto->ops == NULL) make_ops(L, proto);
+  return may_compile(L, proto) ? cw_code_of_call(L, proto) : 0;
+}
+
+/* Any call. Gives 0 if the interpreter must go on; the code of a Lua function that has begun; or 1 more than the
+   number of results of a C function that has returned. */
+size_t cw_call(lua_State *L, StkId callee, int wanted) {
+  CallInfo *ci = L->ci, *next = ci->next;
+  ptrdiff_t place = callee - ci->u.l.base;
+  if (LIKELY(ttislcf(callee)) && CAN_CALL(next, L->top, LUA_MINSTACK)) {
+    int count;
+    L->ci = next;
+    next->func = callee;
+    next->top = L->top + LUA_MINSTACK;
+    next->nresults = (short)wanted;
+    next->callstatus = 0;
+    count = fvalue(callee)(L);
+    if (LIKELY(!IS_WANTED())) {
+      L->ci = ci;
+      L->top = move_results(L, ci->u.l.base + place, L->top - count, count, wanted);
+      return 1 + (wanted == LUA_MULTRET ? count : wanted);
+    }
+    luaD_poscall(L, L->ci, L->top - count, count);
+  } else if (!luaD_precall(L, callee, wanted)) {
+    return code_of_call(L);
+  }
+  if (!L->hookmask) return 1 + (L->top - (ci->u.l.base + place));
+  if (wanted != LUA_MULTRET) L->top = ci->top;
+  return 0;
+}
+
+/* The same, where 1 says that a C function has returned. */
+size_t cw_tail_call(lua_State *L) {
+  tail_call(L);
+  if (L->ci->u.l.savedpc == ci_func(L->ci)->p->code) return code_of_call(L);
+  return !L->hookmask;
+}
+
+/* Moves the values from `first` up to the top to where the caller wants them, and gives their number. */
+size_t cw_return_all(lua_State *L, StkId first) {
+  int count = cast_int(L->top - first), wanted = L->ci->nresults;
+  move_results(L, L->ci->func, first, count, wanted < count ? wanted : count);
+  return count;
+}
+
+/* A sample that has fallen in a built-in function that was called without a frame. */
+void cw_sample_builtin(lua_State *L, lua_CFunction function) {
+  CallInfo *ci = L->ci;
+  TValue callee;
+  setfvalue(&callee, function);
+  L->ci = ci->next;
+  L->ci->func = &callee;
+  L->ci->callstatus = 0;
+  cw_on_sample(L);
+  L->ci->func = ci->func;
+  L->ci = ci;
+}
+
+static void forget_code(lua_State *L, Proto *proto) { (void)L; proto->heat = 0; }
+void cw_each_started_proto(lua_State *L, void (*visit)(lua_State *, Proto *));
+void cw_forget_code(lua_State *L) { cw_each_started_proto(L, forget_code); }
+
+/* The numbers in src/lua/compile/x64/places.rs. */
+#define AT(type, field, offset) _Static_assert(offsetof(type, field) == offset, #field)
+AT(lua_State, top, 16); AT(lua_State, l_G, 24); AT(lua_State, ci, 32); AT(lua_State, stack_last, 48);
+AT(lua_State, openupval, 64); AT(lua_State, hookmask, 200);
+AT(CallInfo, top, 8); AT(CallInfo, previous, 16); AT(CallInfo, next, 24); AT(CallInfo, u.l.base, 32);
+AT(CallInfo, u.l.savedpc, 40); AT(CallInfo, nresults, 64); AT(CallInfo, callstatus, 66);
+AT(Table, marked, 9); AT(Node, i_key.nk.next, 28); AT(TString, hash, 12); AT(Proto, heat, 14);
+_Static_assert(CIST_LUA == 2 && BLACKBIT == 2 && LUA_MINSTACK == 20, "constants");
+
+#endif

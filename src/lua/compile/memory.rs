@@ -1,0 +1,75 @@
+//! The memory that holds machine code. No page of it is ever writable and executable at once.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect, munmap};
+
+/// The most code that one console has. Past it, all is thrown away and made again as it gets hot.
+const LIMIT: usize = 16 << 20;
+/// No code lies below this, so that its address is never taken for a number of Lua values.
+pub const LOWEST_ADDRESS: usize = 1 << 21;
+const PAGE: usize = 4096;
+
+pub struct CodeMemory {
+    start: *mut c_void,
+    length: usize,
+}
+
+impl CodeMemory {
+    /// `None` if the system allows no such memory.
+    pub fn new() -> Option<Self> {
+        // SAFETY: a new mapping disturbs nothing.
+        let start =
+            unsafe { mmap_anonymous(null_mut(), LIMIT, ProtFlags::empty(), MapFlags::PRIVATE) };
+        let memory = Self { start: start.ok()?, length: 0 };
+        let works = [MprotectFlags::WRITE, MprotectFlags::EXEC]
+            .into_iter()
+            .all(|it| memory.allow(0, PAGE, it));
+        (works && memory.end() >= LOWEST_ADDRESS).then_some(memory)
+    }
+
+    /// Where the next code will be.
+    pub fn end(&self) -> usize {
+        self.start.expose_provenance() + self.length
+    }
+
+    /// Adds `code`, and points the 32-bit jumps that end at `sites` at `target`. False if there is no room.
+    pub fn write(&mut self, code: &[u8], sites: &[usize], target: usize) -> bool {
+        let (base, end) = (self.start.addr(), self.length + code.len());
+        let first = sites.iter().map(|site| site - 4 - base).fold(self.length, usize::min);
+        if end > LIMIT || !self.allow(first, end, MprotectFlags::WRITE) {
+            return false;
+        }
+        // SAFETY: all of this lies in the part that is writable just now, and none of the code is executing.
+        unsafe {
+            self.start.cast::<u8>().add(self.length).copy_from(code.as_ptr(), code.len());
+            for site in sites {
+                self.start
+                    .byte_add(site - 4 - base)
+                    .cast::<i32>()
+                    .write_unaligned(target.wrapping_sub(*site) as i32);
+            }
+        }
+        assert!(
+            self.allow(first, end, MprotectFlags::EXEC),
+            "the system has stopped allowing executable memory"
+        );
+        self.length = end;
+        true
+    }
+
+    fn allow(&self, from: usize, to: usize, what: MprotectFlags) -> bool {
+        let from = from / PAGE * PAGE;
+        // SAFETY: the pages are this mapping's.
+        unsafe { mprotect(self.start.byte_add(from), to - from, MprotectFlags::READ | what) }
+            .is_ok()
+    }
+}
+
+impl Drop for CodeMemory {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and none of its code is running.
+        let _ = unsafe { munmap(self.start, LIMIT) };
+    }
+}

@@ -1,0 +1,134 @@
+//! The two kinds of `for`. Each has three hidden registers, which no other code can change, before its variables.
+
+use super::assembler::*;
+use super::places::*;
+use super::routines::{cw_shortcuts, routine};
+use super::values::bits;
+use super::{Block, Next};
+use crate::lua::instruction::{Instruction, Opcode};
+use crate::lua::layout::{TValue, tag};
+
+impl Block<'_> {
+    pub fn prepare_loop(&mut self, i: Instruction) -> Next {
+        let a = i.a();
+        if self.attempt == 0
+            && (a..a + 3).all(|register| self.likely_tag(register) == Some(tag::INTEGER))
+        {
+            (a..a + 3).for_each(|register| self.expect(register, tag::INTEGER));
+            let (step, counter) = (self.in_register(a + 2), self.working_copy(a, false));
+            self.asm.op(SUBTRACT, counter, In(step));
+            self.put_number(a, counter, false);
+        } else {
+            // It converts the three, or fails.
+            self.tell_host(routine!(cw_run_instruction), 0);
+            (a..a + 3).for_each(|register| self.note_written(register, None, None));
+        }
+        Some(i.target(self.pc))
+    }
+
+    /// The step of the loop that ends here, if it is written as a whole number.
+    fn constant_step(&self, i: Instruction) -> Option<i32> {
+        let preparation = i.target(self.pc) - 1;
+        let load = self.proto.instructions()[preparation - 1];
+        let is_sure = load.opcode() == Opcode::LoadConstant
+            && load.a() == i.a() + 2
+            && !self.unit.flow.is_target[preparation];
+        is_sure.then(|| self.small_constant(256 + load.wide()))?
+    }
+
+    pub fn count(&mut self, i: Instruction) -> Next {
+        let (a, step) = (i.a(), self.constant_step(i));
+        let Some(tag) = self.likely_tag(a) else { return self.wait_and_see() };
+        let is_float = tag == tag::FLOAT;
+        self.poll();
+        self.expect(a, if is_float { tag::FLOAT } else { tag::INTEGER });
+        let (next, limit) = (self.working_copy(a, is_float), value_of(a + 1));
+        match (is_float, step) {
+            (false, Some(step)) => self.asm.with(ADD_NUMBER, In(next), step),
+            _ => self.asm.op(if is_float { FLOAT_ADD } else { ADD }, next, value_of(a + 2)),
+        }
+        let end_if_past = |block: &mut Self, is_rising: bool| {
+            let has_ended = if is_float {
+                block.asm.op(FLOAT_LOAD, 0, limit);
+                let (high, low) = if is_rising { (0, next) } else { (next, 0) };
+                block.asm.op(FLOAT_COMPARE, high, In(low));
+                If::BELOW
+            } else {
+                block.asm.op(COMPARE, next, limit);
+                if is_rising { If::GREATER } else { If::LESS }
+            };
+            block.branch(has_ended, block.pc + 1);
+        };
+        if let Some(step) = step {
+            end_if_past(self, step > 0);
+        } else {
+            let falls = if is_float {
+                self.asm.op(FLOAT_LOAD, 0, value_of(a + 2));
+                self.asm.op(FLOAT_XOR, 1, In(1));
+                self.asm.op(FLOAT_COMPARE, 0, In(1));
+                self.asm.jump(If::ABOVE.not())
+            } else {
+                self.asm.with(COMPARE_NUMBER, value_of(a + 2), 0);
+                self.asm.jump(If::GREATER.not())
+            };
+            end_if_past(self, true);
+            let goes_on = self.asm.jump(If::ALWAYS);
+            self.asm.land(falls);
+            end_if_past(self, false);
+            self.asm.land(goes_on);
+        }
+        self.put_number(a, next, is_float);
+        self.put_number(a + 3, next, is_float);
+        Some(i.target(self.pc))
+    }
+
+    /// As the interpreter does, it steps through `next` and `ipairs` in place, and calls any other iterator.
+    pub fn iterate(&mut self, i: Instruction) -> Next {
+        let (a, body) = (i.a(), self.proto.instructions()[self.pc + 1].target(self.pc + 1));
+        let Some(iterator) = self.sample(a) else { return self.wait_and_see() };
+        self.poll();
+        let is_ipairs =
+            iterator.tag == tag::BUILTIN && bits(&iterator) as usize == cw_shortcuts[7] as usize;
+        let are_usual = [self.likely_tag(a + 1), self.likely_tag(a + 2)]
+            == [Some(tag::TABLE), Some(tag::INTEGER)];
+        if self.attempt == 0 && i.c() <= 2 && is_ipairs && are_usual {
+            self.expect_builtin(a, iterator);
+            self.expect(a + 1, tag::TABLE);
+            self.expect(a + 2, tag::INTEGER);
+            let (table, index) = (self.in_register(a + 1), self.working_copy(a + 2, false));
+            self.asm.op(LOAD, RAX, In(index));
+            self.reach_element_after(table);
+            self.asm.with(COMPARE_SMALL, At(RAX, TAG), tag::NIL);
+            self.retry(If::EQUAL);
+            self.asm.with(ADD_NUMBER, In(index), 1);
+            self.put_number(a + 2, index, false);
+            self.put_number(a + 3, index, false);
+            let first =
+                self.sample(a + 1).and_then(|table| self.raw_get(table, TValue::integer(1)));
+            self.fetch_any(a + 4, At(RAX, 0), first.filter(|it| it.tag != tag::NIL));
+            return Some(body);
+        }
+        if self.attempt < 2 {
+            self.asm.op(ADDRESS, RSI, value_of(a));
+            self.asm.set(RDX, self.proto.ops.wrapping_add(self.pc).addr() as i64);
+            self.call_routine(routine!(cw_step_in_place));
+            self.asm.op(TEST_32, RAX, In(RAX));
+            self.give_up(If::LESS);
+            self.branch(If::EQUAL, self.pc + 2);
+            (a + 2..a + 5).for_each(|register| self.note_written(register, None, None));
+            return Some(body);
+        }
+        self.call_generally(routine!(cw_call_iterator));
+        self.samples[a + 3..].fill(None);
+        // The interpreter takes both instructions for one, so a hook must not see the second.
+        self.pc += 1;
+        self.asm.with(COMPARE_SMALL, tag_of(a + 3), tag::NIL);
+        let goes_on = self.asm.jump(If::UNEQUAL);
+        self.leave_if_hooked(self.pc + 1);
+        self.branch(If::ALWAYS, self.pc + 1);
+        self.asm.land(goes_on);
+        self.move_register(a + 2, a + 3);
+        self.leave_if_hooked(body);
+        Some(body)
+    }
+}

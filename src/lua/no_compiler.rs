@@ -1,0 +1,18 @@
+//! Stands in for `compile` on the platforms that have only the interpreter.
+
+use mlua::ffi::lua_State;
+
+#[derive(Default)]
+pub struct Compiler;
+
+impl Compiler {
+    pub unsafe fn serving<T>(_: *mut Self, _: *mut lua_State, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    pub fn clock(&self) -> u64 {
+        0
+    }
+
+    pub unsafe fn go_back_to(&mut self, _: u64, _: *mut lua_State) {}
+}

@@ -1,0 +1,185 @@
+//! Compiling changes nothing but the speed. `src/lua/oracle` tries random programs; these try the console round them.
+
+use std::time::Duration;
+
+use cartwheel::{Cart, Compilation, Console, ErrorKind, Event, Input, Options, Tape};
+
+use super::conformance::cases_in;
+
+fn boot(cart: &Cart, compilation: Compilation) -> Console {
+    let mut options = Options::default();
+    options.limits.compilation = compilation;
+    Console::new(cart, options).unwrap()
+}
+
+/// All that can be seen of each frame. With `rewinds`, it keeps going back a few frames and playing them again.
+fn transcript(
+    cart: &Cart,
+    tape: &Tape,
+    frames: u64,
+    compilation: Compilation,
+    rewinds: bool,
+) -> Vec<String> {
+    let mut console = boot(cart, compilation);
+    let (mut seen, mut snapshots, mut dice) = (Vec::new(), vec![console.snapshot()], frames);
+    while console.frame() < frames && !console.has_exited() {
+        let ticked = console.tick(&tape.input(console.frame() + 1));
+        let traces: Vec<_> =
+            console.take_events().into_iter().filter(|it| matches!(it, Event::Trace(_))).collect();
+        seen.push(format!(
+            "{} {ticked:?} {traces:?} {}",
+            console.digest_line(),
+            console.stats().heap
+        ));
+        if ticked.is_err() {
+            break;
+        }
+        snapshots.push(console.snapshot());
+        dice = dice.wrapping_mul(6364136223846793005).wrapping_add(1);
+        if rewinds && dice >> 61 == 0 {
+            let kept = seen.len().saturating_sub((dice >> 40) as usize % 5);
+            seen.truncate(kept);
+            snapshots.truncate(kept + 1);
+            console.restore(&snapshots[kept]);
+        }
+    }
+    seen
+}
+
+#[track_caller]
+fn assert_same_every_way(cart: &Cart, tape: &Tape, frames: u64) {
+    let interpreted = transcript(cart, tape, frames, Compilation::Off, false);
+    for (compilation, rewinds) in [(Compilation::Always, true), (Compilation::Hot, true)] {
+        let compiled = transcript(cart, tape, frames, compilation, rewinds);
+        let first = interpreted.iter().zip(&compiled).find(|(want, got)| want != got);
+        assert!(interpreted == compiled, "{} with {compilation:?}: {first:?}", cart.name());
+    }
+}
+
+fn check_cases(folder: &str, most_frames: u64) -> usize {
+    let cases = cases_in(folder);
+    for case in &cases {
+        let beside = |extension| Some(case.with_extension(extension)).filter(|path| path.exists());
+        let cart = Cart::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
+        let tape = beside("tape").map(|path| Tape::load(path).unwrap()).unwrap_or_default();
+        let frames = std::fs::read_to_string(case).unwrap().lines().count() as u64 + 1;
+        assert_same_every_way(&cart, &tape, frames.min(most_frames));
+    }
+    cases.len()
+}
+
+#[test]
+fn every_case_is_the_same_compiled_with_restores_mixed_in() {
+    let folders = ["graphics", "machine", "input", "formats", "sound"]
+        .map(|it| format!("tests/conformance/{it}"));
+    let count: usize = folders.iter().map(|it| check_cases(it, 60)).sum();
+    assert_eq!(count + check_cases("benches/carts", 12), 134 + 9);
+}
+
+#[test]
+#[ignore = "needs CARTWHEEL_CASES, a folder of other carts that is laid out like those of tests/conformance"]
+fn other_carts_are_the_same_compiled() {
+    assert!(check_cases(&std::env::var("CARTWHEEL_CASES").unwrap(), 120) > 0);
+}
+
+fn check(code: &str) {
+    assert_same_every_way(
+        &Cart::from_bytes("a.lua", code.as_bytes()).unwrap(),
+        &Tape::default(),
+        6,
+    );
+}
+
+const NUMBERS: &str = "local N = { 0, 1, -1, 7, -7, 239, 240, 135, 4294967295, 4294967296, 2147483648, -2147483649,
+  math.maxinteger, math.mininteger, 1 << 51, 0.0, -0.0, 0.5, -0.5, 480.0, -480.0, 239.99999999999997, -1e-20, 5e-324,
+  2^31, -2^31 - 0.5, 2^51, 2^53, 1e300, 1/0, -1/0, 0/0 }\n";
+
+#[test]
+fn console_calls_without_a_frame_read_their_arguments_as_usual() {
+    check(&format!(
+        "{NUMBERS}function TIC() local sum = 0
+          for _, a in ipairs(N) do for _, b in ipairs(N) do
+            pix(a, b, a) pix(b, 9, a) poke(a, b) poke4(b, a) pix(3, 3, math.abs(a))
+            sum = sum * 31 + pix(a, b) + peek(a) + peek4(b) + select('#', poke(0, 0)) + (pix(0, 0, 1) or 5)
+          end end trace(sum) end"
+    ));
+}
+
+#[test]
+fn dividing_by_constants_is_exact() {
+    let each = |sign| {
+        ["1", "3", "240", "256", "2147483647", "240.0", "0.5", "0.25", "-3", "2^-1074"]
+            .map(|by| format!("a {sign} {by}"))
+    };
+    let all = ["%", "//", "/"].map(|sign| each(sign).join(", ")).join(", ");
+    check(&format!(
+        "{NUMBERS}function TIC() for _, a in ipairs(N) do for _, it in ipairs {{ {all} }} do
+          trace(math.type(it) == 'float' and ('%a'):format(it) or it) end end end"
+    ));
+}
+
+#[test]
+fn globals_are_found_as_their_table_grows_and_is_written_by_other_ways() {
+    check(
+        "n, x = 0, 0 local G = _G function TIC() for i = 1, 300 do
+           x = 1 G.x = 'a' local a = x  x = 2.5 G['x'] = {} local b = type(x)
+           x = i rawset(G, 'x', nil) local c = x  n = n + 1 G['g' .. n] = n
+           if i % 50 == 0 then trace(a .. b .. tostring(c) .. n) end end end",
+    );
+}
+
+#[test]
+fn a_callee_may_change_the_type_of_its_callers_local() {
+    check(
+        "local function spoil() debug.setlocal(2, 2, 7) end
+         function TIC() local k = 0 local t = { 1 } local function by_cell() k = 'x' end
+           for i = 1, 9000 do t = { 1 } k = t[1] + 1 spoil() by_cell() t = t + #k end trace(t) t = t[1] end",
+    );
+}
+
+#[test]
+fn deep_recursion_works_and_endless_recursion_overflows_as_usual() {
+    check(
+        "local function down(n) if n == 0 then return 0 end return 1 + down(n - 1) end
+         local function tail(n) if n == 0 then return 'end' end return tail(n - 1) end
+         function TIC() trace(down(20000) .. tail(50000)) if time() > 70 then trace(select(2, pcall(down, -1))) end end",
+    );
+}
+
+#[test]
+fn compiled_loops_obey_the_time_limit() {
+    for code in [
+        "while true do end",
+        "for _ = 1, math.huge do end",
+        "::a:: goto a",
+        "local function f() return f() end f()",
+    ] {
+        let mut options = Options::default();
+        (options.limits.timeout, options.limits.compilation) =
+            (Some(Duration::from_millis(30)), Compilation::Always);
+        let cart =
+            Cart::from_bytes("a.lua", format!("function TIC()\n{code} end").as_bytes()).unwrap();
+        let error = Console::new(&cart, options).unwrap().tick(&Input::default()).unwrap_err();
+        assert_eq!((error.kind, error.location.unwrap().line), (ErrorKind::Timeout, 2), "{code}");
+    }
+}
+
+#[test]
+fn a_cart_that_outgrows_the_limit_on_code_plays_on() {
+    let code = "local body = 'local a = ... ' .. ('a = a % 7 + a // 3 '):rep(300) .. 'return a'
+        function TIC() local sum = 0 for n = 1, 150 do sum = sum + load(body)(n) end trace(sum) end";
+    check(code);
+}
+
+/// Elsewhere nothing is compiled.
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[test]
+fn no_memory_is_both_writable_and_executable() {
+    let cart = Cart::from_bytes("a.lua", b"function TIC() for i = 1, 9000 do pix(i, i, i) end end")
+        .unwrap();
+    let mut console = boot(&cart, Compilation::Hot);
+    console.tick(&Input::default()).unwrap();
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let mappings = || maps.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    assert!(mappings().all(|it| !it[1].starts_with("rwx")), "{maps}");
+}

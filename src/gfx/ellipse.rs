@@ -1,6 +1,6 @@
 //! `circ`, `circb`, `elli` and `ellib`.
 
-use super::{Canvas, Pen};
+use super::{Canvas, Pen, fill};
 
 /// The largest radius for which TIC-80's walk is defined.
 const LARGEST_EXACT: i64 = 32_767;
@@ -12,11 +12,11 @@ impl Canvas<'_> {
             return;
         }
         // The first point in each row is its outermost.
-        let mut last_row = -1;
+        let (mut last_row, visible) = (-1, i64::from(pen.clip.top)..pen.clip.bottom.into());
         for (p, q) in Quarter::new(radii).filter(|&(_, q)| std::mem::replace(&mut last_row, q) != q)
         {
-            pen.fill(x - p..x + p + 1, y - q..y - q + 1);
-            pen.fill(x - p..x + p + 1, y + q..y + q + 1);
+            let rows = [y - q, y + q].into_iter().filter(|row| visible.contains(row));
+            fill(pen.screen, pen.clip.columns(x - p..x + p + 1), rows.map(|row| row as usize), pen.colour);
         }
     }
 

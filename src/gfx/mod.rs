@@ -129,5 +129,9 @@ fn span(start: i32, length: i32) -> std::ops::Range<i64> {
 /// Truncates as x86 does for TIC-80: NaN and huge values land far off screen.
 #[inline]
 fn trunc(value: f32) -> i32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE.
+    return unsafe { std::arch::x86_64::_mm_cvttss_si32(std::arch::x86_64::_mm_set_ss(value)) };
+    #[cfg(not(target_arch = "x86_64"))]
     if value.abs() < 2_147_483_648.0 { value as i32 } else { i32::MIN }
 }

@@ -16,10 +16,16 @@ impl Pen<'_> {
     #[inline(always)]
     pub fn plot(&mut self, x: i32, y: i32) {
         if self.clip.contains(x, y) {
-            // The remainder changes nothing, and spares a bounds check.
-            let pixel = (y as usize * WIDTH + x as usize) % (2 * self.screen.len());
-            set_nibble(self.screen, pixel, self.colour);
+            self.plot_inside(x, y);
         }
+    }
+
+    /// For a point that is known to be within the clip.
+    #[inline(always)]
+    pub fn plot_inside(&mut self, x: i32, y: i32) {
+        // The remainder changes nothing, and spares a bounds check.
+        let pixel = (y as usize * WIDTH + x as usize) % (2 * self.screen.len());
+        set_nibble(self.screen, pixel, self.colour);
     }
 
     #[inline(always)]
@@ -43,8 +49,8 @@ pub fn blend(screen: &mut VideoBank, at: usize, pixels: u64, mask: u64) {
 
 /// Paints a rectangle that has been clipped, sixteen pixels at a time.
 #[inline(always)]
-pub fn fill(screen: &mut VideoBank, columns: Range<usize>, rows: Range<usize>, colour: u8) {
-    if columns.is_empty() || rows.is_empty() {
+pub fn fill(screen: &mut VideoBank, columns: Range<usize>, rows: impl Iterator<Item = usize>, colour: u8) {
+    if columns.is_empty() {
         return;
     }
     let pixels = sixteen(colour);

@@ -1,8 +1,11 @@
 //! `textri`, the older textured triangle: edges walked in single precision, rows in fixed point.
 
+use std::ops::Range;
+
+use super::pen::blend;
 use super::texture::map_position;
-use super::{Canvas, ColourKey, HEIGHT, Sheet, Vertex, WIDTH, trunc};
-use crate::ram::set_nibble;
+use super::{Canvas, ColourKey, HEIGHT, ROW_BYTES, Sheet, Vertex, trunc};
+use crate::ram::Ram;
 
 /// The outermost marks that the edges leave on a row, and the texel at the left one.
 #[derive(Clone, Copy)]
@@ -31,25 +34,48 @@ impl Canvas<'_> {
         for (from, to) in [(a, b), (b, c), (c, a)] {
             mark_edge(&mut rows, from, to);
         }
+        let ([a, b, c], sheet) = ([a.position[1], b.position[1], c.position[1]], Sheet::current(self.ram));
+        let marked = self.state.clip.rows(a.min(b).min(c) as i64..a.max(b).max(c) as i64);
+        let rows = marked.clone().zip(&rows[marked]);
+        match (from_map, sheet.full_colour()) {
+            (false, Some(sheet)) => self.fill_rows(rows, steps, key, |ram, s, t| sheet.pixel(ram, s as u32, t as u32)),
+            (true, Some(sheet)) => self.fill_rows(rows, steps, key, |ram, s, t| {
+                let (s, t) = map_position(ram, s, t);
+                sheet.pixel(ram, s, t)
+            }),
+            (_, None) => self.fill_rows(rows, steps, key, |ram, s, t| {
+                let (s, t) = if from_map { map_position(ram, s, t) } else { (s as u32 % 128, t as u32) };
+                sheet.pixel(ram, s, t)
+            }),
+        }
+    }
 
-        let (clip, sheet) = (self.state.clip, Sheet::current(self.ram));
-        for y in clip.rows(0..HEIGHT as i64) {
-            let Marks { left, right, texel } = rows[y];
-            let start = texel.map(fix);
-            for x in clip.columns(left.into()..right.into()) {
-                let along = (x as i32).wrapping_sub(left);
-                let [s, t] =
-                    [0, 1].map(|i| start[i].wrapping_add(along.wrapping_mul(steps[i])) >> 16);
-                let (s, t) = if from_map {
-                    map_position(self.ram, s, t)
-                } else {
-                    (s as u32 % 128, t as u32)
-                };
-                let colour = sheet.pixel(self.ram, s, t);
-                if !key.matches(colour) {
-                    let colour = self.mapped(colour.into());
-                    set_nibble(self.ram.video_mut(), y * WIDTH + x, colour);
+    /// Gathers sixteen pixels at a time, with no branch on any.
+    #[inline(never)]
+    fn fill_rows<'a>(
+        &mut self,
+        rows: impl Iterator<Item = (usize, &'a Marks)>,
+        steps: [i32; 2],
+        key: ColourKey,
+        texel: impl Fn(&Ram, i32, i32) -> u8,
+    ) {
+        let (clip, inks) = (self.state.clip, self.inks(key));
+        for (y, marks) in rows {
+            let Range { start: mut x, end } = clip.columns(marks.left.into()..marks.right.into());
+            let along = (x as i32).wrapping_sub(marks.left);
+            let start = |i: usize| fix(marks.texel[i]).wrapping_add(along.wrapping_mul(steps[i]));
+            let (mut s, mut t) = (start(0), start(1));
+            while x < end {
+                let (word, mut pixels, mut mask) = (x / 16, 0, 0);
+                let stop = end.min(word * 16 + 16);
+                for _ in x..stop {
+                    let [ink, bits] = inks[usize::from(texel(self.ram, s >> 16, t >> 16) & 15)];
+                    (pixels, mask) = (pixels >> 4 | u64::from(ink) << 60, mask >> 4 | u64::from(bits) << 60);
+                    (s, t) = (s.wrapping_add(steps[0]), t.wrapping_add(steps[1]));
                 }
+                let unused = (word * 16 + 16 - stop) * 4;
+                blend(self.ram.video_mut(), y * ROW_BYTES + word * 8, pixels >> unused, mask >> unused);
+                x = stop;
             }
         }
     }
@@ -67,7 +93,7 @@ fn mark_edge(rows: &mut [Marks; HEIGHT], from: Vertex, to: Vertex) {
     }
     let end = trunc(bottom.position[1]).min(HEIGHT as i32) as f32;
     while y < end {
-        let (marks, x) = (&mut rows[y as usize], trunc(sample[0]));
+        let (marks, x) = (&mut rows[trunc(y) as usize], trunc(sample[0]));
         if x < marks.left {
             (marks.left, marks.texel) = (x, [sample[1], sample[2]]);
         }

@@ -1,5 +1,6 @@
 //! `ttri`: textured triangles, with perspective and a depth buffer if asked.
 
+use std::cell::Cell;
 use std::hint::select_unpredictable;
 
 use super::shuffle::with_wide_vectors;
@@ -60,6 +61,14 @@ impl Canvas<'_> {
         }
     }
 
+    /// For each texel colour, what it paints and which bits of the pixel: none if it is keyed.
+    #[inline]
+    pub(super) fn inks(&self, key: ColourKey) -> [[u8; 2]; 16] {
+        std::array::from_fn(|colour| {
+            [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
+        })
+    }
+
     /// Chooses a loop with nothing left to decide at each pixel.
     fn shade_from<const DEPTH: bool>(
         &mut self,
@@ -105,11 +114,10 @@ impl Canvas<'_> {
         key: ColourKey,
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
-        // For each texel colour, what it paints and which bits of the pixel: none if it is keyed.
-        let inks: [[u8; 2]; 16] = std::array::from_fn(|colour| {
-            [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
+        let inks = self.inks(key);
+        let mut batch = SPARE_BATCH.take().unwrap_or_else(|| {
+            Box::new(Batch { pixels: [0; _], texels: [[0.0; _]; 2], depths: [0.0; _], colours: [0; _] })
         });
-        let mut batch = Batch { pixels: [0; _], texels: [[0.0; _]; 2], depths: [0.0; _] };
         with_wide_vectors(
             #[inline(always)]
             || {
@@ -151,6 +159,7 @@ impl Canvas<'_> {
                 self.paint_batch::<DEPTH>(&mut batch, count, &inks, &texel);
             },
         );
+        SPARE_BATCH.set(Some(batch));
     }
 
     #[inline(always)]
@@ -162,12 +171,12 @@ impl Canvas<'_> {
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
         let (count, [s, t]) = (count.min(BATCH), &mut batch.texels);
-        for ((s, t), depth) in s[..count].iter_mut().zip(&mut t[..count]).zip(batch.depths) {
-            let depth = if DEPTH { depth } else { 1.0 };
+        for ((s, t), depth) in s[..count].iter_mut().zip(&mut t[..count]).zip(&batch.depths) {
+            let depth = if DEPTH { *depth } else { 1.0 };
             (*s, *t) = (floor(*s / depth), floor(*t / depth));
         }
         let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
-        let mut colours = [0; BATCH];
+        let colours = &mut batch.colours;
         for (i, colour) in colours[..count].iter_mut().enumerate() {
             *colour = texel(ram, s[i].to_bits() as i32, t[i].to_bits() as i32);
         }
@@ -195,6 +204,12 @@ struct Batch {
     pixels: [u16; BATCH],
     texels: [[f64; BATCH]; 2],
     depths: [f64; BATCH],
+    colours: [u8; BATCH],
+}
+
+thread_local! {
+    /// Clearing a new one would take longer than drawing a small triangle.
+    static SPARE_BATCH: Cell<Option<Box<Batch>>> = const { Cell::new(None) };
 }
 
 /// A float whose low 32 bits are those of `value` rounded down. Past 32 bits, where TIC-80 has no

@@ -35,6 +35,9 @@ pub fn all() -> Vec<Direct> {
         direct!(c"pix", 2, true, |machine, [x, y, _]| machine.canvas().pixel(x, y)),
         direct!(c"peek", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 8)),
         direct!(c"peek4", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 4)),
+        direct!(c"peek2", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 2)),
+        direct!(c"peek1", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 1)),
+        direct!(c"mget", 2, true, |machine, [x, y, _]| crate::gfx::mget(&machine.ram, x, y)),
         direct!(c"poke", 2, false, poke::<8>),
         direct!(c"poke4", 2, false, poke::<4>),
     ]

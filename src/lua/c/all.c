@@ -63,6 +63,7 @@
 #include "lineage.c"
 #include "general.c"
 #include "execute.c"
+#include "library.c"
 
 #include "layout.c"
 #include "probe.c"

@@ -22,7 +22,7 @@ int cw_kind_at(lua_State *L, Proto *proto, int pc, int is_next) {
   if (is_next && KIND_OF(proto->ops + pc) == DO_UNDECODED) decode(L, proto, proto->ops + pc);
   switch (KIND_OF(proto->ops + pc)) {
     case DO_UNDECODED: return 0;
-    case DO_NOTED_FIELD_R: case DO_NOTED_FIELD_K: case DO_NOTED_UPVALUE: return 2;
+    case DO_NOTED_FIELD_R: case DO_NOTED_FIELD_K: case DO_NOTED_UPVALUE: case DO_NOTED_TABLE: return 2;
     default: return KIND_OF(proto->ops + pc) >= DO_CALL_FLOOR && KIND_OF(proto->ops + pc) <= DO_CALL_MAX
                   ? 3 + KIND_OF(proto->ops + pc) - DO_CALL_FLOOR : 1;
   }
@@ -58,18 +58,17 @@ const TValue *cw_look_up(lua_State *L, Table *table, const TValue *key) {
   return ttisshrstring(key) ? find_inherited(L, table, tsvalue(key)) : NULL;
 }
 
-/* `table[key] = value` unless a metamethod has a say. Gives whether it was done. */
 int cw_store(lua_State *L, Table *table, const TValue *key, const TValue *value) {
-  TValue *slot = find_any(table, key);
-  if (ttisnil(slot)) {
-    if (fasttm(L, table->metatable, TM_NEWINDEX)) return 0;
-    if (slot == luaO_nilobject) slot = luaH_newkey(L, table, key);
-    invalidateTMcache(table);
-  }
-  COPY(slot, value);
-  luaC_barrierback(L, table, value);
-  return 1;
+  return store_plainly(L, table, key, value);
 }
+
+/* Gives whether the collector is due to take a step. */
+int cw_new_table(lua_State *L, StkId to, unsigned int elements, unsigned int fields) {
+  make_table(L, to, elements, fields);
+  return G(L)->GCdebt > 0;
+}
+
+void cw_collect_after(lua_State *L) { collect_after(L); }
 
 lua_Integer cw_length(lua_State *L, Table *table) { (void)L; return luaH_getn(table); }
 lua_Number cw_modulo(lua_Number a, lua_Number b) { return float_modulo(a, b); }
@@ -122,7 +121,9 @@ size_t cw_call(lua_State *L, StkId callee, int wanted) {
 }
 
 /* The same, where 1 says that a C function has returned. */
-size_t cw_tail_call(lua_State *L) {
+size_t cw_tail_call(lua_State *L, StkId callee, StkId top) {
+  L->top = top;
+  if (begin_tail_call(L, callee)) return code_of_call(L);
   tail_call(L);
   if (L->ci->u.l.savedpc == ci_func(L->ci)->p->code) return code_of_call(L);
   return !L->hookmask;

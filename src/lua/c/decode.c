@@ -13,7 +13,7 @@
 #define KINDS(X)                                                                                  \
   X(UNDECODED) X(MOVE) X(LOAD_CONSTANT) X(LOAD_WIDE_CONSTANT) X(LOAD_BOOLEAN) X(LOAD_NIL)         \
   X(GET_UPVALUE) X(SET_UPVALUE) X(GET_GLOBAL) X(GET_FIELD) X(GET_ELEMENT) X(GET_KEYED) X(GET_ANY) \
-  X(GET_METHOD) X(SET_GLOBAL_R) X(SET_GLOBAL_K) X(SET_FIELD_R) X(SET_FIELD_K)                     \
+  X(GET_OUTER_KEYED) X(GET_METHOD) X(SET_GLOBAL_R) X(SET_GLOBAL_K) X(SET_FIELD_R) X(SET_FIELD_K)  \
   THREE_WAYS(X, SET_KEYED) X(SET_ANY) X(NEW_TABLE) X(SET_LIST)                                    \
   TYPED(X, ADD) TYPED(X, SUB) TYPED(X, MUL) TYPED(X, MOD) TYPED(X, POW) TYPED(X, DIV)             \
   TYPED(X, IDIV) TYPED(X, LT) TYPED(X, LE) THREE_WAYS(X, BAND) THREE_WAYS(X, BOR)                 \
@@ -90,7 +90,7 @@ static void decode_get(Op *op, const Proto *proto, Instruction i) {
   int c = GETARG_C(i);
   op->x.name = field_name(proto, c);
   if (GET_OPCODE(i) == OP_GETTABUP) {
-    op->kind = op->x.name ? DO_GET_GLOBAL : DO_GET_ANY;
+    op->kind = op->x.name ? DO_GET_GLOBAL : ISK(c) ? DO_GET_ANY : DO_GET_OUTER_KEYED;
     op->b = GETARG_B(i);
   } else if (GET_OPCODE(i) == OP_SELF) {
     op->kind = op->x.name ? DO_GET_METHOD : DO_GET_ANY;

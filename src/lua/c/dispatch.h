@@ -22,19 +22,30 @@
 /* Whether a hook or the host must hear of a call or a return. */
 #define IS_WANTED() (L->hookmask | *G(L)->hosting.stop)
 
+/* Lua runs a test and the jump after it as one instruction, so a hook must not see that jump. */
+#define MAY_FOLLOW_TEST(kind) ((kind) == DO_UNDECODED || (kind) == DO_JUMP || (kind) == DO_JUMP_BACK_OR_CLOSE)
+
 /* DISPATCH goes to an op's handler by way of any hook or mark, and RUN goes straight there. No op tests
    for a hook, so NOTICE_HOOK must follow whatever can set one. With computed goto it swaps in a table
-   whose every label is `hooked`. With a switch it puts every kind past the last case. */
+   whose every label is `hooked`; or, for a hook that only counts, one whose labels count and go on. With
+   a switch it puts every kind past the last case. */
 #if defined(__GNUC__) && !defined(CW_SWITCH_DISPATCH)
 #define AS_LABEL(name) &&do_##name,
+#define AS_COUNTING_LABEL(name) &&count_##name,
+#define AS_COUNTER(name)                                                                            \
+  count_##name:                                                                                     \
+  if (MAY_FOLLOW_TEST(DO_##name) || UNLIKELY(L->hookcount <= 1)) goto hooked;                       \
+  L->hookcount--;                                                                                   \
+  goto do_##name;
 #define DISPATCH_STATE                                                                              \
+  static const void *const counting[] = {KINDS(AS_COUNTING_LABEL) [KIND_COUNT ... MARKED_KINDS - 1] = &&hooked}; \
   static const void *const plain[] = {KINDS(AS_LABEL) [KIND_COUNT ... MARKED_KINDS - 1] = &&hooked}; \
   static const void *const with_hook[] = {[0 ... MARKED_KINDS - 1] = &&hooked};                      \
   const void *const *labels = plain
-#define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) labels = with_hook; } while (0)
+#define NOTICE_HOOK() do { if (UNLIKELY(L->hookmask)) labels = L->hookmask == LUA_MASKCOUNT ? counting : with_hook; } while (0)
 #define RUN() goto *plain[KIND_OF(op)]
 #define DISPATCH() goto *labels[op->kind]
-#define DISPATCH_SWITCH
+#define DISPATCH_SWITCH KINDS(AS_COUNTER)
 #else
 #define AS_CASE(name) case DO_##name: goto do_##name;
 #define DISPATCH_STATE unsigned int chosen, detour = 0

@@ -3,13 +3,11 @@
 
 #include "dispatch.h"
 #include "handlers.h"
+#include "calls.h"
 #include "compiled.c"
 
-/* Lua runs a test and the jump after it as one instruction, so a hook must not see that jump. */
 INLINE int follows_test(const Proto *proto, const Op *op) {
-  int kind = KIND_OF(op);
-  if (kind != DO_UNDECODED && kind != DO_JUMP && kind != DO_JUMP_BACK_OR_CLOSE) return 0;
-  return op > proto->ops && testTMode(GET_OPCODE(proto->code[op - proto->ops - 1]));
+  return MAY_FOLLOW_TEST(KIND_OF(op)) && op > proto->ops && testTMode(GET_OPCODE(proto->code[op - proto->ops - 1]));
 }
 
 OUT_OF_LINE void stock_loop(lua_State *L) { stock_execute(L, EVERY_INSTRUCTION); }
@@ -49,8 +47,7 @@ DISPATCH_SWITCH
 hooked: /* a marked op comes through here first, and so does every op once a hook is set */
   if (!L->hookmask || follows_test(closure->p, op)) goto marked;
 trace:
-  if (L->hookmask == LUA_MASKCOUNT && LIKELY(L->hookcount > 1)) L->hookcount--;
-  else if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) ROUTINE(luaG_traceexec(L));
+  if (L->hookmask & (LUA_MASKLINE | LUA_MASKCOUNT)) GENERAL(luaG_traceexec(L));
 marked:
   if (op->kind >> MARK_SHIFT) ROUTINE(cw_on_mark(L, op->kind >> MARK_SHIFT));
   base = ci->u.l.base;
@@ -92,6 +89,7 @@ do_SET_UPVALUE: {
   }
 
 do_GET_GLOBAL: GET(closure->upvals[op->b]->v, NAMED)
+do_GET_OUTER_KEYED: GET(closure->upvals[op->b]->v, find_any(table, REGISTER(op->c)))
 do_GET_ELEMENT: GET(B, find_element(table, op->x.integer))
 do_GET_KEYED: GET(B, find_any(table, REGISTER(op->c)))
 do_GET_ANY: GENERAL(any_instruction(L)); NEXT();
@@ -292,6 +290,8 @@ call_in_general:
   goto enter;
 do_TAIL_CALL:
   SAVE();
+  if (op->b) L->top = A + op->b;
+  if (begin_tail_call(L, A)) goto enter;
   tail_call(L);
   if (ci->u.l.savedpc == ci_func(ci)->p->code) goto enter; /* a Lua function has taken the frame */
 called: /* a C function has returned */

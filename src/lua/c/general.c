@@ -1,4 +1,4 @@
-/* What the dispatch loop does not do in place. All of it is left to Lua's own code: to the routine
+/* What the dispatch loop does not do in place. Nearly all is left to Lua's own code: to the routine
    behind the instruction where there is one, and else to Lua's loop, run for that one instruction.
 
    Each function expects `savedpc` just past its instruction, and may move the stack. */
@@ -29,12 +29,23 @@ OUT_OF_LINE int general_compare(lua_State *L) {
 #define BY_LUA(name, opcode) OUT_OF_LINE void name(lua_State *L) { stock_execute(L, opcode); }
 
 BY_LUA(concatenate, OP_CONCAT)
-BY_LUA(new_table, OP_NEWTABLE)
 BY_LUA(set_list, OP_SETLIST)
 BY_LUA(make_closure, OP_CLOSURE)
 BY_LUA(copy_varargs, OP_VARARG)
 BY_LUA(tail_call, OP_TAILCALL)
 BY_LUA(any_instruction, GET_OPCODE(THIS_INSTRUCTION(L)))
+
+/* The collector's step after the instruction has put a new object in its register, the highest in use. */
+OUT_OF_LINE void collect_after(lua_State *L) {
+  CallInfo *ci = L->ci;
+  luaC_condGC(L, L->top = ci->u.l.base + GETARG_A(THIS_INSTRUCTION(L)) + 1, L->top = ci->top);
+}
+
+OUT_OF_LINE void new_table(lua_State *L) {
+  Instruction i = THIS_INSTRUCTION(L);
+  make_table(L, operand(L, GETARG_A(i)), luaO_fb2int(GETARG_B(i)), luaO_fb2int(GETARG_C(i)));
+  collect_after(L);
+}
 
 /* Moves `count` results down to `to`, as `wanted` values. Returns the end of them. */
 INLINE StkId move_results(lua_State *L, StkId to, const TValue *from, int count, int wanted) {

@@ -123,4 +123,4 @@
 /* Whether a call can skip `luaD_precall`: there is a spare frame and enough stack, no hook to run
    and no request to stop. */
 #define CAN_CALL(frame, top, slots) \
-  (LIKELY(frame != NULL) && LIKELY(!IS_WANTED()) && LIKELY(top + (slots) < L->stack_last))
+  (LIKELY(frame != NULL) && LIKELY(!(L->hookmask | must_stop(L))) && LIKELY(top + (slots) < L->stack_last))

@@ -108,3 +108,9 @@ static TValue *cw_revive_key(lua_State *L, Table *table, Node *node, const TValu
 static int cw_is_variable(CallInfo *ci, int n);
 static void cw_free_ops(lua_State *L, Proto *proto);
 static void keep_top_locals(lua_State *L, const Proto *proto, int pc);
+INLINE int begin_call(lua_State *L, StkId callee, int wanted);
+INLINE int set_first_metatable(lua_State *L);
+INLINE int append_in_place(lua_State *L);
+INLINE int ask_order(lua_State *L, int a, int b);
+INLINE Node *home_of(const Table *table, const TValue *key);
+INLINE void halve(const TValue *probe, unsigned int middle, unsigned int *low, unsigned int *high);

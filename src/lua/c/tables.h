@@ -41,6 +41,47 @@ INLINE TValue *find_any(Table *table, const TValue *key) {
   return (TValue *)luaH_get(table, key);
 }
 
+INLINE Node *home_of(const Table *table, const TValue *key) {
+  if (ttisshrstring(key)) return hashstr(table, tsvalue(key));
+  return ttisinteger(key) ? hashint(table, ivalue(key)) : mainposition(table, key);
+}
+
+/* `table[key] = value` unless a metamethod has a say. Gives whether it was done. */
+INLINE int store_plainly(lua_State *L, Table *table, const TValue *key, const TValue *value) {
+  Node *home = ttisshrstring(key) ? hashstr(table, tsvalue(key)) : NULL;
+  /* A node that has never been used starts no chain, so the key is new and belongs there. */
+  int is_unused = home && ttisnil(gkey(home)) && !isdummy(table);
+  TValue *slot = is_unused ? gval(home) : find_any(table, key);
+  if (ttisnil(slot)) {
+    if (fasttm(L, table->metatable, TM_NEWINDEX)) return 0;
+    if (is_unused) {
+      setnodekey(L, &home->i_key, key);
+      luaC_barrierback(L, table, key);
+    } else if (slot == luaO_nilobject) {
+      slot = luaH_newkey(L, table, key);
+    }
+    invalidateTMcache(table);
+  }
+  setobj(L, slot, value);
+  luaC_barrierback(L, table, value);
+  return 1;
+}
+
+/* What a constructor starts with. `luaH_resize` would also guard against errors, which takes longer than all this. */
+INLINE void make_table(lua_State *L, StkId to, unsigned int elements, unsigned int fields) {
+  Table *table = luaH_new(L);
+  sethvalue(L, to, table);
+  if (elements) setarrayvector(L, table, elements);
+  if (fields) setnodevector(L, table, fields);
+}
+
+/* A step of the search for a table's length. Its outcome cannot be foreseen, so it has no branch. */
+INLINE void halve(const TValue *probe, unsigned int middle, unsigned int *low, unsigned int *high) {
+  unsigned int if_nil = 0u - ttisnil(probe);
+  *high ^= (*high ^ middle) & if_nil;
+  *low ^= (*low ^ middle) & ~if_nil;
+}
+
 /* Follows `__index` through plain tables, for a key that `table` lacks. NULL if that is not enough. */
 INLINE const TValue *find_inherited(lua_State *L, const Table *table, const TString *key) {
   int depth;

@@ -128,6 +128,11 @@ impl Compiler {
         self.units.get(index).filter(|unit| !unit.is_stale).map(|_| index)
     }
 
+    #[inline]
+    fn start_of(&self, proto: &Proto) -> Option<usize> {
+        self.entries.get(usize::from(proto.heat)).map(|it| it[1]).filter(|code| *code != 0)
+    }
+
     /// A function that is compiled again and again, as rewinding and fuzzing make it, must be ever hotter first.
     fn has_earned_code(&mut self, proto: &Proto) -> bool {
         let (compiled, heated) = self.tries.entry(proto.serial).or_default();
@@ -162,6 +167,7 @@ impl Compiler {
     }
 
     /// The code that goes on from `pc` of the running call, knowing nothing of it.
+    #[inline(never)]
     unsafe fn entry(
         &mut self,
         lua: *mut lua_State,
@@ -226,11 +232,7 @@ unsafe extern "C-unwind" fn cw_run_code(
     // SAFETY: the interpreter has the function running. The compiler is not borrowed while the code runs.
     unsafe {
         let Some(compiler) = CURRENT.get().as_mut() else { return HAS_NO_CODE };
-        let known = compiler
-            .entries
-            .get(usize::from((*proto).heat))
-            .map(|it| it[1])
-            .filter(|code| pc == 0 && *code != 0);
+        let known = compiler.start_of(&*proto).filter(|_| pc == 0);
         let code = known.or_else(|| compiler.entry(lua, proto, pc as usize, false));
         match code.zip(compiler.code.as_ref().map(|(_, routines)| routines.run)) {
             Some((code, run)) => run(lua, code, (*cw_hosting(lua)).stop),
@@ -243,7 +245,8 @@ unsafe extern "C-unwind" fn cw_run_code(
 unsafe extern "C" fn cw_code_of_call(lua: *mut lua_State, proto: *mut Proto) -> usize {
     // SAFETY: as above.
     unsafe {
-        CURRENT.get().as_mut().and_then(|compiler| compiler.entry(lua, proto, 0, true)).unwrap_or(0)
+        let Some(compiler) = CURRENT.get().as_mut() else { return 0 };
+        compiler.start_of(&*proto).or_else(|| compiler.entry(lua, proto, 0, true)).unwrap_or(0)
     }
 }
 

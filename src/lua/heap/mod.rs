@@ -20,6 +20,7 @@ const FIRST_SEGMENT_SIZE: usize = 2 << 20;
 /// The last is as large as the highest memory limit, 64 GB, or as pointers allow.
 const SEGMENTS: usize = if usize::BITS > 32 { 16 } else { 10 };
 const GRAIN: usize = 16;
+const HUGE_PAGE: usize = 2 << 20;
 /// Up to this size, each size has a list of its own. Above it, each power of two has.
 const LARGEST_SMALL: usize = 512;
 const SMALL_LISTS: usize = LARGEST_SMALL / GRAIN + 1;
@@ -85,7 +86,8 @@ impl HeapCopy {
 }
 
 fn segment_layout(index: usize) -> Layout {
-    Layout::from_size_align(FIRST_SEGMENT_SIZE << index, GRAIN).expect("SEGMENTS fits a pointer")
+    let alignment = if index > 0 && cfg!(target_os = "linux") { HUGE_PAGE } else { GRAIN };
+    Layout::from_size_align(FIRST_SEGMENT_SIZE << index, alignment).expect("SEGMENTS fits a pointer")
 }
 
 fn pointer<T>(address: usize) -> *mut T {
@@ -285,6 +287,13 @@ impl Heap {
             self.was_refused = self.segments[index] == NONE;
             if self.was_refused {
                 return None;
+            }
+            // A heap that has outgrown one segment would spend a fifth of its time on faults of small pages.
+            #[cfg(target_os = "linux")]
+            if index > 0 {
+                use rustix::mm::{Advice, madvise};
+                // SAFETY: the segment is ours, and the advice changes no contents.
+                _ = unsafe { madvise(pointer(self.segments[index]), layout.size(), Advice::LinuxHugepage) };
             }
         }
         self.ledger.tops[index] += size;

@@ -59,10 +59,11 @@ impl Block<'_> {
     }
 
     pub fn call(&mut self, i: Instruction) -> Next {
+        self.call_builtin(i).unwrap_or_else(|| self.call_as_usual(i))
+    }
+
+    fn call_as_usual(&mut self, i: Instruction) -> Next {
         let (a, wanted) = (i.a(), i.c() as i32 - 1);
-        if let Some(next) = self.call_builtin(i) {
-            return next;
-        }
         self.save_pc(self.pc + 1);
         self.asm.op(ADDRESS, RDI, value_of(a));
         match self.end_of_row(a + 1, i.b()) {
@@ -103,12 +104,18 @@ impl Block<'_> {
 
     /// `eax` has their number.
     fn take_results(&mut self, first: usize, wanted: i32) {
-        self.context.top = if wanted < 0 { Top::Stored } else { Top::Closed };
+        self.context.top = Top::Closed;
         if wanted < 0 {
-            self.asm.with(SHIFT_LEFT, In(RAX), VALUE.ilog2() as i32);
-            self.asm.op(ADD, RAX, In(BASE));
-            self.asm.with(ADD_NUMBER, In(RAX), first as i32 * VALUE);
-            self.asm.op(STORE, RAX, STATE_TOP);
+            self.asm.op(LOAD, RCX, In(RAX));
+            self.asm.with(SHIFT_LEFT, In(RCX), VALUE.ilog2() as i32);
+            self.asm.op(ADD, RCX, In(BASE));
+            self.asm.with(ADD_NUMBER, In(RCX), first as i32 * VALUE);
+            self.asm.op(STORE, RCX, STATE_TOP);
+            // Most functions give one result, and then what follows knows where the row ends.
+            self.context.top = Top::Stored;
+            self.asm.with(COMPARE_NUMBER, In(RAX), 1);
+            self.branch(If::UNEQUAL, self.pc + 1);
+            self.context.top = Top::At(first + 1);
         } else if wanted > 0 {
             let check = self.asm.here();
             self.asm.with(COMPARE_NUMBER, In(RAX), wanted);
@@ -126,7 +133,24 @@ impl Block<'_> {
     }
 
     pub fn tail_call(&mut self, i: Instruction) -> Next {
-        self.call_generally(routine!(cw_tail_call));
+        let a = i.a();
+        match self.likely_tag(a) {
+            None => return self.wait_and_see(),
+            // A C function is called as usual, and the next instruction returns what it gives.
+            Some(tag::BUILTIN) if self.attempt < 2 => {
+                self.expect(a, tag::BUILTIN);
+                return self.call_as_usual(i);
+            }
+            Some(_) => {}
+        }
+        self.asm.op(ADDRESS, RSI, value_of(a));
+        match self.end_of_row(a + 1, i.b()) {
+            Some(end) => self.asm.op(ADDRESS, RDX, value_of(end)),
+            None => self.asm.op(LOAD, RDX, STATE_TOP),
+        }
+        self.save_pc(self.pc + 1);
+        self.call_routine(routine!(cw_tail_call));
+        self.after_call();
         self.asm.with(COMPARE_NUMBER, In(RAX), 1);
         self.asm.jump_to(If::BELOW, self.routines.leave);
         let has_returned = self.asm.jump(If::EQUAL);

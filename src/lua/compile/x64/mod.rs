@@ -7,6 +7,7 @@ mod assembler;
 mod branches;
 mod builtins;
 mod calls;
+mod constructors;
 mod loops;
 mod places;
 mod routines;
@@ -205,9 +206,9 @@ impl Block<'_> {
             ForLoop => self.count(i),
             Iterate => self.iterate(i),
             IterateLoop => self.leave(),
-            LoadWide | NewTable | Concatenate | SetList | Closure | Vararg | ExtraArgument => {
-                self.in_general(i)
-            }
+            NewTable => self.new_table(i),
+            SetList => self.set_list(i),
+            LoadWide | Concatenate | Closure | Vararg | ExtraArgument => self.in_general(i),
         }
     }
 

@@ -50,6 +50,8 @@ pub struct Routines {
     pub call: usize,
     /// For the table in `rax` and the short string in `rcx`, points `rax` at the value or at a nil.
     pub find_field: usize,
+    /// The same for the integer in `rcx`, which is not in the table's array.
+    pub find_element: usize,
     /// The table of each unit's entries.
     pub entries: usize,
 }
@@ -69,13 +71,14 @@ impl Routines {
         asm.call(resolver as *const ());
         asm.unary(JUMP, In(RAX));
 
-        let (call, find_field) = (write_call(&mut asm, leave), write_find_field(&mut asm));
+        let call = write_call(&mut asm, leave);
+        let [find_field, find_element] = [tag::SHORT_STRING, tag::INTEGER].map(|tag| write_find(&mut asm, tag));
         (is_x86_feature_detected!("sse4.1") && memory.write(&asm.bytes, &[], 0)).then(|| {
             // SAFETY: that is the code of such a function.
             let run = unsafe {
                 std::mem::transmute::<*const (), Run>(std::ptr::with_exposed_provenance(run))
             };
-            Self { run, leave, resolve, call, find_field, entries }
+            Self { run, leave, resolve, call, find_field, find_element, entries }
         })
     }
 }
@@ -139,15 +142,15 @@ pub fn compare_depth(asm: &mut Assembler, spare: Register) {
     asm.op(COMPARE, spare, In(ENTERED));
 }
 
-fn write_find_field(asm: &mut Assembler) -> usize {
-    let find_field = asm.here();
+fn write_find(asm: &mut Assembler, tag: i32) -> usize {
+    let find = asm.here();
     asm.push(RCX);
     asm.op(LOAD_8, RCX, At(RAX, LOG_NODES));
     asm.set(RDX, -1);
     asm.unary(SHIFT_LEFT_BY_CL, In(RDX));
     asm.unary(NOT, In(RDX));
     asm.pop(RCX);
-    asm.op(AND_32, RDX, At(RCX, STRING_HASH));
+    asm.op(AND_32, RDX, if tag == tag::INTEGER { In(RCX) } else { At(RCX, STRING_HASH) });
     asm.op(LOAD, RAX, At(RAX, NODES));
 
     let step = asm.here();
@@ -155,7 +158,7 @@ fn write_find_field(asm: &mut Assembler) -> usize {
     asm.op(ADD, RAX, In(RDX));
     asm.op(COMPARE, RCX, At(RAX, NODE_KEY));
     let other = asm.jump(If::UNEQUAL);
-    asm.with(COMPARE_SMALL, At(RAX, NODE_KEY + TAG), tag::SHORT_STRING);
+    asm.with(COMPARE_SMALL, At(RAX, NODE_KEY + TAG), tag);
     let dead = asm.jump(If::UNEQUAL);
     asm.ret();
 
@@ -163,7 +166,12 @@ fn write_find_field(asm: &mut Assembler) -> usize {
     asm.op(LOAD_SIGNED_32, RDX, At(RAX, NODE_NEXT));
     asm.op(TEST, RDX, In(RDX));
     asm.jump_to(If::UNEQUAL, step);
-    asm.set(RAX, (&raw const luaO_nilobject_).addr() as i64);
+    asm.set(RAX, absent());
     asm.ret();
-    find_field
+    find
+}
+
+/// The address of the nil that a search gives for a key that is not there.
+pub fn absent() -> i64 {
+    (&raw const luaO_nilobject_).addr() as i64
 }

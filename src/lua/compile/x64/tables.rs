@@ -5,9 +5,10 @@
 
 use std::mem::offset_of;
 
+use super::super::unit::Goal;
 use super::assembler::*;
 use super::places::*;
-use super::routines::{cw_look_up, cw_raw_get, routine};
+use super::routines::{absent, cw_look_up, cw_raw_get, routine};
 use super::values::{bits, is_number, past};
 use super::{Block, Next};
 use crate::lua::instruction::{Instruction, Opcode};
@@ -82,6 +83,39 @@ impl Block<'_> {
         self.asm.op(ADD, RAX, At(table, ARRAY));
     }
 
+    /// Points `rax` at an element, in the array or in the nodes, or else at a nil.
+    fn reach_element(&mut self, table: Register, index: Register) {
+        self.asm.op(ADDRESS, RAX, At(index, -1));
+        self.asm.op(LOAD_32, RCX, At(table, ARRAY_SIZE));
+        self.asm.op(COMPARE, RAX, In(RCX));
+        let is_outside = self.asm.jump(If::BELOW.not());
+        self.asm.with(SHIFT_LEFT, In(RAX), VALUE.ilog2() as i32);
+        self.asm.op(ADD, RAX, At(table, ARRAY));
+        let (found, find_element) = (self.asm.here(), self.routines.find_element);
+        self.asides.push(Box::new(move |asm| {
+            asm.land(is_outside);
+            asm.op(LOAD, RAX, In(table));
+            asm.op(LOAD, RCX, In(index));
+            asm.call_near(find_element);
+            asm.jump_to(If::ALWAYS, found);
+        }));
+    }
+
+    /// Tries again if the element at `rax` is nil and a metamethod may have a say. One that is to be written must also
+    /// have a place already.
+    fn expect_plain_element(&mut self, table: Register, is_written: bool) {
+        self.asm.with(COMPARE_SMALL, At(RAX, TAG), tag::NIL);
+        let is_there = self.asm.jump(If::UNEQUAL);
+        self.asm.with(COMPARE_NUMBER, At(table, METATABLE), 0);
+        self.restart(If::UNEQUAL, Goal::Attempt(SEARCHING));
+        if is_written {
+            self.asm.set(RCX, absent());
+            self.asm.op(COMPARE, RAX, In(RCX));
+            self.restart(If::EQUAL, Goal::Attempt(SEARCHING));
+        }
+        self.asm.land(is_there);
+    }
+
     /// A node whose key has the bits of this string's address has that string, or else a nil value: no cart knows the
     /// address. So whoever takes the value must try again if it is nil.
     fn reach_field(&mut self, table: Register, key: TValue, node: i32) {
@@ -132,7 +166,6 @@ impl Block<'_> {
         table: TValue,
         key: usize,
     ) -> Option<(Place, Option<TValue>, Option<Register>)> {
-        let sample = self.sample(key).unwrap_or(TValue::integer(1));
         if self.attempt >= SEARCHING {
             return None;
         }
@@ -149,22 +182,10 @@ impl Block<'_> {
             return Some((At(RAX, 0), None, Some(table)));
         }
         let tag = self.likely_tag(key).filter(|tag| is_number(*tag))?;
-        // SAFETY: samples are alive.
-        let size = i64::from(unsafe { (*table.pointer::<Table>()).array_size });
-        let index = if sample.tag == tag::FLOAT {
-            f64::from_bits(bits(&sample) as u64) as i64
-        } else {
-            bits(&sample)
-        };
-        // A first attempt is for the array even if this key, such as 0, is not in it.
-        if size == 0 || self.attempt > 0 && !(1..=size).contains(&index) {
-            return None;
-        }
         let table = self.expect_table(holder);
         self.expect(key, tag);
         let index = self.as_integer(key);
-        self.asm.op(ADDRESS, RAX, At(index, -1));
-        self.reach_element_after(table);
+        self.reach_element(table, index);
         Some((At(RAX, 0), None, Some(table)))
     }
 
@@ -205,9 +226,14 @@ impl Block<'_> {
             .and_then(|key| unsafe { cw_look_up(self.lua, table.pointer(), &key).as_ref() })
             .copied();
         let sample = sample.filter(|it| it.tag != tag::NIL);
-        let is_absent = sample.is_none() && self.attempt > 0;
+        let is_element = self.likely_tag(key).is_some_and(is_number);
+        let is_absent = sample.is_none() && self.attempt > 0 && !is_element;
         let (place, sure) = match (!is_absent).then(|| self.reach(holder, table, key)).flatten() {
             Some((place, Some(known), _)) => (place, Some(known)),
+            Some((place, None, Some(table))) if is_element && (self.attempt > 0 || sample.is_none()) => {
+                self.expect_plain_element(table, false);
+                (place, None)
+            }
             Some((place, None, _)) => {
                 let likely = sample.filter(|_| self.attempt == 0);
                 self.asm.with(
@@ -261,9 +287,11 @@ impl Block<'_> {
             (self.context.globals, self.held.globals) = (None, Vec::new());
             return Some(self.pc + 1);
         };
-        if known.is_none() {
+        if let Some(table) = register.filter(|_| self.known_tag(key).is_some_and(is_number)) {
+            self.expect_plain_element(table, true);
+        } else if known.is_none() {
             self.asm.with(COMPARE_SMALL, past(place, TAG), tag::NIL);
-            self.restart(If::EQUAL, super::Goal::Attempt(SEARCHING));
+            self.restart(If::EQUAL, Goal::Attempt(SEARCHING));
         }
         if let Some(table) = register.filter(|_| self.is_noted()) {
             self.give_up_if_young(table);
@@ -280,7 +308,7 @@ impl Block<'_> {
                 RAX
             });
             self.asm.with(TEST_BYTE, At(table, MARKED), BLACK);
-            self.restart(If::UNEQUAL, super::Goal::Attempt(SEARCHING));
+            self.restart(If::UNEQUAL, Goal::Attempt(SEARCHING));
             is_plain.into_iter().for_each(|jump| self.asm.land(jump));
         }
         self.write(place, value, known.map(|it| it.tag));

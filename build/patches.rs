@@ -159,15 +159,26 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ),
     // Speed: prefetching in the sweep, and copies that a just-written value can feed.
     ("lgc.c", "int marked = curr->marked;", "{} PREFETCH(curr->next);"),
-    // Short ways through the commonest routines, to the same results (library.c and tables.h).
+    // Short ways through the commonest routines, to the same results (calls.h, library.c and tables.h).
     ("ltable.c", "luaM_freearray(L, t->array, t->sizearray);", "if (t->array) {}"),
     ("ltable.c", "othern = mainposition(t, gkey(mp));", "othern = home_of(t, gkey(mp));"),
-    ("ltable.c", "if (ttisnil(&t->array[m - 1])) j = m;\n      else i = m;", "halve(&t->array[m - 1], m, &i, &j);"),
-    ("ldo.c", "if (!luaD_precall(L, func, nResults))  /* is a Lua", "if (begin_call(L, func, nResults) || !luaD_precall(L, func, nResults))  /* is a Lua"),
+    (
+        "ldo.c",
+        "if (!luaD_precall(L, func, nResults))  /* is a Lua",
+        "if (begin_call(L, func, nResults) || !luaD_precall(L, func, nResults))  /* is a Lua",
+    ),
     ("lapi.c", "static TValue *index2addr", "INLINE TValue *index2addr"),
-    ("lbaselib.c", "static int luaB_setmetatable (lua_State *L) {", "{} if (set_first_metatable(L)) return 1;"),
+    (
+        "lbaselib.c",
+        "static int luaB_setmetatable (lua_State *L) {",
+        "{} if (set_first_metatable(L)) return 1;",
+    ),
     ("ltablib.c", "static int tinsert (lua_State *L) {", "{} if (append_in_place(L)) return 0;"),
-    ("ltablib.c", "static int sort_comp (lua_State *L, int a, int b) {", "{} if (ttisLclosure(L->ci->func + 2)) return ask_order(L, a, b);"),
+    (
+        "ltablib.c",
+        "static int sort_comp (lua_State *L, int a, int b) {",
+        "{} if (ttisLclosure(L->ci->func + 2)) return ask_order(L, a, b);",
+    ),
     ("lfunc.c", "luaM_freearray(L, f->code, f->sizecode);", "cw_free_ops(L, f); {}"),
     (
         "lobject.h",

@@ -16,7 +16,12 @@ impl Canvas<'_> {
         for (p, q) in Quarter::new(radii).filter(|&(_, q)| std::mem::replace(&mut last_row, q) != q)
         {
             let rows = [y - q, y + q].into_iter().filter(|row| visible.contains(row));
-            fill(pen.screen, pen.clip.columns(x - p..x + p + 1), rows.map(|row| row as usize), pen.colour);
+            fill(
+                pen.screen,
+                pen.clip.columns(x - p..x + p + 1),
+                rows.map(|row| row as usize),
+                pen.colour,
+            );
         }
     }
 

@@ -35,7 +35,8 @@ fn walk<const STEEP: bool>(pen: &mut Pen, from: Point, to: Point) {
         minor -= major * slope;
         major = 0.0;
     }
-    let (majors, minors) = turned(STEEP, pen.clip.left..pen.clip.right, pen.clip.top..pen.clip.bottom);
+    let (majors, minors) =
+        turned(STEEP, pen.clip.left..pen.clip.right, pen.clip.top..pen.clip.bottom);
     let limit = end[0].min(majors.end as f32);
     // With so few digits, adding 1 never rounds, and so skips no pixel.
     if slope == 0.0 && major < limit && major + 256.0 - 256.0 == major {
@@ -57,5 +58,57 @@ fn walk<const STEEP: bool>(pen: &mut Pen, from: Point, to: Point) {
         }
         major += 1.0;
         minor += slope;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gfx::{Clip, State};
+    use crate::ram::Ram;
+    use crate::rng::Rng;
+
+    /// Every step, with no short way.
+    fn plain_line(canvas: &mut Canvas, mut from: Point, mut to: Point, colour: i32) {
+        let along = usize::from((from[0] - to[0]).abs() < (from[1] - to[1]).abs());
+        if from[along] > to[along] {
+            std::mem::swap(&mut from, &mut to);
+        }
+        let slope = (to[1 - along] - from[1 - along]) / (to[along] - from[along]);
+        if from[along] < 0.0 {
+            from[1 - along] -= from[along] * slope;
+            from[along] = 0.0;
+        }
+        while from[along] < to[along].min(240.0) {
+            canvas.pix(trunc(from[0]), trunc(from[1]), colour);
+            from[along] += 1.0;
+            from[1 - along] += slope;
+        }
+        canvas.pix(trunc(to[0]), trunc(to[1]), colour);
+    }
+
+    #[test]
+    fn the_short_ways_paint_what_every_step_would() {
+        let mut rng = Rng::seeded(5);
+        let mut roll = |count: u32| (rng.draw() % count) as i32;
+        let (mut rams, mut state) = ([(); 2].map(|()| Ram::default()), State::default());
+        for ram in &mut rams {
+            ram.video_mut()[crate::ram::PALETTE_MAP..][..8]
+                .copy_from_slice(&0xFEDC_BA98_7654_3210u64.to_le_bytes());
+        }
+        for round in 0..20_000 {
+            state.clip = Clip::new(roll(60) - 40, roll(60) - 40, roll(400), roll(300));
+            let fractions = [0.0, 0.0, 0.5, 0.3, 0.999_999, -1e-7, 1e9, f32::NAN];
+            let mut ends = [(); 2]
+                .map(|()| [(); 2].map(|()| (roll(300) - 30) as f32 + fractions[roll(8) as usize]));
+            if round % 3 < 2 {
+                ends[1][round % 3] = ends[0][round % 3];
+            }
+            let ([quick, plain], colour) = (&mut rams, roll(16));
+            Canvas { ram: quick, state: &mut state }.line(ends[0], ends[1], colour);
+            plain_line(&mut Canvas { ram: plain, state: &mut state }, ends[0], ends[1], colour);
+            assert!(quick.video() == plain.video(), "{ends:?}");
+        }
+        assert!(!crate::ram::is_zero(&rams[0].video()[..crate::ram::SCREEN_SIZE]));
     }
 }

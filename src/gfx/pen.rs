@@ -49,7 +49,12 @@ pub fn blend(screen: &mut VideoBank, at: usize, pixels: u64, mask: u64) {
 
 /// Paints a rectangle that has been clipped, sixteen pixels at a time.
 #[inline(always)]
-pub fn fill(screen: &mut VideoBank, columns: Range<usize>, rows: impl Iterator<Item = usize>, colour: u8) {
+pub fn fill(
+    screen: &mut VideoBank,
+    columns: Range<usize>,
+    rows: impl Iterator<Item = usize>,
+    colour: u8,
+) {
     if columns.is_empty() {
         return;
     }

@@ -34,17 +34,21 @@ impl Canvas<'_> {
         for (from, to) in [(a, b), (b, c), (c, a)] {
             mark_edge(&mut rows, from, to);
         }
-        let ([a, b, c], sheet) = ([a.position[1], b.position[1], c.position[1]], Sheet::current(self.ram));
+        let ([a, b, c], sheet) =
+            ([a.position[1], b.position[1], c.position[1]], Sheet::current(self.ram));
         let marked = self.state.clip.rows(a.min(b).min(c) as i64..a.max(b).max(c) as i64);
         let rows = marked.clone().zip(&rows[marked]);
         match (from_map, sheet.full_colour()) {
-            (false, Some(sheet)) => self.fill_rows(rows, steps, key, |ram, s, t| sheet.pixel(ram, s as u32, t as u32)),
+            (false, Some(sheet)) => {
+                self.fill_rows(rows, steps, key, |ram, s, t| sheet.pixel(ram, s as u32, t as u32))
+            }
             (true, Some(sheet)) => self.fill_rows(rows, steps, key, |ram, s, t| {
                 let (s, t) = map_position(ram, s, t);
                 sheet.pixel(ram, s, t)
             }),
             (_, None) => self.fill_rows(rows, steps, key, |ram, s, t| {
-                let (s, t) = if from_map { map_position(ram, s, t) } else { (s as u32 % 128, t as u32) };
+                let (s, t) =
+                    if from_map { map_position(ram, s, t) } else { (s as u32 % 128, t as u32) };
                 sheet.pixel(ram, s, t)
             }),
         }
@@ -70,11 +74,17 @@ impl Canvas<'_> {
                 let stop = end.min(word * 16 + 16);
                 for _ in x..stop {
                     let [ink, bits] = inks[usize::from(texel(self.ram, s >> 16, t >> 16) & 15)];
-                    (pixels, mask) = (pixels >> 4 | u64::from(ink) << 60, mask >> 4 | u64::from(bits) << 60);
+                    (pixels, mask) =
+                        (pixels >> 4 | u64::from(ink) << 60, mask >> 4 | u64::from(bits) << 60);
                     (s, t) = (s.wrapping_add(steps[0]), t.wrapping_add(steps[1]));
                 }
                 let unused = (word * 16 + 16 - stop) * 4;
-                blend(self.ram.video_mut(), y * ROW_BYTES + word * 8, pixels >> unused, mask >> unused);
+                blend(
+                    self.ram.video_mut(),
+                    y * ROW_BYTES + word * 8,
+                    pixels >> unused,
+                    mask >> unused,
+                );
                 x = stop;
             }
         }

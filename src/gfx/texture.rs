@@ -116,7 +116,12 @@ impl Canvas<'_> {
     ) {
         let inks = self.inks(key);
         let mut batch = SPARE_BATCH.take().unwrap_or_else(|| {
-            Box::new(Batch { pixels: [0; _], texels: [[0.0; _]; 2], depths: [0.0; _], colours: [0; _] })
+            Box::new(Batch {
+                pixels: [0; _],
+                texels: [[0.0; _]; 2],
+                depths: [0.0; _],
+                colours: [0; _],
+            })
         });
         with_wide_vectors(
             #[inline(always)]

@@ -181,5 +181,59 @@ fn no_memory_is_both_writable_and_executable() {
     console.tick(&Input::default()).unwrap();
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
     let mappings = || maps.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    assert!(mappings().any(|it| it[1] == "r-xp" && it.len() == 5), "no compiled code in {maps}");
     assert!(mappings().all(|it| !it[1].starts_with("rwx")), "{maps}");
+}
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[test]
+fn the_interpreter_takes_over_where_executable_memory_is_denied() {
+    use std::os::unix::process::CommandExt;
+
+    unsafe extern "C" {
+        fn prctl(option: i32, ...) -> i32;
+        fn mprotect(start: usize, length: usize, protection: i32) -> i32;
+    }
+    // A seccomp filter, by opcode, two jumps and operand: `mprotect` fails with EPERM if it asks for PROT_EXEC.
+    #[repr(C)]
+    struct Step(u16, u8, u8, u32);
+    static FILTER: [Step; 6] = [
+        Step(0x20, 0, 0, 0),
+        Step(0x15, 0, 3, 10),
+        Step(0x20, 0, 0, 32),
+        Step(0x45, 0, 1, 4),
+        Step(0x06, 0, 0, 0x0005_0001),
+        Step(0x06, 0, 0, 0x7FFF_0000),
+    ];
+    const NO_NEW_PRIVILEGES: i32 = 38;
+    const SET_SECCOMP: i32 = 22;
+
+    let folder = tempfile::tempdir().unwrap();
+    let digest = folder.path().join("digest");
+    let expected = std::fs::read_to_string("benches/carts/logic.digest").unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cartwheel"));
+    command.args([
+        "run",
+        "benches/carts/logic.lua",
+        "--headless",
+        "--compile",
+        "always",
+        "--digest",
+    ]);
+    command.arg(&digest).arg(format!("--frames={}", expected.lines().count()));
+    // SAFETY: these are plain system calls, and the last is on no memory at all.
+    unsafe {
+        command.pre_exec(|| {
+            let program = [FILTER.len(), FILTER.as_ptr().addr()];
+            prctl(NO_NEW_PRIVILEGES, 1usize, 0usize, 0usize, 0usize);
+            prctl(SET_SECCOMP, 2usize, program.as_ptr());
+            if mprotect(0, 0, 4) == 0 {
+                Err(std::io::ErrorKind::Unsupported.into())
+            } else {
+                Ok(())
+            }
+        });
+    }
+    assert!(command.status().unwrap().success());
+    assert_eq!(std::fs::read_to_string(digest).unwrap(), expected);
 }

@@ -113,4 +113,3 @@ INLINE int set_first_metatable(lua_State *L);
 INLINE int append_in_place(lua_State *L);
 INLINE int ask_order(lua_State *L, int a, int b);
 INLINE Node *home_of(const Table *table, const TValue *key);
-INLINE void halve(const TValue *probe, unsigned int middle, unsigned int *low, unsigned int *high);

@@ -75,13 +75,6 @@ INLINE void make_table(lua_State *L, StkId to, unsigned int elements, unsigned i
   if (fields) setnodevector(L, table, fields);
 }
 
-/* A step of the search for a table's length. Its outcome cannot be foreseen, so it has no branch. */
-INLINE void halve(const TValue *probe, unsigned int middle, unsigned int *low, unsigned int *high) {
-  unsigned int if_nil = 0u - ttisnil(probe);
-  *high ^= (*high ^ middle) & if_nil;
-  *low ^= (*low ^ middle) & ~if_nil;
-}
-
 /* Follows `__index` through plain tables, for a key that `table` lacks. NULL if that is not enough. */
 INLINE const TValue *find_inherited(lua_State *L, const Table *table, const TString *key) {
   int depth;

@@ -87,7 +87,8 @@ impl HeapCopy {
 
 fn segment_layout(index: usize) -> Layout {
     let alignment = if index > 0 && cfg!(target_os = "linux") { HUGE_PAGE } else { GRAIN };
-    Layout::from_size_align(FIRST_SEGMENT_SIZE << index, alignment).expect("SEGMENTS fits a pointer")
+    Layout::from_size_align(FIRST_SEGMENT_SIZE << index, alignment)
+        .expect("SEGMENTS fits a pointer")
 }
 
 fn pointer<T>(address: usize) -> *mut T {
@@ -293,7 +294,9 @@ impl Heap {
             if index > 0 {
                 use rustix::mm::{Advice, madvise};
                 // SAFETY: the segment is ours, and the advice changes no contents.
-                _ = unsafe { madvise(pointer(self.segments[index]), layout.size(), Advice::LinuxHugepage) };
+                _ = unsafe {
+                    madvise(pointer(self.segments[index]), layout.size(), Advice::LinuxHugepage)
+                };
             }
         }
         self.ledger.tops[index] += size;

@@ -55,11 +55,12 @@ local GRAMMAR = {
   call = {
     "f()", "f(<values>)", "g(<values>)", "o(<values>)", "show(<values>)", "disturb(<values>)", "<t>:method(<values>)",
     "select(<small>, 1, 2, <values>)", "math.<binary_math>(<number>, math.<unary_math>(<number>))", "('x'):rep(2)",
+    "table.insert(<t>, <value>)", "table.sort({ <values> }, g)", "setmetatable(<constructor>, getmetatable(<t>))",
   },
   ten = { "1, 2.5, 'x', <v>, <n>, nil, true, <numeral>, 9, 10" },
   constructor = {
     "{}", "{ <values> }", "{ x = <value>, [<small>] = <value>, <values> }", "{ y = 1, z = <n>, method = show }",
-    "{ <ten>, <ten>, <ten>, <ten>, <ten>, <ten>, <values> }",
+    "{ <value>, <n>, nil }", "{ <ten>, <ten>, <ten>, <ten>, <ten>, <ten>, <values> }",
   },
   place = words "<v> <v> <t>.<field> <t>[<key>] <t>[<key>] _ENV[<string>] _ENV[<small>]",
 
@@ -95,6 +96,7 @@ local GRAMMAR = {
       .. "c = i end\n::skip::\nend",
     "do local left = 3\n::again::\nlocal c = left keep(function() c = { c } return c end)\n"
       .. "left = left - 1\nif left > 0 then goto again end\nend",
+    "for k = -2, 9 do <t>[k] = <v> show(t[k], u[k - 1]) end",
     "for _, kept in ipairs(closures) do show(kept()) end",
   },
 

@@ -173,6 +173,25 @@ fn a_loop_over_next_blames_no_line_for_an_invalid_key() {
     }
 }
 
+/// Lua's own loop takes the same short ways through the library, so these have their answers written out.
+#[test]
+fn the_librarys_short_ways_give_luas_answers() {
+    assert_gives(
+        "local list, holed, said = {}, { 1, nil, 3, nil }, {}
+        for n = 1, 9 do table.insert(list, n % 4 * 10 + n) end
+        table.insert(holed, 'x')
+        table.sort(list, function(a, b, none) return not none and a > b or nil end)
+        local loud = setmetatable({ 1, nil }, { __newindex = function(_, key) said[#said + 1] = key end })
+        table.insert(loud, 5)
+        setmetatable({}, { __gc = function() said[#said + 1] = 'gone' end })
+        collectgarbage()
+        local locked = setmetatable({}, { __metatable = 1 })
+        return table.concat(list, ' ') .. ', ' .. holed[2] .. ', ' .. table.concat(said, ' ') .. ', '
+            .. select('#', setmetatable({}, {})) .. ', ' .. select(2, pcall(setmetatable, locked, {}))",
+        "37 33 26 22 19 15 11 8 4, x, 2 gone, 1, cannot change a protected metatable",
+    );
+}
+
 /// Too large for a random program: constants, list positions and a jump that outgrow their operands.
 #[test]
 fn a_huge_function_runs() {

@@ -198,6 +198,8 @@ test("where storage is denied or its contents are spoilt, the game plays on and 
 const FAILURES = {
   "an error": ["local ship\nship.x = 1", /main.lua:3: attempt to index a nil value/],
   "an endless loop": ["while true do pcall(function() while true do end end) end", /past the time limit/],
+  "endless calls": ["local function f(n) if n > 0 then f(n - 1) f(n - 1) end end f(99)", /past the time limit/],
+  "endless tail calls": ["local function f() return f() end f()", /past the time limit/],
   "an endless pattern": ["(('a'):rep(60)):match(('a*'):rep(30) .. 'b')", /past the time limit/],
   "endless drawing": ["while true do circ(120, 68, 200, 1) end", /past the time limit/],
   "running out of memory": ["local s = 'x' while true do s = s .. s end", /main.lua:2: .*memory/],

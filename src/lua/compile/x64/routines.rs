@@ -72,7 +72,8 @@ impl Routines {
         asm.unary(JUMP, In(RAX));
 
         let call = write_call(&mut asm, leave);
-        let [find_field, find_element] = [tag::SHORT_STRING, tag::INTEGER].map(|tag| write_find(&mut asm, tag));
+        let [find_field, find_element] =
+            [tag::SHORT_STRING, tag::INTEGER].map(|tag| write_find(&mut asm, tag));
         (is_x86_feature_detected!("sse4.1") && memory.write(&asm.bytes, &[], 0)).then(|| {
             // SAFETY: that is the code of such a function.
             let run = unsafe {

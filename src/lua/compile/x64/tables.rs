@@ -230,7 +230,9 @@ impl Block<'_> {
         let is_absent = sample.is_none() && self.attempt > 0 && !is_element;
         let (place, sure) = match (!is_absent).then(|| self.reach(holder, table, key)).flatten() {
             Some((place, Some(known), _)) => (place, Some(known)),
-            Some((place, None, Some(table))) if is_element && (self.attempt > 0 || sample.is_none()) => {
+            Some((place, None, Some(table)))
+                if is_element && (self.attempt > 0 || sample.is_none()) =>
+            {
                 self.expect_plain_element(table, false);
                 (place, None)
             }

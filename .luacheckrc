@@ -17,7 +17,7 @@ max_comment_line_length = false -- a cart's data rows are comments
 
 -- These probe the console's corners on purpose.
 exclude_files = {
-  "tests/conformance", "tests/probes/library.lua", "tests/probes/maths.lua", "benches/carts", "target", "fuzz", "**/node_modules",
+  "tests/conformance", "tests/probes", "benches/carts", "target", "fuzz", "**/node_modules",
 }
 -- These can never be edited.
 table.insert(exclude_files, "tests/released")

@@ -7,7 +7,8 @@ use cartwheel::{ImportedSong, SoundFile};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match ImportedSong::from_bytes("song.mid", bytes) {
         Ok(song) => {
-            SoundFile::load(cartwheel_fuzz::scratch_file("song.sound", song.text.as_bytes())).unwrap();
+            SoundFile::load(cartwheel_fuzz::scratch_file("song.sound", song.text.as_bytes()))
+                .unwrap();
         }
         Err(error) => {
             assert!(!error.to_string().contains("first bar"), "any song has a start that fits");

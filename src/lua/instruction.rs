@@ -3,7 +3,7 @@
 use super::layout::{Proto, items};
 
 /// In Lua's order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
 #[repr(u8)]
 #[allow(dead_code, reason = "they come from bits")]
 #[rustfmt::skip]
@@ -14,7 +14,7 @@ pub enum Opcode {
     Call, TailCall, Return, ForLoop, ForPrepare, Iterate, IterateLoop, SetList, Closure, Vararg, ExtraArgument,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 #[repr(transparent)]
 pub struct Instruction(u32);
 
@@ -37,6 +37,10 @@ impl Instruction {
         self.0 as usize >> 14 & 511
     }
 
+    pub fn fields(self) -> (Opcode, [usize; 3]) {
+        (self.opcode(), [self.a(), self.b(), self.c()])
+    }
+
     /// The operand that takes the place of both `b` and `c`.
     pub fn wide(self) -> usize {
         self.0 as usize >> 14
@@ -49,7 +53,7 @@ impl Instruction {
 
     /// Whether it decides if the jump after it is taken.
     pub fn is_test(self) -> bool {
-        (Opcode::Equal as u8..=Opcode::TestSet as u8).contains(&(self.opcode() as u8))
+        (Opcode::Equal..=Opcode::TestSet).contains(&self.opcode())
     }
 }
 

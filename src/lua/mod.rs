@@ -12,7 +12,6 @@ mod handles;
 mod heap;
 mod host;
 mod inspect;
-mod instruction;
 mod library;
 mod marks;
 mod numbers;
@@ -26,6 +25,7 @@ mod vm;
 // For what works on the heap itself, as reloading and debugging do.
 pub mod capture;
 pub mod graph;
+pub mod instruction;
 pub mod layout;
 pub mod lineage;
 pub mod lines;

@@ -6,11 +6,12 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use mlua::ffi::{LUA_TSTRING, lua_State, lua_Writer};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::bytecode::{Body, SETTABLE, SETTABUP, fields};
+use super::bytecode::Body;
 use super::code::{Chunk, Code, Function};
 use crate::lua::Host;
 use crate::lua::capture::plain_value;
 use crate::lua::graph::{Text, Value};
+use crate::lua::instruction::Opcode;
 use crate::lua::layout::{Proto, TString, items, string_bytes};
 
 unsafe extern "C" {
@@ -93,7 +94,7 @@ unsafe fn describe(
                 }
             });
         let body = Body {
-            instructions: items(proto.code, proto.code_size).to_vec(),
+            instructions: proto.instructions().to_vec(),
             lines: items(proto.lines, proto.code_size).to_vec(),
             constants: constants.collect(),
             upvalues,
@@ -138,13 +139,15 @@ unsafe fn describe(
 
 fn note_assignments(code: &mut Code, body: &Body, is_top_level: bool) {
     for &instruction in &body.instructions {
-        let (operation @ (SETTABUP | SETTABLE), [table, key, value]) = fields(instruction) else {
+        let (operation @ (Opcode::SetInUpvalue | Opcode::Set), [table, key, value]) =
+            instruction.fields()
+        else {
             continue;
         };
         let Some(Value::Text(name)) = body.constant(key) else { continue };
         if !is_top_level {
             code.assigned.insert(name.clone());
-            if operation == SETTABUP && *body.upvalues[table].0 == *b"_ENV" {
+            if operation == Opcode::SetInUpvalue && *body.upvalues[table].0 == *b"_ENV" {
                 code.assigned_globals.insert(name.clone());
             }
         } else if body.constant(value) == Some(&Value::Nil) {

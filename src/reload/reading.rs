@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::bytecode::{self as op, Body, fields};
+use super::bytecode::{Body, LIST_BATCH};
 use crate::lua::graph::{Text, Value};
+use crate::lua::instruction::Opcode;
 
 /// An expression that nests deeper than this is not followed.
 const DEEPEST: usize = 12;
@@ -29,7 +30,7 @@ pub enum Expr {
     },
     Global(Text),
     /// An instruction and its operands: `a[b]`, `a + b`, `a(b)` and so on.
-    Operation(u32, Arc<[Expr]>),
+    Operation(Opcode, Arc<[Expr]>),
     /// A constructor, by its index among the groups.
     Table(usize),
     /// An inner function, by its index.
@@ -57,7 +58,7 @@ impl Expr {
             Self::Local { name, .. } | Self::Outer { name, .. } | Self::Global(name) => {
                 visit(self, Some(Name::Variable(name.clone())));
             }
-            Self::Operation(op::GETTABLE, operands)
+            Self::Operation(Opcode::Get, operands)
                 if let Self::Constant(Value::Text(key)) = &operands[1] =>
             {
                 visit(self, Some(Name::Field(key.clone())));
@@ -215,10 +216,10 @@ impl Reader<'_> {
     fn declare(&mut self, local: usize) {
         let (at, value) = (self.locals.len(), self.held(self.locals.len()));
         self.locals.push(local);
-        self.step(op::MOVE, [self.operand(at), value].into());
+        self.step(Opcode::Move, [self.operand(at), value].into());
     }
 
-    fn step(&mut self, operation: u32, operands: Arc<[Expr]>) {
+    fn step(&mut self, operation: Opcode, operands: Arc<[Expr]>) {
         let guard = self.stretches.last().and_then(|stretch| stretch.guard);
         self.reading.steps.push(Step {
             pc: self.pc,
@@ -229,20 +230,20 @@ impl Reader<'_> {
 
     fn write(&mut self, at: usize, expr: Expr, depth: usize) {
         if at < self.locals.len() {
-            self.step(op::MOVE, [self.operand(at), expr.clone()].into());
+            self.step(Opcode::Move, [self.operand(at), expr.clone()].into());
         }
         let (expr, depth) = if depth > DEEPEST { (Expr::Unknown, 0) } else { (expr, depth) };
         self.registers[at] = Register { expr, depth, block: self.block() };
     }
 
     /// Writes an operation on `first`, if there is one, and on some registers or constants.
-    fn operate(&mut self, at: usize, operation: u32, first: Option<Expr>, sources: &[usize]) {
+    fn operate(&mut self, at: usize, operation: Opcode, first: Option<Expr>, sources: &[usize]) {
         let temporaries = sources.iter().filter(|&&source| source >= self.locals.len());
         let depths = temporaries.filter_map(|&source| Some(self.registers.get(source)?.depth));
         let depth = depths.max().unwrap_or(0) + 1;
         let operands = first.into_iter().chain(sources.iter().map(|&source| self.operand(source)));
         let expr = match operation {
-            op::GETTABLE => index(operands.collect()),
+            Opcode::Get => index(operands.collect()),
             _ => Expr::Operation(operation, operands.collect()),
         };
         self.write(at, expr, depth);
@@ -250,38 +251,42 @@ impl Reader<'_> {
 
     fn instruction(&mut self) {
         let instruction = self.body.instructions[self.pc];
-        let (operation, [a, b, c]) = fields(instruction);
+        let (operation, [a, b, c]) = instruction.fields();
         match operation {
-            op::MOVE => self.write(a, self.operand(b), self.registers[b].depth),
-            op::LOADK => {
-                self.write(a, Expr::Constant(self.body.constants[op::wide(instruction)].clone()), 0)
+            Opcode::Move => self.write(a, self.operand(b), self.registers[b].depth),
+            Opcode::LoadConstant => {
+                self.write(a, Expr::Constant(self.body.constants[instruction.wide()].clone()), 0)
             }
-            op::LOADBOOL => {
+            Opcode::LoadBoolean => {
                 self.write(a, Expr::Constant(Value::Boolean(b != 0)), 0);
                 if c != 0 {
                     self.may_skip(self.pc + 2);
                 }
             }
-            op::LOADNIL => (a..=a + b).for_each(|at| self.write(at, Expr::Constant(Value::Nil), 0)),
-            op::GETUPVAL => self.write(a, self.outer(b), 0),
-            op::GETTABUP => self.operate(a, op::GETTABLE, Some(self.outer(b)), &[c]),
-            op::GETTABLE => self.operate(a, op::GETTABLE, None, &[b, c]),
-            op::SELF => {
-                self.operate(a, op::GETTABLE, None, &[b, c]);
+            Opcode::LoadNil => {
+                (a..=a + b).for_each(|at| self.write(at, Expr::Constant(Value::Nil), 0))
+            }
+            Opcode::GetUpvalue => self.write(a, self.outer(b), 0),
+            Opcode::GetFromUpvalue => self.operate(a, Opcode::Get, Some(self.outer(b)), &[c]),
+            Opcode::Get => self.operate(a, Opcode::Get, None, &[b, c]),
+            Opcode::GetMethod => {
+                self.operate(a, Opcode::Get, None, &[b, c]);
                 self.write(a + 1, Expr::Unknown, 0);
             }
-            op::SETTABUP => self.store(self.outer(a), None, self.operand(b), self.operand(c)),
-            op::SETTABLE => self.store(self.operand(a), Some(a), self.operand(b), self.operand(c)),
-            op::SETUPVAL => self.assign(self.outer(b), self.operand(a)),
-            op::NEWTABLE => {
+            Opcode::SetInUpvalue => {
+                self.store(self.outer(a), None, self.operand(b), self.operand(c))
+            }
+            Opcode::Set => self.store(self.operand(a), Some(a), self.operand(b), self.operand(c)),
+            Opcode::SetUpvalue => self.assign(self.outer(b), self.operand(a)),
+            Opcode::NewTable => {
                 let group = self.new_group(Target::New);
                 self.reading.group_at.insert(self.pc, group);
                 self.write(a, Expr::Table(group), 0);
             }
-            op::SETLIST if b == 0 || c == 0 => self.has_more(&self.operand(a)),
-            op::SETLIST => {
+            Opcode::SetList if b == 0 || c == 0 => self.has_more(&self.operand(a)),
+            Opcode::SetList => {
                 for item in 1..=b {
-                    let key = Value::Integer(((c - 1) * op::LIST_BATCH + item) as i64);
+                    let key = Value::Integer(((c - 1) * LIST_BATCH + item) as i64);
                     self.store(
                         self.operand(a),
                         Some(a),
@@ -290,15 +295,21 @@ impl Reader<'_> {
                     );
                 }
             }
-            op::ADD..=op::SHR => self.operate(a, operation, None, &[b, c]),
-            op::UNM..=op::LEN => self.operate(a, operation, None, &[b]),
-            op::CONCAT => self.operate(a, operation, None, &Vec::from_iter(b..=c)),
-            op::JMP | op::FORPREP => self.may_skip(op::jump_target(instruction, self.pc)),
-            op::EQ..=op::LE => self.step(operation, [self.operand(b), self.operand(c)].into()),
-            op::TEST => self.step(op::TEST, [self.operand(a)].into()),
-            op::TESTSET => self.step(op::TEST, [self.operand(b)].into()),
-            op::CALL | op::TAILCALL => self.call(a, b, c),
-            op::RETURN => {
+            _ if (Opcode::Add..=Opcode::ShiftRight).contains(&operation) => {
+                self.operate(a, operation, None, &[b, c])
+            }
+            _ if (Opcode::Negate..=Opcode::Length).contains(&operation) => {
+                self.operate(a, operation, None, &[b])
+            }
+            Opcode::Concatenate => self.operate(a, operation, None, &Vec::from_iter(b..=c)),
+            Opcode::Jump | Opcode::ForPrepare => self.may_skip(instruction.target(self.pc)),
+            Opcode::Equal | Opcode::Less | Opcode::LessOrEqual => {
+                self.step(operation, [self.operand(b), self.operand(c)].into())
+            }
+            Opcode::Test => self.step(Opcode::Test, [self.operand(a)].into()),
+            Opcode::TestSet => self.step(Opcode::Test, [self.operand(b)].into()),
+            Opcode::Call | Opcode::TailCall => self.call(a, b, c),
+            Opcode::Return => {
                 self.step(
                     operation,
                     (a..a + b.saturating_sub(1)).map(|at| self.operand(at)).collect(),
@@ -306,8 +317,8 @@ impl Reader<'_> {
                 // What follows runs only if this did not.
                 self.stretches.push(Stretch { start: self.pc + 1, end: usize::MAX, guard: None });
             }
-            op::CLOSURE => self.write(a, Expr::Function(op::wide(instruction)), 0),
-            op::VARARG | op::LOADKX => self.forget_from(a),
+            Opcode::Closure => self.write(a, Expr::Function(instruction.wide()), 0),
+            Opcode::Vararg | Opcode::LoadWide => self.forget_from(a),
             _ => {}
         }
     }
@@ -324,16 +335,16 @@ impl Reader<'_> {
 
     fn call(&mut self, a: usize, b: usize, c: usize) {
         // With a last argument of any length, the others are those before the call that gives it.
-        let open_end = || fields(self.body.instructions[self.pc - 1]).1[0] + 1;
+        let open_end = || self.body.instructions[self.pc - 1].a() + 1;
         let sources = Vec::from_iter(a..if b > 0 { a + b } else { open_end() });
         let operands: Arc<[Expr]> = sources.iter().map(|&at| self.operand(at)).collect();
-        self.step(op::CALL, operands.clone());
+        self.step(Opcode::Call, operands.clone());
         match &operands[..] {
             [Expr::Global(name), table, _] if **name == *b"setmetatable" => {
                 self.has_more(table);
                 self.write(a, table.clone(), 1);
             }
-            _ => self.operate(a, op::CALL, None, &sources),
+            _ => self.operate(a, Opcode::Call, None, &sources),
         }
         if c != 0 {
             self.forget_from(a + 1);
@@ -346,7 +357,7 @@ impl Reader<'_> {
         if matches!(place, Expr::Global(_)) {
             return self.assign(place, value);
         }
-        self.step(op::SETTABLE, [place, value.clone()].into());
+        self.step(Opcode::Set, [place, value.clone()].into());
         if !matches!(key, Expr::Constant(_)) {
             return self.has_more(&table);
         }
@@ -369,7 +380,7 @@ impl Reader<'_> {
     }
 
     fn assign(&mut self, variable: Expr, value: Expr) {
-        self.step(op::SETTABLE, [variable.clone(), value.clone()].into());
+        self.step(Opcode::Set, [variable.clone(), value.clone()].into());
         let group = self.open_group(Target::Variables);
         self.add_store(group, variable, value);
     }
@@ -402,6 +413,6 @@ fn index(operands: Arc<[Expr]>) -> Expr {
         [Expr::Outer { name, .. }, Expr::Constant(Value::Text(key))] if **name == *b"_ENV" => {
             Expr::Global(key.clone())
         }
-        _ => Expr::Operation(op::GETTABLE, operands),
+        _ => Expr::Operation(Opcode::Get, operands),
     }
 }

@@ -43,6 +43,7 @@ pub fn start(timeout: Option<Duration>) -> io::Result<Arc<Watchdog>> {
             }
         }
     })?;
+    let watcher = std::panic::AssertUnwindSafe(watcher);
     watchdog.wake.get_or_init(|| Box::new(move || watcher.thread().unpark()));
     Ok(watchdog)
 }

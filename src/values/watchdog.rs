@@ -3,6 +3,7 @@
 //! Lua polls one flag. The core only notes when code starts and ends, which costs two stores a frame.
 //! It is the host that looks in now and then, and so enforces the time limit.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
@@ -55,7 +56,7 @@ pub struct Watchdog {
     /// How often the host has looked in since the last sample.
     unsampled: AtomicU32,
     /// The host's way to be told that it must now look in more often.
-    pub wake: OnceLock<Box<dyn Fn() + Send + Sync>>,
+    pub wake: OnceLock<Box<dyn Fn() + Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
 
 impl Watchdog {

@@ -2,8 +2,8 @@
 
 use super::plan::Planner;
 use crate::lua::graph::{Graph, Home, Id, Text, Value};
+use crate::lua::instruction::Opcode;
 use crate::lua::{power, with_x86_nan};
-use crate::reload::bytecode as op;
 use crate::reload::reading::Expr;
 
 /// Which heap gives the top-level values.
@@ -39,24 +39,28 @@ impl Planner<'_> {
             Expr::Operation(operation, operands) => (*operation, operands),
             _ => return None,
         };
-        let library = (operation == op::CALL).then(|| math_function(&operands[0])).flatten();
+        let library = (operation == Opcode::Call).then(|| math_function(&operands[0])).flatten();
         let operands = operands.iter().skip(library.is_some().into());
         let values: Vec<Value> =
             operands.map(|it| self.evaluate(side, chunk, it)).collect::<Option<_>>()?;
         match (operation, &values[..]) {
-            (op::GETTABLE, [table, key]) => {
+            (Opcode::Get, [table, key]) => {
                 let table = graph.table(table)?;
                 let value = table.get(&self.renames.field(key));
                 (*value != Value::Nil || table.metatable == Value::Nil).then(|| value.clone())
             }
-            (op::NOT, [value]) => {
+            (Opcode::Not, [value]) => {
                 Some(Value::Boolean(matches!(value, Value::Nil | Value::Boolean(false))))
             }
-            (op::LEN, [Value::Text(text)]) => Some(Value::Integer(text.len() as i64)),
-            (op::LEN, [table]) => Some(Value::Integer(graph.table(table)?.sequence().len() as i64)),
-            (op::UNM, [Value::Integer(number)]) => Some(Value::Integer(number.wrapping_neg())),
-            (op::UNM, [number]) => Some(Value::Float((-float(number)?).to_bits())),
-            (op::CONCAT, parts) => {
+            (Opcode::Length, [Value::Text(text)]) => Some(Value::Integer(text.len() as i64)),
+            (Opcode::Length, [table]) => {
+                Some(Value::Integer(graph.table(table)?.sequence().len() as i64))
+            }
+            (Opcode::Negate, [Value::Integer(number)]) => {
+                Some(Value::Integer(number.wrapping_neg()))
+            }
+            (Opcode::Negate, [number]) => Some(Value::Float((-float(number)?).to_bits())),
+            (Opcode::Concatenate, parts) => {
                 let text = |part: &Value| match part {
                     Value::Text(text) => Some(text.to_vec()),
                     Value::Integer(number) => Some(number.to_string().into_bytes()),
@@ -66,7 +70,7 @@ impl Planner<'_> {
                     parts.iter().map(text).collect::<Option<Vec<_>>>()?.concat().into(),
                 ))
             }
-            (op::CALL, arguments) => call(library?, arguments),
+            (Opcode::Call, arguments) => call(library?, arguments),
             (_, [a, b]) => arithmetic(operation, a, b),
             _ => None,
         }
@@ -106,27 +110,27 @@ fn call(name: &[u8], arguments: &[Value]) -> Option<Value> {
     }
 }
 
-fn arithmetic(operation: u32, a: &Value, b: &Value) -> Option<Value> {
+fn arithmetic(operation: Opcode, a: &Value, b: &Value) -> Option<Value> {
     if let (&Value::Integer(a), &Value::Integer(b), false) =
-        (a, b, matches!(operation, op::DIV | op::POW))
+        (a, b, matches!(operation, Opcode::Divide | Opcode::Power))
     {
         return Some(Value::Integer(match operation {
-            op::ADD => a.wrapping_add(b),
-            op::SUB => a.wrapping_sub(b),
-            op::MUL => a.wrapping_mul(b),
-            op::IDIV if b > 0 => a.div_euclid(b),
-            op::MOD if b > 0 => a.rem_euclid(b),
+            Opcode::Add => a.wrapping_add(b),
+            Opcode::Subtract => a.wrapping_sub(b),
+            Opcode::Multiply => a.wrapping_mul(b),
+            Opcode::FloorDivide if b > 0 => a.div_euclid(b),
+            Opcode::Modulo if b > 0 => a.rem_euclid(b),
             _ => return None,
         }));
     }
     let (a, b) = (float(a)?, float(b)?);
     let result = match operation {
-        op::ADD => a + b,
-        op::SUB => a - b,
-        op::MUL => a * b,
-        op::DIV => a / b,
-        op::POW => return Some(Value::Float(power(a, b).to_bits())),
-        op::IDIV => (a / b).floor(),
+        Opcode::Add => a + b,
+        Opcode::Subtract => a - b,
+        Opcode::Multiply => a * b,
+        Opcode::Divide => a / b,
+        Opcode::Power => return Some(Value::Float(power(a, b).to_bits())),
+        Opcode::FloorDivide => (a / b).floor(),
         _ => return None,
     };
     Some(Value::Float(with_x86_nan(result, [a, b]).to_bits()))

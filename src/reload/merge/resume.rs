@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Make, Move, Planner};
 use crate::lua::graph::{Kind, Text};
+use crate::lua::instruction::Opcode;
 use crate::reload::align::counterpart;
-use crate::reload::bytecode::{CALL, SETTABLE};
 use crate::reload::code::Function;
 use crate::reload::reading::{Expr, Name, Step};
 use crate::reload::renames::{self, NewNames};
@@ -92,7 +92,7 @@ struct Action {
 fn actions(function: &Function, new_names: &NewNames) -> Vec<Action> {
     let spell = &mut |name: Name| Some(new_names.get(&name).cloned().unwrap_or(name));
     let action = |step: &Step| match &step.expr {
-        Expr::Operation(CALL | SETTABLE, operands) => {
+        Expr::Operation(Opcode::Call | Opcode::Set, operands) => {
             let (subject, whole) = (operands[0].signature(spell), step.expr.signature(spell));
             Some(Action { pc: step.pc, subject, whole })
         }

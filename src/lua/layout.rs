@@ -30,6 +30,7 @@ pub mod tag {
     pub const CLOSURE: c_int = 6 | COLLECTABLE;
     pub const BUILTIN: c_int = 6 | 16;
     pub const C_CLOSURE: c_int = 6 | 32 | COLLECTABLE;
+    #[cfg(compiles)]
     pub const USERDATA: c_int = 7 | COLLECTABLE;
     pub const THREAD: c_int = 8 | COLLECTABLE;
 }

@@ -12,6 +12,8 @@ use crate::{Fallible, in_checkout};
 const CARTS: [&str; 8] =
     ["logic", "pixels", "platformer", "raster", "shapes", "sprites", "text", "textured"];
 const FRAMES: u32 = 600;
+/// The ways take turns of this many frames, as a machine's speed drifts by more than they differ.
+const TURN: u32 = 20;
 /// Its second line gets the breakpoint, which is never reached.
 const UNREACHED: &str = "function unreached()\nreturn 1 end\n";
 
@@ -39,15 +41,20 @@ pub fn report(rounds: u32) -> Fallible {
         let cart = Cart::from_bytes("cart.lua", &text)?;
         let mut breakpoints = Breakpoints::new(str::to_owned);
         breakpoints.set_lines("cart.lua", &text, vec![(2, Trigger::default())]);
-        let mut best = [f64::MAX; 3];
-        let mut last = None;
-        for way in (0..rounds).flat_map(|_| 0..3) {
-            let mut session = open(&cart, way == 1, (way == 2).then(|| breakpoints.clone()))?;
-            let took =
-                seconds(|| Ok((0..FRAMES).try_for_each(|_| session.step(Input::default()))?))?;
-            (best[way], last) = (best[way].min(took), Some(session));
+        let (mut times, mut last) = ([0.0; 3], None);
+        for _ in 0..rounds {
+            let mut sessions = [
+                open(&cart, false, None)?,
+                open(&cart, true, None)?,
+                open(&cart, false, Some(breakpoints.clone()))?,
+            ];
+            for way in (0..FRAMES / TURN).flat_map(|_| 0..3) {
+                let play = |_| sessions[way].step(Input::default());
+                times[way] += seconds(|| Ok((0..TURN).try_for_each(play)?))?;
+            }
+            last = sessions.into_iter().last();
         }
-        let adds = |way: usize| format!("{:+.1}%", (best[way] / best[0] - 1.0) * 100.0);
+        let adds = |way: usize| format!("{:+.1}%", (times[way] / times[0] - 1.0) * 100.0);
         let step = slowest_step_back(&mut last.ok_or("there must be a round")?)?;
         println!("| {name} | {} | {} | {:.0} |", adds(1), adds(2), step * 1e3);
     }

@@ -29,7 +29,7 @@ struct Args {
     /// How many frames each of the folder's carts runs, unless a .digest file beside it says
     #[arg(long, default_value_t = 600)]
     frames: u64,
-    /// How many times each run is made; the fastest counts
+    /// How many times each run is made; the fastest counts, or for `debugging` their sum
     #[arg(long, default_value_t = 3)]
     rounds: u32,
     /// Reload a cart this many times and end: the `workflow` part measures such a process

@@ -28,6 +28,7 @@ pub use sprite::Sprite;
 pub use stamp::{ColourKey, Orientation};
 pub use text::Layout;
 pub use texture::{Source, Vertex};
+use triangle::{BAND, Lanes};
 
 use crate::ram::{self, Ram, nibble};
 
@@ -39,8 +40,8 @@ const ROW_BYTES: usize = WIDTH / 2;
 #[derive(Clone, Default, PartialEq)]
 pub struct State {
     pub clip: Clip,
-    /// Empty while it is all zero, as it is for most carts.
-    depth: Vec<f64>,
+    /// Band by band. Empty while it is all zero, as it is for most carts.
+    depth: Vec<Lanes<f64>>,
 }
 
 impl State {
@@ -64,8 +65,10 @@ impl Canvas<'_> {
             return;
         }
         let (columns, rows) = (clip.columns(0..i64::MAX), clip.rows(0..i64::MAX));
-        for row in self.state.depth.chunks_mut(WIDTH).take(rows.end).skip(rows.start) {
-            row[columns.clone()].fill(0.0);
+        for row in rows.clone() {
+            if let Some(band) = self.state.depth.chunks_mut(WIDTH).nth(row / BAND) {
+                band[columns.clone()].iter_mut().for_each(|depths| depths[row % BAND] = 0.0);
+            }
         }
         fill(self.ram.video_mut(), columns, rows, colour);
     }

@@ -1,12 +1,11 @@
 //! `ttri`: textured triangles, with perspective and a depth buffer if asked.
 
 use std::cell::Cell;
-use std::hint::select_unpredictable;
 
 use super::shuffle::with_wide_vectors;
-use super::triangle::{Coverage, NO_FRACTION_BITS};
-use super::{Canvas, ColourKey, HEIGHT, Sheet, WIDTH};
-use crate::ram::{MAP, Ram, VIDEO_SIZE, nibble};
+use super::triangle::{BAND, Coverage, Lanes, NO_FRACTION_BITS, is_covered, lanes};
+use super::{Canvas, ColourKey, HEIGHT, ROW_BYTES, Sheet, WIDTH};
+use crate::ram::{MAP, Ram, nibble};
 
 /// Where texels come from.
 #[derive(Clone, Copy)]
@@ -54,7 +53,7 @@ impl Canvas<'_> {
             [u / z, v / z, 1.0 / z]
         });
         if depths.is_some() {
-            self.state.depth.resize(WIDTH * HEIGHT, 0.0);
+            self.state.depth.resize(WIDTH * HEIGHT / BAND, [0.0; BAND]);
             self.shade_from::<true>(&coverage, values, source, key);
         } else {
             self.shade_from::<false>(&coverage, values, source, key);
@@ -65,7 +64,7 @@ impl Canvas<'_> {
     #[inline]
     pub(super) fn inks(&self, key: ColourKey) -> [[u8; 2]; 16] {
         std::array::from_fn(|colour| {
-            [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 15 }]
+            [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 0xFF }]
         })
     }
 
@@ -104,8 +103,8 @@ impl Canvas<'_> {
         }
     }
 
-    /// Pixels that pass the depth test are gathered, and painted in batches. No loop over a batch
-    /// branches on a pixel, so the processor overlaps many.
+    /// Walks the whole box as TIC-80 does, but a band at a time. Columns in which a pixel shows are gathered, and painted in
+    /// batches. Each loop over a batch is short and has no branch on a pixel, so the processor overlaps many.
     #[inline(never)]
     fn shade<const DEPTH: bool>(
         &mut self,
@@ -115,53 +114,48 @@ impl Canvas<'_> {
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
         let inks = self.inks(key);
-        let mut batch = SPARE_BATCH.take().unwrap_or_else(|| {
-            Box::new(Batch {
-                pixels: [0; _],
-                texels: [[0.0; _]; 2],
-                depths: [0.0; _],
-                colours: [0; _],
-            })
-        });
+        let mut batch = SPARE_BATCH.take().unwrap_or_else(|| Box::new(Batch::EMPTY));
         with_wide_vectors(
             #[inline(always)]
             || {
                 // Copies, so that they stay in registers.
                 let ([a, b, c], across, mut count) = (values, coverage.across, 0);
-                let step = move |weights: [f64; 3]| [0, 1, 2].map(|i| weights[i] + across[i]);
-                coverage.each_row(
-                    #[inline(always)]
-                    |row, columns, at_left| {
-                        if count + columns.len() > BATCH {
-                            self.paint_batch::<DEPTH>(
-                                &mut batch,
-                                std::mem::take(&mut count),
-                                &inks,
-                                &texel,
-                            );
-                        }
-                        let mut weights = (coverage.columns.start..columns.start)
-                            .fold(at_left, |weights, _| step(weights));
-                        let (depths, mut next) = (&self.state.depth[..], count);
-                        for at in columns.map(|x| row * WIDTH + x) {
-                            let blend = |i: usize| {
-                                (weights[0] * a[i] + weights[1] * b[i]) + weights[2] * c[i]
-                            };
-                            if !DEPTH || blend(2) > depths[at] {
-                                let i = next % BATCH;
-                                (batch.pixels[i], batch.texels[0][i], batch.texels[1][i]) =
-                                    (at as u16, blend(0), blend(1));
-                                if DEPTH {
-                                    batch.depths[i] = blend(2);
-                                }
-                                next += 1;
+                let batch = &mut *batch;
+                for (band, mut weights) in coverage.bands() {
+                    if count + coverage.columns.len() > BATCH {
+                        self.paint_batch::<DEPTH>(
+                            batch,
+                            std::mem::take(&mut count),
+                            values,
+                            &inks,
+                            &texel,
+                        );
+                    }
+                    let depths = &self.state.depth[..];
+                    for x in coverage.columns.clone() {
+                        let [u, v, w] = weights;
+                        weights = [0, 1, 2].map(|i| lanes(|n| weights[i][n] + across[i]));
+                        let blend = |i: usize| lanes(|n| (u[n] * a[i] + v[n] * b[i]) + w[n] * c[i]);
+                        let depth = blend(2);
+                        let old = if DEPTH { depths[band * WIDTH + x] } else { depth };
+                        let shown = lanes(|n| {
+                            -i64::from(
+                                is_covered([u[n], v[n], w[n]]) & (!DEPTH | (depth[n] > old[n])),
+                            )
+                        });
+                        if shown.iter().fold(0, |any, lane| any | lane) != 0 {
+                            let i = count % BATCH;
+                            batch.places[i] = [band as u8, x as u8];
+                            [batch.weights[0][i], batch.weights[1][i], batch.weights[2][i]] =
+                                [u, v, w];
+                            if DEPTH {
+                                batch.depths[i] = old;
                             }
-                            weights = step(weights);
+                            count += 1;
                         }
-                        count = next;
-                    },
-                );
-                self.paint_batch::<DEPTH>(&mut batch, count, &inks, &texel);
+                    }
+                }
+                self.paint_batch::<DEPTH>(batch, count, values, &inks, &texel);
             },
         );
         SPARE_BATCH.set(Some(batch));
@@ -172,27 +166,49 @@ impl Canvas<'_> {
         &mut self,
         batch: &mut Batch,
         count: usize,
+        [a, b, c]: Values,
         inks: &[[u8; 2]; 16],
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
-        let (count, [s, t]) = (count.min(BATCH), &mut batch.texels);
-        for ((s, t), depth) in s[..count].iter_mut().zip(&mut t[..count]).zip(&batch.depths) {
-            let depth = if DEPTH { *depth } else { 1.0 };
-            (*s, *t) = (floor(*s / depth), floor(*t / depth));
+        let count = count.min(BATCH);
+        for i in 0..count * BAND {
+            let [u, v, w] = [0, 1, 2].map(|n| batch.weights[n].as_flattened()[i]);
+            let blend = |i: usize| (u * a[i] + v * b[i]) + w * c[i];
+            let (depth, stored) =
+                (if DEPTH { blend(2) } else { 1.0 }, &mut batch.depths.as_flattened_mut()[i]);
+            batch.shown.as_flattened_mut()[i] =
+                -i64::from(is_covered([u, v, w]) & (!DEPTH | (depth > *stored)));
+            if DEPTH {
+                *stored = depth;
+            }
+            batch.texels[0].as_flattened_mut()[i] = floor(blend(0) / depth);
+            batch.texels[1].as_flattened_mut()[i] = floor(blend(1) / depth);
         }
         let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
-        let colours = &mut batch.colours;
-        for (i, colour) in colours[..count].iter_mut().enumerate() {
-            *colour = texel(ram, s[i].to_bits() as i32, t[i].to_bits() as i32);
-        }
-        let screen = ram.video_mut();
-        for (i, colour) in colours[..count].iter().enumerate() {
-            let (at, [ink, mask]) = (usize::from(batch.pixels[i]), inks[usize::from(colour & 15)]);
-            let pair = &mut screen[at / 2 % VIDEO_SIZE];
-            *pair ^= (*pair ^ ink) & mask << (at % 2 * 4);
+        for i in 0..count {
+            let [band, x] = batch.places[i].map(usize::from);
+            let colours = lanes(|n| {
+                texel(
+                    ram,
+                    batch.texels[0][i][n].to_bits() as i32,
+                    batch.texels[1][i][n].to_bits() as i32,
+                )
+            });
+            let inks = lanes(|n| inks[usize::from(colours[n] & 15)]);
+            let masks = lanes(|n| inks[n][1] & batch.shown[i][n] as u8);
+            let column =
+                &mut ram.video_mut()[band * BAND * ROW_BYTES + x / 2..][..=(BAND - 1) * ROW_BYTES];
+            let half = if x % 2 == 0 { 0x0F } else { 0xF0 };
+            for n in 0..BAND {
+                let pair = &mut column[n * ROW_BYTES];
+                *pair ^= (*pair ^ inks[n][0]) & masks[n] & half;
+            }
             if DEPTH {
-                let [new, old] = [batch.depths[i], depths[at]].map(f64::to_bits);
-                depths[at] = f64::from_bits(select_unpredictable(mask != 0, new, old));
+                let stored = &mut depths[band * WIDTH + x];
+                *stored = lanes(|n| {
+                    let [new, old] = [batch.depths[i][n], stored[n]].map(f64::to_bits);
+                    f64::from_bits(old ^ (old ^ new) & masks[n] as i8 as u64)
+                });
             }
         }
     }
@@ -204,12 +220,28 @@ type Values = [[f64; 3]; 3];
 /// At least a row.
 const BATCH: usize = 256;
 
-/// Pixels that wait to be shaded.
+/// Columns of bands that wait to be shaded.
+#[repr(C, align(64))]
 struct Batch {
-    pixels: [u16; BATCH],
-    texels: [[f64; BATCH]; 2],
-    depths: [f64; BATCH],
-    colours: [u8; BATCH],
+    weights: [[Lanes<f64>; BATCH]; 3],
+    texels: [[Lanes<f64>; BATCH]; 2],
+    depths: [Lanes<f64>; BATCH],
+    /// All ones for a pixel that is covered, and nearer than what is there.
+    shown: [Lanes<i64>; BATCH],
+    colours: [Lanes<u8>; BATCH],
+    /// The band and the column.
+    places: [[u8; 2]; BATCH],
+}
+
+impl Batch {
+    const EMPTY: Self = Self {
+        weights: [[[0.0; _]; _]; _],
+        texels: [[[0.0; _]; _]; _],
+        depths: [[0.0; _]; _],
+        shown: [[0; _]; _],
+        colours: [[0; _]; _],
+        places: [[0; _]; _],
+    };
 }
 
 thread_local! {

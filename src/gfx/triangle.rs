@@ -20,6 +20,21 @@ const TOO_CLOSE: f64 = 1e-9;
 /// Adding this rounds a float, and leaves the whole number in its low bits.
 pub const NO_FRACTION_BITS: f64 = (3u64 << 51) as f64;
 
+/// The sums of different rows do not wait for each other, so a band of rows is walked at once, in vectors.
+pub const BAND: usize = 4;
+/// A value for each row of a band.
+pub type Lanes<T> = [T; BAND];
+
+#[inline(always)]
+pub fn lanes<T>(mut of_row: impl FnMut(usize) -> T) -> Lanes<T> {
+    [of_row(0), of_row(1), of_row(2), of_row(3)]
+}
+
+#[inline(always)]
+pub fn is_covered([u, v, w]: [f64; 3]) -> bool {
+    (u > THRESHOLD) & (v > THRESHOLD) & (w > THRESHOLD)
+}
+
 fn edge(u: Point, v: Point, w: Point) -> f64 {
     (v[0] - u[0]) * (w[1] - u[1]) - (v[1] - u[1]) * (w[0] - u[0])
 }
@@ -67,9 +82,28 @@ impl Coverage {
         })
     }
 
-    /// Visits each row with its covered columns, and its weights in the box's first column.
+    /// Each band's number, and its weights in the box's first column. Rows outside the box cover nothing.
     #[inline(always)]
-    pub fn each_row(&self, mut visit: impl FnMut(usize, Range<usize>, [f64; 3])) {
+    pub fn bands(&self) -> impl Iterator<Item = (usize, [Lanes<f64>; 3])> {
+        let mut next = self.start;
+        (self.rows.start / BAND..self.rows.end.div_ceil(BAND)).map(
+            #[inline(always)]
+            move |band| {
+                let rows = lanes(|n| {
+                    if !self.rows.contains(&(band * BAND + n)) {
+                        return [f64::NEG_INFINITY; 3];
+                    }
+                    let below = [0, 1, 2].map(|i| next[i] + self.down[i]);
+                    std::mem::replace(&mut next, below)
+                });
+                (band, [0, 1, 2].map(|i| lanes(|n| rows[n][i])))
+            },
+        )
+    }
+
+    /// Visits each row with its covered columns.
+    #[inline(always)]
+    fn each_row(&self, mut visit: impl FnMut(usize, Range<usize>)) {
         let (left, width) = (self.columns.start, self.columns.len() as i32);
         let inverses = self.across.map(|step| 1.0 / step);
         let mut weights = self.start;
@@ -85,7 +119,7 @@ impl Coverage {
                 }
             }
             if first < end {
-                visit(row, left + first as usize..left + end as usize, weights);
+                visit(row, left + first as usize..left + end as usize);
             }
             weights = [0, 1, 2].map(|i| weights[i] + self.down[i]);
         }
@@ -116,7 +150,7 @@ impl Canvas<'_> {
         let colour = self.mapped(colour);
         if let Some(coverage) = Coverage::new(corners, self.state.clip) {
             let screen = self.ram.video_mut();
-            coverage.each_row(|row, columns, _| fill(screen, columns, row..row + 1, colour));
+            coverage.each_row(|row, columns| fill(screen, columns, row..row + 1, colour));
         }
     }
 }
@@ -140,7 +174,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(2000) })]
 
         #[test]
-        fn spans_are_what_the_running_sums_cover(corners in [[coordinate(), coordinate()], [coordinate(), coordinate()], [coordinate(), coordinate()]]) {
+        fn spans_and_bands_are_what_the_running_sums_cover(corners in [[coordinate(), coordinate()], [coordinate(), coordinate()], [coordinate(), coordinate()]]) {
             let Some(coverage) = Coverage::new(corners, Clip::default()) else { return Ok(()) };
             let (mut summed, mut spanned) = (Vec::new(), Vec::new());
             let mut at_left = coverage.start;
@@ -152,8 +186,20 @@ mod tests {
                 }
                 at_left = [0, 1, 2].map(|i| at_left[i] + coverage.down[i]);
             }
-            coverage.each_row(|y, columns, _| spanned.extend(columns.map(|x| (x, y))));
-            prop_assert_eq!(summed, spanned);
+            coverage.each_row(|y, columns| spanned.extend(columns.map(|x| (x, y))));
+            prop_assert_eq!(&summed, &spanned);
+
+            let mut banded = Vec::new();
+            for (band, at_left) in coverage.bands() {
+                for n in 0..BAND {
+                    let mut weights = at_left.map(|weight| weight[n]);
+                    for x in coverage.columns.clone() {
+                        banded.extend(is_covered(weights).then_some((x, band * BAND + n)));
+                        weights = [0, 1, 2].map(|i| weights[i] + coverage.across[i]);
+                    }
+                }
+            }
+            prop_assert_eq!(summed, banded);
         }
     }
 }

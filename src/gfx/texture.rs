@@ -60,7 +60,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// For each texel colour, what it paints and which bits of the pixel: none if it is keyed.
+    /// For each texel colour, what it paints and which bits of a pair of pixels: none if it is keyed.
     #[inline]
     pub(super) fn inks(&self, key: ColourKey) -> [[u8; 2]; 16] {
         std::array::from_fn(|colour| {
@@ -103,8 +103,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// Walks the whole box as TIC-80 does, but a band at a time. Columns in which a pixel shows are gathered, and painted in
-    /// batches. Each loop over a batch is short and has no branch on a pixel, so the processor overlaps many.
+    /// Walks the whole box as TIC-80 does, but a band at a time, and gathers the columns in which a pixel shows.
     #[inline(never)]
     fn shade<const DEPTH: bool>(
         &mut self,
@@ -114,90 +113,58 @@ impl Canvas<'_> {
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
         let inks = self.inks(key);
-        let mut batch = SPARE_BATCH.take().unwrap_or_else(|| Box::new(Batch::EMPTY));
+        let mut spare = SPARE_BATCH.take().unwrap_or_else(|| Box::new(Batch::EMPTY));
         with_wide_vectors(
             #[inline(always)]
             || {
                 // Copies, so that they stay in registers.
-                let ([a, b, c], across, mut count) = (values, coverage.across, 0);
-                let batch = &mut *batch;
+                let (batch, values, across, mut count) = (&mut *spare, values, coverage.across, 0);
                 for (band, mut weights) in coverage.bands() {
                     if count + coverage.columns.len() > BATCH {
-                        self.paint_batch::<DEPTH>(
-                            batch,
-                            std::mem::take(&mut count),
-                            values,
-                            &inks,
-                            &texel,
-                        );
+                        batch.find_texels::<DEPTH>(count, values);
+                        self.paint_batch::<DEPTH>(batch, count, &inks, &texel);
+                        count = 0;
                     }
                     let depths = &self.state.depth[..];
                     for x in coverage.columns.clone() {
-                        let [u, v, w] = weights;
-                        weights = [0, 1, 2].map(|i| lanes(|n| weights[i][n] + across[i]));
-                        let blend = |i: usize| lanes(|n| (u[n] * a[i] + v[n] * b[i]) + w[n] * c[i]);
-                        let depth = blend(2);
-                        let old = if DEPTH { depths[band * WIDTH + x] } else { depth };
-                        let shown = lanes(|n| {
-                            -i64::from(
-                                is_covered([u[n], v[n], w[n]]) & (!DEPTH | (depth[n] > old[n])),
-                            )
-                        });
+                        let stored = if DEPTH { depths[band * WIDTH + x] } else { [0.0; BAND] };
+                        let shown =
+                            lanes(|n| shown::<DEPTH>(weights.map(|it| it[n]), values, stored[n]));
                         if shown.iter().fold(0, |any, lane| any | lane) != 0 {
                             let i = count % BATCH;
                             batch.places[i] = [band as u8, x as u8];
-                            [batch.weights[0][i], batch.weights[1][i], batch.weights[2][i]] =
-                                [u, v, w];
+                            (0..3).for_each(|n| batch.weights[n][i] = weights[n]);
                             if DEPTH {
-                                batch.depths[i] = old;
+                                batch.depths[i] = stored;
                             }
                             count += 1;
                         }
+                        weights = [0, 1, 2].map(|i| lanes(|n| weights[i][n] + across[i]));
                     }
                 }
-                self.paint_batch::<DEPTH>(batch, count, values, &inks, &texel);
+                batch.find_texels::<DEPTH>(count, values);
+                self.paint_batch::<DEPTH>(batch, count, &inks, &texel);
             },
         );
-        SPARE_BATCH.set(Some(batch));
+        SPARE_BATCH.set(Some(spare));
     }
 
     #[inline(always)]
     fn paint_batch<const DEPTH: bool>(
         &mut self,
-        batch: &mut Batch,
+        batch: &Batch,
         count: usize,
-        [a, b, c]: Values,
         inks: &[[u8; 2]; 16],
         texel: impl Fn(&Ram, i32, i32) -> u8,
     ) {
-        let count = count.min(BATCH);
-        for i in 0..count * BAND {
-            let [u, v, w] = [0, 1, 2].map(|n| batch.weights[n].as_flattened()[i]);
-            let blend = |i: usize| (u * a[i] + v * b[i]) + w * c[i];
-            let (depth, stored) =
-                (if DEPTH { blend(2) } else { 1.0 }, &mut batch.depths.as_flattened_mut()[i]);
-            batch.shown.as_flattened_mut()[i] =
-                -i64::from(is_covered([u, v, w]) & (!DEPTH | (depth > *stored)));
-            if DEPTH {
-                *stored = depth;
-            }
-            batch.texels[0].as_flattened_mut()[i] = floor(blend(0) / depth);
-            batch.texels[1].as_flattened_mut()[i] = floor(blend(1) / depth);
-        }
         let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
-        for i in 0..count {
+        for i in 0..count.min(BATCH) {
             let [band, x] = batch.places[i].map(usize::from);
-            let colours = lanes(|n| {
-                texel(
-                    ram,
-                    batch.texels[0][i][n].to_bits() as i32,
-                    batch.texels[1][i][n].to_bits() as i32,
-                )
-            });
-            let inks = lanes(|n| inks[usize::from(colours[n] & 15)]);
+            let [s, t] = [0, 1].map(|axis| lanes(|n| batch.texels[axis][i][n].to_bits() as i32));
+            let inks = lanes(|n| inks[usize::from(texel(ram, s[n], t[n]) & 15)]);
             let masks = lanes(|n| inks[n][1] & batch.shown[i][n] as u8);
-            let column =
-                &mut ram.video_mut()[band * BAND * ROW_BYTES + x / 2..][..=(BAND - 1) * ROW_BYTES];
+            let top = band * BAND * ROW_BYTES + x / 2;
+            let column = &mut ram.video_mut()[top..=top + (BAND - 1) * ROW_BYTES];
             let half = if x % 2 == 0 { 0x0F } else { 0xF0 };
             for n in 0..BAND {
                 let pair = &mut column[n * ROW_BYTES];
@@ -217,18 +184,31 @@ impl Canvas<'_> {
 /// u/z, v/z and 1/z for each vertex.
 type Values = [[f64; 3]; 3];
 
+/// Those three at a pixel.
+#[inline(always)]
+fn blend([u, v, w]: [f64; 3], [a, b, c]: Values) -> [f64; 3] {
+    [0, 1, 2].map(|i| (u * a[i] + v * b[i]) + w * c[i])
+}
+
+/// All ones for a pixel that is covered, and nearer than the depth that is stored there. Otherwise 0.
+#[inline(always)]
+fn shown<const DEPTH: bool>(weights: [f64; 3], values: Values, stored: f64) -> i64 {
+    -i64::from(is_covered(weights) & (!DEPTH | (blend(weights, values)[2] > stored)))
+}
+
 /// At least a row.
 const BATCH: usize = 256;
 
-/// Columns of bands that wait to be shaded.
+/// Columns of bands that wait to be painted. Each loop over them is short and has no branch on a pixel, so the processor
+/// overlaps many.
 #[repr(C, align(64))]
 struct Batch {
     weights: [[Lanes<f64>; BATCH]; 3],
+    /// As [`floor`] gives them.
     texels: [[Lanes<f64>; BATCH]; 2],
+    /// The stored ones, until the texels have been found; and then the triangle's.
     depths: [Lanes<f64>; BATCH],
-    /// All ones for a pixel that is covered, and nearer than what is there.
     shown: [Lanes<i64>; BATCH],
-    colours: [Lanes<u8>; BATCH],
     /// The band and the column.
     places: [[u8; 2]; BATCH],
 }
@@ -239,9 +219,24 @@ impl Batch {
         texels: [[[0.0; _]; _]; _],
         depths: [[0.0; _]; _],
         shown: [[0; _]; _],
-        colours: [[0; _]; _],
         places: [[0; _]; _],
     };
+
+    #[inline(always)]
+    fn find_texels<const DEPTH: bool>(&mut self, count: usize, values: Values) {
+        for i in 0..count.min(BATCH) * BAND {
+            let weights = [0, 1, 2].map(|n| self.weights[n].as_flattened()[i]);
+            let ([s, t, nearness], depth) =
+                (blend(weights, values), &mut self.depths.as_flattened_mut()[i]);
+            self.shown.as_flattened_mut()[i] = shown::<DEPTH>(weights, values, *depth);
+            if DEPTH {
+                *depth = nearness;
+            }
+            let divisor = if DEPTH { nearness } else { 1.0 };
+            self.texels[0].as_flattened_mut()[i] = floor(s / divisor);
+            self.texels[1].as_flattened_mut()[i] = floor(t / divisor);
+        }
+    }
 }
 
 thread_local! {

@@ -108,8 +108,22 @@ fn console_calls_without_a_frame_read_their_arguments_as_usual() {
 #[test]
 fn dividing_by_constants_is_exact() {
     let each = |sign| {
-        ["1", "3", "240", "256", "2147483647", "240.0", "0.5", "0.25", "-3", "2^-1074"]
-            .map(|by| format!("a {sign} {by}"))
+        [
+            "1",
+            "3",
+            "240",
+            "256",
+            "2147483647",
+            "2147483648",
+            "4294967296",
+            "4611686018427387904",
+            "240.0",
+            "0.5",
+            "0.25",
+            "-3",
+            "2^-1074",
+        ]
+        .map(|by| format!("a {sign} {by}"))
     };
     let all = ["%", "//", "/"].map(|sign| each(sign).join(", ")).join(", ");
     check(&format!(
@@ -125,6 +139,29 @@ fn globals_are_found_as_their_table_grows_and_is_written_by_other_ways() {
            x = 1 G.x = 'a' local a = x  x = 2.5 G['x'] = {} local b = type(x)
            x = i rawset(G, 'x', nil) local c = x  n = n + 1 G['g' .. n] = n
            if i % 50 == 0 then trace(a .. b .. tostring(c) .. n) end end end",
+    );
+}
+
+#[test]
+fn new_fields_and_first_metatables_keep_order_finalizers_and_errors() {
+    check(
+        "local ended, plain, late = 0, {}, {}
+         local ending = { __gc = function() ended = ended + 1 end }
+         local guarded = { __newindex = function(t, k, v) rawset(t, k, v .. '!') end, __metatable = 1 }
+         local function make(i, mt) return setmetatable({ x = i, y = i % 3 > 0 and i or nil, name = {}, hp = 1.5 }, mt) end
+         local function again(t) local same = setmetatable(t, plain) return same end
+         local kept = {}
+         function TIC() for i = 1, 2000 do
+           local t = make(i, ({ plain, ending, late, guarded })[i % 5])
+           t.extra = 'e' kept[i % 300] = t
+           local old = kept[(i + 1) % 300] if old and not getmetatable(old) then old.fresh = { i } again(old) end
+           local mt = { a = 1, b = 2, c = 3 } local child = setmetatable({}, mt) local before = child.z child.w = 1
+           mt.__newindex = kept child.v = i assert(before == nil and kept.v == i)
+           if i == 1000 then late.__gc = not late.__gc and ending.__gc or nil end
+           if i % 97 == 0 then
+             local keys = '' for k, v in pairs(t) do keys = keys .. k .. tostring(v) end
+             trace(keys .. ended .. tostring(select(2, pcall(again, t))) .. (old and old.fresh and old.fresh[1] or ''))
+           end end end",
     );
 }
 

@@ -28,7 +28,8 @@ int cw_kind_at(lua_State *L, Proto *proto, int pc, int is_next) {
   }
 }
 
-const lua_CFunction cw_shortcuts[] = {math_floor, math_abs, math_sqrt, math_sin, math_cos, math_min, math_max, ipairsaux};
+const lua_CFunction cw_shortcuts[] = {math_floor, math_abs, math_sqrt, math_sin, math_cos, math_min, math_max,
+                                      ipairsaux, luaB_setmetatable};
 
 /* Any instruction that does not jump, call or return. For a comparison it gives the outcome. */
 int cw_run_instruction(lua_State *L) {
@@ -120,10 +121,13 @@ size_t cw_call(lua_State *L, StkId callee, int wanted) {
   return 0;
 }
 
-/* The same, where 1 says that a C function has returned. */
-size_t cw_tail_call(lua_State *L, StkId callee, StkId top) {
+/* The same, where 1 says that a C function has returned. `entries` is the compiler's table of that name. */
+size_t cw_tail_call(lua_State *L, StkId callee, StkId top, const size_t (*entries)[2]) {
   L->top = top;
-  if (begin_tail_call(L, callee)) return code_of_call(L);
+  if (begin_tail_call(L, callee)) {
+    size_t code = entries[ci_func(L->ci)->p->heat][1];
+    return code ? code : code_of_call(L);
+  }
   tail_call(L);
   if (L->ci->u.l.savedpc == ci_func(L->ci)->p->code) return code_of_call(L);
   return !L->hookmask;
@@ -159,7 +163,7 @@ AT(lua_State, top, 16); AT(lua_State, l_G, 24); AT(lua_State, ci, 32); AT(lua_St
 AT(lua_State, openupval, 64); AT(lua_State, hookmask, 200);
 AT(CallInfo, top, 8); AT(CallInfo, previous, 16); AT(CallInfo, next, 24); AT(CallInfo, u.l.base, 32);
 AT(CallInfo, u.l.savedpc, 40); AT(CallInfo, nresults, 64); AT(CallInfo, callstatus, 66);
-AT(Table, marked, 9); AT(Node, i_key.nk.next, 28); AT(TString, hash, 12); AT(Proto, heat, 14);
-_Static_assert(CIST_LUA == 2 && BLACKBIT == 2 && LUA_MINSTACK == 20, "constants");
+AT(Table, marked, 9); AT(Table, flags, 10); AT(Node, i_key.nk.next, 28); AT(TString, hash, 12); AT(Proto, heat, 14);
+_Static_assert(CIST_LUA == 2 && BLACKBIT == 2 && TM_GC == 2 && LUA_MINSTACK == 20, "constants");
 
 #endif

@@ -154,14 +154,17 @@ impl Block<'_> {
     fn divide_integers(&mut self, i: Instruction) -> Next {
         let (b, c, wants_rest) = (i.b(), i.c(), i.opcode() == Opcode::Modulo);
         let divisor = self.small_constant(c).filter(|divisor| *divisor > 0);
-        if let Some(divisor) = divisor.filter(|divisor| divisor.count_ones() == 1) {
+        let constant = self.constant(c).map(|it| bits(&it));
+        if let Some(power) = constant.filter(|it| *it > 0 && it.count_ones() == 1) {
             let result = self.working_copy(b, false);
-            let (op, number) = if wants_rest {
-                (AND_NUMBER, divisor - 1)
-            } else {
-                (SHIFT_RIGHT_SIGNED, divisor.ilog2() as i32)
-            };
-            self.asm.with(op, In(result), number);
+            match (wants_rest, i32::try_from(power - 1)) {
+                (false, _) => self.asm.with(SHIFT_RIGHT_SIGNED, In(result), power.ilog2() as i32),
+                (true, Ok(mask)) => self.asm.with(AND_NUMBER, In(result), mask),
+                (true, Err(_)) => {
+                    self.asm.set(RAX, power - 1);
+                    self.asm.op(AND, result, In(RAX));
+                }
+            }
             return self.put_number(i.a(), result, false);
         }
         let (left, right, result) =

@@ -82,6 +82,7 @@ pub const COMPARE_BYTE: Immediate = Immediate(Op(0, false, &[0x80]), 7, 1);
 pub const TEST_BYTE: Immediate = Immediate(Op(0, false, &[0xF6]), 0, 1);
 pub const STORE_NUMBER: Immediate = Immediate(Op(0, true, &[0xC7]), 0, 4);
 pub const STORE_NUMBER_32: Immediate = Immediate(Op(0, false, &[0xC7]), 0, 4);
+pub const STORE_BYTE: Immediate = Immediate(Op(0, false, &[0xC6]), 0, 1);
 pub const SHIFT_LEFT: Immediate = Immediate(Op(0, true, &[0xC1]), 4, 1);
 pub const SHIFT_RIGHT: Immediate = Immediate(Op(0, true, &[0xC1]), 5, 1);
 pub const SHIFT_RIGHT_SIGNED: Immediate = Immediate(Op(0, true, &[0xC1]), 7, 1);

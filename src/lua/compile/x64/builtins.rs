@@ -114,8 +114,8 @@ impl Block<'_> {
         Some(Some(self.pc + 1))
     }
 
-    fn call_directly(&mut self, direct: Direct, i: Instruction) {
-        let (a, end) = (i.a(), i.a() + 1 + direct.arity);
+    /// Gives up unless a real call, with arguments up to `end`, would neither allocate nor have the host to answer.
+    pub fn expect_room_for_frame(&mut self, end: usize) {
         self.asm.with(COMPARE_NUMBER, FRAME_NEXT, 0);
         self.give_up(If::EQUAL);
         self.asm.op(ADDRESS, RAX, At(BASE, (end as i32 + C_FUNCTION_ROOM) * VALUE));
@@ -123,6 +123,11 @@ impl Block<'_> {
         self.give_up(If::BELOW.not());
         self.asm.with(COMPARE_BYTE, At(FLAG, 0), 0);
         self.give_up(If::UNEQUAL);
+    }
+
+    fn call_directly(&mut self, direct: Direct, i: Instruction) {
+        let (a, end) = (i.a(), i.a() + 1 + direct.arity);
+        self.expect_room_for_frame(end);
         // `rsi` comes last, as it may hold one of the others.
         for (register, argument) in (a + 1..end).zip([RSI, RDX, RCX]).rev() {
             if self.known_tag(register) == Some(tag::FLOAT) {

@@ -59,7 +59,8 @@ impl Block<'_> {
     }
 
     pub fn call(&mut self, i: Instruction) -> Next {
-        self.call_builtin(i).unwrap_or_else(|| self.call_as_usual(i))
+        let frameless = self.call_builtin(i).or_else(|| self.set_first_metatable(i));
+        frameless.unwrap_or_else(|| self.call_as_usual(i))
     }
 
     fn call_as_usual(&mut self, i: Instruction) -> Next {
@@ -139,7 +140,7 @@ impl Block<'_> {
             // A C function is called as usual, and the next instruction returns what it gives.
             Some(tag::BUILTIN) if self.attempt < 2 => {
                 self.expect(a, tag::BUILTIN);
-                return self.call_as_usual(i);
+                return self.set_first_metatable(i).unwrap_or_else(|| self.call_as_usual(i));
             }
             Some(_) => {}
         }
@@ -148,6 +149,7 @@ impl Block<'_> {
             Some(end) => self.asm.op(ADDRESS, RDX, value_of(end)),
             None => self.asm.op(LOAD, RDX, STATE_TOP),
         }
+        self.asm.set(RCX, self.routines.entries as i64);
         self.save_pc(self.pc + 1);
         self.call_routine(routine!(cw_tail_call));
         self.after_call();

@@ -52,6 +52,10 @@ pub const IS_LUA: i32 = 2 << 16;
 
 pub const MARKED: i32 = 9;
 pub const BLACK: i32 = 4;
+/// A table's cache of the metamethods that it lacks.
+pub const ABSENT_METAMETHODS: i32 = 10;
+/// The bit of `__gc` in it.
+pub const FINALIZER: i32 = 1 << 2;
 pub const STRING_HASH: i32 = 12;
 pub const HEAT: i32 = 14;
 pub const LOG_NODES: i32 = offset_of!(Table, log_nodes) as i32;

@@ -21,8 +21,8 @@ unsafe extern "C" {
     -> c_int;
     pub fn cw_look_up(lua: *mut lua_State, table: *mut Table, key: *const TValue) -> *const TValue;
     pub fn cw_raw_get(table: *mut Table, key: *const TValue) -> *const TValue;
-    /// The functions of the shortcuts in `c/execute.c`, and then the iterator of `ipairs`.
-    pub safe static cw_shortcuts: [lua_CFunction; 8];
+    /// The functions of the shortcuts in `c/execute.c`, then the iterator of `ipairs`, and `setmetatable`.
+    pub safe static cw_shortcuts: [lua_CFunction; 9];
     safe static luaO_nilobject_: u8;
 }
 

@@ -15,10 +15,10 @@ use crate::lua::instruction::{Instruction, Opcode};
 use crate::lua::layout::{Hosting, LINEAGE_SHIFT, TValue, Table, items, string_bytes, tag};
 
 /// The first attempt that searches.
-const SEARCHING: u8 = 3;
+pub const SEARCHING: u8 = 3;
 
 #[derive(Clone, Copy)]
-enum Holder {
+pub enum Holder {
     Register(usize),
     Upvalue(usize),
 }
@@ -57,7 +57,7 @@ impl Block<'_> {
         }
     }
 
-    fn expect_table(&mut self, holder: Holder) -> Register {
+    pub fn expect_table(&mut self, holder: Holder) -> Register {
         match holder {
             Holder::Register(register) => {
                 self.expect(register, tag::TABLE);
@@ -281,6 +281,9 @@ impl Block<'_> {
                 && self.constant(key).is_some_and(|it| it.tag == tag::SHORT_STRING)
             {
                 return self.in_general(i);
+            }
+            if self.add_field(holder, table, key, value).is_some() {
+                return Some(self.pc + 1);
             }
             // A new key may fail for want of memory, and may move all the nodes.
             self.save_pc(self.pc + 1);

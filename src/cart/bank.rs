@@ -74,9 +74,12 @@ impl Kind {
     }
 }
 
-/// One bank of a cart's data.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Bank(Box<[u8]>);
+/// One bank of a cart's data. It takes no memory until it is written.
+#[derive(Clone, Default, Eq)]
+pub(crate) struct Bank(Option<Box<[u8]>>);
+
+/// All the regions, one after the other.
+static EMPTY: [u8; 82_360] = [0; _];
 
 /// All of a cart's data. Banks that were never written share one allocation.
 pub(crate) type Banks = [Arc<Bank>; 8];
@@ -96,19 +99,19 @@ pub(crate) fn bank_with(banks: &Banks, region: Region, index: usize) -> usize {
     if crate::ram::is_zero(banks[index].region(region)) { 0 } else { index }
 }
 
-impl Default for Bank {
-    fn default() -> Self {
-        Self(vec![0; SIZES.iter().sum()].into())
+impl PartialEq for Bank {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes() == other.bytes()
     }
 }
 
 impl Bank {
     pub(crate) fn region(&self, region: Region) -> &[u8] {
-        &self.0[region.range()]
+        &self.bytes()[region.range()]
     }
 
     pub(crate) fn region_mut(&mut self, region: Region) -> &mut [u8] {
-        &mut self.0[region.range()]
+        &mut self.0.get_or_insert_with(|| vec![0; EMPTY.len()].into())[region.range()]
     }
 
     /// Takes one kind of data from another bank.
@@ -119,7 +122,7 @@ impl Bank {
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
-        &self.0
+        self.0.as_deref().unwrap_or(&EMPTY)
     }
 
     /// The main palette, as R, G, B.

@@ -51,9 +51,10 @@ impl<'a> Image<'a> {
         let (bytes, layout, table) = self.decode(Transformations::IDENTITY)?;
         let depth = layout.bit_depth as usize;
         let index = |row: &[u8], x: usize| row[x * depth / 8] << (x * depth % 8) >> (8 - depth);
-        let indices =
-            bytes.chunks(layout.line_size).flat_map(|row| (0..width).map(move |x| index(row, x)));
-        let pixels = indices.map(|index| Pixel::indexed(index, &table)).collect();
+        let mut pixels = Vec::with_capacity(width * height);
+        for row in bytes.chunks(layout.line_size) {
+            pixels.extend((0..width).map(|x| Pixel::indexed(index(row, x), &table)));
+        }
         Ok(Pixels { width, height, pixels, table })
     }
 

@@ -4,7 +4,7 @@ use super::bank::{Region, nearest};
 use super::error::Fault;
 use super::picture;
 use super::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
-use crate::ram::{nibble, set_nibble};
+use crate::ram::nibble;
 
 /// The limit for a picture that still has gaps between its tiles.
 const SPACED_SIDE: usize = 512;
@@ -85,10 +85,15 @@ pub(crate) fn read(
     }
 
     let (mut bytes, mut solid_pixels) = (vec![0; Region::Tiles.size()], [0; 256]);
-    for (at, colour) in match_colours(&picture, palette, warnings).into_iter().enumerate() {
-        let place = nibble_at(at % picture.width, at / picture.width);
-        set_nibble(&mut bytes, place, colour);
-        solid_pixels[place / 64] += u8::from(picture.pixels[at].alpha() >= 128);
+    let colour_of = match_colours(&picture, palette, warnings);
+    for (y, row) in picture.pixels.chunks(picture.width.max(1)).enumerate() {
+        for (column, pixels) in row.chunks(8).enumerate() {
+            let place = nibble_at(column * 8, y);
+            let nibbles =
+                pixels.iter().rfold(0u32, |later, it| later << 4 | u32::from(colour_of(it)));
+            bytes[place / 2..][..4].copy_from_slice(&nibbles.to_le_bytes());
+            solid_pixels[place / 64] += pixels.iter().filter(|it| it.alpha() >= 128).count();
+        }
     }
     let transparency = solid_pixels.map(|count| match count {
         0 => Transparency::Whole,
@@ -98,8 +103,12 @@ pub(crate) fn read(
     Ok(Sheet { bytes, transparency })
 }
 
-/// The cart's colour for each pixel.
-fn match_colours(picture: &Pixels, palette: &[[u8; 3]], warnings: &mut Vec<Fault>) -> Vec<u8> {
+/// Gives the cart's colour for each of the picture's pixels.
+fn match_colours<'a>(
+    picture: &Pixels,
+    palette: &'a [[u8; 3]],
+    warnings: &mut Vec<Fault>,
+) -> impl Fn(&Pixel) -> u8 + use<'a> {
     let pixels = &picture.pixels;
     let own_index = |pixel: &Pixel| pixel.index.filter(|&index| index < 16);
     let shown = || pixels.iter().enumerate().filter(|(_, pixel)| pixel.alpha() > 0);
@@ -121,13 +130,14 @@ fn match_colours(picture: &Pixels, palette: &[[u8; 3]], warnings: &mut Vec<Fault
              #{rgb} at {x},{y}; to give the cart this file's colours, name it in a `-- palette:` tag too"
         )));
     }
-    let colour = |pixel: &Pixel| match own_index(pixel) {
+    move |pixel| match own_index(pixel) {
         Some(index) if keeps_indices || palette[usize::from(index)] == pixel.rgb() => index,
         _ if pixel.alpha() < 128 => 0,
-        _ => nearest(palette, pixel.rgb()),
-    };
-    let runs = pixels.chunk_by(|a, b| a == b);
-    runs.flat_map(|run| std::iter::repeat_n(colour(&run[0]), run.len())).collect()
+        _ => match palette.iter().position(|colour| *colour == pixel.rgb()) {
+            Some(exact) => exact as u8,
+            None => nearest(palette, pixel.rgb()),
+        },
+    }
 }
 
 /// A tiles or sprites region as an indexed PNG, so that it reads back exactly.

@@ -1,5 +1,6 @@
 //! How a console starts: what its frames depend on, and what they may cost.
 
+use std::io::Cursor;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -122,8 +123,21 @@ impl Default for Font {
     /// The built-in font.
     fn default() -> Self {
         static BUILT_IN: OnceLock<Option<Font>> = OnceLock::new();
-        let decode =
-            || Self::from_image(&image::load_from_memory(include_bytes!("font.png")).ok()?);
-        BUILT_IN.get_or_init(decode).clone().expect("font.png is a 128x128 PNG")
+        // The file has a bit for each pixel. Taking those as they are spares a twentieth of a short run.
+        let decode = || {
+            let (file, mut rows) = (Cursor::new(include_bytes!("font.png")), [0u8; 2048]);
+            png::Decoder::new(file).read_info().ok()?.next_frame(&mut rows).ok()?;
+            Some(Self(std::array::from_fn(|at| {
+                let (glyph, y) = (at / 8, at % 8);
+                rows[(glyph / 16 * 8 + y) * 16 + glyph % 16].reverse_bits()
+            })))
+        };
+        BUILT_IN.get_or_init(decode).clone().expect("font.png is a 128x128 PNG of 1 bit a pixel")
     }
+}
+
+#[test]
+fn the_built_in_font_is_what_its_image_shows() {
+    let image = image::load_from_memory(include_bytes!("font.png")).unwrap();
+    assert_eq!(Some(Font::default()), Font::from_image(&image));
 }

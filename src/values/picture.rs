@@ -78,7 +78,8 @@ impl Picture {
 impl Default for Picture {
     /// A black picture.
     fn default() -> Self {
-        Self(Box::new(Rows([[[0, 0, 0, 255]; Self::WIDTH]; Self::HEIGHT])))
+        // A constant goes straight into the box. Made at run time, it would first fill 36 fresh pages of the stack.
+        Self(Box::new(const { Rows([[[0, 0, 0, 255]; Self::WIDTH]; Self::HEIGHT]) }))
     }
 }
 

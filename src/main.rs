@@ -53,7 +53,9 @@ fn licences_flag() -> Arg {
     flag.help("Print the licences of all that this program contains").help_heading(None)
 }
 
+// Setting up the flags of every command would be a tenth of a short run.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Play a cart, in a window or headless
     Run(Box<RunArgs>),

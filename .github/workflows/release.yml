@@ -19,15 +19,15 @@ jobs:
           - { name: linux-aarch64, runner: ubuntu-22.04-arm }
           - { name: macos-aarch64, runner: macos-latest }
           - { name: macos-x86_64, runner: macos-15-intel }
-          # So that a game needs no Visual C++ runtime beside it.
-          - { name: windows-x86_64, runner: windows-latest, rustflags: -Ctarget-feature=+crt-static }
+          - { name: windows-x86_64, runner: windows-latest }
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
         shell: bash
     env:
       NAME: cartwheel-${{ matrix.name }}
-      RUSTFLAGS: ${{ matrix.rustflags }}
+      # So that a game needs no Visual C++ runtime beside it.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static
       RUSTUP_TOOLCHAIN: 1.95.0
     steps:
       - uses: actions/checkout@v4

@@ -50,7 +50,7 @@ pub struct BuildArgs {
     source: SourceArgs,
 }
 
-/// The cart that `build` or `unpack` starts from.
+// The cart that `build` or `unpack` starts from. A doc comment would replace their help.
 #[derive(Args)]
 #[command(mut_arg("font", |font| font.hide(true)))]
 pub struct SourceArgs {

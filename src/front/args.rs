@@ -60,7 +60,7 @@ pub enum Clock {
     Wall,
 }
 
-/// The files that go with a cart.
+// The files that go with a cart. A doc comment would replace the help of the commands that take them.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Art, sound and modules")]
 pub struct FileArgs {

@@ -179,6 +179,19 @@ fn help_has_examples_and_completions_know_the_flags() {
 }
 
 #[test]
+fn a_commands_help_starts_with_its_line_in_the_list() {
+    let project = Project::with(&[]);
+    let list = project.run("--help").stdout;
+    let lines = list.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = lines.map_while(|line| line.trim().split_once(' ')).collect();
+    assert_eq!(commands.len(), 11);
+    for (command, about) in commands.into_iter().filter(|it| it.0 != "help") {
+        let help = project.run(&format!("{command} --help")).stdout;
+        assert_eq!(help.lines().next(), Some(about.trim()));
+    }
+}
+
+#[test]
 fn the_manual_has_every_flag() {
     let manual = std::fs::read_to_string("docs/command-line.md").unwrap();
     for command in ["run", "test", "fuzz", "new", "build", "unpack"] {

@@ -112,8 +112,11 @@ fn match_colours<'a>(
     let pixels = &picture.pixels;
     let own_index = |pixel: &Pixel| pixel.index.filter(|&index| index < 16);
     let shown = || pixels.iter().enumerate().filter(|(_, pixel)| pixel.alpha() > 0);
-    let mut inexact =
-        shown().filter(|(_, pixel)| pixel.alpha() < 255 || !palette.contains(&pixel.rgb()));
+    let opaque: Vec<_> = palette.iter().map(|&[r, g, b]| [r, g, b, 255]).collect();
+    // The commonest case by far, and quicker to see than a search of the palette.
+    let is_own =
+        |pixel: &Pixel| opaque.get(usize::from(pixel.index.unwrap_or(0))) == Some(&pixel.rgba);
+    let mut inexact = shown().filter(|(_, pixel)| !is_own(pixel) && !opaque.contains(&pixel.rgba));
     let mut keeps_indices = false;
     if let Some((first, pixel)) = inexact.next() {
         keeps_indices = shown().all(|(_, pixel)| own_index(pixel).is_some());

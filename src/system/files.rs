@@ -25,8 +25,9 @@ pub fn noting_reads(work: impl FnOnce()) -> BTreeSet<PathBuf> {
 /// Reads a file of at most `limit` bytes. Past that, the error names `what` and the limit.
 pub fn read_limited(path: &Path, limit: usize, what: &str) -> io::Result<Vec<u8>> {
     READ.lock().iter_mut().for_each(|read| _ = read.insert(path.into()));
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit as u64) as usize + 1);
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
         let message = format!("it is over the size limit for {what}, {} MB", limit >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));

@@ -82,9 +82,7 @@ pub(crate) fn has_sections(file: &[u8]) -> bool {
 
 /// The warning for a cart that plays sound, and has no waves only because it has a palette.
 pub(super) fn lost_waves(bytes: &[u8], contents: &Contents) -> Option<Fault> {
-    let has = |bank: &Bank, region| bank.region(region).iter().any(|&byte| byte != 0);
-    let plays = || has(&contents.banks[0], Region::Effects) || calls_sfx(&contents.code);
-    if contents.banks.iter().any(|bank| has(bank, Region::Waves)) || !plays() {
+    if !plays_without_waves(contents) {
         return None;
     }
     let text = decode(bytes).0;
@@ -93,6 +91,12 @@ pub(super) fn lost_waves(bytes: &[u8], contents: &Contents) -> Option<Fault> {
     let cause = "with a PALETTE section the cart gets no default waves, so its effects play as \
         noise: give it a `-- sound:` file, or a WAVES section (an empty one if noise is meant)";
     line("PALETTE").filter(|_| line("WAVES").is_none()).map(|line| Fault::at(line, cause))
+}
+
+fn plays_without_waves(contents: &Contents) -> bool {
+    let has = |bank: &Bank, region| bank.region(region).iter().any(|&byte| byte != 0);
+    !contents.banks.iter().any(|bank| has(bank, Region::Waves))
+        && (has(&contents.banks[0], Region::Effects) || calls_sfx(&contents.code))
 }
 
 /// A cart that defines its own `sfx` does not count.
@@ -264,6 +268,10 @@ pub(crate) fn write_beside_files(mut contents: Contents) -> Vec<u8> {
 fn write_sections(contents: &Contents, needs_palette: bool) -> Vec<u8> {
     let mut text = [&contents.code[..], b"\n"].concat();
     for (kind, region, width) in SECTIONS {
+        if region == Region::Waves && needs_palette && plays_without_waves(contents) {
+            // An empty section tells the reader that noise is meant.
+            text.extend(b"-- <WAVES>\n-- </WAVES>\n\n");
+        }
         for (index, bank) in contents.banks.iter().enumerate() {
             let name = if index == 0 { kind.into() } else { format!("{kind}{index}") };
             let needed =

@@ -180,3 +180,15 @@ fn a_palette_that_costs_a_cart_its_waves_gets_a_warning() {
         assert_eq!(load(text).warnings(), [""; 0]);
     }
 }
+
+#[test]
+fn a_cart_that_means_noise_still_does_when_it_is_written_out() {
+    let effect = format!("-- <SFX>\n-- 000:{}\n-- </SFX>\n", "10".repeat(66));
+    for start in ["sfx(0)\n".into(), format!("x = 1\n{effect}")] {
+        let text = format!("{start}-- <WAVES>\n-- </WAVES>\n");
+        let cart = Cart::from_bytes("a.lua", text.as_bytes()).unwrap();
+        let again = Cart::from_bytes("a.lua", &crate::cart::text::write(cart.contents())).unwrap();
+        assert_eq!(again.warnings(), [""; 0]);
+        assert!(again.contents() == cart.contents());
+    }
+}

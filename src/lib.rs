@@ -59,7 +59,7 @@ pub mod session;
 #[cfg(target_family = "wasm")]
 mod web;
 
-use values::{coverage, error, input, options, picture, ram, rng, slot, text, watchdog};
+use values::{coverage, error, input, options, picture, png_file, ram, rng, slot, text, watchdog};
 
 pub use cart::midi::ImportedSong;
 pub use cart::{Cart, LoadError};

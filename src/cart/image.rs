@@ -6,6 +6,7 @@ use png::{ColorType, Transformations};
 
 use super::error::Fault;
 use super::pixels::{Pixel, Pixels, check_size};
+use crate::png_file::check_palette;
 
 pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
 
@@ -76,6 +77,7 @@ impl<'a> Image<'a> {
         decoder.set_ignore_text_chunk(true);
         decoder.set_ignore_iccp_chunk(true);
         let mut reader = decoder.read_info().map_err(damaged)?;
+        check_palette(reader.info()).map_err(|cause| format!("the PNG is damaged: {cause}"))?;
         let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
         let layout = reader.next_frame(&mut bytes).map_err(damaged)?;
         if (layout.width as usize, layout.height as usize) != (self.width, self.height) {

@@ -10,6 +10,7 @@ use std::path::Path;
 use image::{ImageFormat, RgbaImage};
 
 use crate::cart::FILE_LIMIT;
+use crate::png_file;
 
 type Signature = [u8; 12];
 const CART: &Signature = b"\0cartwheel\x01\xCA";
@@ -34,7 +35,7 @@ impl Executable {
         take_section(&mut file, CART)?;
         let settings = take_section(&mut file, SETTINGS).unwrap_or_default();
         let Some((flags, png)) = settings.split_first() else { return Some(Self::default()) };
-        let icon = image::load_from_memory_with_format(png, ImageFormat::Png);
+        let icon = png_file::decode(png);
         Some(Self { has_dev_keys: flags & DEV_KEYS != 0, icon: icon.ok().map(Into::into) })
     }
 }

@@ -15,7 +15,7 @@ use image::{ImageFormat, ImageReader};
 
 use crate::session::{Session, SessionSettings};
 use crate::watchdog::Services;
-use crate::{Cart, CartError, Console, ErrorKind, Font, Options};
+use crate::{Cart, CartError, Console, ErrorKind, Font, Options, png_file};
 use files::read_limited;
 
 fn services(options: &Options) -> Result<Services, CartError> {
@@ -76,9 +76,10 @@ impl Font {
     pub fn load(path: impl AsRef<Path>) -> io::Result<Self> {
         let read = |path| -> Result<Self, Box<dyn std::error::Error>> {
             let bytes = read_limited(path, 16 << 20, "a font")?;
-            let png = || ImageReader::with_format(io::Cursor::new(&bytes), ImageFormat::Png);
-            let (width, height) = png().into_dimensions()?;
-            let image = ((width, height) == (128, 128)).then(|| png().decode()).transpose()?;
+            let header = ImageReader::with_format(io::Cursor::new(&bytes), ImageFormat::Png);
+            let (width, height) = header.into_dimensions()?;
+            let image =
+                ((width, height) == (128, 128)).then(|| png_file::decode(&bytes)).transpose()?;
             let font = image.as_ref().and_then(Self::from_image);
             Ok(font.ok_or(format!("it is {width}x{height}, not 128x128"))?)
         };

@@ -1,6 +1,7 @@
 //! A test's goldens: where they are, and whether a frame matches one. Nothing here writes.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::fs;
 use std::io::{Cursor, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -10,9 +11,9 @@ use image::{DynamicImage, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
 use super::Problem;
 use super::difference::{Difference, png};
-use crate::Console;
 use crate::files::read_limited;
 use crate::system::paths;
+use crate::{Console, png_file};
 
 pub(super) const SIZE_LIMIT: usize = 64 << 20;
 /// The goldens of `pin trace` and `pin sound`.
@@ -109,13 +110,13 @@ impl Golden {
         if bytes.starts_with(b"version https://git-lfs") {
             return Err(format!("{path} is a Git LFS pointer; run `git lfs pull`"));
         }
-        let reader = || ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
-        let unreadable = |cause| format!("{path} is not a readable PNG: {cause}");
-        let (width, height) = reader().into_dimensions().map_err(unreadable)?;
+        let header = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
+        let unreadable = |cause: &dyn Display| format!("{path} is not a readable PNG: {cause}");
+        let (width, height) = header.into_dimensions().map_err(|cause| unreadable(&cause))?;
         let (wanted_width, wanted_height) = like.dimensions();
         if (width, height) != like.dimensions() {
             return Err(format!("{path} is {width}x{height}, not {wanted_width}x{wanted_height}"));
         }
-        Ok(reader().decode().map_err(unreadable)?.into_rgba8())
+        Ok(png_file::decode(bytes).map_err(|cause| unreadable(&cause))?.into_rgba8())
     }
 }

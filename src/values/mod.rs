@@ -5,6 +5,7 @@ pub mod error;
 pub mod input;
 pub mod options;
 pub mod picture;
+pub mod png_file;
 pub mod ram;
 pub mod rng;
 pub mod slot;

@@ -162,6 +162,28 @@ fn a_golden_that_another_program_has_saved_still_passes_untouched() {
 }
 
 #[test]
+fn a_png_whose_palette_ends_within_a_colour_is_refused_wherever_it_is_read() {
+    let project = blessed();
+    for palette_length in [4, 5, 49] {
+        for (name, width, height) in [(END, 240, 136), ("odd.png", 128, 128)] {
+            let file = fs::File::create(project.path(name)).unwrap();
+            let mut encoder = png::Encoder::new(file, width, height);
+            encoder.set_color(png::ColorType::Indexed);
+            encoder.set_palette(vec![0; palette_length]);
+            let indices = vec![0; (width * height) as usize];
+            encoder.write_header().unwrap().write_image_data(&indices).unwrap();
+        }
+        let cause = "its palette ends within a colour";
+        assert!(only_failure(&project).ends_with(cause));
+        project.write("art.lua", "-- tiles: odd.png\nfunction TIC() end");
+        for start in ["art.lua", "odd.png", "game.lua --font odd.png"] {
+            let ran = project.run(&format!("{start} --headless --frames 1"));
+            ran.exits(2).complains("odd.png").complains(cause);
+        }
+    }
+}
+
+#[test]
 fn blessing_removes_only_goldens_that_nothing_names_in_tests_that_ran() {
     let project = blessed();
     project.write("tests/other.tape", "cart ../game.lua\nsnap 1 new");

@@ -29,7 +29,8 @@ pub fn require(name: &str) {
     let stem = name.split('.').next().unwrap();
     let code = format!(
         "local ok, it = pcall(require, '{stem}')
-         assert(ok and type(it) == 'table' or it:find('{name}', 1, true) and not it:find(' near '), it)
+         local is_refused = not ok and it:find('^module .{stem}. not found:')
+         assert(ok and type(it) == 'table' or is_refused and it:find('{name}', 1, true), it)
          function TIC() end"
     );
     let cart = Cart::load(scratch_file("user.lua", code.as_bytes())).unwrap();

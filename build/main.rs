@@ -1,6 +1,7 @@
 //! Builds Lua 5.3.6 from the `lua-src` crate, with `patches.rs` applied and `src/lua/c` added.
 
 mod locate;
+mod origin;
 mod patches;
 
 use std::path::{Path, PathBuf};
@@ -43,9 +44,25 @@ fn main() {
     if is_for_web() {
         println!("cargo::rustc-cfg=core_only");
     }
+    record_origin(&out);
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed=src/lua/c");
     println!("cargo::rerun-if-changed=src/reload/c");
+}
+
+fn record_origin(out: &Path) {
+    let sources =
+        PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets CARGO_MANIFEST_DIR"));
+    println!("cargo::rustc-env=CARTWHEEL_ORIGIN={}", origin::record(&sources, out));
+    println!("cargo::rerun-if-env-changed=CARTWHEEL_GIT");
+    println!("cargo::rerun-if-env-changed=CARTWHEEL_REV");
+    // What is installed must know its commit, but a contributor should not wait for a rebuild after each.
+    if env::var("PROFILE").is_ok_and(|profile| profile == "release")
+        && let Some(log) = origin::git(&sources, &["rev-parse", "--git-path", "logs/HEAD"])
+        && sources.join(&log).exists()
+    {
+        println!("cargo::rerun-if-changed={log}");
+    }
 }
 
 /// Whether `src/lua/compile` makes machine code for the target.

@@ -62,7 +62,7 @@ mod web;
 use values::{coverage, error, input, options, picture, png_file, ram, rng, slot, text, watchdog};
 
 pub use cart::midi::ImportedSong;
-pub use cart::{Cart, LoadError};
+pub use cart::{Cart, Identity, LoadError};
 pub use console::{Assets, Console, Pointer, Snapshot, Stats};
 pub use controls::Asked;
 pub use coverage::Coverage;
@@ -90,7 +90,9 @@ pub mod testing;
 
 #[cfg(not(core_only))]
 pub use {
-    project::{BuildError, Bundle, Executable, LoadOptions, PageOptions, SoundFile},
+    project::{
+        BuildError, BuildOptions, Bundle, Executable, LoadOptions, PageOptions, Patience, SoundFile,
+    },
     system::files,
     system::flags::add_flag_advice,
 };

@@ -108,3 +108,30 @@ fn built_carts_unpack_and_build_again() {
         plays_as_released(&project, &format!("{folder}.tic"));
     }
 }
+
+#[test]
+fn sound_and_flags_files_and_what_was_built_of_them_play_the_same() {
+    let project = released();
+    succeeds(&project, "test 13f1fed/game/tests").prints("1 passed, 0 failed");
+    succeeds(&project, "build 13f1fed/game/main.lua -o 13f1fed/anew.tic");
+    let built =
+        ["built/game.lua", "built/game.tic", "built/game.png", "built/game.trailer", "anew.tic"];
+    for cart in built.into_iter().chain(["game/main.lua", "unpacked/main.lua"]) {
+        let ran = succeeds(
+            &project,
+            &format!("13f1fed/{cart} --headless --frames 1100 --digest now.digest"),
+        );
+        assert_eq!((&*ran.stderr, ran.stdout), ("", project.read("13f1fed/play.trace")), "{cart}");
+        assert_eq!(project.read("now.digest"), project.read("13f1fed/play.digest"), "{cart}");
+    }
+    let settings = cartwheel::Executable::read(project.path("13f1fed/built/game.trailer")).unwrap();
+    assert_eq!((settings.has_dev_keys, settings.icon.unwrap().width()), (true, 256));
+}
+
+#[test]
+fn a_comment_that_has_since_become_a_tag_does_not_stop_a_built_cart() {
+    let project = released();
+    let comments = "-- palette: gone.hex\n-- lib: ../gone\n";
+    project.write("built/game.lua", comments.to_owned() + &project.read("built/game.lua"));
+    plays_as_released(&project, "built/game.lua");
+}

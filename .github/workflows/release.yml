@@ -14,13 +14,14 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest runners, as a Linux binary needs the glibc that it was built with, or a later one.
-          - { name: linux-x86_64, runner: ubuntu-22.04 }
-          - { name: linux-aarch64, runner: ubuntu-22.04-arm }
+          # In Debian 12, as a Linux binary needs the glibc that it was built with, or a later one.
+          - { name: linux-x86_64, runner: ubuntu-24.04, container: "rust:1.95.0-bookworm" }
+          - { name: linux-aarch64, runner: ubuntu-24.04-arm, container: "rust:1.95.0-bookworm" }
           - { name: macos-aarch64, runner: macos-latest }
           - { name: macos-x86_64, runner: macos-15-intel }
           - { name: windows-x86_64, runner: windows-latest }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     defaults:
       run:
         shell: bash
@@ -29,8 +30,11 @@ jobs:
       # So that a game needs no Visual C++ runtime beside it.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static
       RUSTUP_TOOLCHAIN: 1.95.0
+      # What `cartwheel new` puts into a game's workflow.
+      CARTWHEEL_GIT: ${{ github.server_url }}/${{ github.repository }}
+      CARTWHEEL_REV: ${{ github.sha }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked
       - run: cargo install --locked --path . --root installed
@@ -48,7 +52,7 @@ jobs:
           else
             tar -czf "../../archives/$NAME.tar.gz" -- *
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.name }}
           path: archives
@@ -60,7 +64,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Draft the release

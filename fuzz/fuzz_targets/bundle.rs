@@ -1,9 +1,9 @@
-//! Any bytes as a module, and as a part of a cart's own code, through the `require` scanner and the
+//! Any bytes as a module, and as a part of a cart's own code, through the analysis of `require` and the
 //! linker. Neither is run. What comes out loads whole, compiles, and has no false section.
 
 #![no_main]
 
-use cartwheel::{Bundle, Cart};
+use cartwheel::{BuildOptions, Bundle, Cart};
 use cartwheel_fuzz::scratch_file;
 
 const START: &[u8] = b"function TIC() exit() end do return end require 'module' ";
@@ -14,7 +14,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let bundle_of = |code: &[u8]| {
         let [low, high] = u16::try_from(code.len()).ok()?.to_le_bytes();
         let tic = scratch_file("cart.tic", &[&[5, low, high, 0], code].concat());
-        Bundle::new(&Cart::load(tic).ok()?).ok()
+        let mut options = BuildOptions::default();
+        options.force = true;
+        let bundle = Bundle::with(&Cart::load(tic).ok()?, &options).ok()?;
+        (!bundle.warnings().iter().any(|it| it.starts_with("the cart fails"))).then_some(bundle)
     };
     let bundle = bundle_of(&[START, bytes].concat()).or_else(|| bundle_of(START)).unwrap();
     assert!(!bundle.warnings().iter().any(|warning| warning.starts_with("the built cart")));

@@ -1,11 +1,14 @@
-//! Recognising a cart into which `build` has put modules.
+//! Recognising a cart that `build` has made.
 //!
-//! Such a cart makes one function, a searcher for those modules, before any of its own. Functions
+//! One with modules makes one function, a searcher for those modules, before any of its own. Functions
 //! are numbered as they are made, and their numbers order `pairs`. So the VM starts counting that
 //! much lower, and the cart plays as its source did.
 
 use memchr::memmem;
 
+use super::header::opening_tags;
+use super::stamp;
+use super::tags::BUILT_IN;
 use super::tokens::code_tokens;
 
 /// What a build puts before the first statement, and after the last.
@@ -26,4 +29,26 @@ pub(crate) fn times_built(code: &[u8]) -> u8 {
     let strings = code_tokens(code).filter(|token| token.inside().is_some());
     let in_modules = strings.map(|text| memmem::find_iter(text.text, ENDING.trim_ascii()).count());
     (openings + in_modules.sum::<usize>()).try_into().unwrap_or(u8::MAX)
+}
+
+/// Whether `build` wrote this text, in this release or an earlier one.
+pub(crate) fn is_build(text: &[u8]) -> bool {
+    stamp::is_on_lua(text)
+        || times_built(text) > 0
+        || opening_tags(text).iter().any(|tag| tag.value.ends_with(BUILT_IN))
+}
+
+/// The names under which modules were built into `code`.
+pub(crate) fn names_built_in(code: &[u8]) -> Vec<String> {
+    if times_built(code) == 0 {
+        return Vec::new();
+    }
+    let tokens: Vec<_> = code_tokens(code).collect();
+    let label =
+        tokens.windows(2).position(|it| it[0].text == b"::" && it[1].text == b"cartwheel_modules");
+    let tests = tokens[label.unwrap_or(tokens.len())..].windows(3);
+    let names = tests.filter(|it| it[0].text == b"name" && it[1].text == b"==");
+    names
+        .filter_map(|it| Some(String::from_utf8_lossy(it[2].inside()?).replace("\\\\", "\\")))
+        .collect()
 }

@@ -21,7 +21,7 @@ pub(crate) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fa
         return Err("it is not text, as it has a zero byte: save the map as CSV".into());
     }
     if text.trim_ascii().is_empty() {
-        warnings.push("the file is empty, and so is the map".into());
+        return Err("the file is empty".into());
     }
     // Spreadsheets may name the separator on a line of its own, and scripts write comments.
     let is_row = |row: &[u8]| !row.starts_with(b"sep=") && !row.starts_with(b"# ");

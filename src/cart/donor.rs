@@ -18,23 +18,20 @@ pub(crate) fn give(
     let donor = match extension {
         _ if file.starts_with(image::SIGNATURE) => match png_cart::read(file, warnings) {
             Err(_) if takes_pictures => return Ok(false),
-            // In the first release such a tag was a mere comment, so it must not stop the cart.
-            Err(fault) if fault.is_wrong_file() => {
-                warnings
-                    .push(format!("it holds no cart, so it gives no {}", slot.kind.name()).into());
-                return Ok(true);
-            }
             read => read?,
         },
-        "tic" | "lua" if file.is_empty() => return Err("the file is empty".into()),
+        "tic" if !tic::is_whole(file) => {
+            return Err("it is damaged, cut short or no cart: its chunks do not fill it".into());
+        }
         "tic" => tic::read(file, warnings)?,
+        // Most likely a remark that names a module, such as `-- sound: sounds.lua`.
         "lua" if !text::has_sections(file) => {
             let cause = "it has no section such as `-- <TILES>`";
             warnings.push(format!("{cause}, so it gives no {}", slot.kind.name()).into());
             return Ok(true);
         }
         "lua" => {
-            let donor = text::read(file, warnings)?;
+            let donor = text::read_whole(file)?;
             if let Some(own) = file_tags(&donor.code).iter().find(|it| it.slot.is_some()) {
                 let cause = "only this cart's sections are taken, and not the files that it names";
                 warnings.push(Fault::at(own.tag.line, cause));

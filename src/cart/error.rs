@@ -55,8 +55,9 @@ impl Fault {
         Self { is_mendable: false, ..Self::from(cause) }
     }
 
-    pub(super) fn is_wrong_file(&self) -> bool {
-        !self.is_mendable
+    /// A file that a cart names can be replaced, whatever it is now.
+    pub(crate) fn mendable(self) -> Self {
+        Self { is_mendable: true, ..self }
     }
 
     pub(crate) fn describe(&self, file: &str) -> String {

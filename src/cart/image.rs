@@ -29,9 +29,6 @@ impl<'a> Image<'a> {
                 [] => "the file is empty",
                 [0xFF, 0xD8, ..] => "it is a JPEG, not a PNG",
                 [b'B', b'M', ..] => "it is a BMP, not a PNG",
-                _ if file.starts_with(b"version https://git-lfs") => {
-                    "it is a Git LFS pointer, not a picture: run `git lfs pull`"
-                }
                 _ => "it is not a PNG, a GIF or an Aseprite file",
             }
             .into());

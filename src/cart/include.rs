@@ -81,6 +81,7 @@ impl Loaded {
             stretches: Vec::new(),
             seen: BTreeSet::from([main.relative.clone()]),
             warnings: &mut self.warnings,
+            missing: &mut self.missing_includes,
         };
         let joined = joiner.add_file(&main, 0);
         joined.map_err(|error| error.with_files([&self.files[..], &files.asked()].concat()))?;
@@ -97,6 +98,7 @@ struct Joiner<'a> {
     /// A file is taken once only, as in TQ-Bundler, so two files may include each other.
     seen: BTreeSet<String>,
     warnings: &'a mut Vec<String>,
+    missing: &'a mut Vec<String>,
 }
 
 impl Joiner<'_> {
@@ -110,7 +112,9 @@ impl Joiner<'_> {
                 // The line may never run, and then the cart needs no such file.
                 Err(ModuleError::NotFound(tried)) => {
                     let cause = format!("cannot include {}: there is no such file", tried.concat());
-                    self.warnings.push(Fault::at(line, cause).describe(&file.name));
+                    let message = Fault::at(line, cause).describe(&file.name);
+                    self.missing.push(message.clone());
+                    self.warnings.push(message);
                     continue;
                 }
             };

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::error::{Fault, LoadError};
 use super::modules::Modules;
-use super::{Cart, Contents, FILE_LIMIT, Loaded, Region, header, image, png_cart, text, tic};
+use super::{
+    Cart, Contents, FILE_LIMIT, Loaded, Region, header, image, png_cart, stamp, text, tic,
+};
 
 /// What goes before a Defold script, on its first line so that line numbers stay true.
 const DEFOLD_PRELUDE: &[u8] = b"require \"defold\" ";
@@ -41,6 +43,9 @@ impl Loaded {
             files: Vec::new(),
             modules: Modules::default(),
             includes: Default::default(),
+            missing_includes: Vec::new(),
+            has_own_palette: memchr::memmem::rfind(bytes, b"\n-- <PALETTE>").is_some(),
+            is_project: is_text(extension) && !stamp::is_on_lua(bytes),
             sound_names: Default::default(),
             hides_pointer: false,
         })

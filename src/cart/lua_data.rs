@@ -11,11 +11,22 @@ use serde_json::Value;
 const KEYWORDS: &str = "and break do else elseif end false for function goto if in local nil not or \
                         repeat return then true until while";
 
+pub(crate) fn too_large_as_lua() -> String {
+    format!("as Lua it is over the size limit for a module, {} MB", super::MODULE_LIMIT >> 20)
+}
+
 /// A chunk that returns `value`. A null is left out.
 pub(super) fn module(value: &Value) -> Vec<u8> {
     let mut lua = String::from("return ");
     write(value, &mut lua);
     (lua + "\n").into_bytes()
+}
+
+/// How many bytes `value` takes in a module.
+pub(super) fn size(value: &Value) -> usize {
+    let mut lua = String::new();
+    write(value, &mut lua);
+    lua.len()
 }
 
 fn write(value: &Value, lua: &mut String) {

@@ -11,10 +11,11 @@ pub(crate) mod encoding;
 mod error;
 pub(crate) mod flags;
 pub(crate) mod header;
+mod identity;
 mod image;
 mod include;
 mod load;
-mod lua_data;
+pub(crate) mod lua_data;
 pub(crate) mod midi;
 mod modules;
 pub(crate) mod notation;
@@ -23,6 +24,7 @@ mod picture;
 mod pixels;
 pub(crate) mod png_cart;
 pub(crate) mod sheet;
+pub(crate) mod stamp;
 pub(crate) mod tags;
 pub(crate) mod text;
 pub(crate) mod tic;
@@ -40,6 +42,7 @@ use std::sync::Arc;
 pub(crate) use bank::{Bank, Region};
 pub(crate) use error::Fault;
 pub use error::LoadError;
+pub use identity::Identity;
 pub(crate) use load::{extension, is_text};
 pub(crate) use modules::{Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT};
 
@@ -68,6 +71,11 @@ pub(crate) struct Loaded {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) modules: Modules,
     includes: include::Includes,
+    /// A message for each `include` line whose file is missing.
+    pub(crate) missing_includes: Vec<String>,
+    is_project: bool,
+    /// Whether it has a `PALETTE` section, as each built text has and an unpacked one has not.
+    pub(crate) has_own_palette: bool,
     /// For each bank that a `.sound` file filled.
     pub(crate) sound_names: BTreeMap<usize, notation::Names>,
     /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
@@ -160,6 +168,10 @@ impl Cart {
 
     pub(crate) fn modules(&self) -> &Modules {
         &self.0.modules
+    }
+
+    pub(crate) fn missing_includes(&self) -> &[String] {
+        &self.0.missing_includes
     }
 
     pub(crate) fn hides_pointer(&self) -> bool {

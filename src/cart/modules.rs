@@ -48,8 +48,10 @@ pub(crate) trait ModuleFiles: Send + Sync {
     fn find_data(&self, candidates: &[String]) -> Result<Option<Arc<Module>>, ModuleError>;
     /// Every path that `find` has looked at, whether or not a file was there.
     fn asked(&self) -> Vec<PathBuf>;
-    /// The relative path of every module but one, the cart's own.
-    fn list(&self, except: &Path) -> Vec<String>;
+    /// Each module whose relative path has this `start`, but for one file, the cart's own.
+    fn list(&self, start: &str, except: &Path) -> Vec<String>;
+    /// The same files, with nothing remembered of what has been read.
+    fn unread(&self) -> Box<dyn ModuleFiles>;
 }
 
 /// A cart's modules. One that came from memory has no files, and only the bundled libraries.
@@ -67,6 +69,11 @@ impl RefUnwindSafe for Modules {}
 impl Modules {
     pub(crate) fn new(files: impl ModuleFiles + 'static) -> Self {
         Self { files: Some(Box::new(files)), ..Self::default() }
+    }
+
+    /// The same modules, for reading that is no part of a play and must not count against its limits.
+    pub(crate) fn unread(&self) -> Self {
+        Self { files: self.files.as_ref().map(|files| files.unread()), ..Self::default() }
     }
 
     /// The source that `require(name)` gets, given the cart's `package.path`.

@@ -42,9 +42,8 @@ pub(crate) struct FileTag<'a> {
 }
 
 impl FileTag<'_> {
-    /// Whether the file must be there. In the first release all other tags were mere comments, and a
-    /// cart that has one must still run.
-    pub(crate) fn is_required(&self) -> bool {
+    /// Whether the first release took it for a tag. To that, all others were mere comments.
+    pub(crate) fn is_of_first_release(&self) -> bool {
         let extension = extension(Path::new(self.path));
         self.path == self.tag.value
             && matches!(
@@ -61,6 +60,12 @@ impl FileTag<'_> {
     /// Whether it is surely no prose, as `-- lib: none` is.
     pub(crate) fn looks_like_a_path(&self) -> bool {
         self.slot.is_some() || self.path.starts_with('.') || self.path.contains(['/', '\\'])
+    }
+
+    /// Whether its path starts from a folder that it names, as `../lib` does and `rxi/lume` does not.
+    pub(crate) fn is_anchored(&self) -> bool {
+        let first = self.path.split(['/', '\\']).next().unwrap_or_default();
+        matches!(first, "" | "." | "..") || first.len() == 2 && first.ends_with(':')
     }
 }
 

@@ -75,6 +75,13 @@ pub(super) fn read(bytes: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, 
     Ok(contents)
 }
 
+/// As [`read`], for a file that is wanted for its sections: what would be left out of them is an error.
+pub(super) fn read_whole(bytes: &[u8]) -> Result<Contents, Fault> {
+    let mut faults = Vec::new();
+    let contents = read(bytes, &mut faults)?;
+    faults.into_iter().next().map_or(Ok(contents), Err)
+}
+
 /// Whether a file of Lua has a section of data.
 pub(crate) fn has_sections(file: &[u8]) -> bool {
     without_mere_comments(&decode(file).0, &mut Vec::new()).iter().any(|tag| tag.opens)

@@ -89,6 +89,22 @@ fn split<'a>(mut file: &'a [u8], warnings: &mut Vec<Fault>) -> Result<Vec<TicChu
     Ok(chunks)
 }
 
+/// Whether the file is chunks from end to end, as TIC-80 saves it. Almost any bytes can be read.
+pub(super) fn is_whole(mut file: &[u8]) -> bool {
+    let mut has_content = false;
+    while let [first, low, high, _, rest @ ..] = file {
+        let kind = first & 31;
+        let size = match usize::from(u16::from_le_bytes([*low, *high])) {
+            0 if kind == CODE || kind == BINARY => CODE_PIECE,
+            size => size,
+        };
+        let Some(after) = rest.get(size..).filter(|_| kind <= LANGUAGE) else { return false };
+        has_content |= kind != 0;
+        file = after;
+    }
+    has_content && file.is_empty()
+}
+
 pub(super) fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Contents, Fault> {
     let chunks = split(file, warnings)?;
     let mut contents = Contents::default();

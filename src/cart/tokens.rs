@@ -11,7 +11,7 @@ pub(crate) enum TokenKind {
     Quoted,
     /// A string in long brackets.
     Bracketed,
-    /// A name, a keyword, a number, `..`, `==` or any other single byte.
+    /// A name, a keyword, a number, an operator or any other single byte.
     Plain,
 }
 
@@ -53,7 +53,11 @@ pub(crate) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
             }
             [b'"' | b'\'', ..] => (TokenKind::Quoted, quoted_length(rest)),
             [b'.', b'.', b'.', ..] => (TokenKind::Plain, 3),
-            [b'.', b'.', ..] | [b'=', b'=', ..] => (TokenKind::Plain, 2),
+            [b'.', b'.', ..] | [b'=' | b'~' | b'<' | b'>', b'=', ..] => (TokenKind::Plain, 2),
+            [first @ (b'<' | b'>' | b'/' | b':'), second, ..] if first == second => {
+                (TokenKind::Plain, 2)
+            }
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (TokenKind::Plain, numeral_length(rest)),
             _ => match long_bracket(rest) {
                 Some(length) => (TokenKind::Bracketed, length),
                 None => (TokenKind::Plain, rest.iter().take_while(in_word).count().max(1)),
@@ -67,6 +71,22 @@ pub(crate) fn tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
 /// The tokens without the comments.
 pub(crate) fn code_tokens(code: &[u8]) -> impl Iterator<Item = Token<'_>> {
     tokens(code).filter(|token| token.kind != TokenKind::Comment)
+}
+
+/// As Lua reads it, so that `1then` is two tokens.
+fn numeral_length(text: &[u8]) -> usize {
+    let is_hex = matches!(text, [b'0', b'x' | b'X', ..]);
+    let (mut at, exponent) = if is_hex { (2, b'p') } else { (0, b'e') };
+    while let Some(byte) = text.get(at).map(u8::to_ascii_lowercase) {
+        if byte == exponent && matches!(text.get(at + 1), Some(b'+' | b'-')) {
+            at += 2;
+        } else if byte == exponent || byte == b'.' || byte.is_ascii_hexdigit() {
+            at += 1;
+        } else {
+            break;
+        }
+    }
+    at
 }
 
 fn quoted_length(text: &[u8]) -> usize {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cartwheel::files::{WholeFile, printable};
-use cartwheel::{Bundle, Cart, PageOptions, Tape};
+use cartwheel::{BuildError, BuildOptions, Bundle, Cart, PageOptions};
 use clap::{Args, ValueHint};
 
 use super::runtime::Runtime;
@@ -46,6 +46,9 @@ pub struct BuildArgs {
     /// Run the tape to this frame at full speed, and pause there
     #[arg(long, value_name = "FRAME", requires = "input")]
     stop_at: Option<u64>,
+    /// Build even a game that is known to be broken
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     source: SourceArgs,
 }
@@ -63,19 +66,27 @@ pub struct SourceArgs {
 
 impl SourceArgs {
     /// Loads and bundles the cart, and prints the warnings of both steps. A tape may name files too.
-    pub fn bundle(&self, tape: Option<&Tape>) -> Result<(Cart, Bundle), Failure> {
+    pub fn bundle(&self, options: &BuildOptions) -> Result<(Cart, Bundle), Failure> {
         if self.files.font.is_some() {
             return Err(Failure::command("a cart cannot carry a system font, so leave out --font"));
         }
         let mut files = self.files.clone();
-        tape.iter().for_each(|tape| files.complete_from(tape));
+        options.tape.iter().for_each(|tape| files.complete_from(tape));
         if files.font.is_some() {
             return Err(Failure::command(
                 "the tape names a system font, which a page cannot carry",
             ));
         }
         let cart = files.load(&self.cart)?;
-        let bundle = Bundle::new(&cart).map_err(Failure::cart)?;
+        let bundle = Bundle::with(&cart, options).map_err(|error| match error {
+            BuildError::Broken(defects) => {
+                defects.iter().for_each(|defect| output::error(defect));
+                Failure::cart(
+                    "the game is broken, so it was not built; --force builds it all the same",
+                )
+            }
+            other => Failure::cart(other),
+        })?;
         bundle.warnings().iter().for_each(|warning| output::warn(warning));
         Ok((cart, bundle))
     }
@@ -87,11 +98,14 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let mut page = PageOptions::default();
     page.tape = args.input.as_deref().map(load_tape).transpose()?.map(Arc::new);
     (page.stop_at, page.has_dev_keys) = (args.stop_at, args.dev);
-    let (cart, bundle) = args.source.bundle(page.tape.as_deref())?;
+    let mut options = BuildOptions::default();
+    options.force = args.force;
+    options.tape = page.tape.clone();
+    let (cart, bundle) = args.source.bundle(&options)?;
     let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings().to_vec());
-    let kind = format.kind();
-    if kind == OutputKind::Page {
-        warnings = bundle.page_warnings(&page);
+    let kind = if args.exe { OutputKind::Executable } else { OutputKind::Made };
+    if matches!(format, Format::Html | Format::Zip) {
+        warnings.clear();
         read.extend(args.input.clone());
     }
     let bytes = match format {
@@ -105,9 +119,9 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
         }
         Format::Executable(runtime) => {
             warnings = runtime.warnings(out);
-            read.push(runtime.path);
+            read.push(runtime.path.clone());
             let add_to = if args.dev { Bundle::to_dev_executable } else { Bundle::to_executable };
-            add_to(&bundle, &runtime.bytes)
+            add_to(&bundle, &runtime.for_players())
         }
     };
     interrupt::catch();
@@ -153,20 +167,21 @@ impl Format {
             ("lua" | "tic" | "png" | "script", true) => {
                 "an executable cannot have a cart's extension"
             }
-            (_, true) => return Runtime::load(args.runtime.as_deref()).map(Self::Executable),
+            (_, true) => {
+                let runtime = Runtime::load(args.runtime.as_deref())?;
+                if runtime.is_headless() && !args.force {
+                    return Err(Failure::command(
+                        "that cartwheel has no `window` feature, so nobody could play the game: name a whole \
+                         one with --runtime, or add --force",
+                    ));
+                }
+                return Ok(Self::Executable(runtime));
+            }
             (_, false) => {
                 "its name must end in .html, .zip, .lua, .tic or .png, unless --exe is given"
             }
         };
         Err(Failure::cannot_write(&args.output, cause))
-    }
-
-    fn kind(&self) -> OutputKind {
-        match self {
-            Self::Html | Self::Zip => OutputKind::Page,
-            Self::Lua | Self::Tic | Self::Png => OutputKind::Cart,
-            Self::Executable(_) => OutputKind::Other,
-        }
     }
 }
 

@@ -82,6 +82,7 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     progress.clear();
     let report = report.map_err(|error| Failure::of_loading(&args.cart, error))?;
 
+    report.warnings.iter().for_each(|warning| output::warn(warning));
     for finding in &report.findings {
         output::print(format!("{RED}found:{RED:#} {:#}", finding.error));
         let path = save(finding, args)?;

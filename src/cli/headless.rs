@@ -30,6 +30,7 @@ pub fn run(
 ) -> Result<(), Failure> {
     let (mut options, mut settings) = (launch.options()?, launch.settings());
     let cart = launch.files.load(&launch.args.cart)?;
+    cart.code_size_warning().iter().for_each(|warning| output::warn(warning));
     let of_tape = launch.tape.as_ref().map(|tape| tape.last_frame()).filter(|&length| length > 0);
     let (prompt, debugger) = if launch.args.prompt { (remote, None) } else { (None, remote) };
     // A debugger can end the run, but a sound file must know its length.
@@ -151,7 +152,9 @@ fn debug(session: &mut Session, launch: &Launch, debugger: &mut dyn Remote) -> R
             woken.try_recv().ok()
         };
         if news == Some(true) {
-            let loaded = Cart::load_with(&launch.args.cart, &launch.files.load_options());
+            let mut options = launch.files.load_options();
+            options.patience = watcher.patience();
+            let loaded = Cart::load_with(&launch.args.cart, &options);
             session.reload(loaded, Reload::Keep, &mut |_| Input::default());
             tell_notices(session);
         } else if news.is_none() {

@@ -28,7 +28,7 @@ pub fn run(ImportArgs { song, output }: &ImportArgs) -> Result<(), Failure> {
     if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sound")) {
         return Err(Failure::cannot_write(path, "its name must end in .sound"));
     }
-    let mut file = Outputs::sparing([song.clone()]).create(path, OutputKind::Song)?;
+    let mut file = Outputs::sparing([song.clone()]).create(path, OutputKind::Made)?;
     let written = file.write_all(imported.text.as_bytes()).and_then(|()| file.finish());
     written.map_err(|cause| Failure::cannot_write(path, cause))?;
 

@@ -9,6 +9,7 @@ pub mod fuzz;
 pub mod headless;
 pub mod import;
 pub mod new;
+mod origin;
 pub mod play;
 mod progress;
 pub mod runtime;

@@ -1,11 +1,12 @@
 //! `cartwheel new`: a small game to start from, with a test, CI and editor support.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use cartwheel::files::printable;
 use clap::{Args, ValueHint};
 
-use super::folder;
+use super::{folder, origin};
 use crate::front::{Failure, output};
 
 /// A file of the project, and its source in this repository.
@@ -20,7 +21,6 @@ macro_rules! project_file {
 
 const GAME: &[(&str, &[u8])] = &[
     project_file!("README.md"),
-    project_file!("main.lua"),
     project_file!("body.lua"),
     project_file!("tiles.png"),
     project_file!("level.tmx"),
@@ -30,8 +30,9 @@ const GAME: &[(&str, &[u8])] = &[
     project_file!("tests/first-stars.golden/two-stars.png"),
     project_file!("tests/rules_test.lua"),
     project_file!(".gitignore", "templates/game/gitignore"),
-    project_file!(".github/workflows/test.yml", "templates/game/workflow.yml"),
 ];
+
+const WORKFLOW: &str = ".github/workflows/test.yml";
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cartwheel new my-game")]
@@ -53,7 +54,16 @@ pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
 }
 
 pub fn run(args: &NewArgs) -> Result<(), Failure> {
-    folder::fill(&args.folder, GAME.iter().copied().chain(editor_files()))?;
+    // Games on one web host share their storage, so no other may have this.
+    let saveid = format!("-- saveid: {:016x}", RandomState::new().hash_one(0));
+    let main =
+        include_str!("../templates/game/main.lua").replacen("-- saveid: star-hop", &saveid, 1);
+    let (url, commit) = origin::source();
+    let workflow = include_str!("../templates/game/workflow.yml")
+        .replacen("CARTWHEEL_GIT: \"\"", &format!("CARTWHEEL_GIT: \"{url}\""), 1)
+        .replacen("CARTWHEEL_REV: \"\"", &format!("CARTWHEEL_REV: \"{commit}\""), 1);
+    let filled_in = [("main.lua", main.as_bytes()), (WORKFLOW, workflow.as_bytes())];
+    folder::fill(&args.folder, GAME.iter().copied().chain(filled_in).chain(editor_files()))?;
     output::print(printable(&format!(
         "made a game in {}\n\n  cd {}\n  \
          cartwheel main.lua                    play it, and edit it as it runs\n  \
@@ -62,5 +72,10 @@ pub fn run(args: &NewArgs) -> Result<(), Failure> {
         args.folder.display(),
         output::shell_word(&args.folder),
     )));
+    if url.is_empty() || commit.is_empty() {
+        output::print(format!(
+            "\nFor CI, say at the top of {WORKFLOW} where cartwheel is to be fetched from."
+        ));
+    }
     Ok(())
 }

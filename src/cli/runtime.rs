@@ -7,6 +7,7 @@ use std::{env, io};
 use cartwheel::files::read_limited;
 use memchr::memmem;
 
+use super::origin;
 use crate::front::Failure;
 
 /// The first line of a built game's help. The binary of every release holds it.
@@ -18,7 +19,7 @@ static MARK: &[u8] =
 
 pub struct Runtime {
     pub path: PathBuf,
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
     /// As in [`env::consts::OS`].
     system: &'static str,
 }
@@ -51,6 +52,27 @@ impl Runtime {
         Ok(Self { path: path.into(), bytes, system })
     }
 
+    /// The last letter of its [`MARK`].
+    fn kind(&self) -> Option<u8> {
+        // Unhidden, the mark could be left out of this binary, or a part of it be put in again.
+        let opening = &black_box(MARK)[..MARK.len() - 1];
+        memmem::find(&self.bytes, opening)
+            .and_then(|at| self.bytes.get(at + opening.len()).copied())
+    }
+
+    pub fn is_headless(&self) -> bool {
+        self.kind() == Some(b'H')
+    }
+
+    /// Its bytes, without what they tell of the machine on which it was compiled.
+    pub fn for_players(&self) -> Vec<u8> {
+        let mut blanked = origin::blank_out(&self.bytes);
+        if self.system == "macos" {
+            renew_page_hashes(&self.bytes, &mut blanked);
+        }
+        blanked
+    }
+
     /// How a game that is made of this, and named `out`, will fall short.
     pub fn warnings(&self, out: &Path) -> Vec<String> {
         let system = self.system;
@@ -65,19 +87,25 @@ impl Runtime {
             }
             _ => None,
         };
-        // Unhidden, the mark could be left out of this binary, or a part of it be put in again.
-        let opening = &black_box(MARK)[..MARK.len() - 1];
-        let letter =
-            memmem::find(&self.bytes, opening).and_then(|at| self.bytes.get(at + opening.len()));
-        let of_kind = match letter {
-            Some(b'H') => Some(
-                "that cartwheel has no `window` feature, so its copy runs only with --headless",
-            ),
-            Some(_) => None,
-            None => Some(
-                "that cartwheel is an older one, so the game keeps its developer keys and has no icon",
-            ),
-        };
-        of_name.into_iter().chain(of_kind.map(String::from)).collect()
+        let of_age =
+            "that cartwheel is an older one, so the game keeps its developer keys and has no icon";
+        of_name.into_iter().chain(self.kind().is_none().then(|| of_age.into())).collect()
+    }
+}
+
+/// macOS ends a program if one of its pages lacks the SHA-256 that the program's signature lists for it. A linker's
+/// signature is only that list, at the end of the file, so each changed page's entry can be found and replaced.
+fn renew_page_hashes(original: &[u8], changed: &mut [u8]) {
+    for page_size in [4 << 10, 16 << 10] {
+        for (index, page) in original.chunks_exact(page_size).enumerate() {
+            let now = &changed[index * page_size..][..page_size];
+            if now == page {
+                continue;
+            }
+            let [old, new] = [page, now].map(hmac_sha256::Hash::hash);
+            if let Some(at) = memmem::rfind(changed, &old) {
+                changed[at..][..new.len()].copy_from_slice(&new);
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use cartwheel::BuildOptions;
 use cartwheel::files::printable;
 use clap::{Args, ValueHint};
 
@@ -25,7 +26,10 @@ pub fn run(args: &UnpackArgs) -> Result<(), Failure> {
     let cart = &args.source.cart;
     let folder = args.output.clone().unwrap_or_else(|| cart.file_stem().unwrap_or_default().into());
     folder::check_unused(&folder)?;
-    let (_, bundle) = args.source.bundle(None)?;
+    // A broken cart is unpacked to be mended.
+    let mut options = BuildOptions::default();
+    options.force = true;
+    let (_, bundle) = args.source.bundle(&options)?;
     let project = bundle.to_project();
     let names: Vec<&str> = project.iter().map(|(name, _)| *name).collect();
     let files = project.iter().map(|(name, bytes)| (*name, &bytes[..]));

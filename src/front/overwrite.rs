@@ -1,15 +1,15 @@
 //! The one rule for what an output may replace. Every file whose name the user chooses passes it.
 //!
 //! An output replaces a file only if the command does not read it, no other output has its name,
-//! and it could be an earlier output of the same kind. So a flag whose value was forgotten, or a slip
+//! and it is an earlier output of the same kind that nobody has worked on since. So a flag whose value was forgotten, or a slip
 //! of the shell's completion, costs no cart, module, art, test or golden. [`WholeFile`] adds that a
 //! read-only file is never replaced.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cartwheel::files::{WholeFile, read_limited};
-use cartwheel::{Bundle, Cart, ImportedSong};
+use cartwheel::Executable;
+use cartwheel::files::{WholeFile, is_as_made, read_limited};
 
 use super::Failure;
 
@@ -21,16 +21,15 @@ pub const FLAME_OPENING: &str = "<?xml version=\"1.0\"?>\n<!-- cartwheel flame g
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OutputKind {
-    Cart,
+    /// A cart, a page or a song, which carries a checksum as people may go on to edit it.
+    Made,
+    Executable,
     #[cfg_attr(not(feature = "window"), allow(dead_code, reason = "only the window records"))]
     Tape,
     Screenshot,
     Report,
-    /// A game for the web, zipped or not.
-    Page,
-    Song,
     Profile,
-    /// A digest, a sound, an animation, JUnit XML, coverage or an executable.
+    /// A digest, a sound, an animation, JUnit XML or coverage.
     Other,
 }
 
@@ -99,36 +98,28 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
     if kind == OutputKind::Report {
         return (!bytes().starts_with(REPORT_OPENING.as_bytes())).then_some("a page of your own");
     }
-    if kind == OutputKind::Page {
-        let (bytes, mark) =
-            (read_limited(file, 1 << 30, "a file"), Bundle::PAGE_OPENING.as_bytes());
-        let is_ours = bytes.is_ok_and(|it| it.starts_with(mark) || it.ends_with(mark));
-        return (!is_ours).then_some("a file that is no built game");
+    if kind == OutputKind::Made {
+        let is_ours = read_limited(file, 1 << 30, "a file").is_ok_and(|bytes| is_as_made(&bytes));
+        return (!is_ours)
+            .then_some("a file that has been edited, or that this cartwheel did not make");
+    }
+    if kind == OutputKind::Executable {
+        return Executable::read(file).is_none().then_some("a file that is no built game");
     }
     match (extension(file)?.as_str(), kind) {
-        // A built cart always spells out its palette, and has its art within it.
-        ("lua", OutputKind::Cart) => {
-            let has_palette = memchr::memmem::find(&bytes(), b"\n-- <PALETTE>").is_some();
-            let stands_alone = Cart::load(file).is_ok_and(|cart| cart.files().len() == 1);
-            (!has_palette || !stands_alone).then_some("Lua code that is no built cart")
-        }
-        ("png", OutputKind::Cart) => {
-            Cart::load(file).is_err().then_some("a picture that is no cart")
-        }
         ("png", OutputKind::Screenshot) => {
             let size = image::image_dimensions(file).ok()?;
             (![(240, 136), (256, 144)].contains(&size)).then_some("a picture that is no screenshot")
         }
-        ("sound", OutputKind::Song) if bytes().starts_with(ImportedSong::OPENING.as_bytes()) => {
-            None
-        }
         ("svg", OutputKind::Profile) => (!bytes().starts_with(FLAME_OPENING.as_bytes()))
             .then_some("a picture that is no flame graph"),
-        ("tic", OutputKind::Cart) | ("tape" | "replay", OutputKind::Tape) => None,
+        ("tape" | "replay", OutputKind::Tape) => None,
         ("lua" | "script", _) => Some("Lua code"),
         ("tic", _) => Some("a cart"),
         ("png", _) => Some("a picture"),
-        ("csv" | "tmx" | "tmj" | "tsx" | "tsj", _) => Some("a map"),
+        ("aseprite" | "ase", _) => Some("a picture"),
+        ("hex" | "gpl" | "pal", _) => Some("a palette"),
+        ("csv" | "tmx" | "tmj" | "tsx" | "tsj" | "map", _) => Some("a map"),
         ("sound", _) => Some("sound that someone wrote"),
         ("mid" | "midi", _) => Some("a song"),
         ("tape", _) => Some("a tape"),

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{LoadOptions, disk};
+use super::reach::Reach;
+use super::{LoadOptions, Patience, disk};
 use crate::cart::sheet::{self, Transparency};
 use crate::cart::tags::FileTag;
 use crate::cart::tiled::{self, Surroundings, TiledFile};
 use crate::cart::tokens::code_tokens;
 use crate::cart::{
-    FILE_LIMIT, Fault, LoadError, Loaded, Region, bank, csv_map, donor, extension, flags, notation,
-    palette,
+    FILE_LIMIT, Fault, LoadError, Loaded, Region, bank, built, csv_map, donor, extension, flags,
+    notation, palette,
 };
 use crate::ram::is_zero;
 use crate::slot::{Kind, Slot};
@@ -20,6 +21,8 @@ use crate::system::paths;
 struct Source {
     path: PathBuf,
     file: Vec<u8>,
+    /// How far the files that it names in turn may lie. A file that the user names has no bounds.
+    reach: Option<Reach>,
 }
 
 impl Source {
@@ -34,21 +37,24 @@ pub(super) fn load(
     cart: &mut Loaded,
     tags: &[FileTag],
     folder: &Path,
+    project: &Reach,
     options: &LoadOptions,
 ) -> Result<BTreeMap<Slot, PathBuf>, LoadError> {
-    let sources = read_sources(cart, tags, folder, options)?;
+    let sources = read_sources(cart, tags, folder, project, options)?;
     // A tileset says how its picture is cut, so Tiled's files are read before the sheets.
     let mut tiled = BTreeMap::new();
     for (&slot, source) in &sources {
         let is_tiled = tiled::EXTENSIONS.contains(&extension(&source.path).as_str());
         if is_tiled && matches!(slot.kind, Kind::Map | Kind::Flags) {
-            tiled.insert(slot, read_tiled(source, &sources, &mut cart.files)?);
+            tiled.insert(slot, read_tiled(source, &sources, &options.patience, &mut cart.files)?);
         }
     }
     let mut loader = Loader { cart, tiled, transparency: [[Transparency::None; 256]; 8] };
     for (&slot, source) in &sources {
         let mut warnings = Vec::new();
-        loader.fill(slot, source, &mut warnings).map_err(|fault| fault.in_file(&source.name()))?;
+        loader
+            .fill(slot, source, &mut warnings)
+            .map_err(|fault| fault.mendable().in_file(&source.name()))?;
         for warning in warnings.iter().map(|fault| fault.describe(&source.name())) {
             if !loader.cart.warnings.contains(&warning) {
                 loader.cart.warnings.push(warning);
@@ -63,47 +69,65 @@ fn read_sources(
     cart: &mut Loaded,
     tags: &[FileTag],
     folder: &Path,
+    project: &Reach,
     options: &LoadOptions,
 ) -> Result<BTreeMap<Slot, Source>, LoadError> {
     let mut sources = Vec::new();
     for slot in Slot::all() {
-        let (what, named) = (slot.kind.what(), || tags.iter().filter(|it| it.slot == Some(slot)));
-        let (path, place, file) = if let Some(path) = options.file(slot) {
-            (path.clone(), String::new(), disk::read(path, FILE_LIMIT, what))
-        } else if let Some(tag) = named().min_by_key(|tag| !tag.is_required()) {
-            let (path, line) = (tag.path_from(folder), tag.tag.line);
-            if let Some(other) = named().find(|other| other.tag.line != line) {
-                cart.warn(other.tag.line, format!("only the `{slot}` tag on line {line} counts"));
-            }
-            if !tag.is_required() && !path.is_file() {
-                cart.warn(
-                    line,
-                    format!("there is no file {}, so this tag does nothing", path.display()),
-                );
-                cart.files.push(path);
-                continue;
-            }
-            let file = disk::read_named(&path, slot.kind.extensions(), what);
-            (path, format!("{}:{line}: ", cart.name), file)
-        } else {
+        let what = slot.kind.what();
+        if let Some(path) = options.file(slot) {
+            cart.files.push(path.clone());
+            let file = options.patience.read(path, || disk::read(path, FILE_LIMIT, what));
+            let file = file.map_err(|fault| fault.in_file(&path.display().to_string()));
+            sources.push(file.map(|file| (slot, Source { path: path.clone(), file, reach: None })));
             continue;
-        };
-        let file = file.map_err(|fault| fault.in_file(&format!("{place}{}", path.display())));
-        cart.files.push(path.clone());
-        sources.push(file.map(|file| (slot, Source { path, file })));
+        }
+        let mut named: Vec<_> = tags.iter().filter(|tag| tag.slot == Some(slot)).collect();
+        named.retain(|tag| !is_old_comment(cart, tag, folder));
+        named.sort_by_key(|tag| !tag.is_of_first_release());
+        for (index, tag) in named.iter().take(2).enumerate() {
+            let (path, line) = (tag.path_from(folder), tag.tag.line);
+            cart.files.push(path.clone());
+            let read = || disk::read_named(&path, Some(project), slot.kind.extensions(), what);
+            match options.patience.read(&path, read) {
+                Err(fault) => {
+                    sources.push(Err(fault.in_file(&format!(
+                        "{}:{line}: {}",
+                        cart.name,
+                        path.display()
+                    ))));
+                }
+                Ok(_) if index > 0 => {
+                    let counted = named[0].tag.line;
+                    cart.warn(line, format!("only the `{slot}` tag on line {counted} counts"));
+                }
+                Ok(file) => {
+                    sources.push(Ok((slot, Source { path, file, reach: Some(project.clone()) })))
+                }
+            }
+        }
     }
     sources.into_iter().collect()
+}
+
+/// A cart that the first release built still has such a line as it was written, and needs no file for it.
+pub(super) fn is_old_comment(cart: &Loaded, tag: &FileTag, folder: &Path) -> bool {
+    let was_built = || cart.has_own_palette && built::is_build(&cart.contents.code);
+    !tag.is_of_first_release() && !tag.path_from(folder).exists() && was_built()
 }
 
 fn read_tiled(
     source: &Source,
     sources: &BTreeMap<Slot, Source>,
+    patience: &Patience,
     watched: &mut Vec<PathBuf>,
 ) -> Result<TiledFile, LoadError> {
     let folder = paths::folder_of(&source.path);
-    let mut open = |path: &Path| {
-        watched.push(folder.join(path));
-        disk::read_named(&folder.join(path), &tiled::LINKED_EXTENSIONS, "a tileset")
+    let mut open = |linked: &Path| {
+        let (path, reach) = (folder.join(linked), source.reach.as_ref());
+        watched.push(path.clone());
+        patience
+            .read(&path, || disk::read_named(&path, reach, &tiled::LINKED_EXTENSIONS, "a tileset"))
     };
     let read = TiledFile::read(&source.file, &mut open);
     let mut file = read.map_err(|fault| fault.in_file(&source.name()))?;
@@ -134,12 +158,12 @@ impl Loader<'_> {
         warnings: &mut Vec<Fault>,
     ) -> Result<(), Fault> {
         let (file, extension) = (&source.file[..], extension(&source.path));
+        // Some formats could be empty, but far more often an export has failed.
+        if file.is_empty() {
+            return Err("the file is empty".into());
+        }
         if donor::give(slot, &extension, file, &mut self.cart.contents.banks, warnings)? {
             return Ok(());
-        }
-        // Both formats may be empty, but so is a file whose export failed.
-        if file.is_empty() && matches!(slot.kind, Kind::Flags | Kind::Sound) {
-            warnings.push("the file is empty".into());
         }
         let tiled = self.tiled.get(&slot);
         let (region, bytes) = match (slot.kind, tiled) {

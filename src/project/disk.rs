@@ -4,13 +4,20 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use super::reach::Reach;
 use crate::cart::{FILE_LIMIT, Fault, extension};
 use crate::files::read_limited;
+use crate::system::paths;
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.";
 
 /// Reads a regular file. A pipe could block for ever and a device never end, so neither is opened.
 pub(super) fn read(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>, Fault> {
     let cause = match fs::metadata(path) {
         Ok(found) if found.is_file() => match read_limited(path, limit, what) {
+            Ok(bytes) if bytes.starts_with(LFS_POINTER) => {
+                "it is only a Git LFS pointer: run `git lfs pull`".into()
+            }
             Ok(bytes) => return Ok(bytes),
             Err(error) => error.to_string(),
         },
@@ -26,9 +33,17 @@ pub(super) fn read(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>, Fau
 }
 
 /// Reads a file that a stranger's cart may have named. A symlink with an innocent name must not
-/// hand it some other kind of file.
-pub(super) fn read_named(path: &Path, extensions: &[&str], what: &str) -> Result<Vec<u8>, Fault> {
-    let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+/// hand it some other kind of file, or one beyond its `reach`.
+pub(super) fn read_named(
+    path: &Path,
+    reach: Option<&Reach>,
+    extensions: &[&str],
+    what: &str,
+) -> Result<Vec<u8>, Fault> {
+    let real = paths::real(path);
+    if let Some(reach) = reach.filter(|reach| !reach.holds(&real)) {
+        return Err(format!("cannot read {what}: {}", reach.refusal()).into());
+    }
     if !extensions.contains(&extension(&real).as_str()) {
         return Err(format!("it leads to a file that is not {what}").into());
     }

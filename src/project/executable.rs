@@ -1,7 +1,8 @@
 //! A cart carried by an executable: the player, a section of settings, and a section with the `.tic`.
 //!
 //! Each section ends in its size and a signature, so they are read from the end. Games of the first
-//! release have no settings, and that release reads only the last section.
+//! release have no settings, and that release reads only the last section. Signing a Windows program adds a
+//! table of certificates after them.
 
 use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};
@@ -17,6 +18,13 @@ const CART: &Signature = b"\0cartwheel\x01\xCA";
 /// A byte of flags, and then the icon as a PNG file.
 const SETTINGS: &Signature = b"\0cartwheel\x02\xCA";
 const DEV_KEYS: u8 = 1;
+
+/// How far into a Windows program its headers are looked for.
+const HEADERS_LIMIT: u64 = 4096;
+/// Offsets in its optional header, from Microsoft's "PE Format".
+const SUBSYSTEM: usize = 68;
+const CERTIFICATES_IN_32_BITS: usize = 128;
+const CERTIFICATES_IN_64_BITS: usize = 144;
 
 /// How a game that was built as an executable presents itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,7 +55,26 @@ pub(super) fn read(path: &Path) -> Option<Vec<u8>> {
 
 fn open_at_end(path: &Path) -> Option<File> {
     let mut file = path.is_file().then(|| File::open(path).ok())??;
-    file.seek(SeekFrom::End(0)).ok().map(|_| file)
+    seek_end(&mut file).map(|()| file)
+}
+
+/// Moves to the end of all that precedes any certificates.
+fn seek_end(file: &mut (impl Read + Seek)) -> Option<()> {
+    let mut headers = Vec::new();
+    file.by_ref().take(HEADERS_LIMIT).read_to_end(&mut headers).ok()?;
+    let Some(start) = certificates_start(&headers) else {
+        return file.seek(SeekFrom::End(0)).ok().map(drop);
+    };
+    // The table starts at a multiple of 8, with zeros before it.
+    let mut last = [0; 8];
+    file.seek(SeekFrom::Start(start.checked_sub(8)?)).ok()?;
+    file.read_exact(&mut last).ok()?;
+    let padding = if last.contains(&CART[CART.len() - 1]) {
+        last.iter().rev().take_while(|&&byte| byte == 0).count()
+    } else {
+        0
+    };
+    file.seek(SeekFrom::Start(start - padding as u64)).ok().map(drop)
 }
 
 /// Reads the section that ends at the file's position, and moves to its start.
@@ -62,10 +89,10 @@ fn take_section(file: &mut (impl Read + Seek), signature: &Signature) -> Option<
     file.seek(SeekFrom::Start(start)).ok().map(|_| section)
 }
 
-/// A game that `player` already carries is left out.
+/// A game that `player` already carries is left out, and so is a signature, which would no longer hold.
 pub(crate) fn write(player: &[u8], tic: &[u8], icon: &RgbaImage, has_dev_keys: bool) -> Vec<u8> {
-    let (mut carried, mut end) = (Cursor::new(player), player.len());
-    carried.set_position(end as u64);
+    let mut carried = Cursor::new(player);
+    let mut end = seek_end(&mut carried).map_or(player.len(), |()| carried.position() as usize);
     for signature in [CART, SETTINGS] {
         if take_section(&mut carried, signature).is_none() {
             break;
@@ -73,9 +100,16 @@ pub(crate) fn write(player: &[u8], tic: &[u8], icon: &RgbaImage, has_dev_keys: b
         end = carried.position() as usize;
     }
     let mut game = player[..end].to_vec();
-    if let Some(subsystem) = windows_subsystem(&mut game) {
+    if let Some(header) = optional_header(&game) {
         const GRAPHICAL: u16 = 2;
-        *subsystem = GRAPHICAL.to_le_bytes();
+        for (at, bytes) in [
+            (header + SUBSYSTEM, &GRAPHICAL.to_le_bytes()[..]),
+            (certificates_entry(&game, header), &[0; 8]),
+        ] {
+            if let Some(field) = game.get_mut(at..at + bytes.len()) {
+                field.copy_from_slice(bytes);
+            }
+        }
     }
     let mut png = Cursor::new(Vec::new());
     icon.write_to(&mut png, ImageFormat::Png).expect("writing to memory cannot fail");
@@ -86,10 +120,23 @@ pub(crate) fn write(player: &[u8], tic: &[u8], icon: &RgbaImage, has_dev_keys: b
     game
 }
 
-/// The field of a Windows program's header that says whether it gets a console window.
-fn windows_subsystem(program: &mut [u8]) -> Option<&mut [u8; 2]> {
-    let header_at = program.starts_with(b"MZ").then(|| program.get(60..)?.first_chunk())??;
-    let header_at = u32::from_le_bytes(*header_at) as usize;
-    let header = program.get_mut(header_at..).filter(|header| header.starts_with(b"PE\0\0"))?;
-    header.get_mut(92..)?.first_chunk_mut()
+fn number_at(program: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*program.get(at..)?.first_chunk()?))
+}
+
+/// Where a Windows program's optional header starts.
+fn optional_header(program: &[u8]) -> Option<usize> {
+    let signature = number_at(program, 60).filter(|_| program.starts_with(b"MZ"))? as usize;
+    program.get(signature..)?.starts_with(b"PE\0\0").then_some(signature + 24)
+}
+
+/// Where that `header` has the offset and the size of the certificates.
+fn certificates_entry(program: &[u8], header: usize) -> usize {
+    let is_32_bits = program.get(header..header + 2) == Some(&[0x0B, 0x01]);
+    header + if is_32_bits { CERTIFICATES_IN_32_BITS } else { CERTIFICATES_IN_64_BITS }
+}
+
+fn certificates_start(headers: &[u8]) -> Option<u64> {
+    let entry = certificates_entry(headers, optional_header(headers)?);
+    number_at(headers, entry).filter(|&start| start > 0).map(u64::from)
 }

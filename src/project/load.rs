@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::modules::Folders;
+use super::reach::Reach;
 use super::{LoadOptions, data, disk, executable, strays};
 use crate::cart::tags::{FileTag, file_tags};
 use crate::cart::{Cart, FILE_LIMIT, Fault, LoadError, Loaded, Modules, extension, is_text};
@@ -20,23 +21,28 @@ impl Cart {
     /// As [`Cart::load`], with other files or more folders of modules.
     pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let mut cart = read(path).map_err(|error| error.with_files(vec![path.to_owned()]))?;
+        let cart = options.patience.read(path, || read(path));
+        let mut cart = cart.map_err(|error| error.with_files(vec![path.to_owned()]))?;
         cart.files.push(path.to_owned());
         let folder = paths::folder_of(path);
         // Only a text cart is made of several files.
         let code = if is_text(&extension(path)) { cart.contents.code.clone() } else { Vec::new() };
         let tags = file_tags(&code);
-        let strays = strays::find(&code, &tags, &folder);
+        let strays = strays::find(&code, &tags, path, &folder);
         cart.warnings.extend(strays.iter().map(|fault| fault.describe(&cart.name)));
-        let slots = data::load(&mut cart, &tags, &folder, options);
+        let project = Reach::of_project(&folder);
+        let slots = data::load(&mut cart, &tags, &folder, &project, options);
         let slots = slots.map_err(|error| error.with_files(cart.files.clone()))?;
         if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
             let fault = Fault::wrong_file("there is no such folder of modules");
             return Err(fault.in_file(&lib.display().to_string()).with_files(cart.files));
         }
-        let libs = tagged_libs(&mut cart, &tags, &folder);
+        let libs = tagged_libs(&cart, &tags, &folder, &project);
+        let libs =
+            libs.map_err(|fault| fault.in_file(&cart.name).with_files(cart.files.clone()))?;
         let sprites = slots.iter().filter(|(slot, _)| slot.kind == Kind::Sprites).map(|it| it.1);
-        let folders = Folders::new([&[folder], &options.libs[..], &libs].concat());
+        let libs = [&options.libs[..], &libs].concat();
+        let folders = Folders::new(folder, libs).within(project, options.patience.clone());
         cart.modules = Modules::new(folders.with_sprite_sheets(sprites));
         if !code.is_empty() {
             cart.expand_includes()?;
@@ -52,28 +58,32 @@ impl Cart {
 }
 
 /// The folders that `lib` tags name.
-fn tagged_libs(cart: &mut Loaded, tags: &[FileTag], folder: &Path) -> Vec<PathBuf> {
+fn tagged_libs(
+    cart: &Loaded,
+    tags: &[FileTag],
+    folder: &Path,
+    project: &Reach,
+) -> Result<Vec<PathBuf>, Fault> {
     let mut libs = Vec::new();
     for tag in tags.iter().filter(|tag| tag.slot.is_none()) {
         let (line, lib) = (tag.tag.line, tag.path_from(folder));
-        if tag.path.starts_with(['/', '\\']) || tag.path.get(1..2) == Some(":") {
-            cart.warn(
-                line,
-                "`lib` takes a path from the cart's folder, so this tag does nothing".into(),
-            );
-        } else if libs.len() == LIB_LIMIT {
-            cart.warn(line, format!("only the first {LIB_LIMIT} `lib` tags count"));
-            break;
-        } else if lib.is_dir() {
-            libs.push(lib);
-        } else if tag.looks_like_a_path() {
-            cart.warn(
-                line,
-                format!("there is no folder {}, so this tag does nothing", lib.display()),
-            );
+        let refusal = |cause: String| Err(Fault::at(line, format!("`lib: {}`: {cause}", tag.path)));
+        // Unless it names a folder it is prose, as in `-- lib: none` or `-- lib: rxi/lume`.
+        if !lib.is_dir() && (!tag.is_anchored() || data::is_old_comment(cart, tag, folder)) {
+            continue;
         }
+        if project.is_flat() || !project.holds(&paths::real(&lib)) {
+            return refusal(format!("{}. Only --lib DIR opens more", project.refusal()));
+        }
+        if !lib.is_dir() {
+            return refusal("there is no such folder".into());
+        }
+        if libs.len() == LIB_LIMIT {
+            return refusal(format!("this is over the limit of {LIB_LIMIT} `lib` tags"));
+        }
+        libs.push(lib);
     }
-    libs
+    Ok(libs)
 }
 
 /// Reads the cart's own file, which may be an executable that carries one.

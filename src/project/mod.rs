@@ -6,6 +6,8 @@ mod disk;
 mod executable;
 mod load;
 mod modules;
+mod patience;
+mod reach;
 mod sounds;
 mod strays;
 mod tapes;
@@ -14,13 +16,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::Slot;
-pub use bundle::{BuildError, Bundle, PageOptions};
+pub use bundle::{BuildError, BuildOptions, Bundle, PageOptions};
 pub use executable::Executable;
 pub(crate) use modules::Folders;
+pub use patience::Patience;
 pub use sounds::SoundFile;
 
 /// Files to load along with a cart.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LoadOptions {
     /// A sheet that replaces the tiles of bank 0, whatever the cart's tags say.
@@ -33,6 +36,8 @@ pub struct LoadOptions {
     pub libs: Vec<PathBuf>,
     /// A file for any slot, in place of the tag of that name. The three fields above prevail.
     pub slots: BTreeMap<Slot, PathBuf>,
+    /// For a cart whose files are being edited. It holds for modules that are required later too.
+    pub patience: Patience,
 }
 
 impl LoadOptions {

@@ -3,73 +3,178 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use memchr::memmem;
+
 use crate::cart::encoding::lines;
-use crate::cart::header::opening_tags;
 use crate::cart::tags::{FileTag, path_in};
+use crate::cart::tokens::code_tokens;
 use crate::cart::{Fault, extension};
 use crate::slot::{Kind, Slot};
-use crate::text::unknown;
 
 /// How many comments are checked against the disk.
 const LOOKUP_LIMIT: usize = 256;
 
-/// A warning for each such comment that names a file in `folder`. `live` are the tags that count.
-pub(super) fn find(code: &[u8], live: &[FileTag], folder: &Path) -> Vec<Fault> {
-    let live: BTreeSet<usize> = live.iter().map(|it| it.tag.line).collect();
-    let opening: BTreeSet<usize> = opening_tags(code).iter().map(|tag| tag.line).collect();
-    let comments = || {
-        (1..).zip(lines(code)).filter_map(|(line, (_, text))| {
-            let comment = str::from_utf8(text.trim_ascii().strip_prefix(b"--")?).ok()?;
-            (!live.contains(&line)).then(|| (line, comment.trim_start_matches('-').trim()))
-        })
-    };
-    let directive = comments().find(|(_, comment)| comment.starts_with("#include"));
-    let directive = directive.map(|(line, _)| {
-        Fault::at(
-            line,
-            "`#include` is only a comment: write `require \"name\"` or `include \"name\"`",
-        )
-    });
-    let suspects = comments().filter_map(|(line, comment)| {
-        let (name, rest) = comment.split_at(comment.find(|c: char| !c.is_ascii_alphanumeric())?);
-        let path = path_in(rest.trim_start().trim_start_matches([':', '=']).trim_start());
-        let has_colon = rest.trim_start().starts_with(':');
-        Some((line, path, cause(name, path, has_colon, opening.contains(&line))?, name == "lib"))
-    });
-    let found = suspects.take(LOOKUP_LIMIT).filter_map(|(line, path, cause, is_lib)| {
-        let file = folder.join(path.replace('\\', "/"));
-        let exists = if is_lib { file.is_dir() } else { file.is_file() };
-        exists.then(|| Fault::at(line, format!("{path} is not loaded: {cause}")))
-    });
-    directive.into_iter().chain(found).collect()
+/// Other words that people use for a tag.
+const SYNONYMS: [(&str, &[&str]); 7] = [
+    ("sound", &["sfx", "music", "audio", "song", "tune", "track", "effect", "wave"]),
+    ("sprites", &["sprite", "spr", "sheet", "actor"]),
+    ("tiles", &["tile", "gfx", "graphic", "art", "image", "img"]),
+    ("palette", &["pal", "colour", "color"]),
+    ("map", &["level", "world", "room"]),
+    ("data", &["asset", "cart", "bank", "resource"]),
+    ("lib", &["libs", "library", "libraries", "modules", "path"]),
+];
+/// Words that ask for code.
+const IMPORTS: [&str; 4] = ["include", "import", "require", "dofile"];
+/// Words that only tell the reader of a file.
+#[rustfmt::skip]
+const PROSE: [&str; 16] = [
+    "title", "author", "desc", "site", "license", "licence", "version", "file", "filename", "source", "see",
+    "readme", "credits", "notes", "docs", "todo",
+];
+
+/// A comment of the form `-- word: path`, or `-- word path`.
+struct Comment<'a> {
+    line: usize,
+    word: &'a str,
+    path: &'a str,
+    has_colon: bool,
+    /// Whether it is above the first line of code.
+    is_opening: bool,
 }
 
-/// Why a comment does nothing, if it seems to be meant as a tag.
-fn cause(name: &str, path: &str, has_colon: bool, is_opening: bool) -> Option<String> {
-    let (slot, extension) = (Slot::from_name(name), extension(Path::new(path)));
-    if path.is_empty() || extension.is_empty() && name != "lib" {
-        return None;
-    }
-    if slot.is_some() || name == "lib" {
-        return Some(match slot {
-            Some(slot) if !slot.kind.reads(path) => {
-                format!(
-                    "`{name}` takes a file that ends in .{}",
-                    slot.kind.extensions().join(", .")
-                )
+/// A warning for each such comment that names a file beside the cart. `live` are the tags that count.
+pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) -> Vec<Fault> {
+    let loaded = live.iter().filter(|tag| tag.slot.is_some() || tag.path_from(folder).is_dir());
+    let mut loaded: BTreeSet<_> = loaded.map(|tag| tag.path_from(folder)).collect();
+    loaded.extend(cart.file_name().map(|name| folder.join(name)));
+    let live: BTreeSet<usize> = live
+        .iter()
+        .filter(|tag| loaded.contains(&tag.path_from(folder)))
+        .map(|it| it.tag.line)
+        .collect();
+
+    let first_code = code_tokens(code).next().map_or(usize::MAX, |token| token.line);
+    let (mut warnings, mut lookups) = (Vec::new(), 0);
+    for (line, (_, text)) in (1..).zip(lines(code)) {
+        let (text, is_opening) = (text.trim_ascii(), line < first_code);
+        if !is_opening && !text.starts_with(b"--") || live.contains(&line) {
+            continue;
+        }
+        let Ok(text) = str::from_utf8(text) else { continue };
+        let text = text.trim_start_matches(['-', '[', '=']).trim_end_matches([']', '=']).trim();
+        if text.starts_with("#include") {
+            let cause =
+                "`#include` is only a comment: write `require \"name\"` or `include \"name\"`";
+            warnings.push(Fault::at(line, cause));
+            lookups += 1;
+        } else if let Some(comment) = Comment::parse(text, line, is_opening)
+            && let Some(cause) = comment.cause(code)
+        {
+            let file = folder.join(comment.path.replace('\\', "/"));
+            let is_there =
+                if comment.meant() == Some("lib") { file.exists() } else { file.is_file() };
+            // A remark may tell of a file that another line loads.
+            if is_there && (comment.meant().is_some() || !loaded.contains(&file)) {
+                warnings.push(Fault::at(
+                    comment.line,
+                    format!("{} is not loaded: {cause}", comment.path),
+                ));
             }
-            _ if !has_colon => format!("a tag has a colon, as in `-- {name}: {path}`"),
-            _ => "a tag counts only above the first line of code".into(),
-        });
+            lookups += 1;
+        }
+        if lookups == LOOKUP_LIMIT {
+            break;
+        }
     }
-    let fitting = Kind::ALL.into_iter().filter(|kind| kind.reads(path));
-    let is_like = |kind: Kind| {
-        let typed = name.to_lowercase();
-        typed.contains(kind.name())
-            || strsim::osa_distance(&typed, kind.name()) <= kind.name().len() / 3
-    };
-    // Prose such as `-- file: main.lua` or `-- licence: LICENCE.txt` names files too.
-    let is_art = is_opening && !matches!(&*extension, "lua" | "txt" | "json" | "tic");
-    let is_meant = has_colon && fitting.clone().any(|kind| is_art || is_like(kind));
-    is_meant.then(|| unknown("tag", name, fitting.map(Kind::name)))
+    warnings
+}
+
+impl<'a> Comment<'a> {
+    fn parse(text: &'a str, line: usize, is_opening: bool) -> Option<Self> {
+        let with_colon =
+            text.split_once([':', '=']).filter(|(word, _)| word.split_whitespace().count() <= 2);
+        let (word, rest) = with_colon.or(text.split_once(char::is_whitespace))?;
+        let has_colon = text[word.len()..].starts_with(':');
+        let path = path_in(rest.trim());
+        (!path.is_empty()).then_some(Self { line, word: word.trim(), path, has_colon, is_opening })
+    }
+
+    /// The tag that its word is, or seems to stand for.
+    fn meant(&self) -> Option<&'static str> {
+        let typed = self.word.to_lowercase();
+        let typed = typed.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ');
+        let names = Kind::ALL.into_iter().map(Kind::name);
+        let is_like = |name: &&str| {
+            typed.contains(name) || strsim::osa_distance(typed, name) <= name.len() / 3
+        };
+        let is_listed =
+            |words: &[&str]| words.contains(&typed) || words.contains(&typed.trim_end_matches('s'));
+        let synonym = SYNONYMS.iter().find(|(tag, words)| typed == *tag || is_listed(words));
+        synonym.map(|(tag, _)| *tag).or(names.into_iter().find(is_like))
+    }
+
+    /// Why it does nothing, if it seems meant to.
+    fn cause(&self, code: &[u8]) -> Option<String> {
+        let Self { word, path, .. } = *self;
+        let (extension, typed) = (extension(Path::new(path)), word.to_lowercase());
+        if extension.is_empty() && self.meant() != Some("lib") || PROSE.contains(&&*typed) {
+            return None;
+        }
+        let takes = |kind: Kind| {
+            format!(
+                "`{}` takes a file that ends in .{}",
+                kind.name(),
+                kind.extensions().join(", .")
+            )
+        };
+        match Slot::from_name(word) {
+            Some(slot) if !slot.kind.reads(path) => return Some(takes(slot.kind)),
+            None if word == "lib" && !extension.is_empty() => {
+                return Some("`lib` takes a folder".into());
+            }
+            None if word != "lib" => {}
+            _ if !self.has_colon => {
+                return Some(format!("a tag has a colon, as in `-- {word}: {path}`"));
+            }
+            _ => {
+                return Some(
+                    "a tag counts only as a `--` line above the first line of code".into(),
+                );
+            }
+        }
+        // A module that the code names is loaded, whatever a remark says of it.
+        let module =
+            path.strip_suffix(".lua").map(|stem| stem.trim_start_matches("./").replace('/', "."));
+        let is_named = |name: &String| {
+            ['"', '\''].iter().any(|quote| {
+                memmem::find(code, format!("{quote}{name}{quote}").as_bytes()).is_some()
+            })
+        };
+        if IMPORTS.contains(&typed.trim_end_matches('s')) {
+            return module
+                .filter(|name| !is_named(name))
+                .map(|name| format!("this is only a comment: write `require \"{name}\"`"));
+        }
+        let is_meant = match self.meant() {
+            Some(_) => self.has_colon,
+            None => {
+                self.has_colon
+                    && self.is_opening
+                    && extension != "md"
+                    && !module.as_ref().is_some_and(is_named)
+            }
+        };
+        let fitting = Kind::ALL
+            .into_iter()
+            .find(|kind| kind.reads(path) && !matches!(&*extension, "lua" | "png"));
+        let advice = match self.meant().or(fitting.map(Kind::name)) {
+            Some(tag) => match Slot::from_name(tag).filter(|slot| !slot.kind.reads(path)) {
+                Some(slot) => takes(slot.kind),
+                None => format!("did you mean `{tag}`?"),
+            },
+            None => format!("the tags are {} and lib", Kind::ALL.map(Kind::name).join(", ")),
+        };
+        is_meant.then(|| format!("unknown tag `{word}`; {advice}"))
+    }
 }

@@ -83,7 +83,7 @@ pub struct SessionSettings {
     pub profiles: bool,
     /// Whether `time()` counts real time, pauses left out. The play cannot be repeated then.
     pub counts_real_time: bool,
-    /// Whether to drop traces and warnings, because nobody reads them.
+    /// Whether to drop traces, because nobody reads them.
     pub is_quiet: bool,
     /// Adds to the message of an error or a warning what only the front end knows, such as a flag.
     pub advise: Option<fn(&mut String)>,
@@ -298,8 +298,9 @@ impl Session {
     }
 
     fn tell_events(&mut self, events: Vec<Event>) {
-        for event in events.into_iter().filter(|_| !self.settings.is_quiet) {
+        for event in events {
             self.notices.push(match event {
+                Event::Trace(_) if self.settings.is_quiet => continue,
                 Event::Trace(message) => Notice::Trace(message),
                 Event::Warning(mut message) => {
                     self.settings.advise.inspect(|advise| advise(&mut message));

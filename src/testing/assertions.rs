@@ -1,5 +1,6 @@
 //! Assertions for `cargo test`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -83,6 +84,7 @@ pub fn assert_suite(path: impl AsRef<Path>) {
     let outcomes = outcomes.unwrap_or_else(|error| panic!("{error}"));
     assert!(!outcomes.is_empty(), "there is no test in {}", path.as_ref().display());
     let mut report = String::new();
+    warnings.extend(BTreeSet::from_iter(outcomes.iter().flat_map(|it| it.warnings.clone())));
     warnings.iter().for_each(|warning| eprintln!("warning: {}", without_log_commands(warning)));
     for outcome in &outcomes {
         outcome.changes.iter().for_each(|change| eprintln!("{change}"));

@@ -1,9 +1,10 @@
 //! Finding the files that hold tests.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
+use super::golden;
 use super::outcome::test_name;
 use crate::cart::encoding::{decode_lua, lines};
 use crate::cart::extension;
@@ -52,6 +53,30 @@ fn is_misnamed(path: &Path) -> bool {
     path.is_file()
         && (is_test(&path.with_extension("")) && extension(path) == "txt"
             || extension(path) == "lua" && declares_test())
+}
+
+/// How many files on disk share each folder of goldens, as `jump_test.tape` and `jump_test.lua` do.
+#[derive(Default)]
+pub(super) struct Sharers(HashMap<PathBuf, usize>);
+
+impl Sharers {
+    /// Counts those of the folders of `files`, whether or not they are among them.
+    pub fn count(files: &[PathBuf]) -> Self {
+        let parent = |file: &PathBuf| Some(golden::folder_of(file).parent()?.to_owned());
+        let folders: HashSet<PathBuf> = files.iter().filter_map(parent).collect();
+        let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+        let mut counts = HashMap::new();
+        for path in
+            entries.map(|entry| entry.path()).filter(|path| is_test(path) && !path.is_symlink())
+        {
+            *counts.entry(path.with_extension("golden")).or_default() += 1;
+        }
+        Self(counts)
+    }
+
+    pub fn of(&self, file: &Path) -> usize {
+        self.0.get(&golden::folder_of(file)).copied().unwrap_or(1)
+    }
 }
 
 fn cannot_look(path: &Path, cause: io::Error) -> SuiteError {

@@ -4,16 +4,22 @@ use std::collections::VecDeque;
 use std::error::Error;
 
 use super::difference::png;
-use super::{Problem, Replay, Settings};
+use super::{Outcome, Problem, Replay, Settings};
 use crate::session::{Notice, Session, SessionSettings};
 use crate::text::printable;
-use crate::{Cart, Console, Font, Limits, LoadOptions, Options, Tape, TapeFile, add_flag_advice};
+use crate::{
+    Cart, Console, Font, Limits, LoadOptions, Options, Patience, Tape, TapeFile, add_flag_advice,
+};
 
 /// Loads the cart that `tape` names, with the files that go with it.
-pub(super) fn load(tape: &Tape, limits: Limits) -> Result<(Cart, Options), Box<dyn Error>> {
+pub(super) fn load(
+    tape: &Tape,
+    limits: Limits,
+    patience: Patience,
+) -> Result<(Cart, Options), Box<dyn Error>> {
     let file = |kind| tape.files(kind).next();
     let (slots, libs) = (tape.slots().collect(), tape.files(TapeFile::Lib).collect());
-    let files = LoadOptions { slots, libs, ..LoadOptions::default() };
+    let files = LoadOptions { slots, libs, patience, ..LoadOptions::default() };
     let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
     let cart = Cart::load_with(path, &files)?;
     let font = file(TapeFile::Font).map(Font::load).transpose()?.unwrap_or_default();
@@ -28,9 +34,12 @@ pub(super) fn start(
     mut settings: SessionSettings,
     log: &mut Log,
 ) -> Result<Session, Box<dyn Error>> {
-    let (cart, mut options) = load(tape, of_tests.limits)?;
+    let (cart, mut options) = load(tape, of_tests.limits, of_tests.patience.clone())?;
     options.coverage.clone_from(&of_tests.coverage);
-    cart.warnings().iter().for_each(|warning| log.add("warning: ", warning.as_bytes()));
+    cart.warnings().iter().for_each(|warning| log.warn(warning));
+    if of_tests.measured.lock().insert(cart.name().into()) {
+        cart.code_size_warning().iter().for_each(|warning| log.warn(warning));
+    }
     settings.advise = Some(add_flag_advice);
     Ok(Session::new(&cart, options, settings)?)
 }
@@ -41,11 +50,12 @@ pub(super) fn failure(message: &str, console: &Console, replay: Option<Replay>) 
     Problem { actual, replay, ..Problem::new(message) }
 }
 
-/// The last lines that a test printed, to show if it fails.
+/// The last lines that a test printed, to show if it fails; and its carts' warnings, to show in any case.
 #[derive(Default)]
 pub(super) struct Log {
     lines: VecDeque<Vec<u8>>,
     dropped: u64,
+    warnings: Vec<String>,
 }
 
 impl Log {
@@ -62,12 +72,20 @@ impl Log {
         self.lines.push_back([label.as_bytes(), kept, more, b"\n"].concat());
     }
 
+    fn warn(&mut self, warning: &str) {
+        self.add("warning: ", warning.as_bytes());
+        let warning = printable(warning);
+        if self.warnings.len() < Self::LINES && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
     /// Adds what the session has to tell, and gives its traces.
     pub fn take_notices(&mut self, session: &mut Session) -> Vec<Vec<u8>> {
         let mut traces = Vec::new();
         for notice in session.take_notices() {
             match notice {
-                Notice::Warning(message) => self.add("warning: ", message.as_bytes()),
+                Notice::Warning(message) => self.warn(&message),
                 Notice::Trace(message) => {
                     self.add("trace: ", &message);
                     traces.push(message);
@@ -78,9 +96,10 @@ impl Log {
         traces
     }
 
-    pub fn text(&self) -> String {
+    pub fn copy_to(&self, outcome: &mut Outcome) {
         let dropped = (self.dropped > 0).then(|| format!("({} earlier lines)\n", self.dropped));
         let lines = self.lines.iter().map(|line| printable(&String::from_utf8_lossy(line)));
-        dropped.into_iter().chain(lines).collect()
+        outcome.log = dropped.into_iter().chain(lines).collect();
+        outcome.warnings.clone_from(&self.warnings);
     }
 }

@@ -55,6 +55,11 @@ impl Goldens {
     }
 }
 
+/// The one spelling of a test's folder of goldens.
+pub(super) fn folder_of(test: &Path) -> PathBuf {
+    paths::real(test).with_extension("golden")
+}
+
 /// The files in `folder` that could be goldens, in the order of their names.
 pub(super) fn in_folder(folder: &Path) -> Vec<Golden> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();

@@ -17,11 +17,15 @@ mod script;
 mod suite;
 mod tape_test;
 
+use std::collections::HashSet;
 use std::num::NonZero;
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use crate::Limits;
+use parking_lot::Mutex;
+
+use crate::{Limits, Patience};
 
 pub use assertions::{assert_golden, assert_suite};
 pub use find::SuiteError;
@@ -43,6 +47,10 @@ pub struct Settings {
     pub jobs: NonZero<usize>,
     /// Where to note which of the carts' lines run.
     pub coverage: Option<crate::Coverage>,
+    /// For tests that run while their files are being edited.
+    pub patience: Patience,
+    /// The carts whose size has been looked at, which once for all tests is enough.
+    measured: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Default for Settings {
@@ -53,6 +61,8 @@ impl Default for Settings {
             bless: false,
             jobs: all_cores(),
             coverage: None,
+            patience: Patience::default(),
+            measured: Arc::default(),
         }
     }
 }

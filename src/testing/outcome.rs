@@ -23,6 +23,8 @@ pub struct Outcome {
     pub problems: Vec<Problem>,
     /// The last of what the script printed, and of the cart's warnings and traces.
     pub log: String,
+    /// Its carts' warnings, which matter even if it passed.
+    pub warnings: Vec<String>,
     /// What blessing did to its goldens.
     pub changes: Vec<Change>,
     /// The goldens that it named.
@@ -52,7 +54,7 @@ impl Outcome {
     /// A copy without the log, which is small enough to keep for every test of a large suite.
     #[must_use]
     pub fn brief(&self) -> Self {
-        Self { log: String::new(), goldens: Vec::new(), ..self.clone() }
+        Self { log: String::new(), warnings: Vec::new(), goldens: Vec::new(), ..self.clone() }
     }
 
     /// Whether it had no problems.

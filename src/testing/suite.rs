@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::find::{Found, is_script};
+use super::find::{Found, Sharers, is_script};
 use super::golden::{Golden, Goldens};
 use super::outcome::test_name;
 use super::pool::{self, Stop};
@@ -19,6 +19,9 @@ use crate::{Tape, TapeFile};
 pub struct Suite {
     settings: Settings,
     tests: Vec<Test>,
+    /// For each folder of goldens, how many tests use it. One that is also used by a file that was not
+    /// asked for has no entry.
+    users: HashMap<PathBuf, usize>,
     /// Folders of goldens whose test is gone, to sweep if no test is left out.
     abandoned: Vec<PathBuf>,
     warnings: Vec<String>,
@@ -42,8 +45,6 @@ pub enum Progress<'a> {
 struct Test {
     file: PathBuf,
     case: Option<String>,
-    /// How many tests its file holds.
-    siblings: usize,
     kind: TestKind,
 }
 
@@ -67,9 +68,11 @@ impl Suite {
         paths.into_iter().try_for_each(|path| found.search(path.as_ref()))?;
         let (mut tests, mut warnings) = (Vec::new(), found.warnings);
         let files: Arc<[PathBuf]> = found.files.into();
-        let shared = (Arc::clone(&files), settings.clone());
-        let list =
-            move |index: usize, stop: &Arc<Stop>| tests_in(&shared.0[index], &shared.1, stop);
+        let sharers = Arc::new(Sharers::count(&files));
+        let list = {
+            let (files, sharers, settings) = (files.clone(), sharers.clone(), settings.clone());
+            move |index: usize, stop: &Arc<Stop>| tests_in(&files[index], &sharers, &settings, stop)
+        };
         let listed = pool::run(files.len(), settings.jobs, list, |index, listed| {
             if listed.as_ref().is_some_and(Vec::is_empty) {
                 let tape = test_name(&files[index], None);
@@ -79,7 +82,14 @@ impl Suite {
             ControlFlow::Continue(())
         });
         listed.map_err(SuiteError::new)?;
-        Ok(Self { settings, tests, abandoned: found.abandoned, warnings })
+        let found_in = tally(files.iter());
+        let mut users = tally(tests.iter().map(|test| &test.file));
+        for file in
+            files.iter().filter(|file| found_in[&golden::folder_of(file)] < sharers.of(file))
+        {
+            users.remove(&golden::folder_of(file));
+        }
+        Ok(Self { settings, tests, users, abandoned: found.abandoned, warnings })
     }
 
     /// A line for each file that looks like a test but is none. Safe to print on a terminal.
@@ -118,19 +128,24 @@ impl Suite {
         self,
         tell: &mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
     ) -> Result<(), SuiteError> {
-        let Self { settings, tests, abandoned, .. } = self;
+        let Self { settings, tests, users, abandoned, .. } = self;
         let tests: Arc<[Test]> = tests.into();
         let shared = (Arc::clone(&tests), settings.clone());
         let job = move |index: usize, stop: &Arc<Stop>| shared.0[index].run(&shared.1, stop);
 
-        let (mut finished, mut file) = (0, FileSoFar::default());
+        let (mut finished, mut folders) = (0, HashMap::<PathBuf, FolderSoFar>::new());
         let ran = pool::run(tests.len(), settings.jobs, job, |index, outcome| {
             let test = &tests[index];
             let Some(mut outcome) = outcome else { return tell(Progress::Waiting(&test.name())) };
-            if index > 0 && tests[index - 1].file != test.file {
-                file = FileSoFar::default();
-            }
-            let stale = file.settle(&mut outcome, test.siblings, settings.bless);
+            let folder = golden::folder_of(&test.file);
+            let so_far = folders.entry(folder.clone()).or_default();
+            so_far.take_in(&mut outcome, settings.bless);
+            // Only when all have run to their end is it known which goldens no snap names.
+            let is_complete = users.get(&folder) == Some(&so_far.completed);
+            let stale = match is_complete.then(|| folders.remove(&folder)).flatten() {
+                Some(whole) => whole.sweep(&mut outcome, settings.bless),
+                None => Vec::new(),
+            };
             finished += 1;
             tell(Progress::Finished(&outcome))?;
             stale.iter().try_for_each(|golden| tell(Progress::Stale(&golden.0)))
@@ -148,27 +163,35 @@ impl Suite {
     }
 }
 
-fn tests_in(file: &Path, settings: &Settings, stop: &Arc<Stop>) -> Vec<Test> {
-    let test = |case, siblings, kind| Test { file: file.to_owned(), case, siblings, kind };
+/// How many of `files` have each folder of goldens.
+fn tally<'a>(files: impl Iterator<Item = &'a PathBuf>) -> HashMap<PathBuf, usize> {
+    let mut counts = HashMap::new();
+    files.for_each(|file| *counts.entry(golden::folder_of(file)).or_default() += 1);
+    counts
+}
+
+fn tests_in(file: &Path, sharers: &Sharers, settings: &Settings, stop: &Arc<Stop>) -> Vec<Test> {
+    let test = |case, kind| Test { file: file.to_owned(), case, kind };
     if !is_script(file) {
         // A tape with nothing of a test about it is only input, for `run`.
         let is_only_input = |tape: Tape| {
             tape.files(TapeFile::Cart).next().is_none()
                 && tape.snaps.is_empty()
                 && !(tape.pins_trace || tape.pins_sound)
-                && golden::in_folder(&Goldens::beside(file).folder).is_empty()
+                && (sharers.of(file) > 1
+                    || golden::in_folder(&Goldens::beside(file).folder).is_empty())
         };
         let is_test = !Tape::load(file).is_ok_and(is_only_input);
-        return Vec::from_iter(is_test.then(|| test(None, 1, TestKind::Tape)));
+        return Vec::from_iter(is_test.then(|| test(None, TestKind::Tape)));
     }
     let script = match Script::open(file, settings, stop) {
         Ok(script) => Arc::new(script),
-        Err(outcome) => return vec![test(None, 1, TestKind::Broken(outcome))],
+        Err(outcome) => return vec![test(None, TestKind::Broken(outcome))],
     };
     let count = script.cases.len().max(1);
     let nth = |index: usize| {
         let name = script.cases.get(index).map(|name| String::from_utf8_lossy(name).into());
-        test(name, count, TestKind::Script(Arc::clone(&script), index))
+        test(name, TestKind::Script(Arc::clone(&script), index))
     };
     (0..count).map(nth).collect()
 }
@@ -194,22 +217,22 @@ impl Test {
     }
 }
 
-/// The tests of one file share a folder of goldens.
+/// The tests of one file share a folder of goldens, and so do a tape and a script of one name.
 #[derive(Default)]
-struct FileSoFar {
+struct FolderSoFar {
     /// Each golden's key, and the test that named it.
     owners: HashMap<String, String>,
     /// How many have run to their end.
     completed: usize,
 }
 
-impl FileSoFar {
-    /// Takes in the next outcome, and blesses it if asked to. Gives the goldens that are left stale.
-    fn settle(&mut self, outcome: &mut Outcome, siblings: usize, bless: bool) -> Vec<Golden> {
-        let case = outcome.case.clone().unwrap_or_default();
+impl FolderSoFar {
+    /// Takes in the next outcome, and blesses it if asked to.
+    fn take_in(&mut self, outcome: &mut Outcome, bless: bool) {
+        let test = outcome.name();
         for golden in &outcome.goldens {
-            let owner = self.owners.entry(golden.key()).or_insert_with(|| case.clone());
-            if *owner != case {
+            let owner = self.owners.entry(golden.key()).or_insert_with(|| test.clone());
+            if *owner != test {
                 let name = golden.name();
                 outcome.problems.retain(|problem| problem.golden.as_ref() != Some(&name));
                 let message = format!("{name} belongs to the test `{owner}`; rename this snap");
@@ -220,14 +243,14 @@ impl FileSoFar {
             bless::accept(outcome);
         }
         self.completed += usize::from(outcome.problems.iter().all(|it| it.golden.is_some()));
-        // Only when all have run to their end is it known which goldens no snap names.
-        if self.completed < siblings {
-            return Vec::new();
-        }
-        let mut stale = golden::in_folder(&Goldens::beside(&outcome.file).folder);
+    }
+
+    /// Removes the goldens that no test names if asked to bless, and otherwise gives them.
+    fn sweep(self, last: &mut Outcome, bless: bool) -> Vec<Golden> {
+        let mut stale = golden::in_folder(&Goldens::beside(&last.file).folder);
         stale.retain(|golden| !self.owners.contains_key(&golden.key()));
         for golden in stale.extract_if(.., |_| bless) {
-            outcome.note_blessing(bless::remove(golden));
+            last.note_blessing(bless::remove(golden));
         }
         stale
     }

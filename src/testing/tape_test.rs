@@ -65,5 +65,6 @@ pub(super) fn run(
             }
         }
     }
-    Ok(Outcome { log: log.text(), ..outcome })
+    log.copy_to(&mut outcome);
+    Ok(outcome)
 }

@@ -59,7 +59,7 @@ fn a_mistake_is_named_and_no_input_is_replaced() {
         ("play bad.sound --effect 0 --wav a.wav", "bad.sound:1:"),
         ("play game.sound --effect 0 --wav game.sound", "this command reads it"),
         ("play game.sound --effect 0 --wav song.mid", "would replace a song"),
-        ("import song.mid -o game.sound", "would replace sound that someone wrote"),
+        ("import song.mid -o game.sound", "that this cartwheel did not make"),
         ("import song.mid -o song.mid", "must end in .sound"),
         ("import game.sound -o new.sound", "game.sound: it is not a MIDI file"),
         ("import sonq.mid", "did you mean song.mid?"),

@@ -194,7 +194,10 @@ fn snaps_are_blessed_for_the_tests_that_ran() {
     project.run("test").exits(0);
 
     project.write("tests/a_test.lua", script("game:snap 'first'"));
-    project.run("test --bless").exits(1).prints("first.png belongs to the test `one`");
+    project
+        .run("test --bless")
+        .exits(1)
+        .prints("first.png belongs to the test `tests/a_test.lua: one`");
     project.write("tests/a_test.lua", script("game:snap 'third' assert(false)"));
     project.run("test --bless").exits(1);
     project.run("test --bless --filter one").exits(0);

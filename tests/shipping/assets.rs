@@ -151,7 +151,9 @@ fn a_module_of_data_is_refused_with_the_cause_and_reaches_no_other_folder() {
         ("rat.tx", RAT),
     ]);
     let run = "run game/a.lua --headless --frames 1";
-    desk.fails(run, 1, "rat.tx: it is outside the cart's folder");
+    desk.ok(run);
+    desk.write("game/.git", "");
+    desk.fails(run, 1, "rat.tx: it is outside the cart's project");
     desk.ok(&format!("{run} --lib ."));
     desk.write("game/cave.tmx", "<map>\n<layer></map>");
     desk.fails(run, 1, "cave.tmx:2: the XML is damaged");
@@ -186,4 +188,13 @@ fn the_sounds_in_ram_have_the_names_of_the_bank_that_they_came_from() {
     let assets = console.assets();
     let names = [SoundKind::Effect, SoundKind::Track].map(|kind| assets.sounds().name(kind, 0));
     assert_eq!(names, [Some("gem"), Some("day")]);
+}
+
+#[test]
+fn a_map_that_is_too_large_as_lua_is_refused_before_all_of_it_is_converted() {
+    // Converting the last object would be an error of another kind.
+    let objects = format!("{}{{\"template\":\"gone.tj\"}}", "{},".repeat(60_000));
+    let map = format!(r#"{{"layers":[{{"type":"objectgroup","objects":[{objects}]}}]}}"#);
+    let desk = Desk::with(&[("a.lua", "require 'cave'"), ("cave.tmj", &map)]);
+    desk.fails("a.lua --headless --frames 1", 1, "over the size limit for a module");
 }

@@ -8,7 +8,7 @@ const CART: &str = "function TIC() cls(2) trace(time()) end";
 
 /// What `build` looks for in a Windows runtime: its two headers, marked for a console, and the line of help.
 fn windows_runtime() -> Vec<u8> {
-    let mut file = vec![0; 256];
+    let mut file = vec![0; 512];
     file[..2].copy_from_slice(b"MZ");
     file[60] = 128;
     file[128..130].copy_from_slice(b"PE");
@@ -21,7 +21,7 @@ fn an_executable_plays_its_cart() {
     let desk = Desk::with(&[("a.lua", "require 'b'"), ("b.lua", CART)]);
     let expected = desk.play("a.lua", 2);
     fs::create_dir(desk.path("out")).unwrap();
-    assert_eq!(desk.run("build a.lua --exe -o out/game.exe").code, Some(0));
+    assert_eq!(desk.run(&format!("build a.lua {EXE} -o out/game.exe")).code, Some(0));
     let outcome =
         desk.run_program(&desk.path("out/game.exe"), "--headless --frames 2 --digest own");
     assert_eq!((outcome.code, outcome.out + &desk.read("own")), (Some(0), expected));
@@ -62,6 +62,40 @@ fn a_game_as_the_runtime_gives_up_its_own_cart() {
     }
     assert_eq!(fs::read(desk.path("b.exe")).unwrap(), fs::read(desk.path("c.exe")).unwrap());
     assert!(Cart::load(desk.path("b.exe")).unwrap().code().starts_with(b"function TIC() end"));
+}
+
+/// Adds a table of certificates, as Authenticode does.
+fn signed(mut program: Vec<u8>) -> Vec<u8> {
+    program.resize(program.len().next_multiple_of(8), 0);
+    let entry = [program.len() as u32, 64].map(u32::to_le_bytes);
+    program[128 + 24 + 144..][..8].copy_from_slice(entry.as_flattened());
+    [program, vec![0x30; 64]].concat()
+}
+
+#[test]
+fn a_signed_game_finds_its_cart_and_a_signed_runtime_loses_its_signature() {
+    let desk = Desk::with(&[]);
+    desk.write("runtime.exe", signed(windows_runtime()));
+    // Each length of padding.
+    for spaces in 0..8 {
+        desk.write("a.lua", format!("function TIC() trace 'alive' {} end", " ".repeat(spaces)));
+        desk.fails("build a.lua --exe --dev --runtime runtime.exe -o a.exe", 0, "");
+        let game = fs::read(desk.path("a.exe")).unwrap();
+        assert_eq!(game[128 + 24 + 144..][..8], [0; 8]);
+        desk.write("a.exe", signed(game.clone()));
+        assert_eq!(desk.ok("a.exe --headless --frames 1"), "alive\n");
+        assert!(Executable::read(desk.path("a.exe")).unwrap().has_dev_keys);
+        desk.fails("build a.lua --exe --dev --runtime a.exe -o b.exe", 0, "");
+        assert_eq!(fs::read(desk.path("b.exe")).unwrap(), game);
+    }
+}
+
+#[test]
+fn a_runtime_with_no_window_makes_a_game_only_by_force() {
+    let desk = Desk::with(&[("a.lua", CART)]);
+    desk.write("runtime.exe", [&windows_runtime()[..], b"\0cartwheel runtime: H"].concat());
+    desk.fails("build a.lua --exe --runtime runtime.exe -o a.exe", 2, "no `window` feature");
+    desk.ok("build a.lua --exe --runtime runtime.exe -o a.exe --force");
 }
 
 #[test]

@@ -2,12 +2,16 @@
 
 mod assets;
 mod build;
+mod defects;
 mod definitions;
 mod executables;
 mod include;
 mod modules;
+mod outputs;
 mod pages;
+mod privacy;
 mod projects;
+mod workflow;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -92,6 +96,16 @@ impl Desk {
         warnings
     }
 }
+
+/// Code that runs only after the build's trial run has ended.
+fn late(code: &str) -> String {
+    format!(
+        "local frame = 0\nfunction TIC() frame = frame + 1 if frame == 70 then\n{code}\nend end"
+    )
+}
+
+/// Without the `window` feature, this binary is no runtime for players.
+const EXE: &str = if cfg!(feature = "window") { "--exe" } else { "--exe --force" };
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -2,13 +2,6 @@
 
 use super::*;
 
-/// Code that runs only after the build's trial run has ended.
-fn late(code: &str) -> String {
-    format!(
-        "local frame = 0\nfunction TIC() frame = frame + 1 if frame == 70 then\n{code}\nend end"
-    )
-}
-
 #[test]
 fn every_way_to_write_a_require_is_followed() {
     let cart = late(
@@ -35,7 +28,7 @@ fn every_way_to_write_a_require_is_followed() {
 }
 
 #[test]
-fn a_computed_name_gets_the_modules_that_it_could_mean_and_a_warning() {
+fn a_computed_name_gets_the_modules_that_it_could_mean() {
     let cart = late(
         "trace(require('levels.' .. frame) .. require(('rooms/%d'):format(frame)))
          for _, name in ipairs { 'listed' } do trace(require(name)) end",
@@ -44,18 +37,107 @@ fn a_computed_name_gets_the_modules_that_it_could_mean_and_a_warning() {
     let names = ["levels/70.lua", "rooms/70.lua", "listed.lua", "early.lua", "unused.lua"];
     files.extend(names.map(|name| (name, "return (...)")));
     let desk = Desk::with(&files);
-    let warnings = desk.assert_builds_play_the_same("cart.lua", 70);
-    assert!(warnings.contains("cart.lua:3: cannot resolve a require whose name"), "{warnings}");
+    assert_eq!(desk.assert_builds_play_the_same("cart.lua", 70), "");
     assert!(!desk.read("out/built.lua").contains("unused"));
 }
 
+/// Each reaches `scenes/cave.lua` after the trial, and none can reach `scenes/draft.lua` or `secrets.lua`.
 #[test]
-fn a_module_that_is_missing_or_broken_is_a_warning_with_its_line() {
-    let cart = late("require 'absent' require 'broken'");
-    let desk = Desk::with(&[("cart.lua", &cart), ("broken.lua", "\nx = = 1")]);
-    let warnings = desk.assert_builds_play_the_same("cart.lua", 1);
-    assert!(warnings.contains("cart.lua:3: cannot resolve require 'absent'"), "{warnings}");
-    assert!(warnings.contains("broken.lua:2:"), "{warnings}");
+fn a_name_is_followed_however_it_travels_and_no_other_string_is_taken_for_one() {
+    let class = "local Object = {} Object.__index = Object
+        function Object:extend()
+          local class = {}
+          for key, value in pairs(self) do if key:find('__') == 1 then class[key] = value end end
+          class.__index = class
+          return setmetatable(class, self)
+        end
+        function Object:__call(...) local it = setmetatable({}, self) it:new(...) return it end
+        local Door = Object:extend()
+        function Door:new(to) self.to = to end
+        function Door:say(words) print(words) end
+        function Door:open() return require('scenes.' .. self.to) end
+        local door = Door('cave') door:say('draft') trace(door:open())";
+    for code in [
+        "local function go(name) return require(name) end trace(go 'scenes.cave')",
+        "local menu = { { 'secrets', 'scenes.cave' } } trace(require(menu[frame - 69][2]))",
+        "local a, b = { to = 'scenes.cave' }, { to = 'secrets' } print(b.to) trace(require(a.to))",
+        "for name in pairs { cave = true } do trace(require('scenes.' .. name)) end",
+        "local queue = {} table.insert(queue, 'cave') trace(require('scenes/' .. table.remove(queue)))",
+        "trace(require(('scenes.%s'):format(('CAVE'):lower())))",
+        "trace(require(table.concat({ 'scenes', 'cave' }, '.')))",
+        "for word in ('cave'):gmatch('%S+') do trace(require('scenes.' .. word)) end",
+        "local story = coroutine.wrap(function() coroutine.yield 'scenes.cave' end) trace(require(story()))",
+        "local ok, name = coroutine.resume(coroutine.create(function(it) return it end), 'cave')
+         trace(require('scenes.' .. name))",
+        "trace(setmetatable({}, { __index = function(_, key) return require('scenes.' .. key) end }).cave)",
+        "trace(require(require('doors').layers[1].objects[1].properties.to))",
+        "function show(words) print(words) end local which = 'show' _G[which]('secrets') trace(require 'scenes.cave')",
+        "local function unused(name, ...) return require(name), require('scenes.' .. name) end
+         trace(require(frame>1 and'scenes.cave'or 1e-3))",
+        "for key, value in pairs { helper = print } do _G[key] = value end
+         local all = {} all[string.char(97)] = function(name) return require(name) end trace(all.a 'scenes.cave')",
+        class,
+    ] {
+        let doors = r#"<map><objectgroup><object name="secrets"><properties>
+            <property name="to" value="scenes.cave"/></properties></object></objectgroup></map>"#;
+        let desk = Desk::with(&[
+            (
+                "main.lua",
+                &late(&format!("local rows = {{ 'draft', 'secrets' }} print(rows[1]) {code}")),
+            ),
+            ("doors.tmx", doors),
+            ("scenes/cave.lua", "return 'cave'"),
+            ("scenes/draft.lua", "return 'PRIVATE'"),
+            ("secrets.lua", "return 'PRIVATE'"),
+        ]);
+        desk.ok("build main.lua -o built.lua");
+        assert!(!desk.read("built.lua").contains("PRIVATE"), "{code}");
+        fs::remove_dir_all(desk.path("scenes")).unwrap();
+        assert_eq!(desk.ok("built.lua --headless --frames 70"), "cave\n", "{code}");
+    }
+}
+
+#[test]
+fn a_number_in_a_name_takes_only_numbered_files_and_anything_else_its_whole_folder() {
+    let files = [("levels/2.lua", ""), ("levels/boss.lua", ""), ("secrets.lua", "")];
+    for (name, taken) in
+        [("pmem(0)", "levels/2.lua\n"), ("string.char(50)", "levels/2.lua, levels/boss.lua\n")]
+    {
+        let main = late(&format!("require('levels.' .. {name})"));
+        let desk = Desk::with(&[&files[..], &[("main.lua", &main)]].concat());
+        let report = desk.ok("build main.lua -o a.tic");
+        assert!(report.ends_with(&format!("modules: {taken}")), "{report}");
+    }
+}
+
+#[test]
+fn a_module_comes_from_the_folder_that_package_path_puts_first() {
+    let main = "local dir = 'new' package.path = dir .. '/?.lua;' .. package.path\n".to_owned()
+        + &late("trace(require 'a')");
+    let desk = Desk::with(&[
+        ("main.lua", &main),
+        ("a.lua", "return 'old'"),
+        ("new/a.lua", "return 'new'"),
+    ]);
+    assert_eq!(desk.assert_builds_play_the_same("main.lua", 70), "");
+}
+
+#[test]
+fn an_earlier_build_is_never_a_module() {
+    for first in ["function TIC() end", "require 'game' require 'title' function TIC() end"] {
+        let desk = Desk::with(&[
+            ("main.lua", first),
+            ("game.sound", "effect hop: jump"),
+            ("title.lua", "return 1"),
+        ]);
+        desk.ok("build main.lua -o game.lua");
+        desk.write("main.lua", "function TIC() trace(require('game').hop .. require 'title') end");
+        desk.write("title.lua", "return 2");
+        desk.ok("build main.lua -o game.lua");
+        assert_eq!(desk.ok("game.lua --headless --frames 1"), "02\n");
+        fs::remove_file(desk.path("game.sound")).unwrap();
+        desk.fails("main.lua --headless --frames 1", 1, "that is a built cart");
+    }
 }
 
 #[test]
@@ -80,7 +162,7 @@ fn errors_keep_their_file_and_line() {
         ("cart.lua", "-- title: Lines\n\nlocal m = require 'lib.m'\nfunction TIC()\n  m()\nend"),
         ("lib/m.lua", "\n\nreturn function() error('here') end"),
     ]);
-    desk.fails("build cart.lua -o built.lua", 0, "the cart fails in frame 1: lib/m.lua:3: here");
+    desk.fails("build cart.lua -o built.lua --force", 0, "the cart fails: lib/m.lua:3: here");
     fs::remove_dir_all(desk.path("lib")).unwrap();
     desk.fails("built.lua --headless --frames 1", 1, "lib/m.lua:3: here");
     desk.fails("built.lua --headless --frames 1", 1, "built.lua:5:");
@@ -129,7 +211,7 @@ fn a_module_is_built_in_however_require_is_reached() {
 }
 
 #[test]
-fn a_library_that_finds_its_files_from_its_own_name_is_built_in_whole() {
+fn a_library_that_finds_its_files_from_its_own_name_gets_those_that_it_requires() {
     for (name, file, code) in [
         ("lib.ui", "lib/ui/init.lua", "return require(... .. '.parts.label')"),
         ("lib/ui", "lib/ui/init.lua", "local here=... return require(here..'.parts.label')"),
@@ -144,18 +226,28 @@ fn a_library_that_finds_its_files_from_its_own_name_is_built_in_whole() {
         let main =
             format!("n=0 function TIC() n=n+1 if n==65 then trace(require '{name}') end end");
         let label = ("lib/ui/parts/label.lua", "return 'paused'");
-        let desk = Desk::with(&[("main.lua", &main), (file, code), label]);
+        let desk = Desk::with(&[
+            ("main.lua", &main),
+            (file, code),
+            label,
+            ("lib/ui/demo.lua", "--PRIVATE"),
+        ]);
         assert!(desk.play("main.lua", 70).starts_with("paused"));
-        desk.assert_builds_play_the_same("main.lua", 70);
+        assert_eq!(desk.assert_builds_play_the_same("main.lua", 70), "");
+        assert!(!desk.read("out/built.lua").contains("PRIVATE"));
     }
 }
 
 #[test]
-fn a_wrapped_require_whose_names_cannot_be_known_gets_a_warning() {
-    let main =
-        "local old=require require=function(n) return old(n:reverse()) end function TIC() end";
-    let desk = Desk::with(&[("main.lua", main), ("cave.lua", "")]);
-    desk.fails("build main.lua -o a.tic", 0, "not cave.lua");
+fn a_name_that_cannot_be_known_gets_a_warning_if_any_module_is_left_out() {
+    let desk = Desk::with(&[("main.lua", &late("require(string.char(peek(0)))"))]);
+    desk.ok("build main.lua -o a.tic");
+    desk.write("cave.lua", "");
+    desk.fails(
+        "build main.lua -o a.tic",
+        0,
+        "main.lua:3: cannot tell which modules this requires, and cave.lua",
+    );
 }
 
 #[test]

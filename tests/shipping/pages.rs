@@ -73,11 +73,3 @@ fn flags_that_a_format_cannot_honour_are_refused() {
     desk.fails("build main.lua -o game.html --input none.tape", 2, "none.tape");
     assert!(!desk.path("game.html").exists());
 }
-
-#[test]
-fn a_game_that_saves_is_told_to_have_a_saveid() {
-    let saves = "function TIC() pmem(0, 1) end\n";
-    let desk = Desk::with(&[("a.lua", saves), ("b.lua", &format!("-- saveid: b\n{saves}"))]);
-    desk.fails("build a.lua -o a.html", 0, "saveid");
-    desk.ok("build b.lua -o b.html");
-}

@@ -12,58 +12,14 @@ fn a_new_project_passes_its_tests_and_they_notice_a_change() {
     assert_eq!(desk.run("test games/é/tests").code, Some(1));
 }
 
-/// The workflow of a new project.
-fn workflow() -> String {
+#[test]
+fn each_new_project_has_a_saveid_of_its_own() {
     let desk = Desk::with(&[]);
-    desk.ok("new game");
-    desk.read("game/.github/workflows/test.yml")
-}
-
-/// The part of `text` after the first `start`, up to the next `end`.
-fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
-    text.split_once(start).expect(start).1.split_once(end).expect(end).0
-}
-
-#[test]
-fn the_workflow_and_the_manual_install_the_same_pinned_commit() {
-    let workflow = workflow();
-    let manual = between(include_str!("../../docs/testing.md"), "```yaml", "```");
-    let [install, in_manual] =
-        [&workflow, manual].map(|text| between(text, "steps:", "- run: cartwheel test"));
-    assert_eq!(install, in_manual);
-    assert!(install.contains(r#"--git "$CARTWHEEL_GIT" --rev "$CARTWHEEL_REV""#));
-    assert!(between(install, "key: ", "\n").contains("steps.pin.outputs.key"));
-    // GitHub pastes an expression's value into a script, where the shell would run it as code.
-    for step in workflow.split("\n      - ").chain(manual.split("\n      - ")) {
-        assert!(!step.split_once("run:").is_some_and(|(_, run)| run.contains("${{")), "{step}");
-    }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn the_workflows_cache_key_follows_the_url_and_commit_and_needs_both() {
-    let workflow = workflow();
-    let key = |url: &str, commit: &str| {
-        let desk = Desk::with(&[]);
-        let output = Command::new("bash")
-            .args(["-ec", between(&workflow, "run: |", "\n      - ")])
-            .envs([("CARTWHEEL_GIT", url), ("CARTWHEEL_REV", commit)])
-            .env("GITHUB_OUTPUT", desk.path("output"))
-            .output()
-            .unwrap();
-        let complaint = String::from_utf8(output.stdout).unwrap();
-        if output.status.success() { Ok(desk.read("output")) } else { Err(complaint) }
-    };
-    let (old, new) = ("a1".repeat(20), "b2".repeat(20));
-    let first = key("ours.git", &old).unwrap();
-    assert!(first.starts_with("key="), "{first}");
-    assert_eq!(key("ours.git", &old).unwrap(), first);
-    assert_ne!(key("ours.git", &new).unwrap(), first);
-    assert_ne!(key("fork.git", &old).unwrap(), first);
-    assert!(key("", &old).unwrap_err().contains("CARTWHEEL_GIT"));
-    for unpinned in ["", "main", "a1a1a1a"] {
-        assert!(key("ours.git", unpinned).unwrap_err().contains("CARTWHEEL_REV"));
-    }
+    let ids = ["a", "b"].map(|name| {
+        desk.ok(&format!("new {name}"));
+        cartwheel::Cart::load(desk.path(name).join("main.lua")).unwrap().tag("saveid").unwrap()
+    });
+    assert_ne!(ids[0], ids[1]);
 }
 
 #[test]
@@ -117,7 +73,11 @@ fn every_probe_of_the_formats_survives_building_and_unpacking() {
         desk.write(&cart, fs::read(&path).unwrap());
         let digests = fs::read_to_string(path.with_extension("digest")).unwrap();
         let expected = fs::read_to_string(path.with_extension("trace")).unwrap() + &digests;
-        assert_eq!(desk.run(&format!("build {cart} -o built.tic")).code, Some(0), "{path:?}");
+        assert_eq!(
+            desk.run(&format!("build {cart} -o built.tic --force")).code,
+            Some(0),
+            "{path:?}"
+        );
         assert_eq!(desk.run("unpack built.tic").code, Some(0), "{path:?}");
         assert_eq!(
             desk.play("built/main.lua", digests.lines().count() as u32),

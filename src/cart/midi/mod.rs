@@ -28,9 +28,6 @@ pub struct ImportedSong {
 }
 
 impl ImportedSong {
-    /// How every such text begins.
-    pub const OPENING: &str = "-- Imported from MIDI";
-
     /// Converts a file of format 0 or 1. Errors call it `name`.
     pub fn from_bytes(name: &str, midi: &[u8]) -> Result<Self, LoadError> {
         import(midi).map_err(|fault| fault.in_file(name))
@@ -72,8 +69,8 @@ fn import(midi: &[u8]) -> Result<ImportedSong, Fault> {
         warnings.first().map(|_| "some held notes are struck again where a block ends".into()),
     );
     let losses = losses.iter().map(|line| printable(line)).collect();
-    let text = format!("{}: {}\n\n{track}", ImportedSong::OPENING, summary.replace("\n ", "\n--"));
-    Ok(ImportedSong { text, summary, losses })
+    let text = format!("-- Imported from MIDI: {}\n\n{track}", summary.replace("\n ", "\n--"));
+    Ok(ImportedSong { text: super::stamp::on_text(text, "\n-- ", ""), summary, losses })
 }
 
 fn is_cut_into(rows: usize, blocks: usize) -> bool {

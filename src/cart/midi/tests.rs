@@ -85,7 +85,7 @@ fn a_band_gets_its_roles_whatever_the_order_of_its_tracks() {
     let song = imported(vec![vec![tempo(0, 100)], drums, bass, flute]);
     let score = "track song: tempo 100\n\n-- bar 1\nvoice 0: @flute c5/4 d5 e5 f#5 |\n\
                  voice 1: @bass c2/2 g2 |\nvoice 2: kick/4 hat snare hat |\n";
-    assert!(song.text.ends_with(score), "{}", song.text);
+    assert!(song.text.contains(&format!("{score}\n-- made by cartwheel")), "{}", song.text);
     assert_eq!(song.losses, [""; 0]);
 }
 

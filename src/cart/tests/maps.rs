@@ -40,11 +40,11 @@ fn csv_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_blank_line_or_an_empty_file_may_be_a_slip_and_gets_a_warning() {
+fn a_blank_line_gets_a_warning_and_an_empty_file_is_refused() {
     let gap = csv(" \n4").unwrap();
     assert_eq!(corner(&gap), [0, 0, 0, 4, 0, 0]);
     assert_warned(&gap, "m.csv:1: this blank line counts as a row");
-    assert_warned(&csv("").unwrap(), "the file is empty");
+    assert_refused(csv("\n"), "the file is empty");
 }
 
 #[test]
@@ -137,10 +137,11 @@ fn visible_layers_are_flattened_and_the_rest_is_left_alone() {
 #[test]
 fn a_tile_belongs_to_the_last_tileset_that_starts_at_or_below_it() {
     let layer = layer(r#"encoding="csv""#, "2,20,21,22,25,2147483648");
-    let cart = tmx(&format!(r#"<tileset firstgid="21" columns="4"/>{layer}"#)).unwrap();
-    assert_eq!(corner(&cart), [1, 19, 0, 1, 16, 0]);
-    assert_warned(&cart, "several tilesets");
-    assert_eq!(cart.warnings().len(), 1, "an empty cell is not a flipped tile");
+    let second = r#"<tileset firstgid="21" columns="4"/>"#;
+    assert_refused(tmx(&format!("{second}{layer}")), "several tilesets");
+    let cart = tmx(&format!("{second}{}", layer.replace("21,22,25", "3,4,5"))).unwrap();
+    assert_eq!(corner(&cart), [1, 19, 2, 3, 4, 0]);
+    assert_eq!(cart.warnings(), [""; 0], "an empty cell is not a flipped tile");
     let none =
         with_art("map", "m.tmx", format!("<map>{}</map>", layer.replace("25", "1")).as_bytes());
     assert_eq!(corner(&none.unwrap()), [1, 19, 20, 21, 0, 0]);
@@ -159,7 +160,7 @@ fn a_narrow_tileset_in_its_own_file_maps_to_the_tiles_that_tiled_shows() {
     assert_eq!(corner(&Cart::load(&cart).unwrap()), [0, 3, 16, 17, 0, 0]);
     assert!(Cart::load(&cart).unwrap().files().contains(&tileset));
     fs::remove_file(tileset).unwrap();
-    assert_warned(&Cart::load(&cart).unwrap(), "set.tsx: cannot read a tileset");
+    assert_refused(Cart::load(&cart), "set.tsx: cannot read a tileset");
 }
 
 #[test]
@@ -188,4 +189,33 @@ fn damaged_and_costly_tiled_maps_are_refused_with_the_cause() {
         with_art("map", "m.tmj", r#"{"layers":["#.repeat(1000).as_bytes()),
         "JSON is damaged",
     );
+}
+
+#[test]
+fn a_number_that_is_spelled_wrongly_is_never_read_as_another() {
+    let cells = layer(r#"encoding="csv""#, "1,1,1,1,1,1");
+    for (part, words) in [
+        (r#"<objectgroup><object x="8,5"/></objectgroup>"#, "`x` is `8,5`"),
+        (r#"<objectgroup><object rotation="NaN"/></objectgroup>"#, "`rotation`"),
+        (r#"<objectgroup><object x=8/></objectgroup>"#, "the XML is damaged"),
+        (
+            r#"<objectgroup><object><polygon points="0,0 8,5,1"/></object></objectgroup>"#,
+            "`points`",
+        ),
+        (r#"<group visible="no"/>"#, "true or false"),
+        (
+            r#"<properties><property name="speed" type="float" value="1,5"/></properties>"#,
+            "`speed`",
+        ),
+        (r#"<properties><property name="open" type="bool" value="yes"/></properties>"#, "`open`"),
+        (&layer(r#"encoding="csv""#, "1 2,1,1,1,1,1"), "other than tile numbers"),
+    ] {
+        assert_refused(tmx(&format!("{cells}{part}")), words);
+    }
+    let shifted = |by: &str| {
+        let map = format!(r#"{{"layers":[{{"width":1,"height":1,"offsetx":"{by}","data":[2]}}]}}"#);
+        with_art("map", "m.tmj", map.as_bytes())
+    };
+    assert_refused(shifted("8,5"), "`offsetx` is `8,5`");
+    assert_eq!(corner(&shifted("8").unwrap()), [0, 1, 0, 0, 0, 0]);
 }

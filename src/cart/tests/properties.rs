@@ -98,7 +98,7 @@ proptest! {
                     prop_assert!(error.to_string().contains(name), "{error}");
                 }
                 let mut open = |_: &_| Err("gone".into());
-                let as_map = TiledFile::read(&file, &mut open).and_then(|it| it.module(&mut open, &mut vec![]));
+                let as_map = TiledFile::read(&file, &mut open).and_then(|it| it.module(&mut open, &|_| false));
                 for module in [as_map, Sprite::read(&file).and_then(|it| it.module(0))].into_iter().flatten() {
                     let cart = Cart::from_bytes("a.lua", &[b"function TIC() end ", &module[..]].concat());
                     prop_assert!(crate::Console::new(&cart.unwrap(), Default::default()).is_ok(), "it is Lua");

@@ -133,9 +133,11 @@ mod links_and_devices {
 
         assert_module_refused(&cart, "pipe", PATH, "a pipe or a device");
         assert_refused(Cart::load(path("pipe.lua")), "a pipe or a device");
-        for (map, words) in
-            [("pipe", "a pipe"), ("device", "not a map"), ("disguised", "not a map")]
-        {
+        for (map, words) in [
+            ("pipe", "a pipe"),
+            ("device", "outside the cart's project"),
+            ("disguised", "not a map"),
+        ] {
             fs::write(path("art.lua"), format!("-- map: {map}.csv\n{CODE}")).unwrap();
             assert_refused(Cart::load(path("art.lua")), words);
         }

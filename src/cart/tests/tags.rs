@@ -18,6 +18,8 @@ fn load_with(header: &str, flags: &[(&str, &str)]) -> Result<Cart, LoadError> {
         ("3.map", &[&[3][..], &[0; 32_639]].concat()),
         ("5.tic", &donor),
         ("4.xls", b"4"),
+        ("sounds.lua", b""),
+        ("notes.txt", b""),
     ]);
     let mut options = LoadOptions::default();
     for (name, file) in flags {
@@ -86,14 +88,15 @@ fn prose_is_left_alone() {
 }
 
 #[test]
-fn a_missing_file_stops_only_a_cart_that_the_first_release_stopped() {
-    assert_refused(load_with("-- map: gone.csv", &[]), "gone.csv");
-    for header in
-        ["-- map1: gone.csv", "-- map: gone.json", "-- sound: gone.sound", "-- lib: ../gone"]
-    {
-        let cart = load(header);
-        assert_warned(&cart, "so this tag does nothing");
-        assert_eq!(cells(&cart)[0], 9);
+fn a_missing_file_stops_the_cart() {
+    for tag in [
+        "map: gone.csv",
+        "map1: gone.csv",
+        "map: 1.csv\n-- map: gone.json",
+        "sound: gone.sound",
+        "lib: ../gone",
+    ] {
+        assert_refused(load_with(&format!("-- {tag}"), &[]), "gone");
     }
     assert_refused(load_with("", &[("map1", "gone.csv")]), "gone.csv");
 }
@@ -103,21 +106,39 @@ fn a_comment_that_names_a_file_and_does_nothing_gets_a_warning() {
     for (header, words) in [
         ("-- mpa: 1.csv", "cart.lua:1: 1.csv is not loaded"),
         ("-- map8: 1.csv", "1.csv is not loaded"),
-        ("x = 1\n-- map: 1.csv", "cart.lua:2: 1.csv is not loaded: a tag counts only above"),
+        (
+            "x = 1\n-- map: 1.csv",
+            "cart.lua:2: 1.csv is not loaded: a tag counts only as a `--` line above",
+        ),
         ("-- map 1.csv", "a tag has a colon"),
         ("-- map: 4.xls", "`map` takes a file that ends in .csv"),
-        ("-- lib: /usr", "`lib` takes a path from the cart's folder"),
+        ("-- sfx: sounds.lua", "did you mean `sound`?"),
+        ("x = 1\n-- music: 5.tic", "did you mean `sound`?"),
+        ("-- Tile map: 1.csv", "did you mean `map`?"),
+        ("-- font: 4.xls", "the tags are data, "),
+        ("-- include: sounds.lua", "write `require \"sounds\"`"),
+        ("-- libs: art", "did you mean `lib`?"),
+        ("-- lib: sounds.lua", "`lib` takes a folder"),
+        ("--[[\nmap: 1.csv\n]]", "cart.lua:2: 1.csv is not loaded"),
     ] {
         let cart = load(header);
         assert_warned(&cart, words);
         assert_eq!(cells(&cart)[0], 9, "{header}");
     }
     assert_warned(&load("-- map: 1.csv\n-- map: 3.map"), "only the `map` tag on line 1 counts");
+    for prose in [
+        "-- file: cart.lua",
+        "-- see: notes.txt",
+        "-- uses: sounds.lua\nx = 'sounds'",
+        "-- lib: rxi/lume",
+    ] {
+        assert_eq!(load(prose).warnings(), [""; 0]);
+    }
 }
 
 #[test]
-fn an_empty_file_of_flags_or_sound_gets_a_warning() {
+fn an_empty_file_of_flags_or_sound_is_refused() {
     for (tag, name) in [("flags", "f.txt"), ("sound", "s.sound")] {
-        assert_warned(&with_art(tag, name, b"").unwrap(), "the file is empty");
+        assert_refused(with_art(tag, name, b""), "the file is empty");
     }
 }

@@ -40,14 +40,12 @@ impl<'a> Block<'a> {
         let layer = self.layer.called("layer");
         let cells = match self.data {
             Value::Array(cells) => cells.iter().map(|it| it.as_u64()?.try_into().ok()).collect(),
+            Value::String(text) if self.layer.text("encoding") == "csv" => {
+                let cells = text.trim().split_terminator(',').map(|cell| cell.trim().parse().ok());
+                cells.collect::<Option<_>>().filter(|_| !text.contains('+'))
+            }
             Value::String(text) => {
-                let text: String = text.split_ascii_whitespace().collect();
-                if self.layer.text("encoding") == "csv" {
-                    let cells = text.split_terminator(',').map(|cell| cell.parse().ok());
-                    cells.collect::<Option<_>>().filter(|_| !text.contains('+'))
-                } else {
-                    Some(self.unpack(&text, &layer)?)
-                }
+                Some(self.unpack(&text.split_ascii_whitespace().collect::<String>(), &layer)?)
             }
             _ => None,
         };

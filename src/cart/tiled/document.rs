@@ -11,7 +11,7 @@ pub(super) fn too_many_objects() -> String {
     format!("it is over the limit for a map, {OBJECT_LIMIT} objects")
 }
 
-/// The fields of a map, a layer or the like. As in Tiled, a field of the wrong type counts as absent.
+/// The fields of a map, a layer or the like.
 pub(super) trait Fields {
     fn field(&self, name: &str) -> &Value;
 

@@ -16,9 +16,6 @@ impl TiledFile {
         let (mut flags, main) = (vec![0; Region::Flags.size()], self.main_tileset(bank));
         let (mut unnamed, mut stray) = (None, None);
         for (index, tileset) in self.tilesets.iter().enumerate() {
-            if let Some(fault) = &tileset.fault {
-                return Err(fault.into());
-            }
             let first = tileset.first_sprite(bank).or((main == Some(index)).then_some(0));
             let names = tileset.fields.properties();
             for (id, tile) in tileset.tiles() {

@@ -65,7 +65,7 @@ impl TiledFile {
             return Err(too_many_cells().into());
         }
         layers.into_iter().try_for_each(|layer| painter.paint_layer(layer))?;
-        painter.check_tilesets();
+        painter.check_tilesets()?;
         painter.check_empty_cells();
         warnings.extend(painter.losses.into_values().map(Fault::from));
         Ok(painter.cells.into_iter().map(Option::unwrap_or_default).collect())
@@ -161,7 +161,10 @@ impl<'a> Painter<'a> {
     ) -> Result<(), String> {
         let (tilesets, number) = (&self.file.tilesets, cell & !FLIP_BITS);
         let Some(set) = tilesets.iter().rposition(|it| it.first_id <= number) else {
-            return Ok(());
+            return Err(format!(
+                "the tile at {},{} of {layer} is in none of its tilesets",
+                at[0], at[1]
+            ));
         };
         let (tileset, id) = (&tilesets[set], number - tilesets[set].first_id);
         self.used.entry(set).or_default().insert(id);
@@ -231,24 +234,25 @@ impl<'a> Painter<'a> {
         self.cells[place] = Some(id);
     }
 
-    fn check_tilesets(&mut self) {
+    /// A tileset that would make the game show other tiles than Tiled does is an error.
+    fn check_tilesets(&mut self) -> Result<(), String> {
         let file = self.file;
         let main = file.main_tileset(self.around.bank).map(|it| (it, &file.tilesets[it]));
         for (set, ids) in std::mem::take(&mut self.used) {
             let (tileset, name) = (&file.tilesets[set], file.tilesets[set].called());
-            if let Some(fault) = &tileset.fault {
-                self.lose("file", || format!("{fault}; taking it to be 128 pixels wide"));
-            }
             if !main.is_some_and(|(index, it)| {
                 index == set || it.image.is_some() && it.image == tileset.image
             }) {
                 let cause = "is not the cart's tiles, and a map cannot show several tilesets";
-                self.lose("tileset", || format!("{name} {cause}; its ids count from 0"));
+                return Err(format!(
+                    "{name} {cause}: paint with the tileset of the `-- tiles:` sheet"
+                ));
             }
             if self.grid.is_some() && !tileset.cut.is_in_cells() {
                 let [width, height] = tileset.cut.tile;
-                let cause = "not multiples of 8 up to 128, so each is one cell";
-                self.lose("size", || format!("the tiles of {name} are {width}x{height}, {cause}"));
+                return Err(format!(
+                    "the tiles of {name} are {width}x{height}, not multiples of 8 up to 128"
+                ));
             }
             if tileset.cut.has_gaps() && tileset.sheets.is_empty() {
                 let cause =
@@ -263,10 +267,11 @@ impl<'a> Painter<'a> {
                 if !tile["image"].is_null() {
                     let cause =
                         "is a collection of pictures, and map() shows only the cart's sheet";
-                    self.lose("collection", || format!("{name} {cause}"));
+                    return Err(format!("{name} {cause}"));
                 }
             }
         }
+        Ok(())
     }
 
     fn check_empty_cells(&mut self) {

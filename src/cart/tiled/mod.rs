@@ -8,6 +8,7 @@ mod document;
 mod flags;
 mod map;
 mod module;
+mod numbers;
 mod tileset;
 mod xml;
 
@@ -71,8 +72,15 @@ fn parse(file: &[u8]) -> Result<Value, Fault> {
         Some(b'{') if memchr::memchr2_iter(b'{', b'[', &text).count() > OBJECT_LIMIT => {
             Err(too_many_objects().into())
         }
-        Some(b'{') => serde_json::from_str(&String::from_utf8_lossy(&text))
-            .map_err(|error| Fault::at(error.line(), format!("the JSON is damaged: {error}"))),
+        Some(b'{') => {
+            let mut root =
+                serde_json::from_str(&String::from_utf8_lossy(&text)).map_err(|error| {
+                    Fault::at(error.line(), format!("the JSON is damaged: {error}"))
+                })?;
+            numbers::read_all(&mut root)?;
+            Ok(root)
+        }
+        None => Err("the file is empty".into()),
         _ => Err("it is not a Tiled file, in XML or JSON".into()),
     }
 }
@@ -96,8 +104,8 @@ impl TiledFile {
             return Err(format!("it is over the limit for a map, {TILESET_LIMIT} tilesets").into());
         }
         let mut linked = Linked { open, bytes: 0 };
-        let tilesets = listed.iter().map(|it| Tileset::read(it, &root, &mut linked)).collect();
-        Ok(Self { root, tilesets })
+        let tilesets = listed.iter().map(|it| Tileset::read(it, &root, &mut linked));
+        Ok(Self { tilesets: tilesets.collect::<Result<_, _>>()?, root })
     }
 
     /// Tells each tileset which of the cart's sheets its picture is, if any.

@@ -12,13 +12,19 @@ use crate::cart::csv_map::FLIP_BITS;
 use crate::cart::error::Fault;
 use crate::cart::{MODULE_LIMIT, lua_data};
 
+/// Whether a path from the map's folder leads to a place within the project.
+type IsPublic<'a> = &'a dyn Fn(&Path) -> bool;
+
 struct Exporter<'a> {
     file: &'a TiledFile,
     linked: Linked<'a>,
     /// The object in each template's file, and its size as text.
     templates: BTreeMap<PathBuf, (Value, usize)>,
+    is_public: IsPublic<'a>,
     /// How much has been copied from templates, which can multiply the size of a file.
     copied: usize,
+    /// The least that the Lua will take. Each object costs many times that in memory, so it is counted as it grows.
+    size: usize,
     /// The ids for the next layer and the next object that have none, as in old files and generated ones.
     next_ids: [usize; 2],
 }
@@ -41,11 +47,21 @@ fn colour(text: &str) -> Option<Vec<u8>> {
 }
 
 impl TiledFile {
-    pub(crate) fn module(&self, open: Open, warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
-        let linked = Linked { open, bytes: 0 };
-        let next_ids = ["nextlayerid", "nextobjectid"].map(|name| self.root.count(name).max(1));
-        let mut exporter =
-            Exporter { file: self, linked, templates: BTreeMap::new(), copied: 0, next_ids };
+    pub(crate) fn module(mut self, open: Open, is_public: IsPublic) -> Result<Vec<u8>, Fault> {
+        hide_private_paths(&mut self.root, Path::new(""), is_public);
+        for tileset in &mut self.tilesets {
+            let file = tileset.source.clone().unwrap_or_default();
+            hide_private_paths(&mut tileset.fields, &file, is_public);
+        }
+        let mut exporter = Exporter {
+            file: &self,
+            linked: Linked { open, bytes: 0 },
+            templates: BTreeMap::new(),
+            is_public,
+            copied: 0,
+            size: 0,
+            next_ids: ["nextlayerid", "nextobjectid"].map(|name| self.root.count(name).max(1)),
+        };
         let defaults = json!({
             "class": null, "orientation": "orthogonal", "renderorder": "right-down",
             "width": 0, "height": 0, "tilewidth": 8, "tileheight": 8,
@@ -53,11 +69,30 @@ impl TiledFile {
         let mut map = pick(&self.root, defaults);
         map["backgroundcolor"] = json!(colour(self.root.text("backgroundcolor")));
         map["properties"] = self.root.properties().into();
-        map["tilesets"] = self.tilesets.iter().map(tileset).collect();
-        let faults = self.tilesets.iter().filter_map(|it| it.fault.as_ref());
-        warnings.extend(faults.map(|it| format!("{it}; so the module lacks its tiles").into()));
+        let tilesets = self.tilesets.iter().map(|it| exporter.counted(tileset(it)));
+        map["tilesets"] = tilesets.collect::<Result<_, _>>()?;
         map["layers"] = exporter.layers(&self.root)?;
         Ok(lua_data::module(&map))
+    }
+}
+
+/// Cuts each path in `file` that leads out of the project down to its last part. The rest tells of the
+/// author's disk, and would be built into the game.
+fn hide_private_paths(value: &mut Value, file: &Path, is_public: IsPublic) {
+    let field = if value["type"] == "file" { "value" } else { "image" };
+    if let Some(Value::String(path)) = value.get_mut(field)
+        && (path.get(1..2) == Some(":") || !is_public(&path_from(file, path)))
+    {
+        *path = path.rsplit(['/', '\\']).next().unwrap_or_default().into();
+    }
+    match value {
+        Value::Array(items) => {
+            items.iter_mut().for_each(|it| hide_private_paths(it, file, is_public))
+        }
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|it| hide_private_paths(it, file, is_public))
+        }
+        _ => {}
     }
 }
 
@@ -83,6 +118,11 @@ const LAYER: usize = 0;
 const OBJECT: usize = 1;
 
 impl Exporter<'_> {
+    fn counted(&mut self, value: Value) -> Result<Value, String> {
+        self.size += lua_data::size(&value);
+        if self.size > MODULE_LIMIT { Err(lua_data::too_large_as_lua()) } else { Ok(value) }
+    }
+
     fn id_of(&mut self, item: &Value, kind: usize) -> usize {
         if item.count("id") > 0 {
             return item.count("id");
@@ -112,7 +152,10 @@ impl Exporter<'_> {
             "imagelayer" => pick(layer, json!({ "image": "", "repeatx": false, "repeaty": false })),
             _ => pick(layer, json!({ "x": 0, "y": 0, "width": 0, "height": 0 })),
         };
-        let mut fields = merged(pick(layer, defaults), &own);
+        let mut fields = self.counted(pick(layer, defaults))?;
+        if let (Value::Object(fields), Value::Object(own)) = (&mut fields, own) {
+            fields.extend(own);
+        }
         fields["id"] = id.into();
         fields["tintcolor"] = json!(colour(layer.text("tintcolor")));
         fields["properties"] = layer.properties().into();
@@ -140,13 +183,14 @@ impl Exporter<'_> {
             fields = merged(fields, text);
             fields["color"] = json!(colour(text.text("color")));
         }
-        Ok(fields)
+        self.counted(fields)
     }
 
     /// The object in a template's file, with its tile numbered as the map numbers it.
     fn template(&mut self, path: PathBuf) -> Result<Value, String> {
         if !self.templates.contains_key(&path) {
-            let file = self.linked.read(&path)?;
+            let mut file = self.linked.read(&path)?;
+            hide_private_paths(&mut file, &path, self.is_public);
             let mut object = merged(json!({}), &file["object"]);
             let source = path_from(&path, file["tileset"].text("source"));
             let in_map = self.file.tilesets.iter().find(|it| it.source.as_ref() == Some(&source));
@@ -161,10 +205,7 @@ impl Exporter<'_> {
         let (object, size) = &self.templates[&path];
         self.copied += size;
         if self.copied > MODULE_LIMIT {
-            return Err(format!(
-                "it is over the size limit for a module, {} MB",
-                MODULE_LIMIT >> 20
-            ));
+            return Err(lua_data::too_large_as_lua());
         }
         Ok(object.clone())
     }

@@ -16,8 +16,6 @@ pub(super) struct Tileset {
     pub(super) first_id: u32,
     /// Its own file, if it has one.
     pub(super) source: Option<PathBuf>,
-    /// Why that file could not be read.
-    pub(super) fault: Option<String>,
     pub(super) fields: Value,
     pub(super) image: Option<PathBuf>,
     /// The cart's sheets that come from that picture.
@@ -27,12 +25,11 @@ pub(super) struct Tileset {
 }
 
 impl Tileset {
-    pub(super) fn read(listed: &Value, map: &Value, linked: &mut Linked) -> Self {
+    pub(super) fn read(listed: &Value, map: &Value, linked: &mut Linked) -> Result<Self, String> {
         let source = listed["source"].as_str().map(|path| path_from(Path::new(""), path));
-        let (fields, fault) = match source.as_deref().map(|path| linked.read(path)) {
-            None => (listed.clone(), None),
-            Some(Ok(fields)) => (fields, None),
-            Some(Err(fault)) => (json!({}), Some(fault)),
+        let fields = match &source {
+            Some(path) => linked.read(path)?,
+            None => listed.clone(),
         };
         let side = |name| [fields.count(name), map.count(name), 8].into_iter().find(|&it| it > 0);
         let cut = Cut {
@@ -47,16 +44,15 @@ impl Tileset {
         let in_sheet = if cut.is_in_cells() { SHEET_SIDE / cut.tile[0] } else { 16 };
         let columns = [fields.count("columns"), in_picture].into_iter().find(|&it| it > 0);
         let own_file = source.clone().unwrap_or_default();
-        Self {
+        Ok(Self {
             first_id: listed.number("firstgid").unwrap_or(1.0) as u32,
             image: fields["image"].as_str().map(|path| path_from(&own_file, path)),
             sheets: Vec::new(),
             columns: columns.unwrap_or(in_sheet),
             source,
-            fault,
             fields,
             cut,
-        }
+        })
     }
 
     /// The id of the first sprite in its picture, if that is one of a bank's sheets.

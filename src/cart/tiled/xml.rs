@@ -8,25 +8,13 @@ use quick_xml::events::{BytesStart, Event};
 use serde_json::{Value, json};
 
 use super::document::{Fields, OBJECT_LIMIT, too_many_objects};
+use super::numbers::{NUMBERS, PLACES, SWITCHES, number, property_value, switch};
 use crate::cart::encoding::lines;
 use crate::cart::error::Fault;
 
 const DEPTH_LIMIT: usize = 128;
 /// Tiled writes no element with half as many.
 const ATTRIBUTE_LIMIT: usize = 64;
-
-/// The attributes that say where cells lie, which must be whole numbers in a map or a layer.
-const PLACES: [&str; 7] = ["x", "y", "width", "height", "gid", "firstgid", "columns"];
-#[rustfmt::skip]
-const NUMBERS: [&str; 17] = [
-    "id", "tilewidth", "tileheight", "margin", "spacing", "tilecount", "offsetx", "offsety", "opacity",
-    "parallaxx", "parallaxy", "rotation", "pixelsize", "tileid", "duration", "nextlayerid", "nextobjectid",
-];
-#[rustfmt::skip]
-const SWITCHES: [&str; 10] = [
-    "visible", "infinite", "wrap", "bold", "italic", "underline", "strikeout", "kerning", "repeatx",
-    "repeaty",
-];
 
 pub(super) fn parse(text: &[u8]) -> Result<Value, Fault> {
     let mut reader = Reader::from_reader(text);
@@ -97,16 +85,17 @@ impl Element {
         let name = String::from_utf8_lossy(start.name().as_ref()).into_owned();
         let places_cells = matches!(&*name, "map" | "layer" | "chunk" | "tile" | "tileset");
         let mut fields = json!({});
-        for attribute in start.attributes().with_checks(false).flatten().take(ATTRIBUTE_LIMIT) {
+        for attribute in start.attributes().with_checks(false).take(ATTRIBUTE_LIMIT) {
+            let attribute = attribute.map_err(|error| format!("the XML is damaged: {error}"))?;
             let (key, text) =
                 (String::from_utf8_lossy(attribute.key.0), unescaped(&attribute.value));
             fields[&*key] = if places_cells && PLACES.contains(&&*key) {
                 let number = text.parse::<i64>().ok().filter(|it| it.abs() <= u32::MAX.into());
                 number.ok_or_else(|| format!("the value of `{key}` is not valid"))?.into()
             } else if PLACES.contains(&&*key) || NUMBERS.contains(&&*key) {
-                number(&text)
+                number(&key, &text)?
             } else if SWITCHES.contains(&&*key) {
-                (text != "0").into()
+                switch(&key, &text)?
             } else {
                 text.into()
             };
@@ -163,7 +152,7 @@ impl Element {
                     allowance.next().ok_or_else(too_many_objects)?;
                     let (x, y) =
                         pair.split_once(',').ok_or("the value of `points` is not valid")?;
-                    Ok(json!({ "x": number(x), "y": number(y) }))
+                    Ok(json!({ "x": number("points", x)?, "y": number("points", y)? }))
                 };
                 let points = fields.text("points").split_whitespace().map(point);
                 (&*name, points.collect::<Result<_, String>>()?)
@@ -172,7 +161,7 @@ impl Element {
                 fields["text"] = text.into();
                 ("text", fields)
             }
-            (_, "property" | "item") => return self.push("properties", property(fields, text)),
+            (_, "property" | "item") => return self.push("properties", property(fields, text)?),
             (_, "properties") => ("properties", fields["properties"].take()),
             _ => return Ok(()),
         };
@@ -189,21 +178,14 @@ impl Element {
     }
 }
 
-fn number(text: &str) -> Value {
-    text.trim().parse::<f64>().map_or(Value::Null, Value::from)
-}
-
 /// Gives a property's value its type. A string of several lines is the element's text.
-fn property(mut fields: Value, text: String) -> Value {
-    let text = fields["value"].as_str().unwrap_or(&text);
+fn property(mut fields: Value, text: String) -> Result<Value, String> {
     let members = fields.list("properties").iter();
     fields["value"] = match fields.text("type") {
-        "bool" => matches!(text, "true" | "1").into(),
-        "int" | "float" | "object" => number(text),
         "class" => members.map(|it| (it.text("name"), it["value"].clone())).collect(),
         "list" => members.map(|it| it["value"].clone()).collect(),
-        _ => text.into(),
+        _ => property_value(&fields, fields["value"].as_str().unwrap_or(&text))?,
     };
     fields["properties"].take();
-    fields
+    Ok(fields)
 }

@@ -5,12 +5,14 @@ mod junit;
 mod results;
 mod watch;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use cartwheel::Patience;
 use cartwheel::files::printable;
 use cartwheel::testing::{Outcome, Progress, Settings, Suite};
 use clap::Args;
@@ -80,18 +82,18 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 
 pub fn run(args: &TestArgs) -> Result<(), Failure> {
     if args.watch {
-        watch::repeat(&args.paths, &args.out, || run_once(args))
+        watch::repeat(&args.paths, &args.out, |patience| run_once(args, patience))
     } else {
-        run_once(args)
+        run_once(args, Patience::default())
     }
 }
 
-fn run_once(args: &TestArgs) -> Result<(), Failure> {
+fn run_once(args: &TestArgs, patience: Patience) -> Result<(), Failure> {
     let start = Instant::now();
     let mut outputs = Outputs::sparing([]);
     let coverage =
         args.coverage.as_ref().map(|path| CoverageFile::create(path, &mut outputs)).transpose()?;
-    let suite = choose(args, coverage.as_ref())?;
+    let suite = choose(args, coverage.as_ref(), patience)?;
     let names: Vec<String> = suite.names().collect();
     if args.list {
         names.iter().for_each(output::print);
@@ -132,7 +134,11 @@ fn run_once(args: &TestArgs) -> Result<(), Failure> {
 }
 
 /// The tests that the paths, the filter and the shard leave.
-fn choose(args: &TestArgs, coverage: Option<&CoverageFile>) -> Result<Suite, Failure> {
+fn choose(
+    args: &TestArgs,
+    coverage: Option<&CoverageFile>,
+    patience: Patience,
+) -> Result<Suite, Failure> {
     if let Some(path) = args.paths.iter().find(|path| !path.exists()) {
         let hint = match path.to_string_lossy() {
             name if name == "tests" => {
@@ -146,6 +152,7 @@ fn choose(args: &TestArgs, coverage: Option<&CoverageFile>) -> Result<Suite, Fai
     }
     let mut settings = Settings::default();
     (settings.bless, settings.coverage) = (args.bless, coverage.map(|it| it.coverage.clone()));
+    settings.patience = patience;
     settings.limits = args.limits.over(settings.limits);
     settings.jobs = args.jobs.unwrap_or(settings.jobs);
     settings.script_timeout =
@@ -182,6 +189,7 @@ fn choose(args: &TestArgs, coverage: Option<&CoverageFile>) -> Result<Suite, Fai
 fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
     let (total, mut done, mut swept) = (suite.names().len(), 0, 0);
     let (mut progress, mut outcomes) = (ProgressLine::new(), Vec::with_capacity(total));
+    let mut warned = HashSet::new();
     let ran = suite.stream(&mut |news| {
         match news {
             Progress::Finished(outcome) => {
@@ -193,6 +201,11 @@ fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
                 output::print(format!("{style}{verdict:4}{style:#} {}{slow}", outcome.name()));
                 for change in &outcome.changes {
                     output::print(format!("     {YELLOW}{change}{YELLOW:#}"));
+                }
+                for warning in &outcome.warnings {
+                    if warned.insert(warning.clone()) {
+                        output::warn(warning);
+                    }
                 }
                 outcomes.push(if outcome.passed() { outcome.brief() } else { outcome.clone() });
             }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use cartwheel::Patience;
 use cartwheel::files::noting_reads;
 
 use crate::front::watch::Watcher;
@@ -17,7 +18,7 @@ const POLL: Duration = Duration::from_millis(200);
 pub fn repeat(
     tests: &[PathBuf],
     results: &Path,
-    run: impl Fn() -> Result<(), Failure>,
+    run: impl Fn(Patience) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     interrupt::catch();
     let (saves, saved) = mpsc::channel();
@@ -27,7 +28,7 @@ pub fn repeat(
         let mut before = listing(&folders, results);
         // This tells the watcher when the reading begins, so that it notices a save in between.
         watcher.add([]);
-        let read = noting_reads(|| match run() {
+        let read = noting_reads(|| match run(watcher.patience()) {
             Err(failure) if !failure.message.is_empty() && !interrupted() => {
                 output::error(&failure.message)
             }

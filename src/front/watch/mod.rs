@@ -10,6 +10,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
+use cartwheel::Patience;
 use cartwheel::files::read_limited;
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -50,6 +51,17 @@ impl Watcher {
         Self { files, known: HashSet::new(), last_added: SystemTime::now(), lookout }
     }
 
+    /// For loading: a module is read when it is first required, which may be in the middle of the next save.
+    pub fn patience(&self) -> Patience {
+        let (files, lookout) = (Arc::downgrade(&self.files), self.lookout.clone());
+        Patience::new(move |path| {
+            if let Some(files) = files.upgrade() {
+                wait_until_finished(&files, path);
+                lookout.unpark();
+            }
+        })
+    }
+
     /// Watches these files too. They need not exist.
     pub fn add(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
         let since = std::mem::replace(&mut self.last_added, SystemTime::now());
@@ -60,6 +72,25 @@ impl Watcher {
                 self.lookout.unpark();
             }
         }
+    }
+}
+
+fn wait_until_finished(files: &Files, path: &Path) {
+    let (path, start) = (std::path::absolute(path).unwrap_or_else(|_| path.into()), Instant::now());
+    let age = || fs::metadata(&path).and_then(|file| file.modified()).ok()?.elapsed().ok();
+    while start.elapsed() < 2 * UNFINISHED && age().is_none_or(|age| age < UNFINISHED) {
+        let left = match files.lock().iter_mut().find(|file| file.path == path) {
+            Some(file) => file.time_to_finish(),
+            None => {
+                let is_empty = fs::metadata(&path).is_ok_and(|file| file.len() == 0);
+                let wait = if is_empty { UNFINISHED } else { SETTLE };
+                wait.saturating_sub(age().unwrap_or(wait))
+            }
+        };
+        if left.is_zero() {
+            return;
+        }
+        thread::sleep(left.min(SETTLE));
     }
 }
 
@@ -140,7 +171,8 @@ struct WatchedFile {
     content: Content,
     /// The content that the game has, if that is known.
     reported: Option<Content>,
-    changed_at: Instant,
+    /// `None` if it has not changed since it was first watched.
+    changed_at: Option<Instant>,
     /// An event has named it, so it must be read whatever its stamp says.
     suspect: bool,
     /// A writer has changed it, and has not closed it yet.
@@ -155,7 +187,7 @@ impl WatchedFile {
             stamp: None,
             content: Content::Missing,
             reported: None,
-            changed_at: Instant::now(),
+            changed_at: None,
             suspect: true,
             open: false,
         };
@@ -164,6 +196,7 @@ impl WatchedFile {
         let in_between = read_after..SystemTime::now();
         let is_stale = file.stamp.is_some_and(|(modified, _)| in_between.contains(&modified));
         file.reported = (!is_stale).then_some(file.content);
+        file.changed_at = file.changed_at.filter(|_| is_stale);
         file
     }
 
@@ -195,16 +228,34 @@ impl WatchedFile {
             }
         };
         if content != self.content {
-            (self.content, self.changed_at) = (content, Instant::now());
+            (self.content, self.changed_at) = (content, Some(Instant::now()));
         }
     }
 
-    /// How much longer its change must stand to count, if it has changed.
+    fn is_finished(&self) -> bool {
+        matches!(self.content, Content::Hashed(_)) && !self.open
+    }
+
+    /// How much longer its content must stand to be taken for all that its writer has to say.
+    fn time_to_stand(&self) -> Duration {
+        let wait = if self.is_finished() { SETTLE } else { UNFINISHED };
+        self.changed_at.map_or(Duration::ZERO, |at| wait.saturating_sub(at.elapsed()))
+    }
+
+    /// The same, if it has changed.
     fn settles_in(&self) -> Option<Duration> {
-        let is_finished = matches!(self.content, Content::Hashed(_)) && !self.open;
-        let wait = if is_finished { SETTLE } else { UNFINISHED };
-        (self.reported != Some(self.content))
-            .then(|| wait.saturating_sub(self.changed_at.elapsed()))
+        (self.reported != Some(self.content)).then(|| self.time_to_stand())
+    }
+
+    /// The same, for one who is about to read it.
+    fn time_to_finish(&mut self) -> Duration {
+        self.refresh();
+        let left = self.time_to_stand();
+        // The reader gets a part. Even if the writer ends on the old bytes, that is then a change.
+        if left.is_zero() && !self.is_finished() && self.reported != Some(self.content) {
+            self.reported = None;
+        }
+        left
     }
 }
 

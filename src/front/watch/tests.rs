@@ -8,7 +8,7 @@ use super::*;
 /// A watched file, whose content at every reported save comes out of `saves`.
 struct Project {
     /// It is dropped first, as Windows cannot remove a folder that is being watched.
-    _watcher: Watcher,
+    watcher: Watcher,
     folder: tempfile::TempDir,
     file: PathBuf,
     saves: mpsc::Receiver<Option<String>>,
@@ -25,7 +25,7 @@ impl Project {
             let on_save = move || drop(sender.send(fs::read_to_string(&read).ok()));
             let mut watcher = Watcher::with_events(use_events, on_save);
             watcher.add([file.clone()]);
-            Self { folder, file, saves, _watcher: watcher }
+            Self { folder, file, saves, watcher }
         })
     }
 
@@ -166,5 +166,37 @@ fn a_link_to_the_folder_is_followed_to_a_copy_with_the_same_bytes_and_times() {
         std::os::unix::fs::symlink("b", link("next")).unwrap();
         fs::rename(link("next"), link("current")).unwrap();
         project.next_save_is(Some("same"));
+    }
+}
+
+#[test]
+fn a_module_is_not_read_in_the_middle_of_its_save() {
+    // Only Linux tells of a file that is still open.
+    for written_so_far in
+        ["", "return 'ha"].into_iter().take(1 + usize::from(cfg!(target_os = "linux")))
+    {
+        let project =
+            Project::each("world.lua", |file| fs::write(file, "").unwrap()).next().unwrap();
+        // Once one save has been seen, the folder's events are on.
+        fs::write(&project.file, "return 'old'").unwrap();
+        project.next_save_is(Some("return 'old'"));
+        let main = project.folder.path().join("main.lua");
+        fs::write(&main, "trace(require 'world') function TIC() end").unwrap();
+        let mut options = cartwheel::LoadOptions::default();
+        options.patience = project.watcher.patience();
+        let cart = cartwheel::Cart::load_with(main, &options).unwrap();
+        let mut console = cartwheel::Console::new(&cart, Default::default()).unwrap();
+
+        let mut file = fs::File::create(&project.file).unwrap();
+        file.write_all(written_so_far.as_bytes()).unwrap();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                thread::sleep(SETTLE * 10);
+                file.write_all("return 'half and half'"[written_so_far.len()..].as_bytes())
+                    .unwrap();
+            });
+            console.tick(&Default::default()).unwrap();
+        });
+        assert_eq!(console.take_events(), [cartwheel::Event::Trace(b"half and half".into())]);
     }
 }

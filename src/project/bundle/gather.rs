@@ -1,190 +1,222 @@
-//! Which modules go into a built cart: those that it required in a trial run, those that its code
-//! names, and for a name that is worked out at run time, those that could be meant.
+//! Which modules go into a built cart: those that its code can require, and those that it has required.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::requires::{Mentions, Name, UNKNOWN, scan};
-use crate::cart::{Cart, Module, ModuleError};
+use super::flow::{Name, Program, Request};
+use crate::cart::built::{names_built_in, times_built};
+use crate::cart::{Cart, MODULE_LIMIT, Module, ModuleError, Modules};
 
 /// Modules by the names under which they are required.
 pub(super) type Gathered = BTreeMap<String, Arc<Module>>;
 
-const DEFAULT_TEMPLATES: [&str; 2] = ["?.lua", "?/init.lua"];
+const USUAL_PATH: &str = "?.lua;?/init.lua";
+const TEMPLATE_LIMIT: usize = 32;
+/// A call with more names than this has them looked up in a listing, to spare the limit on paths.
+const PROBE_LIMIT: usize = 100;
 const ALWAYS_LOADED: [&str; 7] = ["_G", "coroutine", "debug", "math", "package", "string", "table"];
 
-/// Call this after the trial run, whose findings it starts from.
-pub(super) fn gather(cart: &Cart, warnings: &mut Vec<String>) -> Gathered {
-    let sources = BTreeMap::from([(cart.name().into(), scan(cart.code()))]);
-    let folders = cart.modules().files.as_ref();
-    let files = folders.map(|folders| folders.list(cart.name().as_ref())).unwrap_or_default();
-    let mut search = ModuleSearch { cart, found: cart.modules().found(), sources, files };
-    // A module that is found may require more, so this goes on until neither step has any news.
-    while search.read_new_modules() | search.follow_names() {}
-    warnings.extend(search.doubts());
-    search.found
+/// What a call of `require` gets for a name.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Answer {
+    /// A module, a library of Lua's, or something that the code or an earlier build provides.
+    Found,
+    /// The paths that were tried.
+    Missing(Vec<String>),
+    /// A module's name, and why its file cannot be used.
+    Refused(String, String),
+    /// The name could be any.
+    Unknown,
 }
 
-struct ModuleSearch<'a> {
+/// A call of `require`, and what came of each name that it may get.
+pub(super) struct Require {
+    /// As `file:line`.
+    pub place: String,
+    pub is_protected: bool,
+    pub is_conditional: bool,
+    /// Whether a name that we cannot find is sure to be an error.
+    pub is_certain: bool,
+    pub answers: Vec<(Name, Answer)>,
+}
+
+pub(super) struct Gathering {
+    pub modules: Gathered,
+    pub requires: Vec<Require>,
+}
+
+/// `modules` are the cart's, and what a play has found among them is taken too.
+pub(super) fn gather(cart: &Cart, modules: &Modules) -> Gathering {
+    let mut search = Search {
+        cart,
+        modules,
+        program: Program::new(),
+        files: vec![cart.name().into()],
+        size: 0,
+        found: Gathered::new(),
+        built_in: names_built_in(cart.code()),
+        templates: Vec::new(),
+        provided: BTreeSet::new(),
+        listings: BTreeMap::new(),
+    };
+    search.program.add_file(cart.code());
+    for (name, module) in modules.found() {
+        search.take(name, module);
+    }
+    search.program.settle();
+    // A module that is found may require more, or give names to the code that required it.
+    loop {
+        let requires = search.answer_all();
+        if !search.program.settle() {
+            return Gathering { modules: search.found, requires };
+        }
+    }
+}
+
+struct Search<'a> {
     cart: &'a Cart,
-    found: Gathered,
-    /// Each file that has been scanned, by name.
-    sources: BTreeMap<String, Mentions>,
-    /// The modules that the cart could reach, apart from its own.
+    modules: &'a Modules,
+    program: Program,
+    /// The name of each file of the program, by its number.
     files: Vec<String>,
+    /// Of those files together.
+    size: usize,
+    found: Gathered,
+    built_in: Vec<String>,
+    /// The entries that `package.path` may have.
+    templates: Vec<String>,
+    provided: BTreeSet<Name>,
+    /// The files whose paths start with each key.
+    listings: BTreeMap<String, Vec<String>>,
 }
 
-impl ModuleSearch<'_> {
-    /// Whether the built cart can require `name` already.
-    fn has(&self, name: &String) -> bool {
-        self.found.contains_key(name)
-            || ALWAYS_LOADED.contains(&name.as_str())
-            || self.sources.values().any(|mentions| mentions.built_in.contains(name))
+impl Search<'_> {
+    /// Gives the module's number in the program.
+    fn take(&mut self, name: String, module: Arc<Module>) -> usize {
+        let file = self.files.iter().rposition(|file| *file == module.name).unwrap_or_else(|| {
+            self.files.push(module.name.clone());
+            self.size += module.source.len();
+            // So much is far over the limit for a cart already.
+            self.program.add_file(if self.size > MODULE_LIMIT { b"" } else { &module.source })
+        });
+        if self.found.insert(name.clone(), module).is_none() {
+            self.program.name_file(file, &name);
+        }
+        file
     }
 
-    /// The entries that `package.path` may have: the usual ones, and any that the code spells out.
-    fn templates(&self) -> Vec<String> {
+    fn answer_all(&mut self) -> Vec<Require> {
+        let paths = self.program.package_paths();
+        let spelled_out = paths.iter().flat_map(Name::parts).chain([USUAL_PATH]);
         let mut seen = BTreeSet::new();
-        let own =
-            self.sources.values().flat_map(|mentions| &mentions.templates).map(String::as_str);
-        let all = DEFAULT_TEMPLATES.into_iter().chain(own);
-        all.filter(|template| seen.insert(*template)).take(32).map(String::from).collect()
-    }
+        let templates = spelled_out.flat_map(|path| path.split(';')).filter(|it| it.contains('?'));
+        self.templates = templates
+            .filter(|it| seen.insert(*it))
+            .take(TEMPLATE_LIMIT)
+            .map(String::from)
+            .collect();
+        self.provided = self.program.provided();
+        let searches_as_usual = paths.iter().all(|path| path.exact().is_some())
+            && self.program.own_searchers() <= usize::from(times_built(self.cart.code()));
 
-    /// Scans the modules that have not been scanned yet, and says whether there were any.
-    fn read_new_modules(&mut self) -> bool {
-        let before = self.sources.len();
-        for module in self.found.values() {
-            self.sources.entry(module.name.clone()).or_insert_with(|| scan(&module.source));
-        }
-        self.sources.len() > before
-    }
-
-    /// Looks for every module that the scanned code requires, and says whether it found a new one.
-    fn follow_names(&mut self) -> bool {
-        let templates = self.templates();
-        let (mut names, mut beginnings) = (BTreeSet::new(), BTreeSet::new());
-        for require in self.sources.values().flat_map(|mentions| &mentions.requires) {
-            match &require.name {
-                Name::Exact(name) => names.insert(name.clone()),
-                Name::Beginning(start) => beginnings.insert(start.as_str()),
+        let mut requires = Vec::new();
+        for (request, names) in self.program.requests() {
+            let is_many = names.len() > PROBE_LIMIT;
+            let answer = |name: Name| {
+                let answer = self.answer(&request, &name, is_many);
+                (name, answer)
             };
+            let answers = names.into_iter().map(answer).collect();
+            let (file, line) = match request.site.file {
+                0 => self.cart.origin(request.site.line),
+                file => (&*self.files[file], request.site.line),
+            };
+            requires.push(Require {
+                place: format!("{file}:{line}"),
+                is_protected: request.site.is_protected,
+                is_conditional: request.site.is_conditional,
+                is_certain: searches_as_usual && self.program.is_surely_require(&request),
+                answers,
+            });
         }
-        if !beginnings.is_empty() {
-            names.extend(self.guess(&beginnings, &templates));
+        requires
+    }
+
+    fn answer(&mut self, request: &Request, name: &Name, is_one_of_many: bool) -> Answer {
+        if name.is_unknown() {
+            self.program.answer_with_anything(request);
+            return Answer::Unknown;
         }
-        let (before, package_path) = (self.found.len(), templates.join(";"));
-        for name in names {
-            if !self.has(&name)
-                && let Ok(module) = self.cart.modules().find(&name, &package_path)
-            {
-                self.found.insert(name, module);
+        let mut answer = Answer::Missing(Vec::new());
+        let mut own = self
+            .built_in
+            .iter()
+            .map(String::as_str)
+            .chain(self.provided.iter().filter_map(Name::exact));
+        if own.any(|own| !name.spellings_of(&own.replace('.', "/")).is_empty())
+            || self.provided.iter().any(|provided| provided.exact().is_none())
+        {
+            self.program.answer_with_anything(request);
+            answer = Answer::Found;
+        }
+        let spellings = match name.exact() {
+            Some(exact) if !is_one_of_many || ALWAYS_LOADED.contains(&exact) => vec![exact.into()],
+            _ => self.files_called(name, request.site.file),
+        };
+        for spelling in spellings {
+            match (self.answer_exactly(request, spelling), &answer) {
+                (_, Answer::Refused(..)) | (Answer::Missing(_), Answer::Found) => {}
+                (better, _) => answer = better,
             }
         }
-        self.found.len() > before
+        answer
     }
 
-    /// The modules that a computed name could turn out to mean. A file counts if a string in the code
-    /// is its name, if its name begins as a computed one does, if a string names its folder, or if it
-    /// lies in the folder of a library that finds its own files.
-    fn guess(&self, beginnings: &BTreeSet<&str>, templates: &[String]) -> Vec<String> {
-        let strings: BTreeSet<&str> = self
-            .sources
-            .values()
-            .flat_map(|mentions| &mentions.strings)
-            .map(String::as_str)
-            .collect();
-        let is_open = beginnings.contains("");
-        let own = self.library_folders();
-        let mut names = Vec::from_iter(strings.contains("vmath").then(|| "vmath".to_owned()));
-        // A file of data is found by the path that a Lua file of its name would have.
-        for file in
-            self.files.iter().filter_map(|it| Some(format!("{}.lua", it.rsplit_once('.')?.0)))
-        {
-            for (head, tail) in templates.iter().filter_map(|template| template.split_once('?')) {
-                let rest = file.strip_prefix(head.trim_start_matches("./"));
-                let Some(path) = rest.and_then(|rest| rest.strip_suffix(tail)) else { continue };
-                for name in [path.replace('/', "."), path.into()] {
-                    let mut folders = name.match_indices(['.', '/']).map(|(at, _)| &name[..=at]);
-                    if strings.contains(&*name)
-                        || beginnings.iter().any(|it| !it.is_empty() && name.starts_with(it))
-                        || is_open && folders.any(|folder| strings.contains(folder))
-                    {
-                        names.push(name);
-                    }
-                }
-                for (at, _) in path.match_indices('/') {
-                    let rest = &path[at..];
-                    for folder in own.get(&path[..at]).into_iter().flatten() {
-                        names.extend(
-                            [rest.replace('/', "."), rest.into()].map(|it| format!("{folder}{it}")),
-                        );
-                    }
-                }
+    fn answer_exactly(&mut self, request: &Request, name: String) -> Answer {
+        if ALWAYS_LOADED.contains(&name.as_str()) {
+            self.program.answer_with_global(request, &name);
+            return Answer::Found;
+        }
+        if self.built_in.contains(&name) {
+            return Answer::Found;
+        }
+        let known = self.found.get(&name).cloned();
+        match known.map_or_else(|| self.modules.find(&name, &self.templates.join(";")), Ok) {
+            Ok(module) => {
+                let file = self.take(name, module);
+                self.program.answer_with_file(request, file);
+                Answer::Found
+            }
+            Err(ModuleError::NotFound(tried)) => Answer::Missing(tried),
+            Err(ModuleError::Refused(reason)) => Answer::Refused(name, reason),
+        }
+    }
+
+    /// The names of the files that `name` could turn out to mean, in the program's file of that number.
+    fn files_called(&mut self, name: &Name, caller: usize) -> Vec<String> {
+        let Some(files) = &self.modules.files else { return Vec::new() };
+        let caller = self.found.values().find(|module| module.name == self.files[caller]);
+        let own_path = caller.map_or("", |module| &module.relative);
+        let own_folder = &own_path[..own_path.rfind('/').map_or(0, |slash| slash + 1)];
+        let mut names = Vec::new();
+        for (head, tail) in self.templates.iter().filter_map(|template| template.split_once('?')) {
+            let head = head.trim_start_matches("./");
+            let mut start = format!("{head}{}", name.start.replace('.', "/"));
+            if name.exact().is_some() {
+                start.truncate(start.rfind('/').map_or(0, |slash| slash + 1));
+            }
+            // A library that works out the start of a name means a file of its own.
+            if name.exact().is_none() && name.start.is_empty() && own_folder.starts_with(head) {
+                start = own_folder.into();
+            }
+            let list = |start: &String| files.list(start, self.cart.name().as_ref());
+            for file in self.listings.entry(start).or_insert_with_key(list) {
+                // A file of data is found by the path that a Lua file of its name would have.
+                let as_lua = format!("{}.lua", file.rsplit_once('.').unwrap_or_default().0);
+                let path = as_lua.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
+                names.extend(path.into_iter().flat_map(|path| name.spellings_of(path)));
             }
         }
         names
-    }
-
-    /// Some libraries find their own files by adding to the name that they were required by, as in
-    /// `require(... .. ".button")`. This gives each folder that such a library may mean, such as `lib/ui`,
-    /// with the ways in which the code has spelled it, such as `lib.ui`.
-    fn library_folders(&self) -> BTreeMap<String, BTreeSet<&str>> {
-        let mut folders = BTreeMap::<_, BTreeSet<_>>::new();
-        for (name, module) in &self.found {
-            let mentions = &self.sources[&module.name];
-            if mentions.has_dots && mentions.requires.iter().any(|it| it.name == UNKNOWN) {
-                let is_folder = module.relative.ends_with("/init.lua") && !name.ends_with("init");
-                let around = name.rsplit_once(['.', '/']).filter(|_| !is_folder);
-                for folder in around.map(|(folder, _)| folder).into_iter().chain([name.as_str()]) {
-                    folders.entry(folder.replace('.', "/")).or_default().insert(folder);
-                }
-            }
-        }
-        folders
-    }
-
-    /// A Lua file that is not built in, if there is one. Tests and editor definitions are no modules.
-    fn left_out(&self) -> Option<&String> {
-        let taken: BTreeSet<&str> = self.found.values().map(|it| it.relative.as_str()).collect();
-        let is_aside = |file: &str| file.starts_with("tests/") || file.starts_with("definitions/");
-        let mut lua_files = self.files.iter().filter(|file| file.ends_with(".lua"));
-        lua_files.find(|file| !taken.contains(file.as_str()) && !is_aside(file))
-    }
-
-    /// A warning for each `require` that may fail in the built cart.
-    fn doubts(&self) -> Vec<String> {
-        // A cart with a loader of its own and no module files keeps its modules within its code.
-        let serves_itself = self.found.is_empty() && self.sources.values().any(|it| it.has_loader);
-        let provides = |name: &String| self.sources.values().any(|it| it.provided.contains(name));
-        let (package_path, left_out) = (self.templates().join(";"), self.left_out());
-        let doubt = |name: &Name| match name {
-            Name::Exact(name) if serves_itself || self.has(name) || provides(name) => None,
-            Name::Exact(name) => Some(match self.cart.modules().find(name, &package_path) {
-                Err(ModuleError::Refused(reason)) => format!("cannot build in '{name}': {reason}"),
-                _ => format!("cannot resolve require '{name}', so the built cart lacks it"),
-            }),
-            Name::Beginning(_) if serves_itself && left_out.is_none() => None,
-            Name::Beginning(start) => {
-                let taken = match start.as_str() {
-                    "" => "modules and folders that some string in the code names".into(),
-                    _ => format!("modules whose names begin with '{start}'"),
-                };
-                let example = left_out.map(|file| format!(", and not {file} for one"));
-                Some(format!(
-                    "cannot resolve a require whose name is computed; only {taken} are built in{} \
-                     (add others with `if false then require \"name\" end`)",
-                    example.unwrap_or_default()
-                ))
-            }
-        };
-        let mut doubts = Vec::new();
-        for (file, mentions) in &self.sources {
-            for require in &mentions.requires {
-                let line = require.line;
-                doubts.extend(doubt(&require.name).map(|cause| format!("{file}:{line}: {cause}")));
-            }
-        }
-        doubts
     }
 }

@@ -11,7 +11,7 @@ use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
 use super::gather::Gathered;
 use crate::cart::built::{self, times_built};
 use crate::cart::header::is_defold_script;
-use crate::cart::tags::{BUILT_IN, file_tags};
+use crate::cart::tags::{BUILT_IN, FileTag, file_tags};
 use crate::cart::tokens::code_tokens;
 
 /// A built cart does not look on disk. A missing module would be found there on its author's machine,
@@ -23,11 +23,7 @@ const LOAD: &[u8] = b"\nreturn assert(load(source, \"@\" .. file)), file\n";
 
 pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
     let mut code = without_false_sections(&plain_line_ends(code));
-    let tags = file_tags(&code).into_iter().filter(|tag| tag.looks_like_a_path());
-    let tag_ends: Vec<usize> = tags.map(|it| it.tag.span.end).collect();
-    for end in tag_ends.into_iter().rev() {
-        code.splice(end..end, BUILT_IN.bytes());
-    }
+    retire_tags(&mut code);
     if !modules.is_empty() {
         reopen(&mut code);
         let first = code_tokens(&code).next().map_or(0, |token| token.span.start);
@@ -38,6 +34,21 @@ pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
         code.extend(b"\n-- A cart for TIC-80, not a Defold script.\n");
     }
     code
+}
+
+/// Stops the tags counting, and drops the folders from their paths and a `#!` line's, which are the author's.
+fn retire_tags(code: &mut Vec<u8>) {
+    let tags = file_tags(code).into_iter().filter(|tag| tag.looks_like_a_path());
+    let retired = tags.map(|FileTag { path, tag, .. }| {
+        let name = path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("..");
+        (tag.span, format!("-- {}: {name}{BUILT_IN}", tag.name))
+    });
+    for (span, line) in retired.collect::<Vec<_>>().into_iter().rev() {
+        code.splice(span, line.bytes());
+    }
+    if code.starts_with(b"--#!") {
+        code.drain(2..memchr::memchr(b'\n', code).unwrap_or(code.len()));
+    }
 }
 
 fn searcher(modules: &Gathered) -> Vec<u8> {

@@ -1,23 +1,25 @@
 //! Building: one self-contained cart, which TIC-80 runs too, from a cart with modules and art.
 
+mod defects;
 mod escape;
+mod flow;
 mod gather;
 mod label;
 mod link;
 mod page;
-mod requires;
 mod stable;
 mod trial;
 mod unpack;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::cart::notation::Names;
-use crate::cart::{CODE_LIMIT, Contents, Region, bank, png_cart, text, tic};
+use crate::cart::{CODE_LIMIT, Contents, Region, bank, png_cart, stamp, text, tic};
 use crate::project::executable;
 use crate::text::printable;
-use crate::{Cart, CartError, ErrorKind};
-use gather::Gathered;
+use crate::{Cart, CartError, Tape};
+use defects::Defect;
 use label::Label;
 pub use page::PageOptions;
 use trial::Trial;
@@ -46,38 +48,79 @@ pub struct Bundle {
     stable_warnings: Vec<String>,
 }
 
+/// How to build a cart that may be broken.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct BuildOptions {
+    /// Whether to build it all the same, with a warning for each defect.
+    pub force: bool,
+    /// A tape that the built game is to replay. A failure that it leads to is then meant.
+    pub tape: Option<Arc<Tape>>,
+}
+
 /// Why a cart cannot be built. `Display` is safe to print on a terminal.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
-    /// The cart is empty, or its code does not compile.
+    /// No console could be started for its trial.
     #[error(transparent)]
     Cart(#[from] CartError),
+    /// It fails in its trial, or names a module that is missing or does not compile. This has each reason.
+    #[error("{}", .0.join("\n"))]
+    Broken(Vec<String>),
     /// The code, with its modules, has this many bytes, which is more than TIC-80 holds.
     #[error("with its modules the code is {0} bytes, over TIC-80's limit of {limit}", limit = Bundle::CODE_LIMIT)]
     TooMuchCode(usize),
+}
+
+impl Cart {
+    /// A warning if the code, with the modules that a build would take, is more than a cart holds.
+    /// It reads all of those modules.
+    pub fn code_size_warning(&self) -> Option<String> {
+        memchr::memmem::find(self.code(), b"require")?;
+        let gathering = gather::gather(self, &self.modules().unread());
+        let size = link::link(self.code(), &gathering.modules).len();
+        let largest = gathering.modules.values().max_by_key(|module| module.source.len())?;
+        (size > Bundle::CODE_LIMIT).then(|| {
+            printable(&format!(
+                "{}: {}, so it cannot be built; the largest module is {}, at {} bytes",
+                self.name(),
+                BuildError::TooMuchCode(size),
+                largest.relative,
+                largest.source.len()
+            ))
+        })
+    }
 }
 
 impl Bundle {
     /// The most code that TIC-80 runs, in bytes. It keeps one more for a terminator.
     pub const CODE_LIMIT: usize = CODE_LIMIT - 1;
 
-    /// Builds a cart. This plays its first second, without input, to see what it requires and to
-    /// take a picture for the label, and then checks that the result plays the same.
+    /// Builds a cart, unless it is known to be broken. This plays its first second, without input, to try
+    /// it and to take a picture for the label, and then checks that the result plays the same.
     pub fn new(cart: &Cart) -> Result<Self, BuildError> {
-        let mut warnings = Vec::new();
-        let trial = Trial::run(cart)?;
+        Self::with(cart, &BuildOptions::default())
+    }
+
+    /// As [`Bundle::new`], for a cart that may be broken.
+    pub fn with(cart: &Cart, options: &BuildOptions) -> Result<Self, BuildError> {
+        let trial = Trial::run(cart, None)?;
+        let replay = options.tape.as_ref().map(|tape| Trial::run(cart, Some(tape))).transpose()?;
+        let gathering = gather::gather(cart, cart.modules());
+        let modules = &gathering.modules;
+        let mut defects = Vec::from_iter(defects::in_files(cart, &gathering));
         if let Some(error) = &trial.error {
-            if error.kind == ErrorKind::Syntax || cart.code().is_empty() {
-                return Err(error.clone().into());
-            }
-            warnings.push(format!("the cart fails in frame {}: {}", error.frame, error.headline()));
+            defects.retain(|defect| !defect.is_cause_of(error));
+            defects.insert(0, Defect::of_failure("the cart", error));
         }
-        let modules = gather::gather(cart, &mut warnings);
-        warnings.extend(syntax_errors(&modules));
+        let of_modules: BTreeSet<_> =
+            modules.values().filter_map(|it| it.warning.clone()).collect();
+        let mut warnings =
+            Vec::from_iter(of_modules.into_iter().chain(defects::doubts(cart, &gathering)));
 
         let mut contents = cart.contents().clone();
-        contents.code = link::link(cart.code(), &modules);
+        contents.code = link::link(cart.code(), modules);
         if contents.code.len() > Self::CODE_LIMIT {
             return Err(BuildError::TooMuchCode(contents.code.len()));
         }
@@ -87,8 +130,16 @@ impl Bundle {
                 .push("a .tic cannot hold an all-black palette, so colour 15 is #000001".into());
         }
         if contents != *cart.contents() {
-            warnings.extend(departure(&contents, &trial)?);
+            compare(&contents, &trial, &mut defects, &mut warnings)?;
         }
+        if let Some(meant) = replay.and_then(|replay| replay.error) {
+            defects.retain(|defect| !defect.is_cause_of(&meant));
+        }
+        let defects = defects.into_iter().map(|defect| defect.message);
+        if !options.force && defects.len() > 0 {
+            return Err(BuildError::Broken(defects.collect()));
+        }
+        warnings.extend(defects);
 
         let sources = modules.values().map(|module| (&*module.name, &*module.source));
         let mut missing = stable::missing([(cart.name(), cart.code())].into_iter().chain(sources));
@@ -106,7 +157,7 @@ impl Bundle {
             label: Label::new(cart, &trial.last_picture),
             sound_names: (0..8).map(|bank| cart.sound_names(bank)).collect(),
             modules: files.into_iter().collect(),
-            warnings: warnings.iter().map(shown).collect(),
+            warnings: warnings.iter().map(|warning| printable(warning)).collect(),
             stable_warnings: missing.iter().map(shown).collect(),
         })
     }
@@ -138,17 +189,17 @@ impl Bundle {
 
     /// The cart as a text project, for a `.lua` file.
     pub fn to_lua(&self) -> Vec<u8> {
-        text::write(&self.contents)
+        stamp::on_lua(text::write(&self.contents))
     }
 
     /// The cart as a `.tic` file.
     pub fn to_tic(&self) -> Vec<u8> {
-        tic::write(&self.contents)
+        stamp::on_tic(tic::write(&self.contents))
     }
 
     /// The cart as a `.png` file, whose picture is a cartridge with a label.
     pub fn to_png(&self) -> Vec<u8> {
-        png_cart::write(&self.contents, self.label.draw())
+        stamp::on_png(png_cart::write(&self.contents, self.label.draw()))
     }
 
     /// A game for players, given the bytes of a `cartwheel` executable for any platform.
@@ -173,25 +224,24 @@ impl std::fmt::Debug for Bundle {
     }
 }
 
-/// The trial run compiles only the modules that it reaches.
-fn syntax_errors(modules: &Gathered) -> BTreeSet<String> {
-    let compiled = modules.values().map(|module| {
-        let lua = mlua::Lua::new_with(mlua::StdLib::NONE, mlua::LuaOptions::default())?;
-        let chunk = lua.load(&module.source[..]).set_name(format!("@{}", module.name));
-        chunk.set_mode(mlua::chunk::ChunkMode::Text).into_function().map(drop)
-    });
-    compiled.filter_map(Result::err).map(|error| error.to_string()).collect()
-}
-
-/// Where the built cart, on its own, first plays differently from its source.
-fn departure(contents: &Contents, source: &Trial) -> Result<Option<String>, CartError> {
-    let Ok(built) = Cart::from_bytes("built.tic", &tic::write(contents)) else {
-        return Ok(Some("the built cart does not load".into()));
-    };
-    let built = Trial::run(&built)?;
+/// Plays the built cart on its own, and notes where it first departs from its source.
+fn compare(
+    contents: &Contents,
+    source: &Trial,
+    defects: &mut Vec<Defect>,
+    warnings: &mut Vec<String>,
+) -> Result<(), BuildError> {
+    let built = Cart::from_bytes("built.tic", &tic::write(contents));
+    let built = built.map_err(|error| BuildError::Broken(vec![error.to_string()]))?;
+    let built = Trial::run(&built, None)?;
     let same = built.digests.iter().zip(&source.digests).take_while(|(a, b)| a == b).count();
-    Ok((built.digests != source.digests).then(|| {
-        let cause = built.error.map(|error| format!(": {}", error.headline())).unwrap_or_default();
-        format!("the built cart differs from its source in frame {}{cause}", same + 1)
-    }))
+    match built.error.filter(|_| source.error.is_none()) {
+        Some(error) => defects.push(Defect::of_failure("the built cart", &error)),
+        // A cart can tell that it has been built, as by `collectgarbage("count")`.
+        None if built.digests != source.digests => {
+            warnings.push(format!("the built cart differs from its source in frame {}", same + 1));
+        }
+        None => {}
+    }
+    Ok(())
 }

@@ -9,8 +9,7 @@ use zip::write::SimpleFileOptions;
 
 use super::Bundle;
 use crate::Tape;
-use crate::cart::header;
-use crate::cart::tokens::code_tokens;
+use crate::cart::{Identity, header, stamp};
 use crate::text::printable;
 
 const TEMPLATE: &str = include_str!("../../web/page/page.html");
@@ -26,6 +25,8 @@ const SCRIPTS: &[&str] = &scripts!(
     "pads" "touch" "timebar" "menu" "player" "digest" "main"
 );
 
+const OPENING: &str = "<!doctype html>\n<!-- a game made with cartwheel -->\n";
+
 /// What a web page does beside letting the game be played.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -39,40 +40,32 @@ pub struct PageOptions {
 }
 
 impl Bundle {
-    /// How every page starts. It is also the comment at the end of a zip file.
-    pub const PAGE_OPENING: &str = "<!doctype html>\n<!-- a game made with cartwheel -->\n";
-
     /// The game as an HTML file that needs no other, and no network.
     pub fn to_page(&self, options: &PageOptions) -> String {
         // The parts are filled in one pass, so that a cart's text is never taken for a placeholder.
         let mut parts = TEMPLATE.split("{{");
-        let mut page = [Self::PAGE_OPENING, parts.next().unwrap_or_default()].concat();
+        let mut page = [OPENING, parts.next().unwrap_or_default()].concat();
         for (name, rest) in parts.filter_map(|part| part.split_once("}}")) {
             page += &self.page_part(name, options);
             page += rest;
         }
-        page
+        stamp::on_text(page, "<!-- ", " -->")
     }
 
     /// [That page](Self::to_page) as the `index.html` of a zip file, which is how itch.io takes a game.
     pub fn to_zip(&self, options: &PageOptions) -> Vec<u8> {
         let write = || -> io::Result<_> {
             let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-            zip.set_comment(Self::PAGE_OPENING)?;
+            // The comment ends the file, and is room for the stamp.
+            zip.set_comment(" ".repeat(stamp::LENGTH))?;
             zip.start_file("index.html", SimpleFileOptions::default().system(zip::System::Unix))?;
             zip.write_all(self.to_page(options).as_bytes())?;
             Ok(zip.finish()?.into_inner())
         };
-        write().expect("writing to memory cannot fail")
-    }
-
-    /// How the game will fall short as a page. Safe to print on a terminal.
-    pub fn page_warnings(&self, options: &PageOptions) -> Vec<String> {
-        let saves = code_tokens(&self.contents.code).any(|token| token.text == b"pmem");
-        let advice = "without a `-- saveid: NAME` tag, saved games belong to the page's address, \
-                      and itch.io changes that with each upload";
-        let is_at_risk = saves && options.tape.is_none() && self.tag("saveid").is_empty();
-        is_at_risk.then(|| advice.into()).into_iter().collect()
+        let mut file = write().expect("writing to memory cannot fail");
+        file.truncate(file.len() - stamp::LENGTH);
+        file.extend(stamp::after(&file).bytes());
+        file
     }
 
     fn tag(&self, name: &str) -> String {
@@ -86,6 +79,13 @@ impl Bundle {
             "byline" => text(&self.label.byline),
             "description" => text(&self.label.description),
             "input" | "saveid" => text(&self.tag(name)),
+            "identity" => {
+                let Identity { title, key, sample, .. } = Identity::of(&self.contents.code);
+                text(
+                    &serde_json::json!({ "title": title, "key": key, "sample": sample })
+                        .to_string(),
+                )
+            }
             "name" => text(&self.name),
             "stop-at" => options.stop_at.map(|frame| frame.to_string()).unwrap_or_default(),
             "dev" => options.has_dev_keys.to_string(),

@@ -1,7 +1,9 @@
-//! A short run of a cart with no input, which shows what it requires and what it looks like.
+//! A run of a cart before it is built, which shows what it requires, what it looks like, and whether it works.
+
+use std::sync::Arc;
 
 use crate::session::{Session, SessionSettings};
-use crate::{Cart, CartError, Input, Options, Picture};
+use crate::{Cart, CartError, Input, Options, Picture, Tape};
 
 /// One second: time for most title screens to appear.
 const FRAMES: u64 = 60;
@@ -16,10 +18,21 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub(super) fn run(cart: &Cart) -> Result<Self, CartError> {
-        let settings =
-            SessionSettings { last_frame: Some(FRAMES), is_quiet: true, ..Default::default() };
-        let mut session = Session::new(cart, Options::default(), settings)?;
+    /// Plays all of the tape, or with none a second with no input.
+    pub(super) fn run(cart: &Cart, tape: Option<&Arc<Tape>>) -> Result<Self, CartError> {
+        let mut options = Options::default();
+        if let Some(tape) = tape {
+            options.setup = tape.setup();
+            options.limits = tape.limits(options.limits);
+        }
+        let last_frame = Some(tape.map_or(FRAMES, |tape| tape.last_frame().max(FRAMES)));
+        let settings = SessionSettings {
+            tape: tape.cloned(),
+            last_frame,
+            is_quiet: true,
+            ..Default::default()
+        };
+        let mut session = Session::new(cart, options, settings)?;
         let mut trial = Self::default();
         while trial.error.is_none() && !session.has_ended() {
             trial.error = session.step(Input::default()).err();

@@ -6,7 +6,8 @@ use path_clean::PathClean;
 
 use super::{Folders, Lookup, Read, Seen, lookup};
 use crate::cart::aseprite::Sprite;
-use crate::cart::tiled::{self, Open, TiledFile};
+use crate::cart::lua_data::too_large_as_lua;
+use crate::cart::tiled::{self, TiledFile};
 use crate::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension, notation};
 use crate::project::disk;
 
@@ -28,7 +29,7 @@ impl Folders {
     ) -> Lookup {
         let mut locate = |relative: String, extensions: &[&str]| {
             let path = real_folder.join(&relative).clean();
-            match self.locate(&path, extensions, &relative) {
+            match self.patience.read(&path, || self.locate(&path, extensions, &relative)) {
                 Err(Lookup::Outside) => None,
                 found => {
                     seen.watch(&path, &folder.join(&relative));
@@ -52,46 +53,44 @@ impl Folders {
     }
 
     fn convert(&self, seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
-        let file = disk::read(real, FILE_LIMIT, "a module")?;
+        let file = self.patience.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
         seen.count(&file)?;
+        if file.is_empty() {
+            return Err("the file is empty".into());
+        }
+        let beside = |path: &Path| real.with_file_name(path).clean();
         let mut open = |linked: &Path| {
-            let path = real.with_file_name(linked).clean();
-            let found = self.locate(&path, &tiled::LINKED_EXTENSIONS, "");
-            if let Err(Lookup::Outside) = found {
-                return Err(
-                    "it is outside the cart's folder; a `-- lib:` tag allows another".into()
-                );
+            let path = beside(linked);
+            let read = || match self.locate(&path, &tiled::LINKED_EXTENSIONS, "") {
+                Ok(real) => disk::read(&real, FILE_LIMIT, "a tileset"),
+                Err(Lookup::Outside) => {
+                    Err("it is outside the cart's project; --lib DIR allows another folder".into())
+                }
+                Err(_) => Err("there is no such tileset or template".into()),
+            };
+            if self.allows(&path) {
+                seen.watch(&path, &path);
             }
-            seen.watch(&path, &path);
-            let real = found.map_err(|_| "there is no such tileset or template")?;
-            let file = disk::read(&real, FILE_LIMIT, "a tileset")?;
+            let file = self.patience.read(&path, read)?;
             seen.count(&file).map(|()| file)
         };
-        let first_id = if self.sprite_sheets.iter().any(|sheet| sheet == real) { 256 } else { 0 };
-        let mut warnings = Vec::new();
-        let source = source(real, &file, first_id, &mut open, &mut warnings)?;
+        let source = match extension(real).as_str() {
+            "tmx" | "tmj" => {
+                let is_public =
+                    |path: &Path| self.allows(&beside(path)) || self.is_in_project(&beside(path));
+                TiledFile::read(&file, &mut open)?.module(&mut open, &is_public)?
+            }
+            // The `sound` tag has given the file's warnings.
+            "sound" => notation::read(&file, &mut Vec::new())?.names.module(),
+            _ => {
+                let is_sprites = self.sprite_sheets.iter().any(|sheet| sheet == real);
+                Sprite::read(&file)?.module(if is_sprites { 256 } else { 0 })?
+            }
+        };
+        if source.len() > MODULE_LIMIT {
+            return Err(too_large_as_lua().into());
+        }
         seen.count(&source)?;
-        Ok((source, warnings.into_iter().next()))
+        Ok((source, None))
     }
-}
-
-/// The Lua source that stands for the `file` at `path`. If it is a sheet, `first_id` is its first sprite.
-fn source(
-    path: &Path,
-    file: &[u8],
-    first_id: usize,
-    open: Open,
-    warnings: &mut Vec<Fault>,
-) -> Result<Vec<u8>, Fault> {
-    let source = match extension(path).as_str() {
-        "tmx" | "tmj" => TiledFile::read(file, open)?.module(open, warnings)?,
-        // The `sound` tag has given the file's warnings.
-        "sound" => notation::read(file, &mut Vec::new())?.names.module(),
-        _ => Sprite::read(file)?.module(first_id)?,
-    };
-    if source.len() > MODULE_LIMIT {
-        let limit = MODULE_LIMIT >> 20;
-        return Err(format!("as Lua it is over the size limit for a module, {limit} MB").into());
-    }
-    Ok(source)
 }

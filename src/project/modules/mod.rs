@@ -12,10 +12,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use path_clean::PathClean;
 
-use super::disk;
+use super::reach::Reach;
+use super::{Patience, disk};
+use crate::cart::built::is_build;
 use crate::cart::encoding::decode_lua;
+use crate::cart::tags::file_tags;
 use crate::cart::{
-    Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension, text,
+    Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension, text, tiled,
 };
 
 const TOTAL_LIMIT: usize = 32 << 20;
@@ -28,17 +31,28 @@ enum Lookup {
     Found(Arc<Module>),
     Missing,
     Outside,
+    /// The file is a built cart, which holds old copies of the modules beside it.
+    Built,
     Unusable(String),
 }
 
 /// The folders that a cart may read, and what it has found there. A place is read once, so a
 /// loaded cart never changes.
 pub(crate) struct Folders {
-    /// Each as the user named it, and with its links followed.
-    folders: Vec<(PathBuf, PathBuf)>,
+    folders: Vec<Folder>,
+    /// Where the tilesets and templates of a map may lie, besides those folders.
+    project: Option<Reach>,
+    patience: Patience,
     /// The files that the cart has as `sprites`, with their links followed.
     sprite_sheets: Vec<PathBuf>,
     seen: Mutex<Seen>,
+}
+
+#[derive(Clone)]
+struct Folder {
+    /// As the user named it.
+    named: PathBuf,
+    reach: Reach,
 }
 
 #[derive(Default)]
@@ -70,26 +84,31 @@ impl ModuleFiles for Folders {
     fn find(&self, candidates: &[String]) -> Result<Arc<Module>, ModuleError> {
         let mut tried = Vec::new();
         let mut outside = None;
-        for (folder, real_folder) in &self.folders {
+        for Folder { named, reach } in &self.folders {
             for candidate in candidates {
-                match self.visit(real_folder.join(candidate).clean(), folder, candidate) {
+                match self.visit(reach.root().join(candidate).clean(), named, candidate) {
                     Lookup::Found(module) => return Ok(module),
                     Lookup::Unusable(reason) => return Err(ModuleError::Refused(reason)),
-                    Lookup::Outside => drop(outside.get_or_insert(candidate)),
+                    Lookup::Outside => drop(outside.get_or_insert((candidate, reach))),
+                    Lookup::Built => {
+                        tried.push(format!("{candidate} (that is a built cart, and no module)"))
+                    }
                     Lookup::Missing if tried.contains(candidate) => {}
                     Lookup::Missing => tried.push(candidate.clone()),
                 }
             }
         }
-        tried.extend(outside.map(|path| {
-            format!("{path} (outside the cart's folder; --lib DIR allows another folder)")
+        tried.extend(outside.map(|(path, reach)| match reach.is_flat() {
+            true => format!("{path} ({})", reach.refusal()),
+            false => format!("{path} (outside the cart's folder; --lib DIR allows another folder)"),
         }));
         Err(ModuleError::NotFound(tried))
     }
 
     fn find_data(&self, candidates: &[String]) -> Result<Option<Arc<Module>>, ModuleError> {
         let mut seen = self.seen.lock();
-        for (folder, real_folder) in &self.folders {
+        for Folder { named: folder, reach } in &self.folders {
+            let real_folder = reach.root();
             let stems = candidates.iter().filter_map(|it| it.strip_suffix(".lua"));
             for stem in stems.filter(|stem| !stem.ends_with("/init")) {
                 let key = real_folder.join(format!("{stem}.lua")).clean();
@@ -100,7 +119,7 @@ impl ModuleFiles for Folders {
                 match &seen.data_places[&key] {
                     Lookup::Found(module) => return Ok(Some(module.clone())),
                     Lookup::Unusable(reason) => return Err(ModuleError::Refused(reason.clone())),
-                    Lookup::Missing | Lookup::Outside => {}
+                    Lookup::Missing | Lookup::Outside | Lookup::Built => {}
                 }
             }
         }
@@ -113,17 +132,42 @@ impl ModuleFiles for Folders {
         self.seen.lock().asked.clone()
     }
 
-    fn list(&self, except: &Path) -> Vec<String> {
+    fn list(&self, start: &str, except: &Path) -> Vec<String> {
         let except = fs::canonicalize(except).unwrap_or_default();
-        self.folders.iter().flat_map(|(_, root)| module_files(root, &except)).collect()
+        self.folders
+            .iter()
+            .flat_map(|folder| self.module_files(&folder.reach, start, &except))
+            .collect()
+    }
+
+    fn unread(&self) -> Box<dyn ModuleFiles> {
+        Box::new(Self {
+            folders: self.folders.clone(),
+            project: self.project.clone(),
+            patience: Patience::default(),
+            sprite_sheets: self.sprite_sheets.clone(),
+            seen: Mutex::default(),
+        })
     }
 }
 
 impl Folders {
-    pub(crate) fn new(folders: Vec<PathBuf>) -> Self {
-        let real = |folder: &Path| fs::canonicalize(Path::new(".").join(folder)).ok();
-        let folders = folders.into_iter().filter_map(|it| real(&it).map(|real| (it, real)));
-        Self { folders: folders.collect(), sprite_sheets: Vec::new(), seen: Mutex::default() }
+    /// `own` is the folder of the file that requires.
+    pub(crate) fn new(own: PathBuf, libs: Vec<PathBuf>) -> Self {
+        let own = Folder { reach: Reach::of_own_folder(&own), named: own };
+        let libs =
+            libs.into_iter().map(|named| Folder { reach: Reach::of_whole_folder(&named), named });
+        Self {
+            folders: [own].into_iter().chain(libs).collect(),
+            project: None,
+            patience: Patience::default(),
+            sprite_sheets: Vec::new(),
+            seen: Mutex::default(),
+        }
+    }
+
+    pub(super) fn within(self, project: Reach, patience: Patience) -> Self {
+        Self { project: Some(project), patience, ..self }
     }
 
     pub(super) fn with_sprite_sheets<'a>(self, sheets: impl Iterator<Item = &'a PathBuf>) -> Self {
@@ -131,7 +175,13 @@ impl Folders {
     }
 
     fn allows(&self, path: &Path) -> bool {
-        self.folders.iter().any(|(_, real_folder)| path.starts_with(real_folder))
+        let is_linked = tiled::LINKED_EXTENSIONS.contains(&extension(path).as_str());
+        self.folders.iter().any(|folder| folder.reach.holds(path))
+            || is_linked && self.is_in_project(path)
+    }
+
+    fn is_in_project(&self, path: &Path) -> bool {
+        self.project.as_ref().is_some_and(|project| project.holds(path))
     }
 
     fn visit(&self, path: PathBuf, folder: &Path, relative: &str) -> Lookup {
@@ -145,11 +195,18 @@ impl Folders {
             ));
         }
         let shown = folder.join(relative);
-        let place = match self.locate(&path, &["lua"], relative) {
-            Ok(real) => lookup(read_lua(&mut seen, &real), &shown, relative),
+        let read = || {
+            let real = self.locate(&path, &["lua"], relative)?;
+            Ok(disk::read(&real, MODULE_LIMIT, "a module").map(|file| decode_lua(&file)))
+        };
+        let place = match self.patience.read(&path, read) {
+            Ok(Ok(source)) if is_build(&source) => Lookup::Built,
+            Ok(source) => {
+                lookup(source.and_then(|it| check_lua(&mut seen, it, &path)), &shown, relative)
+            }
             Err(place) => place,
         };
-        if !matches!(place, Lookup::Outside) {
+        if !matches!(place, Lookup::Outside | Lookup::Built) {
             seen.watch(&path, &shown);
         }
         seen.places.insert(path, place.clone());
@@ -169,10 +226,15 @@ impl Folders {
         // whether or not something is at its far end.
         let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
         let existing = existing.ok_or(Lookup::Missing)?;
-        let real = fs::canonicalize(existing).ok().filter(|real| self.allows(real));
+        // A folder is judged by what it would hold.
+        let is_allowed = |real: &PathBuf| {
+            self.allows(real) || self.allows(&real.join(path.file_name().unwrap_or_default()))
+        };
+        let real = fs::canonicalize(existing).ok().filter(is_allowed);
         match real.ok_or(Lookup::Outside)? {
             real if existing != path || real.is_dir() => Err(Lookup::Missing),
-            real if is_wanted(&real) => Ok(real),
+            real if is_wanted(&real) && self.allows(&real) => Ok(real),
+            real if !self.allows(&real) => Err(Lookup::Outside),
             _ => {
                 let kind = if extensions == ["lua"] { "Lua" } else { "of its kind" };
                 Err(Lookup::Unusable(format!(
@@ -181,17 +243,54 @@ impl Folders {
             }
         }
     }
+
+    /// The modules whose paths from a folder have this `start`. It follows no link to a folder below that.
+    fn module_files(&self, reach: &Reach, start: &str, except: &Path) -> Vec<String> {
+        let first = &start[..start.rfind('/').map_or(0, |slash| slash + 1)];
+        let (mut files, mut folders) = (Vec::new(), VecDeque::from([first.to_owned()]));
+        let mut allowance = 0..LISTING_LIMIT;
+        while let Some(folder) = folders.pop_front() {
+            let real = crate::system::paths::real(&reach.root().join(&folder));
+            if !self.allows(&real.join("a.lua")) {
+                continue;
+            }
+            let entries = fs::read_dir(real).into_iter().flatten().flatten();
+            let named =
+                entries.map(|entry| (format!("{folder}{}", entry.file_name().display()), entry));
+            for ((path, entry), _) in
+                named.filter(|(path, _)| path.starts_with(start)).zip(&mut allowance)
+            {
+                if path[folder.len()..].starts_with('.') || entry.path() == except {
+                    continue;
+                }
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push_back(path + "/");
+                } else if path.ends_with(".lua") || data::is_data(path.as_ref()) {
+                    files.push(path);
+                }
+            }
+        }
+        files.sort();
+        files
+    }
 }
 
 /// A module's source, and a warning about it.
 type Read = (Vec<u8>, Option<Fault>);
 
-fn read_lua(seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
-    let source = decode_lua(&disk::read(real, MODULE_LIMIT, "a module")?);
+fn check_lua(seen: &mut Seen, source: Vec<u8>, path: &Path) -> Result<Read, Fault> {
     seen.count(&source)?;
     let cause = "the sections of a module are ignored; to use them, name it in a `-- data:` tag";
-    let warning = text::has_sections(&source).then(|| cause.into());
-    Ok((source, warning))
+    let sections = text::has_sections(&source).then(|| cause.into());
+    let folder = path.parent().unwrap_or(path);
+    let idle_tag =
+        file_tags(&source).into_iter().find(|tag| tag.path_from(folder).exists()).map(|tag| {
+            Fault::at(
+                tag.tag.line,
+                format!("{} is not loaded: a tag counts only in the cart's own file", tag.path),
+            )
+        });
+    Ok((source, sections.or(idle_tag)))
 }
 
 fn lookup(read: Result<Read, Fault>, shown: &Path, relative: &str) -> Lookup {
@@ -203,27 +302,4 @@ fn lookup(read: Result<Read, Fault>, shown: &Path, relative: &str) -> Lookup {
         }
         Err(fault) => Lookup::Unusable(fault.describe(relative)),
     }
-}
-
-/// The modules under `root`, nearest first, as relative paths. It follows no link to a folder.
-fn module_files(root: &Path, except: &Path) -> Vec<String> {
-    let mut files = Vec::new();
-    let mut folders = VecDeque::from([String::new()]);
-    let mut allowance = 0..LISTING_LIMIT;
-    while let Some(folder) = folders.pop_front() {
-        let entries = fs::read_dir(root.join(&folder)).into_iter().flatten().flatten();
-        for (entry, _) in entries.zip(&mut allowance) {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with('.') || entry.path() == except {
-                continue;
-            }
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push_back(format!("{folder}{name}/"));
-            } else if name.ends_with(".lua") || data::is_data(name.as_ref()) {
-                files.push(format!("{folder}{name}"));
-            }
-        }
-    }
-    files.sort();
-    files
 }

@@ -1,5 +1,6 @@
 -- title:  Star Hop
 -- desc:   Help the frog to gather every star before nightfall.
+-- saveid: star-hop
 -- script: lua
 -- tiles:  tiles.png
 -- flags:  level.tmx

@@ -189,6 +189,7 @@ impl Round<'_> {
         self.search.frames.fetch_add(1, Ordering::Relaxed);
         self.moves.push((input, 1));
         let ticked = self.session.step(input);
+        self.search.note_warnings(&mut self.session);
         let mut reached = self.session.console_mut().take_coverage();
         reached.retain(|&instruction| self.code.insert(instruction));
         if !reached.is_empty() {

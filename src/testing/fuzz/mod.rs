@@ -19,8 +19,12 @@ use parking_lot::Mutex;
 
 use self::moves::Moves;
 use super::{SuiteError, all_cores, game, pool};
-use crate::session::{Session, SessionSettings};
-use crate::{Cart, CartError, ErrorKind, Limits, Options, Tape, add_flag_advice};
+use crate::session::{Notice, Session, SessionSettings};
+use crate::text::printable;
+use crate::{Cart, CartError, ErrorKind, Limits, Options, Patience, Tape, add_flag_advice};
+
+/// A warning may quote the cart, and so differ each time.
+const WARNING_LIMIT: usize = 40;
 
 /// How [`fuzz`] searches.
 #[derive(Clone, Debug)]
@@ -63,6 +67,8 @@ pub struct FuzzReport {
     pub instructions: usize,
     /// The distinct errors, in the order in which they were found.
     pub findings: Vec<Finding>,
+    /// The cart's distinct warnings. Safe to print on a terminal.
+    pub warnings: Vec<String>,
 }
 
 /// An error, and the shortest way to it that was found.
@@ -85,10 +91,12 @@ pub fn fuzz(
     mut tell: impl FnMut(&FuzzReport) -> ControlFlow<()>,
 ) -> Result<FuzzReport, SuiteError> {
     let start = Instant::now();
-    let (cart, mut options) = game::load(opening, settings.limits).map_err(SuiteError::new)?;
+    let (cart, mut options) =
+        game::load(opening, settings.limits, Patience::default()).map_err(SuiteError::new)?;
     (options.limits, options.coverage) = (settings.limits, settings.coverage.clone());
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
+    let warnings = cart.warnings().iter().cloned().chain(cart.code_size_warning()).collect();
     let search = Arc::new(Campaign {
         menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
         cart,
@@ -98,7 +106,12 @@ pub fn fuzz(
         end_of_play: start + settings.time.mul_f64(0.85),
         end,
         frames: AtomicU64::new(0),
-        known: Mutex::new(Known { code: HashSet::new(), findings: Vec::new(), last_news: start }),
+        known: Mutex::new(Known {
+            code: HashSet::new(),
+            findings: Vec::new(),
+            warnings,
+            last_news: start,
+        }),
     });
     let shared = Arc::clone(&search);
     let explore = move |worker, stop: &Arc<pool::Stop>| explore::work(&shared, worker as u64, stop);
@@ -127,6 +140,7 @@ struct Campaign {
 struct Known {
     code: HashSet<u64>,
     findings: Vec<Finding>,
+    warnings: Vec<String>,
     last_news: Instant,
 }
 
@@ -143,6 +157,16 @@ impl Campaign {
         let known = self.known.lock();
         let is_stale = self.settings.patience.is_some_and(|wait| known.last_news.elapsed() > wait);
         Instant::now() > self.end_of_play || is_stale && !known.findings.is_empty()
+    }
+
+    fn note_warnings(&self, session: &mut Session) {
+        for notice in session.take_notices() {
+            let Notice::Warning(warning) = notice else { continue };
+            let (warning, mut known) = (printable(&warning), self.known.lock());
+            if known.warnings.len() < WARNING_LIMIT && !known.warnings.contains(&warning) {
+                known.warnings.push(warning);
+            }
+        }
     }
 
     fn note_code(&self, instructions: &[u64]) {
@@ -205,7 +229,12 @@ impl Campaign {
             }
         }
         let frames = self.frames.load(Ordering::Relaxed);
-        FuzzReport { frames, instructions: known.code.len(), findings }
+        FuzzReport {
+            frames,
+            instructions: known.code.len(),
+            findings,
+            warnings: known.warnings.clone(),
+        }
     }
 }
 

@@ -109,7 +109,7 @@ fn execute(
         stop: Arc::clone(stop),
         start: Instant::now(),
         guard,
-        modules: Modules::new(Folders::new(vec![paths::folder_of(file)])),
+        modules: Modules::new(Folders::new(paths::folder_of(file), Vec::new())),
         goldens: Arc::clone(goldens),
         is_overdue: Cell::new(false),
         snap_names: RefCell::default(),
@@ -135,7 +135,7 @@ fn execute(
             None => Problem::new(message),
         });
     }
-    outcome.log = run.log.borrow().text();
+    run.log.borrow().copy_to(&mut outcome);
     outcome.duration = run.start.elapsed();
     (result.ok(), outcome)
 }

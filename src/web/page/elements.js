@@ -14,6 +14,7 @@ export const canvas = /** @type {HTMLCanvasElement} */ (byId("screen"));
  * @property {boolean} isDev
  * @property {string} input The cart's tag of that name.
  * @property {string} saveId The same.
+ * @property {import("./saves.js").Identity} identity
  */
 
 /** @param {string} id */
@@ -26,9 +27,10 @@ export function embedded(id) {
 
 /** @returns {Game} */
 export function readGame() {
-  const { name = "", input = "", saveid = "", stopAt, dev } = byId("cart").dataset;
+  const { name = "", input = "", saveid = "", identity = "", stopAt, dev } = byId("cart").dataset;
   const [cart, tape] = [embedded("cart"), embedded("tape")];
-  return { name, cart, tape, stopAt: Number(stopAt || -1), isDev: dev === "true", input, saveId: saveid };
+  const isDev = dev === "true";
+  return { name, cart, tape, stopAt: Number(stopAt || -1), isDev, input, saveId: saveid, identity: JSON.parse(identity) };
 }
 
 /**

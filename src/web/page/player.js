@@ -46,7 +46,7 @@ export class Player {
   constructor(module, game) {
     this.module = module;
     this.game = game;
-    this.savedGame = new SavedGame(game.saveId, byId("title").textContent, (text) => {
+    this.savedGame = new SavedGame(game.saveId, game.identity, byId("title").textContent, (text) => {
       console.warn(text);
       note(text);
     });

@@ -8,9 +8,6 @@ import { build, casesIn, conformanceAndProbes, runHeadless } from "./native.js";
 
 const DIGEST = /^\d+ [0-9a-f]{8} [0-9a-f]{8}$/;
 
-/** These hold no code that compiles. No page can be built of them, and module.test.js gives them to the module. */
-const UNBUILDABLE = ["formats/tic_no_code.digest", "machine/error_syntax.digest"];
-
 // CARTWHEEL_CASES names a folder of other carts to check, laid out as those of tests/conformance are.
 const { CARTWHEEL_CASES } = process.env;
 const cases = CARTWHEEL_CASES ? casesIn(CARTWHEEL_CASES) : conformanceAndProbes();
@@ -19,9 +16,9 @@ test("each case gives the digests and traces of the native program", async (t) =
   const tab = await Tab.blank(t);
   for (const each of cases) {
     await t.test(each.name, async () => {
-      const buildPage = () => build(each.cart, each.tape ? ["--input", each.tape] : []);
-      if (UNBUILDABLE.includes(each.name)) return assert.throws(buildPage, /in frame 1/);
-      await tab.visit(buildPage(), { hash: `#digest=${each.frames}` });
+      // Some cases are meant to fail.
+      const page = build(each.cart, ["--force", ...(each.tape ? ["--input", each.tape] : [])]);
+      await tab.visit(page, { hash: `#digest=${each.frames}` });
       await tab.until(() => ["ended", "failed"].includes(document.documentElement.dataset.state));
       const got = {
         digests: tab.logged.log.filter((line) => DIGEST.test(line)),

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import { PHONE, Tab } from "./browser.js";
-import { build, scratch } from "./native.js";
+import { ROOT, build, scratch } from "./native.js";
 
 const pageOf = (code, flags) => build(scratch("main.lua", code), flags);
 const COUNTS = "n = 0 function TIC() n = n + 1 cls(1) print(n, 9, 9, 12) trace(n .. ' ' .. btn()) end";
@@ -170,18 +170,50 @@ test("with --dev a replay stops at its frame, steps both ways, and is kept as a 
 
 const SAVES = "function TIC() pmem(0, pmem(0) + 1) trace(pmem(0)) end";
 
-test("saves belong to the saveid, or else to the page, and a tape leaves them alone", async (t) => {
+/** Visits each page in turn, plays a frame, and gives the number that each has found in its save. */
+async function foundBy(tab, pages) {
+  const found = [];
+  for (const makePage of pages) {
+    await tab.visit(makePage(), { host: "server" });
+    found.push((await traces(await tab.ready()))[0] - 1);
+  }
+  return found;
+}
+
+/** Puts each cart's page at one address. */
+function atOnePlace(carts) {
+  const file = scratch("index.html");
+  return carts.map((code) => () => (fs.copyFileSync(pageOf(code), file), file));
+}
+
+const MOTH = `-- title: Moth\n-- author: Ann\n${SAVES}`;
+
+test("saves belong to the saveid, and a tape leaves them alone", async (t) => {
   const named = `-- saveid: moth\n${SAVES}`;
-  const tab = await Tab.start(t, pageOf(named));
-  const firstTraceOf = async (page) => {
-    await tab.visit(page);
-    return (await traces(await tab.ready()))[0];
-  };
-  await tab.refresh(3);
-  const pages = [pageOf(named), pageOf(SAVES), pageOf(SAVES), pageOf(named, ["--input", TAPE]), pageOf(named)];
-  const firsts = [];
-  for (const page of pages) firsts.push(await firstTraceOf(page));
-  assert.deepEqual(firsts, ["4", "1", "1", "1", "5"]);
+  const pages = [[named], [`${named}\nx = 1`], [SAVES], [named, ["--input", TAPE]], [named]];
+  assert.deepEqual(await foundBy(await Tab.blank(t), pages.map((it) => () => pageOf(...it))), [0, 1, 0, 0, 2]);
+});
+
+test("a save follows its game to a new upload, a new version and a saveid", async (t) => {
+  const versions = [MOTH, MOTH, `${MOTH}\nx = 1`, `-- saveid: moth\n${MOTH}`];
+  assert.deepEqual(await foundBy(await Tab.blank(t), versions.map((code) => () => pageOf(code))), [0, 1, 2, 3]);
+});
+
+test("at one address, a new version keeps the save and another game has its own", async (t) => {
+  const untitled = ["a = 1\nb = 2\nc = 3", "a = 1\nb = 2\nc = 4", "d = 5\ne = 6\nf = 7"].map((code) => `${code}\n${SAVES}`);
+  const carts = [MOTH, MOTH.replace("Ann", "Bob"), MOTH, ...untitled];
+  assert.deepEqual(await foundBy(await Tab.blank(t), atOnePlace(carts)), [0, 0, 1, 0, 1, 0]);
+});
+
+test("what a released page has stored is found, also from a new upload", async (t) => {
+  const released = `${ROOT}/tests/released/13f1fed`;
+  const stored = fs.readFileSync(`${released}/page-storage.json`, "utf8");
+  const tab = await Tab.blank(t, { before: `if (!localStorage.length) Object.assign(localStorage, ${stored})` });
+  assert.deepEqual(await foundBy(tab, [() => pageOf(`-- saveid: chime\n${SAVES}`)]), [17]);
+  for (const first of [41, 82]) {
+    await tab.visit(build(`${released}/game/main.lua`), { host: "server" });
+    assert.equal((await traces(await tab.ready()))[0], `saved ${first} ${0xdeadbeef}`);
+  }
 });
 
 test("where storage is denied or its contents are spoilt, the game plays on and says so", async (t) => {

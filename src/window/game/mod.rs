@@ -3,12 +3,14 @@
 
 mod camera;
 mod opening;
+mod save_index;
 mod saves;
 mod tape_file;
 mod writer;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use cartwheel::session::{Command, Direction, Motion, Notice, Reload, Session, View};
@@ -45,7 +47,14 @@ impl Setting<'_> {
     fn load(&mut self) -> Result<Cart, LoadError> {
         // This tells the watcher when the reading begins, so that it notices a save in between.
         self.watch(Vec::new);
-        let loaded = Cart::load_with(&self.launch.args.cart, &self.launch.files.load_options());
+        let mut options = self.launch.files.load_options();
+        options.patience = self.watcher.as_ref().map(Watcher::patience).unwrap_or_default();
+        let loaded = Cart::load_with(&self.launch.args.cart, &options);
+        if let Ok(cart) = &loaded {
+            // This reads every module, which must not hold up the save.
+            let (cart, link) = (cart.clone(), self.link.clone());
+            thread::spawn(move || cart.code_size_warning().map(|warning| link.warn(warning)));
+        }
         self.watch(|| loaded.as_ref().map_or_else(LoadError::files, Cart::files));
         loaded
     }

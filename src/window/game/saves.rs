@@ -1,8 +1,5 @@
 //! Saved games: the cart's 256 `pmem` slots, as 1,024 bytes in the user's data folder.
 //!
-//! A file is named by a hash, so nothing in a cart chooses a path. What is hashed is the `saveid`
-//! tag, or else the cart's location; an edit changes neither.
-//!
 //! Several windows may share a save, so each stores only the slots that its own game has changed.
 
 use std::io::{self, ErrorKind, Read};
@@ -13,6 +10,7 @@ use std::{fs, thread};
 use cartwheel::Cart;
 use cartwheel::files::write_whole;
 
+use super::save_index::SavePlace;
 use super::writer::Writer;
 use crate::window::link::Link;
 
@@ -40,11 +38,18 @@ impl SaveFile {
             link.warn("there is no home folder, so the game will not be saved".into());
             return (None, [0; 256]);
         };
-        let places = places(&data, cart, at);
+        let mut place = SavePlace::find(&data, cart, at);
+        let places = [std::slice::from_ref(&place.file), &place.fallbacks].concat();
         let found = places.iter().enumerate().find_map(|(rank, path)| match read(path) {
             Err(e) if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&e.kind()) => None,
             outcome => Some((rank, outcome)),
         });
+        // A game that only reads its save in this play may still be moved or renamed before the next.
+        if let Some((0, Ok(_))) = found
+            && let Err(cause) = place.remember()
+        {
+            link.warn(format!("cannot note where the game is saved: {cause}"));
+        }
         let (is_imported, stored) = match found {
             None => (false, [0; 256]),
             Some((rank, Ok(slots))) => (rank > 0, slots),
@@ -58,7 +63,7 @@ impl SaveFile {
         let (lock, mut known) = (data.join("cartwheel/saves.lock"), stored);
         let mut is_shared = false;
         let writer = Writer::of_newest(move |slots: Slots| {
-            let written = store(&path, &lock, &known, &slots);
+            let written = place.remember().and_then(|()| store(&path, &lock, &known, &slots));
             match &written {
                 Ok(merged) => {
                     if *merged != slots && !std::mem::replace(&mut is_shared, true) {
@@ -101,18 +106,6 @@ fn store(path: &Path, lock: &Path, before: &Slots, slots: &Slots) -> io::Result<
     write_whole(path, merged.map(u32::to_le_bytes).as_flattened()).map(|()| merged)
 }
 
-/// The cart's own file, and then those to start from if there is none yet.
-fn places(data: &Path, cart: &Cart, at: &Path) -> Vec<PathBuf> {
-    let hash = |key: &[u8]| format!("{:x}", md5::compute(key));
-    let own = |kind, key: &[u8]| data.join(format!("cartwheel/saves/{kind}-{}.pmem", hash(key)));
-    let location = at.canonicalize().unwrap_or_else(|_| at.into());
-    let by_id = cart.tag("saveid").map(|id| own("id", id.as_bytes()));
-    let by_location = own("cart", location.as_os_str().as_encoded_bytes());
-    let key = cart.tic80_save_key();
-    let of_tic80 = data.join("com.nesbox.tic/TIC-80/.local").join(hash(&key));
-    by_id.into_iter().chain([by_location, of_tic80]).collect()
-}
-
 /// A short file is padded with zeros.
 fn read(path: &Path) -> io::Result<Slots> {
     let mut bytes = [[0; 4]; 256];
@@ -129,22 +122,86 @@ mod tests {
     /// Starts the cart, stores `score` in slot 0, and gives the slot's old value and any warnings.
     fn play(data: &Path, name: &str, code: &str, score: u32) -> (u32, Vec<String>) {
         let (link, _) = Link::new(&Bindings::default());
-        let cart = Cart::from_bytes(name, code.as_bytes()).unwrap();
+        let chunk = if name.ends_with(".tic") { &[5, code.len() as u8, 0, 0][..] } else { &[] };
+        let cart = Cart::from_bytes(name, &[chunk, code.as_bytes()].concat()).unwrap();
         let (file, mut slots) = SaveFile::open(Some(data.into()), &cart, Path::new(name), &link);
         let old = std::mem::replace(&mut slots[0], score);
         file.into_iter().for_each(|mut file| file.update(slots));
         (old, link.take_news().1.into_iter().map(|note| note.text).collect())
     }
 
-    #[test]
-    fn a_save_survives_edits_to_code_and_art_and_belongs_to_one_cart() {
+    /// Plays each cart in turn, storing its number from 1, and gives the number that each found.
+    fn found_by(plays: &[(&str, &str)]) -> Vec<u32> {
         let data = tempfile::tempdir().unwrap();
-        let art = format!("x=2\n-- <TILES>\n-- 001:{}\n-- </TILES>\n", "7".repeat(64));
-        assert_eq!(play(data.path(), "a.lua", "x=1\n", 5).0, 0);
-        assert_eq!(play(data.path(), "a.lua", &art, 6).0, 5);
-        assert_eq!(play(data.path(), "b.lua", &art, 1).0, 0);
-        assert_eq!(play(data.path(), "a.lua", "-- saveid: new\n", 7).0, 6);
-        assert_eq!(play(data.path(), "moved.lua", "-- saveid: new\n", 8).0, 7);
+        (1..)
+            .zip(plays)
+            .map(|(number, (path, code))| play(data.path(), path, code, number).0)
+            .collect()
+    }
+
+    const MOTH: &str = "-- title: Moth\n-- author: Ann\nx=1\n";
+    const RACER: &str = "-- title: Racer\n-- author: Bob\ny=2\n";
+
+    #[test]
+    fn a_project_keeps_its_save_through_any_edit_and_a_move_after_it() {
+        let renamed = "-- title: Lamp\n-- author: Ann\nz=3\n";
+        let handed_over = "-- title: Wick\n-- author: Bob\nz=3\n";
+        let edits = ["x=0\n", MOTH, renamed, handed_over].map(|code| ("a.lua", code));
+        assert_eq!(
+            found_by(&[&edits[..], &[("moved.lua", handed_over), ("next.lua", MOTH)]].concat()),
+            [0, 1, 2, 3, 4, 0]
+        );
+    }
+
+    #[test]
+    fn a_built_game_keeps_its_save_when_moved_or_replaced_by_a_new_version() {
+        let newer = format!("{MOTH}w=4\n").replace("x=1", "x=2");
+        assert_eq!(
+            found_by(&[("a.tic", MOTH), ("b.tic", MOTH), ("b.tic", &newer), ("c.tic", &newer)]),
+            [0, 1, 2, 3]
+        );
+        let (untitled, newer) = ("a=1\nb=2\nc=3\n", "a=1\nb=2\nc=4\n");
+        assert_eq!(
+            found_by(&[("a.tic", untitled), ("b.tic", untitled), ("b.tic", newer)]),
+            [0, 1, 2]
+        );
+    }
+
+    #[test]
+    fn another_game_at_the_same_path_has_its_own() {
+        let sequel = MOTH.replace("Moth", "Moth II");
+        let template = |code| format!("-- title: game title\n-- author: game developer\n{code}\n");
+        for (path, first, second) in [
+            ("cart.tic", MOTH, RACER),
+            ("cart.lua", MOTH, RACER),
+            ("cart.tic", MOTH, &sequel),
+            ("cart.tic", &template("x=1"), &template("y=2")),
+        ] {
+            assert_eq!(
+                found_by(&[(path, first), (path, second), (path, first), (path, second)]),
+                [0, 0, 1, 2]
+            );
+        }
+    }
+
+    #[test]
+    fn a_new_saveid_takes_the_save_over_and_a_changed_one_starts_afresh() {
+        let [named, renamed] = ["one", "two"].map(|id| format!("{MOTH}-- saveid: {id}\n"));
+        assert_eq!(
+            found_by(&[("a.lua", MOTH), ("a.lua", &named), ("b.lua", &named), ("b.lua", &renamed)]),
+            [0, 1, 2, 0]
+        );
+    }
+
+    #[test]
+    fn a_save_that_a_release_named_by_its_path_goes_to_the_first_game_there_and_follows_it() {
+        let data = tempfile::tempdir().unwrap();
+        let old =
+            data.path().join(format!("cartwheel/saves/cart-{:x}.pmem", md5::compute("a.tic")));
+        fs::create_dir_all(old.parent().unwrap()).unwrap();
+        fs::write(old, [9]).unwrap();
+        let plays = [("a.tic", MOTH), ("a.tic", RACER), ("b.tic", MOTH)];
+        assert_eq!(plays.map(|(path, code)| play(data.path(), path, code, 9).0), [9, 0, 9]);
     }
 
     #[test]

@@ -1,0 +1,311 @@
+//! Reads Lua, and adds its variables, assignments and calls to the graph. It accepts any bytes.
+
+mod expressions;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::graph::Graph;
+use super::terms::{
+    Function, GLOBALS, Key, NIL, NUMBER, Node, Object, Results, Site, Slot, Table, Use, Values,
+};
+use crate::cart::tokens::{Token, code_tokens};
+
+/// Lua compiles nothing that nests over 200 deep, and each of its levels is up to three of ours.
+const DEPTH_LIMIT: usize = 600;
+
+/// Gives the function that the whole file is.
+pub(super) fn chunk(graph: &mut Graph, code: &[u8], file: usize) -> Function {
+    let function =
+        Function { parameters: Vec::new(), varargs: graph.node(), results: graph.results() };
+    let globals = graph.object(Object::Table(GLOBALS));
+    let mut parser = Parser {
+        graph,
+        tokens: code_tokens(code).collect(),
+        at: 0,
+        locals: vec![Local { name: b"_ENV", node: globals }],
+        function: function.clone(),
+        site: Site { file, ..Site::default() },
+        loops: Vec::new(),
+        inner_tables: FxHashMap::default(),
+        depth: 0,
+    };
+    while !parser.peek().is_empty() {
+        parser.statements();
+        parser.next();
+    }
+    function
+}
+
+struct Parser<'a> {
+    graph: &'a mut Graph,
+    tokens: Vec<Token<'a>>,
+    at: usize,
+    locals: Vec<Local<'a>>,
+    /// The function that is being read.
+    function: Function,
+    site: Site,
+    loops: Vec<Loop>,
+    /// Constructors at the same place within a list share a table, so a level's many objects cost as one.
+    inner_tables: FxHashMap<(Table, Option<Rc<str>>), Table>,
+    depth: usize,
+}
+
+struct Local<'a> {
+    name: &'a [u8],
+    node: Node,
+}
+
+/// A `for key, value in pairs(table)` that is being read.
+struct Loop {
+    key: Node,
+    value: Node,
+    table: Node,
+}
+
+/// What has been read, before it is known whether it is assigned to or stands for several values.
+enum Expression {
+    Value(Node),
+    Integer(i64),
+    String(Rc<str>),
+    Variable(Node),
+    Field { table: Node, key: Key },
+    Call(Results),
+    Varargs,
+}
+
+impl<'a> Parser<'a> {
+    fn peek_at(&self, distance: usize) -> &'a [u8] {
+        self.tokens.get(self.at + distance).map_or(b"", |token| token.text)
+    }
+
+    /// Empty at the end.
+    fn peek(&self) -> &'a [u8] {
+        self.peek_at(0)
+    }
+
+    fn next(&mut self) -> &'a [u8] {
+        let text = self.peek();
+        self.at += 1;
+        text
+    }
+
+    fn take(&mut self, text: &str) -> bool {
+        let is_next = self.peek() == text.as_bytes();
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    fn is_at_string(&self) -> bool {
+        self.tokens.get(self.at).is_some_and(|token| token.inside().is_some())
+    }
+
+    fn is_at_block_end(&self) -> bool {
+        matches!(self.peek(), b"" | b"end" | b"else" | b"elseif" | b"until")
+    }
+
+    /// Reads with `read`, and then forgets the locals and conditions that it met.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let (locals, site) = (self.locals.len(), self.site);
+        self.depth += 1;
+        if self.depth > DEPTH_LIMIT {
+            self.at = self.tokens.len();
+        }
+        let result = read(self);
+        self.depth -= 1;
+        self.locals.truncate(locals);
+        self.site = site;
+        result
+    }
+
+    fn declare_parameter(&mut self, name: &'a [u8]) -> Node {
+        let node = self.graph.open_node();
+        self.locals.push(Local { name, node });
+        node
+    }
+
+    fn declare(&mut self, name: &'a [u8], value: Node) -> Node {
+        let node = self.graph.node();
+        self.graph.flow(value, node);
+        self.locals.push(Local { name, node });
+        node
+    }
+
+    fn word(&mut self, text: &[u8]) -> Rc<str> {
+        let word: Rc<str> = String::from_utf8_lossy(text).replace("\\\\", "\\").into();
+        *self.graph.mentions.entry(word.clone()).or_default() += 1;
+        word
+    }
+
+    fn field_name(&mut self) -> Key {
+        let name = self.next();
+        Key::Named(self.word(name))
+    }
+
+    fn names(&mut self) -> Vec<&'a [u8]> {
+        let mut names = vec![self.next()];
+        while self.take(",") {
+            names.push(self.next());
+        }
+        names
+    }
+
+    fn statements(&mut self) {
+        while !self.is_at_block_end() {
+            self.statement();
+        }
+    }
+
+    /// A block, and its `end`.
+    fn block(&mut self) {
+        self.nested(Self::statements);
+        self.take("end");
+    }
+
+    fn statement(&mut self) {
+        match self.next() {
+            b";" | b"break" => {}
+            b"goto" => self.at += 1,
+            b"::" => self.at += 2,
+            b"do" => self.block(),
+            // Its body is read next, as a `do` block.
+            b"while" => _ = self.value(),
+            b"repeat" => self.nested(|parser| {
+                parser.statements();
+                parser.take("until");
+                parser.value();
+            }),
+            b"if" => self.nested(Self::branches),
+            b"for" => self.nested(Self::for_loop),
+            b"function" => self.function_statement(),
+            b"local" if self.take("function") => {
+                let name = self.next();
+                let variable = self.declare(name, NIL);
+                let function = self.function_body(false);
+                self.graph.flow(function, variable);
+            }
+            b"local" => {
+                let names = self.names();
+                let values = if self.take("=") { self.values() } else { Values::default() };
+                for (index, name) in names.into_iter().enumerate() {
+                    self.declare(name, values.get(index));
+                }
+            }
+            b"return" if self.is_at_block_end() || self.peek() == b";" => {}
+            b"return" => {
+                let values = self.values();
+                self.graph.give(&values, self.function.results);
+            }
+            _ => {
+                self.at -= 1;
+                self.call_or_assignment();
+            }
+        }
+    }
+
+    fn branches(&mut self) {
+        loop {
+            self.value();
+            self.take("then");
+            self.site.is_conditional = true;
+            self.nested(Self::statements);
+            if !self.take("elseif") {
+                break;
+            }
+        }
+        self.take("else");
+        self.block();
+    }
+
+    fn for_loop(&mut self) {
+        let names = self.names();
+        let is_numeric = self.next() == b"=";
+        let counts = is_numeric || self.peek() == b"ipairs";
+        let values = self.values();
+        let turn = match is_numeric {
+            true => Values::default(),
+            false => self.graph.call(values.get(0), values.skip(1), self.site).values(),
+        };
+        let mut variables = Vec::new();
+        for (index, name) in names.into_iter().enumerate() {
+            if counts && index == 0 {
+                // As a key it then leads only to a list's items, and not to its methods.
+                self.locals.push(Local { name, node: NUMBER });
+            } else {
+                variables.push(self.declare(name, turn.get(index)));
+            }
+        }
+        let outer_loops = self.loops.len();
+        if let [key, value] = variables[..] {
+            self.loops.push(Loop { key, value, table: values.get(1) });
+        }
+        self.take("do");
+        self.block();
+        self.loops.truncate(outer_loops);
+    }
+
+    fn function_statement(&mut self) {
+        let name = self.next();
+        let (mut target, mut is_method) = (self.variable(name), false);
+        while matches!(self.peek(), b"." | b":") {
+            is_method = self.next() == b":";
+            target = Expression::Field { table: self.node_of(target), key: self.field_name() };
+        }
+        let function = self.function_body(is_method);
+        self.assign(target, function);
+    }
+
+    fn function_body(&mut self, is_method: bool) -> Node {
+        let function = self.nested(|parser| {
+            let mut names = Vec::from_iter(is_method.then_some(&b"self"[..]));
+            parser.take("(");
+            if parser.peek() != b")" {
+                names.extend(parser.names());
+            }
+            parser.take(")");
+            names.retain(|name| name != b"...");
+            let function = Function {
+                parameters: names.into_iter().map(|name| parser.declare_parameter(name)).collect(),
+                varargs: parser.graph.open_node(),
+                results: parser.graph.results(),
+            };
+            let outer = std::mem::replace(&mut parser.function, function);
+            parser.statements();
+            parser.take("end");
+            std::mem::replace(&mut parser.function, outer)
+        });
+        self.graph.functions.push(function);
+        self.graph.object(Object::Function(self.graph.functions.len() - 1))
+    }
+
+    fn call_or_assignment(&mut self) {
+        let mut targets = vec![self.suffixed()];
+        while self.take(",") {
+            targets.push(self.suffixed());
+        }
+        if self.take("=") {
+            let values = self.values();
+            for (index, target) in targets.into_iter().enumerate() {
+                self.assign(target, values.get(index));
+            }
+        }
+    }
+
+    fn assign(&mut self, target: Expression, value: Node) {
+        match target {
+            Expression::Variable(NUMBER) => {}
+            Expression::Variable(variable) => self.graph.flow(value, variable),
+            Expression::Field { table, key } => {
+                let Some(source) = self.loops.iter().find(|it| key == Key::Computed(it.key)) else {
+                    return self.graph.write(table, key, value);
+                };
+                self.graph.add_use(table, Use::Attach { slot: Slot::Parents, from: source.table });
+                if value != source.value {
+                    self.graph.write(table, Key::Copied(source.key), value);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -15,7 +15,8 @@ pub use assets::Assets;
 pub use frame::NO_ART;
 pub use pointer::Pointer;
 
-use crate::lua::{Event, Host, Inspector, Program, Vm, VmSnapshot};
+use crate::debug::inspect::Inspector;
+use crate::lua::{Event, Host, Program, Vm, VmSnapshot};
 use crate::machine::Machine;
 use crate::reload::{self, Origin, Reloaded};
 use crate::sound::Synth;

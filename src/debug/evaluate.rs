@@ -3,35 +3,34 @@
 //! The line is compiled inside a chunk that declares a local for each of the cart's variables that it names.
 //! Those are then made the very same variables, so a function that the line defines keeps working.
 
-use std::cell::Cell as Flag;
 use std::ffi::c_int;
 
 use memchr::memmem;
-use mlua::ffi::{self, lua_CFunction, lua_Debug, lua_State};
+use mlua::ffi::{self, lua_State};
 
 use super::here::Here;
-use super::variables::{Holder, Shown, Slot, Variable};
+use super::line::{Line, Name};
+use super::listing::{Holder, Maker, Page, Shown};
+use super::meaning::{Meaning, Scope};
+use super::variables::{Slot, Variable};
 use crate::cart::tokens::code_tokens;
-use crate::lua::layout::{Cell, Counts, LuaClosure, cw_hosting, peek, push, string_bytes};
-use crate::lua::lines::CodeLines;
+use crate::lua::job::{Manner, run_job};
+use crate::lua::layout::{Cell, Counts, LuaClosure, TValue, cw_hosting, peek, push, string_bytes};
 use crate::lua::names::upvalue_names;
-use crate::lua::show::{Style, is_name};
-use crate::lua::{Host, Job, Still, compile};
+use crate::lua::show::Style;
+use crate::lua::{Still, compile};
 
 /// Where the objects of a look count from: apart from the cart's, and from the host's lasting ones.
 const LOOKING_COUNTS: Counts = [3 << 39; _];
 /// What a cart must say if it is to notice when the collector runs.
 const COLLECTOR_WORDS: [&str; 3] = ["collectgarbage", "__mode", "__gc"];
+/// What `cw_pcall_leaf` gives for a function that calls another.
+const IS_NO_LEAF: c_int = -1;
 
 unsafe extern "C" {
-    fn cw_aside(lua: *mut lua_State, function: lua_CFunction, holds_collector: c_int) -> c_int;
+    fn cw_pcall_leaf(lua: *mut lua_State, arguments: c_int) -> c_int;
     fn cw_share_cell(lua: *mut lua_State, closure: *mut LuaClosure, n: c_int, cell: *mut Cell);
     fn cw_fingerprint(lua: *mut lua_State, made: *const u64) -> u64;
-}
-
-thread_local! {
-    /// How many functions the line has begun to call, itself included.
-    static CALLS: Flag<u32> = const { Flag::new(0) };
 }
 
 /// What a line has come to.
@@ -43,47 +42,80 @@ pub struct Outcome {
     /// What is in the holder that was asked about.
     listed: Vec<Shown>,
     is_statement: bool,
+    /// Whether it was given up, as it is a statement or makes a call, and that was not allowed.
+    needs_copy: bool,
+}
+
+/// Why a line has no value.
+#[derive(Clone, Debug)]
+pub enum LineError {
+    /// One of its names stands for no one variable.
+    Unclear(String),
+    Failed(String),
+}
+
+impl From<LineError> for String {
+    fn from(error: LineError) -> Self {
+        let (LineError::Unclear(message) | LineError::Failed(message)) = error;
+        message
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Task<'a> {
     text: &'a str,
-    level: usize,
+    scope: Scope,
     style: Style,
     target: Option<&'a Variable>,
-    to_list: Option<&'a Holder>,
+    to_list: Option<(&'a Holder, Page)>,
     may_call: bool,
     is_look: bool,
 }
 
+impl<'a> Task<'a> {
+    fn look(text: &'a str, scope: Scope, style: Style) -> Self {
+        Self { text, scope, style, target: None, to_list: None, may_call: false, is_look: true }
+    }
+}
+
+/// A line, ready to compile.
+struct Prepared {
+    /// What each name in its code means, unless that is a global.
+    bound: Vec<(String, Meaning)>,
+    as_expression: Form,
+    as_statement: Form,
+}
+
+struct Form {
+    /// If this compiles, the line cannot break out of the function that it is put in.
+    alone: String,
+    /// A chunk that returns the line as a function.
+    wrapped: String,
+}
+
 impl Here<'_> {
     /// The values of a line, which leaves no trace in the game.
-    pub fn look(self, text: &str, level: usize, style: Style) -> Result<Vec<Shown>, String> {
-        self.unnoticed(text, level, style, None).map(|outcome| outcome.values)
+    pub fn look(self, text: &str, scope: Scope, style: Style) -> Result<Vec<Shown>, LineError> {
+        self.unnoticed(Task::look(text, scope, style)).map(|outcome| outcome.values)
     }
 
-    /// As [`list`](Self::list), for a holder that an expression may have made.
-    pub fn look_into(self, holder: &Holder) -> Vec<Shown> {
-        let Some((text, level)) = &holder.maker else { return self.list(holder) };
-        self.unnoticed(text, *level, Style::GLANCE, Some(holder))
-            .map(|it| it.listed)
-            .unwrap_or_default()
+    /// As [`list`](Self::list), for a holder that a line may have made.
+    pub fn look_into(self, holder: &Holder, scope: Scope, page: Page) -> Vec<Shown> {
+        let Some(Maker { text, is_look }) = &holder.maker else {
+            return self.list(holder, scope, page);
+        };
+        // Its objects get the serials that they had only if it runs as it did.
+        let (to_list, is_look) = (Some((holder, page)), *is_look);
+        let task = Task { to_list, is_look, ..Task::look(text, scope, Style::GLANCE) };
+        self.unnoticed(task).map(|outcome| outcome.listed).unwrap_or_default()
     }
 
     /// An expression that calls nothing can only make garbage. Whatever else is done on a copy, which is slower.
-    fn unnoticed(
-        self,
-        text: &str,
-        level: usize,
-        style: Style,
-        to_list: Option<&Holder>,
-    ) -> Result<Outcome, String> {
-        let task =
-            Task { text, level, style, target: None, to_list, may_call: false, is_look: true };
-        if !self.cart_sees_collector() {
-            let outcome = self.evaluate(task);
-            if CALLS.get() < 2 {
-                return outcome;
+    fn unnoticed(self, task: Task) -> Result<Outcome, LineError> {
+        if task.is_look && !self.cart_sees_collector() {
+            let outcome = self.evaluate(task)?;
+            if !outcome.needs_copy {
+                return Ok(outcome);
             }
         }
         let (events, drew_tiles) = (self.host().events.len(), self.host().drew_tiles);
@@ -111,149 +143,223 @@ impl Here<'_> {
     pub fn run(
         self,
         text: &str,
-        level: usize,
+        scope: Scope,
         target: Option<&Variable>,
     ) -> Result<Outcome, String> {
-        let task = Task {
-            text,
-            level,
-            style: Style::FULL,
-            target,
-            to_list: None,
-            may_call: true,
-            is_look: false,
-        };
+        let task =
+            Task { target, may_call: true, is_look: false, ..Task::look(text, scope, Style::FULL) };
         // SAFETY: the state stands still.
         let (made, machine) =
             (unsafe { (*cw_hosting(self.lua)).counts }, self.host().machine.clone());
         // SAFETY: as above.
         let fingerprint = || unsafe { cw_fingerprint(self.lua, made.as_ptr()) };
-        let (before, outcome) = (fingerprint(), self.evaluate(task)?);
+        let (before, mut outcome) = (fingerprint(), self.evaluate(task)?);
         let differs = || fingerprint() != before || self.host().machine.differs_from(&machine);
-        Ok(Outcome {
-            has_changed: (outcome.is_statement || target.is_some()) && differs(),
-            ..outcome
+        outcome.has_changed = (outcome.is_statement || target.is_some()) && differs();
+        if outcome.has_changed {
+            // The line is not undone, and to run it again would give other values.
+            for holder in outcome.values.iter_mut().filter_map(|value| value.inside.as_mut()) {
+                (holder.maker, holder.path) = (None, None);
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn prepare(self, line: &Line, scope: Scope) -> Prepared {
+        let environment = Name { in_code: "_ENV".into(), as_written: "_ENV" };
+        let names = line.names.iter().filter(|name| name.in_code != "_ENV").chain([&environment]);
+        let mut bound: Vec<_> = names
+            .map(|name| (name.in_code.clone(), self.meaning(name.as_written, scope)))
+            .collect();
+        bound.retain(|(_, meaning)| !matches!(meaning, Meaning::Global));
+        let declared: String = bound.iter().map(|(name, _)| format!("local {name} ")).collect();
+        let parameters = if self.varargs(scope).is_some() { "..." } else { "" };
+        let form = |alone: String| Form {
+            wrapped: format!("{declared}return function({parameters}) {alone}\nend"),
+            alone,
+        };
+        Prepared {
+            as_expression: form(format!("return {}", line.code)),
+            as_statement: form(line.code.clone()),
+            bound,
+        }
+    }
+
+    fn varargs(self, scope: Scope) -> Option<impl ExactSizeIterator<Item = *mut TValue>> {
+        self.call_of(scope)?.varargs()
+    }
+
+    fn evaluate(self, task: Task) -> Result<Outcome, LineError> {
+        let line = Line::new(task.text);
+        let prepared = self.prepare(&line, task.scope);
+        let (mut outcome, mut ran, mut counts) = (Outcome::default(), Ok(()), LOOKING_COUNTS);
+        let manner = Manner {
+            // The fingerprint would take an object that is freed for a change.
+            holds_collector: !task.is_look,
+            counts: task.is_look.then_some(&mut counts),
+            is_hooked: false,
+        };
+        // SAFETY: the state stands still, and the job's error is on top if it fails.
+        unsafe {
+            let mut job = |_| ran = self.execute(task, &prepared, &mut outcome);
+            if run_job(self.lua, manner, 0, &mut job) != ffi::LUA_OK {
+                ffi::lua_pop(self.lua, 1);
+                ran = Err(LineError::Failed("that cannot be done here".into()));
+            }
+        }
+        if let Some(stopped) = &self.host().stopped {
+            return Err(LineError::Failed(stopped.message.replace("this frame", "it")));
+        }
+        ran.map_err(|error| match error {
+            LineError::Failed(message) => LineError::Failed(line.as_written(message)),
+            unclear => unclear,
+        })?;
+        if let [Shown { inside: Some(holder), .. }] = &mut outcome.values[..] {
+            holder.path = self.as_prefix(task.text, task.scope);
+        }
+        for shown in outcome.values.iter_mut().chain(&mut outcome.listed) {
+            if let Some(holder) = &mut shown.inside {
+                holder.maker = Some(Maker { text: task.text.into(), is_look: task.is_look });
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// An expression in a form that a field may follow.
+    fn as_prefix(self, text: &str, scope: Scope) -> Option<String> {
+        let end = code_tokens(text.as_bytes()).last()?.span.end;
+        let text = text.get(..end)?.trim_start();
+        Some(if self.variable_named(text, scope).is_ok() {
+            text.into()
+        } else {
+            format!("({text})")
         })
     }
 
-    fn evaluate(self, task: Task) -> Result<Outcome, String> {
-        let mut names: Vec<_> =
-            code_tokens(task.text.as_bytes()).map(|it| it.text).filter(|it| is_name(it)).collect();
-        names.push(b"_ENV");
-        names.sort();
-        names.dedup();
-        let bound: Vec<_> = names
-            .iter()
-            .filter_map(|name| Some((*name, self.resolve(name, task.level)?)))
-            .collect();
-        let declared: String =
-            bound.iter().map(|(name, _)| format!("local {} ", name.escape_ascii())).collect();
-        let forms = [format!("return {}", task.text), task.text.into()];
-        let wrapped =
-            forms.each_ref().map(|form| format!("{declared}return function() {form}\nend"));
-        // Of two complaints, that about an expression is the clearer unless it is plainly none.
-        let mut words = code_tokens(task.text.as_bytes()).map(|it| it.text);
-        let is_plainly_statement =
-            task.target.is_none() && words.any(|word| [&b"="[..], b"then", b"do"].contains(&word));
-
-        let (mut outcome, mut error) = (Outcome::default(), None);
-        CALLS.set(0);
-        // SAFETY: plain stack work in a protected call. What is owned lives outside it, or is made once Lua is done.
-        let mut job = |lua| unsafe {
-            let mut fail = |at| error = Some(self.message(at));
-            let compiles =
-                forms.each_ref().map(|form| compile(lua, "", form.as_bytes()) == ffi::LUA_OK);
-            let [is_expression, is_statement] = compiles;
-            outcome.is_statement = is_statement;
-            if !is_expression && (!is_statement || task.target.is_some()) {
-                return fail(usize::from(!is_plainly_statement));
+    /// # Safety
+    /// In a job. It owns nothing while Lua can raise an error.
+    unsafe fn execute(
+        self,
+        task: Task,
+        line: &Prepared,
+        outcome: &mut Outcome,
+    ) -> Result<(), LineError> {
+        let lua = self.lua;
+        // SAFETY: plain stack work.
+        unsafe {
+            let compiles = |code: &str| compile(lua, "", code.as_bytes()) == ffi::LUA_OK;
+            let is_expression = compiles(&line.as_expression.alone);
+            outcome.is_statement = compiles(&line.as_statement.alone);
+            if !is_expression && (!outcome.is_statement || task.target.is_some()) {
+                // Of two complaints, that about an expression is the clearer unless it is plainly none.
+                let mut words = code_tokens(task.text.as_bytes()).map(|it| it.text);
+                let is_plainly_statement = task.target.is_none()
+                    && words.any(|word| matches!(word, b"=" | b"then" | b"do"));
+                return Err(self.failure(usize::from(!is_plainly_statement)));
             }
             if !is_expression && !task.may_call {
-                return CALLS.set(2);
+                outcome.needs_copy = true;
+                return Ok(());
             }
             ffi::lua_settop(lua, 0);
-            if compile(lua, "", wrapped[usize::from(!is_expression)].as_bytes()) != ffi::LUA_OK {
-                return fail(0);
+            let form = if is_expression { &line.as_expression } else { &line.as_statement };
+            if !compiles(&form.wrapped) {
+                return Err(self.failure(0));
             }
             ffi::lua_call(lua, 0, 1);
-            self.each_bound(&bound, |n, slot| match slot.cell() {
-                Some(cell) => cw_share_cell(lua, peek(lua, 0).pointer(), n, cell),
-                None => {
-                    push(lua, slot.value());
-                    ffi::lua_setupvalue(lua, 1, n + 1);
-                }
-            });
+            self.bind(line)?;
             ffi::lua_pushvalue(lua, 1);
-            ffi::lua_sethook(lua, (!task.may_call).then_some(refuse_calls), ffi::LUA_MASKCALL, 0);
-            let status = ffi::lua_pcall(lua, 0, ffi::LUA_MULTRET, 0);
-            ffi::lua_sethook(lua, None, 0, 0);
+            let count = self.varargs(task.scope).map_or(0, |slots| slots.len()) as c_int;
+            ffi::luaL_checkstack(lua, count, c"too many values".as_ptr());
+            self.varargs(task.scope).into_iter().flatten().for_each(|slot| push(lua, *slot));
+            let status = match task.may_call {
+                true => ffi::lua_pcall(lua, count, ffi::LUA_MULTRET, 0),
+                false => cw_pcall_leaf(lua, count),
+            };
+            outcome.needs_copy = status == IS_NO_LEAF;
             if status != ffi::LUA_OK {
-                return fail(0);
+                return if outcome.needs_copy { Ok(()) } else { Err(self.failure(0)) };
             }
             let count = ffi::lua_gettop(lua) as usize - 1;
             outcome.values =
                 (0..count).rev().map(|depth| self.shown(&peek(lua, depth), task.style)).collect();
-            outcome.listed = task.to_list.map(|holder| self.list(holder)).unwrap_or_default();
+            if let Some((holder, page)) = task.to_list {
+                // An earlier look's object may have had the same serial.
+                self.host().probes.forget_found();
+                outcome.listed = self.list(holder, task.scope, page);
+            }
             ffi::lua_settop(lua, 2);
-            // A local on the stack cannot be shared, as its function would never close it. So it is copied back.
-            self.each_bound(&bound, |n, slot| {
-                if let Slot::Register(register) = slot {
-                    ffi::lua_getupvalue(lua, 1, n + 1);
-                    *register = peek(lua, 0);
-                    ffi::lua_pop(lua, 1);
-                }
-            });
-            task.target.inspect(|target| self.assign(target));
-        };
-        // SAFETY: the job outlives the call, and the counts are swapped while nothing runs.
-        let status = unsafe {
-            let (counts, mut other) = (&raw mut (*cw_hosting(self.lua)).counts, LOOKING_COUNTS);
-            let mut swap_counts = || task.is_look.then(|| counts.swap(&mut other));
-            swap_counts();
-            let waiting = self
-                .host()
-                .job
-                .replace(std::mem::transmute::<*mut Job, *mut Job<'static>>(&mut job));
-            let status = cw_aside(self.lua, Host::run_job, (!task.is_look).into());
-            self.host().job = waiting;
-            swap_counts();
-            status
-        };
-        let stopped =
-            self.host().stopped.as_ref().map(|error| error.message.replace("this frame", "it"));
-        if let Some(message) =
-            stopped.or(error).or((status != ffi::LUA_OK).then(|| "that cannot be done here".into()))
-        {
-            return Err(message);
+            self.copy_registers_back(line);
+            if let Some(target) = task.target {
+                self.assign(target);
+            }
         }
-        let made_here = outcome
-            .values
-            .iter_mut()
-            .chain(&mut outcome.listed)
-            .filter_map(|it| it.inside.as_mut());
-        made_here.for_each(|holder| holder.maker = Some((task.text.into(), task.level)));
-        Ok(outcome)
+        Ok(())
     }
 
-    /// Gives `work` each upvalue of the function at index 1 that stands for one of the cart's variables.
-    unsafe fn each_bound(self, bound: &[(&[u8], Variable)], mut work: impl FnMut(c_int, Slot)) {
-        // SAFETY: the caller has put the function there.
-        let names =
-            unsafe { upvalue_names(peek(self.lua, ffi::lua_gettop(self.lua) as usize - 1)) };
-        for (name, n) in names.zip(0..) {
-            if let Some(slot) = bound.iter().find(|it| it.0 == name).and_then(|it| self.slot(&it.1))
-            {
-                work(n, slot);
+    /// The line's function, at index 1.
+    unsafe fn function(self) -> TValue {
+        // SAFETY: the caller has put it there.
+        unsafe { peek(self.lua, ffi::lua_gettop(self.lua) as usize - 1) }
+    }
+
+    /// Each upvalue of the line's function that stands for one of the cart's variables. A word of the line that is
+    /// only a key, or a local of its own, is none.
+    unsafe fn used(self, line: &Prepared) -> impl Iterator<Item = (c_int, &Meaning)> {
+        let meaning = |name: &[u8]| line.bound.iter().find(|(bound, _)| bound.as_bytes() == name);
+        // SAFETY: the function is on the stack.
+        let names = unsafe { upvalue_names(self.function()) };
+        names.zip(0..).filter_map(move |(name, n)| Some((n, &meaning(name)?.1)))
+    }
+
+    /// Makes the upvalues of the line's function the cart's variables.
+    unsafe fn bind(self, line: &Prepared) -> Result<(), LineError> {
+        // SAFETY: the function is on the stack, and nothing here allocates in Lua.
+        unsafe {
+            let function = self.function().pointer::<LuaClosure>();
+            for (n, meaning) in self.used(line) {
+                let variable = match meaning {
+                    Meaning::Unclear(why) => return Err(LineError::Unclear(why.clone())),
+                    Meaning::Alike(_, why) if (*(*function).code).assigns_upvalue(n as usize) => {
+                        return Err(LineError::Unclear(why.clone()));
+                    }
+                    Meaning::Local(variable) | Meaning::Alike(variable, _) => variable,
+                    Meaning::Global => continue,
+                };
+                if let Some(cell) = self.slot(variable).and_then(|slot| slot.cell()) {
+                    cw_share_cell(self.lua, function, n, cell);
+                } else {
+                    push(self.lua, self.value(variable));
+                    ffi::lua_setupvalue(self.lua, 1, n + 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A local on the stack cannot be shared, as its function would never close it. So it is copied back.
+    unsafe fn copy_registers_back(self, line: &Prepared) {
+        // SAFETY: the function is on the stack, and nothing here allocates in Lua.
+        unsafe {
+            let code = &*(*self.function().pointer::<LuaClosure>()).code;
+            for (n, meaning) in self.used(line).filter(|(n, _)| code.assigns_upvalue(*n as usize)) {
+                if let Meaning::Local(variable) = meaning
+                    && let Some(Slot::Register(register)) = self.slot(variable)
+                {
+                    ffi::lua_getupvalue(self.lua, 1, n + 1);
+                    *register = peek(self.lua, 0);
+                    ffi::lua_pop(self.lua, 1);
+                }
             }
         }
     }
 
     /// The error at `depth` on the stack, without the position in the line.
-    unsafe fn message(self, depth: usize) -> String {
+    unsafe fn failure(self, depth: usize) -> LineError {
         // SAFETY: the caller has put it there.
         let error = unsafe { peek(self.lua, depth) };
         if error.basic_type() != ffi::LUA_TSTRING {
-            return self.show(&error, Style::LINE);
+            return LineError::Failed(self.show(&error, Style::LINE));
         }
         // SAFETY: it is a string.
         let text = String::from_utf8_lossy(unsafe { string_bytes(error.pointer()) });
@@ -261,39 +367,8 @@ impl Here<'_> {
         // The line's variables are upvalues only by the way that it is run.
         let own = own.map(|(_, message)| message.replace("(upvalue '", "(local '"));
         let program = &self.host().program;
-        own.unwrap_or_else(|| {
+        LineError::Failed(own.unwrap_or_else(|| {
             program.cart.with_origin(&text, &format!("{}:", program.main_chunk()))
-        })
+        }))
     }
-}
-
-unsafe extern "C-unwind" fn refuse_calls(lua: *mut lua_State, _: *mut lua_Debug) {
-    if CALLS.replace(CALLS.get() + 1) > 0 {
-        // SAFETY: a hook may raise an error, and has room on the stack.
-        unsafe {
-            ffi::lua_pushnil(lua);
-            ffi::lua_error(lua);
-        }
-    }
-}
-
-/// Splits the end of a line, such as `f(hero.body.x`, into the table before the last dot and the name begun after it.
-pub fn names_after(line: &str) -> (&str, &str) {
-    let start =
-        line.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.:[]".contains(c)).len();
-    let path = line[start..].rsplit("..").next().unwrap_or_default();
-    // A bracket that is still open begins a new expression.
-    let path = path
-        .rsplit_once('[')
-        .filter(|(_, inside)| !inside.contains(']'))
-        .map_or(path, |(_, inside)| inside);
-    path.rsplit_once(['.', ':']).unwrap_or(("", path))
-}
-
-/// Checks that `text` is an expression, without running it.
-///
-/// # Errors
-/// With Lua's complaint.
-pub fn check_expression(text: &str) -> Result<(), String> {
-    CodeLines::of(format!("return {text}").as_bytes()).map(drop)
 }

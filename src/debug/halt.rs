@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::here::Here;
-use super::variables::{Holder, HolderKind, holder_of, serial};
-use crate::CartError;
+use rustc_hash::FxHashMap;
 
-const MOST_CALLS: usize = 400;
+use super::here::Here;
+use super::listing::Holder;
+use super::variables::{HolderKind, holder_of, serial};
+use crate::CartError;
 
 /// Where the game stands, and why.
 #[derive(Clone, Debug)]
@@ -60,18 +61,19 @@ pub struct StackFrame {
 
 impl Here<'_> {
     pub(super) fn stack(self) -> Vec<StackFrame> {
-        let mut stack: Vec<StackFrame> = Vec::new();
-        for call in self.calls().take(MOST_CALLS) {
-            let line = self.line_of(&call);
-            let place = line.as_ref().map(|(source, line)| source.origin(*line));
-            let file = place.map(|(file, _)| file);
-            let known = stack.iter().find(|it| it.place.as_ref().map(|(file, _)| &**file) == file);
-            let read =
-                || line.as_ref().zip(file).map(|((source, _), file)| source.text_of(file).into());
+        let (mut stack, mut texts) = (Vec::new(), FxHashMap::<String, Arc<[u8]>>::default());
+        for call in self.calls() {
+            let (mut place, mut text) = (None, Arc::default());
+            if let Some((source, line)) = self.line_of(&call) {
+                let (file, line) = source.origin(line);
+                text =
+                    texts.entry(file.into()).or_insert_with(|| source.text_of(file).into()).clone();
+                place = Some((file.into(), line));
+            }
             stack.push(StackFrame {
                 name: self.name_of(&call),
-                text: known.map(|it| it.text.clone()).or_else(read).unwrap_or_default(),
-                place: place.map(|(file, line)| (file.into(), line)),
+                text,
+                place,
                 locals: Holder::of(holder_of(&call)),
                 upvalues: Holder::of(HolderKind::Object(
                     serial(&call.function()).unwrap_or_default(),

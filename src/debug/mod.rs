@@ -5,18 +5,24 @@
 //! frame. To go on, or back, it plays the frame again, and counts instructions to find its place.
 
 mod breakpoints;
-mod evaluate;
+pub(crate) mod evaluate;
 mod functions;
 mod halt;
 pub(crate) mod here;
+pub(crate) mod inspect;
+mod line;
+mod listing;
+mod meaning;
 pub(crate) mod pass;
 mod profile;
-pub(crate) mod variables;
+mod variables;
 
 pub use breakpoints::{Breakpoints, Trigger, follow_line};
-pub use evaluate::check_expression;
-pub(crate) use evaluate::names_after;
 pub use halt::{Cause, Halt, StackFrame};
+pub use line::check_expression;
+pub(crate) use line::names_after;
+pub use listing::{Holder, Page, Part, Shown, Size};
+pub use meaning::Scope;
 pub(crate) use profile::Profiler;
 pub use profile::{Function, Profile};
-pub use variables::{Holder, Shown, Variable};
+pub use variables::Variable;

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::breakpoints::{Breakpoints, Trigger};
 use super::halt::{Cause, StackFrame};
 use super::here::Here;
+use super::meaning::Scope;
 use super::variables::Variable;
 use crate::lua::layout::{TValue, cw_serial, tag};
 use crate::lua::probe::{Mark, Observer, Traps};
@@ -45,7 +46,7 @@ pub enum Aim {
 pub struct Intervention {
     pub frame: u64,
     pub tick: Tick,
-    pub level: usize,
+    pub scope: Scope,
     pub text: String,
     pub target: Option<Variable>,
 }
@@ -174,9 +175,9 @@ impl Pass {
     /// What is due at this very tick.
     fn arrive(&mut self, here: Here) {
         for n in 0..self.interventions.len() {
-            let Intervention { tick, level, text, target, .. } = &self.interventions[n];
+            let Intervention { tick, scope, text, target, .. } = &self.interventions[n];
             if *tick == self.tick {
-                let _ = here.run(text, *level, target.as_ref());
+                let _ = here.run(text, *scope, target.as_ref());
                 self.look_at_data(here);
             }
         }
@@ -217,9 +218,10 @@ impl Pass {
     }
 
     fn hit(&mut self, here: Here, trigger: &Trigger, mut cause: Cause) {
-        match trigger.condition.as_ref().map(|text| here.look(text, 0, Style::GLANCE)) {
+        match trigger.condition.as_ref().map(|text| here.look(text, Scope::Call(0), Style::GLANCE))
+        {
             Some(Ok(values)) if !values.first().is_some_and(|value| value.is_true()) => return,
-            Some(Err(error)) => cause = Cause::Breakpoint(trigger.id, Some(error)),
+            Some(Err(error)) => cause = Cause::Breakpoint(trigger.id, Some(error.into())),
             _ => {}
         }
         let has_failed = matches!(cause, Cause::Breakpoint(_, Some(_)));
@@ -338,7 +340,18 @@ fn depth_of(here: Here) -> (usize, bool) {
     (here.calls().count(), here.calls().next().is_some_and(has_begun))
 }
 
-/// `message`, with the value of each `{expression}`. Strings come without their quotes.
+/// An expression's value in a log message. A string comes whole, and without its quotes.
+fn logged(here: Here, expression: &str) -> String {
+    let style = Style { text: usize::MAX, ..Style::LINE };
+    match here.look(expression, Scope::Call(0), style).as_deref() {
+        Ok([first, ..]) if first.kind == "string" => first.text[1..first.text.len() - 1].into(),
+        Ok([first, ..]) => first.text.clone(),
+        Ok([]) => "nil".into(),
+        Err(error) => format!("({})", String::from(error.clone())),
+    }
+}
+
+/// `message`, with the value of each `{expression}`.
 fn fill_in(here: Here, message: &str) -> String {
     let (mut filled, mut depth, mut start) = (String::new(), 0, 0);
     for (at, c) in message.char_indices() {
@@ -346,13 +359,7 @@ fn fill_in(here: Here, message: &str) -> String {
             ('{', 0) => (depth, start) = (1, at + 1),
             ('{', _) => depth += 1,
             ('}', 1) => {
-                let first =
-                    here.look(&message[start..at], 0, Style::LINE).map(|it| it.into_iter().next());
-                filled += &match first {
-                    Ok(Some(it)) if it.kind == "string" => it.text[1..it.text.len() - 1].into(),
-                    Ok(it) => it.map_or("nil".into(), |it| it.text),
-                    Err(error) => format!("({error})"),
-                };
+                filled += &logged(here, &message[start..at]);
                 depth = 0;
             }
             ('}', 2..) => depth -= 1,

@@ -7,6 +7,6 @@ pub const HANDLES: &std::ffi::CStr = c"cartwheel.handles";
 /// ends when the cart starts anew or a snapshot is restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
-    pub(super) era: u64,
-    pub(super) index: i64,
+    pub(crate) era: u64,
+    pub(crate) index: i64,
 }

@@ -34,8 +34,6 @@ pub enum Event {
     Warning(String),
 }
 
-pub type Job<'a> = dyn FnMut(*mut lua_State) + 'a;
-
 pub struct Host {
     pub machine: Machine,
     pub program: Program,
@@ -59,7 +57,7 @@ pub struct Host {
     /// Tells this VM from all others, even from one that later has the same address.
     pub(super) identity: Arc<()>,
     /// Goes up whenever the heap is replaced, which ends all handles.
-    pub(super) era: u64,
+    pub era: u64,
     pub(super) traced_bytes: usize,
     pub(super) warned_of_remap: bool,
     /// The global that was called from outside, to name it in a traceback.
@@ -68,7 +66,6 @@ pub struct Host {
     pub(super) raised: Option<CartError>,
     /// Where the code was when it was first stopped.
     pub stopped: Option<CartError>,
-    pub job: Option<*mut Job<'static>>,
     /// Holds text while Lua copies it, which can fail.
     pub(super) text: Vec<u8>,
 }
@@ -96,7 +93,6 @@ impl Host {
             entry: None,
             raised: None,
             stopped: None,
-            job: None,
             text: Vec::new(),
         }
     }
@@ -107,17 +103,6 @@ impl Host {
     pub unsafe fn of<'a>(lua: *mut lua_State) -> &'a mut Self {
         // SAFETY: the VM stores this pointer, and new coroutines inherit it.
         unsafe { &mut **ffi::lua_getextraspace(lua).cast::<*mut Self>() }
-    }
-
-    /// The C function that runs the waiting job. Taking the job means that a cart that finds this function
-    /// through `debug` cannot run it again.
-    ///
-    /// # Safety
-    /// As for [`of`](Self::of).
-    pub unsafe extern "C-unwind" fn run_job(lua: *mut lua_State) -> std::ffi::c_int {
-        // SAFETY: a job is only there while its caller waits.
-        unsafe { Self::of(lua).job.take().inspect(|&job| (*job)(lua)) };
-        0
     }
 
     /// The wall clock, if there is one. A top level being recorded does not see it, or the time would

@@ -17,9 +17,37 @@ impl Proto {
         pc < self.code_size as usize && unsafe { cw_has_run(self, pc as i32) } != 0
     }
 
-    fn inner(&self) -> impl Iterator<Item = &Self> {
-        // SAFETY: a function keeps its arrays alive.
-        unsafe { items(self.children, self.child_count).iter().map(|child| &**child) }
+    /// The name of its chunk, as Lua has it.
+    pub fn chunk(&self) -> &[u8] {
+        // SAFETY: a function keeps its chunk's name alive.
+        unsafe { self.source.as_ref().map_or(&[], |name| string_bytes(name)) }
+    }
+
+    /// The functions that are defined in it, in order, each with the instruction that makes it.
+    pub fn inner(&self) -> impl Iterator<Item = (usize, &Self)> {
+        let makers = self.instructions().iter().enumerate();
+        let makers = makers.filter(|(_, instruction)| instruction.opcode() == Opcode::Closure);
+        // SAFETY: `CLOSURE` names an inner function, which this one keeps alive.
+        makers.map(|(pc, instruction)| (pc, unsafe { &**self.children.add(instruction.wide()) }))
+    }
+
+    /// The line of each instruction but the last, which is the return that Lua adds.
+    pub fn statement_lines(&self) -> impl Iterator<Item = u32> {
+        (0..self.code_size as usize - 1).map(|pc| self.line_at(pc))
+    }
+
+    /// Whether it, or a function in it, assigns to its upvalue `n`.
+    pub fn assigns_upvalue(&self, n: usize) -> bool {
+        let inner_assigns = |(_, inner): (_, &Self)| {
+            // SAFETY: a function keeps its arrays alive.
+            let upvalues = unsafe { items(inner.upvalue_names, inner.upvalue_count) };
+            let same = upvalues
+                .iter()
+                .position(|it| it.is_parents_local == 0 && n == usize::from(it.index));
+            same.is_some_and(|n| inner.assigns_upvalue(n))
+        };
+        self.instructions().iter().any(|it| it.opcode() == Opcode::SetUpvalue && it.b() == n)
+            || self.inner().any(inner_assigns)
     }
 
     /// Lua puts the making of a function on the line of its `end`. Here it is on the first.
@@ -81,35 +109,33 @@ pub struct CodeLines {
 impl CodeLines {
     /// Fails with Lua's message, without its position, if the text does not compile.
     pub fn of(text: &[u8]) -> Result<Self, String> {
-        let lines = Self::default();
-        // SAFETY: the state is our own, loading is protected, and the function is read while it is on the stack.
-        unsafe {
-            let lua = ffi::luaL_newstate().as_mut().ok_or("not enough memory")?;
-            let status = ffi::luaL_loadbufferx(
-                lua,
-                text.as_ptr().cast(),
-                text.len(),
-                c"=".as_ptr(),
-                c"t".as_ptr(),
-            );
-            let compiled = match status {
-                ffi::LUA_OK => Ok(lines.with(&*(*peek(lua, 0).pointer::<LuaClosure>()).code)),
-                _ => {
-                    Err(String::from_utf8_lossy(string_bytes(peek(lua, 0).pointer())).into_owned())
-                }
-            };
-            ffi::lua_close(lua);
-            compiled
-                .map_err(|error| error.split_once(": ").map_or(&*error, |(_, rest)| rest).into())
-        }
+        with_compiled(text, |top_level| Self::default().with(top_level))
     }
 
     fn with(mut self, function: &Proto) -> Self {
-        self.statements.extend((0..function.code_size as usize - 1).map(|pc| function.line_at(pc)));
+        self.statements.extend(function.statement_lines());
         if function.first_line > 0 {
             self.ends.insert(function.last_line as u32);
             self.bodies.entry(function.first_line as u32).or_insert(function.line_at(0));
         }
-        function.inner().fold(self, Self::with)
+        function.inner().fold(self, |lines, (_, inner)| lines.with(inner))
+    }
+}
+
+/// Compiles `text` in a state of its own, and gives `read` its top level. Fails as [`CodeLines::of`] does.
+pub fn with_compiled<T>(text: &[u8], read: impl FnOnce(&Proto) -> T) -> Result<T, String> {
+    // SAFETY: the state is our own, loading is protected, and the function is read while it is on the stack.
+    unsafe {
+        let lua = ffi::luaL_newstate().as_mut().ok_or("not enough memory")?;
+        let (name, mode) = (c"=".as_ptr(), c"t".as_ptr());
+        let compiled =
+            match ffi::luaL_loadbufferx(lua, text.as_ptr().cast(), text.len(), name, mode) {
+                ffi::LUA_OK => Ok(read(&*(*peek(lua, 0).pointer::<LuaClosure>()).code)),
+                _ => {
+                    Err(String::from_utf8_lossy(string_bytes(peek(lua, 0).pointer())).into_owned())
+                }
+            };
+        ffi::lua_close(lua);
+        compiled.map_err(|error| error.split_once(": ").map_or(&*error, |(_, rest)| rest).into())
     }
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use mlua::ffi::lua_State;
 
+use super::covering::CoveredChunk;
 use super::host::Host;
 use super::layout::{Proto, Serial, cw_hosting, cw_stop};
-use super::lines::CodeLines;
 use super::probe::{Mark, Traps};
 use super::stack::calls_in;
 use crate::watchdog::Reason;
@@ -101,37 +101,26 @@ unsafe extern "C" fn cw_on_sample(lua: *mut lua_State) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cw_on_free(lua: *mut lua_State) {
     // SAFETY: no Lua code runs here.
-    unsafe { Host::of(lua) }.probes.found.clear();
+    unsafe { Host::of(lua) }.probes.forget_found();
 }
 
 /// An instruction is about to run for the first time.
 pub unsafe extern "C" fn on_first_run(lua: *mut lua_State, proto: Serial, pc: c_int) {
     // SAFETY: no Lua code runs here.
     let Host { coverage, options, probes, program, .. } = unsafe { Host::of(lua) };
-    let (id, (chunks, instructions)) = (proto << 24 ^ pc as u64, &mut probes.covered);
-    coverage.iter_mut().for_each(|ids| ids.push(id));
-    let Some(lines) = &options.coverage else { return };
+    if let Some(ids) = coverage {
+        ids.push(proto << 24 ^ pc as u64);
+    }
+    let Some(coverage) = &options.coverage else { return };
     // SAFETY: the instruction's function is the one that is running.
     let Some(function) = unsafe { calls_in(lua) }.next().and_then(|call| call.code()) else {
         return;
     };
-    let line = function.line_at(pc as usize);
-    // After a restore, another module may get the same serials.
-    if !instructions.insert(id ^ (function.source.addr() as u64) << 40) {
-        return;
-    }
-    let (Some(source), mut files) = (program.source_of(function), lines.0.lock()) else { return };
-    if !chunks.iter().any(|known| known.is(&source)) {
-        for line in CodeLines::of(source.code()).unwrap_or_default().statements {
-            let (file, line) = source.origin(line);
-            files.entry(file.into()).or_default().entry(line).or_insert(false);
-        }
-        chunks.push(source.clone());
-    }
-    let (file, line) = source.origin(line);
-    files
-        .get_mut(file)
-        .and_then(|file| file.get_mut(&line))
-        .into_iter()
-        .for_each(|has_run| *has_run = true);
+    let Some(source) = program.source_of(function) else { return };
+    let known = probes.covered.iter().position(|chunk| chunk.source.is(&source));
+    let index = known.unwrap_or_else(|| {
+        probes.covered.push(CoveredChunk::add(source, coverage));
+        probes.covered.len() - 1
+    });
+    probes.covered[index].note(function, pc as usize, coverage);
 }

@@ -8,10 +8,8 @@ mod call;
 #[cfg_attr(not(compiles), path = "no_compiler.rs")]
 mod compile;
 mod guard;
-mod handles;
 mod heap;
 mod host;
-mod inspect;
 mod library;
 mod marks;
 mod numbers;
@@ -24,21 +22,25 @@ mod vm;
 
 // For what works on the heap itself, as reloading and debugging do.
 pub mod capture;
+pub mod covering;
 pub mod graph;
+pub mod handles;
 pub mod instruction;
+pub mod job;
 pub mod layout;
 pub mod lineage;
 pub mod lines;
 pub mod names;
+pub mod outline;
 pub mod probe;
 pub mod show;
 pub mod stack;
+pub mod top_locals;
 
 pub use api::functions as console_functions;
 pub use guard::{Guard, TimedOut, guard};
 pub use handles::Handle;
-pub use host::{Event, Host, Job};
-pub use inspect::{Inspector, Value};
+pub use host::{Event, Host};
 pub use numbers::{power, with_x86_nan};
 pub use program::{LateModule, Program, Required, Source};
 pub use report::OVER_MEMORY;

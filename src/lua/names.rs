@@ -1,17 +1,11 @@
-//! Finding a cart's objects by serial, and its top-level locals by name. Neither allocates in Lua.
+//! Finding a cart's objects by serial, and its fields and upvalues by name. None of it allocates in Lua.
 
 use std::ffi::{c_char, c_int};
 
 use mlua::ffi::lua_State;
-use rustc_hash::FxHashMap;
 
-use super::capture::capture;
 use super::host::Host;
-use super::layout::{
-    LuaClosure, SERIAL_TOP_CELL, Serial, TValue, Table, cw_hosting, items, string_bytes, tag,
-};
-use super::probe::Names;
-use super::program::Source;
+use super::layout::{LuaClosure, Serial, TValue, Table, cw_hosting, items, string_bytes, tag};
 
 unsafe extern "C" {
     fn cw_find(lua: *mut lua_State, serial: Serial, found: *mut TValue) -> c_int;
@@ -73,65 +67,4 @@ pub unsafe fn upvalue_names<'a>(function: TValue) -> impl Iterator<Item = &'a [u
             code.flatten().map_or(&[][..], |code| items(code.upvalue_names, code.upvalue_count));
         names.iter().map(|upvalue| string_bytes(upvalue.name))
     }
-}
-
-/// What a name means between frames: the cart's top-level local, else the global, else a module's top-level
-/// local. For a local this gives a function that uses it, and which of its upvalues it is.
-///
-/// # Safety
-/// See [`globals`].
-pub unsafe fn top_local(lua: *mut lua_State, name: &[u8]) -> Option<(TValue, usize)> {
-    // SAFETY: the caller says so.
-    unsafe {
-        for _ in 0..2 {
-            let (user, in_module) = *top_locals(lua).users.get(name)?;
-            if in_module && raw_field(lua, globals(lua), name).tag != tag::NIL {
-                return None;
-            }
-            let place =
-                |function| Some((function, upvalue_names(function).position(|it| it == name)?));
-            match object(lua, user).and_then(place) {
-                // That function has gone, but others may still use the local.
-                None => Host::of(lua).probes.names = None,
-                found => return found,
-            }
-        }
-        None
-    }
-}
-
-/// # Safety
-/// See [`globals`].
-pub unsafe fn top_local_names(lua: *mut lua_State) -> Vec<Vec<u8>> {
-    // SAFETY: the caller says so.
-    unsafe { top_locals(lua) }.users.keys().cloned().collect()
-}
-
-unsafe fn top_locals<'a>(lua: *mut lua_State) -> &'a Names {
-    // SAFETY: the caller says so.
-    let (Host { probes, program, .. }, made) =
-        unsafe { (Host::of(lua), (*cw_hosting(lua)).counts[SERIAL_TOP_CELL as usize]) };
-    let cart = Source::Cart(program.cart.clone());
-    probes.names.take_if(|Names { as_of, .. }| as_of.0 != made || !as_of.1.is(&cart));
-    probes.names.get_or_insert_with(|| {
-        // SAFETY: as above.
-        let graph = unsafe { capture(lua) }.graph;
-        // The oldest function that uses a local is the likeliest to be there at other times too.
-        let mut oldest = FxHashMap::default();
-        for (function, _, cells) in graph.closures() {
-            let serial = graph.objects[function].serial;
-            for (_, cell) in cells {
-                let known = oldest.entry(*cell).or_insert(serial);
-                *known = serial.min(*known);
-            }
-        }
-        let main_chunk = format!("@{}", program.main_chunk());
-        let user = |(home, cell): (&super::graph::Home, _)| {
-            (home.name.to_vec(), (oldest[&cell], *home.chunk != *main_chunk.as_bytes()))
-        };
-        let mut users: Vec<_> = graph.top_cells().into_iter().map(user).collect();
-        // The cart's own come last, and so win.
-        users.sort_by_key(|(_, (_, in_module))| !in_module);
-        Names { as_of: (made, cart), users: users.into_iter().collect() }
-    })
 }

@@ -2,12 +2,16 @@
 //! comes this way.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mlua::ffi::lua_State;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::covering::CoveredChunk;
+use super::graph::Text;
 use super::layout::{Serial, TValue};
+use super::outline::{Declaration, Outline};
 use super::program::Source;
 
 /// What the debugger has noted of an instruction. Each says all that those before it do.
@@ -47,23 +51,54 @@ pub struct Probes {
     pub(super) is_marked: bool,
     /// The objects that have been looked up by serial, and for one that was not there, the count of its kind then.
     pub(super) found: FxHashMap<Serial, Result<TValue, u64>>,
-    pub(super) names: Option<Names>,
-    /// The chunks and instructions that coverage has been told of.
-    pub(super) covered: (Vec<Source>, FxHashSet<u64>),
+    pub(super) top_locals: Option<TopLocals>,
+    /// Of the latest version of each chunk that has been asked about.
+    outlines: Vec<(Source, Arc<Outline>)>,
+    pub(super) covered: Vec<CoveredChunk>,
 }
 
 impl Probes {
     /// The heap has been replaced.
     pub fn forget_heap(&mut self) {
         self.is_marked = false;
+        self.forget_found();
+    }
+
+    /// The objects that have been looked up may not be the newest with their serials.
+    pub fn forget_found(&mut self) {
         self.found.clear();
+    }
+
+    pub fn outline_of(&mut self, source: &Source) -> Arc<Outline> {
+        if let Some((_, outline)) = self.outlines.iter().find(|(known, _)| known.is(source)) {
+            return outline.clone();
+        }
+        let outline = Arc::new(Outline::of(source.code()));
+        self.outlines.retain(|(known, _)| known.origin(1).0 != source.origin(1).0);
+        self.outlines.push((source.clone(), outline.clone()));
+        outline
     }
 }
 
-/// The top-level locals that some function uses.
-pub struct Names {
-    /// How many had been made when these were found, and the cart that was running.
-    pub(super) as_of: (u64, Source),
-    /// For each name, such a function, and whether the local is a module's.
-    pub(super) users: FxHashMap<Vec<u8>, (Serial, bool)>,
+/// What `top_locals.rs` has found, which holds until another such local is made or the cart is reloaded.
+pub(super) struct TopLocals {
+    pub cells_made: u64,
+    pub cart: Source,
+    pub by_name: BTreeMap<Text, Vec<TopLocal>>,
+}
+
+/// A local of a chunk's top level that some function uses.
+#[derive(Clone)]
+pub struct TopLocal {
+    /// The chunk's name, as Lua has it.
+    pub chunk: Text,
+    /// Such a function.
+    pub(super) user: Serial,
+    /// `None` if the chunk's text is not known.
+    pub declaration: Option<Declaration>,
+    pub is_of_cart: bool,
+    /// Whether it can be seen at the end of its chunk: it is in no block, and no later local hides it.
+    pub is_final: bool,
+    /// Whether it is the one of its chunk that its name stands for from outside.
+    pub is_named: bool,
 }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::fmt::Write;
 
 use mlua::ffi;
+use rustc_hash::FxHashSet;
 
 use super::layout::{LuaClosure, TValue, Table, cw_serial, items, string_bytes, tag};
 use super::program::Program;
@@ -20,36 +21,46 @@ pub struct Style {
     pub text: usize,
     /// A table that is longer than this gets a line for each entry.
     pub width: usize,
+    /// How many tables in all.
+    pub tables: usize,
 }
+
+const ANY: usize = usize::MAX;
 
 impl Style {
-    pub const GLANCE: Self = Self { depth: 1, entries: 8, text: 80, width: usize::MAX };
-    pub const LINE: Self = Self { depth: 2, entries: 12, text: 200, width: usize::MAX };
-    pub const FULL: Self = Self { depth: 5, entries: 200, text: 4000, width: 100 };
+    pub const GLANCE: Self = Self { depth: 1, entries: 8, text: 80, width: ANY, tables: 1000 };
+    pub const LINE: Self = Self { depth: 2, entries: 12, text: 200, ..Self::GLANCE };
+    pub const FULL: Self = Self { depth: 5, entries: 200, text: 4000, width: 100, tables: 1000 };
+    /// To copy or to compare.
+    pub const WHOLE: Self = Self { depth: 100, entries: ANY, text: ANY, width: 100, tables: ANY };
 }
 
-/// Tables that share their parts could otherwise take for ever.
-const MOST_TABLES: usize = 1000;
+/// How often a table that has been spelled out is spelled out again. Tables that share their parts could
+/// otherwise take for ever.
+const MOST_REPEATS: usize = 1000;
+/// Once its values have come to so many bytes, every table is cut short.
+const MOST_BYTES: usize = 16 << 20;
 
 /// With `program`, a function is shown with its file as errors name it.
 ///
 /// # Safety
 /// `value` is alive, and its state stands still.
 pub unsafe fn show(value: &TValue, style: Style, program: Option<&Program>) -> String {
+    let (around, seen) = Default::default();
     // SAFETY: the caller says so.
-    unsafe { Shower { style, program, around: Vec::new(), tables: 0 }.value(value) }
+    unsafe { Shower { style, program, around, seen, repeats: 0, bytes: 0 }.value(value) }
 }
 
 /// `name` or `[key]`, as in a table's constructor.
 ///
 /// # Safety
 /// As for [`show`].
-pub unsafe fn show_key(key: &TValue, program: Option<&Program>) -> String {
+pub unsafe fn show_key(key: &TValue, style: Style, program: Option<&Program>) -> String {
     // SAFETY: the caller says so.
     unsafe {
         match (key.basic_type() == ffi::LUA_TSTRING).then(|| string_bytes(key.pointer())) {
             Some(name) if is_name(name) => String::from_utf8_lossy(name).into(),
-            _ => format!("[{}]", show(key, Style { depth: 0, ..Style::GLANCE }, program)),
+            _ => format!("[{}]", show(key, Style { depth: 0, ..style }, program)),
         }
     }
 }
@@ -69,27 +80,32 @@ pub fn type_name(value: &TValue) -> &'static str {
     names[value.basic_type() as usize]
 }
 
-/// The first `most` entries of a table in the order of their keys, and how many it has.
+/// A table's keys and values, in no order.
 ///
 /// # Safety
 /// As for [`show`].
-pub unsafe fn entries(table: &Table, most: usize) -> (Vec<(TValue, TValue)>, usize) {
+pub unsafe fn entries(table: &Table) -> impl Iterator<Item = (TValue, TValue)> {
     // SAFETY: the keys of entries that have a value are alive.
-    unsafe {
-        let listed = items(table.array, table.array_size).iter().zip(1..);
-        let listed = listed.map(|(value, key)| (TValue::integer(key), *value));
-        let hashed =
-            items(table.nodes, 1usize << table.log_nodes).iter().map(|node| (node.key, node.value));
-        let mut entries: Vec<_> =
-            listed.chain(hashed).filter(|(_, value)| value.tag != tag::NIL).collect();
-        let (count, by_key) = (entries.len(), |a: &(TValue, _), b: &(TValue, _)| order(&a.0, &b.0));
-        if count > most {
-            entries.select_nth_unstable_by(most, by_key);
-            entries.truncate(most);
-        }
-        entries.sort_unstable_by(by_key);
-        (entries, count)
+    let (listed, hashed) = unsafe {
+        (items(table.array, table.array_size), items(table.nodes, 1usize << table.log_nodes))
+    };
+    let listed = listed.iter().zip(1..).map(|(value, key)| (TValue::integer(key), *value));
+    let all = listed.chain(hashed.iter().map(|node| (node.key, node.value)));
+    all.filter(|(_, value)| value.tag != tag::NIL)
+}
+
+/// Puts entries in the order of their keys, and keeps the first `most`.
+///
+/// # Safety
+/// As for [`show`].
+pub unsafe fn sort_entries(entries: &mut Vec<(TValue, TValue)>, most: usize) {
+    // SAFETY: the caller says so.
+    let by_key = |a: &(TValue, _), b: &(TValue, _)| unsafe { order(&a.0, &b.0) };
+    if entries.len() > most {
+        entries.select_nth_unstable_by(most, by_key);
+        entries.truncate(most);
     }
+    entries.sort_unstable_by(by_key);
 }
 
 unsafe fn order(a: &TValue, b: &TValue) -> Ordering {
@@ -115,13 +131,15 @@ struct Shower<'a> {
     program: Option<&'a Program>,
     /// The tables that are being spelled out.
     around: Vec<*const Table>,
-    tables: usize,
+    seen: FxHashSet<*const Table>,
+    repeats: usize,
+    bytes: usize,
 }
 
 impl Shower<'_> {
     unsafe fn value(&mut self, value: &TValue) -> String {
         // SAFETY: the tag says what the payload is.
-        unsafe {
+        let text = unsafe {
             match value.tag {
                 tag::BOOLEAN => (value.payload.boolean != 0).to_string(),
                 tag::INTEGER => value.payload.integer.to_string(),
@@ -130,7 +148,7 @@ impl Shower<'_> {
                 tag::SHORT_STRING | tag::LONG_STRING => {
                     quoted(string_bytes(value.pointer()), self.style.text)
                 }
-                tag::TABLE => self.table(value.pointer()),
+                tag::TABLE => return self.table(value.pointer()),
                 tag::CLOSURE => {
                     let code = &*(*value.pointer::<LuaClosure>()).code;
                     format!("function{}", self.place(code, code.first_line as u32))
@@ -143,7 +161,16 @@ impl Shower<'_> {
                 }
                 _ => type_name(value).into(),
             }
-        }
+        };
+        self.bytes += text.len();
+        text
+    }
+
+    unsafe fn key(&mut self, key: &TValue) -> String {
+        // SAFETY: the caller says so.
+        let text = unsafe { show_key(key, self.style, self.program) };
+        self.bytes += text.len();
+        text
     }
 
     fn place(&self, code: &super::layout::Proto, line: u32) -> String {
@@ -153,26 +180,41 @@ impl Shower<'_> {
     }
 
     unsafe fn table(&mut self, table: *const Table) -> String {
-        self.tables += 1;
+        let is_repeat = self.seen.contains(&table);
         if self.around.len() == self.style.depth
             || self.around.contains(&table)
-            || self.tables > MOST_TABLES
+            || self.seen.len() + self.repeats >= self.style.tables
+            || is_repeat && self.repeats >= MOST_REPEATS
         {
+            self.bytes += "{...}".len();
             return "{...}".into();
         }
+        self.repeats += usize::from(!self.seen.insert(table));
         self.around.push(table);
+        let mut parts = Vec::new();
         // SAFETY: the table is alive, and so is all that is in it.
-        let mut parts = unsafe {
-            let (entries, count) = entries(&*table, self.style.entries);
-            let more = (count > entries.len()).then(|| "...".to_owned());
-            let parts = entries.iter().zip(1..).map(|((key, value), place)| {
-                match key.tag == tag::INTEGER && key.payload.integer == place {
-                    true => self.value(value),
-                    false => format!("{} = {}", show_key(key, self.program), self.value(value)),
+        unsafe {
+            let mut entries: Vec<_> = entries(&*table).collect();
+            let count = entries.len();
+            sort_entries(&mut entries, self.style.entries);
+            let mut next_index = 1;
+            for (key, value) in &entries {
+                if self.bytes > MOST_BYTES {
+                    break;
                 }
-            });
-            parts.chain(more).collect::<Vec<_>>()
-        };
+                // Indentation counts too.
+                self.bytes += 2 * self.around.len();
+                let is_next = key.tag == tag::INTEGER && key.payload.integer == next_index;
+                next_index += i64::from(is_next);
+                parts.push(match is_next {
+                    true => self.value(value),
+                    false => format!("{} = {}", self.key(key), self.value(value)),
+                });
+            }
+            if parts.len() < count {
+                parts.push("...".into());
+            }
+        }
         self.around.pop();
         let line = format!("{{{}}}", parts.join(", "));
         // A row of numbers reads best as a row, however long.
@@ -185,7 +227,8 @@ impl Shower<'_> {
     }
 }
 
-/// As Lua would read it back, up to `most` bytes.
+/// As Lua would read it back. One of over `most` bytes is cut, and the dots after its quote keep it from passing
+/// for the whole when an editor offers it as the start of a new value.
 fn quoted(text: &[u8], most: usize) -> String {
     let mut shown = String::from('"');
     for chunk in text[..text.len().min(most)].utf8_chunks() {
@@ -200,7 +243,7 @@ fn quoted(text: &[u8], most: usize) -> String {
         }
         chunk.invalid().iter().for_each(|byte| _ = write!(shown, "\\{byte:03}"));
     }
-    shown + if text.len() > most { "...\"" } else { "\"" }
+    shown + if text.len() > most { "\"..." } else { "\"" }
 }
 
 /// Shows a value of an ordinary mlua state, such as a test script's.

@@ -106,6 +106,17 @@ impl Call {
         Some(name.to_string_lossy().into_owned()).filter(|name| name != "?")
     }
 
+    /// The slots of the values that `...` gives. `None` if the function takes no such.
+    pub fn varargs(self) -> Option<impl ExactSizeIterator<Item = *mut TValue>> {
+        let code = self.code().filter(|code| code.is_vararg != 0)?;
+        // SAFETY: the call is in progress. They lie after the function and its parameters, and below its registers.
+        unsafe {
+            let first = self.function.cast_mut().add(1);
+            let arguments = cw_register(&self, 0).offset_from_unsigned(first);
+            Some((usize::from(code.parameters)..arguments).map(move |n| first.add(n)))
+        }
+    }
+
     /// In the order of their declarations, without the hidden ones of loops.
     pub fn locals<'a>(self) -> impl Iterator<Item = Local<'a>> {
         // SAFETY: the call is in progress, and each local in scope has the next register.

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::Slot;
+pub(crate) use bundle::modules_of;
 pub use bundle::{BuildError, Bundle, PageOptions};
 pub use executable::Executable;
 pub(crate) use modules::Folders;

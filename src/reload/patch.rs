@@ -89,9 +89,6 @@ impl Vm {
         // SAFETY: the state is idle, and stays frozen for as long as the places are used.
         unsafe {
             let was_running = cw_freeze(lua);
-            let (hook, mask, count) =
-                (ffi::lua_gethook(lua), ffi::lua_gethookmask(lua), ffi::lua_gethookcount(lua));
-            ffi::lua_sethook(lua, None, 0, 0);
             let HeapView { graph, places } = capture(lua);
             let mut plan = plan(graph, &self.host().lineages);
             let mut patcher = Patcher { places, ..Patcher::default() };
@@ -103,7 +100,6 @@ impl Vm {
                 patcher.redirect(&plan);
             })?;
             let serials = plan.live_of.iter().map(|id| id.map(|id| patcher.serial(id))).collect();
-            ffi::lua_sethook(lua, hook, mask, count);
             cw_thaw(lua, was_running);
             let refused = plan.moves.iter().zip(&patcher.moves).filter(|(_, raw)| raw.is_done == 0);
             plan.notes.extend(refused.map(|(planned, _)| planned.note.clone()));

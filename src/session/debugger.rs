@@ -7,7 +7,7 @@ use super::halting::{AT_FAILURE, Debugging, WELL_INTO_A_FRAME};
 use crate::ErrorKind;
 use crate::debug::here::Here;
 use crate::debug::pass::{Aim, Intervention, Pass};
-use crate::debug::{Breakpoints, Cause, Halt, Holder, Shown, Variable, names_after};
+use crate::debug::{Breakpoints, Cause, Halt, Holder, Page, Scope, Shown, Variable, names_after};
 use crate::lua::show::Style;
 
 /// A way to go on from a halt.
@@ -31,7 +31,7 @@ pub enum Step {
 /// Looks into a session: at its halt if it has one, and else between two frames. It needs
 /// [`history`](super::SessionSettings::history), and a game that does not count real time.
 ///
-/// A level counts calls outwards from the innermost. Errors are for a person, and may hold a cart's own words.
+/// Errors are for a person, and may hold a cart's own words.
 pub struct Debugger<'a>(pub(super) &'a mut Session);
 
 impl Session {
@@ -118,8 +118,27 @@ impl Debugger<'_> {
     ///
     /// # Errors
     /// If it does not compile, or fails.
-    pub fn look(&mut self, text: &str, level: usize) -> Result<Vec<Shown>, String> {
-        self.visit(|here| here.look(text, level, Style::LINE))?
+    pub fn look(&mut self, text: &str, scope: Scope) -> Result<Vec<Shown>, String> {
+        Ok(self.visit(|here| here.look(text, scope, Style::LINE))??)
+    }
+
+    /// As [`look`](Self::look), with nothing left out of the values.
+    ///
+    /// # Errors
+    /// If it does not compile, or fails.
+    pub fn look_at_whole(&mut self, text: &str, scope: Scope) -> Result<Vec<Shown>, String> {
+        Ok(self.visit(|here| here.look(text, scope, Style::WHOLE))??)
+    }
+
+    /// An expression to [`watch`](Self::watch) or search for, which means between frames what `text` does in `scope`.
+    ///
+    /// # Errors
+    /// If it names a local of a call.
+    pub fn for_any_frame(&mut self, text: &str, scope: Scope) -> Result<String, String> {
+        match scope {
+            Scope::Global => Ok(text.into()),
+            Scope::Call(_) => self.visit(|here| here.between_frames(text, scope))?,
+        }
     }
 
     /// Runs an expression or a statement, and gives its values in full; with `target`, it puts the first there. If a
@@ -130,10 +149,10 @@ impl Debugger<'_> {
     pub fn run(
         &mut self,
         text: &str,
-        level: usize,
+        scope: Scope,
         target: Option<&Variable>,
     ) -> Result<Vec<Shown>, String> {
-        let run = |here: Here| here.run(text, level, target);
+        let run = |here: Here| here.run(text, scope, target);
         let Some(halted) = self.0.halted().filter(|it| it.sight.is_some()) else {
             let console = self.0.console_mut();
             let before = console.snapshot();
@@ -147,35 +166,44 @@ impl Debugger<'_> {
             self.0.settle();
             return outcome.map(|outcome| outcome.values);
         };
-        let (frame, tick, cause) = (halted.halt.frame, halted.tick, halted.halt.cause.clone());
+        let (number, frame, tick) = (halted.halt.number, halted.halt.frame, halted.tick);
+        let cause = halted.halt.cause.clone();
         let outcome = self.visit(run)??;
         if outcome.has_changed {
             if tick == AT_FAILURE {
                 return Err("the frame has failed here: step back to change it".into());
             }
             let intervention =
-                Intervention { frame, tick, level, text: text.into(), target: target.cloned() };
+                Intervention { frame, tick, scope, text: text.into(), target: target.cloned() };
             self.0.debugging.iter_mut().for_each(|it| it.interventions.push(intervention.clone()));
             self.0.end_recording(Some("a change in the debugger"));
             self.0.land(Aim::At(tick, cause));
+            // The frame has been played again, but this is no new halt.
+            let landed = self.0.debugging.as_mut().and_then(|it| it.halted.as_mut());
+            if let Some(landed) = landed.filter(|it| it.tick == tick) {
+                landed.halt.number = number;
+            }
         }
         Ok(outcome.values)
     }
 
-    /// The variables in a call, a table, a function or a coroutine.
-    pub fn list(&mut self, holder: &Holder) -> Vec<Shown> {
-        self.visit(|here| here.look_into(holder)).unwrap_or_default()
+    /// Some of the variables in a call, a table, a function or a coroutine, which was found in `scope`.
+    pub fn list(&mut self, holder: &Holder, scope: Scope, page: Page) -> Vec<Shown> {
+        self.visit(|here| here.look_into(holder, scope, page)).unwrap_or_default()
     }
 
-    /// The variable that `text` names, if it is a name and fields with constant keys, such as `enemies[2].hp`.
-    pub fn variable(&mut self, text: &str, level: usize) -> Option<Variable> {
-        self.visit(|here| here.variable_named(text, level)).ok()?
+    /// The variable that `text` names.
+    ///
+    /// # Errors
+    /// Unless it is one variable's name and fields with constant keys, such as `enemies[2].hp`.
+    pub fn variable(&mut self, text: &str, scope: Scope) -> Result<Variable, String> {
+        self.visit(|here| here.variable_named(text, scope))?
     }
 
     /// How many bytes at the end of `line` begin a name, and the cart's names that begin so, in order.
-    pub fn complete(&mut self, line: &str, level: usize) -> (usize, Vec<String>) {
-        let (table, begun) = names_after(line);
-        let mut names = self.visit(|here| here.names_in(table, level)).unwrap_or_default();
+    pub fn complete(&mut self, line: &str, scope: Scope) -> (usize, Vec<String>) {
+        let (before, begun) = names_after(line);
+        let mut names = self.visit(|here| here.names_after(before, scope)).unwrap_or_default();
         names.retain(|name| name.starts_with(begun));
         names.sort();
         names.dedup();

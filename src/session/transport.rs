@@ -131,7 +131,7 @@ impl Session {
         if let Some(last) = stop_at {
             self.forward(last.saturating_sub(self.console().frame()), live);
             if self.console().frame() >= last {
-                self.transport.pause();
+                self.pause_after_frame();
                 self.notices.push(Notice::News(format!("paused at frame {last}")));
             }
             return false;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::Session;
 use super::debugger::Debugger;
 use super::messages::Notice;
+use crate::debug::evaluate::LineError;
 use crate::debug::pass::{Aim, Pass, Tick};
-use crate::debug::{Breakpoints, Shown, Trigger, check_expression};
+use crate::debug::{Breakpoints, Scope, Shown, Trigger, check_expression};
 use crate::lua::show::Style;
-use crate::{Console, Input};
+use crate::{CartError, Console, ErrorKind, Input};
 
 /// Of more changes than this, only the last are listed.
 const MOST_CHANGES: usize = 500;
@@ -46,31 +47,38 @@ pub struct ValueChange {
     pub place: Option<(String, u32)>,
 }
 
-fn values(console: &mut Console, text: &str, style: Style) -> Result<Vec<Shown>, String> {
-    console.between_frames(|here| here.look(text, 0, style)).map_err(|error| error.message)?
+type Values = Result<Vec<Shown>, LineError>;
+
+fn values(console: &mut Console, text: &str, style: Style) -> Values {
+    let values = console.between_frames(|here| here.look(text, Scope::Global, style));
+    values.map_err(|error| LineError::Failed(error.message))?
 }
 
 fn joined(values: Vec<Shown>) -> String {
     values.into_iter().map(|value| value.text).collect::<Vec<_>>().join(", ")
 }
 
-fn holds(values: &Result<Vec<Shown>, String>) -> bool {
+fn holds(values: &Values) -> bool {
     values.as_ref().is_ok_and(|values| values.first().is_some_and(Shown::is_true))
 }
 
 impl Debugger<'_> {
-    /// Gives an expression's value. One that fails now may work in another frame, but not one that never ends.
-    fn try_out(&mut self, text: &str) -> Result<Result<Vec<Shown>, String>, String> {
+    /// Gives an expression's value. One that fails now may work in another frame, but not one that never ends or
+    /// has an unclear name.
+    fn try_out(&mut self, text: &str) -> Result<Values, String> {
         let console = self.0.console_mut();
         check_expression(text)?;
-        let value = values(console, text, Style::LINE);
-        if console.was_stopped() { Err(value.err().unwrap_or_default()) } else { Ok(value) }
+        match values(console, text, Style::LINE) {
+            Err(LineError::Unclear(why)) => Err(why),
+            Err(LineError::Failed(why)) if console.was_stopped() => Err(why),
+            values => Ok(values),
+        }
     }
 
     /// Adds an expression to [`View::watches`](super::View::watches), and gives its value now. `None` removes all.
     ///
     /// # Errors
-    /// If it is no expression, or does not end.
+    /// If it is no expression, does not end, or has a name that stands for no one variable.
     pub fn watch(&mut self, text: Option<&str>) -> Result<String, String> {
         match text {
             Some(text) => self
@@ -97,14 +105,23 @@ impl Debugger<'_> {
     }
 
     /// Pauses after a frame of the past or the future. One ahead gets the input that it had, or else the tape's, and
-    /// a [`pause_when`](Self::pause_when) may come first.
+    /// a [`pause_when`](Self::pause_when) may come first. Breakpoints on the way are passed.
     ///
     /// # Errors
     /// If a frame fails on the way.
     pub fn go_to(&mut self, frame: u64) -> Result<(), String> {
+        let breakpoints = self.0.debugging.as_ref().map(|it| Breakpoints::clone(&it.breakpoints));
+        if let Some(breakpoints) = &breakpoints {
+            let mut none = Breakpoints::new(str::to_owned);
+            none.stops_on_errors = breakpoints.stops_on_errors;
+            self.set_breakpoints(none);
+        }
         let session = &mut *self.0;
         session.resume();
-        session.rewind(session.console().frame().saturating_sub(frame));
+        // Going on finishes a frame that has begun, with any change that was made in it.
+        if let Some(frames) = session.console().frame().checked_sub(frame) {
+            session.rewind(frames);
+        }
         let mut went = Ok(());
         while went.is_ok()
             && session.console().frame() < frame
@@ -114,15 +131,19 @@ impl Debugger<'_> {
         {
             went = session.run_frame(Input::default(), true);
         }
-        session.transport.pause();
+        session.pause_after_frame();
+        session.debugging.iter_mut().for_each(|debugging| debugging.retraces = true);
         session.settle();
+        if let Some(breakpoints) = breakpoints {
+            self.set_breakpoints(breakpoints);
+        }
         went.map_err(|error| format!("{error:#}"))
     }
 
     /// Plays the past again, to find the frames in which an expression got a new value.
     ///
     /// # Errors
-    /// If it never had a value, or the search is interrupted.
+    /// If it never had a value, a name in it was unclear in some frame, or the search is interrupted.
     pub fn when(&mut self, text: &str) -> Result<ValueHistory, String> {
         let now = self.try_out(text)?;
         let timeline = &mut self.0.timeline;
@@ -131,7 +152,13 @@ impl Debugger<'_> {
         let searched = timeline.revisit(frames.clone(), None, |console, input| {
             console.tick(input)?;
             // A change deep in a table counts, although it may not show in short.
-            let value = values(console, text, Style::FULL).map(joined).ok();
+            let value = match values(console, text, Style { width: usize::MAX, ..Style::WHOLE }) {
+                Err(LineError::Unclear(why)) => {
+                    let message = format!("in frame {}, {why}", console.frame());
+                    return Err(CartError::new(ErrorKind::Runtime, message));
+                }
+                values => values.map(joined).ok(),
+            };
             if value.is_some() && value != last {
                 let value = values(console, text, Style::LINE).map(joined).unwrap_or_default();
                 changes.push_back(ValueChange { frame: console.frame(), value, place: None });
@@ -143,11 +170,12 @@ impl Debugger<'_> {
         });
         searched.map_err(|error| error.message)?;
         let Some(first) = changes.front().map(|change| change.frame) else {
-            return Err(now.err().unwrap_or("nothing has been played yet".into()));
+            return Err(now.err().map_or("nothing has been played yet".into(), String::from));
         };
 
-        let variable = timeline.console_mut().between_frames(|here| here.variable_named(text, 0));
-        if let Ok(Some(variable)) = variable {
+        let variable =
+            timeline.console_mut().between_frames(|here| here.variable_named(text, Scope::Global));
+        if let Ok(Ok(variable)) = variable {
             let mut breakpoints = Breakpoints::new(str::to_owned);
             breakpoints.data.push((variable, Trigger::default()));
             let breakpoints = Arc::new(breakpoints);
@@ -179,25 +207,41 @@ impl Session {
         let Self { watching, timeline, notices, .. } = self;
         watching.watches.retain_mut(|(text, value)| {
             *value = values(timeline.console_mut(), text, Style::LINE)
-                .map_or_else(|error| format!("({error})"), joined);
+                .map_or_else(|error| format!("({})", String::from(error)), joined);
             is_worth_keeping(timeline.console(), text, notices)
         });
     }
 
     /// Follows each frame that is played.
     pub(super) fn check_breaks(&mut self) {
-        let Self { watching, timeline, notices, transport, .. } = self;
+        let Self { watching, timeline, notices, .. } = self;
+        let (frame, mut pauses) = (timeline.console().frame(), false);
         watching.breaks.retain_mut(|(text, held)| {
-            let holds = holds(&values(timeline.console_mut(), text, Style::GLANCE));
+            let values = values(timeline.console_mut(), text, Style::GLANCE);
+            if let Err(LineError::Unclear(why)) = values {
+                pauses = true;
+                let warning = format!(
+                    "paused after frame {frame}, and `{text}` is no longer followed: {why}"
+                );
+                notices.push(Notice::Warning(warning));
+                return false;
+            }
+            let holds = holds(&values);
             if !std::mem::replace(held, holds) && holds {
-                transport.pause();
-                notices.push(Notice::News(format!(
-                    "paused after frame {}: {text}",
-                    timeline.console().frame()
-                )));
+                pauses = true;
+                notices.push(Notice::News(format!("paused after frame {frame}: {text}")));
             }
             is_worth_keeping(timeline.console(), text, notices)
         });
+        if pauses {
+            self.pause_after_frame();
+        }
+    }
+
+    /// An editor knows only of stops at a line, so under a debugger this halts at the next frame's first.
+    pub(super) fn pause_after_frame(&mut self) {
+        self.transport.pause();
+        self.debugger().pause();
     }
 }
 

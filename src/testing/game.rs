@@ -29,7 +29,7 @@ pub(super) fn start(
     log: &mut Log,
 ) -> Result<Session, Box<dyn Error>> {
     let (cart, mut options) = load(tape, of_tests.limits)?;
-    options.coverage.clone_from(&of_tests.coverage);
+    options.coverage = super::coverage::covering(of_tests.coverage.as_ref(), &cart);
     cart.warnings().iter().for_each(|warning| log.add("warning: ", warning.as_bytes()));
     settings.advise = Some(add_flag_advice);
     Ok(Session::new(&cart, options, settings)?)

@@ -5,6 +5,7 @@
 
 mod assertions;
 mod bless;
+mod coverage;
 mod difference;
 mod find;
 mod fuzz;

@@ -84,13 +84,62 @@ fn project() -> Project {
 fn coverage_joins_what_tapes_and_scripts_ran_in_carts_modules_and_included_files() {
     let project = project();
     let ran = project.run("test --coverage out/lcov.info").exits(0);
-    ran.prints("coverage: game.lua: 83% of 6 lines; missed 8\ncoverage: part.lua: 33% of 3 lines; missed 2-3\n");
+    ran.prints("coverage: game.lua: 83% of 6 lines; missed 8\ncoverage: part.lua: 33% of 3 lines; missed 2-3; never called down\n");
     let lcov = project.read("out/lcov.info");
-    assert!(lcov.starts_with("TN:\nSF:game.lua\nDA:1,1\nDA:3,1\nDA:4,1\nDA:5,1\nDA:6,1\nDA:8,0\nLF:6\nLH:5\nend_of_record\n"), "{lcov}");
-    assert!(lcov.contains("SF:rules.lua\nDA:1,1\nDA:2,1\nDA:3,1\n"), "{lcov}");
+    assert!(lcov.starts_with("TN:\nSF:game.lua\nFN:3,TIC\nFNDA:1,TIC\nFNF:1\nFNH:1\nDA:1,1\nDA:3,1\nDA:4,1\nDA:5,1\nDA:6,1\nDA:8,0\nLF:6\nLH:5\nend_of_record\n"), "{lcov}");
+    assert!(
+        lcov.contains("SF:rules.lua\nFN:2,up\nFNDA:1,up\nFNF:1\nFNH:1\nDA:1,1\nDA:2,1\nDA:3,1\n"),
+        "{lcov}"
+    );
     let report = project.read("test-results/report.html");
     assert!(report.contains("\"missed\">    8      down()") && report.contains("&lt;b&gt;never"));
     project.run("test --coverage game.lua").exits(2).complains("Lua code");
+}
+
+#[test]
+fn coverage_lists_every_module_that_a_build_would_take_and_no_other() {
+    let project = Project::with(&[
+        ("game.lua", "function TIC() if btn(4) then require 'boss' end end"),
+        ("boss.lua", "require 'fx.rage'\nrequire 'empty'\nrequire 'vmath'\nfunction roar() end"),
+        ("fx/rage.lua", "this does\n\nnot compile"),
+        ("empty.lua", ""),
+        ("notes.lua", "x = 1"),
+        ("tests/idle.tape", "cart ../game.lua\nframes 2"),
+    ]);
+    project.run("test --coverage lcov.info").exits(0).prints(
+        "coverage: boss.lua: 0% of 4 lines; missed 1-4; never called roar\ncoverage: empty.lua: no code\n\
+         coverage: fx/rage.lua: 0% of 2 lines; missed 1-3\ncoverage: game.lua: 100% of 1 line\nreport:",
+    );
+    assert!(project.read("lcov.info").contains("SF:boss.lua\nFN:4,roar\nFNDA:0,roar\n"));
+}
+
+#[test]
+fn a_function_that_never_ran_is_missed_although_its_line_has_defined_it() {
+    let game = format!(
+        "function Heart(hero) hero.hp = 2 end
+         function empty()
+         end
+         twins = {{ function() return 1 end, function() return 2 end }}
+         a, b = {{ go = function() end }}, nil
+         b = {{ go = function() end }}
+         function TIC() twins[2]() b.go() end{}",
+        "\nx = 1".repeat(500)
+    );
+    let project =
+        Project::with(&[("game.lua", &game), ("tests/a.tape", "cart ../game.lua\nframes 2")]);
+    project
+        .run("test --coverage lcov.info")
+        .prints("99% of 506 lines; missed 1-5; never called Heart, empty, function@4, go@5\n");
+    let calls = "FNDA:0,function@4\nFNDA:1,function@4#2\nFNDA:0,go@5\nFNDA:1,go@6\nFNDA:1,TIC\nFNF:7\nFNH:3\n";
+    assert!(project.read("lcov.info").contains(calls));
+}
+
+#[test]
+fn the_end_of_a_function_does_not_count_for_a_statement_on_its_line() {
+    let game = "function TIC() if btn(0) then\ncls() end end";
+    Project::with(&[("game.lua", game), ("tests/a.tape", "cart ../game.lua\nframes 2")])
+        .run("test --coverage lcov.info")
+        .prints("50% of 2 lines; missed 2\n");
 }
 
 #[test]

@@ -139,3 +139,66 @@ fn the_manuals_bug_is_found_as_the_manual_says() {
         answers.replace("bug.lua", "game.lua")
     );
 }
+
+/// Two modules with a `list` each, a `count` that is the same until frame 5, and one table that they share.
+fn ask_of_namesakes(frames: u32, lines: &str) -> Ran {
+    let module = |list, step| {
+        format!(
+            "local list, count, shared, hidden = {list}, 0, SHARED, 'local'
+             return function() if t >= 5 then count = count + {step} end return list, shared, hidden end"
+        )
+    };
+    let game = "SHARED, hidden, t = {}, 'global', 0
+        local bullets, sparks, unused = require 'bullets', require 'fx.sparks', 1
+        do local t = 'of a block' function f() return t end end
+        function TIC() t = t + 1 bullets() sparks() end";
+    let project = Project::with(&[
+        ("game.lua", game),
+        ("bullets.lua", &module("{ 'b' }", 1)),
+        ("fx/sparks.lua", &module("{ 's' }", 2)),
+        ("lines", lines),
+    ]);
+    let mut command = project.command(&format!("game.lua --headless --prompt --frames {frames}"));
+    command.stdin(File::open(project.path("lines")).unwrap()).output().unwrap().into()
+}
+
+fn ambiguity(name: &str) -> String {
+    format!(
+        "several files have a local `{name}` (bullets.lua, fx/sparks.lua): pick one by writing one of \
+         bullets::{name}, sparks::{name}\n"
+    )
+}
+
+#[test]
+fn a_name_that_modules_share_must_be_picked() {
+    for line in ["list", "list = {}", "#list", ":watch list", ":break list", ":when list[1]"] {
+        let answers = ask_of_namesakes(2, &format!("{line}\nbullets::list, sparks::list")).stdout;
+        assert_eq!(answers, format!("error: {}{{\"b\"}}, {{\"s\"}}\n", ambiguity("list")));
+    }
+    let lines = "sparks::list = 1\n'fx/sparks.lua'::list, 'fx.sparks'::list, bullets::list[1]
+        ({ list = 2 }).list, hidden, t\nbullets::list.x.y\nnope::list\nunused";
+    ask_of_namesakes(2, lines)
+        .prints("1, 1, \"b\"\n2, \"global\", 2\nerror: attempt to index a nil value (field 'x')\n")
+        .prints("error: no file `nope` has run")
+        .prints("error: `unused` is a local that no function uses");
+}
+
+#[test]
+fn namesakes_with_one_value_can_be_read_until_they_differ_but_not_assigned() {
+    let refused = format!("error: {}", ambiguity("count"));
+    let lines = "shared.x = count + 1\nSHARED\ncount = 3\nfunction f() count = 3 end\ncount";
+    assert_eq!(ask_of_namesakes(2, lines).stdout, format!("{{x = 1}}\n{refused}{refused}0\n"));
+    ask_of_namesakes(2, ":break count > 9\n:frame 50")
+        .prints("frame 5\n")
+        .complains(&ambiguity("count"));
+    ask_of_namesakes(6, "bullets::count = 4\n:when count")
+        .prints("error: in frame 5, several files");
+    ask_of_namesakes(6, ":when sparks::count").prints("frame 6: 4  at fx/sparks.lua:2\n");
+}
+
+#[test]
+fn when_notices_a_change_anywhere_in_a_large_table() {
+    let game = "cells, t = {}, 0 for n = 1, 2000 do cells[n] = { 0 } end
+        function TIC() t = t + 1 if t == 3 then cells[1999][1] = 1 end end";
+    ask_of(game, "--frames 4", ":when cells").prints("\nframe 3: ");
+}

@@ -230,3 +230,79 @@ fn a_script_is_limited_whatever_it_catches() {
     }
     passes("for seed = 1, 40 do boot('../game.lua', { seed = seed }):run() end");
 }
+
+#[test]
+fn a_name_that_modules_share_must_be_picked_in_vars() {
+    let module = |n| format!("local n, same = {n}, 0 return function() return n, same end");
+    let script = "local vars = boot('../game.lua').vars
+        for _, try in ipairs { function() return vars.n end, function() vars.n = 5 end, function() vars.same = 5 end } do
+          assert(select(2, pcall(try)):find('(a.lua, b.lua)', 1, true))
+        end
+        vars['b::n'] = 7
+        assert_eq({ vars['a::n'], vars['b.lua::n'], vars.same, (vars.b()) }, { 1, 7, 0, 7 })";
+    Project::with(&[
+        ("game.lua", "a, b = require 'a', require 'b' function TIC() end"),
+        ("a.lua", &module(1)),
+        ("b.lua", &module(2)),
+        ("tests/a_test.lua", script),
+    ])
+    .run("test")
+    .exits(0);
+}
+
+#[test]
+fn a_cart_can_neither_see_nor_call_what_a_test_does_to_it() {
+    let game = "local lives, step = 3, coroutine.wrap(function() while true do coroutine.yield(1) end end)
+        heard, found = 0, 0
+        local main, known = coroutine.running(), { [step] = true }
+        for _, library in ipairs { _G, coroutine, debug } do for _, f in pairs(library) do known[f] = true end end
+        local function pry()
+          for level = 0, 9 do
+            local call = debug.getinfo(main, level, 'fS')
+            if call and call.what == 'C' and not known[call.func] then
+              found = found + 1
+              assert(select('#', call.func(step, step)) == 0 and not debug.getlocal(main, level, 1))
+            end
+          end
+        end
+        trap = setmetatable({}, { __index = pry, __newindex = pry, __len = function() pry() return 0 end })
+        function litter() setmetatable({}, { __gc = pry }) collectgarbage() end
+        function in_coroutine()
+          local hooked = coroutine.create(function() return tostring(1) end)
+          debug.sethook(hooked, pry, 'crl')
+          assert(coroutine.resume(hooked))
+        end
+        function unhook() debug.sethook() end
+        function TIC()
+          assert(step() == 1 and lives)
+          debug.sethook(function() heard = heard + 1 pry() end, 'crl', 1)
+        end";
+    let script = "local game = boot '../game.lua'
+        local vars = game.vars
+        local heard = vars.heard
+        vars.lives = 1
+        for _, act in ipairs {
+          function() return vars.trap.x end, function() vars.trap.x = {} end, function() return #vars.trap end,
+          vars.litter, vars.in_coroutine,
+        } do
+          local found = vars.found
+          act()
+          assert(vars.found > found)
+        end
+        assert_eq({ vars.heard, vars.lives }, { heard, 1 })
+        game:run(1)
+        assert(vars.heard > heard)
+        vars.unhook()
+        assert_eq({ (vars.debug.gethook()) }, {})";
+    Project::with(&[("game.lua", game), ("tests/a_test.lua", script)]).run("test").exits(0);
+}
+
+#[test]
+fn reading_a_game_runs_none_of_its_finalizers() {
+    let game = "finalized, things = 0, {}
+        function TIC() setmetatable({}, { __gc = function() finalized = finalized + 1 end }) end";
+    let script = "local vars = boot('../game.lua').vars
+        for n = 1, 3000 do assert(not vars.things[('x'):rep(999) .. n]) end
+        assert_eq(vars.finalized, 0)";
+    Project::with(&[("game.lua", game), ("tests/a_test.lua", script)]).run("test").exits(0);
+}

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use cartwheel::debug::{Breakpoints, Cause, Trigger};
+use cartwheel::debug::{Breakpoints, Cause, Page, Scope, Trigger};
 use cartwheel::session::{Notice, Session, SessionSettings, Step};
 use cartwheel::{Cart, Coverage, Input, Options, Tape};
 
@@ -39,9 +39,10 @@ fn check(case: &Path, conditions: u32) {
             let Some(halt) = session.halt() else { continue };
             assert!(!matches!(halt.cause, Cause::Breakpoint(..)), "{case:?}: {:?}", halt.cause);
             let locals = halt.stack[0].locals.clone();
-            session.debugger().list(&locals);
-            let _ =
-                session.debugger().look("cls(math.random(9)), {}, tostring(print), trace(1)", 0);
+            session.debugger().list(&locals, Scope::Call(0), Page::ALL);
+            let _ = session
+                .debugger()
+                .look("cls(math.random(9)), {}, tostring(print), trace(1)", Scope::Call(0));
             // Going back over a line that traces would trace it again.
             let step = steps.next().filter(|step| *step != Step::Back || beside("trace").is_none());
             session.debugger().go(step.unwrap_or(Step::Continue)).unwrap();

@@ -2,6 +2,7 @@
 //!
 //! This file has the course of a conversation. `stops` has the breakpoints, and `views` all that is asked at a halt.
 
+mod client;
 mod inbox;
 mod sources;
 mod stops;
@@ -16,8 +17,10 @@ use cartwheel::session::{Session, Step};
 use serde_json::{Value, json};
 
 use crate::front::output::{self, Stream};
+use crate::front::prompt::commands;
 use crate::front::remote::{Remote, Wake};
 use crate::front::{Failure, interrupted};
+use client::Client;
 use inbox::Inbox;
 use sources::Sources;
 use stops::Stops;
@@ -108,6 +111,12 @@ fn arguments_of_run(launch: &Value) -> Result<Vec<OsString>, Failure> {
     Ok(flags.into_iter().chain(["--".into(), program.into()]).collect())
 }
 
+/// Whether an `evaluate` is the prompt's command to end the game.
+fn is_quit(arguments: &Value) -> bool {
+    matches!(arguments["context"].as_str(), Some("repl") | None)
+        && arguments["expression"].as_str().is_some_and(commands::is_quit)
+}
+
 impl Adapter {
     /// False if there was none.
     fn take_request(&mut self, mut session: Option<&mut Session>, waits: bool) -> bool {
@@ -144,12 +153,16 @@ impl Adapter {
         match command {
             "" => return Err("a request is a JSON object with a `command`".into()),
             "initialize" => {
-                self.sources.counts_from_zero = arguments["linesStartAt1"] == false;
-                self.views.columns_count_from_zero = arguments["columnsStartAt1"] == false;
+                let client = Client::new(arguments);
+                (self.sources.client, self.views.client) = (client, client);
                 return Ok(capabilities());
             }
             "configurationDone" => self.is_configured = true,
             "disconnect" | "terminate" => self.ending = Some(command == "disconnect"),
+            "evaluate" if is_quit(arguments) => {
+                self.ending = Some(false);
+                return Ok(json!({ "result": "", "variablesReference": 0 }));
+            }
             "threads" => return Ok(json!({ "threads": [{ "id": 1, "name": "cart" }] })),
             "source" => return self.sources.text(arguments),
             "setBreakpoints" | "setExceptionBreakpoints" | "setDataBreakpoints" => {
@@ -173,6 +186,9 @@ impl Adapter {
             session.ok_or(format!("`{command}` cannot be answered, as no game is running"))?;
         let step = match command {
             "launch" => return Err("a game is running already".into()),
+            "pause" if !self.is_debugging => {
+                return Err("the game was started without debugging".into());
+            }
             "pause" => {
                 session.debugger().pause();
                 return Ok(json!({}));
@@ -183,13 +199,7 @@ impl Adapter {
             "stepOut" => Step::Out,
             "stepBack" => Step::Back,
             "reverseContinue" => Step::ContinueBack,
-            _ => {
-                let answer = self.views.answer(command, arguments, session, &mut self.sources);
-                // Changing a variable plays the frame again, but that is no new stop.
-                self.told_halt =
-                    self.told_halt.and(session.halt().map(|halt| halt.number).or(self.told_halt));
-                return answer;
-            }
+            _ => return self.views.answer(command, arguments, session, &mut self.sources),
         };
         session.debugger().go(step)?;
         self.told_halt = None;
@@ -229,6 +239,8 @@ impl Remote for Adapter {
         while !self.is_configured && self.ending.is_none() {
             self.take_request(Some(session), true);
         }
+        // nvim-dap asks for the threads only once it has heard of one, and cannot pause until then.
+        event("thread", json!({ "reason": "started", "threadId": 1 }));
         if launch["arguments"]["stopOnEntry"] == true {
             session.debugger().pause();
         }
@@ -244,7 +256,7 @@ impl Remote for Adapter {
 fn capabilities() -> Value {
     let supported = "ConfigurationDoneRequest ConditionalBreakpoints HitConditionalBreakpoints LogPoints DataBreakpoints \
                      StepBack SetVariable EvaluateForHovers CompletionsRequest ExceptionInfoRequest TerminateRequest \
-                     DelayedStackTraceLoading";
+                     DelayedStackTraceLoading ClipboardContext SetExpression";
     let mut all: Value =
         supported.split(' ').map(|name| (format!("supports{name}"), true)).collect();
     all["exceptionBreakpointFilters"] =

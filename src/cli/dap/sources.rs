@@ -1,5 +1,6 @@
 //! Files and lines, as the editor and the cart each know them.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,11 +9,12 @@ use cartwheel::debug::{StackFrame, follow_line};
 use cartwheel::files::read_limited;
 use serde_json::{Value, json};
 
+use super::client::Client;
 use super::wire::argument;
 
 #[derive(Default)]
 pub struct Sources {
-    pub counts_from_zero: bool,
+    pub client: Client,
     /// Code that is in no Lua file, such as that of a `.tic` cart, by name. Its reference is its place here, from 1.
     unfiled: Vec<(String, Arc<[u8]>)>,
 }
@@ -31,10 +33,6 @@ pub fn read(file: &str) -> Option<Vec<u8>> {
 }
 
 impl Sources {
-    pub fn line_for_client(&self, line: u32) -> u32 {
-        line.saturating_sub(self.counts_from_zero.into())
-    }
-
     /// The file and the text that a client's `Source` stands for.
     pub fn open(&self, source: &Value) -> Result<(String, Vec<u8>), String> {
         if let Some(reference @ 1..) = source["sourceReference"].as_u64() {
@@ -42,8 +40,9 @@ impl Sources {
                 self.unfiled.get(reference as usize - 1).ok_or("there is no such source")?;
             return Ok((file.clone(), text.to_vec()));
         }
-        let path = argument(source, "path", Value::as_str)?;
-        Ok((path.into(), read(path).ok_or(format!("{path} is no Lua file that can be read"))?))
+        let file = self.client.file(argument(source, "path", Value::as_str)?);
+        let text = read(&file).ok_or(format!("{file} is no Lua file that can be read"))?;
+        Ok((file, text))
     }
 
     pub fn text(&self, arguments: &Value) -> Result<Value, String> {
@@ -53,12 +52,22 @@ impl Sources {
         )
     }
 
+    /// The `Source` and the line of each call.
+    pub fn of_calls(&mut self, calls: &[StackFrame]) -> Vec<Option<(Value, u32)>> {
+        // Finding one reads its file, and a deep stack has the same few over and over.
+        let mut known = HashMap::new();
+        let of_call = |call: &StackFrame| {
+            known.entry(call.place.clone()).or_insert_with(|| self.of_call(call)).clone()
+        };
+        calls.iter().map(of_call).collect()
+    }
+
     /// The `Source` and the line of a call. If the file has been edited since, the line is where it is now; and if
     /// it is gone, the source is the old text.
-    pub fn of_call(&mut self, call: &StackFrame) -> Option<(Value, u32)> {
+    fn of_call(&mut self, call: &StackFrame) -> Option<(Value, u32)> {
         let (file, line) = call.place.as_ref()?;
         if let Some(line) = read(file).and_then(|now| follow_line(&call.text, &now, *line)) {
-            return Some((of_file(file), self.line_for_client(line)));
+            return Some((self.of_file(file), self.client.line(line)));
         }
         let known = self.unfiled.iter().position(|(name, text)| name == file && *text == call.text);
         let index = known.unwrap_or_else(|| {
@@ -67,15 +76,15 @@ impl Sources {
         });
         Some((
             json!({ "name": short_name(file), "sourceReference": index + 1 }),
-            self.line_for_client(*line),
+            self.client.line(*line),
         ))
     }
-}
 
-/// Links are not followed, as the editor knows the file by the path that it gave.
-pub fn of_file(file: &str) -> Value {
-    let path = std::path::absolute(file).map(path_clean::clean).unwrap_or(file.into());
-    json!({ "name": short_name(file), "path": path.to_string_lossy() })
+    /// Links are not followed, as the editor knows the file by the path that it gave.
+    pub fn of_file(&self, file: &str) -> Value {
+        let path = std::path::absolute(file).map(path_clean::clean).unwrap_or(file.into());
+        json!({ "name": short_name(file), "path": self.client.path(&path.to_string_lossy()) })
+    }
 }
 
 fn short_name(file: &str) -> &str {

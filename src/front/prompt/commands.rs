@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
+use cartwheel::debug::Scope;
 use cartwheel::session::{Command, Motion, Session, ValueHistory};
 
 const HELP: &str = "\
 EXPR           print a value
 STATEMENT      change the game, between two frames
+FILE::NAME     in either, the top-level local of one file, as in bullets::list
 :watch EXPR    show a value over the picture; alone, show none
 :break EXPR    pause after a frame that makes it true; alone, forget all such
 :when EXPR     find the frames and lines that changed a value
@@ -14,22 +16,38 @@ STATEMENT      change the game, between two frames
 :play          play on
 :quit          end the game";
 
-/// `level` is the call whose locals the line sees, at a halt.
-pub fn answer(session: &mut Session, line: &str, level: usize) -> Result<String, String> {
+/// Whether a line is a command, and no Lua.
+pub fn is_command(line: &str) -> bool {
+    line.trim_start().strip_prefix(':').is_some_and(|rest| !rest.starts_with(':'))
+}
+
+/// The command that the caller must carry out.
+pub fn is_quit(line: &str) -> bool {
+    line.trim() == ":quit"
+}
+
+pub fn answer(session: &mut Session, line: &str, scope: Scope) -> Result<String, String> {
     let (line, now) = (line.trim(), session.console().frame());
     let mut debugger = session.debugger();
-    let Some(command) = line.strip_prefix(':').filter(|rest| !rest.starts_with(':')) else {
-        let values = if line.is_empty() { Vec::new() } else { debugger.run(line, level, None)? };
+    if !is_command(line) {
+        let values = if line.is_empty() { Vec::new() } else { debugger.run(line, scope, None)? };
         return Ok(values.into_iter().map(|value| value.text).collect::<Vec<_>>().join(", "));
-    };
-    let (command, rest) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
+    }
+    let (command, rest) = line[1..].split_once(char::is_whitespace).unwrap_or((&line[1..], ""));
     match (command, Some(rest.trim()).filter(|rest| !rest.is_empty())) {
         ("watch", Some(text)) => {
-            debugger.watch(Some(text)).map(|value| format!("{text} = {value}"))
+            let text = debugger.for_any_frame(text, scope)?;
+            debugger.watch(Some(&text)).map(|value| format!("{text} = {value}"))
         }
         ("watch", None) => debugger.watch(None),
-        ("break", text) => debugger.pause_when(text).map(|()| String::new()),
-        ("when", Some(text)) => debugger.when(text).map(|history| tell_history(&history)),
+        ("break", text) => {
+            let text = text.map(|text| debugger.for_any_frame(text, scope)).transpose()?;
+            debugger.pause_when(text.as_deref()).map(|()| String::new())
+        }
+        ("when", Some(text)) => {
+            let text = debugger.for_any_frame(text, scope)?;
+            debugger.when(&text).map(|history| tell_history(&history))
+        }
         ("when", None) => Err("say of what, as in `:when hero.hp`".into()),
         ("frame", None) => Ok(format!("frame {now}")),
         ("frame", Some(text)) => {
@@ -71,9 +89,9 @@ fn tell_history(history: &ValueHistory) -> String {
 }
 
 /// How many bytes at the end of `line` begin a word, and the words that begin so.
-pub fn complete(session: &mut Session, line: &str, level: usize) -> (usize, Vec<String>) {
+pub fn complete(session: &mut Session, line: &str, scope: Scope) -> (usize, Vec<String>) {
     if !line.starts_with(':') || line.contains(' ') {
-        return session.debugger().complete(line, level);
+        return session.debugger().complete(line, scope);
     }
     let commands = HELP.lines().filter_map(|help| help.split(' ').next()).chain([":help"]);
     (line.len(), commands.filter(|command| command.starts_with(line)).map(String::from).collect())

@@ -1,5 +1,6 @@
 //! The prompt on a terminal: line editing, history, and completion of the cart's names.
 
+use cartwheel::debug::Scope;
 use parking_lot::Mutex;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
@@ -45,8 +46,9 @@ impl Completer for Asker {
         _: &Context,
     ) -> rustyline::Result<(usize, Vec<String>)> {
         let line = line[..cursor].to_owned();
-        let (length, names) =
-            self.ask(move |session| commands::complete(session, &line, 0)).unwrap_or_default();
+        let (length, names) = self
+            .ask(move |session| commands::complete(session, &line, Scope::Global))
+            .unwrap_or_default();
         Ok((cursor - length, names))
     }
 }

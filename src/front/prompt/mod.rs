@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use std::sync::mpsc;
 use std::thread;
 
+use cartwheel::debug::Scope;
 use cartwheel::files::printable;
 use cartwheel::session::Session;
 
@@ -38,11 +39,11 @@ impl Asker {
     }
 
     fn answer(&self, line: String) {
-        if line.trim() == ":quit" {
+        if commands::is_quit(&line) {
             return self.quit();
         }
         self.ask(move |session| {
-            let answer = commands::answer(session, &line, 0);
+            let answer = commands::answer(session, &line, Scope::Global);
             // What the line has traced comes before its value.
             session.take_output().into_iter().for_each(output::event);
             match answer {

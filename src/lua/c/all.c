@@ -65,6 +65,7 @@
 #include "execute.c"
 #include "library.c"
 
+#include "job.c"
 #include "layout.c"
 #include "probe.c"
 

@@ -1,4 +1,4 @@
-/* What looking into a running cart needs that Lua's API lacks. Only `cw_aside` allocates or runs code. */
+/* What looking into a running cart needs that Lua's API lacks. None of it allocates or runs code. */
 
 void cw_set_mark(Proto *proto, int pc, int mark) {
   Op *op = proto->ops + pc;
@@ -82,6 +82,9 @@ Serial cw_fingerprint(lua_State *L, const Serial *made) {
   return sum;
 }
 
+/* Unlike Lua's `rawequal`, it tells 1 from 1.0, which print differently. */
+int cw_is_same_value(const TValue *a, const TValue *b) { return ttype(a) == ttype(b) && luaV_rawequalobj(a, b); }
+
 const TValue *cw_raw_get(Table *table, const TValue *key) { return luaH_get(table, key); }
 
 /* The same for a key that need not exist as a string. */
@@ -151,33 +154,4 @@ lua_State *cw_resumed(lua_State *thread) {
   else if (ttislcf(ci->func) && fvalue(ci->func) == luaB_coresume && ci->func + 1 < thread->top) resumed = ci->func + 1;
   else return NULL;
   return ttisthread(resumed) && thvalue(resumed)->status != LUA_YIELD ? thvalue(resumed) : NULL;
-}
-
-static void call_aside(lua_State *L, void *function) {
-  luaD_checkstack(L, 1);
-  setfvalue(L->top, *(lua_CFunction *)function);
-  L->top++;
-  luaD_callnoyield(L, L->top - 1, 0);
-}
-
-/* Calls `function` on top of whatever `L` is in the middle of, unseen by the cart's hook. Gives Lua's status. */
-int cw_aside(lua_State *L, lua_CFunction function, int holds_collector) {
-  lua_Hook hook = L->hook;
-  int mask = L->hookmask, count = L->hookcount, period = L->basehookcount, status;
-  lu_byte allowhook = L->allowhook, was_collecting = G(L)->gcrunning;
-  const Instruction *oldpc = L->oldpc;
-  ptrdiff_t top = savestack(L, L->top);
-  L->hookmask = 0;
-  L->allowhook = 1;
-  if (holds_collector) G(L)->gcrunning = 0;
-  status = luaD_pcall(L, call_aside, &function, top, 0);
-  G(L)->gcrunning = was_collecting;
-  L->top = restorestack(L, top);
-  L->hook = hook;
-  L->hookmask = mask;
-  L->hookcount = count;
-  L->basehookcount = period;
-  L->allowhook = allowhook;
-  L->oldpc = oldpc;
-  return status;
 }

@@ -11,7 +11,8 @@ use mlua::ffi::{self, lua_State};
 
 use super::compile::Compiler;
 use super::heap::Heap;
-use super::host::{Host, Job};
+use super::host::Host;
+use super::job::{Manner, run_job};
 use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
 use super::lineage::{Lineage, Site};
 use super::probe::Traps;
@@ -25,6 +26,9 @@ pub use snapshot::{Still, VmSnapshot};
 
 /// Where a cart's objects start counting, so that a larger library does not move them.
 const FIRST_SERIAL: u64 = 1 << 12;
+
+/// The stack index at which an idle state has its message handler.
+const HANDLER: c_int = 1;
 
 /// What goes with the heap: pointers into it, which a copy of it keeps valid, and its spare serials.
 #[derive(Clone, Copy)]
@@ -175,32 +179,30 @@ impl Vm {
         Ok(())
     }
 
-    /// Runs `job` as a C function, so that it may use all of Lua's API. A Lua error abandons it, so
-    /// it must borrow whatever needs dropping.
-    pub fn protected(&mut self, mut job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
-        self.state()?;
-        // SAFETY: the job outlives the call, after which the host forgets it.
-        let outcome = unsafe {
-            self.host_mut().job =
-                Some(std::mem::transmute::<*mut Job, *mut Job<'static>>(&mut job));
-            ffi::lua_pushcfunction(self.roots.lua, Host::run_job);
-            self.call_pushed(0)
-        };
-        self.host_mut().job = None;
-        outcome
+    /// Runs `job` in the idle state. See [`run_job`].
+    pub fn job(
+        &mut self,
+        manner: Manner,
+        mut job: impl FnMut(*mut lua_State),
+    ) -> Result<(), CartError> {
+        // SAFETY: the state is idle.
+        let status = unsafe { run_job(self.state()?, manner, HANDLER, &mut job) };
+        self.outcome(status)
     }
 
-    /// As [`protected`](Self::protected), but what `job` makes takes none of the cart's serials, so
-    /// the order of the cart's tables is as if it had not run.
+    /// A [`job`](Self::job) that is part of the game, such as running a module.
+    pub fn protected(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
+        self.job(Manner { is_hooked: true, ..Manner::default() }, job)
+    }
+
+    /// A [`job`](Self::job) that runs no finalizer and takes none of the cart's serials, so the order of the
+    /// cart's tables is as if it had not run.
     pub fn unnoticed(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
-        // SAFETY: the state is alive, and idle at both swaps.
-        unsafe {
-            let counts = &raw mut (*cw_hosting(self.state()?)).counts;
-            counts.swap(&mut self.roots.host_counts);
-            let outcome = self.protected(job);
-            counts.swap(&mut self.roots.host_counts);
-            outcome
-        }
+        let mut counts = self.roots.host_counts;
+        let manner = Manner { holds_collector: true, counts: Some(&mut counts), is_hooked: false };
+        let outcome = self.job(manner, job);
+        self.roots.host_counts = counts;
+        outcome
     }
 
     pub fn state(&self) -> Result<*mut lua_State, CartError> {
@@ -213,7 +215,13 @@ impl Vm {
     #[inline]
     unsafe fn call_pushed(&mut self, arguments: c_int) -> Result<(), CartError> {
         // SAFETY: the caller has pushed the function and its arguments.
-        let status = unsafe { ffi::lua_pcall(self.roots.lua, arguments, 0, 1) };
+        let status = unsafe { ffi::lua_pcall(self.roots.lua, arguments, 0, HANDLER) };
+        self.outcome(status)
+    }
+
+    /// What a call or a job that has ended with Lua's `status` comes to.
+    #[inline]
+    fn outcome(&mut self, status: c_int) -> Result<(), CartError> {
         if status == ffi::LUA_OK && self.host().stopped.is_none() {
             return Ok(());
         }
@@ -231,7 +239,7 @@ impl Vm {
         // SAFETY: the state is idle, with the error on top.
         unsafe {
             let error = known.unwrap_or_else(|| CartError { kind, ..report::describe(lua) });
-            ffi::lua_settop(lua, 1);
+            ffi::lua_settop(lua, HANDLER);
             error
         }
     }

@@ -4,6 +4,7 @@ mod escape;
 mod gather;
 mod label;
 mod link;
+mod listing;
 mod page;
 mod requires;
 mod stable;
@@ -19,6 +20,7 @@ use crate::text::printable;
 use crate::{Cart, CartError, ErrorKind};
 use gather::Gathered;
 use label::Label;
+pub use listing::modules_of;
 pub use page::PageOptions;
 use trial::Trial;
 

@@ -45,7 +45,7 @@ function assert_near(actual, expected, tolerance, message) end
 
 ---A running cart.
 ---@class Game
----@field vars table<string, any> the cart's globals and top-level locals, live: read, write or call them
+---@field vars table<string, any> the cart's globals and top-level locals, live: read, write or call them; `vars["bullets::list"]` picks one file's
 ---@field traces string[] what the cart has passed to `trace`
 ---@field frame integer how many frames have finished
 ---@field exited boolean whether the cart has called `exit`

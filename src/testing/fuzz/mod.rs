@@ -86,7 +86,8 @@ pub fn fuzz(
 ) -> Result<FuzzReport, SuiteError> {
     let start = Instant::now();
     let (cart, mut options) = game::load(opening, settings.limits).map_err(SuiteError::new)?;
-    (options.limits, options.coverage) = (settings.limits, settings.coverage.clone());
+    options.limits = settings.limits;
+    options.coverage = super::coverage::covering(settings.coverage.as_ref(), &cart);
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
     let search = Arc::new(Campaign {

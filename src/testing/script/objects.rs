@@ -14,10 +14,7 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
         ("variable", |cart, args| one(cart.variable(name(args)?))),
         ("get", |cart, args| one(cart.get(object(args)?, nth(args, 1)))),
         ("length", |cart, args| one(cart.length(object(args)?).map(Value::Integer))),
-        ("metatable", |cart, args| {
-            let getmetatable = object(&[cart.variable("getmetatable")?])?;
-            Ok(cart.call(getmetatable, args)?)
-        }),
+        ("metatable", |cart, args| one(cart.metatable(object(args)?))),
         ("new_table", |cart, _| one(cart.new_table().map(Value::Table))),
     ];
     let changes: [(&str, Operation); 3] = [

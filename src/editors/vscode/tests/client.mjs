@@ -14,7 +14,7 @@ export class Editor extends DebugClient {
   defaultTimeout = 60_000;
 
   /** A project of these files, and an adapter, for the length of the test `t`. */
-  static async open(t, files) {
+  static async open(t, files, abilities = {}) {
     const editor = new Editor("", "", "cartwheel");
     editor.folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "cartwheel-dap-")));
     Object.entries(files).forEach(([name, text]) => editor.write(name, text));
@@ -28,7 +28,7 @@ export class Editor extends DebugClient {
     });
     editor.connect(editor.process.stdout, editor.process.stdin);
     editor.on("output", ({ body }) => (editor.output += body.output));
-    await Promise.all([editor.waitForEvent("initialized"), editor.initializeRequest()]);
+    await Promise.all([editor.waitForEvent("initialized"), editor.initializeRequest({ adapterID: "cartwheel", supportsVariableType: true, ...abilities })]);
     return editor;
   }
 
@@ -76,6 +76,10 @@ export class Editor extends DebugClient {
 
   async value(expression, more = {}) {
     return (await this.evaluateRequest({ expression, frameId: 1, context: "repl", ...more })).body.result;
+  }
+
+  setExpressionRequest(args) {
+    return this.send("setExpression", args);
   }
 
   async variables(variablesReference) {

@@ -61,7 +61,7 @@ test("break on a condition, set a local, step every way, and run back to the lin
   assert.equal(await editor.value("who.hp"), "7");
   assert.equal((await editor.stopAfter("reverseContinue")).description, "Frame 40: hp changes from 10 to 7");
   const forward = await editor.stopAfter("continue");
-  assert.deepEqual([forward.where, await editor.value("who.hp, t")], ["who.hp = who.hp - roll(most)", "7, 40"]);
+  assert.deepEqual([forward.where, await editor.value("who.hp, main::t")], ["who.hp = who.hp - roll(most)", "7, 40"]);
   assert.equal(await editor.where("next"), "who.hurt = true");
   await editor.stopAfter("reverseContinue");
   const start = await editor.stopAfter("reverseContinue");
@@ -201,7 +201,7 @@ test("a hover changes nothing, a value made on the spot can be opened, and the c
   await editor.stopAfter(() => editor.begin());
   assert.equal(await editor.value("walk(50)", { context: "hover" }), "250");
   const made = await editor.evaluateRequest({ expression: "{ hero, { x } }", frameId: 1, context: "watch" });
-  assert.deepEqual(Object.keys(made.body).sort(), ["result", "type", "variablesReference"]);
+  assert.deepEqual(Object.keys(made.body).sort(), ["indexedVariables", "namedVariables", "result", "type", "variablesReference"]);
   const [, inner] = await editor.variables(made.body.variablesReference);
   assert.equal((await editor.variables(inner.variablesReference))[0].value, "200");
   assert.equal(await editor.value("hero.x"), "200");
@@ -269,6 +269,12 @@ test("a client that goes away ends the process, even in an endless frame, and so
   const confused = await Editor.open(t, {});
   confused.process.stdin.write("help\n");
   assert.equal(await confused.exit, 2);
+});
+
+test("--stop-at is a stop for the editor too", async (t) => {
+  const editor = await Editor.open(t, GAME);
+  const stop = await editor.stopAfter(() => editor.begin(["--renderer", "software", "--scale", "1", "--stop-at", "30"]));
+  assert.deepEqual([stop.where, await editor.value("t")], ["t = t + 1", "30"]);
 });
 
 test("in a window the game stops, steps, reloads and ends", async (t) => {

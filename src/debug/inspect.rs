@@ -4,13 +4,14 @@ use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::call::string_at;
-use super::handles::{HANDLES, Handle};
-use super::host::Host;
-use super::layout::push;
-use super::names::top_local;
-use super::vm::Vm;
+use super::here::Here;
+use super::meaning::{Meaning, Scope};
+use super::variables::Variable;
 use crate::error::{CartError, ErrorKind};
+use crate::lua::handles::{HANDLES, Handle};
+use crate::lua::job::Manner;
+use crate::lua::layout::{peek, push, string_bytes};
+use crate::lua::{Host, Vm};
 
 /// A Lua value of the cart's.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,38 +29,54 @@ pub enum Value {
 }
 
 /// A view of a cart's Lua state. It draws no random number and leaves the order of tables alone; only
-/// what it is asked to change or call has an effect. See [`Console::inspect`](crate::Console::inspect).
+/// what it is asked to change or call has an effect, of which the cart's hook hears nothing. See
+/// [`Console::inspect`](crate::Console::inspect).
 ///
 /// Each method fails if the cart has not started, a handle has ended, or the cart's code fails.
 pub struct Inspector<'a>(pub(crate) &'a mut Vm);
 
 impl Inspector<'_> {
-    /// The cart's top-level local of this name, else the global, else a module's top-level local.
-    /// Lua keeps only those locals that some function uses.
+    /// The cart's top-level local of this name, else the global, else a module's top-level local. A name such as
+    /// `bullets::list` picks the local of one file.
+    ///
+    /// It fails for a name that several modules have with different values, and for a local of the cart's that
+    /// no function uses, as Lua does not keep those.
     pub fn variable(&mut self, name: &str) -> Result<Value, CartError> {
-        match self.local(name)? {
-            // SAFETY: the function is pushed.
-            Some((function, upvalue)) => self.one(&[function], |lua| unsafe {
-                ffi::lua_getupvalue(lua, 1, upvalue);
-            }),
-            None => self.global(name),
-        }
+        let variable = match self.meaning(name)? {
+            Meaning::Global => Variable::global(name),
+            Meaning::Local(variable) | Meaning::Alike(variable, _) => variable,
+            Meaning::Unclear(why) => return Err(CartError::new(ErrorKind::Runtime, why)),
+        };
+        // SAFETY: the stack has room, and no code runs.
+        self.one(&[], |lua| unsafe { push(lua, Here::new(lua).value(&variable)) })
     }
 
-    /// Sets what [`variable`](Self::variable) reads.
+    /// Sets what [`variable`](Self::variable) reads. If several modules have the name, one must be picked even
+    /// while their values are the same.
     pub fn set_variable(&mut self, name: &str, value: &Value) -> Result<(), CartError> {
-        if let Some((function, upvalue)) = self.local(name)? {
-            // SAFETY: the operands are pushed.
-            let set = |lua| unsafe { _ = ffi::lua_setupvalue(lua, 1, upvalue) };
-            return self.run(&[function, value.clone()], set).map(drop);
-        }
-        // SAFETY: the operands are pushed.
-        let set = |lua| unsafe {
-            ffi::lua_pushglobaltable(lua);
-            ffi::lua_insert(lua, 1);
-            ffi::lua_rawset(lua, 1);
+        let variable = match self.meaning(name)? {
+            Meaning::Global => Variable::global(name),
+            Meaning::Local(variable) => variable,
+            Meaning::Alike(_, why) | Meaning::Unclear(why) => {
+                return Err(CartError::new(ErrorKind::Runtime, why));
+            }
         };
-        self.run(&[Value::String(name.into()), value.clone()], set).map(drop)
+        // SAFETY: the operand is pushed, and no code runs.
+        let assign = |lua| unsafe {
+            Here::new(lua).assign(&variable);
+            ffi::lua_settop(lua, 0);
+        };
+        self.run(std::slice::from_ref(value), assign).map(drop)
+    }
+
+    /// The table's metatable or nil, whatever its `__metatable` says.
+    pub fn metatable(&mut self, table: Handle) -> Result<Value, CartError> {
+        // SAFETY: the operand is pushed.
+        self.one(&[Value::Table(table)], |lua| unsafe {
+            if ffi::lua_getmetatable(lua, 1) == 0 {
+                ffi::lua_pushnil(lua);
+            }
+        })
     }
 
     /// `table[key]`, metamethods included.
@@ -118,31 +135,14 @@ impl Inspector<'_> {
     pub fn call(&mut self, function: Handle, arguments: &[Value]) -> Result<Vec<Value>, CartError> {
         let operands = [&[Value::Function(function)], arguments].concat();
         // SAFETY: the operands are pushed.
-        self.run(&operands, |lua| unsafe {
+        self.run_in(Manner::default(), &operands, |lua| unsafe {
             ffi::lua_call(lua, arguments.len() as c_int, ffi::LUA_MULTRET)
         })
     }
 
-    fn global(&mut self, name: &str) -> Result<Value, CartError> {
-        // SAFETY: the operand is pushed.
-        self.one(&[Value::String(name.into())], |lua| unsafe {
-            ffi::lua_pushglobaltable(lua);
-            ffi::lua_insert(lua, 1);
-            ffi::lua_rawget(lua, 1);
-        })
-    }
-
-    /// The function whose upvalue the top-level local of this name is, and that upvalue's number.
-    fn local(&mut self, name: &str) -> Result<Option<(Value, c_int)>, CartError> {
-        let mut local = None;
-        // SAFETY: the function is on the stack before anything is allocated.
-        self.run(&[], |lua| unsafe {
-            if let Some((function, upvalue)) = top_local(lua, name.as_bytes()) {
-                push(lua, function);
-                local = Some((Value::Function(handle(lua, 1)), upvalue as c_int + 1));
-            }
-        })?;
-        Ok(local)
+    fn meaning(&mut self, name: &str) -> Result<Meaning, CartError> {
+        // SAFETY: the state is idle, and the VM is borrowed meanwhile.
+        Ok(unsafe { Here::new(self.0.state()?) }.meaning(name, Scope::Global))
     }
 
     fn one(
@@ -153,9 +153,19 @@ impl Inspector<'_> {
         Ok(self.run(operands, work)?.pop().unwrap_or(Value::Nil))
     }
 
-    /// Runs `work` with `operands` on the stack, and returns what it leaves there.
+    /// The collector waits, or merely reading could run one of the cart's finalizers.
     fn run(
         &mut self,
+        operands: &[Value],
+        work: impl FnMut(*mut lua_State),
+    ) -> Result<Vec<Value>, CartError> {
+        self.run_in(Manner { holds_collector: true, ..Manner::default() }, operands, work)
+    }
+
+    /// Runs `work` with `operands` on the stack, and returns what it leaves there.
+    fn run_in(
+        &mut self,
+        manner: Manner,
         operands: &[Value],
         mut work: impl FnMut(*mut lua_State),
     ) -> Result<Vec<Value>, CartError> {
@@ -176,13 +186,13 @@ impl Inspector<'_> {
             ffi::luaL_checkstack(lua, 8, c"too many values".as_ptr());
             (1..=ffi::lua_gettop(lua)).for_each(|index| results.push(read(lua, index)));
         };
-        self.0.limited(|vm| vm.protected(job))?;
+        self.0.limited(|vm| vm.job(manner, job))?;
         Ok(results)
     }
 }
 
 unsafe fn handle(lua: *mut lua_State, index: c_int) -> Handle {
-    // SAFETY: plain stack work in a protected call, which leaves the stack as it was.
+    // SAFETY: plain stack work in a job, which leaves the stack as it was.
     unsafe {
         ffi::lua_getfield(lua, ffi::LUA_REGISTRYINDEX, HANDLES.as_ptr());
         ffi::lua_pushvalue(lua, index);
@@ -211,7 +221,10 @@ unsafe fn read(lua: *mut lua_State, index: c_int) -> Value {
                 Value::Integer(ffi::lua_tointeger(lua, index))
             }
             ffi::LUA_TNUMBER => Value::Float(ffi::lua_tonumber(lua, index)),
-            ffi::LUA_TSTRING => Value::String(string_at(lua, index).unwrap_or_default().to_vec()),
+            ffi::LUA_TSTRING => {
+                let depth = (ffi::lua_gettop(lua) - index) as usize;
+                Value::String(string_bytes(peek(lua, depth).pointer()).to_vec())
+            }
             ffi::LUA_TTABLE => Value::Table(handle(lua, index)),
             ffi::LUA_TFUNCTION => Value::Function(handle(lua, index)),
             _ => Value::Other(handle(lua, index)),
@@ -220,7 +233,7 @@ unsafe fn read(lua: *mut lua_State, index: c_int) -> Value {
 }
 
 unsafe fn write(lua: *mut lua_State, value: &Value) {
-    // SAFETY: plain stack work in a protected call, which leaves one more value.
+    // SAFETY: plain stack work in a job, which leaves one more value.
     unsafe {
         match value {
             Value::Nil => ffi::lua_pushnil(lua),

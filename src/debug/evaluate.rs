@@ -80,10 +80,15 @@ impl<'a> Task<'a> {
 
 /// A line, ready to compile.
 struct Prepared {
-    /// What each name in its code means, unless that is a global.
-    bound: Vec<(String, Meaning)>,
+    bound: Vec<Bound>,
     as_expression: Form,
     as_statement: Form,
+}
+
+/// A name in a line's code that is no global's.
+struct Bound {
+    name: String,
+    meaning: Meaning,
 }
 
 struct Form {
@@ -169,10 +174,13 @@ impl Here<'_> {
         let environment = Name { in_code: "_ENV".into(), as_written: "_ENV" };
         let names = line.names.iter().filter(|name| name.in_code != "_ENV").chain([&environment]);
         let mut bound: Vec<_> = names
-            .map(|name| (name.in_code.clone(), self.meaning(name.as_written, scope)))
+            .map(|name| Bound {
+                name: name.in_code.clone(),
+                meaning: self.meaning(name.as_written, scope),
+            })
             .collect();
-        bound.retain(|(_, meaning)| !matches!(meaning, Meaning::Global));
-        let declared: String = bound.iter().map(|(name, _)| format!("local {name} ")).collect();
+        bound.retain(|bound| !matches!(bound.meaning, Meaning::Global));
+        let declared: String = bound.iter().map(|bound| format!("local {} ", bound.name)).collect();
         let parameters = if self.varargs(scope).is_some() { "..." } else { "" };
         let form = |alone: String| Form {
             wrapped: format!("{declared}return function({parameters}) {alone}\nend"),
@@ -305,11 +313,11 @@ impl Here<'_> {
 
     /// Each upvalue of the line's function that stands for one of the cart's variables. A word of the line that is
     /// only a key, or a local of its own, is none.
-    unsafe fn used(self, line: &Prepared) -> impl Iterator<Item = (c_int, &Meaning)> {
-        let meaning = |name: &[u8]| line.bound.iter().find(|(bound, _)| bound.as_bytes() == name);
+    unsafe fn used(self, line: &Prepared) -> impl Iterator<Item = (c_int, &Bound)> {
+        let find = |name: &[u8]| line.bound.iter().find(|bound| bound.name.as_bytes() == name);
         // SAFETY: the function is on the stack.
         let names = unsafe { upvalue_names(self.function()) };
-        names.zip(0..).filter_map(move |(name, n)| Some((n, &meaning(name)?.1)))
+        names.zip(0..).filter_map(move |(name, n)| Some((n, find(name)?)))
     }
 
     /// Makes the upvalues of the line's function the cart's variables.
@@ -317,13 +325,13 @@ impl Here<'_> {
         // SAFETY: the function is on the stack, and nothing here allocates in Lua.
         unsafe {
             let function = self.function().pointer::<LuaClosure>();
-            for (n, meaning) in self.used(line) {
+            for (n, Bound { name, meaning }) in self.used(line) {
                 let variable = match meaning {
                     Meaning::Unclear(why) => return Err(LineError::Unclear(why.clone())),
-                    Meaning::Alike(_, why) if (*(*function).code).assigns_upvalue(n as usize) => {
-                        return Err(LineError::Unclear(why.clone()));
+                    Meaning::Alike(_) if (*(*function).code).assigns_upvalue(n as usize) => {
+                        return Err(LineError::Unclear(self.ambiguity_of(name)));
                     }
-                    Meaning::Local(variable) | Meaning::Alike(variable, _) => variable,
+                    Meaning::Local(variable) | Meaning::Alike(variable) => variable,
                     Meaning::Global => continue,
                 };
                 if let Some(cell) = self.slot(variable).and_then(|slot| slot.cell()) {
@@ -342,8 +350,8 @@ impl Here<'_> {
         // SAFETY: the function is on the stack, and nothing here allocates in Lua.
         unsafe {
             let code = &*(*self.function().pointer::<LuaClosure>()).code;
-            for (n, meaning) in self.used(line).filter(|(n, _)| code.assigns_upvalue(*n as usize)) {
-                if let Meaning::Local(variable) = meaning
+            for (n, bound) in self.used(line).filter(|(n, _)| code.assigns_upvalue(*n as usize)) {
+                if let Meaning::Local(variable) = &bound.meaning
                     && let Some(Slot::Register(register)) = self.slot(variable)
                 {
                     ffi::lua_getupvalue(self.lua, 1, n + 1);

@@ -42,10 +42,10 @@ impl Inspector<'_> {
     /// It fails for a name that several modules have with different values, and for a local of the cart's that
     /// no function uses, as Lua does not keep those.
     pub fn variable(&mut self, name: &str) -> Result<Value, CartError> {
-        let variable = match self.meaning(name)? {
+        let variable = match self.here()?.meaning(name, Scope::Global) {
             Meaning::Global => Variable::global(name),
-            Meaning::Local(variable) | Meaning::Alike(variable, _) => variable,
-            Meaning::Unclear(why) => return Err(CartError::new(ErrorKind::Runtime, why)),
+            Meaning::Local(variable) | Meaning::Alike(variable) => variable,
+            Meaning::Unclear(why) => return Err(unclear(why)),
         };
         // SAFETY: the stack has room, and no code runs.
         self.one(&[], |lua| unsafe { push(lua, Here::new(lua).value(&variable)) })
@@ -54,12 +54,11 @@ impl Inspector<'_> {
     /// Sets what [`variable`](Self::variable) reads. If several modules have the name, one must be picked even
     /// while their values are the same.
     pub fn set_variable(&mut self, name: &str, value: &Value) -> Result<(), CartError> {
-        let variable = match self.meaning(name)? {
+        let variable = match self.here()?.meaning(name, Scope::Global) {
             Meaning::Global => Variable::global(name),
             Meaning::Local(variable) => variable,
-            Meaning::Alike(_, why) | Meaning::Unclear(why) => {
-                return Err(CartError::new(ErrorKind::Runtime, why));
-            }
+            Meaning::Alike(_) => return Err(unclear(self.here()?.ambiguity_of(name))),
+            Meaning::Unclear(why) => return Err(unclear(why)),
         };
         // SAFETY: the operand is pushed, and no code runs.
         let assign = |lua| unsafe {
@@ -140,9 +139,9 @@ impl Inspector<'_> {
         })
     }
 
-    fn meaning(&mut self, name: &str) -> Result<Meaning, CartError> {
+    fn here(&mut self) -> Result<Here<'_>, CartError> {
         // SAFETY: the state is idle, and the VM is borrowed meanwhile.
-        Ok(unsafe { Here::new(self.0.state()?) }.meaning(name, Scope::Global))
+        Ok(unsafe { Here::new(self.0.state()?) })
     }
 
     fn one(
@@ -189,6 +188,10 @@ impl Inspector<'_> {
         self.0.limited(|vm| vm.job(manner, job))?;
         Ok(results)
     }
+}
+
+fn unclear(why: String) -> CartError {
+    CartError::new(ErrorKind::Runtime, why)
 }
 
 unsafe fn handle(lua: *mut lua_State, index: c_int) -> Handle {

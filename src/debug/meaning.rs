@@ -34,8 +34,8 @@ pub enum Scope {
 pub(super) enum Meaning {
     Global,
     Local(Variable),
-    /// Several modules' locals that have one value. It can be read from any, but assigning is refused with this.
-    Alike(Variable, String),
+    /// Several modules' locals that have one value. It can be read from any, but one must be picked to assign.
+    Alike(Variable),
     /// Why it can be neither read nor assigned.
     Unclear(String),
 }
@@ -148,11 +148,14 @@ impl Here<'_> {
             |it: &FileLocal| unsafe { cw_is_same_value(&value, &self.value(&it.variable)) != 0 };
         match others {
             [] => Meaning::Local(first.variable.clone()),
-            _ if others.iter().all(is_alike) => {
-                Meaning::Alike(first.variable.clone(), ambiguity(name, &named))
-            }
+            _ if others.iter().all(is_alike) => Meaning::Alike(first.variable.clone()),
             _ => Meaning::Unclear(ambiguity(name, &named)),
         }
+    }
+
+    /// Why a name that is [`Meaning::Alike`] cannot be assigned to.
+    pub(super) fn ambiguity_of(self, name: &str) -> String {
+        ambiguity(name, &self.named_locals(name))
     }
 
     /// A name that nothing has now. If the cart declares it, nil would be a wrong answer.
@@ -232,7 +235,7 @@ impl Here<'_> {
             }
             let spelling = match self.meaning(name, scope) {
                 Meaning::Global => self.global_spelling(name, Scope::Global),
-                Meaning::Local(variable) | Meaning::Alike(variable, _) => {
+                Meaning::Local(variable) | Meaning::Alike(variable) => {
                     self.spelling(&variable, name, Scope::Global).ok_or(format!(
                         "`{name}` is a local of a call, and is not there between frames"
                     ))?
@@ -253,7 +256,7 @@ impl Here<'_> {
         let name = line.names.first().filter(|it| it.in_code.as_bytes() == first.text);
         let name = name.ok_or(NO_VARIABLE)?.as_written;
         let mut named = match (self.meaning(name, scope), self.meaning("_ENV", scope)) {
-            (Meaning::Local(variable) | Meaning::Alike(variable, _), _) => variable,
+            (Meaning::Local(variable) | Meaning::Alike(variable), _) => variable,
             (Meaning::Unclear(why), _) => return Err(why),
             (Meaning::Global, Meaning::Local(environment)) if !self.is_globals(&environment) => {
                 environment.field(Key::Name(name.into()))

@@ -228,7 +228,7 @@ impl Reader {
                 .zip(items(proto.upvalue_names, proto.upvalue_count))
             {
                 let name = self.text(upvalue.name);
-                if (*cell).serial % 8 == SERIAL_TOP_CELL {
+                if (*cell).serial % 8 == SERIAL_TOP_CELL && !proto.is_typed() {
                     let chunk = self.text(proto.source);
                     self.homes.insert(id, Home { chunk, name: name.clone() });
                 }

@@ -23,6 +23,11 @@ impl Proto {
         unsafe { self.source.as_ref().map_or(&[], |name| string_bytes(name)) }
     }
 
+    /// Whether a person has typed it at a prompt. Such a chunk has no name, and borrows the locals of others.
+    pub fn is_typed(&self) -> bool {
+        self.chunk() == b"@"
+    }
+
     /// The functions that are defined in it, in order, each with the instruction that makes it.
     pub fn inner(&self) -> impl Iterator<Item = (usize, &Self)> {
         let makers = self.instructions().iter().enumerate();

@@ -64,15 +64,16 @@ unsafe fn search(lua: *mut lua_State) -> BTreeMap<Text, Vec<TopLocal>> {
     // SAFETY: the caller says so.
     let (HeapView { graph, places }, Host { probes, program, .. }) =
         unsafe { (capture(lua), Host::of(lua)) };
+    // SAFETY: Lua has not run since the capture.
+    let code_of = |closure: Id| unsafe { &*(*places[closure].pointer::<LuaClosure>()).code };
     // The oldest function that uses a local is the likeliest to be there at other times too.
-    let mut closures: Vec<_> = graph.closures().collect();
+    let mut closures: Vec<_> =
+        graph.closures().filter(|(closure, ..)| !code_of(*closure).is_typed()).collect();
     closures.sort_by_key(|(closure, ..)| graph.objects[*closure].serial);
     let mut users = FxHashMap::<Id, Vec<Id>>::default();
     for (closure, _, cells) in closures {
         cells.iter().for_each(|(_, cell)| users.entry(*cell).or_default().push(closure));
     }
-    // SAFETY: Lua has not run since the capture.
-    let code_of = |closure: Id| unsafe { &*(*places[closure].pointer::<LuaClosure>()).code };
     // A build wraps the cart's code in a block, which hides its locals from the end of the chunk.
     let is_built = program.cart.times_built() > 0;
 

@@ -197,6 +197,12 @@ fn namesakes_with_one_value_can_be_read_until_they_differ_but_not_assigned() {
 }
 
 #[test]
+fn a_local_stays_its_files_when_a_function_from_the_prompt_uses_it() {
+    let lines = "t = { { function() return blows end } }\nrules::blows, t[1][1]()";
+    assert_eq!(ask(lines), "2, 2\n");
+}
+
+#[test]
 fn when_notices_a_change_anywhere_in_a_large_table() {
     let game = "cells, t = {}, 0 for n = 1, 2000 do cells[n] = { 0 } end
         function TIC() t = t + 1 if t == 3 then cells[1999][1] = 1 end end";

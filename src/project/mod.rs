@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::Slot;
+pub(crate) use bundle::lua_modules_of;
 pub use bundle::{BuildError, BuildOptions, Bundle, PageOptions};
 pub use executable::Executable;
 pub(crate) use modules::Folders;

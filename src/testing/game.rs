@@ -35,7 +35,7 @@ pub(super) fn start(
     log: &mut Log,
 ) -> Result<Session, Box<dyn Error>> {
     let (cart, mut options) = load(tape, of_tests.limits, of_tests.patience.clone())?;
-    options.coverage.clone_from(&of_tests.coverage);
+    options.coverage = super::coverage::covering(of_tests.coverage.as_ref(), &cart);
     cart.warnings().iter().for_each(|warning| log.warn(warning));
     if of_tests.measured.lock().insert(cart.name().into()) {
         cart.code_size_warning().iter().for_each(|warning| log.warn(warning));

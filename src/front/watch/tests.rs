@@ -192,8 +192,7 @@ fn a_module_is_not_read_in_the_middle_of_its_save() {
         thread::scope(|scope| {
             scope.spawn(move || {
                 thread::sleep(SETTLE * 10);
-                file.write_all("return 'half and half'"[written_so_far.len()..].as_bytes())
-                    .unwrap();
+                file.write_all(&b"return 'half and half'"[written_so_far.len()..]).unwrap();
             });
             console.tick(&Default::default()).unwrap();
         });

@@ -6,6 +6,7 @@ mod flow;
 mod gather;
 mod label;
 mod link;
+mod listing;
 mod page;
 mod stable;
 mod trial;
@@ -21,6 +22,7 @@ use crate::text::printable;
 use crate::{Cart, CartError, Tape};
 use defects::Defect;
 use label::Label;
+pub use listing::lua_modules_of;
 pub use page::PageOptions;
 use trial::Trial;
 
@@ -71,26 +73,6 @@ pub enum BuildError {
     /// The code, with its modules, has this many bytes, which is more than TIC-80 holds.
     #[error("with its modules the code is {0} bytes, over TIC-80's limit of {limit}", limit = Bundle::CODE_LIMIT)]
     TooMuchCode(usize),
-}
-
-impl Cart {
-    /// A warning if the code, with the modules that a build would take, is more than a cart holds.
-    /// It reads all of those modules.
-    pub fn code_size_warning(&self) -> Option<String> {
-        memchr::memmem::find(self.code(), b"require")?;
-        let gathering = gather::gather(self, &self.modules().unread());
-        let size = link::link(self.code(), &gathering.modules).len();
-        let largest = gathering.modules.values().max_by_key(|module| module.source.len())?;
-        (size > Bundle::CODE_LIMIT).then(|| {
-            printable(&format!(
-                "{}: {}, so it cannot be built; the largest module is {}, at {} bytes",
-                self.name(),
-                BuildError::TooMuchCode(size),
-                largest.relative,
-                largest.source.len()
-            ))
-        })
-    }
 }
 
 impl Bundle {

@@ -1,7 +1,8 @@
-//! Checking a cart from `cargo test`. The first test is the example in docs/testing.md.
+//! The Rust API that is promised: all that the manual and the crate's front page show. These two programs were
+//! written against a release, so they are never edited to make them compile.
 
 use cartwheel::testing::{assert_golden, assert_suite};
-use cartwheel::{Button, Cart, Console, Input, Options};
+use cartwheel::{Button, Cart, Console, Event, Input, Options};
 
 #[test]
 fn the_ball_rolls_right() -> Result<(), Box<dyn std::error::Error>> {
@@ -11,6 +12,20 @@ fn the_ball_rolls_right() -> Result<(), Box<dyn std::error::Error>> {
         console.tick(&Input::default().with(Button::RIGHT))?;
     }
     assert_golden(console.picture(), "tests/rust_example/rolled.png");
+    Ok(())
+}
+
+#[test]
+fn a_console_ticks_traces_and_is_restored() -> Result<(), Box<dyn std::error::Error>> {
+    let code = b"x = 0 function TIC() if btn(3) then x = x + 1 end trace(x) end";
+    let mut console = Console::new(&Cart::from_bytes("walk.lua", code)?, Options::default())?;
+    console.tick(&Input::default().with(Button::RIGHT))?;
+    assert_eq!(console.take_events(), [Event::Trace(b"1".to_vec())]);
+
+    let before = console.snapshot();
+    console.tick(&Input::default())?;
+    console.restore(&before);
+    assert_eq!(console.frame(), 1);
     Ok(())
 }
 

@@ -27,9 +27,9 @@ pub(crate) fn on_lua(mut text: Vec<u8>) -> Vec<u8> {
     text
 }
 
-/// In a chunk of type 0, which TIC-80 skips.
+/// In a chunk for WebAssembly, which a Lua cart never uses. Some other readers refuse a type that they do not know.
 pub(crate) fn on_tic(mut file: Vec<u8>) -> Vec<u8> {
-    file.extend([0, LENGTH as u8, 0, 0]);
+    file.extend([super::tic::BINARY, LENGTH as u8, 0, 0]);
     file.extend(after(&file).bytes());
     file
 }

@@ -28,7 +28,7 @@ const PALETTES: u8 = 12;
 const OLD_PATTERNS: u8 = 13;
 const ZIPPED_CODE: u8 = 16;
 const DEFAULTS: u8 = 17;
-const BINARY: u8 = 19;
+pub(super) const BINARY: u8 = 19;
 const LANGUAGE: u8 = 20;
 
 const CODE_PIECE: usize = 1 << 16;

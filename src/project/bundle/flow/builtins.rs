@@ -167,6 +167,7 @@ impl Graph {
             Builtin::Concat => {
                 let text = self.text(Text::Concatenated { list: first, separator: second });
                 self.flow(text, results.first);
+                self.close(results.first);
             }
             Builtin::Wrap => self.hold(results.first, Object::Builtin(Builtin::Resume(first))),
             Builtin::Yield => {
@@ -185,6 +186,7 @@ impl Graph {
 
     pub fn call_string_function(&mut self, function: &'static str, call: &Call) {
         let made = self.text(Text::Made { function, arguments: call.arguments.clone() });
+        self.close(call.results.first);
         if function == "gmatch" {
             self.hold(call.results.first, Object::Builtin(Builtin::Iterator(made)));
         } else {

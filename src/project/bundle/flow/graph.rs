@@ -81,6 +81,11 @@ impl Graph {
         node
     }
 
+    /// For the result of a call that is known to be the library's.
+    pub fn close(&mut self, node: Node) {
+        self.nodes[node.0].is_open = false;
+    }
+
     pub fn text(&mut self, text: Text) -> Node {
         let node = self.node();
         self.nodes[node.0].text = Some(text);

@@ -204,10 +204,7 @@ impl Parser<'_> {
         let call = Call {
             callee: self.graph.read(object, Slot::of(&method)),
             arguments: self.arguments().after(object),
-            results: match of_strings {
-                Some(_) => Results { first: self.graph.node(), others: self.graph.node() },
-                None => self.graph.results(),
-            },
+            results: self.graph.results(),
             site,
         };
         let results = call.results;

@@ -14,6 +14,8 @@ use crate::cart::tokens::{Token, code_tokens};
 
 /// Lua compiles nothing that nests over 200 deep, and each of its levels is up to three of ours.
 const DEPTH_LIMIT: usize = 600;
+/// Lua allows a function 200 locals. Each name is looked for among all that are in scope.
+const LOCALS_LIMIT: usize = 2000;
 
 /// Gives the function that the whole file is.
 pub(super) fn chunk(graph: &mut Graph, code: &[u8], file: usize) -> Function {
@@ -109,7 +111,7 @@ impl<'a> Parser<'a> {
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let (locals, site) = (self.locals.len(), self.site);
         self.depth += 1;
-        if self.depth > DEPTH_LIMIT {
+        if self.depth > DEPTH_LIMIT || locals > LOCALS_LIMIT {
             self.at = self.tokens.len();
         }
         let result = read(self);

@@ -24,6 +24,9 @@ pub(crate) fn give(
             return Err("it is damaged, cut short or no cart: its chunks do not fill it".into());
         }
         "tic" => tic::read(file, warnings)?,
+        "lua" if slot.kind == Kind::Data && !text::has_sections(file) => {
+            return Err("it has no section such as `-- <TILES>`".into());
+        }
         // Most likely a remark that names a module, such as `-- sound: sounds.lua`.
         "lua" if !text::has_sections(file) => {
             let cause = "it has no section such as `-- <TILES>`";

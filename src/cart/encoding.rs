@@ -2,6 +2,7 @@
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
+use super::error::Fault;
 use crate::text::{self, utf16};
 
 /// Undoes byte-order marks, UTF-16, UTF-32 and carriage returns. The text ends at a zero byte.
@@ -31,6 +32,19 @@ pub(super) fn decode(bytes: &[u8]) -> (Vec<u8>, bool) {
 /// As [`decode`], and a `#!` first line becomes a comment.
 pub(crate) fn decode_lua(bytes: &[u8]) -> Vec<u8> {
     without_shebang(decode(bytes).0)
+}
+
+/// The same, but a file that a zero byte cuts short is refused.
+pub(crate) fn decode_module(bytes: &[u8]) -> Result<Vec<u8>, Fault> {
+    match decode(bytes) {
+        (text, false) if !text.is_empty() || bytes.first() != Some(&0) => Ok(without_shebang(text)),
+        _ => Err("it is damaged or no text, as it has a zero byte".into()),
+    }
+}
+
+/// Whether there is nothing in a file but white space, or the zeros that a crash leaves.
+pub(crate) fn is_blank(file: &[u8]) -> bool {
+    file.iter().all(|byte| *byte == 0 || byte.is_ascii_whitespace())
 }
 
 pub(super) fn without_shebang(mut text: Vec<u8>) -> Vec<u8> {

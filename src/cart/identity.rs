@@ -39,11 +39,16 @@ impl Identity {
         Self { title, author, key, sample: checksums.into_iter().take(SAMPLE_SIZE).collect() }
     }
 
+    /// Whether the two share most of their lines.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shared = self.sample.iter().filter(|line| other.sample.contains(line)).count();
+        2 * shared > self.sample.len().min(other.sample.len())
+    }
+
     /// Whether this cart is the game that was `earlier` at the same path, as opposed to another that
     /// has taken its place. A project may change in any way, and a built game keeps its title.
     pub fn follows(&self, earlier: &Self, is_project: bool) -> bool {
-        let shared = self.sample.iter().filter(|line| earlier.sample.contains(line)).count();
-        let is_alike = 2 * shared > self.sample.len().min(earlier.sample.len());
+        let is_alike = self.is_like(earlier);
         if is_project {
             let keeps_author = earlier.author.is_empty() || earlier.author == self.author;
             is_alike || keeps_author || earlier.title.is_empty() || earlier.title == self.title

@@ -123,6 +123,7 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
         ("sound", _) => Some("sound that someone wrote"),
         ("mid" | "midi", _) => Some("a song"),
         ("tape", _) => Some("a tape"),
+        ("html" | "htm" | "zip", _) => Some("a page"),
         ("toml", _) => Some("a config file"),
         ("pmem", _) => Some("a saved game"),
         _ => None,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::reach::Reach;
 use super::{LoadOptions, Patience, disk};
+use crate::cart::encoding::is_blank;
 use crate::cart::sheet::{self, Transparency};
 use crate::cart::tags::FileTag;
 use crate::cart::tiled::{self, Surroundings, TiledFile};
@@ -159,7 +160,8 @@ impl Loader<'_> {
     ) -> Result<(), Fault> {
         let (file, extension) = (&source.file[..], extension(&source.path));
         // Some formats could be empty, but far more often an export has failed.
-        if file.is_empty() {
+        let is_bare_map = extension == "map" && !file.is_empty();
+        if is_blank(file) && !is_bare_map {
             return Err("the file is empty".into());
         }
         if donor::give(slot, &extension, file, &mut self.cart.contents.banks, warnings)? {

@@ -39,6 +39,8 @@ struct Comment<'a> {
     word: &'a str,
     path: &'a str,
     has_colon: bool,
+    /// Whether the path stands alone, as a tag's must.
+    is_bare: bool,
     /// Whether it is above the first line of code.
     is_opening: bool,
 }
@@ -75,7 +77,8 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
             let is_there =
                 if comment.meant() == Some("lib") { file.exists() } else { file.is_file() };
             // A remark may tell of a file that another line loads.
-            if is_there && (comment.meant().is_some() || !loaded.contains(&file)) {
+            let is_tag = Slot::from_name(comment.word).is_some() && comment.is_bare;
+            if is_there && (is_tag || !loaded.contains(&file)) {
                 warnings.push(Fault::at(
                     comment.line,
                     format!("{} is not loaded: {cause}", comment.path),
@@ -96,8 +99,20 @@ impl<'a> Comment<'a> {
             text.split_once([':', '=']).filter(|(word, _)| word.split_whitespace().count() <= 2);
         let (word, rest) = with_colon.or(text.split_once(char::is_whitespace))?;
         let has_colon = text[word.len()..].starts_with(':');
-        let path = path_in(rest.trim());
-        (!path.is_empty()).then_some(Self { line, word: word.trim(), path, has_colon, is_opening })
+        let whole = path_in(rest.trim());
+        // A remark or punctuation may follow the path.
+        let mut words =
+            whole.split_whitespace().map(|word| word.trim_matches(['`', '<', '>', ';', ',']));
+        let first = words.next().filter(|first| first.contains('.'));
+        let path = first.unwrap_or(whole);
+        (!path.is_empty()).then_some(Self {
+            line,
+            word: word.trim().trim_start_matches('@'),
+            is_bare: path == whole,
+            path,
+            has_colon,
+            is_opening,
+        })
     }
 
     /// The tag that its word is, or seems to stand for.
@@ -134,6 +149,9 @@ impl<'a> Comment<'a> {
                 return Some("`lib` takes a folder".into());
             }
             None if word != "lib" => {}
+            _ if !self.is_bare => {
+                return Some("a tag has only its path, and then perhaps `-- a remark`".into());
+            }
             _ if !self.has_colon => {
                 return Some(format!("a tag has a colon, as in `-- {word}: {path}`"));
             }
@@ -157,11 +175,11 @@ impl<'a> Comment<'a> {
                 .map(|name| format!("this is only a comment: write `require \"{name}\"`"));
         }
         let is_meant = match self.meant() {
-            Some(_) => self.has_colon,
+            Some(_) => self.has_colon || self.is_opening && self.is_bare,
             None => {
                 self.has_colon
                     && self.is_opening
-                    && extension != "md"
+                    && !matches!(&*extension, "md" | "txt")
                     && !module.as_ref().is_some_and(is_named)
             }
         };

@@ -69,6 +69,7 @@ impl WholeFile {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
         }
         let path = soft_canonicalize::soft_canonicalize(path)?;
+        fs::metadata(path.parent().unwrap_or(&path))?;
         // The library's own error would name a file that the user has never heard of.
         let file =
             tempfile::tempfile_in(path.parent().unwrap_or(&path)).map_err(|error| error.kind())?;

@@ -17,6 +17,9 @@ fn a_broken_game_is_built_only_by_force() {
             "function TIC() end function enter(n) require('levels.' .. ({ 'gate', 'roost' })[n]) end".into(),
             "no module 'levels.roost'",
         ),
+        (late("local function go(to) require('levels.' .. to) end go 'gate' go 'gone'"), "no module 'levels.gone'"),
+        (late("for _, it in pairs { { to = 'gate' }, { to = 'gone' } } do require('levels.' .. it.to) end"), "'levels.gone'"),
+        (late("require 'zeros'"), "zero byte"),
         (late("pcall(require, 'broken')"), "broken.lua:2:"),
         (late("require 'pointer'"), "Git LFS"),
         (late("require 'cut'"), "the XML is damaged"),
@@ -26,6 +29,7 @@ fn a_broken_game_is_built_only_by_force() {
             ("main.lua", &main),
             ("broken.lua", "\nx = = 1"),
             ("pointer.lua", LFS_POINTER),
+            ("zeros.lua", "\0\0\0\0"),
             ("cut.tmx", "<map><layer"),
             ("levels/gate.lua", ""),
         ]);
@@ -43,6 +47,8 @@ fn a_module_that_the_game_can_do_without_is_no_defect() {
         "pcall(require, 'absent')",
         "pcall(function() return require 'absent' end)",
         "if pcall(require, 'absent') then require 'absent' end",
+        "local function try() return require 'absent' end pcall(try)",
+        "local to = 'none' to = 'gate' require('levels.' .. to)",
         "local bits = math or require 'bit'",
         "if jit then require 'ffi' end",
         "package.preload['own.' .. 1] = print require 'own.1'",
@@ -94,12 +100,15 @@ fn a_missing_or_damaged_file_of_any_tag_stops_every_command() {
         ] {
             desk.fails(command, 2, "no such file");
         }
-        for (content, cause) in
-            [(LFS_POINTER, "Git LFS"), ("", "is empty"), ("<!doctype html><p>Not Found", file)]
-        {
+        for (content, cause) in [
+            (LFS_POINTER, "Git LFS"),
+            ("", "is empty"),
+            ("\0\0\0\0", file),
+            ("<!doctype html><p>Not Found", file),
+        ] {
             desk.write(file, content);
             // Lua with no section is a module, and the tag a remark about it.
-            let code = if file == "a.lua" && cause == file { 0 } else { 2 };
+            let code = if file == "a.lua" && content.starts_with('<') { 0 } else { 2 };
             desk.fails("main.lua --headless --frames 1", code, cause);
         }
     }

@@ -56,7 +56,9 @@ fn a_name_is_followed_however_it_travels_and_no_other_string_is_taken_for_one() 
         function Door:new(to) self.to = to end
         function Door:say(words) print(words) end
         function Door:open() return require('scenes.' .. self.to) end
-        local door = Door('cave') door:say('draft') trace(door:open())";
+        local Label = Object:extend()
+        function Label:new(text) self.text = text end
+        local label, door = Label('draft'), Door('cave') door:say('draft') trace(door:open())";
     for code in [
         "local function go(name) return require(name) end trace(go 'scenes.cave')",
         "local menu = { { 'secrets', 'scenes.cave' } } trace(require(menu[frame - 69][2]))",
@@ -76,6 +78,16 @@ fn a_name_is_followed_however_it_travels_and_no_other_string_is_taken_for_one() 
          trace(require(frame>1 and'scenes.cave'or 1e-3))",
         "for key, value in pairs { helper = print } do _G[key] = value end
          local all = {} all[string.char(97)] = function(name) return require(name) end trace(all.a 'scenes.cave')",
+        "local function pick(list) return list[1] end print(pick { 'secrets', 'gold' }) trace(require(pick { 'scenes.cave' }))",
+        "local function each(list, visit) for _, it in ipairs(list) do visit(it) end end
+         each({ 'secrets' }, print) each({ 'scenes.cave' }, function(it) trace(require(it)) end)",
+        "local function join(...) return table.concat({ ... }, '.') end trace(require(join('scenes', 'cave')))",
+        "function go(name) trace(require('scenes.' .. name)) end load('go(\\'cave\\')')()",
+        "trace(require((('scenes.cav1'):gsub('%d$', function() return 'e' end))))",
+        "if package.searchpath('scenes.cave', package.path) then trace(require 'scenes.cave') end
+         if package.searchpath('scenes.gone', package.path) then require 'scenes.gone' end",
+        "local verb, to = ('goto cave'):match('(%a+) (%a+)') trace(require('scenes.' .. to))",
+        "trace(require(tostring(setmetatable({}, { __tostring = function() return 'scenes.cave' end }))))",
         class,
     ] {
         let doors = r#"<map><objectgroup><object name="secrets"><properties>
@@ -99,10 +111,17 @@ fn a_name_is_followed_however_it_travels_and_no_other_string_is_taken_for_one() 
 
 #[test]
 fn a_number_in_a_name_takes_only_numbered_files_and_anything_else_its_whole_folder() {
-    let files = [("levels/2.lua", ""), ("levels/boss.lua", ""), ("secrets.lua", "")];
-    for (name, taken) in
-        [("pmem(0)", "levels/2.lua\n"), ("string.char(50)", "levels/2.lua, levels/boss.lua\n")]
-    {
+    let files = [
+        ("levels/1-2.lua", ""),
+        ("levels/2.lua", ""),
+        ("levels/boss.lua", ""),
+        ("secrets.lua", ""),
+    ];
+    for (name, taken) in [
+        ("pmem(0)", "levels/2.lua\n"),
+        ("('%d-%d'):format(frame, 2)", "levels/1-2.lua\n"),
+        ("string.char(50)", "levels/1-2.lua, levels/2.lua, levels/boss.lua\n"),
+    ] {
         let main = late(&format!("require('levels.' .. {name})"));
         let desk = Desk::with(&[&files[..], &[("main.lua", &main)]].concat());
         let report = desk.ok("build main.lua -o a.tic");
@@ -120,6 +139,18 @@ fn a_module_comes_from_the_folder_that_package_path_puts_first() {
         ("new/a.lua", "return 'new'"),
     ]);
     assert_eq!(desk.assert_builds_play_the_same("main.lua", 70), "");
+}
+
+#[test]
+fn a_build_without_a_mark_does_not_hide_a_file_of_data() {
+    let old = format!(
+        "trace 'old' function TIC() end\n-- <PALETTE>\n-- 000:{}\n-- </PALETTE>\n",
+        "1".repeat(96)
+    );
+    let main = "function TIC() trace(require('game').hop) end";
+    let desk =
+        Desk::with(&[("main.lua", main), ("game.lua", &old), ("game.sound", "effect hop: jump")]);
+    assert_eq!(desk.ok("main.lua --headless --frames 1"), "0\n");
 }
 
 #[test]

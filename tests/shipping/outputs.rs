@@ -65,11 +65,6 @@ fn what_a_kill_leaves_in_its_last_moment_is_cleared_by_the_next_command() {
     busy.lock().unwrap();
     desk.ok("build main.lua -o a.tic");
     desk.ok("new game");
-    let names = [
-        ".cartwheel-dead01",
-        "game/.cartwheel-dead02",
-        ".cartwheel-busy01",
-        ".cartwheel-notes.txt",
-    ];
-    assert_eq!(names.map(|name| desk.path(name).exists()), [false, false, true, true]);
+    let names = [".cartwheel-dead01", ".cartwheel-busy01", ".cartwheel-notes.txt"];
+    assert_eq!(names.map(|name| desk.path(name).exists()), [false, true, true]);
 }

@@ -88,7 +88,9 @@ fn the_files_that_a_map_names_and_links_are_held_to_the_project_too() {
 fn a_built_cart_has_no_folder_of_its_authors() {
     let map = r#"<map><imagelayer><image source="../../../Users/ann/sky.png"/></imagelayer>
         <imagelayer><image source="art/hills.png"/></imagelayer>
-        <properties><property name="tune" type="file" value="C:/Users/ann/a.ogg"/></properties></map>"#;
+        <properties><property name="tune" type="file" value="C:/Users/ann/a.ogg"/>
+        <property name="door" type="class"><properties><property name="creak" type="file" value="/home/ann/b.ogg"/>
+        </properties></property></properties></map>"#;
     let desk = Desk::with(&[("ann/art/a.csv", "1"), ("ann/game/level.tmx", map)]);
     let code = "function TIC() local it = require 'level'
         trace(it.layers[1].image .. ' ' .. it.layers[2].image .. ' ' .. it.properties.tune) end";

@@ -79,7 +79,7 @@ fn a_bad_colour_is_named_with_its_line() {
     assert_refused(palette("p.hex", "ff0000ff"), "`ff0000ff` is not a colour");
     assert_refused(palette("p.gpl", "GIMP Palette\n1 2 256"), "p.gpl:2: `1 2 256` is not a colour");
     assert_refused(palette("p.pal", "JASC-PAL\n0100\n3\n1 2 3"), "p.pal:3: the number of colours");
-    assert_refused(palette("p.hex", "\n"), "it has no colours");
+    assert_refused(palette("p.hex", "; none\n"), "it has no colours");
     assert_refused(palette("p.hex", "000000\n".repeat(4097)), "p.hex:4097: this is over the limit");
 }
 

@@ -117,6 +117,9 @@ fn a_comment_that_names_a_file_and_does_nothing_gets_a_warning() {
         ("-- Tile map: 1.csv", "did you mean `map`?"),
         ("-- font: 4.xls", "the tags are data, "),
         ("-- include: sounds.lua", "write `require \"sounds\"`"),
+        ("-- map: 1.csv (by Ann)", "only its path"),
+        ("-- map: `1.csv`", "only its path"),
+        ("-- music 5.tic", "did you mean `sound`?"),
         ("-- libs: art", "did you mean `lib`?"),
         ("-- lib: sounds.lua", "`lib` takes a folder"),
         ("--[[\nmap: 1.csv\n]]", "cart.lua:2: 1.csv is not loaded"),
@@ -128,7 +131,7 @@ fn a_comment_that_names_a_file_and_does_nothing_gets_a_warning() {
     assert_warned(&load("-- map: 1.csv\n-- map: 3.map"), "only the `map` tag on line 1 counts");
     for prose in [
         "-- file: cart.lua",
-        "-- see: notes.txt",
+        "-- thanks: notes.txt",
         "-- uses: sounds.lua\nx = 'sounds'",
         "-- lib: rxi/lume",
     ] {

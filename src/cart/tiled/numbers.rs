@@ -63,7 +63,8 @@ pub(super) fn read_all(value: &mut Value) -> Result<(), String> {
         let text = |field: &Value| field.as_str().map_or_else(|| field.to_string(), String::from);
         let name = name.as_str();
         if PLACES.contains(&name) || NUMBERS.contains(&name) {
-            if !field.is_number() && !field.is_null() {
+            // JavaScript writes a NaN as null.
+            if !field.is_number() {
                 *field = number(name, &text(field))?;
             }
         } else if SWITCHES.contains(&name) {

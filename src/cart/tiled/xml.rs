@@ -49,6 +49,9 @@ fn read_root(reader: &mut Reader<&[u8]>) -> Result<Value, String> {
             Event::End(_) if let Some(mut element) = open.pop() => {
                 match open.last_mut() {
                     Some(parent) => parent.adopt(element, &mut allowance)?,
+                    None if !matches!(&*element.name, "map" | "tileset" | "template") => {
+                        return Err("it is XML, but no map, tileset or template of Tiled's".into());
+                    }
                     None => {
                         element.fields["type"] = element.name.into();
                         return Ok(element.fields);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::flow::Name;
-use super::gather::{Answer, Gathered, Gathering, Require};
+use super::gather::{Answer, Answered, Gathered, Gathering, Require};
 use crate::text::printable;
 use crate::{Cart, CartError};
 
@@ -41,10 +41,8 @@ impl Defect {
 pub(super) fn in_files(cart: &Cart, gathering: &Gathering) -> BTreeSet<Defect> {
     let includes = cart.missing_includes().iter().map(|it| Defect::new(it, "(global 'include')"));
     let protected = gathering.requires.iter().filter(|require| require.is_protected);
-    let probed = protected
-        .flat_map(|require| &require.answers)
-        .filter_map(|(name, _)| name.exact())
-        .collect();
+    let probed =
+        protected.flat_map(|require| &require.answers).filter_map(|it| it.name.exact()).collect();
     let modules = gathering.requires.iter().flat_map(|require| missing_modules(require, &probed));
     includes.chain(modules).chain(syntax_errors(&gathering.modules)).collect()
 }
@@ -52,14 +50,10 @@ pub(super) fn in_files(cart: &Cart, gathering: &Gathering) -> BTreeSet<Defect> {
 /// `probed` are the names that the code tries with `pcall`.
 fn missing_modules(require: &Require, probed: &BTreeSet<&str>) -> Vec<Defect> {
     let Require { place, answers, .. } = require;
-    let is_hopeless = answers.iter().all(|(_, answer)| matches!(answer, Answer::Missing(_)));
-    let found = answers.iter().filter(|(_, answer)| *answer == Answer::Found);
-    let lists_of_modules: BTreeSet<_> = found.filter_map(|(name, _)| name.list).collect();
-    // Of `{ "gate", "roost" }`, one has been deleted.
-    let is_lost_item = |name: &Name| {
-        let is_listed = name.list.is_some_and(|list| lists_of_modules.contains(&list));
-        is_listed && name.exact().is_some() && !name.is_singled_out && !require.is_conditional
-    };
+    let is_hopeless = answers.iter().all(|it| matches!(it.answer, Answer::Missing(_)));
+    // A table of names may hold a caption too.
+    let is_name =
+        |name: &Name| name.exact().is_some_and(|name| !name.contains(char::is_whitespace));
     let is_optional = |name: &Name| {
         let library = name.start.split('.').next().unwrap_or_default();
         let is_checked_for = probed.contains(&*name.start) || OF_OTHER_HOSTS.contains(&library);
@@ -67,7 +61,7 @@ fn missing_modules(require: &Require, probed: &BTreeSet<&str>) -> Vec<Defect> {
     };
 
     let mut defects = Vec::new();
-    for (name, answer) in answers {
+    for Answered { name, is_sure, answer } in answers {
         match answer {
             Answer::Refused(name, reason) => defects.push(Defect::new(
                 &format!("{place}: the module '{name}' cannot be read: {reason}"),
@@ -76,7 +70,7 @@ fn missing_modules(require: &Require, probed: &BTreeSet<&str>) -> Vec<Defect> {
             Answer::Missing(tried)
                 if require.is_certain
                     && !is_optional(name)
-                    && (is_hopeless || is_lost_item(name)) =>
+                    && (is_hopeless || *is_sure && is_name(name)) =>
             {
                 let tried = if tried.is_empty() {
                     String::new()
@@ -113,10 +107,10 @@ fn syntax_errors(modules: &Gathered) -> Vec<Defect> {
 /// A warning for each `require` that may want a file which is not built in.
 pub(super) fn doubts(cart: &Cart, gathering: &Gathering) -> BTreeSet<String> {
     let is_doubtful = |require: &&Require| {
-        let is_missing = |(_, answer): &(Name, Answer)| matches!(answer, Answer::Missing(_));
+        let is_missing = |it: &Answered| matches!(it.answer, Answer::Missing(_));
         let is_unexplained =
             !require.is_certain && !require.is_protected && !require.answers.is_empty();
-        require.answers.iter().any(|(_, answer)| *answer == Answer::Unknown)
+        require.answers.iter().any(|it| it.answer == Answer::Unknown)
             || is_unexplained && require.answers.iter().all(is_missing)
     };
     let doubtful: Vec<_> = gathering.requires.iter().filter(is_doubtful).collect();

@@ -31,13 +31,22 @@ pub(super) enum Answer {
 
 /// A call of `require`, and what came of each name that it may get.
 pub(super) struct Require {
-    /// As `file:line`.
+    /// The name of the cart or the module that has it.
+    pub file: String,
+    /// As `file:line`, which may be of an included file.
     pub place: String,
     pub is_protected: bool,
     pub is_conditional: bool,
     /// Whether a name that we cannot find is sure to be an error.
     pub is_certain: bool,
-    pub answers: Vec<(Name, Answer)>,
+    pub answers: Vec<Answered>,
+}
+
+pub(super) struct Answered {
+    pub name: Name,
+    /// Whether the code plainly asks for this name, or only may.
+    pub is_sure: bool,
+    pub answer: Answer,
 }
 
 pub(super) struct Gathering {
@@ -47,10 +56,39 @@ pub(super) struct Gathering {
 
 /// `modules` are the cart's, and what a play has found among them is taken too.
 pub(super) fn gather(cart: &Cart, modules: &Modules) -> Gathering {
+    let played = modules.found();
+    let (mut gathering, _) = search(cart, modules, &played, false);
+    // A module that only a doubtful name leads to may be private, so it gets a second and closer look.
+    let answers = gathering.requires.iter().flat_map(|require| &require.answers);
+    let is_doubtful = |it: &Answered| {
+        it.answer == Answer::Found
+            && !it.is_sure
+            && it.name.exact().is_some_and(|name| !played.contains_key(name))
+    };
+    if answers.into_iter().any(is_doubtful)
+        && let (closer, false) = search(cart, modules, &played, true)
+    {
+        gathering.modules.retain(|name, _| closer.modules.contains_key(name));
+        let files: BTreeSet<_> =
+            gathering.modules.values().map(|module| module.name.clone()).collect();
+        gathering
+            .requires
+            .retain(|require| require.file == cart.name() || files.contains(&require.file));
+    }
+    gathering
+}
+
+/// Also says whether the analysis was cut short.
+fn search(
+    cart: &Cart,
+    modules: &Modules,
+    played: &Gathered,
+    copies_functions: bool,
+) -> (Gathering, bool) {
     let mut search = Search {
         cart,
         modules,
-        program: Program::new(),
+        program: Program::new(copies_functions),
         files: vec![cart.name().into()],
         size: 0,
         found: Gathered::new(),
@@ -59,8 +97,8 @@ pub(super) fn gather(cart: &Cart, modules: &Modules) -> Gathering {
         provided: BTreeSet::new(),
         listings: BTreeMap::new(),
     };
-    search.program.add_file(cart.code());
-    for (name, module) in modules.found() {
+    search.program.add_file(cart.code(), false);
+    for (name, module) in played.clone() {
         search.take(name, module);
     }
     search.program.settle();
@@ -68,7 +106,7 @@ pub(super) fn gather(cart: &Cart, modules: &Modules) -> Gathering {
     loop {
         let requires = search.answer_all();
         if !search.program.settle() {
-            return Gathering { modules: search.found, requires };
+            return (Gathering { modules: search.found, requires }, search.program.is_cut_short());
         }
     }
 }
@@ -97,7 +135,8 @@ impl Search<'_> {
             self.files.push(module.name.clone());
             self.size += module.source.len();
             // So much is far over the limit for a cart already.
-            self.program.add_file(if self.size > MODULE_LIMIT { b"" } else { &module.source })
+            let source = if self.size > MODULE_LIMIT { &[] } else { &module.source[..] };
+            self.program.add_file(source, !module.relative.ends_with(".lua"))
         });
         if self.found.insert(name.clone(), module).is_none() {
             self.program.name_file(file, &name);
@@ -121,17 +160,19 @@ impl Search<'_> {
 
         let mut requires = Vec::new();
         for (request, names) in self.program.requests() {
-            let is_many = names.len() > PROBE_LIMIT;
-            let answer = |name: Name| {
-                let answer = self.answer(&request, &name, is_many);
-                (name, answer)
+            let is_many = names.possible.len() > PROBE_LIMIT;
+            let answer = |name: Name| Answered {
+                answer: self.answer(&request, &name, is_many),
+                is_sure: names.sure.contains(&name) || self.program.is_spelled_out(&request),
+                name,
             };
-            let answers = names.into_iter().map(answer).collect();
+            let answers = names.possible.into_iter().map(answer).collect();
             let (file, line) = match request.site.file {
                 0 => self.cart.origin(request.site.line),
                 file => (&*self.files[file], request.site.line),
             };
             requires.push(Require {
+                file: self.files[request.site.file].clone(),
                 place: format!("{file}:{line}"),
                 is_protected: request.site.is_protected,
                 is_conditional: request.site.is_conditional,

@@ -19,6 +19,8 @@ use crate::cart::tokens::code_tokens;
 const GIVE_UP: &[u8] = br#"
 if not file then return "\n\tno module '" .. name .. "' was built into this cart" end"#;
 const SEARCH_ON: &[u8] = b"\nif not file then return search_on(name) end";
+const ANSWER_SEARCH: &[u8] =
+    b"\nif path and file then return file elseif path then return search_path(name, path) end";
 const LOAD: &[u8] = b"\nreturn assert(load(source, \"@\" .. file)), file\n";
 
 pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
@@ -28,7 +30,9 @@ pub(super) fn link(code: &[u8], modules: &Gathered) -> Vec<u8> {
         reopen(&mut code);
         let first = code_tokens(&code).next().map_or(0, |token| token.span.start);
         code.splice(first..first, built::OPENING.iter().copied());
-        code.extend(searcher(modules));
+        let mentions = |source: &[u8]| memchr::memmem::find(source, b"searchpath").is_some();
+        let searches_path = mentions(&code) || modules.values().any(|it| mentions(&it.source));
+        code.extend(searcher(modules, searches_path));
     }
     if is_defold_script(&code) {
         code.extend(b"\n-- A cart for TIC-80, not a Defold script.\n");
@@ -51,29 +55,41 @@ fn retire_tags(code: &mut Vec<u8>) {
     }
 }
 
-fn searcher(modules: &Gathered) -> Vec<u8> {
+/// With `searches_path`, the searcher also stands in for `package.searchpath`, as a second function would be
+/// numbered too.
+fn searcher(modules: &Gathered, searches_path: bool) -> Vec<u8> {
     let mut files = BTreeMap::<_, Vec<Vec<u8>>>::new();
     for (name, module) in modules {
         let test = [b"name == ", &quoted(name.as_bytes())[..]].concat();
         files.entry((&module.relative, &module.source)).or_default().push(test);
     }
-    let mut lua = b"
+    let (locals, parameters) = match searches_path {
+        true => ("local search_path = package.searchpath\n", "name, path"),
+        false => ("", "name"),
+    };
+    let mut lua = format!(
+        "
 end do return end
 
 -- The modules that this cart requires, built in by cartwheel.
 ::cartwheel_modules:: do
 local assert, load, search_on = assert, load, package.searchers[2]
-package.searchers[2] = function(name)
+{locals}package.searchers[2] = function({parameters})
 local file, source
 "
-    .to_vec();
+    )
+    .into_bytes();
     for ((file, source), tests) in files {
         let (tests, file) = (tests.join(&b" or "[..]), quoted(file.as_bytes()));
         let parts: [&[u8]; 7] =
             [b"\nif ", &tests, b" then file, source = ", &file, b", ", &literal(source), b" end\n"];
         lua.extend(parts.concat());
     }
-    [&lua, GIVE_UP, LOAD, built::ENDING].concat()
+    if !searches_path {
+        return [&lua, GIVE_UP, LOAD, built::ENDING].concat();
+    }
+    let ending = b"end package.searchpath = package.searchers[2] end goto cartwheel_start\n";
+    [&lua, ANSWER_SEARCH, GIVE_UP, LOAD, ending].concat()
 }
 
 /// Lets code that was built before find modules besides its own, so that work on it can go on.

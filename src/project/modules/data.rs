@@ -6,6 +6,7 @@ use path_clean::PathClean;
 
 use super::{Folders, Lookup, Read, Seen, lookup};
 use crate::cart::aseprite::Sprite;
+use crate::cart::encoding::is_blank;
 use crate::cart::lua_data::too_large_as_lua;
 use crate::cart::tiled::{self, TiledFile};
 use crate::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension, notation};
@@ -16,6 +17,10 @@ const EXTENSIONS: [&[&str]; 3] = [&["tmx", "tmj"], &["aseprite", "ase"], &["soun
 
 pub(super) fn is_data(path: &Path) -> bool {
     EXTENSIONS.iter().any(|group| group.contains(&extension(path).as_str()))
+}
+
+pub(super) fn has_namesake(path: &Path) -> bool {
+    EXTENSIONS.concat().iter().any(|extension| path.with_extension(extension).is_file())
 }
 
 impl Folders {
@@ -55,7 +60,7 @@ impl Folders {
     fn convert(&self, seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
         let file = self.patience.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
         seen.count(&file)?;
-        if file.is_empty() {
+        if is_blank(&file) {
             return Err("the file is empty".into());
         }
         let beside = |path: &Path| real.with_file_name(path).clean();

@@ -15,7 +15,7 @@ use path_clean::PathClean;
 use super::reach::Reach;
 use super::{Patience, disk};
 use crate::cart::built::is_build;
-use crate::cart::encoding::decode_lua;
+use crate::cart::encoding::decode_module;
 use crate::cart::tags::file_tags;
 use crate::cart::{
     Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension, text, tiled,
@@ -197,10 +197,10 @@ impl Folders {
         let shown = folder.join(relative);
         let read = || {
             let real = self.locate(&path, &["lua"], relative)?;
-            Ok(disk::read(&real, MODULE_LIMIT, "a module").map(|file| decode_lua(&file)))
+            Ok(disk::read(&real, MODULE_LIMIT, "a module").and_then(|file| decode_module(&file)))
         };
         let place = match self.patience.read(&path, read) {
-            Ok(Ok(source)) if is_build(&source) => Lookup::Built,
+            Ok(Ok(source)) if is_build(&source) || hides_data(&source, &path) => Lookup::Built,
             Ok(source) => {
                 lookup(source.and_then(|it| check_lua(&mut seen, it, &path)), &shown, relative)
             }
@@ -277,6 +277,12 @@ impl Folders {
 
 /// A module's source, and a warning about it.
 type Read = (Vec<u8>, Option<Fault>);
+
+/// A build of a release that left no mark can only be told by its palette, which a module may have too. So it
+/// counts as one only where it would hide another file of its name.
+fn hides_data(source: &[u8], path: &Path) -> bool {
+    memchr::memmem::find(source, b"\n-- <PALETTE>").is_some() && data::has_namesake(path)
+}
 
 fn check_lua(seen: &mut Seen, source: Vec<u8>, path: &Path) -> Result<Read, Fault> {
     seen.count(&source)?;

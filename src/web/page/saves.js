@@ -48,11 +48,13 @@ export class SavedGame {
     return [...keys, `cartwheel:page:${this.place}:${this.heading}`, ...elsewhere];
   }
 
-  /** If the game has no save yet, copies an earlier one that no other game at this place has taken. */
+  /** If the game has no save yet, copies an earlier one that no other game has taken. */
   carryOver() {
     if (localStorage.getItem(this.key) !== null) return;
     for (const key of this.earlierKeys()) {
-      const [slots, takenKey] = [localStorage.getItem(key), `cartwheel:taken:${this.place}:${key}`];
+      // An old key may be another author's with the same title, who must still find it at its own place.
+      const takenKey = key === this.gameKey ? `cartwheel:taken:${key}` : `cartwheel:taken:${this.place}:${key}`;
+      const slots = localStorage.getItem(key);
       if (slots === null || localStorage.getItem(takenKey) !== null) continue;
       localStorage.setItem(this.key, slots);
       localStorage.setItem(takenKey, this.key);

@@ -20,7 +20,7 @@ pub struct SavePlace {
     /// The records that are to lead to the file once it is there, and what they are to say.
     records: Vec<PathBuf>,
     record: Record,
-    /// The record of a title that the project has given up, which another may now take.
+    /// The record of code that an untitled project no longer has.
     outdated: Option<PathBuf>,
 }
 
@@ -29,6 +29,8 @@ struct Record {
     /// A file's name in the folder of saves.
     save: String,
     game: Identity,
+    /// Where the game was.
+    path: String,
 }
 
 impl Record {
@@ -38,15 +40,18 @@ impl Record {
         let sample = serde_json::from_value(fields["sample"].clone()).ok()?;
         let game =
             Identity { title: text("title")?, author: text("author")?, key: text("key")?, sample };
-        Some(Self { save: Path::new(&text("save")?).file_name()?.to_str()?.into(), game })
+        Some(Self {
+            save: Path::new(&text("save")?).file_name()?.to_str()?.into(),
+            game,
+            path: text("path")?,
+        })
     }
 
-    fn write(&self, path: &Path) -> io::Result<()> {
-        let Self { save, game: Identity { title, author, key, sample } } = self;
-        let fields =
-            json!({ "save": save, "title": title, "author": author, "key": key, "sample": sample });
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        write_whole(path, fields.to_string().as_bytes())
+    fn write(&self, file: &Path) -> io::Result<()> {
+        let Self { save, path, game: Identity { title, author, key, sample } } = self;
+        let fields = json!({ "save": save, "path": path, "title": title, "author": author, "key": key, "sample": sample });
+        file.parent().map_or(Ok(()), fs::create_dir_all)?;
+        write_whole(file, fields.to_string().as_bytes())
     }
 }
 
@@ -59,8 +64,8 @@ impl SavePlace {
     pub fn find(data: &Path, cart: &Cart, path: &Path) -> Self {
         let (saves, index) = (data.join("cartwheel/saves"), data.join("cartwheel/save-index"));
         let game = cart.identity();
-        let location = path.canonicalize().unwrap_or_else(|_| path.into());
-        let location = hash(location.as_os_str().as_encoded_bytes());
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let location = hash(path.as_os_str().as_encoded_bytes());
         let record_of =
             |game: &Identity| index.join(format!("game-{}.json", hash(game.key.as_bytes())));
         let (path_record, game_record) =
@@ -70,34 +75,52 @@ impl SavePlace {
         // Earlier releases named a save by its cart's path. The first game to be played there takes it.
         let old_name = format!("cart-{location}.pmem");
         let unclaimed = (last_here.is_none() && saves.join(&old_name).exists()).then_some(old_name);
-        let earlier = last_here.filter(|last| game.follows(&last.game, cart.is_project()));
-        let elsewhere = Record::read(&game_record).map(|record| record.save);
-        let known = earlier.as_ref().map(|it| it.save.clone()).or(unclaimed).or(elsewhere.clone());
-
-        let mut fallbacks = Vec::new();
-        let mut records = vec![path_record];
-        let save = if let Some(id) = cart.tag("saveid") {
-            // A game that gains a `saveid` keeps its progress, and one that changes it starts afresh.
-            fallbacks
-                .extend(known.filter(|name| !name.starts_with("id-")).map(|name| saves.join(name)));
-            format!("id-{}.pmem", hash(id.as_bytes()))
-        } else {
-            records.extend(elsewhere.is_none().then(|| game_record.clone()));
-            let mut names =
-                (1..).map(|number| format!("game-{}-{number}.pmem", hash(game.key.as_bytes())));
-            known.or_else(|| names.find(|name| !saves.join(name).exists())).unwrap_or_default()
+        let namesake = Record::read(&game_record);
+        let has_namesake = namesake.is_some();
+        // The main files of two untitled projects may well be the same, so only one that has gone was moved here.
+        let is_this_game = |record: &Record| {
+            !game.title.is_empty() || !cart.is_project() || !Path::new(&record.path).exists()
         };
-        fallbacks
-            .push(data.join("com.nesbox.tic/TIC-80/.local").join(hash(&cart.tic80_save_key())));
+        let elsewhere = namesake.filter(is_this_game).map(|record| record.save);
+        let earlier = last_here.filter(|last| {
+            let has_own_save =
+                elsewhere.is_some() && last.game.key != game.key && !game.is_like(&last.game);
+            game.follows(&last.game, cart.is_project()) && !has_own_save
+        });
+        let known = earlier.as_ref().map(|it| it.save.clone()).or(unclaimed).or(elsewhere.clone());
+        let is_retitled =
+            earlier.as_ref().is_some_and(|it| !it.game.title.is_empty() && it.game.key != game.key);
 
+        let (mut records, mut copied) = (vec![path_record], None);
+        let save = match (cart.tag("saveid"), known) {
+            (Some(id), known) => {
+                // A game that gains a `saveid` keeps its progress, and one that changes it starts afresh.
+                copied = known.filter(|name| !name.starts_with("id-"));
+                format!("id-{}.pmem", hash(id.as_bytes()))
+            }
+            (None, Some(known)) if !is_retitled && !known.starts_with("id-") => known,
+            // The old title or `saveid` may live on in another copy, which keeps that file.
+            (None, known) => {
+                copied = known;
+                let mut names =
+                    (1..).map(|number| format!("game-{}-{number}.pmem", hash(game.key.as_bytes())));
+                names.find(|name| !saves.join(name).exists()).unwrap_or_default()
+            }
+        };
+        if !save.starts_with("id-")
+            && (!has_namesake || copied.is_some() || elsewhere.as_ref() == Some(&save))
+        {
+            records.push(game_record.clone());
+        }
+        let of_tic80 = data.join("com.nesbox.tic/TIC-80/.local").join(hash(&cart.tic80_save_key()));
         let outdated = earlier.map(|earlier| record_of(&earlier.game)).filter(|old| {
             *old != game_record && Record::read(old).is_some_and(|record| record.save == save)
         });
         Self {
             file: saves.join(&save),
-            fallbacks,
+            fallbacks: copied.map(|name| saves.join(name)).into_iter().chain([of_tic80]).collect(),
             records,
-            record: Record { save, game },
+            record: Record { save, game, path: path.to_string_lossy().into() },
             outdated,
         }
     }

@@ -63,7 +63,9 @@ impl SaveFile {
         let (lock, mut known) = (data.join("cartwheel/saves.lock"), stored);
         let mut is_shared = false;
         let writer = Writer::of_newest(move |slots: Slots| {
-            let written = place.remember().and_then(|()| store(&path, &lock, &known, &slots));
+            // Until the file is there, the records must go on leading to the one that it is copied from.
+            let written = store(&path, &lock, &known, &slots)
+                .and_then(|merged| place.remember().map(|()| merged));
             match &written {
                 Ok(merged) => {
                     if *merged != slots && !std::mem::replace(&mut is_shared, true) {
@@ -148,8 +150,8 @@ mod tests {
         let handed_over = "-- title: Wick\n-- author: Bob\nz=3\n";
         let edits = ["x=0\n", MOTH, renamed, handed_over].map(|code| ("a.lua", code));
         assert_eq!(
-            found_by(&[&edits[..], &[("moved.lua", handed_over), ("next.lua", MOTH)]].concat()),
-            [0, 1, 2, 3, 4, 0]
+            found_by(&[&edits[..], &[("moved.lua", handed_over), ("copy.lua", MOTH)]].concat()),
+            [0, 1, 2, 3, 4, 2]
         );
     }
 
@@ -182,6 +184,28 @@ mod tests {
                 [0, 0, 1, 2]
             );
         }
+    }
+
+    #[test]
+    fn a_text_that_may_be_an_edit_or_another_game_never_overwrites_the_first_ones_save() {
+        let sibling = "-- title: Racer\n-- author: Ann\ny=2\n";
+        for first in [MOTH.to_owned(), format!("{MOTH}-- saveid: moth\n")] {
+            let plays = [&*first, sibling, &first, sibling].map(|code| ("cart.lua", code));
+            assert_eq!(found_by(&plays), [0, 1, 1, 2]);
+        }
+    }
+
+    #[test]
+    fn untitled_projects_with_one_main_file_share_a_save_only_after_a_move() {
+        let data = tempfile::tempdir().unwrap();
+        let [a, b, c] = ["a.lua", "b.lua", "c.lua"].map(|name| data.path().join(name));
+        let play = |path: &Path, score| {
+            play(data.path(), path.to_str().unwrap(), "require 'game'", score).0
+        };
+        fs::write(&a, "").unwrap();
+        assert_eq!([play(&a, 1), play(&b, 2)], [0, 0]);
+        fs::rename(&a, &c).unwrap();
+        assert_eq!([play(&c, 3), play(&b, 4)], [1, 2]);
     }
 
     #[test]

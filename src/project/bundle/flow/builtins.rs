@@ -1,5 +1,7 @@
 //! Lua's library and the console's functions, as far as names pass through them.
 
+use std::rc::Rc;
+
 use super::graph::Graph;
 use super::terms::{
     ANY_STRING, Builtin, Call, ESCAPED, GLOBALS, Key, NUMBER, Node, Object, PACKAGE, RESUMED,
@@ -24,8 +26,10 @@ const FUNCTIONS: &[(Table, Builtin, &[&str])] = &[
     (GLOBALS, Builtin::Require, &["require"]),
     (GLOBALS, Builtin::Numeric, &["tonumber", "rawlen", "pmem", "time", "tstamp", "mouse"]),
     (GLOBALS, Builtin::Numeric, &["peek", "peek1", "peek2", "peek4", "mget", "pix", "btn", "btnp"]),
-    (GLOBALS, Builtin::Identity, &["assert", "tostring"]),
-    (GLOBALS, Builtin::Opaque, &["load", "loadstring"]),
+    (GLOBALS, Builtin::Identity, &["assert"]),
+    (GLOBALS, Builtin::ToString, &["tostring"]),
+    (GLOBALS, Builtin::Load, &["load", "loadstring"]),
+    (PACKAGE, Builtin::SearchPath, &["searchpath"]),
     (GLOBALS, Builtin::Pcall, &["pcall"]),
     (GLOBALS, Builtin::Xpcall, &["xpcall"]),
     (GLOBALS, Builtin::Select, &["select"]),
@@ -82,7 +86,7 @@ impl Graph {
         define(MATH, Slot::Computed, Object::Builtin(Builtin::Numeric));
         define(DEBUG, Slot::Computed, Object::Builtin(Builtin::Opaque));
 
-        let usual_path = graph.text(Text::Literal { text: "?.lua;?/init.lua".into(), list: None });
+        let usual_path = graph.text(Text::Literal("?.lua;?/init.lua".into()));
         for (from, table, slot) in [
             (usual_path, PACKAGE, Slot::Named("path".into())),
             (UNKNOWN, PACKAGE_LOADED, Slot::Computed),
@@ -107,8 +111,24 @@ impl Graph {
             Builtin::Require => {
                 self.requests.push(Request { callee, name: first, result: results.first, site });
             }
+            // A game that asks whether a module is there must get the same answer once built.
+            Builtin::SearchPath => {
+                let (result, site) = (self.node(), Site { is_protected: true, ..site });
+                self.requests.push(Request { callee, name: first, result, site });
+                self.flow(ANY_STRING, results.first);
+            }
+            Builtin::Load => {
+                self.loads.push(Request { callee, name: first, result: results.first, site });
+                self.flow(UNKNOWN, results.first);
+            }
             Builtin::Numeric => self.give(&Values::any_number_of(NUMBER), results),
             Builtin::Identity => self.give(arguments, results),
+            Builtin::ToString => {
+                let metatable = self.read(first, Slot::Metatable);
+                let callee = self.read(metatable, Slot::Named("__tostring".into()));
+                self.add_use(callee, Use::Metacall(Rc::new(Call { callee, ..call.clone() })));
+                self.flow(first, results.first);
+            }
             Builtin::Opaque => {
                 arguments.all().for_each(|argument| self.flow(argument, ESCAPED));
                 self.give(&Values::any_number_of(UNKNOWN), results);

@@ -7,9 +7,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::terms::{
-    ANY_STRING, Builtin, Call, ESCAPED, EVERY_FIELD, FIXED_NODES, FIXED_TABLES, Function, Key, NIL,
-    NUMBER, Node, Object, PACKAGE, PACKAGE_PATHS, Request, Results, STRAY_FIELDS, Site, Slot,
-    Table, Text, UNKNOWN, Use, Values,
+    ANY_STRING, Builtin, Call, ESCAPED, EVERY_FIELD, FIXED_NODES, FIXED_TABLES, Function, GLOBALS,
+    Key, NIL, NUMBER, Node, Object, PACKAGE, PACKAGE_PATHS, RESUMED, Request, Results,
+    STRAY_FIELDS, Site, Slot, Table, Text, UNKNOWN, Use, Values, YIELDED,
 };
 
 /// After so many steps the cart's own tables and functions are no longer followed, and what comes from a field, a
@@ -21,6 +21,8 @@ struct NodeData {
     text: Option<Text>,
     /// Whether following tables and functions may give it more sources.
     is_open: bool,
+    /// Its sources surely reach it only if each of these nodes has just one object. See [`Graph::is_sure`].
+    guards: Vec<Node>,
     sources: Vec<Node>,
     targets: Vec<Node>,
     objects: Vec<Object>,
@@ -47,11 +49,16 @@ pub(super) struct Graph {
     lookups: FxHashMap<(Table, Slot), Node>,
     /// Fields that have not yet been given the objects that their table has under computed keys.
     unresolved: Vec<UnresolvedField>,
+    mixed: FxHashMap<Node, Node>,
     tables: usize,
     pub functions: Vec<Function>,
     pub requests: Vec<Request>,
-    /// How often the code has each word, as a string or as a field's name.
-    pub mentions: FxHashMap<Rc<str>, usize>,
+    pub loads: Vec<Request>,
+    /// Strings that the code compares with or has as keys, and so may treat apart from others.
+    pub singled_out: FxHashSet<Rc<str>>,
+    /// See `parse::copies`.
+    pub copies_functions: bool,
+    pub copied_tokens: usize,
     pending: Vec<Step>,
     steps: usize,
     edges_when_settled: usize,
@@ -65,6 +72,8 @@ impl Graph {
         graph.nodes[NUMBER.0].text = Some(Text::Number);
         graph.nodes[UNKNOWN.0].text = Some(Text::Unknown);
         graph.nodes[ANY_STRING.0].text = Some(Text::Unknown);
+        graph.mark_as_mixed(YIELDED);
+        graph.mark_as_mixed(RESUMED);
         graph.hold(UNKNOWN, Object::Unknown);
         graph.call(ESCAPED, Values::any_number_of(UNKNOWN), Site::default());
         graph
@@ -124,7 +133,39 @@ impl Graph {
         self.nodes[node.0].is_open && self.is_cut_short()
     }
 
-    fn is_cut_short(&self) -> bool {
+    /// Whether what its sources hold really gets there. Not so where the values of several callers, tables or
+    /// assignments are mixed up.
+    pub fn is_sure(&self, node: Node) -> bool {
+        self.nodes[node.0].guards.iter().all(|&guard| self.objects(guard).len() == 1)
+    }
+
+    fn guard(&mut self, node: Node, guard: Node) {
+        let guards = &mut self.nodes[node.0].guards;
+        if guards.last() != Some(&guard) {
+            guards.push(guard);
+        }
+    }
+
+    pub fn mark_as_mixed(&mut self, node: Node) {
+        self.guard(node, NIL);
+    }
+
+    /// A node with the same values, of which none is sure.
+    pub fn mixed(&mut self, node: Node) -> Node {
+        if node == NIL {
+            return NIL;
+        }
+        if let Some(&mixed) = self.mixed.get(&node) {
+            return mixed;
+        }
+        let mixed = self.node();
+        self.mark_as_mixed(mixed);
+        self.flow(node, mixed);
+        self.mixed.insert(node, mixed);
+        mixed
+    }
+
+    pub fn is_cut_short(&self) -> bool {
         self.steps > STEP_LIMIT
     }
 
@@ -163,6 +204,9 @@ impl Graph {
     pub fn add_use(&mut self, node: Node, new: Use) {
         if !self.uses.insert((node, new.clone())) {
             return;
+        }
+        if let Use::Read { into, .. } = new {
+            self.guard(into, node);
         }
         let NodeData { objects, uses, .. } = &mut self.nodes[node.0];
         self.pending.extend(objects.iter().map(|&object| Step::Apply { object, to: new.clone() }));
@@ -213,6 +257,9 @@ impl Graph {
         if let Some(name) = metamethod {
             let metatable = self.slot(table, Slot::Metatable);
             self.add_use(metatable, Use::Read { slot: Slot::Named(name.into()), into: node });
+        }
+        if table == EVERY_FIELD || table == STRAY_FIELDS {
+            self.mark_as_mixed(node);
         }
         if slot == Slot::Itself {
             self.hold(node, Object::Table(table));
@@ -265,7 +312,7 @@ impl Graph {
             Key::Named(name) => {
                 let anywhere = self.slot(EVERY_FIELD, Slot::Named(name.clone()));
                 self.flow(from, anywhere);
-                let key = self.text(Text::Literal { text: name.to_string(), list: None });
+                let key = self.text(Text::Literal(name.clone()));
                 (Slot::Named(name.clone()), key)
             }
             Key::Computed(key) => (Slot::Computed, *key),
@@ -329,7 +376,19 @@ impl Graph {
                 let found = self.lookup(table, slot);
                 self.flow(found, into);
             }
-            (Object::Table(table), Use::Write { key, from }) => self.store(table, &key, from),
+            (Object::Table(table), Use::Write { key, from }) => {
+                let is_new_global = table == GLOBALS
+                    && self
+                        .find_slot(table, Slot::of(&key))
+                        .is_none_or(|it| self.sources(it).is_empty());
+                let from = if is_new_global { from } else { self.mixed(from) };
+                self.store(table, &key, from);
+                // What a global held first may be only a stand-in, such as "none".
+                if table == GLOBALS && !is_new_global {
+                    let global = self.slot(table, Slot::of(&key));
+                    self.mark_as_mixed(global);
+                }
+            }
             (Object::Table(table), Use::Attach { slot, from }) => {
                 let to = self.slot(table, slot);
                 self.flow(from, to);
@@ -340,13 +399,14 @@ impl Graph {
                 self.add_use(method, Use::Metacall(Rc::new(Call { arguments, ..(*call).clone() })));
             }
             (Object::Function(function), Use::Call(call) | Use::Metacall(call)) => {
-                self.enter(function, &call.arguments, call.results);
+                let instance = self.instance(function, call.site);
+                self.enter(&instance, call.callee, &call.arguments, call.results);
             }
             // An `__index` function, as in a table that requires a module when it is first asked for.
             (Object::Function(function), Use::Inherit { heir, slot, into }) => {
                 let key = match slot {
                     Slot::Named(name) if !is_metamethod(&name) => {
-                        self.text(Text::Literal { text: name.to_string(), list: None })
+                        self.text(Text::Literal(name.clone()))
                     }
                     Slot::All => ANY_STRING,
                     Slot::Items => NUMBER,
@@ -354,7 +414,8 @@ impl Graph {
                 };
                 let results = Results { first: into, others: self.node() };
                 let heir = self.slot(heir, Slot::Itself);
-                self.enter(function, &Values { fixed: vec![heir, key], rest: None }, results);
+                let function = self.functions[function].clone();
+                self.enter(&function, NIL, &Values { fixed: vec![heir, key], rest: None }, results);
             }
             (Object::Builtin(builtin), Use::Call(call)) => self.call_builtin(builtin, &call),
             (Object::Unknown, Use::Call(call)) => self.call_builtin(Builtin::Opaque, &call),
@@ -373,15 +434,18 @@ impl Graph {
         }
     }
 
-    fn enter(&mut self, function: usize, arguments: &Values, results: Results) {
-        let function = self.functions[function].clone();
+    fn enter(&mut self, function: &Function, callee: Node, arguments: &Values, results: Results) {
         for (index, &parameter) in function.parameters.iter().enumerate() {
             self.flow(arguments.get(index), parameter);
+            self.guard(parameter, callee);
         }
         for extra in arguments.skip(function.parameters.len()).all() {
             self.flow(extra, function.varargs);
         }
         self.give(&function.results.values(), results);
+        for shared in [function.varargs, function.results.first, function.results.others] {
+            self.mark_as_mixed(shared);
+        }
     }
 }
 

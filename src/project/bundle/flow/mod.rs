@@ -29,13 +29,24 @@ use graph::Graph;
 pub(super) use name::Name;
 use names::Tracer;
 pub(super) use terms::Request;
-use terms::{Builtin, GLOBALS, Node, Object, PACKAGE_PATHS, Slot, Text, UNKNOWN};
+use terms::{Builtin, GLOBALS, Node, Object, PACKAGE_PATHS, Site, Slot, Text, UNKNOWN};
+
+const LOAD_LIMIT: usize = 10_000;
+
+/// The names that a call may get.
+pub(super) struct Names {
+    pub possible: BTreeSet<Name>,
+    /// Those that the code plainly hands to it, so that it is an error if one is missing.
+    pub sure: BTreeSet<Name>,
+}
 
 /// The files of one cart.
 pub(super) struct Program {
     graph: Graph,
     /// For each file, the node of its `...` and that of what it returns.
     chunks: Vec<Chunk>,
+    /// The strings for `load` that have been read.
+    loaded: BTreeSet<String>,
 }
 
 struct Chunk {
@@ -44,21 +55,47 @@ struct Chunk {
 }
 
 impl Program {
-    pub(super) fn new() -> Self {
-        Self { graph: Graph::with_library(), chunks: Vec::new() }
+    /// With `copies_functions` it finds fewer false names, and takes longer.
+    pub(super) fn new(copies_functions: bool) -> Self {
+        let mut graph = Graph::with_library();
+        graph.copies_functions = copies_functions;
+        Self { graph, chunks: Vec::new(), loaded: BTreeSet::new() }
     }
 
     /// Gives the file's number. Code that does not compile is read as far as it makes sense.
-    pub(super) fn add_file(&mut self, code: &[u8]) -> usize {
+    pub(super) fn add_file(&mut self, code: &[u8], is_data: bool) -> usize {
         let file = self.chunks.len();
-        let function = parse::chunk(&mut self.graph, code, file);
+        let function =
+            parse::chunk(&mut self.graph, code, Site { file, ..Site::default() }, is_data);
         self.chunks.push(Chunk { arguments: function.varargs, result: function.results.first });
         file
     }
 
+    /// Adds the code that is given to `load`, as far as it is known. A missing module is no error there, as the
+    /// string may only look like code.
+    fn add_loaded_code(&mut self) {
+        let mut tracer = Tracer::new(&self.graph);
+        let loads: Vec<_> =
+            self.graph.loads.iter().map(|load| (*load, tracer.names(load.name))).collect();
+        for (load, texts) in loads {
+            for code in texts.iter().filter_map(Name::exact) {
+                if self.loaded.len() < LOAD_LIMIT && self.loaded.insert(code.into()) {
+                    let site = Site {
+                        is_protected: true,
+                        line: load.site.line.saturating_sub(1),
+                        ..load.site
+                    };
+                    let function = parse::chunk(&mut self.graph, code.as_bytes(), site, false);
+                    self.graph.functions.push(function);
+                    self.graph.hold(load.result, Object::Function(self.graph.functions.len() - 1));
+                }
+            }
+        }
+    }
+
     /// Tells the file a name by which it is required, which it gets as `...`.
     pub(super) fn name_file(&mut self, file: usize, name: &str) {
-        let name = self.graph.text(Text::Literal { text: name.into(), list: None });
+        let name = self.graph.text(Text::Literal(name.into()));
         self.graph.flow(name, self.chunks[file].arguments);
     }
 
@@ -78,18 +115,36 @@ impl Program {
 
     /// Follows all that has been added or answered, and says whether that led anywhere new.
     pub(super) fn settle(&mut self) -> bool {
-        self.graph.settle()
+        let has_grown = self.graph.settle();
+        self.add_loaded_code();
+        self.graph.settle() || has_grown
     }
 
-    /// Each call of `require`, with the names that it may get.
-    pub(super) fn requests(&self) -> Vec<(Request, BTreeSet<Name>)> {
-        let mut tracer = Tracer::new(&self.graph);
-        self.graph.requests.iter().map(|request| (*request, tracer.names(request.name))).collect()
+    /// Whether it gave up following tables and functions, as there were too many ways for them to go.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.graph.is_cut_short()
+    }
+
+    /// Each call of `require`.
+    pub(super) fn requests(&self) -> Vec<(Request, Names)> {
+        let (mut tracer, mut strict) = (Tracer::new(&self.graph), Tracer::strict(&self.graph));
+        let names = |request: &Request| {
+            (
+                *request,
+                Names { possible: tracer.names(request.name), sure: strict.names(request.name) },
+            )
+        };
+        self.graph.requests.iter().map(names).collect()
     }
 
     /// Whether it can be a call of nothing but Lua's own `require`, which the code may have wrapped.
     pub(super) fn is_surely_require(&self, request: &Request) -> bool {
         self.graph.objects(request.callee) == [Object::Builtin(Builtin::Require)]
+    }
+
+    /// Whether the name is a string within the call itself.
+    pub(super) fn is_spelled_out(&self, request: &Request) -> bool {
+        matches!(self.graph.text_of(request.name), Some(Text::Literal(_)))
     }
 
     /// What the code may assign to `package.path`.

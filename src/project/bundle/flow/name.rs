@@ -2,91 +2,122 @@
 
 use std::fmt;
 
-use super::terms::Table;
-
-/// No module has a longer name, and this keeps what is joined in a loop from growing.
+/// Past either of these a name counts as unknown, which keeps what is joined in a loop from growing.
 const LENGTH_LIMIT: usize = 4096;
+const GAP_LIMIT: usize = 4;
 
-/// `start`, then what the gap stands for, then `end`. With no gap, `end` is empty.
+/// Known text, with gaps in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::project::bundle) struct Name {
+    /// What comes before the first gap.
     pub start: String,
-    gap: Option<Gap>,
-    end: String,
-    /// The list that a part of it comes from, such as one of levels.
-    pub list: Option<Table>,
-    /// Whether the code has that part elsewhere too, and so may treat it apart from the other items.
-    pub is_singled_out: bool,
+    gaps: Vec<Gap>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Gap {
-    Number,
-    Anything,
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Gap {
+    is_number: bool,
+    /// The text after it.
+    then: String,
 }
 
 impl Name {
     pub(super) fn exactly(text: impl Into<String>) -> Self {
-        Self { start: text.into(), ..Self::default() }
+        Self { start: text.into(), gaps: Vec::new() }
     }
 
     pub(super) fn number() -> Self {
-        Self { gap: Some(Gap::Number), ..Self::default() }
+        Self { start: String::new(), gaps: vec![Gap { is_number: true, then: String::new() }] }
     }
 
     pub(super) fn unknown() -> Self {
-        Self { gap: Some(Gap::Anything), ..Self::default() }
+        Self { start: String::new(), gaps: vec![Gap { is_number: false, then: String::new() }] }
+    }
+
+    /// `text`, with anything in place of each `mark`.
+    pub(super) fn with_gaps_at(mark: char, text: &str) -> Self {
+        let parts = text.split(mark).map(Self::exactly);
+        parts
+            .reduce(|name, part| name.followed_by(&Self::unknown()).followed_by(&part))
+            .unwrap_or_default()
     }
 
     pub fn exact(&self) -> Option<&str> {
-        self.gap.is_none().then_some(&self.start)
+        self.gaps.is_empty().then_some(&self.start)
     }
 
     /// Whether so little of it is known that it could mean any file.
     pub fn is_unknown(&self) -> bool {
-        let mut known = self.start.chars().chain(self.end.chars());
-        self.gap == Some(Gap::Anything) && !known.any(char::is_alphanumeric)
+        self.gaps.iter().any(|gap| !gap.is_number)
+            && !self.parts().flat_map(str::chars).any(char::is_alphanumeric)
     }
 
     /// The parts that are known.
-    pub fn parts(&self) -> [&str; 2] {
-        [&self.start, &self.end]
+    pub fn parts(&self) -> impl Iterator<Item = &str> {
+        [&*self.start].into_iter().chain(self.gaps.iter().map(|gap| &*gap.then))
     }
 
     pub(super) fn followed_by(&self, next: &Self) -> Self {
-        let listed = if self.list.is_some() { self } else { next };
-        let (start, gap, end) = match (self.gap, next.gap) {
-            (None, gap) => (self.start.clone() + &next.start, gap, next.end.clone()),
-            (gap, None) => (self.start.clone(), gap, self.end.clone() + &next.start),
-            (Some(_), Some(_)) => (self.start.clone(), Some(Gap::Anything), next.end.clone()),
-        };
-        if start.len() + end.len() > LENGTH_LIMIT {
-            return Self::unknown();
+        let mut joined = self.clone();
+        match joined.gaps.last_mut() {
+            Some(last) => last.then += &next.start,
+            None => joined.start += &next.start,
         }
-        Self { start, gap, end, list: listed.list, is_singled_out: listed.is_singled_out }
+        for gap in &next.gaps {
+            let is_full = joined.gaps.len() == GAP_LIMIT;
+            match joined.gaps.last_mut() {
+                Some(last) if last.then.is_empty() || is_full => {
+                    last.is_number &= gap.is_number && last.then.is_empty();
+                    last.then.clone_from(&gap.then);
+                }
+                _ => joined.gaps.push(gap.clone()),
+            }
+        }
+        if joined.parts().map(str::len).sum::<usize>() > LENGTH_LIMIT {
+            Self::unknown()
+        } else {
+            joined
+        }
     }
 
     /// The ways in which it can spell `path`, which has `/` where a name may have `.` or `/`.
     pub fn spellings_of(&self, path: &str) -> Vec<String> {
-        let [start, end] = self.parts().map(|part| part.replace('.', "/"));
-        let Some(middle) = path.strip_prefix(&start).and_then(|rest| rest.strip_suffix(&end))
+        let Some(fillings) = after(path, &self.start).and_then(|rest| fill(&self.gaps, rest))
         else {
             return Vec::new();
         };
-        let fits = match self.gap {
-            None => middle.is_empty(),
-            Some(Gap::Number) => middle.trim().parse::<i64>().is_ok(),
-            Some(Gap::Anything) => true,
+        let spelling = |separator: &str| {
+            let filled = self
+                .gaps
+                .iter()
+                .zip(&fillings)
+                .map(|(gap, it)| it.replace('/', separator) + &gap.then);
+            self.start.clone() + &filled.collect::<String>()
         };
-        let mut middles = vec![middle.replace('/', "."), middle.to_owned()];
-        middles.dedup();
-        middles.retain(|_| fits);
-        middles.iter().map(|middle| format!("{}{middle}{}", self.start, self.end)).collect()
+        let mut spellings = vec![spelling("."), spelling("/")];
+        spellings.dedup();
+        spellings
     }
+}
+
+/// The rest of `path`, if it starts with this part of a name.
+fn after<'a>(path: &'a str, part: &str) -> Option<&'a str> {
+    path.strip_prefix(&part.replace('.', "/"))
+}
+
+/// What each of the gaps must hold for them to make `path`.
+fn fill<'a>(gaps: &[Gap], path: &'a str) -> Option<Vec<&'a str>> {
+    let Some((gap, later)) = gaps.split_first() else { return path.is_empty().then(Vec::new) };
+    (0..=path.len()).filter_map(|at| path.split_at_checked(at)).find_map(|(filling, rest)| {
+        if gap.is_number && filling.trim().parse::<i64>().is_err() {
+            return None;
+        }
+        Some([vec![filling], fill(later, after(rest, &gap.then)?)?].concat())
+    })
 }
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}{}", self.start, if self.gap.is_some() { "*" } else { "" }, self.end)
+        f.write_str(&self.parts().collect::<Vec<_>>().join("*"))
     }
 }

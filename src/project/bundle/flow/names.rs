@@ -15,12 +15,19 @@ type Names = BTreeSet<Name>;
 const DEPTH_LIMIT: usize = 64;
 const COMBINATION_LIMIT: usize = 20_000;
 const STEP_LIMIT: usize = 2_000_000;
+const ITEM_LIMIT: usize = 8;
+/// How many parts a name is taken to have at most, if `table.concat` joins it from a list of unknown length.
+const SEGMENT_LIMIT: usize = 4;
+/// Stands for what a function gives `gsub` to put in.
+const GAP_MARK: char = '\u{1}';
 
 pub(super) struct Tracer<'a> {
     graph: &'a Graph,
     /// A node that is still being traced has the unknown name, which ends any circle.
     traced: FxHashMap<Node, Names>,
     strings: StringLibrary,
+    /// Whether it leaves out each name that may not really get there.
+    is_strict: bool,
     depth: usize,
     steps: usize,
 }
@@ -32,7 +39,11 @@ fn unknown() -> Names {
 impl<'a> Tracer<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let (traced, strings) = Default::default();
-        Self { graph, traced, strings, depth: 0, steps: 0 }
+        Self { graph, traced, strings, is_strict: false, depth: 0, steps: 0 }
+    }
+
+    pub fn strict(graph: &'a Graph) -> Self {
+        Self { is_strict: true, ..Self::new(graph) }
     }
 
     pub fn names(&mut self, node: Node) -> Names {
@@ -45,7 +56,7 @@ impl<'a> Tracer<'a> {
                 names.extend(starting_here);
             } else if self.steps > STEP_LIMIT {
                 names.insert(Name::unknown());
-            } else {
+            } else if !self.is_strict || self.graph.is_sure(node) {
                 names.extend(self.graph.is_incomplete(node).then(Name::unknown));
                 pending.extend(self.graph.sources(node).iter().filter(|&&it| seen.insert(it)));
             }
@@ -63,14 +74,14 @@ impl<'a> Tracer<'a> {
         self.traced.insert(node, unknown());
         self.depth += 1;
         let names = match text {
-            Text::Literal { text, list } => {
-                let mut name = Name::exactly(text);
-                if list.is_some() {
-                    name.list = *list;
-                    name.is_singled_out = self.graph.mentions.get(&**text) != Some(&1);
-                }
-                Names::from([name])
+            Text::Literal(text)
+                if self.is_strict && (text.is_empty() || self.graph.singled_out.contains(text)) =>
+            {
+                Names::new()
             }
+            // A counter may start from a number that is never used as it is.
+            Text::Integer(_) if self.is_strict => Names::new(),
+            Text::Literal(text) => Names::from([Name::exactly(&**text)]),
             Text::Integer(number) => Names::from([Name::exactly(number.to_string())]),
             Text::Number => Names::from([Name::number()]),
             Text::Unknown => unknown(),
@@ -97,6 +108,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn join(&mut self, left: &Names, right: &Names) -> Names {
+        // Not every world need have every level.
+        if self.is_strict && left.len() > 1 && right.len() > 1 {
+            return Names::new();
+        }
         let is_too_many = left.len() * right.len() > COMBINATION_LIMIT || self.steps > STEP_LIMIT;
         let anything = unknown();
         let (left, right) = match is_too_many {
@@ -112,11 +127,12 @@ impl<'a> Tracer<'a> {
         let graph = self.graph;
         let is_filled = |node: &Node| !graph.sources(*node).is_empty();
         let item = |index: usize| graph.find_slot(list, Slot::Named(index.to_string().into()));
-        if graph.find_slot(list, Slot::Computed).is_some_and(|it| is_filled(&it)) {
-            return unknown();
-        }
         let nothing = Names::from([Name::exactly("")]);
         let separator = if separator == NIL { nothing.clone() } else { self.names(separator) };
+        if graph.find_slot(list, Slot::Computed).is_some_and(|it| is_filled(&it)) {
+            let items = graph.find_slot(list, Slot::Items).unwrap_or(NIL);
+            return self.in_any_order(items, &separator);
+        }
         let mut names = nothing;
         for (index, item) in (1..).map_while(item).take_while(is_filled).enumerate() {
             if index > 0 {
@@ -128,6 +144,21 @@ impl<'a> Tracer<'a> {
         names
     }
 
+    /// What a list gives whose length and order are not known.
+    fn in_any_order(&mut self, items: Node, separator: &Names) -> Names {
+        let items = self.names(items);
+        if self.is_strict || items.len() > ITEM_LIMIT {
+            return unknown();
+        }
+        let (mut all, mut longest) = (items.clone(), items.clone());
+        for _ in 1..SEGMENT_LIMIT {
+            longest = self.join(&longest, separator);
+            longest = self.join(&longest, &items);
+            all.extend(longest.clone());
+        }
+        all
+    }
+
     fn made(&mut self, function: &str, arguments: &Values) -> Names {
         // With no string here, it is an object's own method of that name.
         let subjects = self.names(arguments.get(0));
@@ -135,6 +166,8 @@ impl<'a> Tracer<'a> {
             return subjects;
         }
         match function {
+            // Their captures are not told apart.
+            "find" | "gmatch" | "match" if self.is_strict => Names::new(),
             "byte" | "len" | "packsize" => Names::from([Name::number()]),
             "format" => subjects.iter().flat_map(|it| self.formatted(it, arguments)).collect(),
             "find" | "gmatch" | "gsub" | "lower" | "match" | "rep" | "reverse" | "sub"
@@ -164,8 +197,14 @@ impl<'a> Tracer<'a> {
     /// What the real function gives for each choice of arguments, if all of those are known.
     fn evaluated(&mut self, function: &str, arguments: &Values) -> Option<Names> {
         let mut choices = vec![Vec::new()];
-        for argument in arguments.all() {
-            let names = self.names(argument);
+        for (index, argument) in arguments.all().enumerate() {
+            let is_worked_out =
+                function == "gsub" && index == 2 && !self.graph.objects(argument).is_empty();
+            let names = if is_worked_out {
+                Names::from([Name::exactly(GAP_MARK)])
+            } else {
+                self.names(argument)
+            };
             let texts: Vec<&str> = names.iter().map(Name::exact).collect::<Option<_>>()?;
             if texts.is_empty() && Some(argument) == arguments.rest {
                 break;
@@ -180,7 +219,12 @@ impl<'a> Tracer<'a> {
         }
         let mut names = Names::new();
         for choice in choices {
-            names.extend(self.strings.call(function, choice)?.into_iter().map(Name::exactly));
+            names.extend(
+                self.strings
+                    .call(function, choice)?
+                    .iter()
+                    .map(|it| Name::with_gaps_at(GAP_MARK, it)),
+            );
         }
         Some(names)
     }

@@ -23,7 +23,7 @@ pub(super) const FIXED_NODES: usize = 9;
 
 /// All the tables that one constructor makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(in crate::project::bundle) struct Table(pub(super) usize);
+pub(super) struct Table(pub(super) usize);
 
 pub(super) const GLOBALS: Table = Table(0);
 pub(super) const PACKAGE: Table = Table(1);
@@ -47,12 +47,15 @@ pub(super) enum Object {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Builtin {
     Require,
+    SearchPath,
+    Load,
     /// It gives numbers.
     Numeric,
     /// It gives its arguments back.
     Identity,
     /// It gives anything, and may call its arguments with anything.
     Opaque,
+    ToString,
     Pcall,
     Xpcall,
     Select,
@@ -83,11 +86,7 @@ pub(super) enum Builtin {
 /// A string or a number that starts at a node.
 #[derive(Debug)]
 pub(super) enum Text {
-    /// `list` is the table that has it as an item.
-    Literal {
-        text: String,
-        list: Option<Table>,
-    },
+    Literal(Rc<str>),
     Integer(i64),
     Number,
     Joined(Node, Node),
@@ -151,6 +150,18 @@ pub(super) struct Function {
     pub parameters: Vec<Node>,
     pub varargs: Node,
     pub results: Results,
+    pub template: Option<Rc<Template>>,
+}
+
+/// What it takes to read a function again.
+pub(super) struct Template {
+    /// From its parameter list to its `end`.
+    pub source: Vec<u8>,
+    pub tokens: usize,
+    pub is_method: bool,
+    /// The name and the node of each local round it that it may use.
+    pub upvalues: Vec<(Vec<u8>, Node)>,
+    pub site: Site,
 }
 
 /// Where a call stands.
@@ -162,6 +173,8 @@ pub(in crate::project::bundle) struct Site {
     pub is_protected: bool,
     /// Whether it is within an `if`, or after an `and` or an `or`.
     pub is_conditional: bool,
+    /// How many copies of functions it lies within.
+    pub(super) copy_depth: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -172,7 +185,7 @@ pub(super) struct Call {
     pub site: Site,
 }
 
-/// A call that may be one of `require`.
+/// A call that may be one of `require`, or one of `load`, whose `name` is then its code.
 #[derive(Clone, Copy)]
 pub(in crate::project::bundle) struct Request {
     pub(super) callee: Node,
@@ -244,6 +257,6 @@ pub(super) enum Use {
         into: Node,
     },
     Call(Rc<Call>),
-    /// The object is the `__call` of a table that is called.
+    /// The object is a metamethod that is called, which counts only if it is a function.
     Metacall(Rc<Call>),
 }

@@ -7,6 +7,7 @@ use super::super::terms::{
     BOOLEAN, Call, Key, NIL, NUMBER, Node, Object, Results, Site, Slot, Table, Text, Values,
 };
 use super::{Expression, Parser};
+use crate::cart::tokens::TokenKind;
 
 /// The items of a list up to this one are told apart, as those of `{ "Start", "scenes.play" }` should be.
 const LAST_NAMED_INDEX: i64 = 8;
@@ -26,14 +27,21 @@ fn priority(operator: &[u8]) -> Option<(u8, u8)> {
     })
 }
 
+/// Takes the escapes that a name, a pattern or code for `load` is likely to have.
+fn unescaped(text: &str) -> String {
+    let parts = text.split("\\\\").map(|part| part.replace("\\n", "\n").replace('\\', ""));
+    parts.collect::<Vec<_>>().join("\\")
+}
+
 impl Parser<'_> {
     pub(super) fn variable(&mut self, name: &[u8]) -> Expression {
         let local = |name: &[u8]| Some(self.locals.iter().rfind(|local| local.name == name)?.node);
         match (local(name), local(b"_ENV")) {
             (Some(variable), _) => Expression::Variable(variable),
-            (None, table) => {
-                Expression::Field { table: table.unwrap_or(NIL), key: Key::Named(self.word(name)) }
-            }
+            (None, table) => Expression::Field {
+                table: table.unwrap_or(NIL),
+                key: Key::Named(String::from_utf8_lossy(name).into()),
+            },
         }
     }
 
@@ -41,9 +49,7 @@ impl Parser<'_> {
         match expression {
             Expression::Value(node) | Expression::Variable(node) => node,
             Expression::Integer(number) => self.graph.text(Text::Integer(number)),
-            Expression::String(text) => {
-                self.graph.text(Text::Literal { text: text.to_string(), list: None })
-            }
+            Expression::String(text) => self.graph.text(Text::Literal(text.clone())),
             Expression::Field { table, key } => self.graph.read(table, Slot::of(&key)),
             Expression::Call(results) => results.first,
             Expression::Varargs => self.function.varargs,
@@ -105,7 +111,14 @@ impl Parser<'_> {
                 let joined = Text::Joined(self.node_of(left), self.node_of(right));
                 self.graph.text(joined)
             }
-            b"<" | b">" | b"<=" | b">=" | b"~=" | b"==" => BOOLEAN,
+            b"<" | b">" | b"<=" | b">=" | b"~=" | b"==" => {
+                for side in [left, right] {
+                    if let Expression::String(text) = side {
+                        self.graph.singled_out.insert(text);
+                    }
+                }
+                BOOLEAN
+            }
             _ => NUMBER,
         }
     }
@@ -118,7 +131,7 @@ impl Parser<'_> {
             b"" | b"nil" => Expression::Value(NIL),
             b"true" | b"false" => Expression::Value(BOOLEAN),
             b"..." => Expression::Varargs,
-            b"function" => Expression::Value(self.function_body(false)),
+            b"function" => Expression::Value(self.function_value(false)),
             b"{" => {
                 let table = self.graph.table();
                 Expression::Value(self.constructor(table))
@@ -139,9 +152,12 @@ impl Parser<'_> {
     }
 
     fn string(&mut self) -> Expression {
-        let inside = self.tokens[self.at].inside().unwrap_or_default();
+        let token = &self.tokens[self.at];
+        let inside = String::from_utf8_lossy(token.inside().unwrap_or_default());
+        let text =
+            if token.kind == TokenKind::Quoted { unescaped(&inside).into() } else { inside.into() };
         self.at += 1;
-        Expression::String(self.word(inside))
+        Expression::String(text)
     }
 
     /// A name or an expression in brackets, with the fields and calls after it.
@@ -178,7 +194,8 @@ impl Parser<'_> {
     }
 
     fn here(&self) -> Site {
-        Site { line: self.tokens.get(self.at).map_or(0, |token| token.line), ..self.site }
+        let token = self.tokens.get(self.at).or(self.tokens.last());
+        Site { line: self.lines_before + token.map_or(0, |token| token.line), ..self.site }
     }
 
     fn bracketed_key(&mut self) -> Key {
@@ -233,8 +250,17 @@ impl Parser<'_> {
                 let key = if self.take("[") { self.bracketed_key() } else { self.field_name() };
                 self.take("=");
                 let name = if let Key::Named(name) = &key { Some(name.clone()) } else { None };
-                let value = self.field_value(table, name);
-                let value = self.node_of(value);
+                // A map's objects of all layers share a table, and a game may pick those of one.
+                let is_label =
+                    self.is_data && matches!(name.as_deref(), Some("name" | "type" | "class"));
+                let value = match self.field_value(table, name) {
+                    text @ Expression::String(_) if !is_label => self.node_of(text),
+                    other => {
+                        let node = self.node_of(other);
+                        self.graph.mixed(node)
+                    }
+                };
+                self.single_out(&key);
                 self.graph.store(table, &key, value);
             } else {
                 index += 1;
@@ -248,11 +274,6 @@ impl Parser<'_> {
     fn item(&mut self, list: Table, index: i64) {
         let key = self.key_of(Expression::Integer(index));
         let values = match self.field_value(list, None) {
-            Expression::String(text) => {
-                let item =
-                    self.graph.text(Text::Literal { text: text.to_string(), list: Some(list) });
-                Values { fixed: vec![item], rest: None }
-            }
             // A level's cells need no node each.
             Expression::Integer(_) => Values { fixed: vec![NUMBER], rest: None },
             other => self.all_of(other),

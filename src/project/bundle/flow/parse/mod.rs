@@ -1,10 +1,11 @@
 //! Reads Lua, and adds its variables, assignments and calls to the graph. It accepts any bytes.
 
+mod copies;
 mod expressions;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::Graph;
 use super::terms::{
@@ -17,22 +18,14 @@ const DEPTH_LIMIT: usize = 600;
 /// Lua allows a function 200 locals. Each name is looked for among all that are in scope.
 const LOCALS_LIMIT: usize = 2000;
 
-/// Gives the function that the whole file is.
-pub(super) fn chunk(graph: &mut Graph, code: &[u8], file: usize) -> Function {
-    let function =
-        Function { parameters: Vec::new(), varargs: graph.node(), results: graph.results() };
+/// Gives the function that the whole file is. `is_data` is for a map or the like that has been turned into Lua.
+pub(super) fn chunk(graph: &mut Graph, code: &[u8], site: Site, is_data: bool) -> Function {
+    let (varargs, results) = (graph.node(), graph.results());
+    let function = Function { parameters: Vec::new(), varargs, results, template: None };
     let globals = graph.object(Object::Table(GLOBALS));
-    let mut parser = Parser {
-        graph,
-        tokens: code_tokens(code).collect(),
-        at: 0,
-        locals: vec![Local { name: b"_ENV", node: globals }],
-        function: function.clone(),
-        site: Site { file, ..Site::default() },
-        loops: Vec::new(),
-        inner_tables: FxHashMap::default(),
-        depth: 0,
-    };
+    let mut parser = Parser::new(graph, code, function.clone(), site);
+    parser.locals.push(Local { name: b"_ENV", node: globals });
+    parser.is_data = is_data;
     while !parser.peek().is_empty() {
         parser.statements();
         parser.next();
@@ -42,7 +35,13 @@ pub(super) fn chunk(graph: &mut Graph, code: &[u8], file: usize) -> Function {
 
 struct Parser<'a> {
     graph: &'a mut Graph,
+    code: &'a [u8],
+    is_data: bool,
+    /// How many lines of its file come before the code.
+    lines_before: usize,
     tokens: Vec<Token<'a>>,
+    /// The names of the functions that the code gives to `pcall`.
+    protected: FxHashSet<&'a [u8]>,
     at: usize,
     locals: Vec<Local<'a>>,
     /// The function that is being read.
@@ -78,6 +77,28 @@ enum Expression {
 }
 
 impl<'a> Parser<'a> {
+    fn new(graph: &'a mut Graph, code: &'a [u8], function: Function, site: Site) -> Self {
+        let tokens: Vec<Token> = code_tokens(code).collect();
+        let calls = tokens
+            .windows(4)
+            .filter(|it| it[0].text == b"pcall" && matches!(it[3].text, b")" | b","));
+        Self {
+            graph,
+            code,
+            is_data: false,
+            lines_before: site.line,
+            protected: calls.map(|call| call[2].text).collect(),
+            tokens,
+            at: 0,
+            locals: Vec::new(),
+            function,
+            site,
+            loops: Vec::new(),
+            inner_tables: FxHashMap::default(),
+            depth: 0,
+        }
+    }
+
     fn peek_at(&self, distance: usize) -> &'a [u8] {
         self.tokens.get(self.at + distance).map_or(b"", |token| token.text)
     }
@@ -134,15 +155,15 @@ impl<'a> Parser<'a> {
         node
     }
 
-    fn word(&mut self, text: &[u8]) -> Rc<str> {
-        let word: Rc<str> = String::from_utf8_lossy(text).replace("\\\\", "\\").into();
-        *self.graph.mentions.entry(word.clone()).or_default() += 1;
-        word
+    fn single_out(&mut self, key: &Key) {
+        if let Key::Named(name) = key {
+            self.graph.singled_out.insert(name.clone());
+        }
     }
 
     fn field_name(&mut self) -> Key {
         let name = self.next();
-        Key::Named(self.word(name))
+        Key::Named(String::from_utf8_lossy(name).into())
     }
 
     fn names(&mut self) -> Vec<&'a [u8]> {
@@ -184,7 +205,7 @@ impl<'a> Parser<'a> {
             b"local" if self.take("function") => {
                 let name = self.next();
                 let variable = self.declare(name, NIL);
-                let function = self.function_body(false);
+                let function = self.named_function(name, false);
                 self.graph.flow(function, variable);
             }
             b"local" => {
@@ -254,12 +275,27 @@ impl<'a> Parser<'a> {
             is_method = self.next() == b":";
             target = Expression::Field { table: self.node_of(target), key: self.field_name() };
         }
-        let function = self.function_body(is_method);
+        let function = self.named_function(name, is_method);
         self.assign(target, function);
     }
 
-    fn function_body(&mut self, is_method: bool) -> Node {
-        let function = self.nested(|parser| {
+    fn named_function(&mut self, name: &[u8], is_method: bool) -> Node {
+        self.nested(|parser| {
+            parser.site.is_protected |= parser.protected.contains(name);
+            parser.function_value(is_method)
+        })
+    }
+
+    fn function_value(&mut self, is_method: bool) -> Node {
+        let first = self.at;
+        let mut function = self.parameters_and_body(is_method);
+        function.template = self.template(first, is_method);
+        self.graph.functions.push(function);
+        self.graph.object(Object::Function(self.graph.functions.len() - 1))
+    }
+
+    fn parameters_and_body(&mut self, is_method: bool) -> Function {
+        self.nested(|parser| {
             let mut names = Vec::from_iter(is_method.then_some(&b"self"[..]));
             parser.take("(");
             if parser.peek() != b")" {
@@ -271,14 +307,13 @@ impl<'a> Parser<'a> {
                 parameters: names.into_iter().map(|name| parser.declare_parameter(name)).collect(),
                 varargs: parser.graph.open_node(),
                 results: parser.graph.results(),
+                template: None,
             };
             let outer = std::mem::replace(&mut parser.function, function);
             parser.statements();
             parser.take("end");
             std::mem::replace(&mut parser.function, outer)
-        });
-        self.graph.functions.push(function);
-        self.graph.object(Object::Function(self.graph.functions.len() - 1))
+        })
     }
 
     fn call_or_assignment(&mut self) {
@@ -297,8 +332,12 @@ impl<'a> Parser<'a> {
     fn assign(&mut self, target: Expression, value: Node) {
         match target {
             Expression::Variable(NUMBER) => {}
-            Expression::Variable(variable) => self.graph.flow(value, variable),
+            Expression::Variable(variable) => {
+                self.graph.flow(value, variable);
+                self.graph.mark_as_mixed(variable);
+            }
             Expression::Field { table, key } => {
+                self.single_out(&key);
                 let Some(source) = self.loops.iter().find(|it| key == Key::Computed(it.key)) else {
                     return self.graph.write(table, key, value);
                 };

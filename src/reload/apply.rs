@@ -25,7 +25,8 @@ fn apply(vm: &mut Vm, old: &Origin, cart: &Cart) -> Result<(Origin, Reloaded), C
     let old = up_to_date.as_ref().unwrap_or(old);
     let (mut new, program) = old.trial(vm, cart)?;
 
-    let patched = vm.patch(c"cartwheel.dormant", &new.version.code, |live, lineages| {
+    let codes = [&*old.version.code, &*new.version.code];
+    let patched = vm.patch(c"cartwheel.dormant", codes, |live, lineages| {
         plan(
             &old.version,
             &new.version,
@@ -82,7 +83,7 @@ fn apply_in_game(
     vm.host_mut().program = program;
 
     let unit = CString::new(format!("cartwheel.dormant {}", required.name)).unwrap_or_default();
-    let patched = vm.patch(&unit, &new.code, |live, lineages| {
+    let patched = vm.patch(&unit, [&old.code, &new.code], |live, lineages| {
         plan(&old, &new, live, Anchors::Rerun, lineages, &Successions::default())
     })?;
     report.add(&patched.plan);

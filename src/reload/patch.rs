@@ -15,7 +15,7 @@ use crate::lua::graph::{Graph, Id, Value};
 use crate::lua::layout::{
     self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, TValue, cw_serial, peek, push, tag,
 };
-use crate::lua::lineage::Lineages;
+use crate::lua::lineage::{Lineage, Lineages, Site};
 use crate::lua::{Host, Vm};
 
 type Successors = FxHashMap<*mut c_void, *mut c_void>;
@@ -37,6 +37,11 @@ unsafe extern "C-unwind" {
         moves: *mut RawMove,
         count: usize,
     );
+    fn cw_renumber_lineages(
+        lua: *mut lua_State,
+        renumber: unsafe extern "C" fn(Lineage, *mut c_void) -> Lineage,
+        data: *mut c_void,
+    );
     fn cw_steady_loops(
         lua: *mut lua_State,
         thread: *mut c_void,
@@ -53,6 +58,7 @@ struct RawMove {
     locals: c_int,
     is_done: c_int,
     sources: *const u8,
+    bounds: *const TValue,
 }
 
 pub struct Patched {
@@ -76,13 +82,14 @@ struct Patcher {
 }
 
 impl Vm {
-    /// Lets `plan` look at the live heap, then does what it says, with the functions of `code`.
+    /// Lets `plan` look at the live heap, then does what it says, with the functions of `code`
+    /// in place of those of `old_code`.
     /// `unit` names the set of dormant locals that it replaces. After an error the heap is in no
     /// state to go on from.
     pub fn patch(
         &mut self,
         unit: &CStr,
-        code: &Code,
+        [old_code, code]: [&Code; 2],
         plan: impl FnOnce(Graph, &Lineages) -> Plan,
     ) -> Result<Patched, CartError> {
         let lua = self.state()?;
@@ -103,6 +110,11 @@ impl Vm {
                 patcher.redirect(&plan);
             })?;
             let serials = plan.live_of.iter().map(|id| id.map(|id| patcher.serial(id))).collect();
+            renew_lineages(lua, |site| {
+                let has_function = |code: &Code| code.functions.contains_key(&site.function);
+                let is_gone = has_function(old_code) && !has_function(code);
+                plan.successions.get(&site).copied().or((!is_gone).then_some(site))
+            });
             ffi::lua_sethook(lua, hook, mask, count);
             cw_thaw(lua, was_running);
             let refused = plan.moves.iter().zip(&patcher.moves).filter(|(_, raw)| raw.is_done == 0);
@@ -310,6 +322,7 @@ impl Patcher {
             locals: planned.sources.len() as c_int,
             is_done: 0,
             sources: planned.sources.as_ptr(),
+            bounds: planned.bounds.as_ptr(),
         }));
         // SAFETY: see above. Only slots that hold a closure are written, which leaves alone the empty
         // node that tables share.
@@ -353,6 +366,21 @@ impl Patcher {
                 }
             }
         }
+    }
+}
+
+/// Keeps only the lineages that are in use, with the sites of the edited code.
+unsafe fn renew_lineages(lua: *mut lua_State, successor: impl Fn(Site) -> Option<Site>) {
+    type Renumber<'a> = &'a mut dyn FnMut(Lineage) -> Lineage;
+    unsafe extern "C" fn call(lineage: Lineage, renumber: *mut c_void) -> Lineage {
+        // SAFETY: the function below is passed.
+        unsafe { (*renumber.cast::<Renumber>())(lineage) }
+    }
+    // SAFETY: the state is idle, and no Lua code runs here.
+    unsafe {
+        Host::of(lua).lineages.start_afresh(successor, |mut renumber: Renumber| {
+            cw_renumber_lineages(lua, call, (&raw mut renumber).cast());
+        });
     }
 }
 

@@ -172,6 +172,25 @@ impl Renames {
         Home { name: self.top_locals.get(&home).unwrap_or(&home.name).clone(), ..home }
     }
 
+    /// The new spelling of a name that a function of the old `code` uses.
+    pub fn name_in(&self, code: &Code, function: u64, name: Name) -> Name {
+        let Function { body, chunk, .. } = &code.functions[&function];
+        let variable = match &name {
+            Name::Field(key) => return Name::Field(self.fields.get(key).unwrap_or(key).clone()),
+            Name::Variable(variable) => variable.clone(),
+        };
+        let is_top_level = body.upvalues.iter().find(|it| it.0 == variable).map(|it| it.1);
+        let is_local = body.locals.iter().any(|it| it.0 == variable);
+        if is_local || is_top_level == Some(false) {
+            self.within.get(&function).and_then(|it| it.get(&name)).cloned().unwrap_or(name)
+        } else if is_top_level == Some(true) {
+            let chunk = code.chunks[*chunk].name.clone();
+            Name::Variable(self.home(Home { chunk, name: variable }).name)
+        } else {
+            Name::Variable(self.global(&variable))
+        }
+    }
+
     /// Gives `graph` the new names. Returns each table that has had a key changed, with both keys.
     pub fn respell(&self, graph: &mut Graph) -> Vec<(Id, Value, Value)> {
         let (globals, mut moved) = (graph.globals().id(), Vec::new());

@@ -14,6 +14,7 @@ mod properties;
 mod reload_cases;
 mod repeatable;
 mod rewind;
+mod waiting_loops;
 
 use cartwheel::{Cart, CartError, Console, Event, Input, Options};
 

@@ -7,6 +7,7 @@ use mlua::ffi::{self, lua_State};
 use super::{Roots, Vm};
 use crate::lua::heap::{Heap, HeapCopy};
 use crate::lua::host::Host;
+use crate::lua::lineage::Numbering;
 use crate::lua::program::Program;
 use crate::machine::Machine;
 
@@ -17,6 +18,7 @@ struct Contents {
     /// Null before the cart starts.
     lua: *mut lua_State,
     compiler_clock: u64,
+    lineages: Numbering,
 }
 
 impl Contents {
@@ -29,6 +31,7 @@ impl Contents {
             program: host.program.clone(),
             lua,
             compiler_clock,
+            lineages: host.lineages.numbering(),
         }
     }
 
@@ -41,6 +44,7 @@ impl Contents {
             host.compiler.get_mut().go_back_to(self.compiler_clock, self.lua);
         }
         (host.machine, host.program) = (self.machine.clone(), self.program.clone());
+        host.lineages.go_back_to(&self.lineages);
         host.era += 1;
         host.probes.forget_heap();
     }

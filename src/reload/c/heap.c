@@ -60,3 +60,13 @@ static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
     }
   }
 }
+
+/* Puts the lineage of every table, and that of the variables, through `renumber`. */
+void cw_renumber_lineages(lua_State *L, unsigned int (*renumber)(unsigned int, void *), void *data) {
+  EACH_OBJECT(object) if (object->tt == LUA_TTABLE) {
+    Table *table = gco2t(object);
+    Serial lineage = renumber((unsigned int)(table->serial >> LINEAGE_SHIFT), data);
+    table->serial = table_serial(table) | lineage << LINEAGE_SHIFT;
+  }
+  G(L)->hosting.variables = renumber(G(L)->hosting.variables, data);
+}

@@ -6,6 +6,7 @@ typedef struct Move {
   size_t slot; /* where the function lies on the stack */
   int pc, locals, is_done;
   const unsigned char *sources; /* for each local at `pc`, the register that holds it now */
+  const TValue *bounds; /* for each, the edited limit or step of a loop, or nil */
 } Move;
 
 /* Whether two bodies differ only in which constants and upvalues they use. */
@@ -93,15 +94,30 @@ static int cells_fit(const lua_State *thread, const CallInfo *ci, const Proto *t
   return 1;
 }
 
+/* A loop counts in integers or in floats throughout, and an integer can be made either. */
+static int bounds_fit(const CallInfo *ci, const Move *move) {
+  int n;
+  for (n = 0; n < move->locals; n++) {
+    const TValue *now = ci->u.l.base + move->sources[n], *bound = move->bounds + n;
+    if (!ttisnil(bound) && !(ttisfloat(now) ? ttisnumber(bound) : ttisinteger(now) && ttisinteger(bound))) return 0;
+  }
+  return 1;
+}
+
 static int move_call(lua_State *thread, CallInfo *ci, const Proto *to, const Move *move) {
   ptrdiff_t top = ci->u.l.base - thread->stack + to->maxstacksize;
   TValue locals[256];
   int n;
   if (top >= LUAI_MAXSTACK / 2 || !registers_fit(ci_func(ci)->p, currentpc(ci), to, move)) return 0;
-  if (!cells_fit(thread, ci, to, move)) return 0;
+  if (!cells_fit(thread, ci, to, move) || !bounds_fit(ci, move)) return 0;
   if (top + EXTRA_STACK >= thread->stacksize) luaD_reallocstack(thread, top + 2 * EXTRA_STACK);
   for (n = 0; n < move->locals; n++) locals[n] = ci->u.l.base[move->sources[n]];
-  for (n = 0; n < move->locals; n++) ci->u.l.base[n] = locals[n];
+  for (n = 0; n < move->locals; n++) {
+    const TValue *bound = move->bounds + n;
+    if (ttisnil(bound)) ci->u.l.base[n] = locals[n];
+    else if (ttisfloat(locals + n)) setfltvalue(ci->u.l.base + n, nvalue(bound))
+    else setivalue(ci->u.l.base + n, ivalue(bound))
+  }
   ci->top = thread->stack + top;
   ci->u.l.savedpc = to->code + move->pc + 1;
   return 1;

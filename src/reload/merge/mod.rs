@@ -9,6 +9,7 @@ mod functions;
 mod identity;
 mod initials;
 mod lists;
+mod loops;
 mod moved;
 mod pairing;
 mod plan;

@@ -6,6 +6,7 @@ use super::Version;
 use super::identity::Identities;
 use super::pairing::Pairing;
 use crate::lua::graph::{Graph, Home, Id, Kind, Text, Value};
+use crate::lua::layout::TValue;
 use crate::lua::lineage::{Lineage, Site};
 use crate::reload::renames::Renames;
 
@@ -44,6 +45,8 @@ pub struct Move {
     pub pc: usize,
     /// For each local at `pc`, the register that holds it now.
     pub sources: Vec<u8>,
+    /// For each of them, a new value if it is a loop's limit or step that has been edited. Otherwise nil.
+    pub bounds: Vec<TValue>,
     /// What to say if the VM refuses.
     pub note: String,
 }

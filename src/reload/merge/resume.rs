@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::loops;
 use super::plan::{Make, Move, Planner};
 use crate::lua::graph::{Kind, Text};
 use crate::lua::instruction::Opcode;
@@ -22,6 +23,7 @@ impl Planner<'_> {
         });
         let (replaced, mut places): (FxHashMap<_, _>, FxHashMap<_, _>) =
             (replaced.collect(), Default::default());
+        let mut loop_edits = FxHashMap::default();
         for (coroutine, object) in self.live.objects.iter().enumerate() {
             let Kind::Coroutine { calls, .. } = &object.kind else { continue };
             for call in calls {
@@ -34,18 +36,35 @@ impl Planner<'_> {
                 else {
                     continue;
                 };
-                let find = || place(old, call.pc, &self.new.code.functions[is]);
+                let new = &self.new.code.functions[is];
+                let find = || place(old, call.pc, new);
                 let place = places.entry((was, call.pc, *is)).or_insert_with(find).clone();
                 let line = self.new.code.position(*is, place.as_ref().map_or(0, |place| place.0));
                 let note = format!(
                     "{line}: a coroutine that waits in this function finishes its call in the old code"
                 );
-                match place {
-                    Some((pc, sources)) => {
-                        self.plan.moves.push(Move { coroutine, slot: call.slot, pc, sources, note })
-                    }
-                    None => self.plan.notes.push(note),
-                }
+                let Some((pc, sources)) = place else {
+                    self.plan.notes.push(note);
+                    continue;
+                };
+                let respell = |name| self.renames.name_in(&self.old.code, was, name);
+                let find = || loops::edits((old, call.pc), (new, pc), respell);
+                let edits = loop_edits.entry((was, call.pc, *is)).or_insert_with(find);
+                self.plan.notes.extend(edits.unapplied.iter().map(|&start| {
+                    let line = self.new.code.position(*is, start);
+                    format!(
+                        "{line}: a coroutine that waits in this loop finishes it with its old range"
+                    )
+                }));
+                let bounds = edits.bounds.clone();
+                self.plan.moves.push(Move {
+                    coroutine,
+                    slot: call.slot,
+                    pc,
+                    sources,
+                    bounds,
+                    note,
+                });
             }
         }
     }

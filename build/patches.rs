@@ -72,6 +72,12 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "{ (void)next_serial(L, SERIAL_FUNCTION); setclLvalue(L, ra, ncl); } /* push",
     ),
     ("lgc.c", "setdeadvalue(wgkey(n));", "cw_bury_key(n);"),
+    ("lstring.c", "createstrobj(L, l, LUA_TLNGSTR, G(L)->seed)", "cw_new_long_string(L, l)"),
+    (
+        "lgc.c",
+        "luaM_freemem(L, o, sizelstring(gco2ts(o)->u.lnglen));",
+        "cw_free_long_string(L, gco2ts(o));",
+    ),
     (
         "ltable.c",
         "mp = mainposition(t, key);",
@@ -100,6 +106,13 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "lstrlib.c",
         "if (n <= 0) lua_pushliteral(L, \"\");",
         "if (n <= 0 || l + lsep == 0) lua_pushliteral(L, \"\");",
+    ),
+    // A chain of weak keys takes a pass for each link, and the collector cannot be left in the middle. So once the host
+    // says stop, it keeps all their values and needs no more passes.
+    (
+        "lgc.c",
+        "hasclears = 1;  /* table must be cleared */",
+        "{} if (valiswhite(gval(n)) && is_stopping(g->mainthread)) { marked = 1; markvalue(g, gval(n)); }",
     ),
     // 200 nested `gsub` calls, each with a buffer, must fit a thread's stack.
     ("luaconf.h", "((int)(0x80 * sizeof(void*) * sizeof(lua_Integer)))", "1024"),

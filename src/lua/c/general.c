@@ -9,26 +9,33 @@ static TValue *operand(lua_State *L, int field) {
   return ISK(field) ? &ci_func(L->ci)->p->k[INDEXK(field)] : L->ci->u.l.base + field;
 }
 
+/* This and the next two take long on a long string, and code without a loop or a call polls nowhere else. */
 OUT_OF_LINE void general_arithmetic(lua_State *L) {
   Instruction i = THIS_INSTRUCTION(L);
   OpCode code = GET_OPCODE(i);
   TValue *left = operand(L, GETARG_B(i));
   TValue *right = code >= OP_UNM ? left : operand(L, GETARG_C(i));
+  poll_stop(L);
   luaO_arith(L, LUA_OPADD + (code - OP_ADD), left, right, operand(L, GETARG_A(i)));
 }
 
 OUT_OF_LINE int general_compare(lua_State *L) {
   Instruction i = THIS_INSTRUCTION(L);
   TValue *left = operand(L, GETARG_B(i)), *right = operand(L, GETARG_C(i));
+  poll_stop(L);
   return GET_OPCODE(i) == OP_EQ   ? luaV_equalobj(L, left, right)
          : GET_OPCODE(i) == OP_LT ? luaV_lessthan(L, left, right)
                                   : luaV_lessequal(L, left, right);
 }
 
+OUT_OF_LINE void concatenate(lua_State *L) {
+  poll_stop(L);
+  stock_execute(L, OP_CONCAT);
+}
+
 /* With a constant opcode, the compiler reduces `stock_execute` to that opcode's case. */
 #define BY_LUA(name, opcode) OUT_OF_LINE void name(lua_State *L) { stock_execute(L, opcode); }
 
-BY_LUA(concatenate, OP_CONCAT)
 BY_LUA(set_list, OP_SETLIST)
 BY_LUA(make_closure, OP_CLOSURE)
 BY_LUA(copy_varargs, OP_VARARG)

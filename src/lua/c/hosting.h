@@ -93,6 +93,7 @@ static int polls_left;
 #define poll_soon() (void)0
 #endif
 #define poll_stop(L) (UNLIKELY(must_stop(L)) ? cw_poll(L) : (void)0)
+#define is_stopping(L) UNLIKELY(must_stop(L) & ~SAMPLE_BIT)
 #define poll_sample(L) (UNLIKELY(*G(L)->hosting.stop & SAMPLE_BIT) ? cw_on_sample(L) : (void)0)
 
 void cw_poll(lua_State *L);
@@ -100,6 +101,8 @@ static l_noret cw_out_of_memory(lua_State *L);
 static void cw_init_hosting(lua_State *L);
 static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *block, size_t old,
                               size_t size);
+static TString *cw_new_long_string(lua_State *L, size_t length);
+static void cw_free_long_string(lua_State *L, TString *string);
 static Serial cw_cell_serial(lua_State *L);
 static Serial cw_identity(const TValue *object);
 static void cw_push_address(lua_State *L, const char *kind, int index);

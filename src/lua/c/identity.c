@@ -13,6 +13,33 @@ static Serial string_identity(const TString *string) {
   return hash;
 }
 
+/* A long string keeps its identity after its last byte, so that it is hashed once however many tables have it as a key.
+   The collector is not told of those bytes, as a cart can see its count and its pace. */
+#define size_with_identity(length) (sizelstring(length) + sizeof(Serial))
+#define kept_identity(string) (getstr(string) + (string)->u.lnglen + 1)
+
+static TString *cw_new_long_string(lua_State *L, size_t length) {
+  TString *string = createstrobj(L, length + sizeof(Serial), LUA_TLNGSTR, G(L)->seed);
+  G(L)->GCdebt -= sizeof(Serial);
+  memset(getstr(string) + length, 0, 1 + sizeof(Serial));
+  return string;
+}
+
+static void cw_free_long_string(lua_State *L, TString *string) {
+  luaM_freemem(L, string, size_with_identity(string->u.lnglen));
+  G(L)->GCdebt += sizeof(Serial);
+}
+
+static Serial long_string_identity(TString *string) {
+  Serial identity;
+  memcpy(&identity, kept_identity(string), sizeof identity);
+  if (identity == 0) {
+    identity = string_identity(string);
+    memcpy(kept_identity(string), &identity, sizeof identity);
+  }
+  return identity;
+}
+
 /* Tells a collectable value from all others, and outlives it. */
 static Serial cw_identity(const TValue *object) {
   switch (ttype(object)) {
@@ -20,8 +47,8 @@ static Serial cw_identity(const TValue *object) {
     case LUA_TLCL:
     case LUA_TCCL: return clvalue(object)->l.serial;
     case LUA_TTHREAD: return thvalue(object)->serial;
-    case LUA_TSHRSTR:
-    case LUA_TLNGSTR: return string_identity(tsvalue(object));
+    case LUA_TSHRSTR: return string_identity(tsvalue(object));
+    case LUA_TLNGSTR: return long_string_identity(tsvalue(object));
     default: return (size_t)gcvalue(object); /* userdata, which no cart can hold */
   }
 }

@@ -215,7 +215,9 @@ impl Vm {
         // SAFETY: the caller has pushed the function and its arguments.
         let status = unsafe { ffi::lua_pcall(self.roots.lua, arguments, 0, 1) };
         if status == ffi::LUA_OK && self.host().stopped.is_none() {
-            return Ok(());
+            // The collector cuts its work short once the code is told to stop, so that must end in an error.
+            let reason = self.host().services.watchdog.reason();
+            return reason.map_or(Ok(()), |reason| Err(report::stop_error(self.host(), reason)));
         }
         if status != ffi::LUA_ERRRUN {
             self.host_mut().raised = None;

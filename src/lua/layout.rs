@@ -210,6 +210,13 @@ pub struct Proto {
     pub source: *const TString,
 }
 
+impl Proto {
+    /// The last 8 bytes of an op, which start as zeros. The interpreter has no use for those of a call or a return.
+    pub fn spare_word(&self, pc: usize) -> *mut u64 {
+        self.ops.wrapping_add(pc).cast::<u64>().wrapping_add(1).cast_mut()
+    }
+}
+
 /// The start of a `CallInfo`.
 #[repr(C)]
 pub struct Frame {
@@ -241,6 +248,7 @@ pub struct Hosting {
     pub compiles: u8,
     pub use_stock_loop: u8,
     pub has_marks: u8,
+    pub steps: u32,
     pub counts: Counts,
 }
 

@@ -2,10 +2,14 @@
 
 use mlua::ffi::lua_State;
 
+use crate::Compilation;
+
 #[derive(Default)]
 pub struct Compiler;
 
 impl Compiler {
+    pub fn configure(&mut self, _: Compilation, _: usize) {}
+
     pub unsafe fn serving<T>(_: *mut Self, _: *mut lua_State, work: impl FnOnce() -> T) -> T {
         work()
     }

@@ -46,14 +46,17 @@ fn transcript(
     seen
 }
 
+/// Gives the transcript. Runs that fail alike agree too, so the caller must check it.
 #[track_caller]
-fn assert_same_every_way(cart: &Cart, tape: &Tape, frames: u64) {
+#[must_use]
+fn same_every_way(cart: &Cart, tape: &Tape, frames: u64) -> Vec<String> {
     let interpreted = transcript(cart, tape, frames, Compilation::Off, false);
     for (compilation, rewinds) in [(Compilation::Always, true), (Compilation::Hot, true)] {
         let compiled = transcript(cart, tape, frames, compilation, rewinds);
         let first = interpreted.iter().zip(&compiled).find(|(want, got)| want != got);
         assert!(interpreted == compiled, "{} with {compilation:?}: {first:?}", cart.name());
     }
+    interpreted
 }
 
 fn check_cases(folder: &str, most_frames: u64) -> usize {
@@ -62,8 +65,12 @@ fn check_cases(folder: &str, most_frames: u64) -> usize {
         let beside = |extension| Some(case.with_extension(extension)).filter(|path| path.exists());
         let cart = Cart::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
         let tape = beside("tape").map(|path| Tape::load(path).unwrap()).unwrap_or_default();
-        let frames = std::fs::read_to_string(case).unwrap().lines().count() as u64 + 1;
-        assert_same_every_way(&cart, &tape, frames.min(most_frames));
+        let digests = std::fs::read_to_string(case).unwrap();
+        let frames = digests.lines().count() as u64 + 1;
+        let seen = same_every_way(&cart, &tape, frames.min(most_frames));
+        for (frame, digest) in digests.lines().enumerate().take(most_frames as usize) {
+            assert!(seen[frame].starts_with(&format!("{digest} Ok")), "{case:?}: {}", seen[frame]);
+        }
     }
     cases.len()
 }
@@ -82,12 +89,23 @@ fn other_carts_are_the_same_compiled() {
     assert!(check_cases(&std::env::var("CARTWHEEL_CASES").unwrap(), 120) > 0);
 }
 
+/// Checks that six frames run, and that the last traces something.
+#[track_caller]
 fn check(code: &str) {
-    assert_same_every_way(
-        &Cart::from_bytes("a.lua", code.as_bytes()).unwrap(),
-        &Tape::default(),
-        6,
+    let mut seen = same_every_way(&super::cart(code), &Tape::default(), 6);
+    let last = seen.pop().unwrap();
+    assert!(
+        seen.len() == 5 && last.contains(" Ok(()) [Trace("),
+        "frame {}: {last:.500}",
+        seen.len() + 1
     );
+}
+
+/// Checks that the first frame ends in this error.
+#[track_caller]
+fn check_error(code: &str, message: &str) {
+    let seen = same_every_way(&super::cart(code), &Tape::default(), 6);
+    assert!(seen.len() == 1 && seen[0].contains(message), "{seen:?}");
 }
 
 const NUMBERS: &str = "local N = { 0, 1, -1, 7, -7, 239, 240, 135, 4294967295, 4294967296, 2147483648, -2147483649,
@@ -167,10 +185,43 @@ fn new_fields_and_first_metatables_keep_order_finalizers_and_errors() {
 
 #[test]
 fn a_callee_may_change_the_type_of_its_callers_local() {
-    check(
+    check_error(
         "local function spoil() debug.setlocal(2, 2, 7) end
          function TIC() local k = 0 local t = { 1 } local function by_cell() k = 'x' end
            for i = 1, 9000 do t = { 1 } k = t[1] + 1 spoil() by_cell() t = t + #k end trace(t) t = t[1] end",
+        "attempt to index a number value (local 't')",
+    );
+}
+
+#[test]
+fn an_upvalue_may_be_joined_to_a_local_of_its_own_call() {
+    check_error(
+        "local outer
+         function TIC() local t = { x = 1 }
+           debug.upvaluejoin(TIC, 2, function() return t end, 1)
+           for i = 1, 9000 do t = { x = 1 } outer = i < 9000 and 5 or 6 if i == 9000 or i < 0 then t = t.x end end
+         end",
+        "attempt to index a number value",
+    );
+    check(
+        "local outer
+         function TIC() local n, sum = 0, 0
+           debug.upvaluejoin(TIC, 2, function() return n end, 1)
+           for i = 1, 9000 do n = i + 1 outer = 0.5 sum = sum + n end
+           assert(sum == 4500) trace(sum)
+         end",
+    );
+}
+
+#[test]
+fn an_upvalue_may_be_joined_to_the_globals() {
+    check_error(
+        "x = 1 local alias
+         local function work() local sum = 0 for i = 1, 9000 do
+           sum = x if i > 8000 then alias = 0 end sum = x
+         end end
+         function TIC() debug.upvaluejoin(work, 2, work, 1) work() end",
+        "attempt to index a number value",
     );
 }
 
@@ -201,11 +252,22 @@ fn compiled_loops_obey_the_time_limit() {
     }
 }
 
+/// Each frame makes some 2 MB of code and tables, and the compiler may have no more than the cart.
 #[test]
-fn a_cart_that_outgrows_the_limit_on_code_plays_on() {
+fn restores_reach_across_the_dropping_of_all_code() {
     let code = "local body = 'local a = ... ' .. ('a = a % 7 + a // 3 '):rep(300) .. 'return a'
-        function TIC() local sum = 0 for n = 1, 150 do sum = sum + load(body)(n) end trace(sum) end";
-    check(code);
+        local kept = load(body)
+        function TIC() local sum = 0 for n = 1, 20 do sum = sum + load(body)(n) + kept(n) end trace(sum) end";
+    let mut options = Options::default();
+    (options.limits.memory, options.limits.compilation) = (1 << 20, Compilation::Always);
+    let mut console = Console::new(&super::cart(code), options).unwrap();
+    let sum = super::play(&mut boot(&super::cart(code), Compilation::Off), 1);
+    let mut snapshots = Vec::new();
+    for frame in 0..20 {
+        assert_eq!(super::play(&mut console, 2), format!("{sum}\n{sum}"));
+        snapshots.push(console.snapshot());
+        console.restore(&snapshots[frame * 7 % snapshots.len() / 2]);
+    }
 }
 
 /// Elsewhere nothing is compiled.

@@ -10,6 +10,7 @@ mod keep;
 mod keep_identity;
 mod live_constants;
 mod looking;
+mod memory;
 mod probes;
 mod properties;
 mod reload_cases;

@@ -7,11 +7,12 @@ enum { LEFT_CODE = -1, HAS_NO_CODE = -2 };
 
 /* Runs the current call from `pc`. Gives one of the two above, or the number of results if it has returned. */
 int cw_run_code(lua_State *L, Proto *proto, int pc);
-/* The code of a call that has just begun, or 0. */
-size_t cw_code_of_call(lua_State *L, Proto *proto);
+/* The code of a call that has just begun in the code of `caller`, or 0. */
+size_t cw_code_of_call(lua_State *L, Proto *proto, Proto *caller);
 
 static int may_compile(lua_State *L, Proto *proto) {
   if (!G(L)->hosting.compiles || proto->has_marks || G(L)->hosting.top_locals) return proto->heat = 0;
+  if (L->hookmask && G(L)->hosting.compiles == COMPILE_WHEN_HOT) proto->heat = 0; /* or each turn would ask again */
   return !L->hookmask;
 }
 
@@ -88,10 +89,13 @@ void cw_call_iterator(lua_State *L) {
   L->top = L->ci->top;
 }
 
-static size_t code_of_call(lua_State *L) {
+static size_t code_of_call(lua_State *L, Proto *caller) {
   Proto *proto = ci_func(L->ci)->p;
-  if (proto->ops == NULL) make_ops(L, proto);
-  return may_compile(L, proto) ? cw_code_of_call(L, proto) : 0;
+  if (proto->ops == NULL) {
+    make_ops(L, proto);
+    caller = proto; /* after a tail call, that may have collected the caller */
+  }
+  return may_compile(L, proto) ? cw_code_of_call(L, proto, caller) : 0;
 }
 
 /* Any call. Gives 0 if the interpreter must go on; the code of a Lua function that has begun; or 1 more than the
@@ -114,7 +118,7 @@ size_t cw_call(lua_State *L, StkId callee, int wanted) {
     }
     luaD_poscall(L, L->ci, L->top - count, count);
   } else if (!luaD_precall(L, callee, wanted)) {
-    return code_of_call(L);
+    return code_of_call(L, ci_func(ci)->p);
   }
   if (!L->hookmask) return 1 + (L->top - (ci->u.l.base + place));
   if (wanted != LUA_MULTRET) L->top = ci->top;
@@ -123,13 +127,14 @@ size_t cw_call(lua_State *L, StkId callee, int wanted) {
 
 /* The same, where 1 says that a C function has returned. `entries` is the compiler's table of that name. */
 size_t cw_tail_call(lua_State *L, StkId callee, StkId top, const size_t (*entries)[2]) {
+  Proto *caller = ci_func(L->ci)->p;
   L->top = top;
   if (begin_tail_call(L, callee)) {
     size_t code = entries[ci_func(L->ci)->p->heat][1];
-    return code ? code : code_of_call(L);
+    return code ? code : code_of_call(L, caller);
   }
   tail_call(L);
-  if (L->ci->u.l.savedpc == ci_func(L->ci)->p->code) return code_of_call(L);
+  if (L->ci->u.l.savedpc == ci_func(L->ci)->p->code) return code_of_call(L, caller);
   return !L->hookmask;
 }
 
@@ -153,7 +158,12 @@ void cw_sample_builtin(lua_State *L, lua_CFunction function) {
   L->ci = ci;
 }
 
-static void forget_code(lua_State *L, Proto *proto) { (void)L; proto->heat = 0; }
+static void forget_code(lua_State *L, Proto *proto) {
+  (void)L;
+  proto->heat = 0;
+  proto->ops[proto->sizecode - 1].x.integer = 0; /* the compiler's notes */
+}
+
 void cw_each_started_proto(lua_State *L, void (*visit)(lua_State *, Proto *));
 void cw_forget_code(lua_State *L) { cw_each_started_proto(L, forget_code); }
 

@@ -34,7 +34,7 @@ typedef struct Op {
     TString *name;
     struct Op *target;
     lua_Integer integer;
-  } x;
+  } x; /* that of a call or a return is spare, and Rust keeps notes in it */
 } Op;
 
 /* Above its kind an op may have a debugger's mark, from 1 to 3. The host is called before such an op runs. */

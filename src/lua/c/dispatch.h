@@ -63,3 +63,7 @@
 #else
 #define TURN(to) GO(to)
 #endif
+
+/* Compiled code counts the very same steps, as a cart that waits on the clock can tell. */
+#define COUNT_STEP() (G(L)->hosting.steps++)
+#define LOOP(to) do { COUNT_STEP(); TURN(to); } while (0)

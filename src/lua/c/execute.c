@@ -176,6 +176,7 @@ do_JUMP: GO(op->x.target);
 do_JUMP_BACK_OR_CLOSE:
   if (op->a) luaF_close(L, A - 1);
   POLL();
+  if (op->x.target <= op) COUNT_STEP();
   TURN(op->x.target);
 
 do_FOR_PREPARE:
@@ -198,7 +199,7 @@ do_FOR_LOOP: {
       chgfltvalue(index, next);
       setfltvalue(index + 3, next);
     }
-    TURN(op->x.target);
+    LOOP(op->x.target);
   }
 /* A generic `for`. Over `next` or `ipairs` it steps the table in place, and also does the work of
    ITERATE_LOOP, which is always the next op. Any other iterator is really called. */
@@ -207,7 +208,7 @@ do_ITERATE: {
     int goes_on;
     POLL();
     goes_on = step_in_place(L, iterator, op);
-    if (goes_on > 0) TURN(op[1].x.target);
+    if (goes_on > 0) LOOP(op[1].x.target);
     if (goes_on == 0) GO(op + 2);
     L->top = move_results(L, key, iterator, 3, 3);
     GENERAL(luaD_call(L, key, op->c));
@@ -217,7 +218,7 @@ do_ITERATE: {
 do_ITERATE_LOOP:
   if (ttisnil(A + 1)) NEXT();
   COPY(A, A + 1);
-  TURN(op->x.target);
+  LOOP(op->x.target);
 
 /* In a call, `b` is the number of arguments plus 1 and `c` that of results plus 1. A 0 means that
    the number varies, and that `L->top` marks the end of them. */
@@ -301,6 +302,7 @@ called: /* a C function has returned */
   NEXT();
 do_RETURN_ONE: /* falls through to RETURN unless a Lua caller in this loop wants just one result */
   if (LIKELY(ci->nresults == 1) && LIKELY(!((ci->callstatus & CIST_FRESH) | IS_WANTED()))) {
+    COUNT_STEP();
     COPY(ci->func, A);
     L->ci = ci = ci->previous;
     L->top = ci->top;
@@ -311,6 +313,7 @@ do_RETURN_ONE: /* falls through to RETURN unless a Lua caller in this loop wants
 do_RETURN: {
     int count = op->b ? op->b - 1 : cast_int(L->top - A);
     CallInfo *done = ci;
+    COUNT_STEP();
     if (op->c) luaF_close(L, base);
     if (UNLIKELY(IS_WANTED())) {
       SAVE();

@@ -60,6 +60,7 @@ typedef struct Hosting {
   unsigned char compiles; /* one of the three below */
   unsigned char use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
   unsigned char has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
+  unsigned int steps; /* the turns of loops and the returns that have run, which measure work for the clock */
   Serial counts[SERIAL_KINDS];
 } Hosting;
 

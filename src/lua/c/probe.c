@@ -165,6 +165,7 @@ int cw_aside(lua_State *L, lua_CFunction function, int holds_collector) {
   lua_Hook hook = L->hook;
   int mask = L->hookmask, count = L->hookcount, period = L->basehookcount, status;
   lu_byte allowhook = L->allowhook, was_collecting = G(L)->gcrunning;
+  unsigned int steps = G(L)->hosting.steps;
   const Instruction *oldpc = L->oldpc;
   ptrdiff_t top = savestack(L, L->top);
   L->hookmask = 0;
@@ -172,6 +173,7 @@ int cw_aside(lua_State *L, lua_CFunction function, int holds_collector) {
   if (holds_collector) G(L)->gcrunning = 0;
   status = luaD_pcall(L, call_aside, &function, top, 0);
   G(L)->gcrunning = was_collecting;
+  G(L)->hosting.steps = steps;
   L->top = restorestack(L, top);
   L->hook = hook;
   L->hookmask = mask;

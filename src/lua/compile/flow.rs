@@ -55,7 +55,30 @@ fn successors(i: Instruction, pc: usize) -> [Option<usize>; 2] {
     }
 }
 
+/// The least work, in simple instructions, of the call or the turn of a loop that begins at `start`. Nothing says which
+/// branches it has taken, so this is the cheapest way to a return or a jump back.
+pub fn least_work_of_turn(proto: &Proto, start: usize) -> usize {
+    const LONGEST_TURN: usize = 256;
+    let code = &proto.instructions()[start..];
+    let mut work_from = [0; LONGEST_TURN];
+    for (offset, i) in code.iter().enumerate().take(LONGEST_TURN).rev() {
+        let pc = start + offset;
+        let ahead = |next: usize| work_from.get(next - start).copied().unwrap_or(0);
+        let ways = successors(*i, pc).into_iter().flatten();
+        let rest = ways.map(|next| if next > pc { ahead(next) } else { 0 }).min().unwrap_or(0);
+        let own = match i.opcode() {
+            Call | TailCall | Return | Iterate | NewTable | Concatenate | Closure => 8,
+            GetFromUpvalue | Get | GetMethod | SetInUpvalue | Set | ForLoop => 2,
+            _ => 1,
+        };
+        work_from[offset] = own + rest;
+    }
+    work_from[0]
+}
+
 impl Flow {
+    pub const BYTES_PER_INSTRUCTION: usize = size_of::<bool>() + size_of::<u128>();
+
     pub fn of(proto: &Proto) -> Self {
         let code = proto.instructions();
         let (mut is_target, mut live) = (vec![false; code.len()], vec![0; code.len()]);

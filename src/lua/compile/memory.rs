@@ -5,11 +5,13 @@ use std::ptr::null_mut;
 
 use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect, munmap};
 
-/// The most code that one console has. Past it, all is thrown away and made again as it gets hot.
+/// The most code that one console has.
 const LIMIT: usize = 16 << 20;
 /// No code lies below this, so that its address is never taken for a number of Lua values.
 pub const LOWEST_ADDRESS: usize = 1 << 21;
 const PAGE: usize = 4096;
+/// Changing the protection of this much takes about as long as a second call to do so.
+const NEAR: usize = 32 * PAGE;
 
 pub struct CodeMemory {
     start: *mut c_void,
@@ -37,26 +39,35 @@ impl CodeMemory {
     /// Adds `code`, and points the 32-bit jumps that end at `sites` at `target`. False if there is no room.
     pub fn write(&mut self, code: &[u8], sites: &[usize], target: usize) -> bool {
         let (base, end) = (self.start.addr(), self.length + code.len());
-        let first = sites.iter().map(|site| site - 4 - base).fold(self.length, usize::min);
-        if end > LIMIT || !self.allow(first, end, MprotectFlags::WRITE) {
+        let first_site = sites.iter().map(|site| site - 4 - base).fold(self.length, usize::min);
+        let last_site = sites.iter().map(|site| site - base).fold(first_site, usize::max);
+        let parts = match self.length - last_site {
+            ..NEAR => &[(first_site, end)][..],
+            _ => &[(self.length, end), (first_site, last_site)],
+        };
+        if end > LIMIT {
             return false;
         }
-        // SAFETY: all of this lies in the part that is writable just now, and none of the code is executing.
-        unsafe {
-            self.start.cast::<u8>().add(self.length).copy_from(code.as_ptr(), code.len());
-            for site in sites {
-                self.start
-                    .byte_add(site - 4 - base)
-                    .cast::<i32>()
-                    .write_unaligned(target.wrapping_sub(*site) as i32);
+        let is_writable =
+            parts.iter().all(|(from, to)| self.allow(*from, *to, MprotectFlags::WRITE));
+        if is_writable {
+            // SAFETY: all of this lies in the parts that are writable just now, and none of the code is executing.
+            unsafe {
+                self.start.cast::<u8>().add(self.length).copy_from(code.as_ptr(), code.len());
+                for site in sites {
+                    self.start
+                        .byte_add(site - 4 - base)
+                        .cast::<i32>()
+                        .write_unaligned(target.wrapping_sub(*site) as i32);
+                }
             }
+            self.length = end;
         }
         assert!(
-            self.allow(first, end, MprotectFlags::EXEC),
+            parts.iter().all(|(from, to)| self.allow(*from, *to, MprotectFlags::EXEC)),
             "the system has stopped allowing executable memory"
         );
-        self.length = end;
-        true
+        is_writable
     }
 
     fn allow(&self, from: usize, to: usize, what: MprotectFlags) -> bool {

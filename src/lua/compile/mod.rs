@@ -7,9 +7,16 @@
 //! Every value is also written to Lua's stack, and every call has its `CallInfo`. So the interpreter can take over
 //! at any instruction, and errors, yields and snapshots need nothing of the compiler. The code lives outside the
 //! Lua heap, where a function keeps only the number of its [`Unit`].
+//!
+//! Reaching a place that has no code is a miss, and the interpreter takes over there. Only a place that keeps missing is
+//! compiled, and only if the [`Budget`] allows. If it does not, the function goes cold: it is interpreted, and earns, until
+//! it is hot again.
 
+mod budget;
 mod flow;
 mod memory;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod x64;
 
@@ -21,13 +28,21 @@ use mlua::ffi::{lua_CFunction, lua_State};
 use rustc_hash::FxHashMap;
 
 use super::layout::{Proto, Serial, cw_hosting};
+use crate::Compilation;
+use budget::Budget;
 use memory::CodeMemory;
-use unit::{Context, Goal, Stub, Unit};
+use unit::{Goal, Stub, Unit};
 use x64::{Routines, compile_block};
 
 /// As in `c/compiled.c`: a function's heat up to here is a count, and above it the number of its unit.
 const HOT: u16 = 4000;
 const HAS_NO_CODE: c_int = -2;
+/// A place is compiled once it has missed so often. By then missing has cost a good part of what a block does.
+const MISSES: u8 = 64;
+/// A function of fewer instructions, such as a metamethod, is interpreted sooner than its code could be entered.
+const SHORTEST_ENTERED: c_int = 8;
+/// The most bytes that the code and all the compiler's tables take, unless the cart's own limit is lower.
+const MOST_MEMORY: usize = 32 << 20;
 
 thread_local! {
     /// The compiler of the state that is running on this thread.
@@ -48,12 +63,40 @@ pub struct Direct {
     pub body: unsafe extern "C" fn(*mut lua_State, i64, i64, i64) -> i64,
 }
 
+/// What a function keeps for the compiler, whatever its heat. It lies in the spare word of its last op, a return.
+#[repr(C)]
+struct Notes {
+    /// The heat that names its unit, or 0.
+    unit: u16,
+    /// Of the calls from compiled code.
+    misses: u8,
+}
+
+/// # Safety
+/// The function has started, and is alive for `'a`.
+unsafe fn notes<'a>(proto: *const Proto) -> &'a mut Notes {
+    // SAFETY: the caller says so.
+    unsafe { &mut *(*proto).spare_word((*proto).code_size as usize - 1).cast() }
+}
+
+/// Counts a miss, and gives whether there have been enough.
+fn has_missed_enough(misses: &mut u8) -> bool {
+    *misses = (*misses + 1) % MISSES;
+    *misses == 0
+}
+
 #[derive(Default)]
 pub struct Compiler {
     /// `None` until something is hot, and for good if the system has no executable memory to give.
     code: Option<(CodeMemory, Routines)>,
     is_denied: bool,
-    /// Whether a limit has been met, so that all code is thrown away when none is running.
+    /// Whether to compile all that is reached, whatever it costs.
+    is_eager: bool,
+    budget: Budget,
+    /// About how many bytes the code and the tables take, and how many they may.
+    size: usize,
+    most_size: usize,
+    /// Whether a limit has been met. Nothing more is compiled then, until all code has been thrown away.
     is_full: bool,
     /// By unit: the code of a call from other code, which makes the frame; and that of a call that has one.
     entries: Vec<[usize; 2]>,
@@ -69,6 +112,12 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    /// `memory_limit` is the cart's. This comes before any code runs.
+    pub fn configure(&mut self, compilation: Compilation, memory_limit: usize) {
+        self.is_eager = compilation == Compilation::Always;
+        self.most_size = memory_limit.min(MOST_MEMORY);
+    }
+
     /// Runs `work`, in which `lua` may use this compiler.
     ///
     /// # Safety
@@ -82,7 +131,7 @@ impl Compiler {
         let outer = CURRENT.replace(compiler);
         // SAFETY: the caller says so, and with no outer call none of its code is running.
         unsafe {
-            if (*compiler).is_full && outer != compiler {
+            if (*compiler).is_due_to_flush() && outer != compiler {
                 (*compiler).flush();
                 (*compiler).go_back_to(0, lua);
             }
@@ -118,13 +167,35 @@ impl Compiler {
         }
     }
 
-    fn flush(&mut self) {
-        let (directs, clock) = (std::mem::take(&mut self.directs), self.clock + 1);
-        *self = Self { directs, clock, flushed_at: clock, ..Self::default() };
+    /// Full memory may hold code that is no longer used. It may also hold just what is needed, so starting afresh must be
+    /// earned too.
+    fn is_due_to_flush(&self) -> bool {
+        self.is_full && (self.is_eager || self.budget.can_pay_for_all_again())
     }
 
-    fn unit_of(&mut self, proto: &Proto) -> Option<usize> {
-        let index = usize::from(proto.heat.checked_sub(HOT + 1)?);
+    fn flush(&mut self) {
+        let clock = self.clock + 1;
+        *self = Self {
+            is_eager: self.is_eager,
+            most_size: self.most_size,
+            directs: std::mem::take(&mut self.directs),
+            clock,
+            flushed_at: clock,
+            ..Self::default()
+        };
+    }
+
+    fn may_compile(&self) -> bool {
+        !self.is_full && (self.is_eager || self.budget.has_credit())
+    }
+
+    fn add_size(&mut self, bytes: usize) {
+        self.size += bytes;
+        self.is_full |= self.size >= self.most_size;
+    }
+
+    fn unit_named(&self, heat: u16) -> Option<usize> {
+        let index = usize::from(heat.checked_sub(HOT + 1)?);
         self.units.get(index).filter(|unit| !unit.is_stale).map(|_| index)
     }
 
@@ -133,19 +204,24 @@ impl Compiler {
         self.entries.get(usize::from(proto.heat)).map(|it| it[1]).filter(|code| *code != 0)
     }
 
-    /// A function that is compiled again and again, as rewinding and fuzzing make it, must be ever hotter first.
-    fn has_earned_code(&mut self, proto: &Proto) -> bool {
-        let (compiled, heated) = self.tries.entry(proto.serial).or_default();
-        *heated += 1;
-        let has_earned = *heated >= 1 << (2 * *compiled).min(6);
-        if has_earned {
-            (*compiled, *heated) = (*compiled + 1, 0);
+    /// Whether a function that has got hot in the interpreter, at `pc`, is worth a unit.
+    fn repays_entering(&mut self, proto: &Proto, pc: usize) -> bool {
+        if pc == 0 && proto.code_size < SHORTEST_ENTERED {
+            return false;
         }
-        has_earned
+        // One that is compiled again and again, as rewinding and fuzzing make it, must be ever hotter first.
+        let Some((compiled, heated)) = self.tries.get_mut(&proto.serial) else { return true };
+        *heated += 1;
+        *heated >= 1 << (2 * *compiled).min(6)
     }
 
     /// Gives the function a unit, unless a limit is in the way.
-    unsafe fn start_unit(&mut self, proto: *mut Proto) -> Option<usize> {
+    unsafe fn start_unit(&mut self, proto: &Proto) -> Option<usize> {
+        let (length, size) = (proto.code_size as usize, Unit::first_size(proto));
+        let is_paid = self.is_eager || self.budget.can_pay_for_flow(length);
+        if self.is_full || !is_paid || size > self.most_size / 2 {
+            return None;
+        }
         if self.code.is_none() && !self.is_denied {
             self.entries = vec![[0; 2]; 1 << 16];
             self.code = CodeMemory::new().and_then(|mut memory| {
@@ -155,46 +231,115 @@ impl Compiler {
             self.is_denied = self.code.is_none();
         }
         self.code.as_ref()?;
-        let heat =
-            u16::try_from(usize::from(HOT) + 1 + self.units.len()).ok().filter(|_| !self.is_full);
-        self.is_full |= heat.is_none();
+        let heat = u16::try_from(usize::from(HOT) + 1 + self.units.len()).ok();
+        self.is_full = heat.is_none();
         // SAFETY: the caller has the function running.
-        unsafe {
-            (*proto).heat = heat?;
-            self.units.push(Unit::new(&*proto));
-        }
+        unsafe { notes(proto) }.unit = heat?;
+        self.units.push(Unit::new(proto));
+        self.budget.pay_for_flow(length);
+        self.add_size(size);
+        let (compiled, heated) = self.tries.entry(proto.serial).or_default();
+        (*compiled, *heated) = (*compiled + 1, 0);
         Some(self.units.len() - 1)
     }
 
-    /// The code that goes on from `pc` of the running call, knowing nothing of it.
+    /// The unit of a function that is about to run `pc`. What the function has run in the interpreter goes to the budget.
+    unsafe fn warm_up(&mut self, proto: *mut Proto, pc: usize, is_called: bool) -> Option<usize> {
+        // SAFETY: the caller has the function running.
+        unsafe {
+            if let Some(index) = self.unit_named((*proto).heat) {
+                return Some(index);
+            }
+            let turns = std::mem::take(&mut (*proto).heat);
+            if turns <= HOT {
+                self.budget.earn(usize::from(turns) * flow::least_work_of_turn(&*proto, pc));
+            }
+            let index = self.unit_named(notes(proto).unit).or_else(|| {
+                let is_wanted = self.is_eager || is_called || self.repays_entering(&*proto, pc);
+                is_wanted.then(|| self.start_unit(&*proto))?
+            })?;
+            (*proto).heat = notes(proto).unit;
+            Some(index)
+        }
+    }
+
+    /// The code with which the interpreter can go on from `pc` of the running call.
     #[inline(never)]
-    unsafe fn entry(
+    unsafe fn entry(&mut self, lua: *mut lua_State, proto: *mut Proto, pc: usize) -> Option<usize> {
+        // SAFETY: the caller has the function running.
+        unsafe {
+            let index = self.warm_up(proto, pc, false)?;
+            let entry = self.units[index].entries.entry(pc).or_default();
+            if entry.code.is_some() || !(self.is_eager || has_missed_enough(&mut entry.misses)) {
+                return entry.code;
+            }
+            let code = self.may_compile().then(|| self.compile_entry(lua, index, pc)).flatten();
+            if code.is_none() {
+                (*proto).heat = 0;
+            }
+            code
+        }
+    }
+
+    /// The code of a call that has just begun in the compiled code of `caller`.
+    #[inline(never)]
+    unsafe fn entry_of_call(
         &mut self,
         lua: *mut lua_State,
         proto: *mut Proto,
-        pc: usize,
-        is_called: bool,
+        caller: *mut Proto,
     ) -> Option<usize> {
-        // SAFETY: the caller has the function running.
+        // SAFETY: the caller has the function running, and nothing has been collected since `caller` ran.
         unsafe {
-            let is_eager = is_called || (*cw_hosting(lua)).compiles > 1;
-            let index = self.unit_of(&*proto).or_else(|| {
-                (*proto).heat = 0;
-                (is_eager || self.has_earned_code(&*proto)).then(|| self.start_unit(proto))?
-            })?;
-            let unit = &self.units[index];
-            if let Some(code) = unit.entry_at(pc) {
-                return Some(code);
+            if !(self.is_eager || has_missed_enough(&mut notes(proto).misses)) {
+                return None;
             }
-            let stub = Stub {
-                unit: index,
-                pc,
-                context: unit.blank(),
-                goal: Goal::Entry,
-                sites: Vec::new(),
-            };
-            self.compile(lua, stub)
+            // One that has gone cold must get hot again by itself.
+            let is_cold = (*proto).heat < HOT && self.unit_named(notes(proto).unit).is_some();
+            let may_start = self.may_compile() && (self.is_eager || !is_cold);
+            let unit = may_start.then(|| self.warm_up(proto, 0, true)).flatten();
+            let code = unit.and_then(|index| {
+                self.start_of(&*proto).or_else(|| self.compile_entry(lua, index, 0))
+            });
+            if code.is_none() {
+                (*caller).heat = 0;
+            }
+            code
         }
+    }
+
+    /// The code for a stub that the running call has reached.
+    unsafe fn code_of_stub(&mut self, lua: *mut lua_State, number: usize) -> Option<usize> {
+        let stub = &mut self.stubs[number];
+        let is_due = self.is_eager || has_missed_enough(&mut stub.misses);
+        let is_compiled = match stub.goal {
+            // Only compiled code knows which function a sample has fallen in, and samples are few.
+            Goal::Sample(_) => true,
+            Goal::Leave => false,
+            _ => is_due && self.may_compile(),
+        };
+        // SAFETY: the caller says so.
+        unsafe {
+            if is_compiled {
+                return self.compile(lua, self.stubs[number].clone());
+            }
+            if is_due && !self.is_eager {
+                (*x64::running_function(lua)).heat = 0;
+            }
+        }
+        None
+    }
+
+    unsafe fn compile_entry(
+        &mut self,
+        lua: *mut lua_State,
+        unit: usize,
+        pc: usize,
+    ) -> Option<usize> {
+        let context = self.units[unit].blank();
+        let stub = Stub { unit, pc, context, goal: Goal::Entry, sites: Vec::new(), misses: 0 };
+        // SAFETY: the caller has the function running.
+        unsafe { self.compile(lua, stub) }
     }
 
     /// `None` if the code has reached its limit.
@@ -207,18 +352,21 @@ impl Compiler {
         let block = unsafe {
             compile_block(lua, &stub, unit, routines, &self.directs, memory.end(), self.stubs.len())
         };
+        self.budget.pay_for_block(block.bytes.len());
         self.is_full = !memory.write(&block.bytes, &stub.sites, block.start);
         if self.is_full {
             (unit.is_stale, self.entries[usize::from(HOT) + 1 + stub.unit]) = (true, [0; 2]);
             return None;
         }
+        let size = block.bytes.len() + (block.stubs.len() + block.versions) * unit.size_of_stub();
         self.stubs.extend(block.stubs);
         if stub.goal == Goal::Entry {
-            unit.entries.push((stub.pc, block.start));
+            unit.entries.entry(stub.pc).or_default().code = Some(block.start);
             if stub.pc == 0 {
                 self.entries[usize::from(HOT) + 1 + stub.unit] = [block.with_frame, block.start];
             }
         }
+        self.add_size(size);
         Some(block.start)
     }
 }
@@ -233,7 +381,7 @@ unsafe extern "C-unwind" fn cw_run_code(
     unsafe {
         let Some(compiler) = CURRENT.get().as_mut() else { return HAS_NO_CODE };
         let known = compiler.start_of(&*proto).filter(|_| pc == 0);
-        let code = known.or_else(|| compiler.entry(lua, proto, pc as usize, false));
+        let code = known.or_else(|| compiler.entry(lua, proto, pc as usize));
         match code.zip(compiler.code.as_ref().map(|(_, routines)| routines.run)) {
             Some((code, run)) => run(lua, code, (*cw_hosting(lua)).stop),
             None => HAS_NO_CODE,
@@ -242,11 +390,18 @@ unsafe extern "C-unwind" fn cw_run_code(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cw_code_of_call(lua: *mut lua_State, proto: *mut Proto) -> usize {
+unsafe extern "C" fn cw_code_of_call(
+    lua: *mut lua_State,
+    proto: *mut Proto,
+    caller: *mut Proto,
+) -> usize {
     // SAFETY: as above.
     unsafe {
         let Some(compiler) = CURRENT.get().as_mut() else { return 0 };
-        compiler.start_of(&*proto).or_else(|| compiler.entry(lua, proto, 0, true)).unwrap_or(0)
+        compiler
+            .start_of(&*proto)
+            .or_else(|| compiler.entry_of_call(lua, proto, caller))
+            .unwrap_or(0)
     }
 }
 
@@ -255,12 +410,10 @@ unsafe extern "C" fn resolve(lua: *mut lua_State, number: u32) -> usize {
     // SAFETY: only compiled code calls this, and so its compiler is the current one.
     unsafe {
         let compiler = &mut *CURRENT.get();
-        let stub = compiler.stubs[number as usize].clone();
-        let (pc, context): (usize, Context) = (stub.pc, stub.context.clone());
-        let leave = compiler.code.as_ref().map_or(0, |(_, routines)| routines.leave);
-        compiler.compile(lua, stub).unwrap_or_else(|| {
-            x64::settle(lua, pc, &context);
-            leave
+        compiler.code_of_stub(lua, number as usize).unwrap_or_else(|| {
+            let stub = &compiler.stubs[number as usize];
+            x64::settle(lua, stub.pc, &stub.context);
+            compiler.code.as_ref().map_or(0, |(_, routines)| routines.leave)
         })
     }
 }

@@ -59,7 +59,7 @@ pub enum Goal {
     Poll,
     /// A sample, in this built-in function if it is not 0, and then the instruction.
     Sample(usize),
-    /// Leaving the instruction to the interpreter.
+    /// Nothing: the instruction is for the interpreter. Code that keeps coming here gains nothing, and goes cold.
     Leave,
 }
 
@@ -72,14 +72,22 @@ pub struct Stub {
     pub goal: Goal,
     /// The ends of the jumps that lead to it.
     pub sites: Vec<usize>,
+    pub misses: u8,
+}
+
+/// A way in for the interpreter.
+#[derive(Default)]
+pub struct Entry {
+    pub code: Option<usize>,
+    pub misses: u8,
 }
 
 pub struct Unit {
     pub flow: Flow,
     registers: usize,
     versions: FxHashMap<usize, Vec<(Context, usize)>>,
-    /// The code that the interpreter calls, by instruction.
-    pub entries: Vec<(usize, usize)>,
+    /// By instruction.
+    pub entries: FxHashMap<usize, Entry>,
     /// The compiler's clock when code was last added.
     pub grown_at: u64,
     /// Whether it may no longer be entered.
@@ -93,7 +101,7 @@ impl Unit {
             flow,
             registers,
             versions: FxHashMap::default(),
-            entries: Vec::new(),
+            entries: FxHashMap::default(),
             grown_at: 0,
             is_stale: false,
         }
@@ -104,8 +112,14 @@ impl Unit {
         Context { tags: vec![None; self.registers + 2], top: Top::Closed, globals: None }
     }
 
-    pub fn entry_at(&self, pc: usize) -> Option<usize> {
-        self.entries.iter().find(|entry| entry.0 == pc).map(|entry| entry.1)
+    /// About how many bytes a function's unit takes before it has any code.
+    pub fn first_size(proto: &Proto) -> usize {
+        size_of::<Self>() + proto.code_size as usize * Flow::BYTES_PER_INSTRUCTION
+    }
+
+    /// About how many bytes each stub takes, and each version, with the allocator's own.
+    pub fn size_of_stub(&self) -> usize {
+        2 * size_of::<Stub>() + self.registers * size_of::<Option<u8>>()
     }
 
     /// The code that goes on from `pc` in this context. If there is none yet, the context is cut down to what a new

@@ -17,6 +17,8 @@ enum Loop {
     Ours,
     /// Ours, with each function compiled at its first call.
     Compiled,
+    /// The same until the compiler's memory of so many bytes is full. Its code then keeps leaving to the interpreter.
+    PartlyCompiled(usize),
 }
 
 fn state(on: Loop) -> Lua {
@@ -25,8 +27,11 @@ fn state(on: Loop) -> Lua {
     unsafe {
         let lua = Lua::unsafe_new();
         let stock = (on == Loop::Stock).into();
-        let compiles =
-            if on == Loop::Compiled { Compilation::Always } else { Compilation::Off } as u8;
+        let compiles = if matches!(on, Loop::Stock | Loop::Ours) {
+            Compilation::Off
+        } else {
+            Compilation::Always
+        } as u8;
         let choose = |state| {
             ((*cw_hosting(state)).use_stock_loop, (*cw_hosting(state)).compiles) = (stock, compiles)
         };
@@ -37,6 +42,8 @@ fn state(on: Loop) -> Lua {
 
 fn with_state<T>(on: Loop, work: impl FnOnce(&Lua) -> T) -> T {
     let mut compiler = Compiler::default();
+    let room = if let Loop::PartlyCompiled(room) = on { room } else { usize::MAX };
+    compiler.configure(Compilation::Always, room);
     // SAFETY: the state lives and dies within the call.
     unsafe { Compiler::serving(&mut compiler, std::ptr::null_mut(), || work(&state(on))) }
 }
@@ -49,7 +56,12 @@ fn module(lua: &Lua, name: &str, source: &str) -> Function {
 
 fn transcript(on: Loop, program: &str, seed: i64, with_heap: bool) -> String {
     let ran = with_state(on, |lua| {
-        module(lua, "=stage", include_str!("stage.lua")).call((program, seed, with_heap))
+        let stage = module(lua, "=stage", include_str!("stage.lua"));
+        let seen: String = stage.call((program, seed, with_heap))?;
+        let mut steps = 0;
+        // SAFETY: one field is read, and the stack is untouched.
+        unsafe { lua.exec_raw::<()>((), |state| steps = (*cw_hosting(state)).steps) }?;
+        mlua::Result::Ok(if with_heap { format!("{seen}\n{steps} steps") } else { seen })
     });
     ran.unwrap_or_else(|error| panic!("seed {seed} on {on:?}: {error}\n{program}"))
 }
@@ -64,12 +76,13 @@ fn assert_gives(program: &str, expected: &str) {
     }
 }
 
-fn assert_agree(pair: [Loop; 2]) {
+fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2]) {
     let seeds = env::var("CARTWHEEL_ORACLE_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
     let lua = state(Loop::Stock);
     let generate = module(&lua, "=generate", include_str!("generate.lua"));
     for seed in 1..=seeds {
         let program: String = generate.call(seed).unwrap();
+        let pair = pair_for_seed(seed);
         let [want, got] =
             pair.map(|on| transcript(on, &program, seed, !pair.contains(&Loop::Stock)));
         let same = want.lines().zip(got.lines()).take_while(|(a, b)| a == b).count();
@@ -87,13 +100,18 @@ fn assert_agree(pair: [Loop; 2]) {
 
 #[test]
 fn random_programs_give_the_same_transcript_on_both_loops() {
-    assert_agree([Loop::Stock, Loop::Ours]);
+    assert_agree(|_| [Loop::Stock, Loop::Ours]);
 }
 
 /// A rewind replays frames with other code compiled than at first, so not even the collector's pace may differ.
 #[test]
 fn compiling_random_programs_changes_neither_their_transcripts_nor_their_heaps() {
-    assert_agree([Loop::Ours, Loop::Compiled]);
+    assert_agree(|_| [Loop::Ours, Loop::Compiled]);
+}
+
+#[test]
+fn the_interpreter_can_take_over_at_any_stub() {
+    assert_agree(|seed| [Loop::Ours, Loop::PartlyCompiled(seed as usize % 64 * 20_000)]);
 }
 
 /// Only ours decodes instructions, which takes memory.

@@ -50,12 +50,13 @@ pub struct Vm {
 unsafe impl Send for Vm {}
 
 impl Vm {
-    pub fn new(host: Host) -> Self {
+    pub fn new(mut host: Host) -> Self {
         let heap = Heap::new(host.options.limits.memory);
+        let compiler = host.compiler.get_mut();
+        compiler.configure(host.options.limits.compilation, host.options.limits.memory);
         #[cfg(compiles)]
-        // SAFETY: nothing has run yet.
-        unsafe {
-            (*host.compiler.get()).directs = super::api::direct::all();
+        {
+            compiler.directs = super::api::direct::all();
         }
         Self {
             host: Box::leak(Box::new(host)).into(),

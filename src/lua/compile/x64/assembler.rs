@@ -76,8 +76,9 @@ pub struct Immediate(Op, u8, usize);
 pub const ADD_NUMBER: Immediate = Immediate(Op(0, true, &[0x81]), 0, 4);
 pub const AND_NUMBER: Immediate = Immediate(Op(0, true, &[0x81]), 4, 4);
 pub const COMPARE_NUMBER: Immediate = Immediate(Op(0, true, &[0x81]), 7, 4);
-/// Of 32 bits, with a number from -128 to 127.
+// These two are of 32 bits, with a number from -128 to 127.
 pub const COMPARE_SMALL: Immediate = Immediate(Op(0, false, &[0x83]), 7, 1);
+pub const ADD_SMALL: Immediate = Immediate(Op(0, false, &[0x83]), 0, 1);
 pub const COMPARE_BYTE: Immediate = Immediate(Op(0, false, &[0x80]), 7, 1);
 pub const TEST_BYTE: Immediate = Immediate(Op(0, false, &[0xF6]), 0, 1);
 pub const STORE_NUMBER: Immediate = Immediate(Op(0, true, &[0xC7]), 0, 4);

@@ -17,6 +17,7 @@ impl Block<'_> {
         }
         if target <= self.pc {
             self.poll();
+            self.count_step();
         }
         Some(target)
     }

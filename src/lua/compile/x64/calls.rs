@@ -167,6 +167,7 @@ impl Block<'_> {
         let first = i.a();
         self.asm.with(TEST_BYTE, At(FLAG, 0), SAMPLE_BIT);
         self.restart(If::UNEQUAL, Goal::Sample(0));
+        self.count_step();
         if self.proto.child_count > 0 {
             self.close_from(0);
         }

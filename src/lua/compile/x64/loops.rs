@@ -4,8 +4,8 @@ use super::assembler::*;
 use super::places::*;
 use super::routines::{cw_shortcuts, routine};
 use super::values::bits;
-use super::{Block, Next};
-use crate::lua::instruction::{Instruction, Opcode};
+use super::{Block, LAST_ATTEMPT, Next};
+use crate::lua::instruction::Instruction;
 use crate::lua::layout::{TValue, tag};
 
 impl Block<'_> {
@@ -26,57 +26,42 @@ impl Block<'_> {
         Some(i.target(self.pc))
     }
 
-    /// The step of the loop that ends here, if it is written as a whole number.
-    fn constant_step(&self, i: Instruction) -> Option<i32> {
-        let preparation = i.target(self.pc) - 1;
-        let load = self.proto.instructions()[preparation - 1];
-        let is_sure = load.opcode() == Opcode::LoadConstant
-            && load.a() == i.a() + 2
-            && !self.unit.flow.is_target[preparation];
-        is_sure.then(|| self.small_constant(256 + load.wide()))?
-    }
-
+    /// The step is read from its register, and never from the code: a reload may have changed one and not the other.
     pub fn count(&mut self, i: Instruction) -> Next {
-        let (a, step) = (i.a(), self.constant_step(i));
-        let Some(tag) = self.likely_tag(a) else { return self.wait_and_see() };
-        let is_float = tag == tag::FLOAT;
+        let a = i.a();
+        let Some(step) = self.sample(a + 2) else { return self.wait_and_see() };
+        if self.attempt >= LAST_ATTEMPT {
+            return self.leave();
+        }
+        let is_float = step.tag == tag::FLOAT;
+        let rises =
+            if is_float { f64::from_bits(bits(&step) as u64) > 0.0 } else { bits(&step) > 0 };
         self.poll();
-        self.expect(a, if is_float { tag::FLOAT } else { tag::INTEGER });
-        let (next, limit) = (self.working_copy(a, is_float), value_of(a + 1));
-        match (is_float, step) {
-            (false, Some(step)) => self.asm.with(ADD_NUMBER, In(next), step),
-            _ => self.asm.op(if is_float { FLOAT_ADD } else { ADD }, next, value_of(a + 2)),
-        }
-        let end_if_past = |block: &mut Self, is_rising: bool| {
-            let has_ended = if is_float {
-                block.asm.op(FLOAT_LOAD, 0, limit);
-                let (high, low) = if is_rising { (0, next) } else { (next, 0) };
-                block.asm.op(FLOAT_COMPARE, high, In(low));
-                If::BELOW
-            } else {
-                block.asm.op(COMPARE, next, limit);
-                if is_rising { If::GREATER } else { If::LESS }
-            };
-            block.branch(has_ended, block.pc + 1);
-        };
-        if let Some(step) = step {
-            end_if_past(self, step > 0);
+        // The three are all integers or all floats.
+        self.expect(a, step.tag);
+        let is_positive = if is_float {
+            self.asm.op(FLOAT_LOAD, 0, value_of(a + 2));
+            self.asm.op(FLOAT_XOR, 1, In(1));
+            self.asm.op(FLOAT_COMPARE, 0, In(1));
+            If::ABOVE
         } else {
-            let falls = if is_float {
-                self.asm.op(FLOAT_LOAD, 0, value_of(a + 2));
-                self.asm.op(FLOAT_XOR, 1, In(1));
-                self.asm.op(FLOAT_COMPARE, 0, In(1));
-                self.asm.jump(If::ABOVE.not())
-            } else {
-                self.asm.with(COMPARE_NUMBER, value_of(a + 2), 0);
-                self.asm.jump(If::GREATER.not())
-            };
-            end_if_past(self, true);
-            let goes_on = self.asm.jump(If::ALWAYS);
-            self.asm.land(falls);
-            end_if_past(self, false);
-            self.asm.land(goes_on);
-        }
+            self.asm.with(COMPARE_NUMBER, value_of(a + 2), 0);
+            If::GREATER
+        };
+        self.retry(if rises { is_positive.not() } else { is_positive });
+        let (next, limit) = (self.working_copy(a, is_float), value_of(a + 1));
+        self.asm.op(if is_float { FLOAT_ADD } else { ADD }, next, value_of(a + 2));
+        let has_ended = if is_float {
+            self.asm.op(FLOAT_LOAD, 0, limit);
+            let (high, low) = if rises { (0, next) } else { (next, 0) };
+            self.asm.op(FLOAT_COMPARE, high, In(low));
+            If::BELOW
+        } else {
+            self.asm.op(COMPARE, next, limit);
+            if rises { If::GREATER } else { If::LESS }
+        };
+        self.branch(has_ended, self.pc + 1);
+        self.count_step();
         self.put_number(a, next, is_float);
         self.put_number(a + 3, next, is_float);
         Some(i.target(self.pc))
@@ -106,6 +91,7 @@ impl Block<'_> {
             let first =
                 self.sample(a + 1).and_then(|table| self.raw_get(table, TValue::integer(1)));
             self.fetch_any(a + 4, At(RAX, 0), first.filter(|it| it.tag != tag::NIL));
+            self.count_step();
             return Some(body);
         }
         if self.attempt < 2 {
@@ -116,6 +102,7 @@ impl Block<'_> {
             self.give_up(If::LESS);
             self.branch(If::EQUAL, self.pc + 2);
             (a + 2..a + 5).for_each(|register| self.note_written(register, None, None));
+            self.count_step();
             return Some(body);
         }
         self.call_generally(routine!(cw_call_iterator));
@@ -128,6 +115,7 @@ impl Block<'_> {
         self.branch(If::ALWAYS, self.pc + 1);
         self.asm.land(goes_on);
         self.move_register(a + 2, a + 3);
+        self.count_step();
         self.leave_if_hooked(body);
         Some(body)
     }

@@ -14,6 +14,8 @@ mod routines;
 mod tables;
 mod values;
 
+use std::mem::offset_of;
+
 use mlua::ffi::lua_State;
 
 use super::Direct;
@@ -37,6 +39,8 @@ pub struct Compiled {
     /// For an entry at the first instruction: code that first makes the frame. Otherwise 0.
     pub with_frame: usize,
     pub stubs: Vec<Stub>,
+    /// How many versions it has added to its unit.
+    pub versions: usize,
 }
 
 /// How an instruction goes on. `None` stands for code that has jumped away.
@@ -67,6 +71,7 @@ struct Block<'a> {
     /// The first of `stubs` that belongs to the current instruction.
     own_stubs: usize,
     asides: Vec<Aside>,
+    versions: usize,
 }
 
 /// The start of a `CallInfo` of a Lua function.
@@ -84,6 +89,13 @@ unsafe fn frame<'a>(lua: *mut lua_State) -> &'a mut Frame {
     unsafe { &mut *(*lua.cast::<State>()).frame.cast() }
 }
 
+/// # Safety
+/// A Lua function is running.
+pub unsafe fn running_function(lua: *mut lua_State) -> *mut Proto {
+    // SAFETY: the caller says so.
+    unsafe { (*(*frame(lua).function).pointer::<LuaClosure>()).code }
+}
+
 /// Puts the running call as the interpreter would have it before the instruction `pc`.
 ///
 /// # Safety
@@ -92,7 +104,7 @@ pub unsafe fn settle(lua: *mut lua_State, pc: usize, context: &Context) {
     // SAFETY: the caller says so.
     unsafe {
         let (frame, top) = (frame(lua), &mut (*lua.cast::<State>()).top);
-        frame.pc = (*(*(*frame.function).pointer::<LuaClosure>()).code).code.add(pc);
+        frame.pc = (*running_function(lua)).code.add(pc);
         match context.top {
             Top::Closed => *top = frame.top,
             Top::At(register) => *top = frame.base.add(register),
@@ -139,6 +151,7 @@ pub unsafe fn compile_block(
         stubs: Vec::new(),
         own_stubs: 0,
         asides: Vec::new(),
+        versions: 0,
     };
     let makes_frame = stub.goal == Goal::Entry && stub.pc == 0 && proto.is_vararg == 0;
     if makes_frame {
@@ -155,21 +168,22 @@ pub unsafe fn compile_block(
         block.is_first = false;
         next = next.and_then(|pc| block.arrive(pc, is_shared || block.unit.flow.is_target[pc]));
     }
-    let Block { mut asm, mut stubs, asides, .. } = block;
+    let Block { mut asm, mut stubs, asides, versions, .. } = block;
     asides.into_iter().for_each(|aside| aside(&mut asm));
     for (stub, number) in stubs.iter_mut().zip(first_stub..) {
         stub.sites.iter().for_each(|site| asm.land(*site));
         asm.with(STORE_NUMBER_32, In(RSI), number as i32);
         asm.jump_to(If::ALWAYS, routines.resolve);
     }
-    Compiled { bytes: asm.bytes, start, with_frame: if makes_frame { origin } else { 0 }, stubs }
+    let with_frame = if makes_frame { origin } else { 0 };
+    Compiled { bytes: asm.bytes, start, with_frame, stubs, versions }
 }
 
 impl Block<'_> {
     fn begin(&mut self, goal: Goal) -> Next {
         let pc = self.pc;
         match goal {
-            Goal::Leave => return self.leave(),
+            Goal::Leave => unreachable!("such a stub is never compiled"),
             Goal::Poll => self.tell_host(routine!(cw_poll), 0),
             Goal::Sample(0) => self.tell_host(routine!(cw_on_sample), 0),
             Goal::Sample(function) => {
@@ -236,6 +250,7 @@ impl Block<'_> {
         }
         if is_shared {
             self.unit.add_version(pc, &self.context, self.asm.here());
+            self.versions += 1;
             self.held = Held::default();
         }
         Some(pc)
@@ -262,6 +277,7 @@ impl Block<'_> {
                 context,
                 goal,
                 sites: vec![site],
+                misses: 0,
             }),
         }
     }
@@ -292,6 +308,12 @@ impl Block<'_> {
         self.restart(If::UNEQUAL, Goal::Poll);
     }
 
+    /// Counts a loop's turn or a return, just as the interpreter does. The instruction must not begin again after it.
+    fn count_step(&mut self) {
+        self.asm.set(RAX, (self.hosting().addr() + offset_of!(Hosting, steps)) as i64);
+        self.asm.with(ADD_SMALL, At(RAX, 0), 1);
+    }
+
     fn save_pc(&mut self, pc: usize) {
         self.asm.set(RAX, self.proto.code.wrapping_add(pc).addr() as i64);
         self.asm.op(STORE, RAX, FRAME_PC);
@@ -308,9 +330,7 @@ impl Block<'_> {
 
     /// Has the interpreter run the current instruction, and all that follows.
     fn leave(&mut self) -> Next {
-        self.save_pc(self.pc);
-        self.save_top();
-        self.asm.jump_to(If::ALWAYS, self.routines.leave);
+        self.restart(If::ALWAYS, Goal::Leave);
         None
     }
 

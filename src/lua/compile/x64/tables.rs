@@ -24,7 +24,7 @@ pub enum Holder {
 }
 
 impl Block<'_> {
-    pub fn is_globals(&self, upvalue: usize) -> bool {
+    fn is_globals(&self, upvalue: usize) -> bool {
         // SAFETY: the function has that upvalue, and keeps its name alive.
         unsafe {
             let names = items(self.proto.upvalue_names, self.proto.upvalue_count);
@@ -65,6 +65,7 @@ impl Block<'_> {
             }
             Holder::Upvalue(index) => {
                 self.reach_upvalue(index);
+                self.give_up_if_own_register();
                 self.asm.with(COMPARE_SMALL, At(RAX, TAG), tag::TABLE);
                 self.give_up(If::UNEQUAL);
                 let table = self.held.fresh(false);

@@ -318,11 +318,25 @@ impl Block<'_> {
             self.asm.with(COMPARE_SMALL, At(RAX, TAG), tag::NIL);
             self.give_up(If::EQUAL);
         }
-        self.write(At(RAX, 0), i.a(), None);
-        if self.is_globals(i.b()) {
-            (self.context.globals, self.held.globals) = (None, Vec::new());
+        self.give_up_if_own_register();
+        if self.context.globals.is_some() {
+            // It may be `_ENV`, under this name or another.
+            self.asm.with(COMPARE_SMALL, At(RAX, TAG), tag::TABLE);
+            self.give_up(If::EQUAL);
         }
+        self.write(At(RAX, 0), i.a(), None);
         Some(self.pc + 1)
+    }
+
+    /// `rax` points at an upvalue. `debug.upvaluejoin` can make that a local of this very call, and a store to either
+    /// would then change what is known of the other.
+    pub fn give_up_if_own_register(&mut self) {
+        if self.proto.child_count > 0 {
+            self.asm.op(LOAD, RCX, In(RAX));
+            self.asm.op(SUBTRACT, RCX, In(BASE));
+            self.asm.with(COMPARE_NUMBER, In(RCX), i32::from(self.proto.registers) * VALUE);
+            self.give_up(If::BELOW);
+        }
     }
 
     /// Whether a reloadable console wants to know what this store does.

@@ -1,0 +1,100 @@
+//! What a console keeps outside its Lua heap stays bounded, however long it runs.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use cartwheel::{Compilation, Console, Options};
+
+use super::{boot, cart, play};
+
+thread_local! {
+    /// The bytes that this thread has allocated, less those that it has freed.
+    static HELD: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: the system's allocator does all the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        HELD.set(HELD.get() + layout.size().cast_signed());
+        // SAFETY: as the caller says.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HELD.set(HELD.get() - layout.size().cast_signed());
+        // SAFETY: as the caller says.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+/// Each edition has other line numbers, and so other functions. Its lists of sites are long.
+fn edition(number: usize) -> String {
+    let stores: String = (0..300).map(|n| format!("g{n} = nil g{n} = {n} ")).collect();
+    format!(
+        "{}local kept = {{}}
+         function spawn() local it = {{ hp = 3 }} it.x = 1 it.y = 2 return it end
+         function TIC() {stores} kept.last = nil kept.last = spawn() trace({number}) end",
+        "\n".repeat(number)
+    )
+}
+
+#[test]
+fn a_save_keeps_nothing_of_the_edition_before() {
+    let mut console = boot(&cart(&edition(100)));
+    play(&mut console, 1);
+    let mut save_each = |numbers: std::ops::Range<usize>| {
+        for number in numbers {
+            console.reload(&cart(&edition(number))).unwrap();
+            assert_eq!(play(&mut console, 1), number.to_string());
+        }
+        HELD.get()
+    };
+    let early = save_each(101..110);
+    let growth = save_each(110..160) - early;
+    // The text itself is 50 bytes longer.
+    assert!(growth < 500, "{growth} bytes over 50 saves");
+}
+
+#[test]
+fn an_edit_reaches_the_objects_of_a_snapshot_from_before_other_edits() {
+    let code = "function spawn() return { hp = 1 } end function other() return { hp = 0 } end
+                function TIC() junk = time() == 0 and other() it = it or spawn() trace(it.hp) end";
+    let with_hp = |hp: u32| cart(&code.replace("hp = 1", &format!("hp = {hp}")));
+    let mut console = boot(&with_hp(1));
+    let mut snapshots = Vec::new();
+    for hp in 1..5 {
+        assert_eq!(play(&mut console, 1), hp.to_string());
+        snapshots.push(console.snapshot());
+        console.reload(&with_hp(hp + 1)).unwrap();
+    }
+    for snapshot in &snapshots {
+        console.restore(snapshot);
+        console.reload(&with_hp(9)).unwrap();
+        assert_eq!(play(&mut console, 1), "9");
+    }
+}
+
+/// Compiling at once spends without a budget, and so meets the limit soon. Elsewhere nothing is compiled.
+#[cfg(all(target_arch = "x86_64", unix))]
+#[test]
+fn the_compilers_tables_count_towards_its_limit() {
+    const LIMIT: isize = 4 << 20;
+    let code = "local code = 'if ... then return 7 end local a = 0 ' .. ('a = a + 1 '):rep(10000)
+                function TIC() trace(load(code)(true)) collectgarbage() end";
+    let mut options = Options::default();
+    (options.limits.memory, options.limits.compilation) = (LIMIT as usize, Compilation::Always);
+    let mut console = Console::new(&cart(code), options).unwrap();
+    let held_after_frame = |_| {
+        assert_eq!(play(&mut console, 1), "7");
+        HELD.get()
+    };
+    let held: Vec<_> = (0..100).map(held_after_frame).collect();
+    let growth = held.iter().max().unwrap() - held[0];
+    assert!((LIMIT / 2..LIMIT * 9 / 8).contains(&growth), "{growth}");
+    assert!(held.windows(2).any(|pair| pair[1] < pair[0] - LIMIT / 2), "nothing was freed");
+}

@@ -52,7 +52,6 @@ impl Instruction {
     }
 
     /// Whether it decides if the jump after it is taken.
-    #[cfg(compiles)]
     pub fn is_test(self) -> bool {
         (Opcode::Equal..=Opcode::TestSet).contains(&self.opcode())
     }

@@ -21,6 +21,7 @@ mod program;
 mod report;
 mod require;
 mod vm;
+mod waiting;
 
 // For what works on the heap itself, as reloading and debugging do.
 pub mod capture;

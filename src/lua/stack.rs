@@ -87,6 +87,13 @@ impl Call {
         self.pc as usize
     }
 
+    /// # Safety
+    /// It is a call of a Lua function that has this register.
+    pub unsafe fn register(&self, register: usize) -> TValue {
+        // SAFETY: the caller says so.
+        unsafe { *cw_register(self, register as c_int) }
+    }
+
     /// Runs `work` while a Lua function seems to be at another of its instructions.
     pub fn as_at<T>(&self, pc: usize, work: impl FnOnce() -> T) -> T {
         assert!(self.code().is_some_and(|code| pc < code.code_size as usize));

@@ -1,6 +1,7 @@
 //! All of the console's state outside Lua, as one value that can be cloned.
 
 mod banks;
+mod clock;
 
 use std::time::Duration;
 
@@ -13,10 +14,9 @@ use crate::ram::{self, Ram};
 use crate::rng::Rng;
 use crate::sound::{Latch, Sequencer};
 pub use banks::EditCount;
+use clock::Clock;
+pub use clock::Wait;
 
-const TICKS_PER_FRAME: u64 = 1000;
-/// After this many calls in one frame `time()` moves, so that a cart that waits on it ends.
-const STILL_TIME_CALLS: u32 = 1_000_000;
 const ARROW_CURSOR: u8 = 0x80;
 
 #[derive(Clone, PartialEq)]
@@ -36,8 +36,7 @@ pub struct Machine {
     /// The flag byte that all sprites above 511 share.
     spare_flags: u8,
     pub frames_finished: u64,
-    ticks: u64,
-    time_calls: u32,
+    pub clock: Clock,
     /// What the wall clock, if there is one, read when the cart started.
     pub wall_start: Duration,
     /// False until `BOOT` has run, and again from `reset()` on.
@@ -59,8 +58,7 @@ impl Machine {
             loaded_from: [0; 8],
             spare_flags: 0,
             frames_finished: 0,
-            ticks: 0,
-            time_calls: 0,
+            clock: Clock::default(),
             wall_start: Duration::ZERO,
             running: false,
             exited: false,
@@ -75,7 +73,8 @@ impl Machine {
     /// Whether the two differ in more than what the cart has asked about.
     pub fn differs_from(&self, other: &Self) -> bool {
         let mut this = self.clone();
-        (this.controls.asked, this.time_calls) = (other.controls.asked, other.time_calls);
+        this.controls.asked = other.controls.asked;
+        this.clock.copy_usage(&other.clock);
         this != *other
     }
 
@@ -108,7 +107,7 @@ impl Machine {
         self.controls.begin_frame(&mut self.ram, input, setup);
         self.sequencer.advance(&mut self.ram);
         self.synced = 0;
-        self.time_calls = 0;
+        self.clock.begin_frame();
     }
 
     /// What comes before the cart's top level.
@@ -116,7 +115,7 @@ impl Machine {
         self.wall_start = options.wall_clock.as_ref().map_or(Duration::ZERO, |clock| clock());
         *self.ram.array_mut(ram::FONT) = options.font.0;
         self.load_first_bank();
-        self.ticks = 0;
+        self.clock.restart();
     }
 
     /// What comes between `OVR` and the picture.
@@ -127,7 +126,7 @@ impl Machine {
 
     pub fn end_frame(&mut self) {
         self.frames_finished += 1;
-        self.ticks += TICKS_PER_FRAME;
+        self.clock.end_frame();
     }
 
     #[inline]
@@ -139,13 +138,6 @@ impl Machine {
     pub fn select_for_overlay(&mut self, overlay: bool) {
         self.ram.overlay_selected = overlay;
         self.ram.video_mut()[ram::CURSOR] = self.ram.bank(!overlay)[ram::CURSOR];
-    }
-
-    /// Milliseconds since the cart started.
-    pub fn time(&mut self) -> f64 {
-        self.time_calls = self.time_calls.saturating_add(1);
-        self.ticks += u64::from(self.time_calls > STILL_TIME_CALLS);
-        self.ticks as f64 * 1000.0 / (60 * TICKS_PER_FRAME) as f64
     }
 
     pub fn sprite_flags(&mut self, id: i32) -> &mut u8 {

@@ -1,5 +1,6 @@
 //! The console through the library: TIC-80's behaviour, repeatability, reloading and rewind.
 
+mod clock;
 mod collector;
 mod compiled;
 mod conformance;

@@ -1,8 +1,9 @@
 //! Bindings for the log, the clocks, and ending or restarting the cart.
 
 use crate::lua::call::{Call, Returns, expect, float};
-use crate::lua::layout::tag;
+use crate::lua::layout::{cw_hosting, tag};
 use crate::lua::report;
+use crate::lua::waiting::wait_in;
 
 /// A third argument by which the bundled libraries make a trace a warning. TIC-80 ignores it.
 const WARNING_MARK: &[u8] = b"cartwheel.warning";
@@ -19,10 +20,12 @@ pub fn trace(call: &mut Call) -> Returns {
 }
 
 pub fn time(call: &mut Call) -> Returns {
+    // SAFETY: the state is running this call.
+    let (steps, wait) = call.with_state(|lua| unsafe { ((*cw_hosting(lua)).steps, wait_in(lua)) });
     let host = call.host();
     let milliseconds = match host.wall_clock() {
         Some(clock) => clock().saturating_sub(host.machine.wall_start).as_secs_f64() * 1000.0,
-        None => host.machine.time(),
+        None => host.machine.clock.read(steps, wait),
     };
     call.give([float(milliseconds)])
 }

@@ -3,10 +3,12 @@
 const TICKS_PER_FRAME: u64 = 1000;
 /// After this many readings in one frame the clock moves, whatever they are for.
 const STILL_READINGS: u32 = 1_000_000;
+/// Most carts read the clock only a few times a frame, and are spared the search for a wait.
+const FEW_READINGS: u32 = 16;
 /// About how many steps TIC-80 takes in the time of one tick.
 const STEPS_PER_TICK: u32 = 256;
 /// A loop that only looks as if it waits ends by itself. One that does wait outlasts this much.
-const FIRST_PATIENCE: Effort = Effort { readings: 32, ticks: 3 * TICKS_PER_FRAME };
+const FIRST_PATIENCE: Effort = Effort { readings: 16, ticks: 3 * TICKS_PER_FRAME };
 /// The same for a loop that has been seen to wait before.
 const LATER_PATIENCE: Effort = Effort { readings: 2, ticks: TICKS_PER_FRAME / 16 };
 
@@ -61,6 +63,11 @@ impl Clock {
     /// Takes on how another clock has been read, so that the two differ only if they have moved differently.
     pub fn copy_usage(&mut self, other: &Self) {
         self.usage = other.usage;
+    }
+
+    /// Whether it is worth finding out if the next reading is a [`Wait`].
+    pub fn suspects_wait(&self) -> bool {
+        self.known_wait.is_some() || self.usage.readings >= FEW_READINGS
     }
 
     /// Milliseconds since the cart started. `steps` counts the turns of loops and the returns that the cart has run, and

@@ -61,6 +61,11 @@ fn a_loop_of_any_shape_that_works_until_the_clock_moves_ends_soon() {
         "repeat work() until is_over()",
         "while has_time() do work() end",
         "while not timer:has_run_out() do work() end",
+        "local function row(y) work() return time() < stop end local y = 0 while row(y) do y = y + 1 end",
+        "local function look() latest = time() end repeat work() look() until latest > stop",
+        "local done local function check() if is_over() then done = true end end
+         while not done do work() check() end",
+        "for _ in function() return 1 end do work() if time() > stop then break end end",
         "job = job or coroutine.wrap(function() while true do work() rest() end end) job()",
         "job = job or coroutine.wrap(function()
            local yield, start = coroutine.yield, time()
@@ -84,7 +89,7 @@ fn a_heavier_turn_takes_more_of_the_time() {
     let body = "while time() < stop do work() end";
     // These take 10 ticks and 85, so 60 and 7 of them fill the time. A few more go by before the clock moves.
     for (work, first, later) in
-        [("for x = 1, 2560 do end", 355.0..365.0, 60.0..70.0), ("fib(20)", 32.0..45.0, 7.0..11.0)]
+        [("for x = 1, 2560 do end", 370.0..380.0, 60.0..70.0), ("fib(20)", 50.0..62.0, 7.0..11.0)]
     {
         let turns = turns(work, body);
         assert!(first.contains(&turns[0]) && later.contains(&turns[2]), "{turns:?} of {work}");
@@ -94,8 +99,9 @@ fn a_heavier_turn_takes_more_of_the_time() {
 #[test]
 fn the_set_up_may_wait_too() {
     let wait = "local n, stop = 0, time() + 100 while time() < stop do n = n + 1 end trace(n)";
+    // The 6,000 ticks follow 3,000 of patience, and the first few readings.
     for code in [wait.into(), format!("function BOOT() {wait} end")] {
-        assert_eq!(traced(&format!("{code} function TIC() end")), [8999.0]);
+        assert_eq!(traced(&format!("{code} function TIC() end")), [9014.0]);
     }
 }
 
@@ -110,6 +116,9 @@ fn the_clock_stands_still_for_a_cart_that_only_reads_it_often() {
         "local n = 1 while due[n] and due[n] <= time() do n = n + 1 end",
         "for _, at in ipairs(due) do if time() < at then return end end",
         "local function is_due(at) return time() >= at end for n = 1, #due do if not is_due(due[n]) then break end end",
+        "for n = 1, 3 do for _ in ipairs(due) do if time() > 1000 then break end end end",
+        "local function stamp(it) it.at = time() end
+         for n = 1, 20000 do local it = { n } stamp(due[n] and it) if n < it.at - 500 then break end end",
         "last = -20000 while last + 1 <= time() do last = last + 1 end",
         "local last = -20000 while last <= time() do last = last + 1 end",
         "local function nap() while time() < 1000 do coroutine.yield() end end

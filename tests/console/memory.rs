@@ -45,7 +45,10 @@ fn edition(number: usize) -> String {
 
 #[test]
 fn a_save_keeps_nothing_of_the_edition_before() {
-    let mut console = boot(&cart(&edition(100)));
+    // The compiler's memory has a limit of its own.
+    let mut options = Options::default();
+    (options.reloadable, options.limits.compilation) = (true, Compilation::Off);
+    let mut console = Console::new(&cart(&edition(100)), options).unwrap();
     play(&mut console, 1);
     let mut save_each = |numbers: std::ops::Range<usize>| {
         for number in numbers {

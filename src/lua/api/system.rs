@@ -20,8 +20,11 @@ pub fn trace(call: &mut Call) -> Returns {
 }
 
 pub fn time(call: &mut Call) -> Returns {
+    let may_wait = call.machine().clock.suspects_wait();
     // SAFETY: the state is running this call.
-    let (steps, wait) = call.with_state(|lua| unsafe { ((*cw_hosting(lua)).steps, wait_in(lua)) });
+    let (steps, wait) = call.with_state(|lua| unsafe {
+        ((*cw_hosting(lua)).steps, if may_wait { wait_in(lua) } else { None })
+    });
     let host = call.host();
     let milliseconds = match host.wall_clock() {
         Some(clock) => clock().saturating_sub(host.machine.wall_start).as_secs_f64() * 1000.0,

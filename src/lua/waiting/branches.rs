@@ -15,14 +15,15 @@ pub type Span = RangeInclusive<usize>;
 pub struct Branches<'a> {
     code: &'a [Instruction],
     near: Span,
-    /// For the start of each loop, the last jump back to it. A loop over an iterator ends by itself, and is left out.
+    /// For the start of each loop, the last jump back to it.
     loop_ends: FxHashMap<usize, usize>,
 }
 
 impl<'a> Branches<'a> {
     pub fn near(code: &'a [Instruction], pc: usize) -> Self {
         let near = pc.saturating_sub(REACH)..=(pc + REACH).min(code.len() - 1);
-        let jumps = near.clone().filter(|pc| matches!(code[*pc].opcode(), Jump | ForLoop));
+        let jumps =
+            near.clone().filter(|pc| matches!(code[*pc].opcode(), Jump | ForLoop | IterateLoop));
         let loop_ends = jumps
             .map(|pc| (code[pc].target(pc), pc))
             .filter(|(start, end)| start <= end && near.contains(start))

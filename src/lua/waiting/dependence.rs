@@ -37,43 +37,81 @@ impl From<Kind> for Value<'_> {
     }
 }
 
-pub struct Dependence<'a> {
+/// What a call does with the time.
+pub struct Effects<'a> {
+    pub returns_time: bool,
+    /// Whether it does so even if its arguments vary.
+    pub ignores_arguments: bool,
+    /// Where it stores the time.
+    pub variables: Vec<&'a [u8]>,
+}
+
+impl Effects<'_> {
+    pub const OF_TIME: Self =
+        Self { returns_time: true, ignores_arguments: true, variables: Vec::new() };
+}
+
+pub struct Dependence<'a, 'b> {
     /// The tests that only the time can turn.
     pub tests: Vec<usize>,
     /// The calls of a function that is named `yield`.
     pub yields: Vec<usize>,
     pub is_returned: bool,
     function: &'a Proto,
-    branches: &'a Branches<'a>,
+    branches: &'b Branches<'a>,
     call: usize,
+    effects: &'b Effects<'a>,
     registers: [Value<'a>; CONSTANTS + 4],
     variables: FxHashMap<&'a [u8], Kind>,
     /// The instructions before this one are guarded by one of `tests`.
     guarded_until: usize,
 }
 
-impl<'a> Dependence<'a> {
-    pub fn find(function: &'a Proto, branches: &'a Branches, call: usize, span: Span) -> Self {
-        let mut this = Self {
+impl<'a, 'b> Dependence<'a, 'b> {
+    /// For the instruction `call`, which has these `effects`.
+    pub fn new(
+        function: &'a Proto,
+        branches: &'b Branches<'a>,
+        call: usize,
+        effects: &'b Effects<'a>,
+    ) -> Self {
+        Self {
             tests: Vec::new(),
             yields: Vec::new(),
             is_returned: false,
             function,
             branches,
             call,
+            effects,
             registers: [Value::default(); _],
             variables: FxHashMap::default(),
             guarded_until: 0,
-        };
+        }
+    }
+
+    pub fn with_varying_parameters(mut self) -> Self {
+        self.registers[..self.function.parameters.into()].fill(Kind::Varying.into());
+        self
+    }
+
+    pub fn read(mut self, span: Span) -> Self {
         // The first pass finds what one turn of a loop leaves for the next.
         for _ in 0..2 {
-            (this.tests, this.yields) = (Vec::new(), Vec::new());
-            (this.is_returned, this.guarded_until) = (false, 0);
+            (self.tests, self.yields) = (Vec::new(), Vec::new());
+            (self.is_returned, self.guarded_until) = (false, 0);
             for pc in span.clone() {
-                this.read(function.instructions()[pc], pc);
+                self.read_instruction(self.function.instructions()[pc], pc);
             }
         }
-        this
+        self
+    }
+
+    pub fn variables_with_time(&self) -> Vec<&'a [u8]> {
+        self.variables
+            .iter()
+            .filter(|(_, kind)| **kind == Kind::Time)
+            .map(|(name, _)| *name)
+            .collect()
     }
 
     pub fn guards_yield(&self, test: usize) -> bool {
@@ -81,7 +119,7 @@ impl<'a> Dependence<'a> {
         self.yields.iter().any(|pc| guarded.contains(pc))
     }
 
-    fn read(&mut self, i: Instruction, pc: usize) {
+    fn read_instruction(&mut self, i: Instruction, pc: usize) {
         let (opcode, [a, b, c]) = i.fields();
         let is_guarded = pc < self.guarded_until;
         // A flag that is set under a test stands for that test.
@@ -123,7 +161,8 @@ impl<'a> Dependence<'a> {
                 self.is_returned |= is_guarded || results.any(|it| self.kind(it) == Kind::Time);
             }
             ForPrepare | ForLoop => self.registers[a + 3] = Kind::Varying.into(),
-            // A generic `for` begins with a jump to this.
+            Iterate => self.registers[a + 3..].fill(Kind::Varying.into()),
+            // A generic `for` begins with a jump to that.
             Jump if self.function.instructions()[i.target(pc)].opcode() == Iterate => {
                 let first_variable = self.function.instructions()[i.target(pc)].a() + 3;
                 self.registers[first_variable..].fill(Kind::Varying.into());
@@ -152,13 +191,28 @@ impl<'a> Dependence<'a> {
         let varies = self.kind(a) == Kind::Varying
             || has(Kind::Varying)
             || has(Kind::Time) && has(Kind::Steady);
-        let kind = if varies {
+        let gives_time = pc == self.call && self.effects.returns_time;
+        let kind = if gives_time && self.effects.ignores_arguments {
+            Kind::Time
+        } else if varies {
             Kind::Varying
-        } else if pc == self.call || has(Kind::Time) {
+        } else if gives_time || has(Kind::Time) {
             Kind::Time
         } else {
             Kind::Steady
         };
+        if pc == self.call && !varies {
+            self.variables.extend(self.effects.variables.iter().map(|name| (*name, Kind::Time)));
+            // The callee's upvalues may be locals here.
+            for register in 0..a {
+                if self
+                    .local_name(register, pc)
+                    .is_some_and(|it| self.effects.variables.contains(&it))
+                {
+                    self.registers[register] = Kind::Time.into();
+                }
+            }
+        }
         self.registers[a..].fill(kind.into());
     }
 

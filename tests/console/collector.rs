@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cartwheel::{Console, ErrorKind, Input, Options};
+use cartwheel::{Compilation, Console, ErrorKind, Input, Options};
 
 use super::{cart, run};
 
@@ -60,9 +60,12 @@ fn the_time_limit_reaches_into_the_collector_and_into_code_without_a_loop() {
         for n = 2, #keys do chain[keys[n - 1]] = keys[n] end
         function TIC() if time() > 0 then keys = nil collectgarbage() end end";
     let statements = ["c = a .. b", "c = a == b", "c = a <= b", "c = a + 1"];
-    for code in statements.map(without_loop).into_iter().chain([weak_chain.into()]) {
+    let carts = statements.map(without_loop).into_iter().chain([weak_chain.into()]);
+    for (code, compilation) in
+        carts.flat_map(|code| [(code.clone(), Compilation::Off), (code, Compilation::Always)])
+    {
         let mut options = Options::default();
-        options.limits.timeout = None;
+        (options.limits.timeout, options.limits.compilation) = (None, compilation);
         let mut console = Console::new(&cart(&code), options).unwrap();
         console.tick(&Input::default()).unwrap();
         let interrupter = console.interrupter();

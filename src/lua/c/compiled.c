@@ -49,6 +49,7 @@ int cw_run_instruction(lua_State *L) {
     case DO_VARARG: copy_varargs(L); return 0;
   }
   if (testTMode(GET_OPCODE(THIS_INSTRUCTION(L)))) return general_compare(L);
+  poll_stop(L); /* as `general_arithmetic` does */
   any_instruction(L);
   return 0;
 }

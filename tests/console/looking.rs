@@ -83,10 +83,9 @@ fn other_carts_keep_their_digests() {
     cases.iter().for_each(|case| check(case, 0));
 }
 
-#[test]
-fn a_cart_that_watches_the_collector_sees_nothing_of_a_condition_or_a_watch() {
-    let code = b"function TIC()\n local t = {}\n trace(collectgarbage('count'))\nend";
-    let play = |is_looked_at: bool| {
+/// What the cart traces in 50 frames: plainly, and with a condition on line 3 and a watch.
+fn plain_and_looked_at(code: &[u8], condition: &str) -> [String; 2] {
+    [false, true].map(|is_looked_at| {
         let mut settings = SessionSettings::default();
         settings.history = Some(64 << 20);
         let cart = Cart::from_bytes("a.lua", code).unwrap();
@@ -94,13 +93,29 @@ fn a_cart_that_watches_the_collector_sees_nothing_of_a_condition_or_a_watch() {
         if is_looked_at {
             let (mut breakpoints, mut trigger) =
                 (Breakpoints::new(str::to_owned), Trigger::default());
-            trigger.condition = Some("t == {}".into());
+            trigger.condition = Some(condition.into());
             breakpoints.set_lines("a.lua", code, vec![(3, trigger)]);
             session.debugger().set_breakpoints(breakpoints);
             session.debugger().watch(Some("{1, 2} and 'a' .. 1")).unwrap();
         }
         (0..50).for_each(|_| _ = session.beat(&mut |_| Input::default()));
         format!("{:?}", session.take_notices())
-    };
-    assert_eq!(play(true), play(false));
+    })
+}
+
+#[test]
+fn a_cart_that_watches_the_collector_sees_nothing_of_a_condition_or_a_watch() {
+    let code = b"function TIC()\n local t = {}\n trace(collectgarbage('count'))\nend";
+    let [plain, looked_at] = plain_and_looked_at(code, "t == {}");
+    assert_eq!(looked_at, plain);
+}
+
+#[test]
+fn a_condition_does_not_move_the_clock_of_a_cart_that_waits_on_it() {
+    let code = b"function TIC() local began, turns = time(), 0
+        while time() - began < 2 do for _ = 1, 1000 do end
+          turns = turns + 1
+        end trace(turns) end";
+    let [plain, looked_at] = plain_and_looked_at(code, "turns < 0");
+    assert_eq!(looked_at, plain);
 }

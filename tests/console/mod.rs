@@ -1,5 +1,7 @@
 //! The console through the library: TIC-80's behaviour, repeatability, reloading and rewind.
 
+mod clock;
+mod collector;
 mod compiled;
 mod conformance;
 mod corners;
@@ -9,11 +11,13 @@ mod keep;
 mod keep_identity;
 mod live_constants;
 mod looking;
+mod memory;
 mod probes;
 mod properties;
 mod reload_cases;
 mod repeatable;
 mod rewind;
+mod waiting_loops;
 
 use cartwheel::{Cart, CartError, Console, Event, Input, Options};
 

@@ -60,6 +60,7 @@ typedef struct Hosting {
   unsigned char compiles; /* one of the three below */
   unsigned char use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
   unsigned char has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
+  unsigned int steps; /* the turns of loops and the returns that have run, which measure work for the clock */
   Serial counts[SERIAL_KINDS];
 } Hosting;
 
@@ -93,6 +94,7 @@ static int polls_left;
 #define poll_soon() (void)0
 #endif
 #define poll_stop(L) (UNLIKELY(must_stop(L)) ? cw_poll(L) : (void)0)
+#define is_stopping(L) UNLIKELY(must_stop(L) & ~SAMPLE_BIT)
 #define poll_sample(L) (UNLIKELY(*G(L)->hosting.stop & SAMPLE_BIT) ? cw_on_sample(L) : (void)0)
 
 void cw_poll(lua_State *L);
@@ -100,6 +102,8 @@ static l_noret cw_out_of_memory(lua_State *L);
 static void cw_init_hosting(lua_State *L);
 static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *block, size_t old,
                               size_t size);
+static TString *cw_new_long_string(lua_State *L, size_t length);
+static void cw_free_long_string(lua_State *L, TString *string);
 static Serial cw_cell_serial(lua_State *L);
 static Serial cw_identity(const TValue *object);
 static void cw_push_address(lua_State *L, const char *kind, int index);

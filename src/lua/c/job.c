@@ -37,6 +37,7 @@ static void enter_job(lua_State *L, void *data) {
 int cw_run_job(lua_State *L, Job *job) {
   int mask = L->hookmask, period = L->basehookcount, count = L->hookcount, status;
   lu_byte allowhook = L->allowhook, was_collecting = G(L)->gcrunning;
+  unsigned int steps = G(L)->hosting.steps;
   const Instruction *oldpc = L->oldpc;
   ptrdiff_t handler = job->handler ? savestack(L, index2addr(L, job->handler)) : 0;
   if (!job->is_hooked) L->allowhook = 0;
@@ -46,6 +47,7 @@ int cw_run_job(lua_State *L, Job *job) {
   if (!job->is_hooked) {
     L->allowhook = allowhook;
     L->oldpc = oldpc;
+    G(L)->hosting.steps = steps; /* or looking would move the clock of a cart that waits on it */
     /* A hook goes on counting where it was, unless the cart has set another meanwhile. */
     if (L->hookmask == mask && L->basehookcount == period) L->hookcount = count;
   }

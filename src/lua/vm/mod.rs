@@ -54,12 +54,13 @@ pub struct Vm {
 unsafe impl Send for Vm {}
 
 impl Vm {
-    pub fn new(host: Host) -> Self {
+    pub fn new(mut host: Host) -> Self {
         let heap = Heap::new(host.options.limits.memory);
+        let compiler = host.compiler.get_mut();
+        compiler.configure(host.options.limits.compilation, host.options.limits.memory);
         #[cfg(compiles)]
-        // SAFETY: nothing has run yet.
-        unsafe {
-            (*host.compiler.get()).directs = super::api::direct::all();
+        {
+            compiler.directs = super::api::direct::all();
         }
         Self {
             host: Box::leak(Box::new(host)).into(),
@@ -223,7 +224,9 @@ impl Vm {
     #[inline]
     fn outcome(&mut self, status: c_int) -> Result<(), CartError> {
         if status == ffi::LUA_OK && self.host().stopped.is_none() {
-            return Ok(());
+            // The collector cuts its work short once the code is told to stop, so that must end in an error.
+            let reason = self.host().services.watchdog.reason();
+            return reason.map_or(Ok(()), |reason| Err(report::stop_error(self.host(), reason)));
         }
         if status != ffi::LUA_ERRRUN {
             self.host_mut().raised = None;

@@ -50,10 +50,10 @@ pub(super) fn variable_spans(text: &str) -> Vec<Range<usize>> {
     let tokens: Vec<_> = code_tokens(text.as_bytes()).collect();
     let (mut spans, mut at) = (Vec::new(), 0);
     while let Some(token) = tokens.get(at) {
-        let is_field = at > 0 && matches!(tokens[at - 1].text, b"." | b":");
+        let is_field = at > 0 && matches!(tokens[at - 1].text, b"." | b":" | b"::");
         if !is_field && let Some(span) = pick_at_start(&tokens[at..]) {
             spans.push(span);
-            at += 3;
+            at += 2;
         } else if !is_field && is_name(token.text) {
             spans.push(token.span.clone());
         }
@@ -64,12 +64,12 @@ pub(super) fn variable_spans(text: &str) -> Vec<Range<usize>> {
 
 /// A pick has no spaces, and no `::` after it. So no Lua code with a label is taken for one.
 fn pick_at_start(tokens: &[Token]) -> Option<Range<usize>> {
-    let [file, first, second, name, rest @ ..] = tokens else { return None };
+    let [file, colons, name, rest @ ..] = tokens else { return None };
     let is_pick = (is_name(file.text) || file.kind == TokenKind::Quoted)
-        && (first.text, second.text) == (b":", b":")
+        && colons.text == b"::"
         && file.span.end + 2 == name.span.start
         && is_name(name.text)
-        && !matches!(rest, [first, second, ..] if (first.text, second.text) == (b":", b":"));
+        && rest.first().is_none_or(|next| next.text != b"::");
     is_pick.then_some(file.span.start..name.span.end)
 }
 
@@ -89,11 +89,11 @@ pub fn names_after(line: &str) -> (&str, &str) {
             b"]" => depth += 1,
             b"[" if depth > 0 => depth -= 1,
             _ if depth > 0 => {}
-            b"." | b":" => {}
+            b"." | b":" | b"::" => {}
             text if is_joined && (is_name(text) || token.kind == TokenKind::Quoted) => {}
             _ => break,
         }
-        is_joined = matches!(token.text, b"." | b":" | b"[");
+        is_joined = matches!(token.text, b"." | b":" | b"::" | b"[");
         start = token.span.start;
     }
     (&before[start..], begun)

@@ -50,6 +50,8 @@ pub(crate) trait ModuleFiles: Send + Sync {
     fn asked(&self) -> Vec<PathBuf>;
     /// Each module whose relative path has this `start`, but for one file, the cart's own.
     fn list(&self, start: &str, except: &Path) -> Vec<String>;
+    /// The size in bytes of a file that `list` has given.
+    fn size_of(&self, file: &str) -> u64;
     /// The same files, with nothing remembered of what has been read.
     fn unread(&self) -> Box<dyn ModuleFiles>;
 }

@@ -33,7 +33,8 @@ fn an_error_is_shown_and_the_fix_resumes_from_before_the_failed_frame() {
 #[ignore = "needs Xvfb; run .ci/window"]
 fn a_cart_that_is_broken_at_the_start_waits_for_its_missing_module() {
     let desktop = Desktop::with("require 'lib.later'\nfunction TIC() end");
-    let mut player = desktop.play("");
+    // The cart lies in the home folder, and so reaches no other without the flag.
+    let mut player = desktop.play("--lib .");
     player.says("lib.later");
     player.shows("the error", has_error_panel);
     desktop.write("lib/later.lua", "trace('here')");

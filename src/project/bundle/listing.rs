@@ -16,11 +16,28 @@ pub fn lua_modules_of(cart: &Cart) -> Vec<Arc<Module>> {
     modules.filter(|module| is_lua_file(module.name.as_ref())).collect()
 }
 
+/// Whether all the files that could be modules come to enough, by their sizes alone.
+fn may_outgrow_limit(cart: &Cart) -> bool {
+    /// Lua spells out the fields that a file of data leaves to their defaults, and a build escapes some bytes.
+    const GROWTH_OF_DATA: u64 = 12;
+    const GROWTH_OF_LUA: u64 = 2;
+    /// For the bundled libraries.
+    const SPARE: u64 = 32 << 10;
+    let requires = memchr::memmem::find(cart.code(), b"require").is_some();
+    let Some(files) = cart.modules().files.as_ref().filter(|_| requires) else { return false };
+    let sizes = files.list("", cart.name().as_ref()).into_iter().map(|file| {
+        files.size_of(&file) * if file.ends_with(".lua") { GROWTH_OF_LUA } else { GROWTH_OF_DATA }
+    });
+    cart.code().len() as u64 + SPARE + sizes.sum::<u64>() > Bundle::CODE_LIMIT as u64
+}
+
 impl Cart {
-    /// A warning if the code, with the modules that a build would take, is more than a cart holds.
-    /// It reads all of those modules.
+    /// A warning if a project's code, with the modules that a build would take, is more than a cart holds.
     pub fn code_size_warning(&self) -> Option<String> {
-        memchr::memmem::find(self.code(), b"require")?;
+        // Finding the modules would double the time that a small game takes to start.
+        if !self.is_project() || !may_outgrow_limit(self) {
+            return None;
+        }
         let gathering = gather(self, &self.modules().unread());
         let size = link::link(self.code(), &gathering.modules).len();
         let largest = gathering.modules.values().max_by_key(|module| module.source.len())?;

@@ -140,6 +140,14 @@ impl ModuleFiles for Folders {
             .collect()
     }
 
+    fn size_of(&self, file: &str) -> u64 {
+        let found = self
+            .folders
+            .iter()
+            .filter_map(|folder| fs::metadata(folder.reach.root().join(file)).ok());
+        found.map(|file| file.len()).max().unwrap_or(0)
+    }
+
     fn unread(&self) -> Box<dyn ModuleFiles> {
         Box::new(Self {
             folders: self.folders.clone(),

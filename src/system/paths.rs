@@ -32,5 +32,8 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
 
 /// The absolute form of a path that may not exist yet, with symlinks followed.
 pub fn real(path: &Path) -> PathBuf {
-    soft_canonicalize::soft_canonicalize(Path::new(".").join(path)).unwrap_or_else(|_| path.into())
+    let from_here = Path::new(".").join(path);
+    // The system knows best where a path leads, such as one that Wine takes for a Unix path.
+    let found = from_here.canonicalize().unwrap_or(from_here);
+    soft_canonicalize::soft_canonicalize(found).unwrap_or_else(|_| path.into())
 }

@@ -261,7 +261,14 @@ mod tests {
         let cart = Cart::load(&at).unwrap();
         let mut expected = [0; 256];
         (expected[0], expected[1], expected[255]) = (2, 30, 0xDEAD_BEEF);
-        assert_eq!(SaveFile::open(Some(released.join("data")), &cart, &at, &link).1, expected);
+        // Opening a save notes where its game is, so this works on a copy.
+        let (data, save) = (
+            tempfile::tempdir().unwrap(),
+            "cartwheel/saves/id-49d8cc0cb94d731a65c43e2ab65fb1b0.pmem",
+        );
+        fs::create_dir_all(data.path().join("cartwheel/saves")).unwrap();
+        fs::copy(released.join("data").join(save), data.path().join(save)).unwrap();
+        assert_eq!(SaveFile::open(Some(data.path().into()), &cart, &at, &link).1, expected);
     }
 
     #[test]

@@ -51,11 +51,11 @@ fn tags_reach_the_work_tree_or_the_folder_above_and_never_all_of_home() {
 
 #[test]
 fn a_cart_in_the_home_folder_requires_only_what_is_beside_it_unless_a_flag_opens_more() {
-    let cart = "function TIC() trace(require 'near') trace(require 'work.key') end";
+    let cart = "function TIC() trace(require 'near') trace(require 'server.key') end";
     let desk = Desk::with(&[
         ("home/a.lua", cart),
         ("home/near.lua", "return 1"),
-        ("home/work/key.lua", SECRET),
+        ("home/server/key.lua", SECRET),
     ]);
     let (out, err) = play_at_home(&desk, "home/a.lua", &[]);
     assert!(out == "1\n" && err.contains("a folder of its own"), "{out}{err}");

@@ -44,7 +44,7 @@ impl Loaded {
             modules: Modules::default(),
             includes: Default::default(),
             missing_includes: Vec::new(),
-            has_own_palette: memchr::memmem::rfind(bytes, b"\n-- <PALETTE>").is_some(),
+            has_own_palette: text::has_palette_tag(bytes),
             is_project: is_text(extension) && !stamp::is_on_lua(bytes),
             sound_names: Default::default(),
             hides_pointer: false,

@@ -48,6 +48,9 @@ pub(crate) use modules::{Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT
 
 /// The most code that a cart holds, in bytes.
 pub(crate) const CODE_LIMIT: usize = 512 << 10;
+/// What `package.path` is until a cart changes it.
+pub(crate) const DEFAULT_PACKAGE_PATH: &str = "?.lua;?/init.lua";
+
 /// The largest module, in bytes.
 pub(crate) const MODULE_LIMIT: usize = 4 << 20;
 /// The largest cart, or file of art.

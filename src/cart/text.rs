@@ -87,6 +87,11 @@ pub(crate) fn has_sections(file: &[u8]) -> bool {
     without_mere_comments(&decode(file).0, &mut Vec::new()).iter().any(|tag| tag.opens)
 }
 
+/// Whether a line after the first opens the palette section of bank 0.
+pub(crate) fn has_palette_tag(file: &[u8]) -> bool {
+    memchr::memmem::rfind(file, b"\n-- <PALETTE>").is_some()
+}
+
 /// The warning for a cart that plays sound, and has no waves only because it has a palette.
 pub(super) fn lost_waves(bytes: &[u8], contents: &Contents) -> Option<Fault> {
     if !plays_without_waves(contents) {

@@ -64,15 +64,17 @@ impl TicChunk<'_> {
     }
 }
 
+/// The bytes that follow a chunk's header. A full piece does not fit in 16 bits, so it states 0.
+fn data_size(kind: u8, stated: usize) -> usize {
+    if stated == 0 && (kind == CODE || kind == BINARY) { CODE_PIECE } else { stated }
+}
+
 fn split<'a>(mut file: &'a [u8], warnings: &mut Vec<Fault>) -> Result<Vec<TicChunk<'a>>, Fault> {
     let mut chunks = Vec::new();
     while let Some(&first) = file.first() {
         let byte = |at| file.get(at).map_or(0, |&byte| usize::from(byte));
         let (kind, bank) = (first & 31, usize::from(first >> 5));
-        let size = match byte(1) | byte(2) << 8 {
-            0 if kind == CODE || kind == BINARY => CODE_PIECE,
-            size => size,
-        };
+        let size = data_size(kind, byte(1) | byte(2) << 8);
         let rest = file.get(4..).unwrap_or_default();
         if size > rest.len() && !rest.is_empty() {
             let missing = size - rest.len();
@@ -94,10 +96,7 @@ pub(super) fn is_whole(mut file: &[u8]) -> bool {
     let mut has_content = false;
     while let [first, low, high, _, rest @ ..] = file {
         let kind = first & 31;
-        let size = match usize::from(u16::from_le_bytes([*low, *high])) {
-            0 if kind == CODE || kind == BINARY => CODE_PIECE,
-            size => size,
-        };
+        let size = data_size(kind, u16::from_le_bytes([*low, *high]).into());
         let Some(after) = rest.get(size..).filter(|_| kind <= LANGUAGE) else { return false };
         has_content |= kind != 0;
         file = after;

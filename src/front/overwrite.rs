@@ -1,9 +1,9 @@
 //! The one rule for what an output may replace. Every file whose name the user chooses passes it.
 //!
 //! An output replaces a file only if the command does not read it, no other output has its name,
-//! and it is an earlier output of the same kind that nobody has worked on since. So a flag whose value was forgotten, or a slip
-//! of the shell's completion, costs no cart, module, art, test or golden. [`WholeFile`] adds that a
-//! read-only file is never replaced.
+//! and it is an earlier output of the same kind that nobody has worked on since. So a flag whose
+//! value was forgotten, or a slip of the shell's completion, costs no cart, module, art, test or
+//! golden. [`WholeFile`] adds that a read-only file is never replaced.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -116,8 +116,7 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
         ("tape" | "replay", OutputKind::Tape) => None,
         ("lua" | "script", _) => Some("Lua code"),
         ("tic", _) => Some("a cart"),
-        ("png", _) => Some("a picture"),
-        ("aseprite" | "ase", _) => Some("a picture"),
+        ("png" | "aseprite" | "ase", _) => Some("a picture"),
         ("hex" | "gpl" | "pal", _) => Some("a palette"),
         ("csv" | "tmx" | "tmj" | "tsx" | "tsj" | "map", _) => Some("a map"),
         ("sound", _) => Some("sound that someone wrote"),

@@ -9,7 +9,7 @@ use super::call::{nothing, replace, string_at};
 use super::host::{Event, Host, push_text};
 use super::layout::cw_hosting;
 use super::program::{LateModule, Required};
-use crate::cart::{Module, ModuleError};
+use crate::cart::{DEFAULT_PACKAGE_PATH, Module, ModuleError};
 
 /// # Safety
 /// `lua` is a new state of a [`Vm`](super::Vm) with `package` open, in a protected call.
@@ -21,9 +21,9 @@ pub unsafe fn confine(lua: *mut lua_State) {
         ffi::lua_getglobal(lua, c"package".as_ptr());
         // Lua's own values come from the environment and differ between systems.
         for (name, value) in
-            [(c"path", c"?.lua;?/init.lua"), (c"cpath", c""), (c"config", c"/\n;\n?\n!\n-\n")]
+            [(c"path", DEFAULT_PACKAGE_PATH), (c"cpath", ""), (c"config", "/\n;\n?\n!\n-\n")]
         {
-            ffi::lua_pushstring(lua, value.as_ptr());
+            ffi::lua_pushlstring(lua, value.as_ptr().cast(), value.len());
             ffi::lua_setfield(lua, -2, name.as_ptr());
         }
         ffi::lua_getfield(lua, -1, c"searchers".as_ptr());

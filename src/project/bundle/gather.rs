@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use super::flow::{Name, Program, Request};
 use crate::cart::built::{names_built_in, times_built};
-use crate::cart::{Cart, MODULE_LIMIT, Module, ModuleError, Modules};
+use crate::cart::{Cart, DEFAULT_PACKAGE_PATH, MODULE_LIMIT, Module, ModuleError, Modules};
 
 /// Modules by the names under which they are required.
 pub(super) type Gathered = BTreeMap<String, Arc<Module>>;
 
-const USUAL_PATH: &str = "?.lua;?/init.lua";
 const TEMPLATE_LIMIT: usize = 32;
 /// A call with more names than this has them looked up in a listing, to spare the limit on paths.
 const PROBE_LIMIT: usize = 100;
@@ -59,13 +58,13 @@ pub(super) fn gather(cart: &Cart, modules: &Modules) -> Gathering {
     let played = modules.found();
     let (mut gathering, _) = search(cart, modules, &played, false);
     // A module that only a doubtful name leads to may be private, so it gets a second and closer look.
-    let answers = gathering.requires.iter().flat_map(|require| &require.answers);
+    let mut answers = gathering.requires.iter().flat_map(|require| &require.answers);
     let is_doubtful = |it: &Answered| {
         it.answer == Answer::Found
             && !it.is_sure
             && it.name.exact().is_some_and(|name| !played.contains_key(name))
     };
-    if answers.into_iter().any(is_doubtful)
+    if answers.any(is_doubtful)
         && let (closer, false) = search(cart, modules, &played, true)
     {
         gathering.modules.retain(|name, _| closer.modules.contains_key(name));
@@ -146,7 +145,7 @@ impl Search<'_> {
 
     fn answer_all(&mut self) -> Vec<Require> {
         let paths = self.program.package_paths();
-        let spelled_out = paths.iter().flat_map(Name::parts).chain([USUAL_PATH]);
+        let spelled_out = paths.iter().flat_map(Name::parts).chain([DEFAULT_PACKAGE_PATH]);
         let mut seen = BTreeSet::new();
         let templates = spelled_out.flat_map(|path| path.split(';')).filter(|it| it.contains('?'));
         self.templates = templates

@@ -241,8 +241,8 @@ impl Folders {
         let real = fs::canonicalize(existing).ok().filter(is_allowed);
         match real.ok_or(Lookup::Outside)? {
             real if existing != path || real.is_dir() => Err(Lookup::Missing),
-            real if is_wanted(&real) && self.allows(&real) => Ok(real),
             real if !self.allows(&real) => Err(Lookup::Outside),
+            real if is_wanted(&real) => Ok(real),
             _ => {
                 let kind = if extensions == ["lua"] { "Lua" } else { "of its kind" };
                 Err(Lookup::Unusable(format!(
@@ -289,7 +289,7 @@ type Read = (Vec<u8>, Option<Fault>);
 /// A build of a release that left no mark can only be told by its palette, which a module may have too. So it
 /// counts as one only where it would hide another file of its name.
 fn hides_data(source: &[u8], path: &Path) -> bool {
-    memchr::memmem::find(source, b"\n-- <PALETTE>").is_some() && data::has_namesake(path)
+    text::has_palette_tag(source) && data::has_namesake(path)
 }
 
 fn check_lua(seen: &mut Seen, source: Vec<u8>, path: &Path) -> Result<Read, Fault> {

@@ -8,7 +8,7 @@ use mlua::{Lua, LuaString, Table, Value};
 use super::bridge::{Api, BootedGame, GameHandle, GameRef, Objects, Refusal};
 use super::{Run, boot, objects, stack};
 use crate::Input;
-use crate::cart::ModuleError;
+use crate::cart::{DEFAULT_PACKAGE_PATH, ModuleError};
 use crate::session::Session;
 use crate::system::paths;
 use crate::tape::{held, words};
@@ -56,7 +56,7 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
 }
 
 fn module(lua: &Lua, run: &Run, name: String) -> Result<(LuaString, String), Refusal> {
-    match run.modules.find(&name, "?.lua;?/init.lua") {
+    match run.modules.find(&name, DEFAULT_PACKAGE_PATH) {
         Ok(module) => Ok((lua.create_string(&module.source)?, module.name.clone())),
         Err(ModuleError::Refused(reason)) => Err(reason.into()),
         Err(ModuleError::NotFound(_)) => Err(format!(

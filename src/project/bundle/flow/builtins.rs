@@ -7,6 +7,7 @@ use super::terms::{
     ANY_STRING, Builtin, Call, ESCAPED, GLOBALS, Key, NUMBER, Node, Object, PACKAGE, RESUMED,
     Request, Results, Site, Slot, Table, Text, UNKNOWN, Use, Values, YIELDED,
 };
+use crate::cart::DEFAULT_PACKAGE_PATH;
 
 pub(super) const PACKAGE_PRELOAD: Table = Table(4);
 pub(super) const PACKAGE_LOADED: Table = Table(5);
@@ -86,7 +87,7 @@ impl Graph {
         define(MATH, Slot::Computed, Object::Builtin(Builtin::Numeric));
         define(DEBUG, Slot::Computed, Object::Builtin(Builtin::Opaque));
 
-        let usual_path = graph.text(Text::Literal("?.lua;?/init.lua".into()));
+        let usual_path = graph.text(Text::Literal(DEFAULT_PACKAGE_PATH.into()));
         for (from, table, slot) in [
             (usual_path, PACKAGE, Slot::Named("path".into())),
             (UNKNOWN, PACKAGE_LOADED, Slot::Computed),

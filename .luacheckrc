@@ -17,11 +17,11 @@ max_comment_line_length = false -- a cart's data rows are comments
 
 -- These probe the console's corners on purpose.
 exclude_files = {
-  "tests/conformance", "tests/probes", "benches/carts", "target", "fuzz", "**/node_modules",
+  "tests/conformance", "tests/probes", "tools/benchmarks/carts", "target", "tools/fuzz", "**/node_modules",
 }
 -- These can never be edited.
 table.insert(exclude_files, "tests/released")
 
-files["src/cart/libraries/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
+files["crates/runtime/src/cart/libraries/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
 files["src/templates/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13", "241" } }
 files["**/*_test.lua"] = { read_globals = { "assert_eq", "assert_near", "boot", "test" } }

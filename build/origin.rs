@@ -24,6 +24,7 @@ pub fn record(sources: &Path, out: &Path) -> String {
             .map(|root| Path::new(&root).join("lib").join("rustlib")),
         out.ancestors().nth(3).map(Path::to_owned),
         Some(sources.join("src")),
+        Some(sources.join("crates")),
     ];
     let folders = folders.into_iter().flatten().map(|folder| folder.display().to_string());
     let fields: Vec<_> =

@@ -1,7 +1,7 @@
 //! A fast, repeatable runtime for TIC-80 Lua carts.
 //!
 //! Load a [`Cart`], put it in a [`Console`], and [`tick`](Console::tick) it with one [`Input`] a frame.
-//! The same cart, [`Setup`] and input always give the same frames.
+//! The same cart, [`Options`] and input always give the same frames.
 //!
 //! ```
 //! use cartwheel::{Button, Cart, Console, Event, Input, Options};
@@ -18,82 +18,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! | to | use |
-//! |---|---|
-//! | play as the `cartwheel` command does, under a front end of your own | [`session`] |
-//! | apply an edit to the running game | [`Console::reload`] |
-//! | rewind | [`Timeline`] |
-//! | read or set the cart's variables | [`Console::inspect`] |
-//! | set breakpoints, step, evaluate and profile | [`session::Debugger`] |
-//! | play or record input | [`Tape`] |
-//! | check frames from `cargo test` | [`testing`] |
-//! | make a one-file cart, program or web page | [`Bundle`] |
+//! [`testing`] checks frames from `cargo test`.
 
 #![warn(missing_docs)]
-// With `--cfg core_only`, as for the web, the core stands without an operating system.
-#![cfg_attr(core_only, allow(dead_code, unused_imports))]
 
-// The core. Each part imports only from those before it, which tests/layers.rs checks.
-mod values;
-
-mod cart;
-mod tape;
-
-mod controls;
-mod gfx;
-mod sound;
-
-mod machine;
-
-mod lua;
-
-mod reload;
-
-pub mod debug;
-
-mod console;
-
-pub mod session;
-
-// The front end that a web page runs. All of it is exports of the module.
-#[cfg(target_family = "wasm")]
-mod web;
-
-use values::{coverage, error, input, options, picture, png_file, ram, rng, slot, text, watchdog};
-
-pub use cart::midi::ImportedSong;
-pub use cart::{Cart, Identity, LoadError};
-pub use console::{Assets, Console, Pointer, Snapshot, Stats};
-pub use controls::Asked;
-pub use coverage::{Coverage, FileCoverage, FunctionCoverage};
-pub use debug::inspect::{Inspector, Value};
-pub use error::{CartError, ErrorKind, Location};
-pub use input::{Button, Input, Key, MouseButton};
-pub use lua::{Event, Handle};
-pub use options::{Compilation, Font, Limits, Options, Setup, WallClock};
-pub use picture::Picture;
-pub use reload::Reloaded;
-pub use session::timeline::Timeline;
-pub use slot::Slot;
-pub use sound::{Audition, SoundKind, Sounds};
-pub use tape::{Tape, TapeError, TapeFile};
-pub use watchdog::Interrupter;
-
-// What needs an operating system.
-#[cfg(not(core_only))]
-mod system;
-
-#[cfg(not(core_only))]
-mod project;
-
-#[cfg(not(core_only))]
+// What a program can use.
+mod api;
 pub mod testing;
 
-#[cfg(not(core_only))]
-pub use {
-    project::{
-        BuildError, BuildOptions, Bundle, Executable, LoadOptions, PageOptions, Patience, SoundFile,
-    },
-    system::files,
-    system::flags::add_flag_advice,
-};
+// What the `cartwheel` command is made of. docs/architecture.md says what each folder is for.
+mod advice;
+mod cli;
+mod command;
+mod debug_adapter;
+mod file_watcher;
+mod host;
+mod launch;
+mod outputs;
+mod project;
+mod prompt;
+mod remote;
+mod terminal;
+#[cfg(feature = "window")]
+mod window;
+
+pub use api::{Button, Cart, Console, Error, Input, Options, Snapshot};
+pub use cartwheel_machine::Picture;
+pub use cartwheel_runtime::Event;
+#[doc(hidden)]
+pub use command::run_command;
+// For the targets in tools/fuzz.
+#[cfg(fuzzing)]
+pub use project::{BuildOptions, Bundle, load};

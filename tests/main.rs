@@ -3,11 +3,10 @@
 mod cli;
 mod console;
 mod from_rust;
-mod layers;
+mod host;
 mod project;
 mod promises;
 mod session;
 mod shipping;
-mod tape;
 mod tutorials;
 mod window;

@@ -124,8 +124,6 @@ fn sound_and_flags_files_and_what_was_built_of_them_play_the_same() {
         assert_eq!((&*ran.stderr, ran.stdout), ("", project.read("13f1fed/play.trace")), "{cart}");
         assert_eq!(project.read("now.digest"), project.read("13f1fed/play.digest"), "{cart}");
     }
-    let settings = cartwheel::Executable::read(project.path("13f1fed/built/game.trailer")).unwrap();
-    assert_eq!((settings.has_dev_keys, settings.icon.unwrap().width()), (true, 256));
 }
 
 #[test]

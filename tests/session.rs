@@ -1,12 +1,18 @@
 //! Sessions with no window, disk or real clock: tests give the commands and the beats by hand.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use cartwheel::session::Direction::{Back, Forward};
-use cartwheel::session::*;
-use cartwheel::*;
+use cartwheel_machine::cart::LoadError;
+use cartwheel_machine::*;
+use cartwheel_runtime::session::Direction::{Back, Forward};
+use cartwheel_runtime::session::*;
+use cartwheel_runtime::watchdog::Services;
+use cartwheel_runtime::*;
+
+use crate::host;
 
 /// A ball that jumps on A, and leaves a trail by chance, so that a picture shows the whole run.
 const JUMPER: &str = "gravity=0.2
@@ -29,10 +35,14 @@ fn start_with(code: &str, tick: Duration, change: impl FnOnce(&mut SessionSettin
     let clock = move || tick * reads.fetch_add(1, Relaxed) as u32;
     let mut options = Options::default();
     (options.reloadable, options.setup.seed, options.setup.interactive) = (true, 5, true);
-    let mut settings = SessionSettings::default();
-    settings.history = Some(256 << 20);
+    let mut settings = SessionSettings { history: Some(256 << 20), ..SessionSettings::default() };
     change(&mut settings);
-    Session::with_clock(&cart(code).unwrap(), options, settings, clock).unwrap()
+    Session::new(
+        &cart(code).unwrap(),
+        options,
+        settings,
+        Services { clock: Arc::new(clock), ..Services::default() },
+    )
 }
 
 fn start(code: &str) -> Session {
@@ -44,7 +54,7 @@ fn headless(code: &str, inputs: impl IntoIterator<Item = Input>) -> u32 {
     let mut options = Options::default();
     options.setup.seed = 5;
     let cart = Cart::from_bytes("game.lua", code.as_bytes()).unwrap();
-    let mut console = Console::new(&cart, options).unwrap();
+    let mut console = host::console(&cart, options).unwrap();
     inputs.into_iter().for_each(|input| console.tick(&input).unwrap());
     console.picture().digest()
 }
@@ -71,8 +81,7 @@ trait Play {
 
 impl Play for Session {
     fn beats(&mut self, count: usize, buttons: u32) -> Vec<u32> {
-        let mut input = Input::default();
-        input.buttons = buttons;
+        let mut input = Input { buttons, ..Input::default() };
         let beat = |_| {
             self.beat(&mut |_| input);
             self.view().picture.digest()
@@ -287,10 +296,10 @@ fn real_time_stands_still_in_a_pause() {
     let now = Arc::new(AtomicU64::new(0));
     let clock = now.clone();
     let clock = move || Duration::from_secs(clock.load(Relaxed));
-    let mut settings = SessionSettings::default();
-    settings.counts_real_time = true;
+    let mut settings = SessionSettings { counts_real_time: true, ..SessionSettings::default() };
     let cart = cart("function TIC() t=time() end").unwrap();
-    let mut game = Session::with_clock(&cart, Options::default(), settings, clock).unwrap();
+    let services = Services { clock: Arc::new(clock), ..Services::default() };
+    let mut game = Session::new(&cart, Options::default(), settings, services);
     game.beats(1, 0);
     for seconds in [2, 60] {
         now.fetch_add(seconds, Relaxed);

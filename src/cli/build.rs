@@ -4,14 +4,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cartwheel::files::{WholeFile, printable};
-use cartwheel::{BuildError, BuildOptions, Bundle, Cart, PageOptions};
+use cartwheel_machine::text::printable;
+use cartwheel_runtime::Cart;
 use clap::{Args, ValueHint};
 
 use super::runtime::Runtime;
-use crate::front::args::{FileArgs, load_tape};
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::{Failure, interrupt, output};
+use crate::host::files::WholeFile;
+use crate::launch::{FileArgs, load_tape};
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::project::{BuildError, BuildOptions, Bundle, PageOptions};
+use crate::terminal::{Failure, interrupt, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,7 +80,7 @@ impl SourceArgs {
             ));
         }
         let cart = files.load(&self.cart)?;
-        let bundle = Bundle::with(&cart, options).map_err(|error| match error {
+        let bundle = Bundle::new(&cart, options).map_err(|error| match error {
             BuildError::Broken(defects) => {
                 defects.iter().for_each(|defect| output::error(defect));
                 Failure::cart(
@@ -95,12 +97,12 @@ impl SourceArgs {
 pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let out = &args.output;
     let format = Format::of(args)?;
-    let mut page = PageOptions::default();
-    page.tape = args.input.as_deref().map(load_tape).transpose()?.map(Arc::new);
-    (page.stop_at, page.has_dev_keys) = (args.stop_at, args.dev);
-    let mut options = BuildOptions::default();
-    options.force = args.force;
-    options.tape = page.tape.clone();
+    let page = PageOptions {
+        tape: args.input.as_deref().map(load_tape).transpose()?.map(Arc::new),
+        stop_at: args.stop_at,
+        has_dev_keys: args.dev,
+    };
+    let options = BuildOptions { force: args.force, tape: page.tape.clone() };
     let (cart, bundle) = args.source.bundle(&options)?;
     let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings().to_vec());
     let kind = if args.exe { OutputKind::Executable } else { OutputKind::Made };

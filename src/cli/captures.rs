@@ -3,14 +3,15 @@
 use std::io::{self, BufWriter, Cursor, Write};
 use std::path::PathBuf;
 
-use cartwheel::files::WholeFile;
-use cartwheel::{Console, Picture};
+use cartwheel_machine::Picture;
+use cartwheel_runtime::Console;
 use clap::Args;
 
-use super::wav::Wav;
-use crate::front::gif::Gif;
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::{Failure, output};
+use crate::host::files::WholeFile;
+use crate::outputs::gif::Gif;
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::outputs::wav::Wav;
+use crate::terminal::{Failure, output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Headless outputs")]

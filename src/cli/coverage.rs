@@ -6,12 +6,13 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cartwheel::files::{WholeFile, printable};
-use cartwheel::{Coverage, FileCoverage, FunctionCoverage};
+use cartwheel_machine::text::printable;
+use cartwheel_runtime::{Coverage, FileCoverage, FunctionCoverage};
 
-use crate::front::output::counted;
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::{Failure, output};
+use crate::host::files::WholeFile;
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::terminal::Failure;
+use crate::terminal::output::{self, counted};
 
 /// How many stretches of missed lines, and how many functions, the summary names for each file.
 const MOST_NAMED: usize = 12;

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
-use cartwheel::files::{UNFINISHED, is_unfinished};
-
-use crate::front::{Failure, interrupt};
+use crate::host::files::{UNFINISHED, is_unfinished};
+use crate::terminal::{Failure, interrupt};
 
 /// Fails unless `folder` is empty or does not exist. What a killed command has left does not count.
 pub fn check_unused(folder: &Path) -> Result<(), Failure> {

@@ -6,17 +6,19 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cartwheel::TapeFile;
-use cartwheel::files::{printable, write_whole};
-use cartwheel::testing::{Finding, FuzzSettings, fuzz};
+use cartwheel_machine::TapeFile;
+use cartwheel_machine::text::printable;
 use clap::{Args, ValueHint};
 
 use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
-use crate::front::args::{FileArgs, LimitArgs, load_tape, seconds};
-use crate::front::output::{self, GREEN, RED, counted, window_command};
-use crate::front::overwrite::Outputs;
-use crate::front::{Failure, interrupt, interrupted};
+use crate::host::files::write_whole;
+use crate::launch::{FileArgs, LimitArgs, load_tape, seconds};
+use crate::outputs::overwrite::Outputs;
+use crate::project::TapeOnDisk;
+use crate::terminal::output::{self, GREEN, RED, counted, window_command};
+use crate::terminal::{Failure, interrupt, interrupted};
+use crate::testing::{Finding, FuzzSettings, fuzz};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,7 +66,7 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
         (settings.time, settings.patience) = (time, None);
     }
     settings.seed = args.seed;
-    settings.limits = args.limits.over(opening.limits(settings.limits));
+    settings.limits = args.limits.over(settings.limits.with_tape(&opening));
     settings.jobs = args.jobs.unwrap_or(settings.jobs);
     let create =
         |path: &PathBuf| CoverageFile::create(path, &mut Outputs::sparing([args.cart.clone()]));

@@ -3,16 +3,18 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cartwheel::session::{Notice, Reload, Session};
-use cartwheel::{Cart, ErrorKind, Input};
+use cartwheel_machine::Input;
+use cartwheel_runtime::ErrorKind;
+use cartwheel_runtime::session::{Notice, Reload, Session};
 use parking_lot::Mutex;
 
 use super::captures::{CaptureArgs, Captures};
-use crate::front::args::Launch;
-use crate::front::profile::ProfileFile;
-use crate::front::remote::Remote;
-use crate::front::watch::Watcher;
-use crate::front::{Failure, interrupt, interrupted, output};
+use crate::file_watcher::Watcher;
+use crate::launch::Launch;
+use crate::outputs::profile::ProfileFile;
+use crate::remote::Remote;
+use crate::terminal::{Failure, interrupt, interrupted, output};
+use crate::{host, project};
 
 /// The bytes that the past may take, for a prompt or a debugger.
 const HISTORY: usize = 256 << 20;
@@ -30,7 +32,7 @@ pub fn run(
 ) -> Result<(), Failure> {
     let (mut options, mut settings) = (launch.options()?, launch.settings());
     let cart = launch.files.load(&launch.args.cart)?;
-    cart.code_size_warning().iter().for_each(|warning| output::warn(warning));
+    project::code_size_warning(&cart).iter().for_each(|warning| output::warn(warning));
     let of_tape = launch.tape.as_ref().map(|tape| tape.last_frame()).filter(|&length| length > 0);
     let (prompt, debugger) = if launch.args.prompt { (remote, None) } else { (None, remote) };
     // A debugger can end the run, but a sound file must know its length.
@@ -50,7 +52,7 @@ pub fn run(
         .transpose()?;
     let created = Captures::create(captures, outputs, frames)?;
 
-    let mut session = Session::new(&cart, options, settings).map_err(Failure::cart)?;
+    let mut session = host::session(&cart, options, settings).map_err(Failure::cart)?;
     *CAPTURES.lock() = Some(created);
     interrupt::stop_frames_of(session.console().interrupter());
     let mut played = match debugger {
@@ -154,7 +156,7 @@ fn debug(session: &mut Session, launch: &Launch, debugger: &mut dyn Remote) -> R
         if news == Some(true) {
             let mut options = launch.files.load_options();
             options.patience = watcher.patience();
-            let loaded = Cart::load_with(&launch.args.cart, &options);
+            let loaded = project::load_with(&launch.args.cart, &options);
             session.reload(loaded, Reload::Keep, &mut |_| Input::default());
             tell_notices(session);
         } else if news.is_none() {

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use cartwheel::ImportedSong;
-use cartwheel::files::printable;
+use cartwheel_machine::text::printable;
 use clap::{Args, ValueHint};
 
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::{Failure, output};
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::project;
+use crate::terminal::{Failure, output};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cartwheel import theme.mid -o theme.sound")]
@@ -22,7 +22,7 @@ pub struct ImportArgs {
 }
 
 pub fn run(ImportArgs { song, output }: &ImportArgs) -> Result<(), Failure> {
-    let imported = ImportedSong::load(song).map_err(|error| Failure::of_loading(song, error))?;
+    let imported = project::import_song(song).map_err(|error| Failure::of_loading(song, error))?;
     let usual = || song.with_extension("sound").file_name().unwrap_or_default().into();
     let path = &output.clone().unwrap_or_else(usual);
     if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sound")) {

@@ -3,7 +3,6 @@
 pub mod build;
 pub mod captures;
 mod coverage;
-pub mod dap;
 mod folder;
 pub mod fuzz;
 pub mod headless;
@@ -15,4 +14,3 @@ mod progress;
 pub mod runtime;
 pub mod test;
 pub mod unpack;
-mod wav;

@@ -3,11 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use cartwheel::files::printable;
+use cartwheel_machine::text::printable;
 use clap::{Args, ValueHint};
 
 use super::{folder, origin};
-use crate::front::{Failure, output};
+use crate::terminal::{Failure, output};
 
 /// A file of the project, and its source in this repository.
 macro_rules! project_file {
@@ -49,7 +49,7 @@ pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
         project_file!(".vscode/launch.json", "templates/game/launch.json"),
         project_file!("definitions/console.lua", "templates/definitions/console.lua"),
         project_file!("definitions/test.lua", "templates/definitions/test.lua"),
-        project_file!("definitions/vmath.lua", "cart/libraries/vmath.lua"),
+        ("definitions/vmath.lua", cartwheel_runtime::cart::VMATH),
     ]
 }
 

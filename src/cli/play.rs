@@ -5,15 +5,18 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cartwheel::SoundKind::{self, Effect, Track};
-use cartwheel::files::{WholeFile, printable};
-use cartwheel::{Audition, LoadError, SoundFile, Sounds};
+use cartwheel_machine::SoundKind::{self, Effect, Track};
+use cartwheel_machine::cart::LoadError;
+use cartwheel_machine::text::printable;
+use cartwheel_machine::{Audition, Sounds};
 use clap::{ArgGroup, Args, ValueHint, value_parser};
 
-use super::wav::Wav;
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::watch::Watcher;
-use crate::front::{Failure, interrupt, interrupted, output};
+use crate::file_watcher::Watcher;
+use crate::host::files::WholeFile;
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::outputs::wav::Wav;
+use crate::project::SoundFile;
+use crate::terminal::{Failure, interrupt, interrupted, output};
 
 /// How often it looks for Ctrl-C.
 const POLL: Duration = Duration::from_millis(100);

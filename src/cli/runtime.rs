@@ -4,11 +4,11 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use cartwheel::files::read_limited;
 use memchr::memmem;
 
 use super::origin;
-use crate::front::Failure;
+use crate::host::files::read_limited;
+use crate::terminal::Failure;
 
 /// The first line of a built game's help. The binary of every release holds it.
 pub const GAME_ABOUT: &str = "A TIC-80 game, played by cartwheel";

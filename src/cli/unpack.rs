@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use cartwheel::BuildOptions;
-use cartwheel::files::printable;
+use cartwheel_machine::text::printable;
 use clap::{Args, ValueHint};
 
 use super::build::SourceArgs;
 use super::folder;
 use super::new::editor_files;
-use crate::front::{Failure, output};
+use crate::project::BuildOptions;
+use crate::terminal::{Failure, output};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  cartwheel unpack game.tic -o game")]
@@ -27,8 +27,7 @@ pub fn run(args: &UnpackArgs) -> Result<(), Failure> {
     let folder = args.output.clone().unwrap_or_else(|| cart.file_stem().unwrap_or_default().into());
     folder::check_unused(&folder)?;
     // A broken cart is unpacked to be mended.
-    let mut options = BuildOptions::default();
-    options.force = true;
+    let options = BuildOptions { force: true, ..BuildOptions::default() };
     let (_, bundle) = args.source.bundle(&options)?;
     let project = bundle.to_project();
     let names: Vec<&str> = project.iter().map(|(name, _)| *name).collect();

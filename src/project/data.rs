@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use cartwheel_import::sheet::{self, Transparency};
+use cartwheel_import::tiled::{self, Surroundings, TiledFile};
+use cartwheel_import::{csv_map, donor, flags, notation, palette};
+use cartwheel_machine::cart::tags::FileTag;
+use cartwheel_machine::cart::tokens::code_tokens;
+use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, Region, bank, extension};
+use cartwheel_machine::encoding::is_blank;
+use cartwheel_machine::ram::is_zero;
+use cartwheel_machine::slot::{Kind, Slot};
+use cartwheel_runtime::cart::{Loaded, built};
+
 use super::reach::Reach;
 use super::{LoadOptions, Patience, disk};
-use crate::cart::encoding::is_blank;
-use crate::cart::sheet::{self, Transparency};
-use crate::cart::tags::FileTag;
-use crate::cart::tiled::{self, Surroundings, TiledFile};
-use crate::cart::tokens::code_tokens;
-use crate::cart::{
-    FILE_LIMIT, Fault, LoadError, Loaded, Region, bank, built, csv_map, donor, extension, flags,
-    notation, palette,
-};
-use crate::ram::is_zero;
-use crate::slot::{Kind, Slot};
-use crate::system::paths;
+use crate::host::paths;
 
 /// A file that fills a slot.
 struct Source {
@@ -76,7 +76,7 @@ fn read_sources(
     let mut sources = Vec::new();
     for slot in Slot::all() {
         let what = slot.kind.what();
-        if let Some(path) = options.file(slot) {
+        if let Some(path) = options.slots.get(&slot) {
             cart.files.push(path.clone());
             let file = options.patience.read(path, || disk::read(path, FILE_LIMIT, what));
             let file = file.map_err(|fault| fault.in_file(&path.display().to_string()));
@@ -188,9 +188,7 @@ impl Loader<'_> {
             (Kind::Map, Some(tiled)) => {
                 (Region::Map, tiled.map(&self.around(slot.bank), warnings)?)
             }
-            (Kind::Map, None) if extension == "map" => {
-                (Region::Map, csv_map::read_raw(file, warnings)?)
-            }
+            (Kind::Map, None) if extension == "map" => (Region::Map, csv_map::read_raw(file)?),
             (Kind::Map, None) => (Region::Map, csv_map::read(file, warnings)?),
             (Kind::Sound, _) => {
                 let sound = notation::read(file, warnings)?;

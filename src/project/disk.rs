@@ -4,10 +4,11 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use cartwheel_machine::cart::{FILE_LIMIT, Fault, extension};
+
 use super::reach::Reach;
-use crate::cart::{FILE_LIMIT, Fault, extension};
-use crate::files::read_limited;
-use crate::system::paths;
+use crate::host::files::read_limited;
+use crate::host::paths;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.";
 

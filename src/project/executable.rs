@@ -8,10 +8,9 @@ use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use cartwheel_machine::cart::FILE_LIMIT;
+use cartwheel_machine::png_file;
 use image::{ImageFormat, RgbaImage};
-
-use crate::cart::FILE_LIMIT;
-use crate::png_file;
 
 type Signature = [u8; 12];
 const CART: &Signature = b"\0cartwheel\x01\xCA";
@@ -28,7 +27,6 @@ const CERTIFICATES_IN_64_BITS: usize = 144;
 
 /// How a game that was built as an executable presents itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Executable {
     /// Whether it has the keys for rewinding, restarting and the like.
     pub has_dev_keys: bool,
@@ -139,4 +137,12 @@ fn certificates_entry(program: &[u8], header: usize) -> usize {
 fn certificates_start(headers: &[u8]) -> Option<u64> {
     let entry = certificates_entry(headers, optional_header(headers)?);
     number_at(headers, entry).filter(|&start| start > 0).map(u64::from)
+}
+
+#[test]
+fn the_settings_of_a_released_game_are_read() {
+    let released =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/13f1fed/built/game.trailer");
+    let settings = Executable::read(released).unwrap();
+    assert_eq!((settings.has_dev_keys, settings.icon.unwrap().width()), (true, 256));
 }

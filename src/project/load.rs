@@ -2,59 +2,53 @@
 
 use std::path::{Path, PathBuf};
 
+use cartwheel_machine::cart::tags::{FileTag, file_tags};
+use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, extension, is_text};
+use cartwheel_machine::slot::Kind;
+use cartwheel_runtime::Cart;
+use cartwheel_runtime::cart::{Loaded, Modules};
+
 use super::modules::Folders;
 use super::reach::Reach;
 use super::{LoadOptions, data, disk, executable, strays};
-use crate::cart::tags::{FileTag, file_tags};
-use crate::cart::{Cart, FILE_LIMIT, Fault, LoadError, Loaded, Modules, extension, is_text};
-use crate::slot::Kind;
-use crate::system::paths;
+use crate::host::paths;
 
 const LIB_LIMIT: usize = 32;
 
-impl Cart {
-    /// Loads a `.lua`, `.tic` or `.png` cart or a Defold `.script`, with the files that its tags name.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        Self::load_with(path, &LoadOptions::default())
-    }
+/// Loads a `.lua`, `.tic` or `.png` cart or a Defold `.script`, with the files that its tags name.
+pub fn load(path: impl AsRef<Path>) -> Result<Cart, LoadError> {
+    load_with(path, &LoadOptions::default())
+}
 
-    /// As [`Cart::load`], with other files or more folders of modules.
-    pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, LoadError> {
-        let path = path.as_ref();
-        let cart = options.patience.read(path, || read(path));
-        let mut cart = cart.map_err(|error| error.with_files(vec![path.to_owned()]))?;
-        cart.files.push(path.to_owned());
-        let folder = paths::folder_of(path);
-        // Only a text cart is made of several files.
-        let code = if is_text(&extension(path)) { cart.contents.code.clone() } else { Vec::new() };
-        let tags = file_tags(&code);
-        let strays = strays::find(&code, &tags, path, &folder);
-        cart.warnings.extend(strays.iter().map(|fault| fault.describe(&cart.name)));
-        let project = Reach::of_project(&folder);
-        let slots = data::load(&mut cart, &tags, &folder, &project, options);
-        let slots = slots.map_err(|error| error.with_files(cart.files.clone()))?;
-        if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
-            let fault = Fault::wrong_file("there is no such folder of modules");
-            return Err(fault.in_file(&lib.display().to_string()).with_files(cart.files));
-        }
-        let libs = tagged_libs(&cart, &tags, &folder, &project);
-        let libs =
-            libs.map_err(|fault| fault.in_file(&cart.name).with_files(cart.files.clone()))?;
-        let sprites = slots.iter().filter(|(slot, _)| slot.kind == Kind::Sprites).map(|it| it.1);
-        let libs = [&options.libs[..], &libs].concat();
-        let folders = Folders::new(folder, libs).within(project, options.patience.clone());
-        cart.modules = Modules::new(folders.with_sprite_sheets(sprites));
-        if !code.is_empty() {
-            cart.expand_includes()?;
-        }
-        Ok(cart.finish())
+/// As [`load`], with other files or more folders of modules.
+pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Cart, LoadError> {
+    let path = path.as_ref();
+    let cart = options.patience.read(path, || read(path));
+    let mut cart = cart.map_err(|error| error.with_files(vec![path.to_owned()]))?;
+    cart.files.push(path.to_owned());
+    let folder = paths::folder_of(path);
+    // Only a text cart is made of several files.
+    let code = if is_text(&extension(path)) { cart.contents.code.clone() } else { Vec::new() };
+    let tags = file_tags(&code);
+    let strays = strays::find(&code, &tags, path, &folder);
+    cart.warnings.extend(strays.iter().map(|fault| fault.describe(&cart.name)));
+    let project = Reach::of_project(&folder);
+    let slots = data::load(&mut cart, &tags, &folder, &project, options);
+    let slots = slots.map_err(|error| error.with_files(cart.files.clone()))?;
+    if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
+        let fault = Fault::wrong_file("there is no such folder of modules");
+        return Err(fault.in_file(&lib.display().to_string()).with_files(cart.files));
     }
-
-    /// Whether the file is one that [`Bundle::to_executable`](crate::Bundle::to_executable) made.
-    /// Such a file loads like any cart.
-    pub fn is_executable(path: impl AsRef<Path>) -> bool {
-        executable::read(path.as_ref()).is_some()
+    let libs = tagged_libs(&cart, &tags, &folder, &project);
+    let libs = libs.map_err(|fault| fault.in_file(&cart.name).with_files(cart.files.clone()))?;
+    let sprites = slots.iter().filter(|(slot, _)| slot.kind == Kind::Sprites).map(|it| it.1);
+    let libs = [&options.libs[..], &libs].concat();
+    let folders = Folders::new(folder, libs).within(project, options.patience.clone());
+    cart.modules = Modules::new(folders.with_sprite_sheets(sprites));
+    if !code.is_empty() {
+        cart.expand_includes()?;
     }
+    Ok(cart.finish())
 }
 
 /// The folders that `lib` tags name.

@@ -11,44 +11,29 @@ mod reach;
 mod sounds;
 mod strays;
 mod tapes;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::Slot;
-pub(crate) use bundle::lua_modules_of;
 pub use bundle::{BuildError, BuildOptions, Bundle, PageOptions};
+pub(crate) use bundle::{code_size_warning, lua_modules_of};
+use cartwheel_machine::Slot;
 pub use executable::Executable;
+pub use load::{load, load_with};
 pub(crate) use modules::Folders;
 pub use patience::Patience;
-pub use sounds::SoundFile;
+pub use sounds::{SoundFile, import_song};
+pub use tapes::TapeOnDisk;
 
 /// Files to load along with a cart.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct LoadOptions {
-    /// A sheet that replaces the tiles of bank 0, whatever the cart's tags say.
-    pub tiles: Option<PathBuf>,
-    /// A sheet that replaces the sprites of bank 0.
-    pub sprites: Option<PathBuf>,
-    /// A map that replaces the map of bank 0.
-    pub map: Option<PathBuf>,
     /// Folders in which `require` looks after the cart's own.
     pub libs: Vec<PathBuf>,
-    /// A file for any slot, in place of the tag of that name. The three fields above prevail.
+    /// A file for any slot, in place of the tag of that name.
     pub slots: BTreeMap<Slot, PathBuf>,
     /// For a cart whose files are being edited. It holds for modules that are required later too.
     pub patience: Patience,
-}
-
-impl LoadOptions {
-    fn file(&self, slot: Slot) -> Option<&PathBuf> {
-        let own_field = match slot.name() {
-            "tiles" => &self.tiles,
-            "sprites" => &self.sprites,
-            "map" => &self.map,
-            _ => &None,
-        };
-        own_field.as_ref().or(self.slots.get(&slot))
-    }
 }

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::system::paths;
+use crate::host::paths;
 
 #[derive(Clone, Debug)]
 pub(super) struct Reach {

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use cartwheel_import::midi::{self, ImportedSong};
+use cartwheel_import::notation;
+use cartwheel_machine::cart::{LoadError, extension};
+use cartwheel_machine::sound::Sounds;
+
 use super::disk;
-use crate::cart::midi::{self, ImportedSong};
-use crate::cart::{Cart, LoadError, extension, notation};
-use crate::sound::Sounds;
+use crate::project;
 
 /// The sounds in a file.
-#[non_exhaustive]
 pub struct SoundFile {
     /// Those of each bank. A `.sound` file has one bank, and a cart eight.
     pub banks: Vec<Sounds>,
@@ -34,17 +36,15 @@ impl SoundFile {
                 warnings,
             });
         }
-        let cart = Cart::load(path)?;
-        let banks = (0..8).map(|bank| Sounds::of_cart(&cart, bank)).collect();
+        let cart = project::load(path)?;
+        let banks = (0..8).map(|bank| cart.sounds(bank)).collect();
         Ok(Self { banks, files: cart.files(), warnings: cart.warnings().into() })
     }
 }
 
-impl ImportedSong {
-    /// Converts the MIDI file at `path`.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let name = path.as_ref().display().to_string();
-        let bytes = disk::read(path.as_ref(), midi::SIZE_LIMIT, "a MIDI file");
-        Self::from_bytes(&name, &bytes.map_err(|fault| fault.in_file(&name))?)
-    }
+/// Converts the MIDI file at `path`.
+pub fn import_song(path: impl AsRef<Path>) -> Result<ImportedSong, LoadError> {
+    let name = path.as_ref().display().to_string();
+    let bytes = disk::read(path.as_ref(), midi::SIZE_LIMIT, "a MIDI file");
+    ImportedSong::from_bytes(&name, &bytes.map_err(|fault| fault.in_file(&name))?)
 }

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use cartwheel_machine::cart::tags::{FileTag, path_in};
+use cartwheel_machine::cart::tokens::code_tokens;
+use cartwheel_machine::cart::{Fault, extension};
+use cartwheel_machine::encoding::lines;
+use cartwheel_machine::slot::{Kind, Slot};
 use memchr::memmem;
-
-use crate::cart::encoding::lines;
-use crate::cart::tags::{FileTag, path_in};
-use crate::cart::tokens::code_tokens;
-use crate::cart::{Fault, extension};
-use crate::slot::{Kind, Slot};
 
 /// How many comments are checked against the disk.
 const LOOKUP_LIMIT: usize = 256;

@@ -6,11 +6,12 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::{env, fs};
 
+use cartwheel_machine::Picture;
+use cartwheel_machine::text::without_log_commands;
+
 use super::golden::Golden;
 use super::outcome::test_name;
 use super::{Progress, Settings, Suite, bless};
-use crate::Picture;
-use crate::files::without_log_commands;
 
 const HOW_TO_BLESS: &str = "If this is right, run again with CARTWHEEL_BLESS=1.";
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::golden::Golden;
 use super::{Change, Outcome};
-use crate::files::write_whole;
+use crate::host::files::write_whole;
 
 /// Makes the goldens match, unless the test also had an error, which makes its frames suspect.
 pub(super) fn accept(outcome: &mut Outcome) {

@@ -1,9 +1,10 @@
 //! Giving coverage all of a game's code, and not only that which some test reaches.
 
-use crate::lua::Source;
-use crate::lua::covering::CoveredChunk;
+use cartwheel_runtime::lua::Source;
+use cartwheel_runtime::lua::covering::CoveredChunk;
+use cartwheel_runtime::{Cart, Coverage};
+
 use crate::project::lua_modules_of;
-use crate::{Cart, Coverage};
 
 /// Adds the cart and each module that a build would take, as not run yet. Gives the coverage, for a console.
 pub(super) fn covering(coverage: Option<&Coverage>, cart: &Cart) -> Option<Coverage> {

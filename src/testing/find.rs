@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
+use cartwheel_machine::cart::extension;
+use cartwheel_machine::encoding::{lines, read_lua};
+use cartwheel_machine::text::printable;
+
 use super::golden;
 use super::outcome::test_name;
-use crate::cart::encoding::{decode_lua, lines};
-use crate::cart::extension;
-use crate::files::{printable, read_limited};
+use crate::host::files::read_limited;
 
 const NAMING_RULE: &str = "a test's name ends in .tape or _test.lua";
 
@@ -47,7 +49,8 @@ fn is_test(path: &Path) -> bool {
 /// A Lua file with a line that declares a test, or a tape that an editor has made `NAME.tape.txt`.
 fn is_misnamed(path: &Path) -> bool {
     let declares_test = || {
-        let source = decode_lua(&read_limited(path, 4 << 20, "a test").unwrap_or_default());
+        let source = read_lua(&read_limited(path, 4 << 20, "a test").unwrap_or_default())
+            .unwrap_or_default();
         lines(&source).any(|(_, line)| line.starts_with(b"test(\"") || line.starts_with(b"test('"))
     };
     path.is_file()

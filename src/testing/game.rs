@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::error::Error;
 
+use cartwheel_machine::text::printable;
+use cartwheel_machine::{Tape, TapeFile};
+use cartwheel_runtime::session::{Notice, Session, SessionSettings};
+use cartwheel_runtime::{Cart, Console, Limits, Options};
+
 use super::difference::png;
 use super::{Outcome, Problem, Replay, Settings};
-use crate::session::{Notice, Session, SessionSettings};
-use crate::text::printable;
-use crate::{
-    Cart, Console, Font, Limits, LoadOptions, Options, Patience, Tape, TapeFile, add_flag_advice,
-};
+use crate::advice::add_flag_advice;
+use crate::host;
+use crate::project::{self, LoadOptions, Patience, TapeOnDisk};
 
 /// Loads the cart that `tape` names, with the files that go with it.
 pub(super) fn load(
@@ -19,11 +22,11 @@ pub(super) fn load(
 ) -> Result<(Cart, Options), Box<dyn Error>> {
     let file = |kind| tape.files(kind).next();
     let (slots, libs) = (tape.slots().collect(), tape.files(TapeFile::Lib).collect());
-    let files = LoadOptions { slots, libs, patience, ..LoadOptions::default() };
+    let files = LoadOptions { slots, libs, patience };
     let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
-    let cart = Cart::load_with(path, &files)?;
-    let font = file(TapeFile::Font).map(Font::load).transpose()?.unwrap_or_default();
-    let (setup, limits) = (tape.setup(), tape.limits(limits));
+    let cart = project::load_with(path, &files)?;
+    let font = file(TapeFile::Font).map(host::load_font).transpose()?.unwrap_or_default();
+    let (setup, limits) = (tape.setup(), limits.with_tape(tape));
     Ok((cart, Options { setup, limits, font, ..Options::default() }))
 }
 
@@ -38,10 +41,10 @@ pub(super) fn start(
     options.coverage = super::coverage::covering(of_tests.coverage.as_ref(), &cart);
     cart.warnings().iter().for_each(|warning| log.warn(warning));
     if of_tests.measured.lock().insert(cart.name().into()) {
-        cart.code_size_warning().iter().for_each(|warning| log.warn(warning));
+        project::code_size_warning(&cart).iter().for_each(|warning| log.warn(warning));
     }
     settings.advise = Some(add_flag_advice);
-    Ok(Session::new(&cart, options, settings)?)
+    Ok(host::session(&cart, options, settings)?)
 }
 
 /// An error that has ended a test, with the last frame that `console` finished.

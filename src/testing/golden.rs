@@ -7,13 +7,14 @@ use std::io::{Cursor, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use cartwheel_machine::png_file;
+use cartwheel_runtime::Console;
 use image::{DynamicImage, ImageFormat, ImageReader, RgbImage, RgbaImage};
 
 use super::Problem;
 use super::difference::{Difference, png};
-use crate::files::read_limited;
-use crate::system::paths;
-use crate::{Console, png_file};
+use crate::host::files::read_limited;
+use crate::host::paths;
 
 pub(super) const SIZE_LIMIT: usize = 64 << 20;
 /// The goldens of `pin trace` and `pin sound`.

@@ -1,7 +1,7 @@
-//! Tests for carts: golden frames from tapes, scripts in Lua, and a search for crashes.
+//! Tests for carts.
 //!
 //! From `cargo test`, [`assert_golden`] checks one frame and [`assert_suite`] runs what
-//! `cartwheel test` would. The rest is what that command is made of.
+//! `cartwheel test` would.
 
 mod assertions;
 mod bless;
@@ -24,20 +24,20 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use cartwheel_runtime::Limits;
 use parking_lot::Mutex;
 
-use crate::{Limits, Patience};
+use crate::project::Patience;
 
 pub use assertions::{assert_golden, assert_suite};
-pub use find::SuiteError;
-pub use fuzz::{Finding, FuzzReport, FuzzSettings, fuzz};
-pub use outcome::{Change, Outcome, Problem, Replay};
-pub use suite::{Progress, Suite};
+pub(crate) use find::SuiteError;
+pub(crate) use fuzz::{Finding, FuzzSettings, fuzz};
+pub(crate) use outcome::{Change, Outcome, Problem, Replay};
+pub(crate) use suite::{Progress, Suite};
 
 /// How tests run.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Settings {
+pub(crate) struct Settings {
     /// For each cart, unless its tape sets others; and for a script's own code.
     pub limits: Limits,
     /// The longest that one test of a script may take, its carts' frames included.
@@ -47,11 +47,11 @@ pub struct Settings {
     /// How many tests run at once.
     pub jobs: NonZero<usize>,
     /// Where to note which of the carts' lines run.
-    pub coverage: Option<crate::Coverage>,
+    pub coverage: Option<cartwheel_runtime::Coverage>,
     /// For tests that run while their files are being edited.
     pub patience: Patience,
     /// The carts whose size has been looked at, which once for all tests is enough.
-    measured: Arc<Mutex<HashSet<String>>>,
+    pub measured: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Default for Settings {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cartwheel_machine::Tape;
+use cartwheel_machine::text::printable;
+
 use super::golden::Golden;
-use crate::Tape;
-use crate::text::printable;
 
 /// The result of one test. Its text is safe to print on a terminal.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Outcome {
     /// The tape or the script.
     pub file: PathBuf,
@@ -72,7 +72,6 @@ pub(super) fn test_name(file: &std::path::Path, case: Option<&str>) -> String {
 
 /// One reason why a test failed.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Problem {
     /// What went wrong. The first line stands on its own.
     pub message: String,
@@ -101,7 +100,6 @@ impl Problem {
 
 /// The way to the frame in which a problem showed.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Replay {
     /// The cart, its setup and its input.
     pub tape: Arc<Tape>,
@@ -113,7 +111,6 @@ pub struct Replay {
 
 /// What blessing did to a golden.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Change {
     Added(PathBuf),
     Updated(PathBuf),

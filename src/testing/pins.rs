@@ -1,9 +1,10 @@
 //! Pinned output: a run's traces, or the checksums of its sound, compared as lines of text.
 
+use cartwheel_machine::encoding::decode;
+use cartwheel_machine::tape::words::quote;
+
 use super::Problem;
 use super::golden::{Golden, SIZE_LIMIT};
-use crate::tape::words::quote;
-use crate::text::decode;
 
 pub(super) struct Pin {
     pub golden: Golden,

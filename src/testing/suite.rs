@@ -7,13 +7,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use cartwheel_machine::{Tape, TapeFile};
+
 use super::find::{Found, Sharers, is_script};
-use super::golden::{Golden, Goldens};
+use super::golden::{self, Golden, Goldens};
 use super::outcome::test_name;
 use super::pool::{self, Stop};
 use super::script::Script;
-use super::{Change, Outcome, Problem, Settings, SuiteError, bless, golden, tape_test};
-use crate::{Tape, TapeFile};
+use super::{Change, Outcome, Problem, Settings, SuiteError, bless, tape_test};
+use crate::project::TapeOnDisk;
 
 /// The tests under some paths, in a fixed order.
 pub struct Suite {
@@ -29,7 +31,6 @@ pub struct Suite {
 
 /// What [`Suite::run`] has to tell.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Progress<'a> {
     /// A test has ended. Tests are told in the suite's order.
     Finished(&'a Outcome),

@@ -4,13 +4,15 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
+use cartwheel_machine::{Input, Tape};
+use cartwheel_runtime::session::SessionSettings;
+
 use super::game::{self, Log};
 use super::golden::{self, Goldens};
 use super::pins::Pin;
 use super::pool::Stop;
 use super::{Outcome, Problem, Replay};
-use crate::session::SessionSettings;
-use crate::{Input, Tape};
+use crate::project::TapeOnDisk;
 
 /// Fails if the test cannot even start.
 pub(super) fn run(

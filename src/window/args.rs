@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cartwheel::session::Reload;
+use cartwheel_runtime::session::Reload;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::config::MAX_SCALE;

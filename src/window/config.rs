@@ -3,12 +3,13 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use cartwheel::files::{decode, read_limited, write_whole};
-use cartwheel::{Button, Key};
+use cartwheel_machine::encoding::decode;
+use cartwheel_machine::{Button, Key};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use super::controls::bindings::{ACTIONS, Bindings, Chord};
 use super::controls::pads::PadControl;
+use crate::host::files::{read_limited, write_whole};
 
 pub const MAX_SCALE: u8 = 32;
 const SETTINGS: [&str; 6] = ["scale", "volume", "fullscreen", "keys", "pad", "shortcuts"];

@@ -1,15 +1,16 @@
 //! All that the window's thread and the game's share: orders one way, views and notes the other.
 
-use parking_lot::{Mutex, MutexGuard};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use cartwheel::session::{Command, Devices, View};
-use cartwheel::{Assets, Interrupter};
+use cartwheel_runtime::session::{Command, Devices, View};
+use cartwheel_runtime::{Assets, Interrupter};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::controls::bindings::{Action, Bindings};
-use crate::front::output;
+use crate::terminal::output;
 
 /// A frame that has run for this long gives way to an order. It is undone, and tried again later.
 const STUCK: Duration = Duration::from_millis(250);

@@ -1,6 +1,6 @@
 //! The pause menu: its entries and the selection. `display` draws it, and `app` acts on it.
 
-use cartwheel::session::View;
+use cartwheel_runtime::session::View;
 
 use super::controls::bindings::{Action, Bindings};
 

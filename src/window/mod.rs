@@ -19,18 +19,21 @@ use std::path::Path;
 use std::time::Duration;
 use std::{panic, thread};
 
-use cartwheel::{Audition, Executable};
+use cartwheel_machine::Audition;
 use winit::event_loop::EventLoop;
 
-use crate::front::args::Launch;
-use crate::front::remote::Remote;
-use crate::front::{self, Failure, output};
+use crate::launch::Launch;
+use crate::project::Executable;
+use crate::remote::Remote;
+use crate::terminal;
+use crate::terminal::{Failure, output};
 use app::{App, Signal};
-pub use args::WindowArgs;
 use config::Config;
 use game::Opening;
 use link::Link;
 use sound::{Jukebox, Speaker};
+
+pub use args::WindowArgs;
 
 /// The longest that the first frame waits for the sound device.
 const SOUND_START: Duration = Duration::from_millis(500);
@@ -98,7 +101,7 @@ pub fn play(
     })?;
     shown.map_err(|cause| Failure::command(format!("cannot show the window: {cause}")))?;
     played?;
-    if front::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
+    if terminal::interrupted() { Err(Failure::interrupted("")) } else { Ok(()) }
 }
 
 /// Opens the sound device with no window, at the player's usual volume. What it gives plays a sound in

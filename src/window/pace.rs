@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use cartwheel::session::FRAME;
+use cartwheel_runtime::session::FRAME;
 
 /// The most frames that run back to back to make up for a stall. The rest of it is forgiven.
 const CATCH_UP: u32 = 4;

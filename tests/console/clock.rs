@@ -1,8 +1,9 @@
 //! `time()` stands still within a frame, but for a cart that works until it has moved.
 
-use cartwheel::{Compilation, Console, Options};
+use cartwheel_runtime::{Compilation, Options};
 
 use super::{cart, play};
+use crate::host;
 
 /// The traces of three frames, which must be the same compiled or not, and reloadable or not.
 fn traced(code: &str) -> Vec<f64> {
@@ -11,7 +12,7 @@ fn traced(code: &str) -> Vec<f64> {
         let mut options = Options::default();
         (options.limits.compilation, options.reloadable) = (compilation, reloadable);
         options.limits.timeout = None;
-        play(&mut Console::new(&cart(code), options).unwrap(), 3)
+        play(&mut host::console(&cart(code), options).unwrap(), 3)
     });
     assert!(others.iter().all(|other| *other == first), "{first:?} and {others:?} of {code}");
     first.lines().map(|line| line.parse().unwrap()).collect()

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use cartwheel::{Compilation, Console, ErrorKind, Input, Options};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Compilation, ErrorKind, Options};
 
 use super::{cart, run};
+use crate::host;
 
 #[test]
 fn a_long_key_is_hashed_once_however_many_tables_have_had_it() {
@@ -66,7 +68,7 @@ fn the_time_limit_reaches_into_the_collector_and_into_code_without_a_loop() {
     {
         let mut options = Options::default();
         (options.limits.timeout, options.limits.compilation) = (None, compilation);
-        let mut console = Console::new(&cart(&code), options).unwrap();
+        let mut console = host::console(&cart(&code), options).unwrap();
         console.tick(&Input::default()).unwrap();
         let interrupter = console.interrupter();
         let error = std::thread::scope(|scope| {

@@ -1,15 +1,17 @@
-//! Compiling changes nothing but the speed. `src/lua/oracle` tries random programs; these try the console round them.
+//! Compiling changes nothing but the speed. `crates/runtime/src/lua/oracle` tries random programs; these try the console round them.
 
 use std::time::Duration;
 
-use cartwheel::{Cart, Compilation, Console, ErrorKind, Event, Input, Options, Tape};
+use cartwheel_machine::{Input, Tape};
+use cartwheel_runtime::{Cart, Compilation, Console, ErrorKind, Event, Options};
 
 use super::conformance::cases_in;
+use crate::host;
 
 fn boot(cart: &Cart, compilation: Compilation) -> Console {
     let mut options = Options::default();
     options.limits.compilation = compilation;
-    Console::new(cart, options).unwrap()
+    host::console(cart, options).unwrap()
 }
 
 /// All that can be seen of each frame. With `rewinds`, it keeps going back a few frames and playing them again.
@@ -63,8 +65,8 @@ fn check_cases(folder: &str, most_frames: u64) -> usize {
     let cases = cases_in(folder);
     for case in &cases {
         let beside = |extension| Some(case.with_extension(extension)).filter(|path| path.exists());
-        let cart = Cart::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
-        let tape = beside("tape").map(|path| Tape::load(path).unwrap()).unwrap_or_default();
+        let cart = host::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
+        let tape = beside("tape").map(|path| host::load_tape(path).unwrap()).unwrap_or_default();
         let digests = std::fs::read_to_string(case).unwrap();
         let frames = digests.lines().count() as u64 + 1;
         let seen = same_every_way(&cart, &tape, frames.min(most_frames));
@@ -80,7 +82,7 @@ fn every_case_is_the_same_compiled_with_restores_mixed_in() {
     let folders = ["graphics", "machine", "input", "formats", "sound"]
         .map(|it| format!("tests/conformance/{it}"));
     let count: usize = folders.iter().map(|it| check_cases(it, 60)).sum();
-    assert_eq!(count + check_cases("benches/carts", 12), 134 + 9);
+    assert_eq!(count + check_cases("tools/benchmarks/carts", 12), 134 + 9);
 }
 
 #[test]
@@ -247,7 +249,7 @@ fn compiled_loops_obey_the_time_limit() {
             (Some(Duration::from_millis(30)), Compilation::Always);
         let cart =
             Cart::from_bytes("a.lua", format!("function TIC()\n{code} end").as_bytes()).unwrap();
-        let error = Console::new(&cart, options).unwrap().tick(&Input::default()).unwrap_err();
+        let error = host::console(&cart, options).unwrap().tick(&Input::default()).unwrap_err();
         assert_eq!((error.kind, error.location.unwrap().line), (ErrorKind::Timeout, 2), "{code}");
     }
 }
@@ -260,7 +262,7 @@ fn restores_reach_across_the_dropping_of_all_code() {
         function TIC() local sum = 0 for n = 1, 20 do sum = sum + load(body)(n) + kept(n) end trace(sum) end";
     let mut options = Options::default();
     (options.limits.memory, options.limits.compilation) = (1 << 20, Compilation::Always);
-    let mut console = Console::new(&super::cart(code), options).unwrap();
+    let mut console = host::console(&super::cart(code), options).unwrap();
     let sum = super::play(&mut boot(&super::cart(code), Compilation::Off), 1);
     let mut snapshots = Vec::new();
     for frame in 0..20 {
@@ -309,11 +311,11 @@ fn the_interpreter_takes_over_where_executable_memory_is_denied() {
 
     let folder = tempfile::tempdir().unwrap();
     let digest = folder.path().join("digest");
-    let expected = std::fs::read_to_string("benches/carts/logic.digest").unwrap();
+    let expected = std::fs::read_to_string("tools/benchmarks/carts/logic.digest").unwrap();
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cartwheel"));
     command.args([
         "run",
-        "benches/carts/logic.lua",
+        "tools/benchmarks/carts/logic.lua",
         "--headless",
         "--compile",
         "always",

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cartwheel::{Cart, Console, Event, Input, Options, Tape};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Event, Options};
+
+use crate::host;
 
 /// How far a sample may lie from TIC-80's, out of 32,767.
 const SAMPLE_TOLERANCE: i32 = 9;
@@ -24,12 +27,11 @@ fn check_folder(folder: &str, expected_cases: usize) {
 
 fn check_case(digest: &Path) -> Result<(), String> {
     let beside = |extension| Some(digest.with_extension(extension)).filter(|path| path.exists());
-    let cart = Cart::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
-    let tape = beside("tape").map(|path| Tape::load(path).unwrap());
+    let cart = host::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
+    let tape = beside("tape").map(|path| host::load_tape(path).unwrap());
     let input = |frame| tape.as_ref().map_or(Input::default(), |tape| tape.input(frame));
-    let mut options = Options::default();
-    options.sound = true;
-    let mut console = Console::new(&cart, options).unwrap();
+    let mut options = Options { sound: true, ..Options::default() };
+    let mut console = host::console(&cart, options).unwrap();
 
     let mut samples = Vec::new();
     for (want, frame) in fs::read_to_string(digest).unwrap().lines().zip(1..) {
@@ -116,5 +118,5 @@ fn sound_matches_tic80() {
 
 #[test]
 fn the_benchmark_carts_match_tic80() {
-    check_folder("benches/carts", 9);
+    check_folder("tools/benchmarks/carts", 9);
 }

@@ -1,6 +1,7 @@
 //! An error says what, where and when.
 
-use cartwheel::{ErrorKind, Event, Input};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{ErrorKind, Event};
 
 use super::{boot, cart, first_error, play};
 

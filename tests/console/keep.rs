@@ -2,9 +2,11 @@
 
 use std::fs;
 
-use cartwheel::{Cart, Console, Input};
+use cartwheel_machine::Input;
+use cartwheel_runtime::Console;
 
 use super::{boot, cart, play};
+use crate::host;
 
 /// Plays three frames, applies each edit and plays one more. Returns the last frame's traces, and
 /// the last reload's report.
@@ -285,7 +287,7 @@ fn a_module_first_required_in_play_is_reloaded_too() {
     fs::write(&main, "function BOOT() WIDTH = 5 level = require 'level' end function TIC() trace(level.step() .. shout()) end").unwrap();
     let save = |console: Option<&mut Console>, text: &str| {
         fs::write(&module, text).unwrap();
-        let cart = Cart::load(&main).unwrap();
+        let cart = host::load(&main).unwrap();
         console.map(|console| console.reload(&cart).unwrap());
         cart
     };

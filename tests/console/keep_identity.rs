@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use cartwheel::Cart;
-
 use super::keep::{after, edited};
 use super::{boot, play};
+use crate::host;
 
 #[test]
 fn a_deleted_function_goes_though_other_code_assigns_to_its_name() {
@@ -106,10 +105,10 @@ fn a_function_deleted_from_a_module_first_required_in_play_is_gone() {
     let (main, module) = (project.path().join("main.lua"), project.path().join("hud.lua"));
     fs::write(&main, "function TIC() require 'hud' trace(label()) end").unwrap();
     fs::write(&module, "function label() return 'a' end function OVR() trace('over') end").unwrap();
-    let mut console = boot(&Cart::load(&main).unwrap());
+    let mut console = boot(&host::load(&main).unwrap());
     assert_eq!(play(&mut console, 1), "a\nover");
     fs::write(&module, "function label() return 'b' end").unwrap();
-    console.reload(&Cart::load(&main).unwrap()).unwrap();
+    console.reload(&host::load(&main).unwrap()).unwrap();
     assert_eq!(play(&mut console, 1), "b");
 }
 

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use cartwheel::{Cart, Console, Options, Tape};
+use cartwheel_machine::Tape;
+use cartwheel_runtime::{Console, Options};
+
+use crate::host;
 
 fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
@@ -24,11 +27,10 @@ fn check(cart: &str, input: &str, edits: &[(&str, &str, &str)]) {
         copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &copy.path().join(folder));
     }
     let tape = Tape::parse("play.tape", input.as_bytes()).unwrap();
-    let load = || Cart::load(copy.path().join(cart)).unwrap();
+    let load = || host::load(copy.path().join(cart)).unwrap();
     let boot = || {
-        let mut options = Options::default();
-        options.reloadable = true;
-        Console::new(&load(), options).unwrap()
+        let mut options = Options { reloadable: true, ..Options::default() };
+        host::console(&load(), options).unwrap()
     };
     let play_to = |console: &mut Console, last| {
         (console.frame() + 1..=last).for_each(|frame| console.tick(&tape.input(frame)).unwrap());

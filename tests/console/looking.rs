@@ -4,11 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use cartwheel::debug::{Breakpoints, Cause, Page, Scope, Trigger};
-use cartwheel::session::{Notice, Session, SessionSettings, Step};
-use cartwheel::{Cart, Coverage, Input, Options, Tape};
+use cartwheel_machine::Input;
+use cartwheel_runtime::debug::{Breakpoints, Cause, Page, Scope, Trigger};
+use cartwheel_runtime::session::{Notice, SessionSettings, Step};
+use cartwheel_runtime::{Cart, Coverage, Options};
 
 use super::conformance::cases_in;
+use crate::host;
 
 /// Stops, looks and steps each way in the first frames, and has a condition on some lines.
 fn check(case: &Path, conditions: u32) {
@@ -16,13 +18,12 @@ fn check(case: &Path, conditions: u32) {
     let path = ["lua", "tic", "png"].into_iter().find_map(beside).unwrap();
     let (mut options, mut settings) = (Options::default(), SessionSettings::default());
     (options.coverage, options.limits.timeout) = (Some(Coverage::default()), None);
-    settings.tape = beside("tape").map(|path| Arc::new(Tape::load(path).unwrap()));
+    settings.tape = beside("tape").map(|path| Arc::new(host::load_tape(path).unwrap()));
     (settings.history, settings.profiles) = (Some(64 << 20), true);
-    let mut session = Session::new(&Cart::load(&path).unwrap(), options, settings).unwrap();
+    let mut session = host::session(&host::load(&path).unwrap(), options, settings).unwrap();
 
     let mut breakpoints = Breakpoints::new(str::to_owned);
-    let mut never = Trigger::default();
-    never.condition = Some("time == nil".into());
+    let mut never = Trigger { condition: Some("time == nil".into()), ..Trigger::default() };
     let lines = (1..=conditions).map(|n| (n * 7, never.clone())).collect();
     breakpoints.set_lines(path.to_str().unwrap(), &fs::read(&path).unwrap(), lines);
     session.debugger().set_breakpoints(breakpoints);
@@ -86,10 +87,10 @@ fn other_carts_keep_their_digests() {
 /// What the cart traces in 50 frames: plainly, and with a condition on line 3 and a watch.
 fn plain_and_looked_at(code: &[u8], condition: &str) -> [String; 2] {
     [false, true].map(|is_looked_at| {
-        let mut settings = SessionSettings::default();
-        settings.history = Some(64 << 20);
+        let mut settings =
+            SessionSettings { history: Some(64 << 20), ..SessionSettings::default() };
         let cart = Cart::from_bytes("a.lua", code).unwrap();
-        let mut session = Session::new(&cart, Options::default(), settings).unwrap();
+        let mut session = host::session(&cart, Options::default(), settings).unwrap();
         if is_looked_at {
             let (mut breakpoints, mut trigger) =
                 (Breakpoints::new(str::to_owned), Trigger::default());

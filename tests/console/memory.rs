@@ -3,9 +3,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use cartwheel::{Compilation, Console, Options};
+use cartwheel_runtime::{Compilation, Options};
 
 use super::{boot, cart, play};
+use crate::host;
 
 thread_local! {
     /// The bytes that this thread has allocated, less those that it has freed.
@@ -48,7 +49,7 @@ fn a_save_keeps_nothing_of_the_edition_before() {
     // The compiler's memory has a limit of its own.
     let mut options = Options::default();
     (options.reloadable, options.limits.compilation) = (true, Compilation::Off);
-    let mut console = Console::new(&cart(&edition(100)), options).unwrap();
+    let mut console = host::console(&cart(&edition(100)), options).unwrap();
     play(&mut console, 1);
     let mut save_each = |numbers: std::ops::Range<usize>| {
         for number in numbers {
@@ -91,7 +92,7 @@ fn the_compilers_tables_count_towards_its_limit() {
                 function TIC() trace(load(code)(true)) collectgarbage() end";
     let mut options = Options::default();
     (options.limits.memory, options.limits.compilation) = (LIMIT as usize, Compilation::Always);
-    let mut console = Console::new(&cart(code), options).unwrap();
+    let mut console = host::console(&cart(code), options).unwrap();
     let held_after_frame = |_| {
         assert_eq!(play(&mut console, 1), "7");
         HELD.get()

@@ -15,20 +15,25 @@ mod memory;
 mod probes;
 mod properties;
 mod reload_cases;
+// Its random edits are there to provoke faults that only the checked heap shows.
+#[cfg(feature = "checked-heap")]
+mod reload_oracle;
 mod repeatable;
 mod rewind;
 mod waiting_loops;
 
-use cartwheel::{Cart, CartError, Console, Event, Input, Options};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Cart, CartError, Console, Event, Options};
+
+use crate::host;
 
 fn cart(code: &str) -> Cart {
     Cart::from_bytes("game.lua", code.as_bytes()).unwrap()
 }
 
 fn boot(cart: &Cart) -> Console {
-    let mut options = Options::default();
-    (options.reloadable, options.sound) = (true, true);
-    Console::new(cart, options).unwrap()
+    let mut options = Options { reloadable: true, sound: true, ..Options::default() };
+    host::console(cart, options).unwrap()
 }
 
 /// The traces since the last call, a line each.

@@ -4,17 +4,18 @@
 use std::fs;
 use std::path::Path;
 
-use cartwheel::{Cart, Console, Options};
+use cartwheel_runtime::Options;
 
 use super::{play, run};
+use crate::host;
 
 fn traces_as_expected(probe: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/probes").join(probe);
-    let cart = Cart::load(path.with_extension("lua")).unwrap();
+    let cart = host::load(path.with_extension("lua")).unwrap();
     // An emulated processor can be slower than the time limit allows.
     let mut options = Options::default();
     options.limits.timeout = None;
-    let traced = play(&mut Console::new(&cart, options).unwrap(), 1);
+    let traced = play(&mut host::console(&cart, options).unwrap(), 1);
     assert_eq!(traced + "\n", fs::read_to_string(path.with_extension("trace")).unwrap());
 }
 

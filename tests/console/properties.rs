@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use cartwheel::{Console, Options};
+use cartwheel_runtime::Options;
 
 use super::{cart, play};
+use crate::host;
 
 const WILD_CALLS: &str = "
     local wild = { 0, 1, -1, 2, 7, 8, 15, 16, 63, 135, 136, 239, 240, 255, 256, 511, 512, 32767, 32768, -32768, 0x17fff,
@@ -26,7 +27,7 @@ fn play_seeds(code: &str) -> Vec<String> {
         let mut options = Options::default();
         (options.setup.seed, options.sound) = (seed, true);
         options.limits.timeout = Some(Duration::from_secs(60));
-        play(&mut Console::new(&cart(&format!("{WILD_CALLS}\n{code}")), options).unwrap(), 12)
+        play(&mut host::console(&cart(&format!("{WILD_CALLS}\n{code}")), options).unwrap(), 12)
     };
     (1..=4).map(traced).collect()
 }

@@ -9,7 +9,10 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use cartwheel::{Cart, Console, Event, Input, Options, Timeline};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Event, Options, Timeline};
+
+use crate::host;
 
 struct Game {
     timeline: Timeline,
@@ -20,10 +23,9 @@ struct Game {
 
 impl Game {
     fn start(main: &Path) -> Self {
-        let mut options = Options::default();
-        options.reloadable = true;
+        let mut options = Options { reloadable: true, ..Options::default() };
         options.limits.timeout = Some(Duration::from_secs(2));
-        let console = Console::new(&Cart::load(main).unwrap(), options).unwrap();
+        let console = host::console(&host::load(main).unwrap(), options).unwrap();
         Self {
             timeline: Timeline::new(console, 16 << 20),
             traced: String::new(),
@@ -67,7 +69,7 @@ fn play(case: &str) -> Result<(), String> {
                 fs::create_dir_all(file.parent().unwrap()).unwrap();
                 fs::write(file, format!("{text}\n")).unwrap();
                 if let Some(game) = game {
-                    let outcome = game.timeline.reload(&Cart::load(&main).unwrap());
+                    let outcome = game.timeline.reload(&host::load(&main).unwrap());
                     game.said = outcome.map_or_else(
                         |error| error.to_string(),
                         |done| format!("reloaded: {done}; {:?}", done.notes),

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
-use cartwheel::{Console, Options};
+use cartwheel_runtime::{Console, Options};
 
 use super::{boot, cart, play, run};
+use crate::host;
 
 const RESTLESS: &str = include_str!("restless.lua");
 
@@ -61,7 +62,7 @@ fn a_snapshot_of_another_console_is_refused() {
 
 #[test]
 fn being_reloadable_changes_no_frame() {
-    let mut plain = Console::new(&cart(RESTLESS), Options::default()).unwrap();
+    let mut plain = host::console(&cart(RESTLESS), Options::default()).unwrap();
     assert_eq!(play(&mut plain, 40), play(&mut boot(&cart(RESTLESS)), 40));
 }
 

@@ -1,6 +1,7 @@
 //! Going back in time, with edits and failures on the way.
 
-use cartwheel::{Button, Input, Timeline};
+use cartwheel_machine::{Button, Input};
+use cartwheel_runtime::Timeline;
 
 use super::{boot, cart, traces};
 

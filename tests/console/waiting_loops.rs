@@ -1,8 +1,9 @@
 //! Editing the head of a `for` loop in which a coroutine waits.
 
-use cartwheel::{Compilation, Console, Options};
+use cartwheel_runtime::{Compilation, Options};
 
 use super::{boot, cart, play};
+use crate::host;
 
 /// The loop's values after its third, and the reload's notes. They must be the same compiled or not.
 fn after_edit(old_head: &str, new_head: &str) -> (String, Vec<String>) {
@@ -18,7 +19,7 @@ fn after_edit(old_head: &str, new_head: &str) -> (String, Vec<String>) {
     let [interpreted, compiled] = [Compilation::Off, Compilation::Always].map(|compilation| {
         let mut options = Options::default();
         (options.reloadable, options.limits.compilation) = (true, compilation);
-        let mut console = Console::new(&with(old_head), options).unwrap();
+        let mut console = host::console(&with(old_head), options).unwrap();
         play(&mut console, 3);
         let notes = console.reload(&with(new_head)).unwrap().notes;
         (play(&mut console, 20).replace('\n', " "), notes)

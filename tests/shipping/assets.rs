@@ -1,9 +1,11 @@
 //! Each kind of file of art and sound, on every path that it takes: played, saved in play, named by a flag,
 //! a tape or a test, built and unpacked.
 
-use cartwheel::{Cart, Console, Event, Input, Options, SoundKind};
+use cartwheel_machine::{Input, SoundKind};
+use cartwheel_runtime::{Cart, Console, Event, Options};
 
 use super::*;
+use crate::host;
 
 /// A tag, its file, two versions of that, where in RAM they differ, and what each puts there.
 type Kind = (&'static str, &'static str, [&'static str; 2], u32, [u8; 2]);
@@ -50,7 +52,7 @@ fn each_kind_is_watched_and_lands_in_the_running_game() {
         for (digit, bank) in [("", 0), ("5", 5)] {
             let cart = tracer(&format!("-- {tag}{digit}: {name}"), bank, address);
             let desk = Desk::with(&[("a.lua", &cart), (name, before)]);
-            let load = || Cart::load(desk.path("a.lua")).unwrap();
+            let load = || host::load(desk.path("a.lua")).unwrap();
             assert!(load().files().contains(&desk.path(name)));
             let mut console = reloadable(&load());
             assert_eq!(traced(&mut console), bytes[0].to_string());
@@ -62,9 +64,8 @@ fn each_kind_is_watched_and_lands_in_the_running_game() {
 }
 
 fn reloadable(cart: &Cart) -> Console {
-    let mut options = Options::default();
-    options.reloadable = true;
-    Console::new(cart, options).unwrap()
+    let mut options = Options { reloadable: true, ..Options::default() };
+    host::console(cart, options).unwrap()
 }
 
 /// What the next frame traces.
@@ -135,7 +136,7 @@ fn an_object_moved_in_the_map_moves_in_the_running_game() {
     let cart = "local foes = require('cave').layers[1].layers[1].objects
                 function TIC() foes[1].y = foes[1].y + 1 trace(foes[1].x .. ' ' .. foes[1].y) end";
     let desk = Desk::with(&[("a.lua", cart), ("cave.tmx", CAVE), ("rat.tx", RAT)]);
-    let load = || Cart::load(desk.path("a.lua")).unwrap();
+    let load = || host::load(desk.path("a.lua")).unwrap();
     let mut console = reloadable(&load());
     assert_eq!(traced(&mut console), "8.5 17");
     desk.write("cave.tmx", CAVE.replace("8.5", "40"));
@@ -183,7 +184,7 @@ fn the_sounds_in_ram_have_the_names_of_the_bank_that_they_came_from() {
         ("a.sound", "effect hop: jump\ntrack day:\n voice: c4"),
         ("b.sound", "effect gem: coin\ntrack night:\n voice: c4"),
     ]);
-    let mut console = reloadable(&Cart::load(desk.path("a.lua")).unwrap());
+    let mut console = reloadable(&host::load(desk.path("a.lua")).unwrap());
     (0..2).for_each(|_| console.tick(&Input::default()).unwrap());
     let assets = console.assets();
     let names = [SoundKind::Effect, SoundKind::Track].map(|kind| assets.sounds().name(kind, 0));

@@ -101,7 +101,7 @@ fn the_definitions_have_exactly_the_test_api() {
     Desk::with(&[("a.lua", "function TIC() end"), ("api_test.lua", &script)])
         .ok("test api_test.lua");
     // Bank 0 stands for the other banks' files.
-    let slots = cartwheel::Slot::all().map(|slot| slot.name());
+    let slots = cartwheel_machine::Slot::all().map(|slot| slot.name());
     let files = slots.filter(|name| !name.ends_with(|c: char| c.is_ascii_digit()));
     let options = fields("@class BootOptions");
     assert_eq!(options[3..], Vec::from_iter(files.chain(["font", "lib"])));

@@ -1,8 +1,7 @@
 //! `build --exe`, with this binary or another as the runtime.
 
-use cartwheel::{Cart, Executable};
-
 use super::*;
+use crate::host;
 
 const CART: &str = "function TIC() cls(2) trace(time()) end";
 
@@ -14,6 +13,14 @@ fn windows_runtime() -> Vec<u8> {
     file[128..130].copy_from_slice(b"PE");
     file[128 + 92] = 3;
     [&file[..], b"A TIC-80 game, played by cartwheel"].concat()
+}
+
+/// Whether a game has the developer's keys, and the size of its icon.
+fn settings_in(game: &[u8]) -> (bool, (u32, u32)) {
+    let signature = memchr::memmem::rfind(game, b"\0cartwheel\x02\xCA").unwrap();
+    let (before, size) = game[..signature].split_last_chunk().unwrap();
+    let settings = &before[before.len() - u32::from_le_bytes(*size) as usize..];
+    (settings[0] == 1, image::load_from_memory(&settings[1..]).unwrap().into_rgba8().dimensions())
 }
 
 #[test]
@@ -40,11 +47,7 @@ fn a_windows_game_opens_no_console_and_carries_its_settings() {
             "an older one",
         );
         assert_eq!(fs::read(desk.path("a.exe")).unwrap()[128 + 92], 2, "the graphical subsystem");
-        let game = Executable::read(desk.path("a.exe")).unwrap();
-        assert_eq!(
-            (game.has_dev_keys, game.icon.unwrap().dimensions()),
-            (has_dev_keys, (256, 256))
-        );
+        assert_eq!(settings_in(&fs::read(desk.path("a.exe")).unwrap()), (has_dev_keys, (256, 256)));
     }
     desk.fails("build a.lua --exe --runtime runtime.exe -o a", 0, "once its name ends in .exe");
 }
@@ -61,7 +64,7 @@ fn a_game_as_the_runtime_gives_up_its_own_cart() {
         assert_eq!(desk.run(&format!("build --exe {words}")).code, Some(0));
     }
     assert_eq!(fs::read(desk.path("b.exe")).unwrap(), fs::read(desk.path("c.exe")).unwrap());
-    assert!(Cart::load(desk.path("b.exe")).unwrap().code().starts_with(b"function TIC() end"));
+    assert!(host::load(desk.path("b.exe")).unwrap().code().starts_with(b"function TIC() end"));
 }
 
 /// Adds a table of certificates, as Authenticode does.
@@ -84,7 +87,7 @@ fn a_signed_game_finds_its_cart_and_a_signed_runtime_loses_its_signature() {
         assert_eq!(game[128 + 24 + 144..][..8], [0; 8]);
         desk.write("a.exe", signed(game.clone()));
         assert_eq!(desk.ok("a.exe --headless --frames 1"), "alive\n");
-        assert!(Executable::read(desk.path("a.exe")).unwrap().has_dev_keys);
+        assert_eq!(settings_in(&fs::read(desk.path("a.exe")).unwrap()), (true, (256, 256)));
         desk.fails("build a.lua --exe --dev --runtime a.exe -o b.exe", 0, "");
         assert_eq!(fs::read(desk.path("b.exe")).unwrap(), game);
     }

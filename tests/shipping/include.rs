@@ -1,8 +1,10 @@
 //! Projects that are laid out for TQ-Bundler.
 
-use cartwheel::{Cart, Console, Input, Options};
+use cartwheel_machine::Input;
+use cartwheel_runtime::Options;
 
 use super::*;
+use crate::host;
 
 const MAIN: &str = "-- title: Parts\ninclude \"src.first\"\n  include('src.second') -- a remark\nfunction TIC() act() end";
 
@@ -69,11 +71,10 @@ fn an_included_file_is_watched_and_reloaded() {
         ("src/first.lua", "\n\n"),
         ("src/second.lua", &second("")),
     ]);
-    let load = || Cart::load(desk.path("main.lua")).unwrap();
+    let load = || host::load(desk.path("main.lua")).unwrap();
     assert!(load().files().iter().any(|file| file.ends_with("src/second.lua")));
-    let mut options = Options::default();
-    options.reloadable = true;
-    let mut console = Console::new(&load(), options).unwrap();
+    let mut options = Options { reloadable: true, ..Options::default() };
+    let mut console = host::console(&load(), options).unwrap();
     console.tick(&Input::default()).unwrap();
     desk.write("src/second.lua", second("home = x"));
     let notes = console.reload(&load()).unwrap().notes;

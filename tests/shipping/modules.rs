@@ -1,6 +1,7 @@
 //! Modules in a built cart: all are found, and they behave as they did on disk.
 
 use super::*;
+use crate::host;
 
 #[test]
 fn every_way_to_write_a_require_is_followed() {
@@ -216,7 +217,7 @@ fn nothing_in_a_module_passes_for_a_tag_or_a_section_of_the_cart() {
     for built in ["built.lua", "built.tic", "built.png"] {
         assert_eq!(desk.run(&format!("build cart.lua -o {built}")).code, Some(0));
         assert_eq!(desk.play(built, 1), expected, "{built}");
-        assert_eq!(cartwheel::Cart::load(desk.path(built)).unwrap().tag("saveid"), None);
+        assert_eq!(host::load(desk.path(built)).unwrap().tag("saveid"), None);
     }
 }
 

@@ -7,7 +7,7 @@ const CART: &str = "function TIC() cls(2) end";
 #[test]
 fn an_output_is_replaced_until_someone_edits_it() {
     let desk = Desk::with(&[("main.lua", CART)]);
-    desk.write("song.mid", fs::read(in_repository("fuzz/seeds/song.mid")).unwrap());
+    desk.write("song.mid", fs::read(in_repository("tools/fuzz/seeds/song.mid")).unwrap());
     for out in ["a.lua", "a.tic", "a.png", "a.html", "a.zip", "a.sound"] {
         let source = if out == "a.sound" { "import song.mid" } else { "build main.lua" };
         let command = format!("{source} -o {out}");

@@ -1,4 +1,4 @@
-//! `build` to a web page. The tests in src/web/tests play such pages in a browser.
+//! `build` to a web page. The tests in crates/web/tests play such pages in a browser.
 
 use std::fs::{self, File};
 use std::io::read_to_string;

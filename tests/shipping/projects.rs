@@ -1,6 +1,7 @@
 //! The folders that `new` and `unpack` make.
 
 use super::*;
+use crate::host;
 
 #[test]
 fn a_new_project_passes_its_tests_and_they_notice_a_change() {
@@ -17,7 +18,7 @@ fn each_new_project_has_a_saveid_of_its_own() {
     let desk = Desk::with(&[]);
     let ids = ["a", "b"].map(|name| {
         desk.ok(&format!("new {name}"));
-        cartwheel::Cart::load(desk.path(name).join("main.lua")).unwrap().tag("saveid").unwrap()
+        host::load(desk.path(name).join("main.lua")).unwrap().tag("saveid").unwrap()
     });
     assert_ne!(ids[0], ids[1]);
 }

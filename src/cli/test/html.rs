@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cartwheel::Picture;
-use cartwheel::files::{decode, read_limited};
-use cartwheel::testing::Problem;
+use cartwheel_machine::Picture;
+use cartwheel_machine::encoding::decode;
 
 use super::results::{Failed, for_markup};
 use crate::cli::coverage::Covered;
-use crate::front::output::counted;
-use crate::front::overwrite::REPORT_OPENING;
+use crate::host::files::read_limited;
+use crate::outputs::overwrite::REPORT_OPENING;
+use crate::terminal::output::counted;
+use crate::testing::Problem;
 
 const WIDTH: u32 = Picture::SCREEN_WIDTH as u32;
 const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;

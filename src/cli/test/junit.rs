@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use cartwheel::testing::Outcome;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::results::{Failed, for_markup};
+use crate::testing::Outcome;
 
 /// `unfinished` names the tests that an interruption left.
 pub fn report(

@@ -12,18 +12,18 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use cartwheel::Patience;
-use cartwheel::files::printable;
-use cartwheel::testing::{Outcome, Progress, Settings, Suite};
+use cartwheel_machine::text::printable;
 use clap::Args;
 
 use self::results::{Failed, Results};
 use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
-use crate::front::args::{LimitArgs, seconds};
-use crate::front::output::{self, GREEN, RED, YELLOW, counted};
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::{Failure, interrupt, interrupted};
+use crate::launch::{LimitArgs, seconds};
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::project::Patience;
+use crate::terminal::output::{self, GREEN, RED, YELLOW, counted};
+use crate::terminal::{Failure, interrupt, interrupted};
+use crate::testing::{Outcome, Progress, Settings, Suite};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -150,9 +150,12 @@ fn choose(
         let message = format!("no test was found: {} does not exist; {hint}", path.display());
         return Err(Failure::of_loading(path, message));
     }
-    let mut settings = Settings::default();
-    (settings.bless, settings.coverage) = (args.bless, coverage.map(|it| it.coverage.clone()));
-    settings.patience = patience;
+    let mut settings = Settings {
+        bless: args.bless,
+        coverage: coverage.map(|it| it.coverage.clone()),
+        patience,
+        ..Settings::default()
+    };
     settings.limits = args.limits.over(settings.limits);
     settings.jobs = args.jobs.unwrap_or(settings.jobs);
     settings.script_timeout =
@@ -220,7 +223,6 @@ fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
                 progress.clear();
                 output::warn(&format!("no test compares {}; --bless removes it", golden.display()));
             }
-            _ => {}
         }
         if interrupted() || output::flush().is_err() {
             return ControlFlow::Break(());

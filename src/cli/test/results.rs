@@ -4,13 +4,15 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use cartwheel::TapeFile;
-use cartwheel::files::{printable, write_whole};
-use cartwheel::testing::{Outcome, Problem, Replay};
+use cartwheel_machine::TapeFile;
+use cartwheel_machine::text::printable;
 
-use crate::front::Failure;
-use crate::front::output::{self, RED, page_command, window_command};
-use crate::front::overwrite::{OutputKind, Outputs, REPORT_OPENING};
+use crate::host::files::write_whole;
+use crate::outputs::overwrite::{OutputKind, Outputs, REPORT_OPENING};
+use crate::project::TapeOnDisk;
+use crate::terminal::Failure;
+use crate::terminal::output::{self, RED, page_command, window_command};
+use crate::testing::{Outcome, Problem, Replay};
 
 /// How the files that a failure leaves end. A replay is a tape, but must not be taken for a test.
 const ENDINGS: [&str; 4] = [".actual.png", ".diff.png", ".actual.txt", ".replay"];

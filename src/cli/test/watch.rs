@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cartwheel::Patience;
-use cartwheel::files::noting_reads;
-
-use crate::front::watch::Watcher;
-use crate::front::{Failure, interrupt, interrupted, output};
+use crate::file_watcher::Watcher;
+use crate::host::files::noting_reads;
+use crate::project::Patience;
+use crate::terminal::{Failure, interrupt, interrupted, output};
 
 const POLL: Duration = Duration::from_millis(200);
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use cartwheel_machine::text::printable;
+use cartwheel_runtime::{Cart, CartError};
+
 use super::flow::Name;
 use super::gather::{Answer, Answered, Gathered, Gathering, Require};
-use crate::text::printable;
-use crate::{Cart, CartError};
 
 /// Modules of other Lua hosts, which a portable library asks for only where it finds that it may.
 #[rustfmt::skip]

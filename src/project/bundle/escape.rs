@@ -1,11 +1,10 @@
 //! Respelling code so that no reader mistakes a part of it for a section or a tag. What the code
 //! does, and the number of every line, stay the same.
 
+use cartwheel_machine::cart::text::is_section_tag;
+use cartwheel_machine::cart::tokens::{TokenKind, tokens};
+use cartwheel_machine::encoding::lines;
 use memchr::memmem;
-
-use crate::cart::encoding::lines;
-use crate::cart::text::is_section_tag;
-use crate::cart::tokens::{TokenKind, tokens};
 
 /// Turns every line end that Lua knows into `\n`, since a text cart keeps no carriage return.
 pub(super) fn plain_line_ends(code: &[u8]) -> Vec<u8> {

@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use cartwheel_machine::cart::MODULE_LIMIT;
+use cartwheel_runtime::Cart;
+use cartwheel_runtime::cart::built::{names_built_in, times_built};
+use cartwheel_runtime::cart::{DEFAULT_PACKAGE_PATH, Module, ModuleError, Modules};
+
 use super::flow::{Name, Program, Request};
-use crate::cart::built::{names_built_in, times_built};
-use crate::cart::{Cart, DEFAULT_PACKAGE_PATH, MODULE_LIMIT, Module, ModuleError, Modules};
 
 /// Modules by the names under which they are required.
 pub(super) type Gathered = BTreeMap<String, Arc<Module>>;

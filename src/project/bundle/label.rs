@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use cartwheel_machine::cart::Region;
+use cartwheel_machine::ram::nibble;
+use cartwheel_machine::{Font, Picture};
+use cartwheel_runtime::Cart;
 use image::buffer::ConvertBuffer;
 use image::{Rgb, RgbImage, Rgba, RgbaImage, imageops};
-
-use crate::cart::Region;
-use crate::ram::nibble;
-use crate::{Cart, Font, Picture};
 
 const SIDE: u32 = 256;
 const MARGIN: u32 = 8;

@@ -7,12 +7,13 @@
 
 use std::collections::BTreeMap;
 
+use cartwheel_machine::cart::header::is_defold_script;
+use cartwheel_machine::cart::tags::{BUILT_IN, FileTag, file_tags};
+use cartwheel_machine::cart::tokens::code_tokens;
+use cartwheel_runtime::cart::built::{self, times_built};
+
 use super::escape::{literal, plain_line_ends, quoted, without_false_sections};
 use super::gather::Gathered;
-use crate::cart::built::{self, times_built};
-use crate::cart::header::is_defold_script;
-use crate::cart::tags::{BUILT_IN, FileTag, file_tags};
-use crate::cart::tokens::code_tokens;
 
 /// A built cart does not look on disk. A missing module would be found there on its author's machine,
 /// and fail only for the players.

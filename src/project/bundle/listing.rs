@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use cartwheel_machine::cart::extension;
+use cartwheel_machine::text::printable;
+use cartwheel_runtime::Cart;
+use cartwheel_runtime::cart::Module;
+
 use super::gather::gather;
 use super::{BuildError, Bundle, link};
-use crate::Cart;
-use crate::cart::{Module, extension};
-use crate::text::printable;
 
 /// The modules that are Lua files of the author's.
 pub fn lua_modules_of(cart: &Cart) -> Vec<Arc<Module>> {
@@ -31,24 +33,22 @@ fn may_outgrow_limit(cart: &Cart) -> bool {
     cart.code().len() as u64 + SPARE + sizes.sum::<u64>() > Bundle::CODE_LIMIT as u64
 }
 
-impl Cart {
-    /// A warning if a project's code, with the modules that a build would take, is more than a cart holds.
-    pub fn code_size_warning(&self) -> Option<String> {
-        // Finding the modules would double the time that a small game takes to start.
-        if !self.is_project() || !may_outgrow_limit(self) {
-            return None;
-        }
-        let gathering = gather(self, &self.modules().unread());
-        let size = link::link(self.code(), &gathering.modules).len();
-        let largest = gathering.modules.values().max_by_key(|module| module.source.len())?;
-        (size > Bundle::CODE_LIMIT).then(|| {
-            printable(&format!(
-                "{}: {}, so it cannot be built; the largest module is {}, at {} bytes",
-                self.name(),
-                BuildError::TooMuchCode(size),
-                largest.relative,
-                largest.source.len()
-            ))
-        })
+/// A warning if a project's code, with the modules that a build would take, is more than a cart holds.
+pub fn code_size_warning(cart: &Cart) -> Option<String> {
+    // Finding the modules would double the time that a small game takes to start.
+    if !cart.is_project() || !may_outgrow_limit(cart) {
+        return None;
     }
+    let gathering = gather(cart, &cart.modules().unread());
+    let size = link::link(cart.code(), &gathering.modules).len();
+    let largest = gathering.modules.values().max_by_key(|module| module.source.len())?;
+    (size > Bundle::CODE_LIMIT).then(|| {
+        printable(&format!(
+            "{}: {}, so it cannot be built; the largest module is {}, at {} bytes",
+            cart.name(),
+            BuildError::TooMuchCode(size),
+            largest.relative,
+            largest.source.len()
+        ))
+    })
 }

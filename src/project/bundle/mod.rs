@@ -15,16 +15,19 @@ mod unpack;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::cart::notation::Names;
-use crate::cart::{CODE_LIMIT, Contents, Region, bank, png_cart, stamp, text, tic};
+use cartwheel_machine::Tape;
+use cartwheel_machine::cart::{CODE_LIMIT, Contents, Region, bank, png_cart, stamp, text, tic};
+use cartwheel_machine::sound::SoundNames;
+use cartwheel_machine::text::printable;
+use cartwheel_runtime::{Cart, CartError};
+
 use crate::project::executable;
-use crate::text::printable;
-use crate::{Cart, CartError, Tape};
 use defects::Defect;
 use label::Label;
-pub use listing::lua_modules_of;
-pub use page::PageOptions;
 use trial::Trial;
+
+pub use listing::{code_size_warning, lua_modules_of};
+pub use page::PageOptions;
 
 /// A cart with its modules and art folded in, ready to be written in any format.
 ///
@@ -44,7 +47,7 @@ pub struct Bundle {
     contents: Contents,
     label: Label,
     /// For each bank.
-    sound_names: Vec<Names>,
+    sound_names: Vec<SoundNames>,
     modules: Vec<String>,
     warnings: Vec<String>,
     stable_warnings: Vec<String>,
@@ -52,7 +55,6 @@ pub struct Bundle {
 
 /// How to build a cart that may be broken.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct BuildOptions {
     /// Whether to build it all the same, with a warning for each defect.
     pub force: bool,
@@ -62,7 +64,6 @@ pub struct BuildOptions {
 
 /// Why a cart cannot be built. `Display` is safe to print on a terminal.
 #[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum BuildError {
     /// No console could be started for its trial.
     #[error(transparent)]
@@ -81,12 +82,7 @@ impl Bundle {
 
     /// Builds a cart, unless it is known to be broken. This plays its first second, without input, to try
     /// it and to take a picture for the label, and then checks that the result plays the same.
-    pub fn new(cart: &Cart) -> Result<Self, BuildError> {
-        Self::with(cart, &BuildOptions::default())
-    }
-
-    /// As [`Bundle::new`], for a cart that may be broken.
-    pub fn with(cart: &Cart, options: &BuildOptions) -> Result<Self, BuildError> {
+    pub fn new(cart: &Cart, options: &BuildOptions) -> Result<Self, BuildError> {
         let trial = Trial::run(cart, None)?;
         let replay = options.tape.as_ref().map(|tape| Trial::run(cart, Some(tape))).transpose()?;
         let gathering = gather::gather(cart, cart.modules());

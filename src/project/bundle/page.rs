@@ -1,35 +1,22 @@
-//! A game as one web page: the page of `src/web`, its scripts, the module and the cart.
+//! A game as one web page: the page of `crates/web`, its scripts, the module and the cart.
 
 use std::io::{self, Cursor, Write};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cartwheel_machine::Tape;
+use cartwheel_machine::cart::{Identity, header, stamp};
+use cartwheel_machine::text::printable;
+use cartwheel_web::files::{MODULE, NOTICES, SCRIPTS, STYLE, TEMPLATE};
 use image::ImageFormat;
 use zip::write::SimpleFileOptions;
 
 use super::Bundle;
-use crate::Tape;
-use crate::cart::{Identity, header, stamp};
-use crate::text::printable;
-
-const TEMPLATE: &str = include_str!("../../web/page/page.html");
-const MODULE: &[u8] = include_bytes!("../../web/module.wasm.gz");
-
-macro_rules! scripts {
-    ($($name:literal)*) => { [$(include_str!(concat!("../../web/page/", $name, ".js"))),*] };
-}
-
-/// Each comes after those that it imports.
-const SCRIPTS: &[&str] = &scripts!(
-    "elements" "core" "pace" "queue" "sound" "screen" "saves" "panels" "keys" "keyboard" "mouse"
-    "pads" "touch" "timebar" "menu" "player" "digest" "main"
-);
 
 const OPENING: &str = "<!doctype html>\n<!-- a game made with cartwheel -->\n";
 
 /// What a web page does beside letting the game be played.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct PageOptions {
     /// A tape that plays at once, after which the player takes over. The files that it names are ignored.
     pub tape: Option<Arc<Tape>>,
@@ -100,8 +87,8 @@ impl Bundle {
                 BASE64_STANDARD.encode(options.tape.as_deref().map(portable).unwrap_or_default())
             }
             "module" => BASE64_STANDARD.encode(MODULE),
-            "notices" => text(include_str!("../../web/notices.txt")),
-            "style" => include_str!("../../web/page/page.css").into(),
+            "notices" => text(NOTICES),
+            "style" => STYLE.into(),
             "script" => script(),
             _ => unreachable!("page.html has no other placeholder"),
         }

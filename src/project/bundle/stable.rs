@@ -1,7 +1,7 @@
 //! What a cart uses that TIC-80's last stable release, 1.1, does not have. Most players have that one.
 
-use crate::cart::tokens::{Token, code_tokens};
-use crate::ram;
+use cartwheel_machine::cart::tokens::{Token, code_tokens};
+use cartwheel_machine::ram;
 
 const FUNCTIONS: [&[u8]; 3] = [b"paint", b"fft", b"ffts"];
 const PCM_SIZE: usize = 128;
@@ -50,6 +50,6 @@ fn is_pcm_address(word: &[u8]) -> bool {
 }
 
 /// Whether the frame that has just ended wrote to the buffer, however it worked the address out.
-pub(super) fn has_played_pcm(console: &crate::Console) -> bool {
+pub(super) fn has_played_pcm(console: &cartwheel_runtime::Console) -> bool {
     (ram::PCM..ram::PCM + PCM_SIZE).any(|address| console.peek(address) != 0)
 }

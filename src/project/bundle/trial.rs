@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::session::{Session, SessionSettings};
-use crate::{Cart, CartError, Input, Options, Picture, Tape};
+use cartwheel_machine::{Input, Picture, Tape};
+use cartwheel_runtime::session::SessionSettings;
+use cartwheel_runtime::{Cart, CartError, Options};
+
+use crate::host;
 
 /// One second: time for most title screens to appear.
 const FRAMES: u64 = 60;
@@ -23,7 +26,7 @@ impl Trial {
         let mut options = Options::default();
         if let Some(tape) = tape {
             options.setup = tape.setup();
-            options.limits = tape.limits(options.limits);
+            options.limits = options.limits.with_tape(tape);
         }
         let last_frame = Some(tape.map_or(FRAMES, |tape| tape.last_frame().max(FRAMES)));
         let settings = SessionSettings {
@@ -32,7 +35,7 @@ impl Trial {
             is_quiet: true,
             ..Default::default()
         };
-        let mut session = Session::new(cart, options, settings)?;
+        let mut session = host::session(cart, options, settings)?;
         let mut trial = Self::default();
         while trial.error.is_none() && !session.has_ended() {
             trial.error = session.step(Input::default()).err();

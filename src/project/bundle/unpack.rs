@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use cartwheel_import::{csv_map, flags, notation, palette, sheet};
+use cartwheel_machine::cart::bank::{Bank, bank_with, edit};
+use cartwheel_machine::cart::header::opening_tags;
+use cartwheel_machine::cart::tags::BUILT_IN;
+use cartwheel_machine::cart::{Contents, Region, text};
+use cartwheel_machine::ram::is_zero;
+use cartwheel_machine::slot::{Kind, Slot};
+use cartwheel_machine::sound::SoundNames;
+
 use super::link::reopen;
-use crate::cart::bank::{Bank, bank_with, edit};
-use crate::cart::header::opening_tags;
-use crate::cart::notation::{self, Names};
-use crate::cart::tags::BUILT_IN;
-use crate::cart::{Contents, Region, csv_map, flags, palette, sheet, text};
-use crate::ram::is_zero;
-use crate::slot::{Kind, Slot};
 
 static FILE_NAMES: LazyLock<BTreeMap<Slot, String>> = LazyLock::new(|| {
     let name = |slot: Slot| match slot.kind {
@@ -26,7 +28,10 @@ static FILE_NAMES: LazyLock<BTreeMap<Slot, String>> = LazyLock::new(|| {
 });
 
 /// `names` are those of each bank's sounds.
-pub(super) fn project(mut contents: Contents, names: &[Names]) -> Vec<(&'static str, Vec<u8>)> {
+pub(super) fn project(
+    mut contents: Contents,
+    names: &[SoundNames],
+) -> Vec<(&'static str, Vec<u8>)> {
     let (banks, mut tags, mut files) = (contents.banks.clone(), String::new(), Vec::new());
     for (slot, name) in Slot::all().filter_map(|slot| Some((slot, FILE_NAMES.get(&slot)?))) {
         let (bank, regions) = (&banks[slot.bank], slot.kind.regions());

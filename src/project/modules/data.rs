@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use cartwheel_import::aseprite::Sprite;
+use cartwheel_import::lua_data::too_large_as_lua;
+use cartwheel_import::notation;
+use cartwheel_import::tiled::{self, TiledFile};
+use cartwheel_machine::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension};
+use cartwheel_machine::encoding::is_blank;
 use path_clean::PathClean;
 
 use super::{Folders, Lookup, Read, Seen, lookup};
-use crate::cart::aseprite::Sprite;
-use crate::cart::encoding::is_blank;
-use crate::cart::lua_data::too_large_as_lua;
-use crate::cart::tiled::{self, TiledFile};
-use crate::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension, notation};
 use crate::project::disk;
 
 /// In groups that give the same kind of table. Within a group, the first that is there counts.
@@ -86,7 +87,7 @@ impl Folders {
                 TiledFile::read(&file, &mut open)?.module(&mut open, &is_public)?
             }
             // The `sound` tag has given the file's warnings.
-            "sound" => notation::read(&file, &mut Vec::new())?.names.module(),
+            "sound" => notation::module(&notation::read(&file, &mut Vec::new())?.names),
             _ => {
                 let is_sprites = self.sprite_sheets.iter().any(|sheet| sheet == real);
                 Sprite::read(&file)?.module(if is_sprites { 256 } else { 0 })?

@@ -9,17 +9,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cartwheel_import::tiled;
+use cartwheel_machine::cart::tags::file_tags;
+use cartwheel_machine::cart::{Fault, MODULE_LIMIT, extension, text};
+use cartwheel_machine::encoding::read_lua;
+use cartwheel_runtime::cart::built::is_build;
+use cartwheel_runtime::cart::{Module, ModuleError, ModuleFiles, PLACES_LIMIT};
 use parking_lot::Mutex;
 use path_clean::PathClean;
 
 use super::reach::Reach;
 use super::{Patience, disk};
-use crate::cart::built::is_build;
-use crate::cart::encoding::decode_module;
-use crate::cart::tags::file_tags;
-use crate::cart::{
-    Fault, MODULE_LIMIT, Module, ModuleError, ModuleFiles, PLACES_LIMIT, extension, text, tiled,
-};
 
 const TOTAL_LIMIT: usize = 32 << 20;
 /// How many entries of a folder tree are looked through for a name known only in part.
@@ -205,7 +205,7 @@ impl Folders {
         let shown = folder.join(relative);
         let read = || {
             let real = self.locate(&path, &["lua"], relative)?;
-            Ok(disk::read(&real, MODULE_LIMIT, "a module").and_then(|file| decode_module(&file)))
+            Ok(disk::read(&real, MODULE_LIMIT, "a module").and_then(|file| Ok(read_lua(&file)?)))
         };
         let place = match self.patience.read(&path, read) {
             Ok(Ok(source)) if is_build(&source) || hides_data(&source, &path) => Lookup::Built,
@@ -258,7 +258,7 @@ impl Folders {
         let (mut files, mut folders) = (Vec::new(), VecDeque::from([first.to_owned()]));
         let mut allowance = 0..LISTING_LIMIT;
         while let Some(folder) = folders.pop_front() {
-            let real = crate::system::paths::real(&reach.root().join(&folder));
+            let real = crate::host::paths::real(&reach.root().join(&folder));
             if !self.allows(&real.join("a.lua")) {
                 continue;
             }

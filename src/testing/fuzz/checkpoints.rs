@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use cartwheel_runtime::Snapshot;
+
 use super::dice::Dice;
 use super::moves::Moves;
 use super::watch::VariableId;
-use crate::Snapshot;
 
 pub(super) struct Checkpoint {
     pub snapshot: Snapshot,

@@ -6,6 +6,9 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use cartwheel_machine::Input;
+use cartwheel_runtime::session::Session;
+
 use super::checkpoints::{Checkpoint, Checkpoints};
 use super::dice::Dice;
 use super::moves::{Moves, released};
@@ -13,8 +16,6 @@ use super::player::Player;
 use super::pool::Stop;
 use super::watch::{VariableId, Watch};
 use super::{Campaign, shrink};
-use crate::Input;
-use crate::session::Session;
 
 /// The memory that all workers' snapshots may take together.
 const SNAPSHOT_BUDGET: usize = 512 << 20;

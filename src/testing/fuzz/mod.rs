@@ -15,20 +15,23 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use cartwheel_machine::Tape;
+use cartwheel_machine::text::printable;
+use cartwheel_runtime::session::{Notice, Session, SessionSettings};
+use cartwheel_runtime::{Cart, CartError, ErrorKind, Limits, Options};
 use parking_lot::Mutex;
 
 use self::moves::Moves;
 use super::{SuiteError, all_cores, game, pool};
-use crate::session::{Notice, Session, SessionSettings};
-use crate::text::printable;
-use crate::{Cart, CartError, ErrorKind, Limits, Options, Patience, Tape, add_flag_advice};
+use crate::advice::add_flag_advice;
+use crate::host;
+use crate::project::{self, Patience};
 
 /// A warning may quote the cart, and so differ each time.
 const WARNING_LIMIT: usize = 40;
 
 /// How [`fuzz`] searches.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FuzzSettings {
     /// The longest that it may take, shrinking included.
     pub time: Duration,
@@ -41,7 +44,7 @@ pub struct FuzzSettings {
     /// How many consoles play at once.
     pub jobs: NonZero<usize>,
     /// Where to note which of the cart's lines run.
-    pub coverage: Option<crate::Coverage>,
+    pub coverage: Option<cartwheel_runtime::Coverage>,
 }
 
 impl Default for FuzzSettings {
@@ -59,7 +62,6 @@ impl Default for FuzzSettings {
 
 /// What [`fuzz`] has done so far.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct FuzzReport {
     /// The frames played, shrinking aside.
     pub frames: u64,
@@ -73,7 +75,6 @@ pub struct FuzzReport {
 
 /// An error, and the shortest way to it that was found.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Finding {
     /// The error in the tape's last frame.
     pub error: CartError,
@@ -97,7 +98,8 @@ pub fn fuzz(
     options.coverage = super::coverage::covering(settings.coverage.as_ref(), &cart);
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
-    let warnings = cart.warnings().iter().cloned().chain(cart.code_size_warning()).collect();
+    let warnings =
+        cart.warnings().iter().cloned().chain(project::code_size_warning(&cart)).collect();
     let search = Arc::new(Campaign {
         menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
         cart,
@@ -151,7 +153,7 @@ impl Campaign {
         options.setup.seed = seed;
         let settings =
             SessionSettings { is_quiet: true, advise: Some(add_flag_advice), ..Default::default() };
-        Session::new(&self.cart, options, settings)
+        host::session(&self.cart, options, settings)
     }
 
     fn is_over(&self) -> bool {

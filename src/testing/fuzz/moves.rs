@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use crate::Input;
+use cartwheel_machine::Input;
 
 /// No move is empty, and neighbours differ.
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -1,8 +1,9 @@
 //! Random input that looks like play, on the controls that the cart has asked about.
 
+use cartwheel_machine::{Asked, Button, Input, Key};
+
 use super::dice::Dice;
 use super::moves::{Move, released};
-use crate::{Asked, Button, Input, Key};
 
 #[derive(Clone, Copy)]
 enum Control {

@@ -4,11 +4,13 @@ use std::iter;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use cartwheel_machine::{Input, Key};
+use cartwheel_runtime::session::Session;
+use cartwheel_runtime::{CartError, ErrorKind, Limits, Snapshot};
+
 use super::moves::{Move, Moves, released};
 use super::pool::{HEARTBEAT, Stop};
 use super::{Campaign, is_runaway, is_same};
-use crate::session::Session;
-use crate::{CartError, ErrorKind, Input, Key, Limits, Snapshot};
 
 /// How much later than planned the error may come, once the input has changed.
 const GRACE: usize = 60;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::{Console, Inspector, Value};
+use cartwheel_runtime::{Console, Inspector, Value};
 
 /// A variable with more values than this is a clock or a position, not a step of progress.
 const MOST_VALUES: usize = 48;

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use cartwheel_machine::Tape;
+use cartwheel_machine::tape::file_words;
+use cartwheel_machine::tape::words::unknown;
 use mlua::{Table, Value};
 
 use super::bridge::Refusal;
-use crate::Tape;
-use crate::system::paths;
-use crate::tape::file_words;
-use crate::tape::words::unknown;
+use crate::host::paths;
+use crate::project::TapeOnDisk;
 
 /// The options that are no files.
 const SETTINGS: [&str; 3] = ["seed", "epoch", "pmem"];

@@ -7,12 +7,13 @@ use std::error::Error;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use cartwheel_machine::Tape;
+use cartwheel_runtime::session::Session;
+use cartwheel_runtime::{Handle, Value};
 use mlua::{FromLuaMulti, IntoLuaMulti, LightUserData, Lua, MultiValue, Table, Value as Local};
 
 use super::Run;
-use crate::session::Session;
 use crate::testing::Replay;
-use crate::{Handle, Tape, Value};
 
 pub(super) struct BootedGame {
     pub session: Session,

@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use cartwheel_machine::Input;
+use cartwheel_machine::tape::{held, words};
+use cartwheel_runtime::cart::{DEFAULT_PACKAGE_PATH, ModuleError};
+use cartwheel_runtime::session::Session;
 use mlua::{Lua, LuaString, Table, Value};
 
 use super::bridge::{Api, BootedGame, GameHandle, GameRef, Objects, Refusal};
 use super::{Run, boot, objects, stack};
-use crate::Input;
-use crate::cart::{DEFAULT_PACKAGE_PATH, ModuleError};
-use crate::session::Session;
-use crate::system::paths;
-use crate::tape::{held, words};
+use crate::host::paths;
 use crate::testing::{Problem, game};
 
 /// The most games that a test may keep at once. Each may hold as much memory as a cart may.
@@ -27,7 +27,7 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
         run.log.borrow_mut().add("", &line.as_bytes());
         Ok(())
     })?;
-    host.define("show", |lua, _, value| Ok(crate::lua::show::show_in(lua, value)?))?;
+    host.define("show", |lua, _, value| Ok(cartwheel_runtime::lua::show::show_in(lua, value)?))?;
     host.define("module", module)?;
     host.define("start", start)?;
     host.define("play", play)?;

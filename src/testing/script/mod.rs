@@ -13,6 +13,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use cartwheel_machine::encoding::read_lua;
+use cartwheel_machine::tape::words::SnapNames;
+use cartwheel_runtime::cart::Modules;
+use cartwheel_runtime::lua::{Guard, TimedOut, guard};
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
 
@@ -22,13 +26,9 @@ use super::game::{self, Log};
 use super::golden::Goldens;
 use super::pool::Stop;
 use super::{Outcome, Problem, Settings};
-use crate::cart::Modules;
-use crate::cart::encoding::decode_lua;
-use crate::files::read_limited;
-use crate::lua::{Guard, TimedOut, guard};
+use crate::host::files::read_limited;
+use crate::host::{paths, watchdog_thread};
 use crate::project::Folders;
-use crate::system::{paths, watch};
-use crate::tape::words::SnapNames;
 
 const SIZE_LIMIT: usize = 4 << 20;
 
@@ -50,8 +50,9 @@ struct Declared {
 impl Script {
     pub fn open(file: &Path, settings: &Settings, stop: &Arc<Stop>) -> Result<Self, Box<Outcome>> {
         let source = read_limited(file, SIZE_LIMIT, "a test")
+            .and_then(|bytes| read_lua(&bytes).map_err(std::io::Error::other))
             .map_err(|cause| Outcome::failed(format!("cannot read {}: {cause}", file.display())))?;
-        let (source, goldens) = (decode_lua(&source), Arc::new(Goldens::beside(file)));
+        let goldens = Arc::new(Goldens::beside(file));
         let (declared, outcome) = execute(file, &source, None, &goldens, settings, stop);
         let Declared { cases, is_test_unchanged } = declared.ok_or(outcome)?;
         let outline = Outline::new(source, is_test_unchanged);
@@ -98,7 +99,7 @@ fn execute(
     let libraries =
         StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8;
     let lua = Lua::new_with(libraries, LuaOptions::default());
-    let guarded = |lua| Ok((guard(&lua, watch::start(settings.limits.timeout)?)?, lua));
+    let guarded = |lua| Ok((guard(&lua, watchdog_thread::start(settings.limits.timeout)?)?, lua));
     let (guard, lua) = match lua.and_then(guarded) {
         Ok(guarded) => guarded,
         Err(error) => return (None, Outcome::failed(error)),

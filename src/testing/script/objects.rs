@@ -1,10 +1,10 @@
 //! Passing values between a script and a cart. Plain values are copied. For a table, function or
 //! coroutine the script gets a token, a light userdata that holds a number and points at nothing.
 
+use cartwheel_runtime::{CartError, Handle, Inspector, Value};
 use mlua::{Value as Local, Variadic};
 
 use super::bridge::{Api, BootedGame, GameRef, Refusal};
-use crate::{CartError, Handle, Inspector, Value};
 
 /// One thing that a script does to a cart: its arguments, as the cart's values, give its results.
 type Operation = fn(&mut Inspector<'_>, &[Value]) -> Result<Vec<Value>, Refusal>;
@@ -82,6 +82,6 @@ fn none(result: Result<(), CartError>) -> Result<Vec<Value>, Refusal> {
 }
 
 fn advised(mut error: CartError) -> CartError {
-    crate::add_flag_advice(&mut error.message);
+    crate::advice::add_flag_advice(&mut error.message);
     error
 }

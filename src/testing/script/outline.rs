@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::cart::tokens::{Token, code_tokens};
+use cartwheel_machine::cart::tokens::{Token, code_tokens};
 
 /// A stretch of the text, and the line on which it starts.
 #[derive(Clone)]

@@ -1,7 +1,8 @@
 //! Sends each key, click and pad press where it belongs: to a shortcut, the menu, the viewer or the cart.
 
-use cartwheel::session::{Command, Setback};
-use cartwheel::{Button, Key, Pointer};
+use cartwheel_machine::{Button, Key};
+use cartwheel_runtime::Pointer;
+use cartwheel_runtime::session::{Command, Setback};
 use winit::dpi::PhysicalPosition;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
 use winit::keyboard::{KeyCode, PhysicalKey};
@@ -100,9 +101,9 @@ impl App {
 
     pub(super) fn click(&mut self, button: MouseButton, is_down: bool) {
         let button = match button {
-            MouseButton::Left => cartwheel::MouseButton::Left,
-            MouseButton::Middle => cartwheel::MouseButton::Middle,
-            MouseButton::Right => cartwheel::MouseButton::Right,
+            MouseButton::Left => cartwheel_machine::MouseButton::Left,
+            MouseButton::Middle => cartwheel_machine::MouseButton::Middle,
+            MouseButton::Right => cartwheel_machine::MouseButton::Right,
             _ => return,
         };
         if self.viewer.is_open() {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use cartwheel::Pointer;
-use cartwheel::session::{Command, Motion, View};
+use cartwheel_runtime::Pointer;
+use cartwheel_runtime::session::{Command, Motion, View};
 use image::RgbaImage;
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalPosition;
@@ -24,7 +24,8 @@ use super::link::{Link, Note, NoteKind, Order};
 use super::menu::Menu;
 use super::sound::{Jukebox, Speaker};
 use super::viewer::Viewer;
-use crate::front::{self, output};
+use crate::terminal;
+use crate::terminal::output;
 
 /// How often it looks for what sends no event: a stuck frame, an old note, Ctrl-C.
 const HEARTBEAT: Duration = Duration::from_millis(100);
@@ -158,7 +159,7 @@ impl App {
 
     fn heartbeat(&mut self, now: Instant) {
         self.next_heartbeat = now + HEARTBEAT;
-        if front::interrupted() {
+        if terminal::interrupted() {
             self.link.send(Order::Quit);
         }
         self.link.interrupt_if_stuck();

@@ -4,23 +4,27 @@ use clap::Parser;
 use winit::keyboard::KeyCode;
 
 use super::*;
+use crate::host;
 use crate::window::controls::bindings::Action;
-use crate::window::controls::pads::PadControl::{self, *};
+use crate::window::controls::pads::PadControl;
+use crate::window::controls::pads::PadControl::*;
 use crate::window::controls::pads::PadState;
 
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
-    play: crate::front::args::PlayArgs,
+    play: crate::launch::PlayArgs,
     #[command(flatten)]
     window: WindowArgs,
 }
 
 /// The commands that the game gets from two pads, and then its buttons.
 fn after(play: impl Fn(&mut App)) -> (Vec<Order>, u32) {
-    let cart = cartwheel::Cart::from_bytes("game.lua", b"-- menu: EASY HARD\nfunction TIC() end\n");
-    let session =
-        cartwheel::session::Session::new(&cart.unwrap(), Default::default(), Default::default());
+    let cart = cartwheel_runtime::Cart::from_bytes(
+        "game.lua",
+        b"-- menu: EASY HARD\nfunction TIC() end\n",
+    );
+    let session = host::session(&cart.unwrap(), Default::default(), Default::default());
     let args = Flags::parse_from(["", "game.lua"]).window;
     let mut config = Config::default();
     config.bindings.pad_actions.push((L1, Action::Rewind));

@@ -1,6 +1,6 @@
 //! Which keys and pad controls press the console's buttons and work the player's shortcuts.
 
-use cartwheel::{Button, Key, Setup};
+use cartwheel_machine::{Button, Key, Setup};
 
 use super::pads::PadControl;
 

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use cartwheel::Key;
+use cartwheel_machine::Key;
 use winit::keyboard::KeyCode;
 
 use super::bindings::Action;

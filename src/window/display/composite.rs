@@ -1,7 +1,7 @@
 //! The picture, enlarged so that small text fits over it, and the few ways of drawing on it.
 
-use cartwheel::Picture;
-use cartwheel::files::printable;
+use cartwheel_machine::Picture;
+use cartwheel_machine::text::printable;
 use embedded_graphics::image::GetPixel;
 use embedded_graphics::mono_font::{MonoFont, iso_8859_1 as latin1};
 use embedded_graphics::prelude::{OriginDimensions, Point};

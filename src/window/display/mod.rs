@@ -13,7 +13,8 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cartwheel::{Picture, Pointer};
+use cartwheel_machine::Picture;
+use cartwheel_runtime::Pointer;
 use image::RgbaImage;
 use winit::dpi::{PhysicalPosition, PhysicalSize, Size};
 use winit::event_loop::ActiveEventLoop;
@@ -26,7 +27,7 @@ use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Icon, Window};
 
 use super::args::Renderer;
 use super::config::Config;
-use crate::front::output;
+use crate::terminal::output;
 use composite::one_line;
 pub use composite::{Area, Colour, Composite};
 pub use scene::{GREEN, QUIET, RAISED, Scene, TEXT, YELLOW};

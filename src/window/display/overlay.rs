@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
-use cartwheel::session::{Motion, View};
-use cartwheel::{Picture, Pointer};
+use cartwheel_machine::Picture;
+use cartwheel_runtime::Pointer;
+use cartwheel_runtime::session::{Motion, View};
 
 use super::composite::{Area, Colour, Composite, one_line};
 use super::panels;

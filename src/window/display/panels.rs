@@ -1,7 +1,8 @@
 //! Draws the pause menu, and errors.
 
-use cartwheel::session::Setback;
-use cartwheel::{Button, ErrorKind, Location};
+use cartwheel_machine::Button;
+use cartwheel_runtime::session::Setback;
+use cartwheel_runtime::{ErrorKind, Location};
 
 use super::composite::{Area, Composite};
 use super::scene::{BLUE, GREEN, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};

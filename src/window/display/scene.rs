@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cartwheel::session::View;
+use cartwheel_runtime::session::View;
 
 use super::composite::{Colour, Composite, one_line};
 use crate::window::controls::bindings::Bindings;

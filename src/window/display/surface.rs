@@ -88,7 +88,7 @@ fn enlarge(composite: &Composite, buffer: &mut [u32], size: PhysicalSize<u32>) {
 
 #[cfg(test)]
 mod tests {
-    use cartwheel::Picture;
+    use cartwheel_machine::Picture;
 
     use super::*;
 

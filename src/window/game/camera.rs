@@ -5,14 +5,15 @@ use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cartwheel::files::write_whole;
-use cartwheel::session::Take;
-use cartwheel::{Picture, Tape};
+use cartwheel_machine::{Picture, Tape};
+use cartwheel_runtime::session::Take;
 
 use super::writer::Writer;
-use crate::front::args::Launch;
-use crate::front::gif::Gif;
-use crate::front::output::shell_word;
+use crate::host::files::write_whole;
+use crate::launch::Launch;
+use crate::outputs::gif::Gif;
+use crate::project::TapeOnDisk;
+use crate::terminal::output::shell_word;
 use crate::window::link::Link;
 
 const CLIP_FRAMES: usize = 600;

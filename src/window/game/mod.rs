@@ -13,23 +13,26 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use cartwheel::session::{Command, Direction, Motion, Notice, Reload, Session, View};
-use cartwheel::{Cart, LoadError};
+use cartwheel_machine::cart::LoadError;
+use cartwheel_runtime::Cart;
+use cartwheel_runtime::session::{Command, Direction, Motion, Notice, Reload, Session, View};
 
 use super::args::WindowArgs;
 use super::controls::bindings::{Action, Bindings};
 use super::link::{Link, NoteKind, Order, Orders};
 use super::pace::Pace;
 use super::sound::Speaker;
-use crate::front::args::Launch;
-use crate::front::profile::ProfileFile;
-use crate::front::remote::Remote;
-use crate::front::watch::Watcher;
-use crate::front::{Failure, output};
+use crate::file_watcher::Watcher;
+use crate::launch::Launch;
+use crate::outputs::profile::ProfileFile;
+use crate::remote::Remote;
+use crate::terminal::{Failure, output};
+use crate::{host, project};
 use camera::Camera;
-pub use opening::Opening;
 use saves::SaveFile;
 use tape_file::TapeWriter;
+
+pub use opening::Opening;
 
 /// All that a game needs beside its cart.
 pub struct Setting<'a> {
@@ -49,11 +52,13 @@ impl Setting<'_> {
         self.watch(Vec::new);
         let mut options = self.launch.files.load_options();
         options.patience = self.watcher.as_ref().map(Watcher::patience).unwrap_or_default();
-        let loaded = Cart::load_with(&self.launch.args.cart, &options);
+        let loaded = project::load_with(&self.launch.args.cart, &options);
         if let Ok(cart) = &loaded {
             // This reads every module, which must not hold up the save.
             let (cart, link) = (cart.clone(), self.link.clone());
-            thread::spawn(move || cart.code_size_warning().map(|warning| link.warn(warning)));
+            thread::spawn(move || {
+                project::code_size_warning(&cart).map(|warning| link.warn(warning))
+            });
         }
         self.watch(|| loaded.as_ref().map_or_else(LoadError::files, Cart::files));
         loaded
@@ -111,7 +116,7 @@ impl<'a> Game<'a> {
         }
         let create = |path: &PathBuf| ProfileFile::create(path, &mut launch.outputs(&cart));
         let profile = launch.args.profile.as_ref().map(create).transpose()?;
-        let session = Session::new(&cart, options, settings).map_err(Failure::cart)?;
+        let session = host::session(&cart, options, settings).map_err(Failure::cart)?;
         link.set_running(session.console().interrupter());
         let camera = Camera::new(&launch.args.cart, link.clone());
         Ok(Self {
@@ -289,7 +294,6 @@ impl<'a> Game<'a> {
                 Notice::RecordingEnded(cause) => {
                     recorded = self.tape_writer.take().map_or(Ok(()), |it| it.finish(cause, link));
                 }
-                _ => {}
             }
         }
         recorded

@@ -3,14 +3,14 @@
 
 use std::path::PathBuf;
 
-use cartwheel::LoadError;
-use cartwheel::session::View;
+use cartwheel_machine::cart::LoadError;
+use cartwheel_runtime::session::View;
 
 use super::{Game, Setting};
-use crate::front::args::Launch;
-use crate::front::remote::Remote;
-use crate::front::watch::Watcher;
-use crate::front::{Failure, output};
+use crate::file_watcher::Watcher;
+use crate::launch::Launch;
+use crate::remote::Remote;
+use crate::terminal::{Failure, output};
 use crate::window::args::WindowArgs;
 use crate::window::controls::bindings::{Action, Bindings};
 use crate::window::link::{Link, Order, Orders};

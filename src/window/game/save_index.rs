@@ -8,9 +8,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use cartwheel::files::write_whole;
-use cartwheel::{Cart, Identity};
+use cartwheel_machine::cart::Identity;
+use cartwheel_runtime::Cart;
 use serde_json::{Value, json};
+
+use crate::host::files::write_whole;
 
 /// Where one cart's save is.
 pub struct SavePlace {

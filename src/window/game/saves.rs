@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, thread};
 
-use cartwheel::Cart;
-use cartwheel::files::write_whole;
+use cartwheel_runtime::Cart;
 
 use super::save_index::SavePlace;
 use super::writer::Writer;
+use crate::host::files::write_whole;
 use crate::window::link::Link;
 
 type Slots = [u32; 256];
@@ -258,7 +258,7 @@ mod tests {
     fn the_first_releases_save_opens_whole() {
         let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released");
         let (at, (link, _)) = (released.join("game/main.lua"), Link::new(&Bindings::default()));
-        let cart = Cart::load(&at).unwrap();
+        let cart = crate::project::load(&at).unwrap();
         let mut expected = [0; 256];
         (expected[0], expected[1], expected[255]) = (2, 30, 0xDEAD_BEEF);
         // Opening a save notes where its game is, so this works on a copy.

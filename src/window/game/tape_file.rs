@@ -1,18 +1,20 @@
 //! The file that `--record` keeps up to date as the game goes on, so that even a kill loses little.
 
-use parking_lot::Mutex;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fs, io};
 
-use cartwheel::files::{read_limited, write_whole};
-use cartwheel::session::Take;
-use cartwheel::{Cart, Tape};
+use cartwheel_machine::Tape;
+use cartwheel_runtime::Cart;
+use cartwheel_runtime::session::Take;
+use parking_lot::Mutex;
 
 use super::writer::Writer;
-use crate::front::args::{Clock, Launch};
-use crate::front::overwrite::{OutputKind, Outputs};
-use crate::front::{Failure, output};
+use crate::host::files::{read_limited, write_whole};
+use crate::launch::{Clock, Launch};
+use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::project::TapeOnDisk;
+use crate::terminal::{Failure, output};
 use crate::window::args::WindowArgs;
 use crate::window::link::Link;
 

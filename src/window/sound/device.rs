@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::Playback;
 use super::miniaudio::Device;
-use crate::front::output;
+use crate::terminal::output;
 
 /// A device that asks for nothing for this long is gone. With no samples for this long, it is
 /// stopped, so that a paused game costs nothing.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::Instant;
 
-use cartwheel::Audition;
-use cartwheel::session::FRAME;
+use cartwheel_machine::Audition;
+use cartwheel_runtime::session::FRAME;
 use parking_lot::Mutex;
 
 use super::Speaker;

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use super::Playback;
-use crate::front::output;
+use crate::terminal::output;
 
 pub(super) fn keep_device(_: &Playback, _opening: mpsc::Sender<()>) {
     output::warn("cartwheel has no sound on this platform; playing without");

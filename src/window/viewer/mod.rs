@@ -6,7 +6,8 @@ mod palette;
 mod sheet;
 mod sounds;
 
-use cartwheel::{Assets, Button};
+use cartwheel_machine::Button;
+use cartwheel_runtime::Assets;
 
 use super::display::{Area, Composite, QUIET, RAISED, TEXT, YELLOW};
 use super::sound::Jukebox;

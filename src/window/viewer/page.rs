@@ -1,6 +1,6 @@
 //! What the viewer's pages share: the gestures that they take, their measures, and common drawing.
 
-use cartwheel::Assets;
+use cartwheel_runtime::Assets;
 
 use crate::window::display::{Area, Colour, Composite, QUIET, RAISED, TEXT, YELLOW};
 

@@ -1,6 +1,6 @@
 //! The page of the effects and tracks, to try.
 
-use cartwheel::SoundKind::{self, Effect, Track};
+use cartwheel_machine::SoundKind::{self, Effect, Track};
 
 use super::page::{FAINT, Gesture, Grid, Layout, Subject};
 use crate::window::display::{Area, Composite, GREEN, QUIET, RAISED, TEXT, YELLOW};

@@ -1,8 +1,10 @@
 //! The pages, on a cart that pokes its own art and sound.
 
-use cartwheel::{Cart, Console, Input, Options};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Cart, Options};
 
 use super::*;
+use crate::host;
 use crate::window::sound::Speaker;
 
 const RED: [u8; 4] = [0xB1, 0x3E, 0x53, 255];
@@ -15,7 +17,7 @@ end";
 
 fn viewer(detail: i32, page: &str) -> Viewer {
     let cart = Cart::from_bytes("game.lua", CART.as_bytes()).unwrap();
-    let mut console = Console::new(&cart, Options::default()).unwrap();
+    let mut console = host::console(&cart, Options::default()).unwrap();
     console.tick(&Input::default()).unwrap();
     let mut viewer = Viewer::new(Jukebox::new(Speaker::unplugged()));
     viewer.set_open(true);

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use cartwheel_runtime::cart::DEFAULT_PACKAGE_PATH;
+
 use super::graph::Graph;
 use super::terms::{
     ANY_STRING, Builtin, Call, ESCAPED, GLOBALS, Key, NUMBER, Node, Object, PACKAGE, RESUMED,
     Request, Results, Site, Slot, Table, Text, UNKNOWN, Use, Values, YIELDED,
 };
-use crate::cart::DEFAULT_PACKAGE_PATH;
 
 pub(super) const PACKAGE_PRELOAD: Table = Table(4);
 pub(super) const PACKAGE_LOADED: Table = Table(5);

@@ -6,7 +6,7 @@ mod linux;
 #[cfg(any(windows, target_os = "macos"))]
 mod portable;
 
-use cartwheel::Button;
+use cartwheel_machine::Button;
 #[cfg(target_os = "linux")]
 pub use linux::listen;
 #[cfg(any(windows, target_os = "macos"))]

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use gilrs::{Axis, Button, EventType, Gilrs};
 
-use super::PadControl::{self, *};
+use super::PadControl;
+use super::PadControl::*;
 use super::{PadEvent, PadState};
 
 /// Reports every pad, present or plugged in later, from a thread of its own.
@@ -12,7 +13,7 @@ pub fn listen(report: impl Fn(PadEvent) + Clone + Send + 'static) {
     std::thread::spawn(move || {
         let mut gilrs = match Gilrs::new() {
             Ok(gilrs) => gilrs,
-            Err(error) => return crate::front::output::warn(&format!("no gamepads: {error}")),
+            Err(error) => return crate::terminal::output::warn(&format!("no gamepads: {error}")),
         };
         for (id, pad) in gilrs.gamepads() {
             report(PadEvent::Plugged { id: id.into(), name: pad.name().to_owned() });

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use cartwheel_machine::cart::tokens::TokenKind;
+
 use super::super::builtins::STRING_FUNCTIONS;
 use super::super::terms::{
     BOOLEAN, Call, Key, NIL, NUMBER, Node, Object, Results, Site, Slot, Table, Text, Values,
 };
 use super::{Expression, Parser};
-use crate::cart::tokens::TokenKind;
 
 /// The items of a list up to this one are told apart, as those of `{ "Start", "scenes.play" }` should be.
 const LAST_NAMED_INDEX: i64 = 8;

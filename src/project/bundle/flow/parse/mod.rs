@@ -5,13 +5,13 @@ mod expressions;
 
 use std::rc::Rc;
 
+use cartwheel_machine::cart::tokens::{Token, code_tokens};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::Graph;
 use super::terms::{
     Function, GLOBALS, Key, NIL, NUMBER, Node, Object, Results, Site, Slot, Table, Use, Values,
 };
-use crate::cart::tokens::{Token, code_tokens};
 
 /// Lua compiles nothing that nests over 200 deep, and each of its levels is up to three of ours.
 const DEPTH_LIMIT: usize = 600;

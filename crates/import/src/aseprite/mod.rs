@@ -1,0 +1,177 @@
+//! Aseprite files: as a sheet of their frames, as a palette, and as a module of their animations.
+//!
+//! `aseprite-loader` parses the chunks. Its own flattening is not used: it lacks tilemaps, the order
+//! of cels and hidden groups, and it gives no indices.
+
+mod blend;
+mod flatten;
+mod module;
+#[cfg(test)]
+mod tests;
+
+use aseprite_loader::binary::chunk::{Chunk, parse_chunk};
+use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags};
+use aseprite_loader::binary::color_depth::ColorDepth;
+use aseprite_loader::binary::header::{Header, parse_header};
+use cartwheel_machine::cart::error::Fault;
+use cartwheel_machine::cart::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
+
+use flatten::Flattener;
+
+const CHUNK_LIMIT: usize = 65_536;
+/// Palettes of three ages, layers, cels, tags, slices and tilesets. The others are not parsed, as user
+/// data can nest without end.
+const WANTED_CHUNKS: [u16; 8] = [0x0004, 0x0011, 0x2019, 0x2004, 0x2005, 0x2018, 0x2022, 0x2023];
+
+pub(crate) fn is_sprite(file: &[u8]) -> bool {
+    file.get(4..6) == Some(&[0xE0, 0xA5])
+}
+
+pub struct Sprite<'a> {
+    header: Header,
+    /// There is at least one.
+    frames: Vec<Frame<'a>>,
+}
+
+struct Frame<'a> {
+    milliseconds: u16,
+    chunks: Vec<Chunk<'a>>,
+}
+
+/// Splits off a frame or a chunk, which starts with its own size, and gives its first `N` bytes too.
+fn split_sized<'a, const N: usize>(bytes: &mut &'a [u8]) -> Option<([u8; N], &'a [u8])> {
+    let whole = bytes.split_off(..u32::from_le_bytes(*bytes.first_chunk()?) as usize)?;
+    Some((*whole.first_chunk()?, whole))
+}
+
+impl<'a> Sprite<'a> {
+    pub fn read(file: &'a [u8]) -> Result<Self, Fault> {
+        let is_sound = |(_, header): &(_, Header)| {
+            header.color_depth.pixel_size().is_some()
+                && ![header.frames, header.width, header.height].contains(&0)
+        };
+        let (mut rest, header) =
+            parse_header(file).ok().filter(is_sound).ok_or(if is_sprite(file) {
+                "the Aseprite file is damaged: its header is not valid"
+            } else {
+                "it is not an Aseprite file"
+            })?;
+        let (mut frames, mut allowance) = (Vec::new(), 0..CHUNK_LIMIT);
+        for number in 1..=header.frames {
+            let damaged = |cause| format!("frame {number}: the Aseprite file is damaged: {cause}");
+            let (head, frame) =
+                split_sized::<16>(&mut rest).ok_or_else(|| damaged("it ends early"))?;
+            let (mut body, mut chunks) = (&frame[16..], Vec::new());
+            while !body.is_empty() {
+                if allowance.next().is_none() {
+                    let limit = format!("an Aseprite file, {CHUNK_LIMIT} chunks");
+                    return Err(format!("it is over the limit for {limit}").into());
+                }
+                let ([.., low, high], chunk) = split_sized::<6>(&mut body)
+                    .ok_or_else(|| damaged("a chunk's size is wrong"))?;
+                if WANTED_CHUNKS.contains(&u16::from_le_bytes([low, high])) {
+                    let cause = "a chunk cannot be read, or the palette has over 256 colours";
+                    chunks.push(parse_chunk(chunk).map_err(|_| damaged(cause))?.1);
+                }
+            }
+            frames.push(Frame { milliseconds: u16::from_le_bytes([head[8], head[9]]), chunks });
+        }
+        Ok(Self { header, frames })
+    }
+
+    fn chunks(&self) -> impl Iterator<Item = &Chunk<'a>> {
+        self.frames.iter().flat_map(|frame| &frame.chunks)
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &LayerChunk<'a>> {
+        self.chunks().filter_map(|chunk| if let Chunk::Layer(it) = chunk { Some(it) } else { None })
+    }
+
+    fn size(&self) -> [usize; 2] {
+        [self.header.width, self.header.height].map(usize::from)
+    }
+
+    /// The palette as it stands in a frame. Without a background, one index stands for transparency.
+    pub fn table(&self, frame: usize) -> Vec<[u8; 4]> {
+        let mut table = self.opaque_table(frame);
+        let has_background = self.layers().any(|it| it.flags.contains(LayerFlags::BACKGROUND));
+        if matches!(self.header.color_depth, ColorDepth::Indexed)
+            && !has_background
+            && let Some(clear) = table.get_mut(usize::from(self.header.transparent_index))
+        {
+            clear[3] = 0;
+        }
+        table
+    }
+
+    fn opaque_table(&self, frame: usize) -> Vec<[u8; 4]> {
+        let chunks = || self.frames[..=frame].iter().flat_map(|frame| &frame.chunks);
+        // A file may have the old form beside the new, which alone has alpha.
+        let has_new_form = chunks().any(|chunk| matches!(chunk, Chunk::Palette(_)));
+        let mut table = Vec::new();
+        let mut set = |index: usize, rgba| {
+            if index < 256 {
+                table.resize(table.len().max(index + 1), [0, 0, 0, 255]);
+                table[index] = rgba;
+            }
+        };
+        for chunk in chunks() {
+            match chunk {
+                Chunk::Palette(new) => {
+                    for (index, entry) in new.indices.clone().zip(&new.entries) {
+                        let colour = &entry.color;
+                        set(index.into(), [colour.red, colour.green, colour.blue, colour.alpha]);
+                    }
+                }
+                Chunk::Palette0004(old) | Chunk::Palette0011(old) if !has_new_form => {
+                    let has_six_bits = matches!(chunk, Chunk::Palette0011(_));
+                    let level =
+                        |level: u8| if has_six_bits { level << 2 | level >> 4 } else { level };
+                    let mut index = 0;
+                    for packet in &old.packets {
+                        index += usize::from(packet.entries_to_skip);
+                        for rgb in &packet.colors {
+                            set(index, [level(rgb.red), level(rgb.green), level(rgb.blue), 255]);
+                            index += 1;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        table
+    }
+
+    /// The tile at which each frame starts, in reading order, as a column and a row.
+    fn places(&self, side: usize) -> Result<Vec<[usize; 2]>, Fault> {
+        check_size(self.size(), side, "a sheet")?;
+        let [across, down] = self.size().map(|length| length.div_ceil(8));
+        let [columns, rows] = [across, down].map(|tiles| (SHEET_SIDE / 8 / tiles).max(1));
+        let (count, [width, height], most) = (self.frames.len(), self.size(), columns * rows);
+        if count > most {
+            let cause = format!("the limit for a sheet, which holds {most}");
+            return Err(format!("its {count} frames of {width}x{height} are over {cause}").into());
+        }
+        Ok((0..count).map(|frame| [frame % columns * across, frame / columns * down]).collect())
+    }
+
+    /// All frames side by side, each with its visible layers flattened.
+    pub fn sheet(&self, side: usize, warnings: &mut Vec<Fault>) -> Result<Pixels, Fault> {
+        let (places, size) = (self.places(side)?, self.size());
+        let [width, height] = [0, 1]
+            .map(|axis| places.iter().map(|it| it[axis] * 8).fold(0, usize::max) + size[axis]);
+        let mut pixels = vec![Pixel::default(); width * height];
+        let mut flattener = Flattener::new(self);
+        for (frame, [column, row]) in places.into_iter().enumerate() {
+            let picture =
+                flattener.frame(frame).map_err(|it| format!("frame {}: {it}", frame + 1))?;
+            for (y, line) in (row * 8..).zip(picture.chunks(size[0])) {
+                pixels[y * width + column * 8..][..size[0]].copy_from_slice(line);
+            }
+        }
+        if self.header.pixel_width != self.header.pixel_height {
+            warnings.push("its pixels are not square, and the console's are".into());
+        }
+        Ok(Pixels { width, height, pixels, table: self.table(0) })
+    }
+}

@@ -1,0 +1,68 @@
+//! What `require` gets from an Aseprite file. Frames count from 1, as Aseprite shows them.
+
+use aseprite_loader::binary::chunk::Chunk;
+use aseprite_loader::binary::chunks::slice::SliceKey;
+use aseprite_loader::binary::chunks::tags::{AnimationDirection, Tag};
+use cartwheel_machine::cart::error::{Fault, quoted};
+use cartwheel_machine::cart::pixels::SHEET_SIDE;
+use serde_json::{Map, Value, json};
+
+use super::Sprite;
+use crate::lua_data;
+
+impl Sprite<'_> {
+    /// `first_id` is that of the sheet's first tile: 0 or 256.
+    pub fn module(&self, first_id: usize) -> Result<Vec<u8>, Fault> {
+        let frames = self.places(SHEET_SIDE)?.into_iter().zip(&self.frames).map(|([x, y], frame)| {
+            json!({ "id": first_id + y * 16 + x, "duration": frame.milliseconds })
+        });
+        let (mut tags, mut slices) = (Map::new(), Map::new());
+        for chunk in self.chunks() {
+            match chunk {
+                Chunk::Tags(list) => {
+                    list.tags.iter().try_for_each(|it| add(&mut tags, "tags", it.name, tag(it)))?
+                }
+                Chunk::Slice(slice) => {
+                    let mut first = slice.slice_keys.first().map_or(json!({}), key);
+                    first["keys"] = slice.slice_keys.iter().map(key).collect();
+                    add(&mut slices, "slices", slice.name, first)?;
+                }
+                _ => {}
+            }
+        }
+        let [width, height] = self.size();
+        Ok(lua_data::module(&json!({
+            "width": width, "height": height, "columns": width.div_ceil(8), "rows": height.div_ceil(8),
+            "frames": Value::from_iter(frames), "tags": tags, "slices": slices,
+        })))
+    }
+}
+
+fn add(all: &mut Map<String, Value>, what: &str, name: &str, value: Value) -> Result<(), String> {
+    match all.insert(name.into(), value) {
+        Some(_) => Err(format!("two {what} are named {}: rename one", quoted(name.as_bytes()))),
+        None => Ok(()),
+    }
+}
+
+fn tag(tag: &Tag) -> Value {
+    let direction = match tag.animation_direction {
+        AnimationDirection::Reverse => "reverse",
+        AnimationDirection::PingPong => "pingpong",
+        AnimationDirection::PingPongReverse => "pingpong_reverse",
+        _ => "forward",
+    };
+    let [from, to] = [tag.frames.start(), tag.frames.end()].map(|&frame| u32::from(frame) + 1);
+    json!({ "from": from, "to": to, "direction": direction, "repeats": tag.animation_repeat })
+}
+
+/// Where a slice lies from one frame on.
+fn key(key: &SliceKey) -> Value {
+    let area = |x, y, width, height| json!({ "x": x, "y": y, "width": width, "height": height });
+    let mut fields = area(key.x, key.y, key.width, key.height);
+    fields["frame"] = json!(u64::from(key.frame_number) + 1);
+    fields["center"] =
+        json!(key.nine_patch.as_ref().map(|it| area(it.x, it.y, it.width, it.height)));
+    fields["pivot"] = json!(key.pivot.as_ref().map(|it| json!({ "x": it.x, "y": it.y })));
+    fields
+}

@@ -1,0 +1,16 @@
+//! Other tools' files as a cart's art, sound and data: pictures, palettes, Aseprite, Tiled, CSV, MIDI and the
+//! `.sound` notation.
+//!
+//! Every reader takes bytes. None runs Lua or opens a file.
+
+pub mod aseprite;
+pub mod csv_map;
+pub mod donor;
+pub mod flags;
+pub mod lua_data;
+pub mod midi;
+pub mod notation;
+pub mod palette;
+pub mod picture;
+pub mod sheet;
+pub mod tiled;

@@ -1,0 +1,146 @@
+//! A cart that is ready to run: the contents of its file, and the modules that it can require or include.
+//! All of it works on bytes, which the host reads from disk.
+
+pub mod built;
+mod include;
+mod load;
+mod modules;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cartwheel_machine::cart::{Bank, Contents, Fault, Identity, header};
+use cartwheel_machine::sound::{SoundNames, Sounds};
+
+pub use modules::{Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT, VMATH};
+
+/// What `package.path` is until a cart changes it.
+pub const DEFAULT_PACKAGE_PATH: &str = "?.lua;?/init.lua";
+
+/// A program for the console, with its art and sound. Clones share their data.
+#[derive(Clone)]
+pub struct Cart(Arc<Loaded>);
+
+/// A cart while it is being put together.
+pub struct Loaded {
+    pub name: String,
+    pub contents: Contents,
+    pub warnings: Vec<String>,
+    pub files: Vec<PathBuf>,
+    pub modules: Modules,
+    includes: include::Includes,
+    /// A message for each `include` line whose file is missing.
+    pub missing_includes: Vec<String>,
+    is_project: bool,
+    /// Whether it has a `PALETTE` section, as each built text has and an unpacked one has not.
+    pub has_own_palette: bool,
+    /// For each bank that a `.sound` file filled.
+    pub sound_names: BTreeMap<usize, SoundNames>,
+    /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
+    pub hides_pointer: bool,
+    /// A warning that holds only if no other file gives the cart its sound, and bank 0 before any did.
+    lost_waves: Option<(Fault, Arc<Bank>)>,
+}
+
+impl Cart {
+    /// The cart's path as it was given, which errors use.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The name without its folder.
+    pub fn file_name(&self) -> &str {
+        self.name().rsplit(std::path::is_separator).next().unwrap_or_default()
+    }
+
+    /// A cart that has just been loaded, under another name.
+    #[cfg(target_family = "wasm")]
+    pub fn named(mut self, name: String) -> Self {
+        Arc::get_mut(&mut self.0).expect("the cart has no clone yet").name = name;
+        self
+    }
+
+    /// The Lua source, with the files that it includes. A Defold script's begins with a `require`
+    /// of the adapter.
+    pub fn code(&self) -> &[u8] {
+        &self.0.contents.code
+    }
+
+    /// The value of a header tag such as `-- title: Pong`, unless it is missing or empty.
+    pub fn tag(&self, name: &str) -> Option<String> {
+        let value = header::tag(self.code(), name);
+        (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
+    }
+
+    /// What was odd about the files, though not enough to refuse them. Safe to print on a terminal.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// The files on which the cart depends: itself, its art, and every place where it has looked
+    /// for a module so far, whether or not one was there.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let modules = self.0.modules.files.iter().flat_map(|files| files.asked());
+        self.0.files.iter().cloned().chain(modules).collect()
+    }
+
+    /// The bytes whose MD5, in hex, is the name that TIC-80 gives to this cart's save file.
+    pub fn tic80_save_key(&self) -> Vec<u8> {
+        match header::tag(self.code(), "saveid") {
+            [] => self.banks()[0].bytes().to_vec(),
+            id => id[..id.len().min(63)].to_vec(),
+        }
+    }
+
+    /// Which game it is.
+    pub fn identity(&self) -> Identity {
+        Identity::of(self.code())
+    }
+
+    /// Whether it is a text that someone edits, and no built cart.
+    pub fn is_project(&self) -> bool {
+        self.0.is_project
+    }
+
+    /// The effects and tracks of one of its eight banks.
+    pub fn sounds(&self, bank: usize) -> Sounds {
+        Sounds::of_bank(&self.banks()[bank], self.sound_names(bank))
+    }
+
+    /// See [`built`].
+    pub fn times_built(&self) -> u8 {
+        built::times_built(self.code())
+    }
+
+    pub fn banks(&self) -> &[Arc<Bank>; 8] {
+        &self.0.contents.banks
+    }
+
+    pub fn sound_names(&self, bank: usize) -> SoundNames {
+        self.0.sound_names.get(&bank).cloned().unwrap_or_default()
+    }
+
+    pub fn contents(&self) -> &Contents {
+        &self.0.contents
+    }
+
+    pub fn modules(&self) -> &Modules {
+        &self.0.modules
+    }
+
+    pub fn missing_includes(&self) -> &[String] {
+        &self.0.missing_includes
+    }
+
+    pub(crate) fn hides_pointer(&self) -> bool {
+        self.0.hides_pointer
+    }
+}
+
+impl fmt::Debug for Cart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cart").field(&self.name()).finish()
+    }
+}

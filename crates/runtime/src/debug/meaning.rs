@@ -1,0 +1,337 @@
+//! Which variable a name means: at a line, what it does in that line's code; and between frames, the cart's
+//! top-level local, else the global, else a module's top-level local.
+
+use cartwheel_machine::cart::tokens::code_tokens;
+use cartwheel_machine::text::printable;
+
+use super::here::Here;
+use super::line::{Line, variable_spans};
+use super::variables::{Key, Slot, Variable, holder_of};
+use crate::lua::layout::{TValue, tag};
+use crate::lua::names::upvalue_names;
+use crate::lua::outline::{Declaration, Outline};
+use crate::lua::probe::TopLocal;
+use crate::lua::show::is_name;
+use crate::lua::stack::{Call, Local};
+use crate::lua::top_locals::top_locals_named;
+use crate::lua::{Host, Source};
+
+/// How many of a name's files an error lists.
+const MOST_FILES: usize = 8;
+
+unsafe extern "C" {
+    fn cw_is_same_value(a: *const TValue, b: *const TValue) -> i32;
+}
+
+/// Where names are looked up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// As between frames: the cart's top-level locals, the globals, and the modules' top-level locals.
+    Global,
+    /// At the line of a call, counted outwards from the innermost, which is 0.
+    Call(usize),
+}
+
+pub(super) enum Meaning {
+    Global,
+    Local(Variable),
+    /// Several modules' locals that have one value. It can be read from any, but one must be picked to assign.
+    Alike(Variable),
+    /// Why it can be neither read nor assigned.
+    Unclear(String),
+}
+
+/// A top-level local, with the way to it.
+pub(super) struct FileLocal {
+    local: TopLocal,
+    pub variable: Variable,
+}
+
+impl FileLocal {
+    /// Its path within its folder.
+    fn file(&self) -> String {
+        match self.local.chunk.split_first() {
+            Some((b'@' | b'=', name)) => printable(&String::from_utf8_lossy(name)),
+            _ => "load".into(),
+        }
+    }
+}
+
+impl Here<'_> {
+    /// `name` may be a pick, such as `bullets::list`.
+    pub(super) fn meaning(self, name: &str, scope: Scope) -> Meaning {
+        if let Some((file, name)) = name.rsplit_once("::") {
+            return self.picked(file.trim_matches(['"', '\'']), name);
+        }
+        match self.call_of(scope) {
+            Some(call) => self.meaning_in(call, name),
+            None if name == "_ENV" => Meaning::Global,
+            None => self.meaning_between_frames(name),
+        }
+    }
+
+    pub(super) fn call_of(self, scope: Scope) -> Option<Call> {
+        match scope {
+            Scope::Global => None,
+            Scope::Call(level) => self.calls().nth(level),
+        }
+    }
+
+    fn meaning_in(self, call: Call, name: &str) -> Meaning {
+        let bytes = name.as_bytes();
+        if let Some(local) = call.locals().filter(|local| local.name == bytes).last() {
+            return Meaning::Local(Variable::new(holder_of(&call), Key::Local(local.index)));
+        }
+        // SAFETY: the function is running.
+        if unsafe { upvalue_names(call.function()) }.any(|known| known == bytes) {
+            return Meaning::Local(Variable::upvalue(call.function(), bytes));
+        }
+        // The function does not use the name, so only the text of its file can tell what it would mean.
+        let Some(code) = call.code() else { return Meaning::Global };
+        let in_file = || self.file_locals(name).filter(|it| *it.local.chunk == *code.chunk());
+        let Host { probes, program, .. } = self.host();
+        let outline = program.source_of(code).map(|source| probes.outline_of(&source));
+        let Some((function, outline)) = outline.and_then(|it| Some((it.find(code)?, it))) else {
+            let named = in_file().find(|it| it.local.is_named);
+            return named.map_or(Meaning::Global, |it| Meaning::Local(it.variable));
+        };
+        let Some(declared) = outline.outer_local(function, bytes) else { return Meaning::Global };
+        let kept = in_file().filter(|it| it.local.declaration == Some(declared)).last();
+        let on_the_stack = || {
+            let made_it = |outer: &Call| self.has_made(*outer, call, &outline, declared.function);
+            local_of(self.calls().find(made_it)?, declared)
+        };
+        match kept.map(|it| it.variable).or_else(on_the_stack) {
+            Some(variable) => Meaning::Local(variable),
+            None if name == "_ENV" => Meaning::Global,
+            None if declared.is_at_top_level() => Meaning::Unclear(not_kept(name)),
+            None => Meaning::Unclear(format!(
+                "`{name}` is a local of an outer function, which this one has not kept, as it does not use it"
+            )),
+        }
+    }
+
+    /// Whether `outer` is the very call of the outline's `function` that has made the function of `inner`. A top
+    /// level runs once. Another must share a local with that function, or hold it in the local that was declared for it.
+    fn has_made(self, outer: Call, inner: Call, outline: &Outline, function: usize) -> bool {
+        let is_that_function = outer.code().zip(inner.code()).is_some_and(|(outer, inner)| {
+            outer.chunk() == inner.chunk() && outline.find(outer) == Some(function)
+        });
+        let made = inner.function();
+        let own = inner.code().and_then(|code| outline.own_local(outline.find(code)?));
+        // SAFETY: both calls are in progress.
+        let is_tied = |local: Local| unsafe {
+            let shares = |n| Slot::Upvalue(made, n).address() == Some(local.slot);
+            let is_own = own == Some(Declaration { function, index: local.index });
+            is_own && cw_is_same_value(local.slot, &made) != 0
+                || (0..upvalue_names(made).count()).any(shares)
+        };
+        is_that_function && (function == 0 || outer.locals().any(is_tied))
+    }
+
+    fn running_top_level(self, chunk: &[u8]) -> Option<Call> {
+        self.calls()
+            .find(|call| call.code().is_some_and(|it| it.first_line == 0 && it.chunk() == chunk))
+    }
+
+    fn meaning_between_frames(self, name: &str) -> Meaning {
+        let named = self.named_locals(name);
+        if let Some(own) = named.iter().find(|it| it.local.is_of_cart && it.local.is_final) {
+            return Meaning::Local(own.variable.clone());
+        }
+        if self.value(&Variable::global(name)).tag != tag::NIL {
+            return Meaning::Global;
+        }
+        let Some((first, others)) = named.split_first() else { return self.unused_by_cart(name) };
+        let value = self.value(&first.variable);
+        // SAFETY: both values are alive.
+        let is_alike =
+            |it: &FileLocal| unsafe { cw_is_same_value(&value, &self.value(&it.variable)) != 0 };
+        match others {
+            [] => Meaning::Local(first.variable.clone()),
+            _ if others.iter().all(is_alike) => Meaning::Alike(first.variable.clone()),
+            _ => Meaning::Unclear(ambiguity(name, &named)),
+        }
+    }
+
+    /// Why a name that is [`Meaning::Alike`] cannot be assigned to.
+    pub(super) fn ambiguity_of(self, name: &str) -> String {
+        ambiguity(name, &self.named_locals(name))
+    }
+
+    /// A name that nothing has now. If the cart declares it, nil would be a wrong answer.
+    fn unused_by_cart(self, name: &str) -> Meaning {
+        let Host { probes, program, .. } = self.host();
+        let outline = probes.outline_of(&Source::Cart(program.cart.clone()));
+        let Some(declared) = outline.final_local(name.as_bytes()) else { return Meaning::Global };
+        let chunk = format!("@{}", program.main_chunk());
+        match self.running_top_level(chunk.as_bytes()) {
+            Some(call) => local_of(call, declared).map_or(Meaning::Global, Meaning::Local),
+            None => Meaning::Unclear(not_kept(name)),
+        }
+    }
+
+    fn picked(self, file: &str, name: &str) -> Meaning {
+        let named = self.named_locals(name);
+        match in_files_called(file, &named)[..] {
+            [one] => Meaning::Local(one.variable.clone()),
+            [] => Meaning::Unclear(printable(&format!(
+                "no file `{file}` has run that has a top-level local `{name}` which some function uses"
+            ))),
+            _ => Meaning::Unclear(ambiguity(name, &named)),
+        }
+    }
+
+    fn file_locals(self, name: &str) -> impl Iterator<Item = FileLocal> {
+        // SAFETY: the state stands still.
+        let locals = unsafe { top_locals_named(self.lua, name.as_bytes()) };
+        locals.into_iter().map(move |(local, user)| FileLocal {
+            local,
+            variable: Variable::upvalue(user, name.as_bytes()),
+        })
+    }
+
+    /// The top-level local of this name in each file that has one, in the order of the files' names.
+    pub(super) fn named_locals(self, name: &str) -> Vec<FileLocal> {
+        let mut named: Vec<_> = self.file_locals(name).filter(|it| it.local.is_named).collect();
+        named.sort_by(|a, b| a.local.chunk.cmp(&b.local.chunk));
+        named
+    }
+
+    /// What to write in `scope` for a local or an upvalue that is called `name`: that, or else a pick.
+    pub(super) fn spelling(self, variable: &Variable, name: &str, scope: Scope) -> Option<String> {
+        if matches!(self.meaning(name, scope), Meaning::Local(meant) if self.is_same(&meant, variable))
+        {
+            return Some(name.into());
+        }
+        let named = self.named_locals(name);
+        let local = named.iter().find(|it| self.is_same(&it.variable, variable))?;
+        Some(pick(name, local, &named))
+    }
+
+    /// What to write in `scope` for the global `name`.
+    pub(super) fn global_spelling(self, name: &str, scope: Scope) -> String {
+        match self.meaning(name, scope) {
+            Meaning::Global => name.into(),
+            _ => format!("_G.{name}"),
+        }
+    }
+
+    fn is_same(self, a: &Variable, b: &Variable) -> bool {
+        let address = |variable| self.slot(variable).as_ref().and_then(Slot::address);
+        address(a).is_some_and(|it| Some(it) == address(b))
+    }
+
+    /// An expression that means between frames what `text` does in `scope`.
+    pub(crate) fn between_frames(self, text: &str, scope: Scope) -> Result<String, String> {
+        let mut lasting = text.to_owned();
+        if self.call_of(scope).is_none() {
+            return Ok(lasting);
+        }
+        for span in variable_spans(text).into_iter().rev() {
+            let (name, after) = (&text[span.clone()], text[span.end..].trim_start());
+            let is_key = after.starts_with('=') && !after.starts_with("==");
+            if is_key || name.contains("::") {
+                continue;
+            }
+            let spelling = match self.meaning(name, scope) {
+                Meaning::Global => self.global_spelling(name, Scope::Global),
+                Meaning::Local(variable) | Meaning::Alike(variable) => {
+                    self.spelling(&variable, name, Scope::Global).ok_or(format!(
+                        "`{name}` is a local of a call, and is not there between frames"
+                    ))?
+                }
+                Meaning::Unclear(why) => return Err(why),
+            };
+            lasting.replace_range(span, &spelling);
+        }
+        Ok(lasting)
+    }
+
+    /// The variable that `text` names, if it is a name followed by fields whose keys are constants.
+    pub(crate) fn variable_named(self, text: &str, scope: Scope) -> Result<Variable, String> {
+        const NO_VARIABLE: &str = "that is no variable, and no field with a constant key";
+        let line = Line::new(text);
+        let tokens: Vec<_> = code_tokens(line.code.as_bytes()).collect();
+        let (first, mut rest) = tokens.split_first().ok_or(NO_VARIABLE)?;
+        let name = line.names.first().filter(|it| it.in_code.as_bytes() == first.text);
+        let name = name.ok_or(NO_VARIABLE)?.as_written;
+        let mut named = match (self.meaning(name, scope), self.meaning("_ENV", scope)) {
+            (Meaning::Local(variable) | Meaning::Alike(variable), _) => variable,
+            (Meaning::Unclear(why), _) => return Err(why),
+            (Meaning::Global, Meaning::Local(environment)) if !self.is_globals(&environment) => {
+                environment.field(Key::Name(name.into()))
+            }
+            (Meaning::Global, _) => Variable::global(name),
+        };
+        while !rest.is_empty() {
+            let (key, length) = match rest {
+                [dot, name, ..] if dot.text == b"." && is_name(name.text) => {
+                    (Key::Name(name.text.into()), 2)
+                }
+                [open, inside @ ..] if open.text == b"[" => {
+                    let count = inside.iter().position(|it| it.text == b"]").ok_or(NO_VARIABLE)?;
+                    (Key::constant(&inside[..count]).ok_or(NO_VARIABLE)?, count + 2)
+                }
+                _ => return Err(NO_VARIABLE.into()),
+            };
+            named = named.field(key);
+            rest = &rest[length..];
+        }
+        Ok(named)
+    }
+
+    fn is_globals(self, variable: &Variable) -> bool {
+        // SAFETY: both values are alive.
+        unsafe { cw_is_same_value(&self.value(variable), &self.globals()) != 0 }
+    }
+}
+
+/// A local of a call in progress, if it is in scope there.
+fn local_of(call: Call, declared: Declaration) -> Option<Variable> {
+    let is_in_scope = call.locals().any(|local| local.index == declared.index);
+    is_in_scope.then(|| Variable::new(holder_of(&call), Key::Local(declared.index)))
+}
+
+fn not_kept(name: &str) -> String {
+    format!("`{name}` is a local that no function uses, so Lua has not kept it")
+}
+
+fn ambiguity(name: &str, locals: &[FileLocal]) -> String {
+    let listed = |describe: &dyn Fn(&FileLocal) -> String| {
+        let mut items: Vec<_> = locals.iter().take(MOST_FILES).map(describe).collect();
+        items.extend((locals.len() > MOST_FILES).then(|| "...".into()));
+        items.join(", ")
+    };
+    let (files, picks) = (listed(&FileLocal::file), listed(&|local| pick(name, local, locals)));
+    format!("several files have a local `{name}` ({files}): pick one by writing one of {picks}")
+}
+
+/// The shortest pick that tells `local` from the others of its name.
+fn pick(name: &str, local: &FileLocal, all: &[FileLocal]) -> String {
+    let file = local.file();
+    let stem = module_path(&file).rsplit('/').next().unwrap_or_default();
+    match in_files_called(stem, all)[..] {
+        [one] if is_name(stem.as_bytes()) && std::ptr::eq(one, local) => format!("{stem}::{name}"),
+        _ => format!("\"{file}\"::{name}"),
+    }
+}
+
+/// A file may be called by its path or the end of that, or as `require` calls it.
+fn in_files_called<'a>(wanted: &str, locals: &'a [FileLocal]) -> Vec<&'a FileLocal> {
+    let wanted_path = module_path(wanted).replace('.', "/");
+    let is_end_of = |end: &str, whole: &str| whole.ends_with(&format!("/{end}"));
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
+        &|file| file == wanted,
+        &|file| module_path(file) == wanted_path,
+        &|file| is_end_of(&wanted_path, module_path(file)),
+        // Errors give a file with the cart's own folder before it.
+        &|file| is_end_of(file, wanted),
+    ];
+    let passing = tests.map(|test| locals.iter().filter(|it| test(&it.file())).collect::<Vec<_>>());
+    passing.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+fn module_path(file: &str) -> &str {
+    file.strip_suffix("/init.lua").or(file.strip_suffix(".lua")).unwrap_or(file)
+}

@@ -1,0 +1,29 @@
+//! Runs carts: Lua, hot reload, rewind and the debugger.
+//!
+//! A [`Console`] runs one [`Cart`], a frame at a time. A [`session::Session`] is one play on a console, and is what
+//! every front end drives.
+//!
+//! This crate opens no file, starts no thread, reads no clock and names no command-line flag. Its host hands in the
+//! files that a cart may require ([`cart::ModuleFiles`]), and the time ([`watchdog::Services`]).
+
+pub mod cart;
+pub mod console;
+pub mod coverage;
+pub mod debug;
+pub mod error;
+pub mod lua;
+pub mod options;
+mod reload;
+pub mod session;
+pub mod watchdog;
+
+pub use cart::Cart;
+pub use console::{Assets, Console, Pointer, Snapshot, Stats};
+pub use coverage::{Coverage, FileCoverage, FunctionCoverage};
+pub use debug::inspect::{Inspector, Value};
+pub use error::{CartError, ErrorKind, Location};
+pub use lua::{Event, Handle};
+pub use options::{Compilation, Limits, Options, WallClock};
+pub use reload::Reloaded;
+pub use session::timeline::Timeline;
+pub use watchdog::Interrupter;

@@ -1,0 +1,37 @@
+//! `math.random` and `math.randomseed`, over the machine's own generator.
+
+use cartwheel_machine::rng::Rng;
+use mlua::ffi;
+
+use crate::lua::call::{Call, Returns, expect, float, integer};
+
+pub fn random(call: &mut Call) -> Returns {
+    // Every call draws, even one that fails.
+    let unit = f64::from(call.machine().rng.draw()) / 2_147_483_648.0;
+    let count = call.count as i32;
+    if count == 0 {
+        return call.give([float(unit)]);
+    }
+    expect(count <= 2, c"wrong number of arguments")?;
+    // SAFETY: the indices are those of arguments, and an error leaves nothing to drop.
+    let (low, span) = call.with_state(|lua| unsafe {
+        let low = if count == 2 { ffi::luaL_checkinteger(lua, 1) } else { 1 };
+        let high = ffi::luaL_checkinteger(lua, count);
+        let span = high.checked_sub(low).filter(|&span| span >= 0).unwrap_or_else(|| {
+            let problem = if high < low { c"interval is empty" } else { c"interval too large" };
+            ffi::luaL_argerror(lua, 1, problem.as_ptr()).into()
+        });
+        (low, span)
+    });
+    call.give([integer(low.wrapping_add((unit * (span as f64 + 1.0)) as i64))])
+}
+
+pub fn randomseed(call: &mut Call) -> Returns {
+    // SAFETY: an error leaves nothing to drop.
+    let seed = call.with_state(|lua| unsafe { ffi::luaL_checknumber(lua, 1) });
+    let rng = &mut call.machine().rng;
+    // Out of range, x86 gives the most negative integer, whose low bits are 0.
+    *rng = Rng::seeded(if seed.abs() < i64::MAX as f64 { seed as i64 as u32 } else { 0 });
+    rng.draw();
+    Ok(0)
+}

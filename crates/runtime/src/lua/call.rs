@@ -1,0 +1,300 @@
+//! One call of a console function: its arguments as TIC-80 reads them, and its results.
+
+use std::ffi::{CStr, c_int};
+use std::marker::PhantomData;
+
+use cartwheel_machine::gfx::{Canvas, ColourKey};
+use cartwheel_machine::machine::Machine;
+use mlua::ffi::{self, lua_State};
+
+use super::host::Host;
+use super::layout::{self, State, TValue, tag};
+
+/// How many results a binding has pushed, or the text of the error that it raises.
+pub type Returns = Result<c_int, &'static CStr>;
+
+/// Makes the C function that runs `binding`, an `fn(&mut Call) -> Returns`.
+macro_rules! c_function {
+    ($binding:expr) => {{
+        unsafe extern "C-unwind" fn entry(lua: *mut mlua::ffi::lua_State) -> std::ffi::c_int {
+            let binding = $binding;
+            // SAFETY: only Lua calls this, as a function of a `Vm`.
+            unsafe { $crate::lua::call::Call::enter(lua, binding) }
+        }
+        entry as mlua::ffi::lua_CFunction
+    }};
+}
+pub(super) use c_function;
+
+/// Arguments count from 0. One that is absent reads as nil.
+pub struct Call<'a> {
+    lua: *mut lua_State,
+    /// Renewed by whatever can move the stack.
+    first: *const TValue,
+    pub count: usize,
+    strings: PhantomData<&'a [u8]>,
+}
+
+impl<'a> Call<'a> {
+    /// # Safety
+    /// `lua` belongs to a [`Vm`](super::Vm), and has just called a C function.
+    #[inline(always)]
+    pub unsafe fn enter(lua: *mut lua_State, binding: impl FnOnce(&mut Call) -> Returns) -> c_int {
+        // SAFETY: the arguments lie between the function and the top.
+        unsafe {
+            let first = (*(*lua.cast::<State>()).frame).function.add(1);
+            let count = (*lua.cast::<State>()).top.offset_from_unsigned(first);
+            match binding(&mut Call { lua, first, count, strings: PhantomData }) {
+                Ok(results) => results,
+                Err(message) => ffi::luaL_error(lua, c"%s".as_ptr(), message.as_ptr()),
+            }
+        }
+    }
+
+    /// The same call by value, which lets the usual path keep `self` in registers.
+    #[inline]
+    pub fn again(&mut self) -> Call<'_> {
+        Call { ..*self }
+    }
+
+    #[inline]
+    pub fn host(&mut self) -> &mut Host {
+        // SAFETY: running Lua code needs `self`, so not while this is borrowed.
+        unsafe { Host::of(self.lua) }
+    }
+
+    #[inline]
+    pub fn machine(&mut self) -> &mut Machine {
+        &mut self.host().machine
+    }
+
+    #[inline]
+    pub fn canvas(&mut self) -> Canvas<'_> {
+        self.machine().canvas()
+    }
+
+    /// Runs `work` on the raw state, in which argument n has index n + 1.
+    pub fn with_state<T>(&mut self, work: impl FnOnce(*mut lua_State) -> T) -> T {
+        let result = work(self.lua);
+        // SAFETY: the current frame is ours again.
+        self.first = unsafe { (*(*self.lua.cast::<State>()).frame).function.add(1) };
+        result
+    }
+
+    #[inline]
+    fn value(&self, index: usize) -> &TValue {
+        // SAFETY: there are `count` arguments from `first` on.
+        if index < self.count { unsafe { &*self.first.add(index) } } else { &TValue::NIL }
+    }
+
+    #[inline]
+    pub fn tag(&self, index: usize) -> c_int {
+        self.value(index).tag
+    }
+
+    #[inline]
+    pub fn basic_type(&self, index: usize) -> c_int {
+        self.value(index).basic_type()
+    }
+
+    /// A number, or a string that Lua converts to one; otherwise 0.
+    #[inline]
+    pub fn number(&self, index: usize) -> f64 {
+        let value = self.value(index);
+        // SAFETY: the tag says what the payload is, and converting allocates nothing.
+        unsafe {
+            match value.tag {
+                tag::FLOAT => value.payload.float,
+                tag::INTEGER => value.payload.integer as f64,
+                tag::NIL => 0.0,
+                _ => ffi::lua_tonumber(self.lua, index as c_int + 1),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn int(&self, index: usize) -> i32 {
+        let value = self.value(index);
+        if value.tag == tag::INTEGER {
+            // SAFETY: the tag says what the payload is.
+            return i32::try_from(unsafe { value.payload.integer }).unwrap_or(i32::MIN);
+        }
+        to_int(self.number(index))
+    }
+
+    /// The count decides, not nil: an explicit nil is 0.
+    #[inline]
+    pub fn int_or(&self, index: usize, default: i32) -> i32 {
+        if index < self.count { self.int(index) } else { default }
+    }
+
+    /// Two ints, which count only if both are there.
+    #[inline]
+    pub fn pair_or(&self, index: usize, default: [i32; 2]) -> [i32; 2] {
+        if index + 1 < self.count { [self.int(index), self.int(index + 1)] } else { default }
+    }
+
+    #[inline(always)]
+    pub fn ints<const N: usize>(&self) -> [i32; N] {
+        let mut ints = [0; N];
+        for (index, int) in ints.iter_mut().enumerate() {
+            *int = self.int(index);
+        }
+        ints
+    }
+
+    #[inline]
+    pub fn byte(&self, index: usize) -> u8 {
+        self.int(index) as u8
+    }
+
+    #[inline]
+    pub fn point(&self, index: usize) -> [f32; 2] {
+        [self.number(index) as f32, self.number(index + 1) as f32]
+    }
+
+    /// An integer, or a float or string that equals one; otherwise 0.
+    pub fn exact_integer(&self, index: usize) -> i64 {
+        if index >= self.count {
+            return 0;
+        }
+        // SAFETY: the index is that of an argument, and converting allocates nothing.
+        unsafe { ffi::lua_tointeger(self.lua, index as c_int + 1) }
+    }
+
+    #[inline]
+    pub fn truth(&self, index: usize) -> bool {
+        let value = self.value(index);
+        // SAFETY: the tag says what the payload is.
+        value.tag != tag::NIL
+            && (value.tag != tag::BOOLEAN || unsafe { value.payload.boolean } != 0)
+    }
+
+    /// One colour or a table of them. An absent key matches nothing.
+    #[inline]
+    pub fn key(&self, index: usize) -> ColourKey {
+        match self.tag(index) {
+            tag::TABLE => self.key_table(index),
+            _ => ColourKey::default().with(self.int_or(index, -1) as u8),
+        }
+    }
+
+    fn key_table(&self, index: usize) -> ColourKey {
+        let entries = (1..=16).map_while(|position| self.element(index, position).1);
+        entries.fold(ColourKey::default(), |key, entry| key.with(to_int(entry) as u8))
+    }
+
+    /// The type of a raw element of a table argument, and its value if it reads as a number.
+    pub fn element(&self, index: usize, position: i64) -> (c_int, Option<f64>) {
+        assert_eq!(self.tag(index), tag::TABLE);
+        let mut is_number = 0;
+        // SAFETY: the argument is a table, a C function has spare slots, and nothing allocates.
+        unsafe {
+            let kind = ffi::lua_rawgeti(self.lua, index as c_int + 1, position);
+            let number = ffi::lua_tonumberx(self.lua, -1, &mut is_number);
+            ffi::lua_pop(self.lua, 1);
+            (kind, (is_number != 0).then_some(number))
+        }
+    }
+
+    /// A string argument, or a number as Lua writes it.
+    pub fn string(&mut self, index: usize) -> Option<&'a [u8]> {
+        if index >= self.count {
+            return None;
+        }
+        // SAFETY: the index is that of an argument, which stays on the stack for the call.
+        self.with_state(|lua| unsafe { string_at(lua, index as c_int + 1) })
+    }
+
+    /// What the global `tostring` makes of the first argument, up to its first zero byte.
+    pub fn text(&mut self) -> &'a [u8] {
+        // SAFETY: a C function has spare slots, and the result stays in one for the call.
+        let text = self.with_state(|lua| unsafe {
+            ffi::lua_getglobal(lua, c"tostring".as_ptr());
+            ffi::lua_pushvalue(lua, 1);
+            ffi::lua_call(lua, 1, 1);
+            string_at(lua, -1)
+        });
+        text.map_or(b"nil", |text| text.split(|&byte| byte == 0).next().unwrap_or(text))
+    }
+
+    /// Ends the call with these results.
+    #[inline]
+    pub fn give<const N: usize>(&mut self, results: [Plain; N]) -> Returns {
+        const { assert!(N <= 8) };
+        for result in results {
+            // SAFETY: a C function has twenty spare slots, and these values refer to nothing.
+            unsafe { layout::push(self.lua, result.0) };
+        }
+        Ok(N as c_int)
+    }
+}
+
+/// A result that needs no allocation.
+pub struct Plain(TValue);
+
+#[inline]
+pub fn integer(value: impl Into<i64>) -> Plain {
+    Plain(TValue::integer(value.into()))
+}
+
+#[inline]
+pub fn float(value: f64) -> Plain {
+    Plain(TValue::float(value))
+}
+
+#[inline]
+pub fn boolean(value: bool) -> Plain {
+    Plain(TValue::boolean(value))
+}
+
+/// Truncates as x86 does for TIC-80: NaN and huge values become the most negative int.
+#[inline]
+pub fn to_int(number: f64) -> i32 {
+    // SAFETY: the number is in range.
+    if number.abs() < 2_147_483_648.0 { unsafe { number.to_int_unchecked() } } else { i32::MIN }
+}
+
+/// The string at `index`. A number there is turned into one, which can raise a memory error.
+///
+/// # Safety
+/// The value stays on the stack for `'a`.
+pub unsafe fn string_at<'a>(lua: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
+    let mut length = 0;
+    // SAFETY: Lua gives null, or that many bytes.
+    unsafe {
+        let bytes = ffi::lua_tolstring(lua, index, &mut length);
+        (!bytes.is_null()).then(|| std::slice::from_raw_parts(bytes.cast(), length))
+    }
+}
+
+/// Fails with `usage` unless `holds`.
+#[inline]
+pub fn expect(holds: bool, usage: &'static CStr) -> Result<(), &'static CStr> {
+    if holds { Ok(()) } else { Err(usage) }
+}
+
+/// Sets `library.name` to `function`, closed over the top `upvalues` values, which are popped.
+///
+/// # Safety
+/// `lua` is a new state that has that library, in a protected call.
+pub unsafe fn replace(
+    lua: *mut lua_State,
+    library: &CStr,
+    name: &CStr,
+    function: ffi::lua_CFunction,
+    upvalues: c_int,
+) {
+    // SAFETY: plain stack work.
+    unsafe {
+        ffi::lua_pushcclosure(lua, function, upvalues);
+        ffi::lua_getglobal(lua, library.as_ptr());
+        ffi::lua_insert(lua, -2);
+        ffi::lua_setfield(lua, -2, name.as_ptr());
+        ffi::lua_pop(lua, 1);
+    }
+}
+
+pub unsafe extern "C-unwind" fn nothing(_: *mut lua_State) -> c_int {
+    0
+}

@@ -1,0 +1,280 @@
+//! One cart's Lua state: starting it, and running code in it under the limits.
+
+mod callbacks;
+mod snapshot;
+
+use std::ffi::c_int;
+use std::ptr::{NonNull, null, null_mut};
+use std::sync::Arc;
+
+use mlua::ffi::{self, lua_State};
+
+use super::compile::Compiler;
+use super::heap::Heap;
+use super::host::Host;
+use super::job::{Manner, run_job};
+use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
+use super::lineage::{Lineage, Site};
+use super::probe::Traps;
+use super::program::Program;
+use super::{library, marks, report, require};
+use crate::error::{CartError, ErrorKind};
+use crate::watchdog::Reason;
+use callbacks::CALLBACK_NAMES;
+pub use callbacks::Callback;
+pub use snapshot::{Still, VmSnapshot};
+
+/// Where a cart's objects start counting, so that a larger library does not move them.
+const FIRST_SERIAL: u64 = 1 << 12;
+
+/// The stack index at which an idle state has its message handler.
+const HANDLER: c_int = 1;
+
+/// What goes with the heap: pointers into it, which a copy of it keeps valid, and its spare serials.
+#[derive(Clone, Copy)]
+struct Roots {
+    /// Null until the cart starts.
+    lua: *mut lua_State,
+    callback_names: [*const TString; 7],
+    /// The counts for objects that the host makes.
+    host_counts: Counts,
+}
+
+const NOT_STARTED: Roots =
+    Roots { lua: null_mut(), callback_names: [null(); 7], host_counts: [1 << 40; _] };
+
+pub struct Vm {
+    // Lua holds pointers to both, so they are not boxes.
+    host: NonNull<Host>,
+    heap: NonNull<Heap>,
+    roots: Roots,
+}
+
+// SAFETY: the VM owns all that it points to, and Lua keeps nothing per thread.
+unsafe impl Send for Vm {}
+
+impl Vm {
+    pub fn new(mut host: Host) -> Self {
+        let heap = Heap::new(host.options.limits.memory);
+        let compiler = host.compiler.get_mut();
+        compiler.configure(host.options.limits.compilation, host.options.limits.memory);
+        #[cfg(compiles)]
+        {
+            compiler.directs = super::api::direct::all();
+        }
+        Self {
+            host: Box::leak(Box::new(host)).into(),
+            heap: Box::leak(Box::new(heap)).into(),
+            roots: NOT_STARTED,
+        }
+    }
+
+    #[inline]
+    pub fn host(&self) -> &Host {
+        // SAFETY: running Lua code needs `&mut self`.
+        unsafe { self.host.as_ref() }
+    }
+
+    #[inline]
+    pub fn host_mut(&mut self) -> &mut Host {
+        // SAFETY: as above.
+        unsafe { self.host.as_mut() }
+    }
+
+    /// Runs `work` under the limits of one frame.
+    pub fn limited<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let host = self.host_mut();
+        (host.stopped, host.traced_bytes) = (None, 0);
+        host.services.watchdog.begin();
+        // SAFETY: the state is idle, and nothing else here borrows the compiler.
+        let result =
+            unsafe { Compiler::serving(self.host().compiler.get(), self.roots.lua, || work(self)) };
+        self.host().services.watchdog.end();
+        #[cfg(feature = "checked-heap")]
+        // SAFETY: the state is idle.
+        unsafe {
+            self.heap.as_mut().check_all()
+        };
+        result
+    }
+
+    /// Chooses where the observer is called from now on.
+    pub fn set_traps(&mut self, traps: Option<Arc<Traps>>) {
+        // SAFETY: the state is idle, or there is none.
+        unsafe { marks::set_traps(self.host.as_ptr(), self.roots.lua, traps) }
+    }
+
+    /// Notes that a frame begins: the tables made from here on are new ones.
+    pub fn begin_frame(&mut self) {
+        if let Some(lua) = NonNull::new(self.roots.lua) {
+            // SAFETY: the state is idle.
+            let hosting = unsafe { &mut *cw_hosting(lua.as_ptr()) };
+            hosting.young = hosting.counts[layout::SERIAL_TABLE] * 8 + 1;
+        }
+    }
+
+    /// Runs the cart's top level, in a state that has just been opened.
+    pub fn run_top_level(&mut self) -> Result<(), CartError> {
+        let Program { cart, .. } = &self.host().program;
+        if cart.code().is_empty() {
+            return Err(CartError::new(
+                ErrorKind::Runtime,
+                format!("{}: the code is empty", cart.name()),
+            ));
+        }
+        let (lua, cart, chunk) =
+            (self.state()?, cart.clone(), self.host().program.main_chunk().to_owned());
+        // SAFETY: the state is idle, with the message handler alone on its stack.
+        unsafe {
+            // A built cart first makes a searcher for its modules. That must not shift the numbers
+            // of its own functions, which order `pairs`, from those that they had in its source.
+            (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= u64::from(cart.times_built());
+            if require::compile(lua, &chunk, cart.code()) != ffi::LUA_OK {
+                return Err(self.failure(ErrorKind::Syntax));
+            }
+            self.call_pushed(0)
+        }
+    }
+
+    /// Prepares for the cart's top level, in a frame that has begun: a new state, and its data in RAM.
+    pub fn open(&mut self) -> Result<(), CartError> {
+        let host = self.host_mut();
+        let wall_time = host.options.wall_clock.as_ref().map(|clock| clock());
+        host.machine.start_cart(&host.options.font, wall_time.unwrap_or_default());
+        host.program = Program::new(&host.program.cart);
+        host.era += 1;
+        host.probes.forget_heap();
+        // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
+        unsafe {
+            self.heap.as_mut().clear();
+            let lua = ffi::lua_newstate(Heap::reallocate, self.heap.as_ptr().cast());
+            self.roots = Roots { lua, ..NOT_STARTED };
+            if lua.is_null() {
+                return Err(report::stop_error(self.host(), Reason::Heap));
+            }
+            *ffi::lua_getextraspace(lua).cast() = self.host.as_ptr();
+            let hosting = cw_hosting(lua);
+            *hosting = Hosting {
+                stop: self.host().services.watchdog.flag(),
+                on_stop: Some(report::on_stop),
+                on_first_run: Some(marks::on_first_run),
+                has_marks: self.host().probes.traps.is_some().into(),
+                compiles: self.host().options.limits.compilation as u8,
+                on_load: self.host().on_load,
+                on_made: self.host().on_load.and(Some(on_made)),
+                ..*hosting
+            };
+            ffi::lua_pushcfunction(lua, report::on_error);
+            let mut names = NOT_STARTED.callback_names;
+            self.protected(|lua| {
+                library::open(lua);
+                names = CALLBACK_NAMES.map(|name| {
+                    ffi::lua_pushstring(lua, name.as_ptr());
+                    let string = layout::peek(lua, 0).payload.object;
+                    ffi::luaL_ref(lua, ffi::LUA_REGISTRYINDEX);
+                    string.cast_const().cast()
+                });
+            })?;
+            self.roots.callback_names = names;
+            (*hosting).counts = [FIRST_SERIAL; _];
+        }
+        Ok(())
+    }
+
+    /// Runs `job` in the idle state. See [`run_job`].
+    pub fn job(
+        &mut self,
+        manner: Manner,
+        mut job: impl FnMut(*mut lua_State),
+    ) -> Result<(), CartError> {
+        // SAFETY: the state is idle.
+        let status = unsafe { run_job(self.state()?, manner, HANDLER, &mut job) };
+        self.outcome(status)
+    }
+
+    /// A [`job`](Self::job) that is part of the game, such as running a module.
+    pub fn protected(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
+        self.job(Manner { is_hooked: true, ..Manner::default() }, job)
+    }
+
+    /// A [`job`](Self::job) that runs no finalizer and takes none of the cart's serials, so the order of the
+    /// cart's tables is as if it had not run.
+    pub fn unnoticed(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
+        let mut counts = self.roots.host_counts;
+        let manner = Manner { holds_collector: true, counts: Some(&mut counts), is_hooked: false };
+        let outcome = self.job(manner, job);
+        self.roots.host_counts = counts;
+        outcome
+    }
+
+    pub fn state(&self) -> Result<*mut lua_State, CartError> {
+        let not_started =
+            || CartError::new(ErrorKind::Runtime, "the cart has not started: run a frame first");
+        NonNull::new(self.roots.lua).map(NonNull::as_ptr).ok_or_else(not_started)
+    }
+
+    /// Calls the function that lies above the message handler.
+    #[inline]
+    unsafe fn call_pushed(&mut self, arguments: c_int) -> Result<(), CartError> {
+        // SAFETY: the caller has pushed the function and its arguments.
+        let status = unsafe { ffi::lua_pcall(self.roots.lua, arguments, 0, HANDLER) };
+        self.outcome(status)
+    }
+
+    /// What a call or a job that has ended with Lua's `status` comes to.
+    #[inline]
+    fn outcome(&mut self, status: c_int) -> Result<(), CartError> {
+        if status == ffi::LUA_OK && self.host().stopped.is_none() {
+            // The collector cuts its work short once the code is told to stop, so that must end in an error.
+            let reason = self.host().services.watchdog.reason();
+            return reason.map_or(Ok(()), |reason| Err(report::stop_error(self.host(), reason)));
+        }
+        if status != ffi::LUA_ERRRUN {
+            self.host_mut().raised = None;
+        }
+        Err(self.failure(ErrorKind::Runtime))
+    }
+
+    /// Why the last call failed. This clears the stack.
+    #[cold]
+    fn failure(&mut self, kind: ErrorKind) -> CartError {
+        let (lua, host) = (self.roots.lua, self.host_mut());
+        let known = host.stopped.take().or(host.raised.take());
+        // SAFETY: the state is idle, with the error on top.
+        unsafe {
+            let error = known.unwrap_or_else(|| CartError { kind, ..report::describe(lua) });
+            ffi::lua_settop(lua, HANDLER);
+            error
+        }
+    }
+
+    /// The bytes that Lua holds, garbage included.
+    pub fn heap_size(&self) -> usize {
+        if self.roots.lua.is_null() {
+            return 0;
+        }
+        // SAFETY: the state is alive, and counting changes nothing.
+        let count = |what| unsafe { ffi::lua_gc(self.roots.lua, what, 0) } as usize;
+        count(ffi::LUA_GCCOUNT) * 1024 + count(ffi::LUA_GCCOUNTB)
+    }
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        // SAFETY: both were leaked in `new`. The state is not closed, as that would run the cart's
+        // finalizers; it owns nothing outside the heap.
+        unsafe { drop((Box::from_raw(self.host.as_ptr()), Box::from_raw(self.heap.as_ptr()))) };
+    }
+}
+
+unsafe extern "C" fn on_made(
+    lua: *mut lua_State,
+    lineage: Lineage,
+    function: Serial,
+    pc: c_int,
+    is_first: c_int,
+) -> Lineage {
+    let site = Site { function, pc: pc as usize, is_first: is_first != 0 };
+    // SAFETY: no Lua code runs here.
+    unsafe { Host::of(lua) }.lineages.with(lineage, site)
+}

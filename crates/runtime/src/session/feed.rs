@@ -1,0 +1,84 @@
+//! Chooses each frame's input: the player's, a tape's, or what was played before a rewind.
+
+use std::sync::Arc;
+
+use cartwheel_machine::{Input, Tape};
+
+use super::messages::{Command, Notice};
+
+pub struct Feed {
+    tape: Option<Arc<Tape>>,
+    /// The input of the frames that have been rewound, the nearest last.
+    future: Vec<Input>,
+    pick: Option<u8>,
+    reset: bool,
+}
+
+impl Feed {
+    pub fn new(tape: Option<Arc<Tape>>) -> Self {
+        Self { tape, future: Vec::new(), pick: None, reset: false }
+    }
+
+    pub fn plays_tape(&self) -> bool {
+        self.tape.is_some()
+    }
+
+    pub(crate) fn frames_ahead(&self) -> u64 {
+        self.future.len() as u64
+    }
+
+    /// Takes note of a choice in the pause menu. Any of them ends a tape.
+    pub fn obey(&mut self, command: Command) {
+        self.tape = None;
+        match command {
+            Command::Pick(entry) => self.pick = Some(entry),
+            Command::Reset => self.reset = true,
+            _ => {}
+        }
+    }
+
+    /// The input for `frame`. If it `retraces`, rewound frames get the input
+    /// that they had, unless the player presses something.
+    pub fn next(
+        &mut self,
+        frame: u64,
+        mut live: Input,
+        retraces: bool,
+        notices: &mut Vec<Notice>,
+    ) -> Input {
+        live.menu = self.pick.take().or(live.menu);
+        live.reset |= std::mem::take(&mut self.reset);
+        let before = self.future.pop();
+        // A tape's last line holds, as it does headless, until the player presses something.
+        self.tape.take_if(|tape| frame > tape.last_frame() && live.is_pressing());
+        if let Some(tape) = &self.tape {
+            if frame == tape.last_frame() + 1 {
+                notices.push(Notice::Hint("The tape has ended: press any key to play on".into()));
+            }
+            return tape.input(frame);
+        }
+        before.filter(|_| retraces && !live.is_pressing()).unwrap_or_else(|| {
+            self.forget_future();
+            live
+        })
+    }
+
+    /// The frame that had `input` was interrupted, and will be run again.
+    pub(crate) fn take_back(&mut self, input: Input) {
+        if self.tape.is_none() {
+            (self.pick, self.reset) = (input.menu, input.reset);
+        }
+        if !self.future.is_empty() {
+            self.future.push(input);
+        }
+    }
+
+    /// Time has gone back over frames that had these inputs.
+    pub(crate) fn rewind_over(&mut self, inputs: &[Input]) {
+        self.future.extend(inputs.iter().rev());
+    }
+
+    pub(crate) fn forget_future(&mut self) {
+        self.future.clear();
+    }
+}

@@ -1,0 +1,339 @@
+//! One play of one cart: where its input comes from, its past, its recording, edits to it, and errors.
+//!
+//! A [`Session`] is what every front end drives. It takes commands and input, and gives back a
+//! picture, samples and [`Notice`]s. It has no window, file or timer of its own.
+//!
+//! A program that wants frames as fast as they come calls [`Session::step`]:
+//!
+//! ```
+//! use cartwheel_machine::Input;
+//! use cartwheel_runtime::session::{Notice, Session, SessionSettings};
+//! use cartwheel_runtime::{Cart, Options};
+//!
+//! let cart = Cart::from_bytes("once.lua", b"function TIC() trace 'hi' exit() end")?;
+//! let mut session = Session::new(&cart, Options::default(), SessionSettings::default(), Default::default());
+//! while !session.has_ended() {
+//!     session.step(Input::default())?;
+//! }
+//! assert!(matches!(&session.take_notices()[..], [Notice::Trace(text)] if text == b"hi"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! One that plays for a person calls [`Session::beat`] once in each [`Session::period`], passes on
+//! [`Command`]s, saves and the input of its [`Devices`], and shows the [`View`].
+//! There an error stops the game, and not the program.
+
+mod debugger;
+mod devices;
+mod edits;
+mod feed;
+mod halting;
+mod messages;
+mod profiling;
+mod recording;
+mod rerun;
+mod saved;
+mod stopwatch;
+pub mod timeline;
+mod transport;
+mod view;
+mod watching;
+
+use std::sync::Arc;
+
+use cartwheel_machine::{Input, Tape};
+
+use crate::watchdog::Services;
+use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Stats};
+use feed::Feed;
+use recording::Recording;
+use rerun::Rerun;
+use saved::SavedGame;
+use stopwatch::Stopwatch;
+use timeline::Timeline;
+use transport::Transport;
+
+pub use debugger::{Debugger, Step};
+pub use devices::Devices;
+pub use edits::Reload;
+pub use messages::{Command, Direction, Notice, Setback, Take};
+pub use transport::FRAME;
+pub use view::{Labels, Motion, View};
+pub use watching::{ValueChange, ValueHistory};
+
+/// A web page has no prompt and no debugger, and is smaller without the code for them.
+const CAN_DEBUG: bool = !cfg!(target_family = "wasm");
+
+/// Gives the player's input for the next frame. It is told whether the cart has captured the pointer.
+pub type LiveInput<'a> = &'a mut dyn FnMut(bool) -> Input;
+
+/// How a [`Session`] plays. By default it keeps no past, and plays the input that it is given.
+#[derive(Clone, Default)]
+pub struct SessionSettings {
+    /// Input to play in place of the player's, who takes over once it has ended.
+    pub tape: Option<Arc<Tape>>,
+    /// The session ends after this frame.
+    pub last_frame: Option<u64>,
+    /// The bytes that the past may take. Rewinding, replaying, recording and going on after an error
+    /// all need a past.
+    pub history: Option<usize>,
+    /// A frame to run to at full speed, and pause on.
+    pub stop_at: Option<u64>,
+    /// Whether to give [`Notice::Recorded`].
+    pub records: bool,
+    /// Whether to sample the frames, for [`Session::profile`].
+    pub profiles: bool,
+    /// Whether `time()` counts real time, pauses left out. The play cannot be repeated then.
+    pub counts_real_time: bool,
+    /// Whether to drop traces, because nobody reads them.
+    pub is_quiet: bool,
+    /// Adds to the message of an error or a warning what only the front end knows, such as a flag.
+    pub advise: Option<fn(&mut String)>,
+}
+
+/// See the [module](self).
+pub struct Session {
+    settings: SessionSettings,
+    /// How the run in `timeline` began.
+    options: Options,
+    timeline: Timeline,
+    labels: Arc<Labels>,
+    feed: Feed,
+    transport: Transport,
+    stopwatch: Option<Stopwatch>,
+    /// A new run that is catching up with this one.
+    rerun: Option<Rerun>,
+    /// The input of the next frame, if that has failed.
+    failed: Option<Input>,
+    /// The frame at which an edit was last applied to this run.
+    edited_at: Option<u64>,
+    crash: Option<Setback>,
+    refusal: Option<Setback>,
+    stats: Option<Stats>,
+    recording: Option<Recording>,
+    /// `None` until the first frame.
+    saved: Option<SavedGame>,
+    notices: Vec<Notice>,
+    debugging: Option<Box<halting::Debugging>>,
+    watching: watching::Watching,
+    profiling: Option<profiling::Profiling>,
+    /// How many saves have taken effect.
+    reloads: u64,
+}
+
+impl Session {
+    /// Prepares a play of `cart`. None of its code runs yet.
+    pub fn new(
+        cart: &Cart,
+        mut options: Options,
+        settings: SessionSettings,
+        services: Services,
+    ) -> Self {
+        let stopwatch = settings.counts_real_time.then(|| Stopwatch::new(services.clone()));
+        if let Some(stopwatch) = stopwatch.clone() {
+            options.wall_clock = Some(Arc::new(move || stopwatch.read()));
+        }
+        let mut session = Self {
+            recording: settings.records.then(|| Recording::new(services.now())),
+            timeline: Timeline::with(
+                Console::new(cart, options.clone(), services),
+                settings.history,
+            ),
+            labels: Labels::of(cart).into(),
+            feed: Feed::new(settings.tape.clone()),
+            transport: Transport::new(settings.stop_at),
+            rerun: None,
+            failed: None,
+            edited_at: None,
+            crash: None,
+            refusal: None,
+            stats: None,
+            saved: None,
+            notices: Vec::new(),
+            debugging: None,
+            watching: watching::Watching::default(),
+            profiling: None,
+            reloads: 0,
+            settings,
+            options,
+            stopwatch,
+        };
+        session.update_profiling();
+        session
+    }
+
+    /// The console at the current frame, with its picture and samples. Its
+    /// [`interrupter`](Console::interrupter) serves for the whole session, restarts included.
+    pub fn console(&self) -> &Console {
+        self.timeline.console()
+    }
+
+    /// The console, to look into or to change. Changes are no part of the past.
+    pub fn console_mut(&mut self) -> &mut Console {
+        self.timeline.console_mut()
+    }
+
+    /// Whether the cart has exited, or the last frame has been played.
+    pub fn has_ended(&self) -> bool {
+        let console = self.console();
+        console.has_exited() || self.settings.last_frame.is_some_and(|last| console.frame() >= last)
+    }
+
+    /// All that there is to tell since the last call, in order.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        let events = self.console_mut().take_events();
+        self.tell_events(events);
+        std::mem::take(&mut self.notices)
+    }
+
+    /// As [`take_notices`](Self::take_notices), but only the traces and warnings.
+    pub fn take_output(&mut self) -> Vec<Event> {
+        let mut output = Vec::new();
+        for notice in self.take_notices() {
+            match notice {
+                Notice::Trace(message) => output.push(Event::Trace(message)),
+                Notice::Warning(message) => output.push(Event::Warning(message)),
+                other => self.notices.push(other),
+            }
+        }
+        output
+    }
+
+    /// Runs one frame, on the tape's input if one is playing and else on `input`. At a
+    /// [`halt`](Self::halt) it does nothing.
+    ///
+    /// # Errors
+    /// If the frame fails. With a past it has then been undone; without, see [`Console::tick`].
+    pub fn step(&mut self, input: Input) -> Result<(), CartError> {
+        if self.halted().is_some() {
+            return Ok(());
+        }
+        self.run_frame(input, false)
+    }
+
+    /// If it `retraces`, a frame that was rewound gets the input that it had.
+    fn run_frame(&mut self, live: Input, retraces: bool) -> Result<(), CartError> {
+        let frame = self.console().frame() + 1;
+        let begun = self.debugging.as_ref().and_then(|it| it.begun).map(|(input, _)| input);
+        let retraces = retraces || self.debugging.as_ref().is_some_and(|it| it.retraces);
+        let input =
+            begun.unwrap_or_else(|| self.feed.next(frame, live, retraces, &mut self.notices));
+        self.run_stopwatch(true);
+        let ticked = self.profiled(|session| match session.debugging {
+            Some(_) if CAN_DEBUG => session.tick_debugged(input),
+            _ => session.timeline.tick(&input),
+        });
+        let ticked = ticked.map_err(|error| self.advised(error));
+        let events = self.console_mut().take_events();
+        let is_interrupted = ticked.as_ref().is_err_and(|it| it.kind == ErrorKind::Interrupted);
+        if is_interrupted && self.settings.history.is_some() {
+            // The frame will be run again, and will trace again then.
+            if self.debugging.is_none() {
+                self.feed.take_back(input);
+            }
+            return ticked;
+        }
+        self.tell_events(events);
+        if ticked.is_ok() && self.halted().is_some() {
+            return Ok(());
+        }
+        self.failed = ticked.is_err().then_some(input);
+        self.recording.iter_mut().for_each(|recording| recording.note_frame(frame));
+        ticked?;
+        self.tell_saved();
+        if CAN_DEBUG {
+            self.check_breaks();
+        }
+        if let Some(shown) = &mut self.stats {
+            // Averaged, as figures that change 60 times a second cannot be read.
+            let last = self.timeline.console().stats();
+            shown.lua = (shown.lua * 15 + last.lua) / 16;
+            shown.drawing = (shown.drawing * 15 + last.drawing) / 16;
+            shown.heap = last.heap;
+        }
+        Ok(())
+    }
+
+    /// Does what the player asks. Stepping forward runs a frame, which is why it may need input.
+    pub fn obey(&mut self, command: Command, live: LiveInput) {
+        match command {
+            Command::Pause => self.toggle_pause(),
+            Command::Slow => self.transport.slow_down(),
+            Command::Hold(direction) => self.start_moving(direction, live),
+            Command::LetGo(direction) => self.transport.let_go(direction),
+            Command::Suspend(on) => self.transport.suspended = on,
+            Command::Pick(_) | Command::Reset | Command::TakeOver => {
+                self.feed.obey(command);
+                self.resume();
+            }
+            Command::Mark => self.mark_frame(),
+            Command::Stats => {
+                let is_on = self.stats.is_none();
+                self.stats = is_on.then(|| self.console().stats());
+                self.console_mut().set_profiling(is_on);
+                self.update_profiling();
+            }
+        }
+        self.settle();
+    }
+
+    /// Ends the recording, if there is one. The notices then have the last of the session.
+    pub fn finish(&mut self) {
+        self.end_recording(None);
+    }
+
+    /// What follows whatever may have started or stopped the game.
+    fn settle(&mut self) {
+        self.run_stopwatch(self.is_moving() && self.transport.is_playing());
+        self.keep_recording(self.period().is_none());
+        if CAN_DEBUG {
+            self.update_watches();
+        }
+    }
+
+    fn run_stopwatch(&self, on: bool) {
+        self.stopwatch.iter().for_each(|stopwatch| stopwatch.run(on));
+    }
+
+    fn advised(&self, mut error: CartError) -> CartError {
+        self.settings.advise.inspect(|advise| advise(&mut error.message));
+        error
+    }
+
+    fn tell_events(&mut self, events: Vec<Event>) {
+        for event in events {
+            self.notices.push(match event {
+                Event::Trace(_) if self.settings.is_quiet => continue,
+                Event::Trace(message) => Notice::Trace(message),
+                Event::Warning(mut message) => {
+                    self.settings.advise.inspect(|advise| advise(&mut message));
+                    Notice::Warning(message)
+                }
+            });
+        }
+    }
+
+    /// Tells of the error, and gives it back to be shown. Being interrupted is no error: the cart may
+    /// only have been slow.
+    fn tell_error(&mut self, error: CartError) -> Setback {
+        if error.kind == ErrorKind::Interrupted {
+            let what = if error.frame > 0 {
+                format!("frame {}", error.frame)
+            } else {
+                "the reload".into()
+            };
+            let at = error.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
+            self.notices
+                .push(Notice::News(format!("interrupted {what}{}", at.unwrap_or_default())));
+        } else {
+            self.notices.push(Notice::Error(format!("{error:#}")));
+        }
+        Setback::Cart(error.into())
+    }
+
+    /// Stops the game on an error. After an interruption it goes on.
+    fn stop_on(&mut self, error: CartError) {
+        let is_interrupted = error.kind == ErrorKind::Interrupted;
+        self.crash = Some(self.tell_error(error)).filter(|_| !is_interrupted);
+    }
+}

@@ -1,0 +1,165 @@
+//! A second run from frame 1, made beside the game: to replace it, or to see where its input leads now.
+
+use cartwheel_machine::{Input, Setup};
+
+use super::feed::Feed;
+use super::messages::Notice;
+use super::timeline::Timeline;
+use super::view::Motion;
+use super::{FRAME, LiveInput, Reload, Session};
+use crate::{Cart, CartError, Console, ErrorKind, Options};
+
+pub struct Rerun {
+    timeline: Timeline,
+    setup: Setup,
+    /// The frames that it must finish.
+    inputs: Vec<Input>,
+    /// How it then takes the game's place. With `None` it is only compared with the game.
+    mode: Option<Reload>,
+}
+
+impl Rerun {
+    pub fn progress(&self) -> Motion {
+        Motion::CatchingUp(self.timeline.console().frame(), self.inputs.len() as u64)
+    }
+}
+
+impl Session {
+    pub(super) fn start_rerun(&mut self, cart: &Cart, mode: Reload, live: LiveInput) {
+        let mut options = self.options.clone();
+        let mut inputs = self.timeline.inputs().to_vec();
+        if mode == Reload::Restart {
+            // One frame shows whether it starts at all.
+            let tape = self.settings.tape.as_ref();
+            inputs = vec![tape.map_or_else(|| live(false), |tape| tape.input(1))];
+            if tape.is_none() && self.console().frame() > 0 {
+                let stored = self.saved.as_ref().map(|saved| saved.stored);
+                options.setup.saved = stored.unwrap_or_else(|| self.console().saved());
+            }
+        }
+        self.begin_rerun(cart, options, inputs, Some(mode));
+    }
+
+    /// Finds out whether a tape of `inputs` leads the edited cart to what the game shows.
+    pub(super) fn start_check(&mut self, inputs: Vec<Input>) {
+        self.begin_rerun(&self.timeline.newest_cart().clone(), self.options.clone(), inputs, None);
+    }
+
+    fn begin_rerun(
+        &mut self,
+        cart: &Cart,
+        options: Options,
+        inputs: Vec<Input>,
+        mode: Option<Reload>,
+    ) {
+        let setup = options.setup.clone();
+        let console = Console::new(cart, options, self.console().services().clone());
+        let history = self.settings.history.map(|bytes| if mode.is_some() { bytes } else { 0 });
+        self.rerun =
+            Some(Rerun { timeline: Timeline::with(console, history), setup, inputs, mode });
+        self.advance_rerun();
+    }
+
+    /// Runs the rerun for about one frame's time, so that a newer save need not wait for all of it.
+    pub(super) fn advance_rerun(&mut self) {
+        let Some(mut rerun) = self.rerun.take() else { return };
+        self.run_stopwatch(true);
+        let end = self.console().services().now() + FRAME;
+        while let Some(input) = rerun.inputs.get(rerun.timeline.console().frame() as usize)
+            && !rerun.timeline.console().has_exited()
+        {
+            if self.console().services().now() > end {
+                return self.rerun = Some(rerun);
+            }
+            let ticked = rerun.timeline.tick(input);
+            let events = rerun.timeline.console_mut().take_events();
+            if rerun.mode.is_some() {
+                self.tell_events(events);
+            }
+            if let Err(error) = ticked {
+                return self.fail_rerun(rerun, error);
+            }
+        }
+        match rerun.mode {
+            Some(mode) => self.adopt(rerun, mode),
+            None => self.tell_check(&rerun, None),
+        }
+    }
+
+    fn fail_rerun(&mut self, rerun: Rerun, error: CartError) {
+        let (kind, frame) = (error.kind, error.frame);
+        if rerun.mode.is_none() && kind != ErrorKind::Interrupted {
+            return self.tell_check(&rerun, Some(error));
+        }
+        let setback = Some(self.tell_error(self.advised(error)));
+        match (kind, frame) {
+            (ErrorKind::Interrupted, _) => self.rerun = rerun.mode.map(|_| rerun),
+            (_, ..=1) => self.refusal = setback,
+            // The old game waits, with all its input, for the next save.
+            _ => (self.crash, self.refusal, self.edited_at) = (setback, None, None),
+        }
+    }
+
+    fn adopt(&mut self, Rerun { mut timeline, setup, .. }: Rerun, mode: Reload) {
+        let departure = self.timeline.first_difference(&timeline);
+        let console = timeline.console_mut();
+        console.set_profiling(self.stats.is_some());
+        if mode == Reload::Restart {
+            if self.console().frame() > 0 {
+                self.end_recording(Some("the restart"));
+            }
+            self.feed = Feed::new(self.settings.tape.clone());
+        }
+        let summary = match (mode, console.frame(), departure) {
+            (Reload::Restart, ..) | (_, 0, _) => "restarted".into(),
+            (_, frames, None) => format!("replayed {frames} frames, all as they were played"),
+            (_, frames, Some(first)) => {
+                format!(
+                    "replayed {frames} frames; frame {first} is the first that differs from what was played"
+                )
+            }
+        };
+        self.accept(console.cart(), summary, Vec::new());
+        if let Some(saved) = &mut self.saved {
+            saved.seen = if mode == Reload::Restart { saved.stored } else { console.saved() };
+        }
+        (self.timeline, self.options.setup) = (timeline, setup);
+        (self.failed, self.edited_at) = (None, None);
+        if self.console().frame() > 0 {
+            self.tell_saved();
+        }
+        // What was changed by hand is no part of the new run.
+        self.debugging.iter_mut().for_each(|debugging| debugging.interventions.clear());
+        match mode {
+            Reload::Restart => {
+                self.leave_frame();
+                self.feed.forget_future();
+            }
+            _ => self.begin_frame_again(),
+        }
+    }
+
+    fn tell_check(&mut self, rerun: &Rerun, error: Option<CartError>) {
+        let (game, tape) = (self.console(), rerun.timeline.console());
+        let is_same = game.frame() == tape.frame() && game.picture() == tape.picture();
+        let departure = self.timeline.first_difference(&rerun.timeline);
+        let from = departure.map(|first| format!(", and first differs in frame {first}"));
+        let from = from.unwrap_or_default();
+        self.notices.push(match (error, is_same, self.failed) {
+            (None, true, None) => Notice::News("with the edits, the tape still reaches this picture".into()),
+            (Some(_), true, Some(_)) => {
+                Notice::News("with the edits, the tape still reaches this picture, and fails there".into())
+            }
+            (None, true, Some(_)) => {
+                Notice::Warning("with the edits, the tape reaches this picture but not the error".into())
+            }
+            (Some(error), ..) => Notice::Warning(format!(
+                "with the edits, the tape does not reach this picture: it fails in frame {} with {}",
+                error.frame, error.message
+            )),
+            (None, false, _) => {
+                Notice::Warning(format!("with the edits, the tape does not reach this picture{from}"))
+            }
+        });
+    }
+}

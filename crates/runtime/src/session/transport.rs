@@ -1,0 +1,188 @@
+//! The time controls: pause, step, slow motion, fast forward and rewind.
+
+use std::time::Duration;
+
+use super::messages::{Direction, Notice};
+use super::view::Motion;
+use super::{LiveInput, Session};
+use crate::Pointer;
+
+/// The length of a frame.
+pub const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+/// In a pause, a key steps once, and goes on stepping after it has been held for so many beats.
+const REPEAT_AFTER: u32 = 18;
+const FAST_FORWARD: u64 = 4;
+const SLOWEST: u32 = 8;
+
+/// What the player has asked of time.
+pub struct Transport {
+    /// By the menu, or a minimised window.
+    pub suspended: bool,
+    paused: bool,
+    slowness: u32,
+    /// The rewind or forward key, and the beats for which it has been held.
+    held: Option<(Direction, u32)>,
+    /// A frame to run to at full speed, and pause on.
+    stop_at: Option<u64>,
+}
+
+impl Transport {
+    pub fn new(stop_at: Option<u64>) -> Self {
+        Self { suspended: false, paused: false, slowness: 1, held: None, stop_at }
+    }
+
+    pub fn let_go(&mut self, direction: Direction) {
+        self.held.take_if(|(held, _)| *held == direction);
+    }
+
+    pub fn pause(&mut self) {
+        (self.paused, self.stop_at) = (true, None);
+    }
+
+    pub(crate) fn slow_down(&mut self) {
+        self.slowness = if self.slowness == SLOWEST { 1 } else { self.slowness * 2 };
+    }
+
+    pub(crate) fn stands_still(&self) -> bool {
+        (self.paused || self.suspended) && self.held.is_none()
+    }
+
+    pub(crate) fn is_playing(&self) -> bool {
+        !self.paused && !matches!(self.held, Some((Direction::Back, _)))
+    }
+}
+
+impl Session {
+    /// How long after one [`beat`](Self::beat) the next is due. Zero means at once, and `None` that the
+    /// game stands still until a command or a save.
+    pub fn period(&self) -> Option<Duration> {
+        let Transport { suspended, slowness, held, stop_at, .. } = self.transport;
+        if self.rerun.is_some() && !suspended {
+            return Some(Duration::ZERO);
+        }
+        self.is_moving().then_some(match (stop_at, held) {
+            (Some(_), _) => Duration::ZERO,
+            (_, Some(_)) => FRAME,
+            _ => FRAME * slowness,
+        })
+    }
+
+    /// Moves time on, or back, by one beat. True if that made a frame whose samples are to be heard.
+    pub fn beat(&mut self, live: LiveInput) -> bool {
+        let is_heard = self.period().is_some() && self.move_time(live);
+        self.settle();
+        is_heard
+    }
+
+    pub(super) fn is_moving(&self) -> bool {
+        let Transport { suspended, paused, held, .. } = self.transport;
+        !suspended && self.crash.is_none() && self.halted().is_none() && (!paused || held.is_some())
+    }
+
+    pub(super) fn motion(&self) -> Motion {
+        let Transport { paused, slowness, held, stop_at, .. } = self.transport;
+        match (&self.rerun, stop_at, held) {
+            (Some(rerun), ..) => rerun.progress(),
+            (_, Some(last), _) if self.crash.is_none() => {
+                Motion::CatchingUp(self.console().frame(), last)
+            }
+            _ if paused || self.halted().is_some() => Motion::Paused,
+            (.., Some((Direction::Back, _))) => Motion::Rewinding,
+            (.., Some(_)) => Motion::FastForward,
+            _ if slowness > 1 => Motion::Slow(slowness),
+            _ => Motion::Playing,
+        }
+    }
+
+    pub(super) fn resume(&mut self) {
+        (self.transport.paused, self.crash) = (false, None);
+        self.debugging.iter_mut().for_each(|debugging| debugging.halted = None);
+    }
+
+    pub(super) fn toggle_pause(&mut self) {
+        if self.transport.paused || self.crash.is_some() || self.halted().is_some() {
+            return self.resume();
+        }
+        self.transport.pause();
+    }
+
+    pub(super) fn start_moving(&mut self, direction: Direction, live: LiveInput) {
+        let transport = &mut self.transport;
+        if self.rerun.is_some() || transport.suspended {
+            return;
+        }
+        // Moving off an error or a halt leaves the game paused, to look around.
+        let was_halted = self.debugging.as_mut().and_then(|it| it.halted.take()).is_some();
+        transport.paused |=
+            self.crash.take().is_some() | transport.stop_at.take().is_some() | was_halted;
+        transport.held = Some((direction, 0));
+        match direction {
+            Direction::Back => self.rewind(1),
+            Direction::Forward => _ = self.forward(1, live),
+        }
+    }
+
+    fn move_time(&mut self, live: LiveInput) -> bool {
+        let Transport { paused, slowness, stop_at, .. } = self.transport;
+        if self.rerun.is_some() {
+            self.advance_rerun();
+            return false;
+        }
+        if let Some(last) = stop_at {
+            self.forward(last.saturating_sub(self.console().frame()), live);
+            if self.console().frame() >= last {
+                self.pause_after_frame();
+                self.notices.push(Notice::News(format!("paused at frame {last}")));
+            }
+            return false;
+        }
+        let Some((direction, beats)) = &mut self.transport.held else {
+            return self.forward(1, live) && slowness == 1;
+        };
+        *beats += 1;
+        match (*direction, *beats) {
+            (_, ..REPEAT_AFTER) if paused => {}
+            // Rewinding gathers speed: a jump is undone precisely, and a minute in seconds.
+            (Direction::Back, beats) => self.rewind(1 << (beats / 90).min(3)),
+            (Direction::Forward, _) => {
+                _ = self.forward(if paused { 1 } else { FAST_FORWARD }, live)
+            }
+        }
+        false
+    }
+
+    /// Runs up to so many frames, for about one frame's time. False if one failed, or none was finished.
+    fn forward(&mut self, frames: u64, live: LiveInput) -> bool {
+        let (end, retraces) =
+            (self.console().services().now() + FRAME, self.transport.held.is_some());
+        let first = self.console().frame();
+        for _ in 0..frames {
+            let input = live(self.console().pointer() == Pointer::Captured);
+            if let Err(error) = self.run_frame(input, retraces) {
+                self.stop_on(error);
+                return false;
+            }
+            if self.has_ended() || !self.is_moving() || self.console().services().now() > end {
+                break;
+            }
+        }
+        self.console().frame() > first
+    }
+
+    pub(super) fn rewind(&mut self, frames: u64) {
+        self.leave_frame();
+        let now = self.console().frame();
+        let target = now.saturating_sub(frames).max(self.timeline.earliest()).max(1);
+        if target >= now {
+            return;
+        }
+        self.feed.rewind_over(&self.timeline.inputs()[target as usize..]);
+        if let Err(error) = self.timeline.seek(target) {
+            // It has stopped short, so the rewound input no longer follows on.
+            self.feed.forget_future();
+            self.stop_on(self.advised(error));
+        }
+        self.failed = None;
+        self.recording.iter_mut().for_each(|recording| recording.note_rewind());
+    }
+}

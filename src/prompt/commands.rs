@@ -1,0 +1,98 @@
+//! What a line at the prompt, or in an editor's debug console, does.
+
+use std::fmt::Write;
+
+use cartwheel_runtime::debug::Scope;
+use cartwheel_runtime::session::{Command, Motion, Session, ValueHistory};
+
+const HELP: &str = "\
+EXPR           print a value
+STATEMENT      change the game, between two frames
+FILE::NAME     in either, the top-level local of one file, as in bullets::list
+:watch EXPR    show a value over the picture; alone, show none
+:break EXPR    pause after a frame that makes it true; alone, forget all such
+:when EXPR     find the frames and lines that changed a value
+:frame N       pause after that frame, past or future; +N and -N count from this one
+:play          play on
+:quit          end the game";
+
+/// Whether a line is a command, and no Lua.
+pub fn is_command(line: &str) -> bool {
+    line.trim_start().strip_prefix(':').is_some_and(|rest| !rest.starts_with(':'))
+}
+
+/// The command that the caller must carry out.
+pub fn is_quit(line: &str) -> bool {
+    line.trim() == ":quit"
+}
+
+pub fn answer(session: &mut Session, line: &str, scope: Scope) -> Result<String, String> {
+    let (line, now) = (line.trim(), session.console().frame());
+    let mut debugger = session.debugger();
+    if !is_command(line) {
+        let values = if line.is_empty() { Vec::new() } else { debugger.run(line, scope, None)? };
+        return Ok(values.into_iter().map(|value| value.text).collect::<Vec<_>>().join(", "));
+    }
+    let (command, rest) = line[1..].split_once(char::is_whitespace).unwrap_or((&line[1..], ""));
+    match (command, Some(rest.trim()).filter(|rest| !rest.is_empty())) {
+        ("watch", Some(text)) => {
+            let text = debugger.for_any_frame(text, scope)?;
+            debugger.watch(Some(&text)).map(|value| format!("{text} = {value}"))
+        }
+        ("watch", None) => debugger.watch(None),
+        ("break", text) => {
+            let text = text.map(|text| debugger.for_any_frame(text, scope)).transpose()?;
+            debugger.pause_when(text.as_deref()).map(|()| String::new())
+        }
+        ("when", Some(text)) => {
+            let text = debugger.for_any_frame(text, scope)?;
+            debugger.when(&text).map(|history| tell_history(&history))
+        }
+        ("when", None) => Err("say of what, as in `:when hero.hp`".into()),
+        ("frame", None) => Ok(format!("frame {now}")),
+        ("frame", Some(text)) => {
+            let from = if text.starts_with(['+', '-']) { now } else { 0 };
+            let frames: i64 = text.parse().map_err(|_| "give a frame's number, or +N or -N")?;
+            debugger.go_to(from.saturating_add_signed(frames))?;
+            let watches = session
+                .view()
+                .watches
+                .into_iter()
+                .map(|(text, value)| format!("\n{text} = {value}"));
+            Ok(format!("frame {}{}", session.console().frame(), watches.collect::<String>()))
+        }
+        ("play", None) => {
+            if session.view().motion == Motion::Paused {
+                session.obey(Command::Pause, &mut |_| Default::default());
+            }
+            Ok(String::new())
+        }
+        ("help", _) => Ok(HELP.into()),
+        _ => Err(format!("there is no such command; these are all:\n{HELP}")),
+    }
+}
+
+fn tell_history(history: &ValueHistory) -> String {
+    let mut text = String::new();
+    if history.first_frame > 1 {
+        let _ = writeln!(text, "(frames before {} are no longer kept)", history.first_frame);
+    }
+    if history.unlisted > 0 {
+        let _ = writeln!(text, "({} earlier changes)", history.unlisted);
+    }
+    for change in &history.changes {
+        let place = change.place.as_ref().map(|(file, line)| format!("  at {file}:{line}"));
+        let _ =
+            writeln!(text, "frame {}: {}{}", change.frame, change.value, place.unwrap_or_default());
+    }
+    text.trim_end().into()
+}
+
+/// How many bytes at the end of `line` begin a word, and the words that begin so.
+pub fn complete(session: &mut Session, line: &str, scope: Scope) -> (usize, Vec<String>) {
+    if !line.starts_with(':') || line.contains(' ') {
+        return session.debugger().complete(line, scope);
+    }
+    let commands = HELP.lines().filter_map(|help| help.split(' ').next()).chain([":help"]);
+    (line.len(), commands.filter(|command| command.starts_with(line)).map(String::from).collect())
+}

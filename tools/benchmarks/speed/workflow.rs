@@ -1,0 +1,165 @@
+//! What an author waits for: a test suite, a reload, and the cost of keeping history.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Cart, Console, Options, Timeline};
+
+use crate::process::{CARTWHEEL, best_of, measure};
+use crate::scaling::large_cart;
+use crate::{Fallible, host, in_checkout};
+
+const HISTORY: usize = 256 << 20;
+const SAVES: u32 = 21;
+
+pub fn report(rounds: u32) -> Fallible {
+    println!("\n| what | result |\n|---|--:|");
+    println!("| 100 tests of 600 frames of the collision cart | {:.2} s |", test_suite(rounds)?);
+    for count in [100, 1000] {
+        let cost = measure(
+            Command::new(std::env::current_exe()?).args(["--reloads", &count.to_string()]),
+        )?;
+        println!("| peak memory over {count} reloads of the roguelike | {:.1} MB |", cost.memory);
+    }
+    let mut carts = vec![("a 200 KB cart".to_owned(), large_cart(200))];
+    for name in ["movement", "collision", "gravity", "roguelike", "simulation"] {
+        carts.push((name.into(), host::built_text(&in_checkout(&format!("carts/{name}.lua")))?));
+    }
+    let has_window = cfg!(feature = "window") && std::env::var_os("DISPLAY").is_some();
+    let (way, latency): (_, fn(&Path, &str) -> _) = if has_window {
+        ("in a window", window_latency)
+    } else {
+        ("without a window or watcher", library_latency)
+    };
+    for (name, text) in carts {
+        let scratch = tempfile::tempdir()?;
+        let mut times = latency(&scratch.path().join("cart.lua"), &text)?;
+        times.sort();
+        let [median, worst] =
+            [times.len() / 2, times.len() - 1].map(|at| times[at].as_secs_f64() * 1e3);
+        println!(
+            "| save to new frame, {way}: {name} | median {median:.1} ms, worst {worst:.1} ms |"
+        );
+    }
+    history_cost(rounds)
+}
+
+fn test_suite(rounds: u32) -> Fallible<f64> {
+    let scratch = tempfile::tempdir()?;
+    let cart = in_checkout("carts/collision.lua");
+    for test in 0..100 {
+        let moves: String = (0..30)
+            .map(|step| {
+                format!(
+                    "{} {}\n",
+                    1 + step * 20,
+                    ["up", "left", "down", "right"][(step * step + test) % 4]
+                )
+            })
+            .collect();
+        let tape = format!("cart {}\nseed {test}\n{moves}snap 600 end\n", cart.display());
+        fs::write(scratch.path().join(format!("{test}.tape")), tape)?;
+    }
+    measure(Command::new(CARTWHEEL).args(["test", "--bless"]).arg(scratch.path()))?;
+    Ok(best_of(rounds, Command::new(CARTWHEEL).arg("test").arg(scratch.path()))?.wall)
+}
+
+/// The cart with a comment that moves every line, and an `OVR` that traces `edition`.
+fn edited(text: &str, edition: u32) -> String {
+    let comment = "--\n".repeat(edition as usize % 2);
+    format!("{comment}function OVR() trace({edition}) end\n{text}")
+}
+
+fn reloadable(cart: &Cart) -> Fallible<Console> {
+    let options = Options { reloadable: true, sound: true, ..Options::default() };
+    Ok(host::console(cart, options)?)
+}
+
+fn library_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
+    fs::write(file, edited(text, 0))?;
+    let mut timeline = Timeline::new(reloadable(&host::load(file)?)?, HISTORY);
+    let save = |edition| {
+        (0..20).try_for_each(|_| timeline.tick(&Input::default()))?;
+        let started = Instant::now();
+        fs::write(file, edited(text, edition))?;
+        timeline.reload(&host::load(file)?)?;
+        timeline.tick(&Input::default())?;
+        Ok(started.elapsed())
+    };
+    (1..=SAVES).map(save).collect()
+}
+
+/// From the start of writing the file until the trace of the first frame with the edit arrives.
+fn window_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
+    fs::write(file, edited(text, 0))?;
+    let mut command = Command::new(CARTWHEEL);
+    let mut player = command
+        .arg(file)
+        .args(["--frames", "1200"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()?;
+    let mut lines = BufReader::new(player.stdout.take().ok_or("no stdout")?).lines();
+    let mut wait_for = |edition: u32| {
+        lines
+            .find(|line| line.as_ref().is_ok_and(|line| *line == edition.to_string()))
+            .ok_or("the window closed")
+    };
+    wait_for(0)??;
+    let save = |edition| {
+        // So that saves fall at every phase of a frame.
+        std::thread::sleep(Duration::from_micros(200_000 + 800 * u64::from(edition)));
+        let started = Instant::now();
+        fs::write(file, edited(text, edition))?;
+        wait_for(edition)??;
+        Ok(started.elapsed())
+    };
+    let times = (1..=SAVES).map(save).collect();
+    player.kill()?;
+    player.wait()?;
+    times
+}
+
+pub fn reload_many_times(count: u32) -> Fallible {
+    let text = host::built_text(&in_checkout("carts/roguelike.lua"))?;
+    let cart = |edition| Cart::from_bytes("roguelike.lua", edited(&text, edition).as_bytes());
+    // History is bounded on its own, and would hide a leak until it was full.
+    let mut timeline = Timeline::new(reloadable(&cart(0)?)?, 8 << 20);
+    for edition in 1..=count {
+        timeline.tick(&Input::default())?;
+        timeline.console_mut().take_events();
+        timeline.reload(&cart(edition)?)?;
+    }
+    Ok(())
+}
+
+fn history_cost(rounds: u32) -> Fallible {
+    const FRAMES: u32 = 2 * 60 * 60;
+    let code = "local all = {} for i = 1, 7500 do all[i] = { x = i, y = 0 } end
+        function TIC() cls() for i = 1, #all, 20 do all[i].x = all[i].x + 1 end end";
+    let cart = Cart::from_bytes("heap.lua", code.as_bytes())?;
+    let (mut without, mut with, mut held, mut heap) = (Duration::MAX, Duration::MAX, (0, 0), 0);
+    for _ in 0..rounds {
+        let (mut console, started) = (reloadable(&cart)?, Instant::now());
+        (0..FRAMES).try_for_each(|_| console.tick(&Input::default()))?;
+        (without, heap) = (without.min(started.elapsed()), console.stats().heap);
+        let (mut timeline, started) = (Timeline::new(reloadable(&cart)?, HISTORY), Instant::now());
+        (0..FRAMES).try_for_each(|_| timeline.tick(&Input::default()))?;
+        with = with.min(started.elapsed());
+        held = (timeline.history_size() >> 20, (timeline.latest() - timeline.earliest()) / 60);
+    }
+    let per_frame = with.saturating_sub(without).as_secs_f64() / f64::from(FRAMES);
+    println!(
+        "| rewind history at a {:.1} MB heap | {:.0} µs a frame, {:.2}% of 1/60 s; {} MB hold {} s |",
+        heap as f64 / f64::from(1 << 20),
+        per_frame * 1e6,
+        per_frame * 60.0 * 100.0,
+        held.0,
+        held.1
+    );
+    Ok(())
+}

@@ -81,7 +81,7 @@ trait Play {
 
 impl Play for Session {
     fn beats(&mut self, count: usize, buttons: u32) -> Vec<u32> {
-        let mut input = Input { buttons, ..Input::default() };
+        let input = Input { buttons, ..Input::default() };
         let beat = |_| {
             self.beat(&mut |_| input);
             self.view().picture.digest()
@@ -296,7 +296,7 @@ fn real_time_stands_still_in_a_pause() {
     let now = Arc::new(AtomicU64::new(0));
     let clock = now.clone();
     let clock = move || Duration::from_secs(clock.load(Relaxed));
-    let mut settings = SessionSettings { counts_real_time: true, ..SessionSettings::default() };
+    let settings = SessionSettings { counts_real_time: true, ..SessionSettings::default() };
     let cart = cart("function TIC() t=time() end").unwrap();
     let services = Services { clock: Arc::new(clock), ..Services::default() };
     let mut game = Session::new(&cart, Options::default(), settings, services);

@@ -30,7 +30,7 @@ fn check_case(digest: &Path) -> Result<(), String> {
     let cart = host::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
     let tape = beside("tape").map(|path| host::load_tape(path).unwrap());
     let input = |frame| tape.as_ref().map_or(Input::default(), |tape| tape.input(frame));
-    let mut options = Options { sound: true, ..Options::default() };
+    let options = Options { sound: true, ..Options::default() };
     let mut console = host::console(&cart, options).unwrap();
 
     let mut samples = Vec::new();

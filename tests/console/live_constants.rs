@@ -29,7 +29,7 @@ fn check(cart: &str, input: &str, edits: &[(&str, &str, &str)]) {
     let tape = Tape::parse("play.tape", input.as_bytes()).unwrap();
     let load = || host::load(copy.path().join(cart)).unwrap();
     let boot = || {
-        let mut options = Options { reloadable: true, ..Options::default() };
+        let options = Options { reloadable: true, ..Options::default() };
         host::console(&load(), options).unwrap()
     };
     let play_to = |console: &mut Console, last| {

@@ -23,7 +23,8 @@ fn check(case: &Path, conditions: u32) {
     let mut session = host::session(&host::load(&path).unwrap(), options, settings).unwrap();
 
     let mut breakpoints = Breakpoints::new(str::to_owned);
-    let mut never = Trigger { condition: Some("time == nil".into()), ..Trigger::default() };
+    let mut never = Trigger::default();
+    never.condition = Some("time == nil".into());
     let lines = (1..=conditions).map(|n| (n * 7, never.clone())).collect();
     breakpoints.set_lines(path.to_str().unwrap(), &fs::read(&path).unwrap(), lines);
     session.debugger().set_breakpoints(breakpoints);
@@ -87,8 +88,7 @@ fn other_carts_keep_their_digests() {
 /// What the cart traces in 50 frames: plainly, and with a condition on line 3 and a watch.
 fn plain_and_looked_at(code: &[u8], condition: &str) -> [String; 2] {
     [false, true].map(|is_looked_at| {
-        let mut settings =
-            SessionSettings { history: Some(64 << 20), ..SessionSettings::default() };
+        let settings = SessionSettings { history: Some(64 << 20), ..SessionSettings::default() };
         let cart = Cart::from_bytes("a.lua", code).unwrap();
         let mut session = host::session(&cart, Options::default(), settings).unwrap();
         if is_looked_at {

@@ -32,7 +32,7 @@ fn cart(code: &str) -> Cart {
 }
 
 fn boot(cart: &Cart) -> Console {
-    let mut options = Options { reloadable: true, sound: true, ..Options::default() };
+    let options = Options { reloadable: true, sound: true, ..Options::default() };
     host::console(cart, options).unwrap()
 }
 

@@ -64,7 +64,7 @@ fn each_kind_is_watched_and_lands_in_the_running_game() {
 }
 
 fn reloadable(cart: &Cart) -> Console {
-    let mut options = Options { reloadable: true, ..Options::default() };
+    let options = Options { reloadable: true, ..Options::default() };
     host::console(cart, options).unwrap()
 }
 

@@ -73,7 +73,7 @@ fn an_included_file_is_watched_and_reloaded() {
     ]);
     let load = || host::load(desk.path("main.lua")).unwrap();
     assert!(load().files().iter().any(|file| file.ends_with("src/second.lua")));
-    let mut options = Options { reloadable: true, ..Options::default() };
+    let options = Options { reloadable: true, ..Options::default() };
     let mut console = host::console(&load(), options).unwrap();
     console.tick(&Input::default()).unwrap();
     desk.write("src/second.lua", second("home = x"));

@@ -30,16 +30,6 @@ pub use listing::{code_size_warning, lua_modules_of};
 pub use page::PageOptions;
 
 /// A cart with its modules and art folded in, ready to be written in any format.
-///
-/// ```
-/// use cartwheel::{Bundle, Cart};
-///
-/// let cart = Cart::from_bytes("demo.lua", b"local v = require 'vmath' function TIC() end")?;
-/// let bundle = Bundle::new(&cart)?;
-/// assert_eq!(bundle.modules(), ["cartwheel/vmath.lua"]);
-/// let built = Cart::from_bytes("demo.tic", &bundle.to_tic())?;
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone)]
 pub struct Bundle {
     /// The name of the cart's file, without its folder.

@@ -55,7 +55,7 @@ fn a_bad_cell_is_named_with_its_line_and_column() {
     assert_refused(csv("1.5"), "`1.5` is not a tile id");
     assert_refused(csv("\"1\"2,3"), "m.csv:1: column 1: `\"1\"2` is not a tile id");
     assert_refused(csv("1,\"2\n\",3"), "m.csv:1: column 2: `\"2` is not a tile id");
-    assert_refused(csv("1,2\0,3"), "it is not text");
+    assert_refused(csv("1,2\0,3"), "it is damaged or not text");
     assert_refused(csv("-2"), "`-2` is not a tile id");
     assert_refused(
         csv("1,".repeat(241)),

@@ -155,7 +155,7 @@ fn debug(session: &mut Session, launch: &Launch, debugger: &mut dyn Remote) -> R
         };
         if news == Some(true) {
             let mut options = launch.files.load_options();
-            options.patience = watcher.patience();
+            options.reader = watcher.reader();
             let loaded = project::load_with(&launch.args.cart, &options);
             session.reload(loaded, Reload::Keep, &mut |_| Input::default());
             tell_notices(session);

@@ -15,7 +15,7 @@ use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
 use parking_lot::Mutex;
 
 use crate::host::files::read_limited;
-use crate::project::Patience;
+use crate::project::FileReader;
 
 const POLL: Duration = Duration::from_millis(250);
 /// A change counts once it has stood for this long, which also joins files that are saved together.
@@ -53,9 +53,9 @@ impl Watcher {
     }
 
     /// For loading: a module is read when it is first required, which may be in the middle of the next save.
-    pub fn patience(&self) -> Patience {
+    pub fn reader(&self) -> FileReader {
         let (files, lookout) = (Arc::downgrade(&self.files), self.lookout.clone());
-        Patience::new(move |path| {
+        FileReader::waiting(move |path| {
             if let Some(files) = files.upgrade() {
                 wait_until_finished(&files, path);
                 lookout.unpark();

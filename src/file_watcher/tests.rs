@@ -183,10 +183,8 @@ fn a_module_is_not_read_in_the_middle_of_its_save() {
         project.next_save_is(Some("return 'old'"));
         let main = project.folder.path().join("main.lua");
         fs::write(&main, "trace(require 'world') function TIC() end").unwrap();
-        let options = crate::project::LoadOptions {
-            patience: project.watcher.patience(),
-            ..Default::default()
-        };
+        let options =
+            crate::project::LoadOptions { reader: project.watcher.reader(), ..Default::default() };
         let cart = project::load_with(main, &options).unwrap();
         let mut console = host::console(&cart, Default::default()).unwrap();
 

@@ -8,20 +8,8 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-/// `Some` during [`noting_reads`].
-static READ: Mutex<Option<BTreeSet<PathBuf>>> = Mutex::new(None);
-
-/// Runs `work`, and gives every file that any thread has read through [`read_limited`] meanwhile. That is
-/// how this crate reads all carts, art, tapes, scripts and goldens. Calls must not overlap.
-pub fn noting_reads(work: impl FnOnce()) -> BTreeSet<PathBuf> {
-    *READ.lock() = Some(BTreeSet::new());
-    work();
-    READ.lock().take().unwrap_or_default()
-}
-
 /// Reads a file of at most `limit` bytes. Past that, the error names `what` and the limit.
 pub fn read_limited(path: &Path, limit: usize, what: &str) -> io::Result<Vec<u8>> {
-    READ.lock().iter_mut().for_each(|read| _ = read.insert(path.into()));
     let file = File::open(path)?;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit as u64) as usize + 1);
     file.take(limit as u64 + 1).read_to_end(&mut bytes)?;

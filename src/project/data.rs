@@ -15,7 +15,7 @@ use cartwheel_machine::slot::{Kind, Slot};
 use cartwheel_runtime::cart::{Loaded, built};
 
 use super::reach::Reach;
-use super::{LoadOptions, Patience, disk};
+use super::{FileReader, LoadOptions, disk};
 use crate::host::paths;
 
 /// A file that fills a slot.
@@ -47,7 +47,7 @@ pub(super) fn load(
     for (&slot, source) in &sources {
         let is_tiled = tiled::EXTENSIONS.contains(&extension(&source.path).as_str());
         if is_tiled && matches!(slot.kind, Kind::Map | Kind::Flags) {
-            tiled.insert(slot, read_tiled(source, &sources, &options.patience, &mut cart.files)?);
+            tiled.insert(slot, read_tiled(source, &sources, &options.reader, &mut cart.files)?);
         }
     }
     let mut loader = Loader { cart, tiled, transparency: [[Transparency::None; 256]; 8] };
@@ -78,7 +78,7 @@ fn read_sources(
         let what = slot.kind.what();
         if let Some(path) = options.slots.get(&slot) {
             cart.files.push(path.clone());
-            let file = options.patience.read(path, || disk::read(path, FILE_LIMIT, what));
+            let file = options.reader.read(path, || disk::read(path, FILE_LIMIT, what));
             let file = file.map_err(|fault| fault.in_file(&path.display().to_string()));
             sources.push(file.map(|file| (slot, Source { path: path.clone(), file, reach: None })));
             continue;
@@ -90,7 +90,7 @@ fn read_sources(
             let (path, line) = (tag.path_from(folder), tag.tag.line);
             cart.files.push(path.clone());
             let read = || disk::read_named(&path, Some(project), slot.kind.extensions(), what);
-            match options.patience.read(&path, read) {
+            match options.reader.read(&path, read) {
                 Err(fault) => {
                     sources.push(Err(fault.in_file(&format!(
                         "{}:{line}: {}",
@@ -120,14 +120,14 @@ pub(super) fn is_old_comment(cart: &Loaded, tag: &FileTag, folder: &Path) -> boo
 fn read_tiled(
     source: &Source,
     sources: &BTreeMap<Slot, Source>,
-    patience: &Patience,
+    reader: &FileReader,
     watched: &mut Vec<PathBuf>,
 ) -> Result<TiledFile, LoadError> {
     let folder = paths::folder_of(&source.path);
     let mut open = |linked: &Path| {
         let (path, reach) = (folder.join(linked), source.reach.as_ref());
         watched.push(path.clone());
-        patience
+        reader
             .read(&path, || disk::read_named(&path, reach, &tiled::LINKED_EXTENSIONS, "a tileset"))
     };
     let read = TiledFile::read(&source.file, &mut open);

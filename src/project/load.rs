@@ -23,7 +23,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Cart, LoadError> {
 /// As [`load`], with other files or more folders of modules.
 pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Cart, LoadError> {
     let path = path.as_ref();
-    let cart = options.patience.read(path, || read(path));
+    let cart = options.reader.read(path, || read(path));
     let mut cart = cart.map_err(|error| error.with_files(vec![path.to_owned()]))?;
     cart.files.push(path.to_owned());
     let folder = paths::folder_of(path);
@@ -43,7 +43,7 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Cart, 
     let libs = libs.map_err(|fault| fault.in_file(&cart.name).with_files(cart.files.clone()))?;
     let sprites = slots.iter().filter(|(slot, _)| slot.kind == Kind::Sprites).map(|it| it.1);
     let libs = [&options.libs[..], &libs].concat();
-    let folders = Folders::new(folder, libs).within(project, options.patience.clone());
+    let folders = Folders::new(folder, libs).within(project, options.reader.clone());
     cart.modules = Modules::new(folders.with_sprite_sheets(sprites));
     if !code.is_empty() {
         cart.expand_includes()?;

@@ -4,9 +4,9 @@ mod bundle;
 mod data;
 mod disk;
 mod executable;
+mod file_reader;
 mod load;
 mod modules;
-mod patience;
 mod reach;
 mod sounds;
 mod strays;
@@ -21,9 +21,9 @@ pub use bundle::{BuildError, BuildOptions, Bundle, PageOptions};
 pub(crate) use bundle::{code_size_warning, lua_modules_of};
 use cartwheel_machine::Slot;
 pub use executable::Executable;
+pub use file_reader::FileReader;
 pub use load::{load, load_with};
 pub(crate) use modules::Folders;
-pub use patience::Patience;
 pub use sounds::{SoundFile, import_song};
 pub use tapes::TapeOnDisk;
 
@@ -35,5 +35,5 @@ pub struct LoadOptions {
     /// A file for any slot, in place of the tag of that name.
     pub slots: BTreeMap<Slot, PathBuf>,
     /// For a cart whose files are being edited. It holds for modules that are required later too.
-    pub patience: Patience,
+    pub reader: FileReader,
 }

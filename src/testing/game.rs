@@ -12,20 +12,21 @@ use super::difference::png;
 use super::{Outcome, Problem, Replay, Settings};
 use crate::advice::add_flag_advice;
 use crate::host;
-use crate::project::{self, LoadOptions, Patience, TapeOnDisk};
+use crate::project::{self, FileReader, LoadOptions, TapeOnDisk};
 
 /// Loads the cart that `tape` names, with the files that go with it.
 pub(super) fn load(
     tape: &Tape,
     limits: Limits,
-    patience: Patience,
+    reader: FileReader,
 ) -> Result<(Cart, Options), Box<dyn Error>> {
     let file = |kind| tape.files(kind).next();
     let (slots, libs) = (tape.slots().collect(), tape.files(TapeFile::Lib).collect());
-    let files = LoadOptions { slots, libs, patience };
+    let files = LoadOptions { slots, libs, reader: reader.clone() };
     let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
     let cart = project::load_with(path, &files)?;
-    let font = file(TapeFile::Font).map(host::load_font).transpose()?.unwrap_or_default();
+    let font = file(TapeFile::Font).map(|path| reader.read(&path, || host::load_font(&path)));
+    let font = font.transpose()?.unwrap_or_default();
     let (setup, limits) = (tape.setup(), limits.with_tape(tape));
     Ok((cart, Options { setup, limits, font, ..Options::default() }))
 }
@@ -37,7 +38,7 @@ pub(super) fn start(
     mut settings: SessionSettings,
     log: &mut Log,
 ) -> Result<Session, Box<dyn Error>> {
-    let (cart, mut options) = load(tape, of_tests.limits, of_tests.patience.clone())?;
+    let (cart, mut options) = load(tape, of_tests.limits, of_tests.reader.clone())?;
     options.coverage = super::coverage::covering(of_tests.coverage.as_ref(), &cart);
     cart.warnings().iter().for_each(|warning| log.warn(warning));
     if of_tests.measured.lock().insert(cart.name().into()) {

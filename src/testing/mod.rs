@@ -27,7 +27,7 @@ use std::time::Duration;
 use cartwheel_runtime::Limits;
 use parking_lot::Mutex;
 
-use crate::project::Patience;
+use crate::project::FileReader;
 
 pub use assertions::{assert_golden, assert_suite};
 pub(crate) use find::SuiteError;
@@ -49,7 +49,7 @@ pub(crate) struct Settings {
     /// Where to note which of the carts' lines run.
     pub coverage: Option<cartwheel_runtime::Coverage>,
     /// For tests that run while their files are being edited.
-    pub patience: Patience,
+    pub reader: FileReader,
     /// The carts whose size has been looked at, which once for all tests is enough.
     pub measured: Arc<Mutex<HashSet<String>>>,
 }
@@ -62,7 +62,7 @@ impl Default for Settings {
             bless: false,
             jobs: all_cores(),
             coverage: None,
-            patience: Patience::default(),
+            reader: FileReader::default(),
             measured: Arc::default(),
         }
     }

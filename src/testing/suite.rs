@@ -69,6 +69,7 @@ impl Suite {
         paths.into_iter().try_for_each(|path| found.search(path.as_ref()))?;
         let (mut tests, mut warnings) = (Vec::new(), found.warnings);
         let files: Arc<[PathBuf]> = found.files.into();
+        files.iter().for_each(|file| settings.reader.note(file));
         let sharers = Arc::new(Sharers::count(&files));
         let list = {
             let (files, sharers, settings) = (files.clone(), sharers.clone(), settings.clone());
@@ -138,6 +139,7 @@ impl Suite {
         let ran = pool::run(tests.len(), settings.jobs, job, |index, outcome| {
             let test = &tests[index];
             let Some(mut outcome) = outcome else { return tell(Progress::Waiting(&test.name())) };
+            outcome.goldens.iter().for_each(|golden| settings.reader.note(&golden.0));
             let folder = golden::folder_of(&test.file);
             let so_far = folders.entry(folder.clone()).or_default();
             so_far.take_in(&mut outcome, settings.bless);

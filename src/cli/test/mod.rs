@@ -20,7 +20,7 @@ use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
 use crate::launch::{LimitArgs, seconds};
 use crate::outputs::overwrite::{OutputKind, Outputs};
-use crate::project::Patience;
+use crate::project::FileReader;
 use crate::terminal::output::{self, GREEN, RED, YELLOW, counted};
 use crate::terminal::{Failure, interrupt, interrupted};
 use crate::testing::{Outcome, Progress, Settings, Suite};
@@ -82,18 +82,18 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 
 pub fn run(args: &TestArgs) -> Result<(), Failure> {
     if args.watch {
-        watch::repeat(&args.paths, &args.out, |patience| run_once(args, patience))
+        watch::repeat(&args.paths, &args.out, |reader| run_once(args, reader))
     } else {
-        run_once(args, Patience::default())
+        run_once(args, FileReader::default())
     }
 }
 
-fn run_once(args: &TestArgs, patience: Patience) -> Result<(), Failure> {
+fn run_once(args: &TestArgs, reader: FileReader) -> Result<(), Failure> {
     let start = Instant::now();
     let mut outputs = Outputs::sparing([]);
     let coverage =
         args.coverage.as_ref().map(|path| CoverageFile::create(path, &mut outputs)).transpose()?;
-    let suite = choose(args, coverage.as_ref(), patience)?;
+    let suite = choose(args, coverage.as_ref(), reader)?;
     let names: Vec<String> = suite.names().collect();
     if args.list {
         names.iter().for_each(output::print);
@@ -137,7 +137,7 @@ fn run_once(args: &TestArgs, patience: Patience) -> Result<(), Failure> {
 fn choose(
     args: &TestArgs,
     coverage: Option<&CoverageFile>,
-    patience: Patience,
+    reader: FileReader,
 ) -> Result<Suite, Failure> {
     if let Some(path) = args.paths.iter().find(|path| !path.exists()) {
         let hint = match path.to_string_lossy() {
@@ -153,7 +153,7 @@ fn choose(
     let mut settings = Settings {
         bless: args.bless,
         coverage: coverage.map(|it| it.coverage.clone()),
-        patience,
+        reader,
         ..Settings::default()
     };
     settings.limits = args.limits.over(settings.limits);

@@ -7,8 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::file_watcher::Watcher;
-use crate::host::files::noting_reads;
-use crate::project::Patience;
+use crate::project::FileReader;
 use crate::terminal::{Failure, interrupt, interrupted, output};
 
 const POLL: Duration = Duration::from_millis(200);
@@ -17,7 +16,7 @@ const POLL: Duration = Duration::from_millis(200);
 pub fn repeat(
     tests: &[PathBuf],
     results: &Path,
-    run: impl Fn(Patience) -> Result<(), Failure>,
+    run: impl Fn(FileReader) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     interrupt::catch();
     let (saves, saved) = mpsc::channel();
@@ -27,12 +26,14 @@ pub fn repeat(
         let mut before = listing(&folders, results);
         // This tells the watcher when the reading begins, so that it notices a save in between.
         watcher.add([]);
-        let read = noting_reads(|| match run(watcher.patience()) {
-            Err(failure) if !failure.message.is_empty() && !interrupted() => {
-                output::error(&failure.message)
-            }
-            _ => {}
-        });
+        let reader = watcher.reader();
+        if let Err(failure) = run(reader.clone())
+            && !failure.message.is_empty()
+            && !interrupted()
+        {
+            output::error(&failure.message);
+        }
+        let read = reader.files_read();
         let parents = read.iter().filter_map(|file| file.parent());
         let mut more: BTreeSet<PathBuf> = parents.map(|it| Path::new(".").join(it)).collect();
         more.retain(|folder| folders.insert(folder.clone()));

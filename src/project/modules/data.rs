@@ -35,7 +35,7 @@ impl Folders {
     ) -> Lookup {
         let mut locate = |relative: String, extensions: &[&str]| {
             let path = real_folder.join(&relative).clean();
-            match self.patience.read(&path, || self.locate(&path, extensions, &relative)) {
+            match self.reader.read(&path, || self.locate(&path, extensions, &relative)) {
                 Err(Lookup::Outside) => None,
                 found => {
                     seen.watch(&path, &folder.join(&relative));
@@ -59,7 +59,7 @@ impl Folders {
     }
 
     fn convert(&self, seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
-        let file = self.patience.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
+        let file = self.reader.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
         seen.count(&file)?;
         if is_blank(&file) {
             return Err("the file is empty".into());
@@ -77,7 +77,7 @@ impl Folders {
             if self.allows(&path) {
                 seen.watch(&path, &path);
             }
-            let file = self.patience.read(&path, read)?;
+            let file = self.reader.read(&path, read)?;
             seen.count(&file).map(|()| file)
         };
         let source = match extension(real).as_str() {

@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 use path_clean::PathClean;
 
 use super::reach::Reach;
-use super::{Patience, disk};
+use super::{FileReader, disk};
 
 const TOTAL_LIMIT: usize = 32 << 20;
 /// How many entries of a folder tree are looked through for a name known only in part.
@@ -42,7 +42,7 @@ pub(crate) struct Folders {
     folders: Vec<Folder>,
     /// Where the tilesets and templates of a map may lie, besides those folders.
     project: Option<Reach>,
-    patience: Patience,
+    reader: FileReader,
     /// The files that the cart has as `sprites`, with their links followed.
     sprite_sheets: Vec<PathBuf>,
     seen: Mutex<Seen>,
@@ -152,7 +152,7 @@ impl ModuleFiles for Folders {
         Box::new(Self {
             folders: self.folders.clone(),
             project: self.project.clone(),
-            patience: Patience::default(),
+            reader: FileReader::default(),
             sprite_sheets: self.sprite_sheets.clone(),
             seen: Mutex::default(),
         })
@@ -168,14 +168,14 @@ impl Folders {
         Self {
             folders: [own].into_iter().chain(libs).collect(),
             project: None,
-            patience: Patience::default(),
+            reader: FileReader::default(),
             sprite_sheets: Vec::new(),
             seen: Mutex::default(),
         }
     }
 
-    pub(super) fn within(self, project: Reach, patience: Patience) -> Self {
-        Self { project: Some(project), patience, ..self }
+    pub(super) fn within(self, project: Reach, reader: FileReader) -> Self {
+        Self { project: Some(project), reader, ..self }
     }
 
     pub(super) fn with_sprite_sheets<'a>(self, sheets: impl Iterator<Item = &'a PathBuf>) -> Self {
@@ -207,7 +207,7 @@ impl Folders {
             let real = self.locate(&path, &["lua"], relative)?;
             Ok(disk::read(&real, MODULE_LIMIT, "a module").and_then(|file| Ok(read_lua(&file)?)))
         };
-        let place = match self.patience.read(&path, read) {
+        let place = match self.reader.read(&path, read) {
             Ok(Ok(source)) if is_build(&source) || hides_data(&source, &path) => Lookup::Built,
             Ok(source) => {
                 lookup(source.and_then(|it| check_lua(&mut seen, it, &path)), &shown, relative)

@@ -25,7 +25,7 @@ use self::moves::Moves;
 use super::{SuiteError, all_cores, game, pool};
 use crate::advice::add_flag_advice;
 use crate::host;
-use crate::project::{self, Patience};
+use crate::project::{self, FileReader};
 
 /// A warning may quote the cart, and so differ each time.
 const WARNING_LIMIT: usize = 40;
@@ -93,7 +93,7 @@ pub fn fuzz(
 ) -> Result<FuzzReport, SuiteError> {
     let start = Instant::now();
     let (cart, mut options) =
-        game::load(opening, settings.limits, Patience::default()).map_err(SuiteError::new)?;
+        game::load(opening, settings.limits, FileReader::default()).map_err(SuiteError::new)?;
     options.limits = settings.limits;
     options.coverage = super::coverage::covering(settings.coverage.as_ref(), &cart);
     // The margin is for the last heartbeat, and for writing the tapes.

@@ -51,7 +51,7 @@ impl Setting<'_> {
         // This tells the watcher when the reading begins, so that it notices a save in between.
         self.watch(Vec::new);
         let mut options = self.launch.files.load_options();
-        options.patience = self.watcher.as_ref().map(Watcher::patience).unwrap_or_default();
+        options.reader = self.watcher.as_ref().map(Watcher::reader).unwrap_or_default();
         let loaded = project::load_with(&self.launch.args.cart, &options);
         if let Ok(cart) = &loaded {
             // This reads every module, which must not hold up the save.

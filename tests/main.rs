@@ -4,6 +4,7 @@ mod cli;
 mod console;
 mod from_rust;
 mod host;
+mod layers;
 mod project;
 mod promises;
 mod session;

@@ -6,7 +6,7 @@ use std::process::{self, ExitCode};
 
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::advice::add_flag_advice;
+use crate::advice::FLAG_ADVICE;
 use crate::cli::captures::CaptureArgs;
 use crate::cli::{build, fuzz, headless, import, new, play, runtime, test, unpack};
 use crate::debug_adapter;
@@ -144,9 +144,7 @@ pub fn run_command() -> ExitCode {
     }
     _ = LAST_RESORT.set(|report| {
         headless::rescue_captures();
-        let mut report = report.to_owned();
-        add_flag_advice(&mut report);
-        output::error(&report);
+        output::error(&format!("{report}{}", FLAG_ADVICE.timeout));
         process::exit(1);
     });
     let outcome = match own_game() {

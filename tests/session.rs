@@ -75,7 +75,7 @@ trait Play {
     /// Ends the recording, and gives all that was played.
     fn inputs(&mut self) -> Vec<Input>;
     /// The last take, and what ended the recording.
-    fn recorded(&mut self) -> (Take, Option<&'static str>);
+    fn recorded(&mut self) -> (Recording, Option<&'static str>);
     fn at(&self) -> (u64, u32);
 }
 
@@ -83,7 +83,7 @@ impl Play for Session {
     fn beats(&mut self, count: usize, buttons: u32) -> Vec<u32> {
         let input = Input { buttons, ..Input::default() };
         let beat = |_| {
-            self.beat(&mut |_| input);
+            self.advance(&mut |_| input);
             self.view().picture.digest()
         };
         (0..count).map(beat).collect()
@@ -94,7 +94,7 @@ impl Play for Session {
     }
 
     fn press(&mut self, command: Command) {
-        self.obey(command, &mut idle);
+        self.command(command, &mut idle);
     }
 
     fn tap(&mut self, direction: Direction, times: usize) {
@@ -111,7 +111,7 @@ impl Play for Session {
 
     fn catch_up(&mut self) {
         while matches!(self.view().motion, Motion::CatchingUp(..)) {
-            self.beat(&mut idle);
+            self.advance(&mut idle);
         }
     }
 
@@ -119,13 +119,11 @@ impl Play for Session {
         self.recorded().0.inputs
     }
 
-    fn recorded(&mut self) -> (Take, Option<&'static str>) {
+    fn recorded(&mut self) -> (Recording, Option<&'static str>) {
         self.finish();
-        let notices = self.take_notices();
-        let ending = notices.windows(2).find_map(|pair| match pair {
-            [Notice::Recorded(take), Notice::RecordingEnded(cause)] => {
-                Some((*take.clone(), *cause))
-            }
+        let events = self.take_events();
+        let ending = events.windows(2).find_map(|pair| match pair {
+            [Event::Recorded(take), Event::RecordingEnded(cause)] => Some((*take.clone(), *cause)),
             _ => None,
         });
         ending.unwrap()
@@ -218,7 +216,7 @@ fn a_minute_can_be_rewound() {
     let first = game.beats(1, 0);
     game.press(Command::Hold(Forward));
     while game.view().frame < 3601 {
-        game.beat(&mut idle);
+        game.advance(&mut idle);
     }
     game.press(Command::Hold(Back));
     game.beats(800, 0);
@@ -255,7 +253,7 @@ fn slow_motion_halves_the_speed_three_times_and_then_ends() {
 fn a_recording_is_handed_out_twice_a_second_and_at_a_standstill() {
     let mut game = start_with(JUMPER, Duration::ZERO, |settings| settings.records = true);
     let takes = |game: &mut Session| {
-        game.take_notices().iter().filter(|it| matches!(it, Notice::Recorded(_))).count()
+        game.take_events().iter().filter(|it| matches!(it, Event::Recorded(_))).count()
     };
     game.beats(100, 0);
     assert_eq!(takes(&mut game), 0);
@@ -276,7 +274,7 @@ fn a_tape_plays_until_the_player_takes_over_after_its_end() {
     for (beats, buttons) in [(3, 2), (2, 0), (1, 8), (1, 0)] {
         game.beats(beats, buttons);
     }
-    assert!(!game.take_notices().iter().any(|notice| matches!(notice, Notice::Saved(_))));
+    assert!(!game.take_events().iter().any(|event| matches!(event, Event::Saved(_))));
     assert!(game.inputs().iter().map(|input| input.buttons).eq([0, 1, 1, 4, 4, 8, 0]));
 }
 
@@ -284,8 +282,8 @@ fn a_tape_plays_until_the_player_takes_over_after_its_end() {
 fn saved_slots_are_told_after_the_first_frame_and_when_they_change() {
     let mut game = start("n=0 function TIC() n=n+1 pmem(0,n//3) end");
     game.beats(7, 0);
-    let told = game.take_notices().into_iter().filter_map(|notice| match notice {
-        Notice::Saved(slots) => Some(slots[0]),
+    let told = game.take_events().into_iter().filter_map(|event| match event {
+        Event::Saved(slots) => Some(slots[0]),
         _ => None,
     });
     assert!(told.eq([0, 1, 2]));
@@ -310,23 +308,20 @@ fn real_time_stands_still_in_a_pause() {
 }
 
 #[test]
-fn an_error_stops_the_game_with_the_front_ends_advice_until_a_save_mends_it() {
-    let advise: fn(&mut String) = |message| *message += " (press Start)";
+fn an_error_stops_the_game_until_a_save_mends_it() {
     let broken = JUMPER.replace("speed=3", "error 'ouch'");
-    let mut game = start_with(&broken, Duration::ZERO, |settings| settings.advise = Some(advise));
+    let mut game = start_with(&broken, Duration::ZERO, |_| {});
     game.jump();
     assert_eq!((game.view().frame, game.period()), (20, None));
-    assert!(
-        matches!(game.take_notices().pop(), Some(Notice::Error(it)) if it.contains("ouch (press"))
-    );
+    assert!(matches!(game.take_events().pop(), Some(Event::Error(it)) if it.contains("ouch")));
     game.save(JUMPER, Reload::Keep);
     assert_eq!(game.period(), Some(FRAME));
 }
 
 /// The summaries and warnings since the last call.
 fn said(game: &mut Session) -> String {
-    let words = game.take_notices().into_iter().filter_map(|notice| match notice {
-        Notice::Reloaded { summary: text, .. } | Notice::News(text) | Notice::Warning(text) => {
+    let words = game.take_events().into_iter().filter_map(|event| match event {
+        Event::Reloaded { summary: text, .. } | Event::News(text) | Event::Warning(text) => {
             Some(text)
         }
         _ => None,
@@ -360,8 +355,8 @@ fn a_replay_says_where_it_departs_and_stores_only_what_is_changed_afterwards() {
     let code =
         "n=0 function TIC() n=n+1 if n==5 then pmem(0,100) end if n==20 then pmem(1,7) end end";
     let stored = |game: &mut Session| {
-        let saves = game.take_notices().into_iter().filter_map(|notice| match notice {
-            Notice::Saved(slots) => Some([slots[0], slots[1]]),
+        let saves = game.take_events().into_iter().filter_map(|event| match event {
+            Event::Saved(slots) => Some([slots[0], slots[1]]),
             _ => None,
         });
         saves.collect::<Vec<_>>()
@@ -373,7 +368,7 @@ fn a_replay_says_where_it_departs_and_stores_only_what_is_changed_afterwards() {
     let edited = code.replace("100", "0");
     game.save(&edited, Reload::Replay);
     assert!(
-        matches!(&game.take_notices()[..], [Notice::Reloaded { summary, .. }] if summary.contains("frame 5 is"))
+        matches!(&game.take_events()[..], [Event::Reloaded { summary, .. }] if summary.contains("frame 5 is"))
     );
     game.beats(9, 0);
     assert!(stored(&mut game).is_empty());
@@ -386,10 +381,10 @@ fn a_replay_says_where_it_departs_and_stores_only_what_is_changed_afterwards() {
 #[test]
 fn a_play_is_kept_after_the_fact_and_checked_against_the_edits() {
     let keep = |game: &mut Session| {
-        game.take_notices();
+        game.take_events();
         game.press(Command::Mark);
-        let notices = game.take_notices();
-        let [Notice::Kept(take)] = &notices[..] else { panic!("{notices:?}") };
+        let events = game.take_events();
+        let [Event::Kept(take)] = &events[..] else { panic!("{events:?}") };
         game.catch_up();
         (take.clone(), said(game))
     };

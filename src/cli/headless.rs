@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cartwheel_machine::Input;
 use cartwheel_runtime::ErrorKind;
-use cartwheel_runtime::session::{Notice, Reload, Session};
+use cartwheel_runtime::session::{Reload, Session};
 use parking_lot::Mutex;
 
 use super::captures::{CaptureArgs, Captures};
@@ -95,7 +95,7 @@ fn step(session: &mut Session, is_debugged: bool) -> Result<(), Failure> {
         return Err(stopped(session.console().frame() + 1));
     }
     let stepped = session.step(Input::default());
-    tell_notices(session);
+    print_events(session);
     match stepped {
         Err(error) if error.kind == ErrorKind::Interrupted && !is_debugged => {
             Err(stopped(error.frame))
@@ -114,16 +114,8 @@ fn capture(session: &Session) -> Result<(), Failure> {
     added.inspect_err(|_| *captures = None)
 }
 
-fn tell_notices(session: &mut Session) {
-    for notice in session.take_notices() {
-        match notice {
-            Notice::Trace(message) => output::trace(&message),
-            Notice::Warning(message) => output::warn(&message),
-            Notice::Error(report) => output::error(&report),
-            Notice::News(summary) | Notice::Reloaded { summary, .. } => output::tell(&summary),
-            _ => {}
-        }
-    }
+fn print_events(session: &mut Session) {
+    session.take_events().into_iter().for_each(output::event);
 }
 
 fn converse(session: &mut Session, prompt: &mut dyn Remote) -> Result<(), Failure> {
@@ -131,7 +123,7 @@ fn converse(session: &mut Session, prompt: &mut dyn Remote) -> Result<(), Failur
     output::flush()?;
     prompt.attach(session, Box::new(move || _ = wake.send(())));
     while prompt.serve(session).is_continue() {
-        tell_notices(session);
+        print_events(session);
         output::flush()?;
         if woken.recv_timeout(NAP).is_err() && interrupted() {
             return Err(Failure::interrupted(""));
@@ -158,7 +150,7 @@ fn debug(session: &mut Session, launch: &Launch, debugger: &mut dyn Remote) -> R
             options.reader = watcher.reader();
             let loaded = project::load_with(&launch.args.cart, &options);
             session.reload(loaded, Reload::Keep, &mut |_| Input::default());
-            tell_notices(session);
+            print_events(session);
         } else if news.is_none() {
             step(session, true)?;
         }

@@ -11,7 +11,7 @@ use cartwheel_runtime::session::SessionSettings;
 use cartwheel_runtime::{Cart, Compilation, Limits, Options};
 use clap::{Args, ValueEnum, ValueHint};
 
-use crate::advice::add_flag_advice;
+use crate::advice::FLAG_ADVICE;
 use crate::host;
 use crate::launch::slot_args::SlotArgs;
 use crate::outputs::overwrite::Outputs;
@@ -113,7 +113,6 @@ impl Launch {
             last_frame: self.args.frames,
             counts_real_time: self.args.clock == Clock::Wall,
             profiles: self.args.profile.is_some(),
-            advise: Some(add_flag_advice),
             ..SessionSettings::default()
         }
     }
@@ -126,7 +125,7 @@ impl Launch {
 
     /// What the tape and the flags set, the flags prevailing.
     pub fn options(&self) -> Result<Options, Failure> {
-        let mut options = Options::default();
+        let mut options = Options { advice: FLAG_ADVICE, ..Options::default() };
         if let Some(tape) = &self.tape {
             options.setup = tape.setup();
             options.limits = options.limits.with_tape(tape);

@@ -63,7 +63,7 @@ pub fn answer(session: &mut Session, line: &str, scope: Scope) -> Result<String,
         }
         ("play", None) => {
             if session.view().motion == Motion::Paused {
-                session.obey(Command::Pause, &mut |_| Default::default());
+                session.command(Command::Pause, &mut |_| Default::default());
             }
             Ok(String::new())
         }

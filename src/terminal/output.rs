@@ -89,6 +89,8 @@ pub fn event(event: Event) {
     match event {
         Event::Trace(message) => trace(&message),
         Event::Warning(message) => warn(&message),
+        Event::Error(report) => error(&report),
+        Event::News(summary) | Event::Reloaded { summary, .. } => tell(&summary),
         _ => {}
     }
 }

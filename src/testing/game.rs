@@ -5,12 +5,12 @@ use std::error::Error;
 
 use cartwheel_machine::text::printable;
 use cartwheel_machine::{Tape, TapeFile};
-use cartwheel_runtime::session::{Notice, Session, SessionSettings};
-use cartwheel_runtime::{Cart, Console, Limits, Options};
+use cartwheel_runtime::session::{Session, SessionSettings};
+use cartwheel_runtime::{Cart, Console, Event, Limits, Options};
 
 use super::difference::png;
 use super::{Outcome, Problem, Replay, Settings};
-use crate::advice::add_flag_advice;
+use crate::advice::FLAG_ADVICE;
 use crate::host;
 use crate::project::{self, FileReader, LoadOptions, TapeOnDisk};
 
@@ -28,14 +28,14 @@ pub(super) fn load(
     let font = file(TapeFile::Font).map(|path| reader.read(&path, || host::load_font(&path)));
     let font = font.transpose()?.unwrap_or_default();
     let (setup, limits) = (tape.setup(), limits.with_tape(tape));
-    Ok((cart, Options { setup, limits, font, ..Options::default() }))
+    Ok((cart, Options { setup, limits, font, advice: FLAG_ADVICE, ..Options::default() }))
 }
 
 /// A session that is ready for the tape's first frame.
 pub(super) fn start(
     tape: &Tape,
     of_tests: &Settings,
-    mut settings: SessionSettings,
+    settings: SessionSettings,
     log: &mut Log,
 ) -> Result<Session, Box<dyn Error>> {
     let (cart, mut options) = load(tape, of_tests.limits, of_tests.reader.clone())?;
@@ -44,7 +44,6 @@ pub(super) fn start(
     if of_tests.measured.lock().insert(cart.name().into()) {
         project::code_size_warning(&cart).iter().for_each(|warning| log.warn(warning));
     }
-    settings.advise = Some(add_flag_advice);
     Ok(host::session(&cart, options, settings)?)
 }
 
@@ -85,12 +84,12 @@ impl Log {
     }
 
     /// Adds what the session has to tell, and gives its traces.
-    pub fn take_notices(&mut self, session: &mut Session) -> Vec<Vec<u8>> {
+    pub fn take_events(&mut self, session: &mut Session) -> Vec<Vec<u8>> {
         let mut traces = Vec::new();
-        for notice in session.take_notices() {
-            match notice {
-                Notice::Warning(message) => self.warn(&message),
-                Notice::Trace(message) => {
+        for event in session.take_events() {
+            match event {
+                Event::Warning(message) => self.warn(&message),
+                Event::Trace(message) => {
                     self.add("trace: ", &message);
                     traces.push(message);
                 }

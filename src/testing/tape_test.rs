@@ -43,7 +43,7 @@ pub(super) fn run(
             break Some(("interrupted".into(), frame));
         }
         let stepped = session.step(Input::default());
-        for message in log.take_notices(&mut session) {
+        for message in log.take_events(&mut session) {
             trace.iter_mut().for_each(|pin| pin.add_line(frame, &message));
         }
         if let Err(error) = stepped {

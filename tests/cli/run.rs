@@ -271,3 +271,14 @@ fn the_command_adds_the_flag_that_would_help() {
     run("s=('x'):rep(9e6)", "--memory 4").exits(1).complains("4 MB (--memory MB changes it)");
     run("while true do end", "--timeout 0.1").exits(1).complains("(--timeout SECS changes it)");
 }
+
+#[test]
+fn a_carts_own_words_get_no_flag_however_they_sound() {
+    for code in [
+        "error('this frame ran past the time limit')",
+        "error('not enough memory: the heap is at its limit of 4 MB')",
+    ] {
+        let ran = cart(code).run("game.lua --headless --frames 1").exits(1).complains("limit");
+        assert!(!ran.stderr.contains("changes it"), "{}", ran.stderr);
+    }
+}

@@ -35,7 +35,7 @@ fn every_kind_of_failure_has_a_line() {
             "inner",
         ),
         ("\nlocal function f() return f() + 1 end f()", ErrorKind::Runtime, "stack overflow"),
-        ("\nlocal s = ('x'):rep(1 << 30)", ErrorKind::Memory, "at its limit of"),
+        ("\nlocal s = ('x'):rep(1 << 30)", ErrorKind::HeapLimit, "at its limit of"),
     ] {
         let error = first_error(code);
         assert_eq!(

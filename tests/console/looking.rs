@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use cartwheel_machine::Input;
 use cartwheel_runtime::debug::{Breakpoints, Cause, Page, Scope, Trigger};
-use cartwheel_runtime::session::{Notice, SessionSettings, Step};
-use cartwheel_runtime::{Cart, Coverage, Options};
+use cartwheel_runtime::session::{SessionSettings, Step};
+use cartwheel_runtime::{Cart, Coverage, Event, Options};
 
 use super::conformance::cases_in;
 use crate::host;
@@ -53,8 +53,8 @@ fn check(case: &Path, conditions: u32) {
             }
         }
         assert_eq!(session.console().digest_line(), want, "{case:?}");
-        for notice in session.take_notices() {
-            if let Notice::Trace(message) = notice {
+        for event in session.take_events() {
+            if let Event::Trace(message) = event {
                 traced.extend(message.into_iter().chain([b'\n']));
             }
         }
@@ -99,8 +99,8 @@ fn plain_and_looked_at(code: &[u8], condition: &str) -> [String; 2] {
             session.debugger().set_breakpoints(breakpoints);
             session.debugger().watch(Some("{1, 2} and 'a' .. 1")).unwrap();
         }
-        (0..50).for_each(|_| _ = session.beat(&mut |_| Input::default()));
-        format!("{:?}", session.take_notices())
+        (0..50).for_each(|_| _ = session.advance(&mut |_| Input::default()));
+        format!("{:?}", session.take_events())
     })
 }
 

@@ -33,7 +33,9 @@ pub enum ErrorKind {
     Runtime,
     /// The frame ran past [`Limits::timeout`](crate::Limits::timeout).
     Timeout,
-    /// The heap outgrew [`Limits::memory`](crate::Limits::memory), or `trace` flooded.
+    /// The heap outgrew [`Limits::memory`](crate::Limits::memory).
+    HeapLimit,
+    /// The system has no more memory, or `trace` flooded.
     Memory,
     /// The host stopped the frame through an [`Interrupter`](crate::Interrupter).
     Interrupted,

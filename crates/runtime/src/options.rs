@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cartwheel_machine::{Font, Setup, Tape};
 
-use crate::coverage::Coverage;
+use crate::{CartError, Coverage, ErrorKind};
 
 /// Everything that [`Console::new`](crate::Console::new) needs beside the cart.
 #[derive(Clone, Default)]
@@ -24,6 +24,31 @@ pub struct Options {
     pub wall_clock: Option<WallClock>,
     /// Where to note which lines run. It changes no frame.
     pub coverage: Option<Coverage>,
+    /// What the front end adds to messages.
+    pub advice: Advice,
+}
+
+/// For each kind of trouble that a setting bears on, the words that end its message. Only the front end knows how
+/// a person changes that setting.
+#[derive(Clone, Copy, Default)]
+pub struct Advice {
+    /// For an error of [`ErrorKind::Timeout`].
+    pub timeout: &'static str,
+    /// For an error of [`ErrorKind::HeapLimit`].
+    pub heap_limit: &'static str,
+    /// For the warning that a cart draws tiles but has no art.
+    pub no_art: &'static str,
+}
+
+impl Advice {
+    pub fn add_to(self, mut error: CartError) -> CartError {
+        error.message += match error.kind {
+            ErrorKind::Timeout => self.timeout,
+            ErrorKind::HeapLimit => self.heap_limit,
+            _ => "",
+        };
+        error
+    }
 }
 
 /// The time that the game has been running, pauses left out.

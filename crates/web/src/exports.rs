@@ -62,7 +62,7 @@ extern "C" fn check_frame() -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn beat() -> bool {
-    with_player(Player::beat)
+    with_player(Player::advance)
 }
 
 /// The milliseconds between beats, or -1 while the game stands still.
@@ -91,7 +91,7 @@ extern "C" fn obey(command: usize, entry: u8) {
         Command::TakeOver,
         Command::Mark,
     ];
-    with_player(|player| player.obey(commands[command]));
+    with_player(|player| player.command(commands[command]));
 }
 
 /// Brings the [`picture`] up to date, and gives the fields of `Status` in core.js.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cartwheel_machine::{Input, Picture, Setup, Tape};
-use cartwheel_runtime::session::{Command, Devices, Notice, Session, SessionSettings, Take, View};
-use cartwheel_runtime::{Cart, Options, Pointer};
+use cartwheel_runtime::session::{Command, Devices, Session, SessionSettings, View};
+use cartwheel_runtime::{Cart, Event, Options, Pointer, Recording};
 
 use crate::host::{self, Topic, tell};
 
@@ -62,22 +62,22 @@ impl Player {
         Ok(Self { session, devices, view, tape_length })
     }
 
-    /// As [`Session::beat`].
-    pub fn beat(&mut self) -> bool {
-        let is_heard = self.session.beat(&mut |captured| self.devices.sample(captured));
-        self.pass_on_notices();
+    /// As [`Session::advance`].
+    pub fn advance(&mut self) -> bool {
+        let is_heard = self.session.advance(&mut |captured| self.devices.sample(captured));
+        self.pass_on_events();
         is_heard
     }
 
-    pub fn obey(&mut self, command: Command) {
-        self.session.obey(command, &mut |captured| self.devices.sample(captured));
-        self.pass_on_notices();
+    pub fn command(&mut self, command: Command) {
+        self.session.command(command, &mut |captured| self.devices.sample(captured));
+        self.pass_on_events();
     }
 
     /// Runs one frame as a headless run does, and tells its digest. False once there can be no more.
     pub fn check_frame(&mut self) -> bool {
         let stepped = self.session.step(Input::default());
-        self.pass_on_notices();
+        self.pass_on_events();
         match &stepped {
             Ok(()) => tell(Topic::Digest, self.session.console().digest_line()),
             Err(error) => tell(Topic::Error, error.to_string()),
@@ -93,25 +93,26 @@ impl Player {
         }
     }
 
-    fn pass_on_notices(&mut self) {
-        for notice in self.session.take_notices() {
-            match notice {
-                Notice::Trace(message) => tell(Topic::Trace, message),
-                Notice::Warning(text) => tell(Topic::Warning, text),
-                Notice::Error(report) => tell(Topic::Error, report),
-                Notice::News(text) | Notice::Hint(text) => tell(Topic::Note, text),
-                Notice::Saved(slots) => {
+    fn pass_on_events(&mut self) {
+        for event in self.session.take_events() {
+            match event {
+                Event::Trace(message) => tell(Topic::Trace, message),
+                Event::Warning(text) => tell(Topic::Warning, text),
+                Event::Error(report) => tell(Topic::Error, report),
+                Event::News(text) | Event::Hint(text) => tell(Topic::Note, text),
+                Event::Saved(slots) => {
                     tell(Topic::Saved, slots.map(u32::to_le_bytes).as_flattened());
                 }
-                Notice::Kept(take) => tell(Topic::Tape, self.tape_of(&take).to_string()),
-                Notice::Reloaded { .. } | Notice::Recorded(_) | Notice::RecordingEnded(_) => {}
+                Event::Kept(recording) => tell(Topic::Tape, self.tape_of(&recording).to_string()),
+                _ => {}
             }
         }
     }
 
     /// A test that ends on this frame, for the folder that the cart is in.
-    fn tape_of(&self, take: &Take) -> Tape {
-        let mut tape = Tape::of_play(&take.setup, &take.inputs, &[(take.finished, "end".into())]);
+    fn tape_of(&self, recording: &Recording) -> Tape {
+        let snaps = [(recording.finished, "end".into())];
+        let mut tape = Tape::of_play(&recording.setup, &recording.inputs, &snaps);
         tape.files.push(("cart", self.session.console().cart().name().into()));
         tape
     }

@@ -17,13 +17,12 @@ use std::time::{Duration, Instant};
 
 use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
-use cartwheel_runtime::session::{Notice, Session, SessionSettings};
-use cartwheel_runtime::{Cart, CartError, ErrorKind, Limits, Options};
+use cartwheel_runtime::session::{Session, SessionSettings};
+use cartwheel_runtime::{Cart, CartError, ErrorKind, Event, Limits, Options};
 use parking_lot::Mutex;
 
 use self::moves::Moves;
 use super::{SuiteError, all_cores, game, pool};
-use crate::advice::add_flag_advice;
 use crate::host;
 use crate::project::{self, FileReader};
 
@@ -151,8 +150,7 @@ impl Campaign {
     fn session(&self, seed: u32, limits: Limits) -> Result<Session, CartError> {
         let mut options = Options { limits, ..self.options.clone() };
         options.setup.seed = seed;
-        let settings =
-            SessionSettings { is_quiet: true, advise: Some(add_flag_advice), ..Default::default() };
+        let settings = SessionSettings { is_quiet: true, ..Default::default() };
         host::session(&self.cart, options, settings)
     }
 
@@ -163,8 +161,8 @@ impl Campaign {
     }
 
     fn note_warnings(&self, session: &mut Session) {
-        for notice in session.take_notices() {
-            let Notice::Warning(warning) = notice else { continue };
+        for event in session.take_events() {
+            let Event::Warning(warning) = event else { continue };
             let (warning, mut known) = (printable(&warning), self.known.lock());
             if known.warnings.len() < WARNING_LIMIT && !known.warnings.contains(&warning) {
                 known.warnings.push(warning);
@@ -215,7 +213,8 @@ impl Campaign {
         // The test must fail under `cartwheel test` too, whose limits may be wider.
         let limits = self.settings.limits;
         tape.timeout = limits.timeout.filter(|_| error.kind == ErrorKind::Timeout);
-        tape.memory = (error.kind == ErrorKind::Memory).then_some((limits.memory >> 20).max(1));
+        tape.memory = matches!(error.kind, ErrorKind::HeapLimit | ErrorKind::Memory)
+            .then_some((limits.memory >> 20).max(1));
         moves.inputs().for_each(|input| tape.push(input));
         tape
     }
@@ -242,7 +241,7 @@ impl Campaign {
 }
 
 fn is_runaway(error: &CartError) -> bool {
-    matches!(error.kind, ErrorKind::Timeout | ErrorKind::Memory)
+    matches!(error.kind, ErrorKind::Timeout | ErrorKind::HeapLimit | ErrorKind::Memory)
 }
 
 /// Errors are told apart by their line; runaways, which stop at any line, by their function.

@@ -118,7 +118,7 @@ fn play(
 }
 
 fn take_events(lua: &Lua, run: &Run, session: &mut Session, traces: &Table) -> Result<(), Refusal> {
-    for message in run.log.borrow_mut().take_notices(session) {
+    for message in run.log.borrow_mut().take_events(session) {
         traces.raw_push(lua.create_string(message)?)?;
     }
     Ok(())

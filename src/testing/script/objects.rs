@@ -81,7 +81,6 @@ fn none(result: Result<(), CartError>) -> Result<Vec<Value>, Refusal> {
     Ok(result.map(|()| Vec::new()).map_err(advised)?)
 }
 
-fn advised(mut error: CartError) -> CartError {
-    crate::advice::add_flag_advice(&mut error.message);
-    error
+fn advised(error: CartError) -> CartError {
+    crate::advice::FLAG_ADVICE.add_to(error)
 }

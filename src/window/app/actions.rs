@@ -2,7 +2,7 @@
 
 use cartwheel_machine::{Button, Key};
 use cartwheel_runtime::Pointer;
-use cartwheel_runtime::session::{Command, Setback};
+use cartwheel_runtime::session::{Command, Problem};
 use winit::dpi::PhysicalPosition;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
 use winit::keyboard::{KeyCode, PhysicalKey};
@@ -245,7 +245,7 @@ impl App {
     }
 
     fn set_viewer(&mut self, is_open: bool) {
-        if matches!(self.view.crash, Some(Setback::File(_))) {
+        if matches!(self.view.crash, Some(Problem::File(_))) {
             return self.link.show("There is nothing to view until the cart loads");
         }
         // Nothing that is down now, such as the Shift of the viewer's own key, stays with the cart.

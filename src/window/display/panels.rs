@@ -1,7 +1,7 @@
 //! Draws the pause menu, and errors.
 
 use cartwheel_machine::Button;
-use cartwheel_runtime::session::Setback;
+use cartwheel_runtime::session::Problem;
 use cartwheel_runtime::{ErrorKind, Location};
 
 use super::composite::{Area, Composite};
@@ -71,7 +71,7 @@ fn label(entry: &Entry, volume: Option<u8>) -> String {
 }
 
 /// Draws an error above `bottom`, and gives its top. While the game goes on, it is kept short.
-pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bottom: i32) -> i32 {
+pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Problem, bottom: i32) -> i32 {
     let ((w, h), unit) = (composite.cell(), composite.detail);
     let columns = composite.width() / w - 4;
     let is_stopped = scene.view.crash.is_some();
@@ -79,15 +79,15 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Setback, bott
     // Each line has its colour, and may be raised.
     let mut lines = Vec::new();
     match problem {
-        Setback::File(message) => {
+        Problem::File(message) => {
             lines.push(("Cannot load the cart".to_owned(), RED, false));
             lines.extend(wrap(message, columns, 4).into_iter().map(plain));
         }
-        Setback::Cart(error) => {
+        Problem::Cart(error) => {
             let kind = match error.kind {
                 ErrorKind::Syntax => "Syntax error",
                 ErrorKind::Timeout => "Runaway frame",
-                ErrorKind::Memory => "Out of memory",
+                ErrorKind::HeapLimit | ErrorKind::Memory => "Out of memory",
                 ErrorKind::Interrupted => "Interrupted",
                 _ => "Error",
             };

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cartwheel_machine::{Picture, Tape};
-use cartwheel_runtime::session::Take;
 
 use super::writer::Writer;
 use crate::host::files::write_whole;
@@ -15,6 +14,7 @@ use crate::outputs::gif::Gif;
 use crate::project::TapeOnDisk;
 use crate::terminal::output::shell_word;
 use crate::window::link::Link;
+use cartwheel_runtime::Recording;
 
 const CLIP_FRAMES: usize = 600;
 
@@ -73,11 +73,11 @@ impl Camera {
         self.writer.write(Shot::Screenshot(picture.clone()));
     }
 
-    pub fn tape(&self, take: Box<Take>, launch: &Launch) {
+    pub fn tape(&self, recording: Box<Recording>, launch: &Launch) {
         // Only the tape's folder counts, for the way from there to the cart.
-        let (at, snaps) = (Path::new("play.tape"), [(take.finished, "end".into())]);
-        let snaps = &snaps[..usize::from(take.finished > 0)];
-        let tape = Tape::record(&launch.args.cart, at, &take.setup, &take.inputs, snaps);
+        let (at, snaps) = (Path::new("play.tape"), [(recording.finished, "end".into())]);
+        let snaps = &snaps[..usize::from(recording.finished > 0)];
+        let tape = Tape::record(&launch.args.cart, at, &recording.setup, &recording.inputs, snaps);
         self.writer.write(Shot::Play(launch.files.name_in(tape).into()));
     }
 

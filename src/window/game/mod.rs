@@ -1,4 +1,4 @@
-//! The game's thread: gives the session its beats and the window's orders, and carries what comes back
+//! The game's thread: advances the session on time, gives it the window's orders, and carries what comes back
 //! to the screen, the speaker and the disk.
 
 mod camera;
@@ -14,8 +14,8 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use cartwheel_machine::cart::LoadError;
-use cartwheel_runtime::Cart;
-use cartwheel_runtime::session::{Command, Direction, Motion, Notice, Reload, Session, View};
+use cartwheel_runtime::session::{Command, Direction, Motion, Reload, Session, View};
+use cartwheel_runtime::{Cart, Event};
 
 use super::args::WindowArgs;
 use super::controls::bindings::{Action, Bindings};
@@ -48,7 +48,7 @@ pub struct Setting<'a> {
 impl Setting<'_> {
     /// Loads the cart's files anew, and watches them whether or not that works.
     fn load(&mut self) -> Result<Cart, LoadError> {
-        // This tells the watcher when the reading begins, so that it notices a save in between.
+        // This tells the watcher when the reading begins, so that it events a save in between.
         self.watch(Vec::new);
         let mut options = self.launch.files.load_options();
         options.reader = self.watcher.as_ref().map(Watcher::reader).unwrap_or_default();
@@ -152,11 +152,11 @@ impl<'a> Game<'a> {
             let (period, frame) = (self.session.period(), self.session.console().frame());
             match orders.next(period.map(|_| pace.next.saturating_duration_since(Instant::now()))) {
                 Some(Order::Quit) => break,
-                Some(order) => self.obey(order),
+                Some(order) => self.handle(order),
                 None => {
                     let due = period.and_then(|period| pace.beat(Instant::now(), period));
                     let Some(due) = due else { continue };
-                    if self.session.beat(&mut |captured| link.controls().sample(captured)) {
+                    if self.session.advance(&mut |captured| link.controls().sample(captured)) {
                         speaker.play(self.session.console().samples(), due);
                     }
                 }
@@ -176,20 +176,20 @@ impl<'a> Game<'a> {
             let running = self.session.console().cart();
             self.setting.watch(|| [running.files(), self.newest.files()].concat());
             // A tape that cannot be written has been reported, and is no reason to end the game.
-            let _ = self.pass_on_notices();
+            let _ = self.pass_on_events();
             if let Some(remote) = &mut remote {
                 goes_on = remote.serve(&mut self.session).is_continue();
-                let _ = self.pass_on_notices();
+                let _ = self.pass_on_events();
             }
             link.publish(self.session.view());
             played = output::flush();
         }
         self.session.finish();
         let profiled = self.profile.take().map_or(Ok(()), |profile| profile.finish(&self.session));
-        played.and(self.pass_on_notices()).and(profiled)
+        played.and(self.pass_on_events()).and(profiled)
     }
 
-    fn obey(&mut self, order: Order) {
+    fn handle(&mut self, order: Order) {
         let command = match order {
             Order::Press(Action::Screenshot) => {
                 return self.camera.screenshot(self.session.console().picture());
@@ -232,7 +232,8 @@ impl<'a> Game<'a> {
     }
 
     fn command(&mut self, command: Command) {
-        self.session.obey(command, &mut |captured| self.setting.link.controls().sample(captured));
+        self.session
+            .command(command, &mut |captured| self.setting.link.controls().sample(captured));
     }
 
     /// Under the viewer the game stands still, except to do what was asked: to rewind or step, and to
@@ -254,22 +255,21 @@ impl<'a> Game<'a> {
     }
 
     /// Fails if the recording has ended, and could not be written.
-    fn pass_on_notices(&mut self) -> Result<(), Failure> {
+    fn pass_on_events(&mut self) -> Result<(), Failure> {
         let (Setting { launch, link, bindings, .. }, mut recorded) = (&self.setting, Ok(()));
         let offer =
             || format!("{} replays your input into the new cart", bindings.label(Action::Replay));
-        for notice in self.session.take_notices() {
-            match notice {
-                Notice::Trace(message) => output::trace(&message),
-                Notice::Warning(text) => link.warn(text),
-                Notice::Error(report) => {
+        for event in self.session.take_events() {
+            match event {
+                Event::Warning(text) => link.warn(text),
+                Event::Error(report) => {
                     output::error(&report);
                     let View { crash, refusal, follows_edit, .. } = self.session.view();
                     if crash.is_some() && refusal.is_none() && follows_edit {
                         output::tell(&format!("the edit may need a new game: {}", offer()));
                     }
                 }
-                Notice::Reloaded { summary, unapplied } => {
+                Event::Reloaded { summary, unapplied } => {
                     output::tell(&summary);
                     link.note(NoteKind::Applied, summary);
                     unapplied.iter().for_each(|note| output::warn(&format!("{note}. {}", offer())));
@@ -284,16 +284,17 @@ impl<'a> Game<'a> {
                         },
                     );
                 }
-                Notice::Kept(take) => self.camera.tape(take, launch),
-                Notice::News(text) => link.tell(text),
-                Notice::Hint(text) => link.show(text),
-                Notice::Saved(slots) => self.save_file.iter_mut().for_each(|it| it.update(*slots)),
-                Notice::Recorded(take) => {
-                    self.tape_writer.iter().for_each(|it| it.write(&take, launch))
+                Event::Kept(recording) => self.camera.tape(recording, launch),
+                Event::News(text) => link.tell(text),
+                Event::Hint(text) => link.show(text),
+                Event::Saved(slots) => self.save_file.iter_mut().for_each(|it| it.update(*slots)),
+                Event::Recorded(recording) => {
+                    self.tape_writer.iter().for_each(|it| it.write(&recording, launch))
                 }
-                Notice::RecordingEnded(cause) => {
+                Event::RecordingEnded(cause) => {
                     recorded = self.tape_writer.take().map_or(Ok(()), |it| it.finish(cause, link));
                 }
+                other => output::event(other),
             }
         }
         recorded

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use cartwheel_machine::Tape;
-use cartwheel_runtime::Cart;
-use cartwheel_runtime::session::Take;
+use cartwheel_runtime::{Cart, Recording};
 use parking_lot::Mutex;
 
 use super::writer::Writer;
@@ -23,7 +22,7 @@ pub struct TapeWriter {
     /// Whether a tape was there before, and whether that is also being played.
     is_replacing: bool,
     is_extending: bool,
-    /// Gets `None` for a take that must leave the file as it was at the start.
+    /// Gets `None` for a recording that must leave the file as it was at the start.
     writer: Writer<Option<Tape>>,
     last_write: Arc<Mutex<io::Result<Written>>>,
 }
@@ -80,18 +79,20 @@ impl TapeWriter {
         Ok(Self { path, is_replacing, is_extending, writer, last_write })
     }
 
-    pub fn write(&self, take: &Take, launch: &Launch) {
-        if take.is_empty() && self.is_replacing {
+    pub fn write(&self, recording: &Recording, launch: &Launch) {
+        if recording.is_empty() && self.is_replacing {
             return self.writer.write(None);
         }
-        let mut snaps: Vec<_> = take.marks.iter().map(|&at| (at, format!("frame-{at}"))).collect();
+        let mut snaps: Vec<_> =
+            recording.marks.iter().map(|&at| (at, format!("frame-{at}"))).collect();
         // A test with no snap would compare nothing.
         let is_longer =
-            launch.tape.as_ref().is_none_or(|played| take.finished > played.last_frame());
+            launch.tape.as_ref().is_none_or(|played| recording.finished > played.last_frame());
         if snaps.is_empty() && (is_longer || !self.is_extending) {
-            snaps.push((take.finished, "end".into()));
+            snaps.push((recording.finished, "end".into()));
         }
-        let tape = Tape::record(&launch.args.cart, &self.path, &take.setup, &take.inputs, &snaps);
+        let Recording { setup, inputs, .. } = recording;
+        let tape = Tape::record(&launch.args.cart, &self.path, setup, inputs, &snaps);
         self.writer.write(Some(launch.files.name_in(tape)));
     }
 

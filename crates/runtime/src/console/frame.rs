@@ -8,12 +8,12 @@ use cartwheel_machine::machine::Machine;
 use cartwheel_machine::{Input, Picture, ram};
 
 use super::Console;
-use crate::lua::{Callback, Event, Host, Vm};
+use crate::lua::{Callback, Host, Vm};
 use crate::reload::Origin;
-use crate::{CartError, ErrorKind};
+use crate::{CartError, ErrorKind, Event};
 
-pub const NO_ART: &str = "this cart draws tiles but has no art. Name a PNG sheet with a \
-                          `-- tiles: FILE` line at the top of the cart";
+const NO_ART: &str = "this cart draws tiles but has no art. Name a PNG sheet with a \
+                      `-- tiles: FILE` line at the top of the cart";
 
 impl Console {
     pub(super) fn run_frame(&mut self, input: &Input) -> Result<(), CartError> {
@@ -41,7 +41,7 @@ impl Console {
             && !std::mem::replace(&mut self.looked_for_art, true)
             && host.machine.has_no_art()
         {
-            host.events.push(Event::Warning(NO_ART.into()));
+            host.events.push(Event::Warning(format!("{NO_ART}{}", host.options.advice.no_art)));
         }
         self.frame_time = started.map_or(Duration::ZERO, |started| host.services.now() - started);
         Ok(())

@@ -13,13 +13,12 @@ use cartwheel_machine::sound::Synth;
 use cartwheel_machine::{Asked, Input, Picture, ram};
 
 use crate::debug::inspect::Inspector;
-use crate::lua::{Event, Host, Program, Vm, VmSnapshot};
+use crate::lua::{Host, Program, Vm, VmSnapshot};
 use crate::reload::{self, Origin, Reloaded};
 use crate::watchdog::{Interrupter, Services};
-use crate::{Cart, CartError, ErrorKind, Options};
+use crate::{Cart, CartError, ErrorKind, Event, Options};
 
 pub use assets::Assets;
-pub use frame::NO_ART;
 pub use pointer::Pointer;
 
 /// A console with one cart in it. Its frames depend only on the cart, the [`Setup`](crate::Setup)

@@ -14,11 +14,12 @@ use super::halt::{Cause, StackFrame};
 use super::here::Here;
 use super::meaning::Scope;
 use super::variables::Variable;
+use crate::Event;
 use crate::lua::layout::{TValue, cw_serial, tag};
 use crate::lua::probe::{Mark, Observer, Traps};
 use crate::lua::show::Style;
 use crate::lua::stack::Call;
-use crate::lua::{Event, Source, Still};
+use crate::lua::{Source, Still};
 
 pub type Tick = u64;
 

@@ -14,25 +14,14 @@ use super::layout::OnLoad;
 use super::lineage::Lineages;
 use super::probe::Probes;
 use super::program::Program;
-use crate::Cart;
-use crate::error::CartError;
 use crate::options::{Options, WallClock};
 use crate::watchdog::{Reason, Services};
+use crate::{Cart, CartError, Event};
 
 /// How much a cart may trace in one frame, in bytes.
 pub const TRACE_LIMIT: usize = 64 << 20;
 /// What each message counts for beside its text.
 const TRACE_OVERHEAD: usize = 64;
-
-/// Something that a frame has to say.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// A `trace` message, byte for byte, without a newline.
-    Trace(Vec<u8>),
-    /// Advice for the cart's author, safe to print on a terminal. Each kind comes once.
-    Warning(String),
-}
 
 pub struct Host {
     pub machine: Machine,

@@ -16,9 +16,6 @@ use super::stack::calls;
 use crate::error::{CartError, ErrorKind, Location};
 use crate::watchdog::{Reason, timeout_message};
 
-/// How the error of a heap that has outgrown its limit begins.
-pub const OVER_MEMORY: &str = "not enough memory: the heap is at its limit";
-
 const MOST_CALLS_SHOWN: usize = 12;
 const MOST_LOCALS_SHOWN: usize = 16;
 const DEEPEST_LEVEL: c_int = 400;
@@ -71,7 +68,10 @@ pub fn stop_error(host: &Host, reason: Reason) -> CartError {
             (ErrorKind::Timeout, timeout_message(limits.timeout.unwrap_or_default()))
         }
         Reason::Interrupted => (ErrorKind::Interrupted, "interrupted".into()),
-        Reason::Heap => (ErrorKind::Memory, format!("{OVER_MEMORY} of {} MB", limits.memory >> 20)),
+        Reason::Heap => (
+            ErrorKind::HeapLimit,
+            format!("not enough memory: the heap is at its limit of {} MB", limits.memory >> 20),
+        ),
         Reason::System => {
             (ErrorKind::Memory, "not enough memory: the system has no more to give".into())
         }

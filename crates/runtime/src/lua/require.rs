@@ -6,9 +6,10 @@ use std::sync::Arc;
 use mlua::ffi::{self, lua_State};
 
 use super::call::{nothing, replace, string_at};
-use super::host::{Event, Host, push_text};
+use super::host::{Host, push_text};
 use super::layout::cw_hosting;
 use super::program::{LateModule, Required};
+use crate::Event;
 use crate::cart::{DEFAULT_PACKAGE_PATH, Module, ModuleError};
 
 /// # Safety

@@ -4,10 +4,10 @@
 use cartwheel_machine::Input;
 use cartwheel_machine::cart::LoadError;
 
-use super::messages::{Notice, Setback};
+use super::messages::Problem;
 use super::view::Labels;
 use super::{LiveInput, Session};
-use crate::Cart;
+use crate::{Cart, Event};
 
 /// For so many frames after an edit, an error may well be its doing: ten seconds.
 const AFTERMATH: u64 = 600;
@@ -31,7 +31,7 @@ impl Session {
         self.rerun = None;
         match loaded {
             Ok(cart) => {
-                self.notices.extend(cart.warnings().iter().cloned().map(Notice::Warning));
+                self.events.extend(cart.warnings().iter().cloned().map(Event::Warning));
                 // Only a new run can draw the first frame again.
                 let last_to_rerun =
                     u64::from(self.is_paused_between_frames() && self.failed.is_none());
@@ -42,8 +42,8 @@ impl Session {
                 }
             }
             Err(error) => {
-                self.notices.push(Notice::Error(error.to_string()));
-                self.refusal = Some(Setback::File(error.to_string()));
+                self.events.push(Event::Error(error.to_string()));
+                self.refusal = Some(Problem::File(error.to_string()));
             }
         }
         self.settle();
@@ -98,7 +98,7 @@ impl Session {
     pub(super) fn accept(&mut self, cart: &Cart, summary: String, unapplied: Vec<String>) {
         (self.labels, self.crash, self.refusal) = (Labels::of(cart).into(), None, None);
         self.reloads += 1;
-        self.notices.push(Notice::Reloaded { summary, unapplied });
+        self.events.push(Event::Reloaded { summary, unapplied });
     }
 
     pub(super) fn follows_edit(&self) -> bool {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use cartwheel_machine::{Input, Tape};
 
-use super::messages::{Command, Notice};
+use super::messages::Command;
+use crate::Event;
 
 pub struct Feed {
     tape: Option<Arc<Tape>>,
@@ -44,7 +45,7 @@ impl Feed {
         frame: u64,
         mut live: Input,
         retraces: bool,
-        notices: &mut Vec<Notice>,
+        events: &mut Vec<Event>,
     ) -> Input {
         live.menu = self.pick.take().or(live.menu);
         live.reset |= std::mem::take(&mut self.reset);
@@ -53,7 +54,7 @@ impl Feed {
         self.tape.take_if(|tape| frame > tape.last_frame() && live.is_pressing());
         if let Some(tape) = &self.tape {
             if frame == tape.last_frame() + 1 {
-                notices.push(Notice::Hint("The tape has ended: press any key to play on".into()));
+                events.push(Event::Hint("The tape has ended: press any key to play on".into()));
             }
             return tape.input(frame);
         }

@@ -1,25 +1,25 @@
 //! One play of one cart: where its input comes from, its past, its recording, edits to it, and errors.
 //!
 //! A [`Session`] is what every front end drives. It takes commands and input, and gives back a
-//! picture, samples and [`Notice`]s. It has no window, file or timer of its own.
+//! picture, samples and [`Event`]s. It has no window, file or timer of its own.
 //!
 //! A program that wants frames as fast as they come calls [`Session::step`]:
 //!
 //! ```
 //! use cartwheel_machine::Input;
-//! use cartwheel_runtime::session::{Notice, Session, SessionSettings};
-//! use cartwheel_runtime::{Cart, Options};
+//! use cartwheel_runtime::session::{Session, SessionSettings};
+//! use cartwheel_runtime::{Cart, Event, Options};
 //!
 //! let cart = Cart::from_bytes("once.lua", b"function TIC() trace 'hi' exit() end")?;
 //! let mut session = Session::new(&cart, Options::default(), SessionSettings::default(), Default::default());
 //! while !session.has_ended() {
 //!     session.step(Input::default())?;
 //! }
-//! assert!(matches!(&session.take_notices()[..], [Notice::Trace(text)] if text == b"hi"));
+//! assert!(matches!(&session.take_events()[..], [Event::Trace(text)] if text == b"hi"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! One that plays for a person calls [`Session::beat`] once in each [`Session::period`], passes on
+//! One that plays for a person calls [`Session::advance`] once in each [`Session::period`], passes on
 //! [`Command`]s, saves and the input of its [`Devices`], and shows the [`View`].
 //! There an error stops the game, and not the program.
 
@@ -46,7 +46,7 @@ use cartwheel_machine::{Input, Tape};
 use crate::watchdog::Services;
 use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Stats};
 use feed::Feed;
-use recording::Recording;
+use recording::Recorder;
 use rerun::Rerun;
 use saved::SavedGame;
 use stopwatch::Stopwatch;
@@ -56,7 +56,7 @@ use transport::Transport;
 pub use debugger::{Debugger, Step};
 pub use devices::Devices;
 pub use edits::Reload;
-pub use messages::{Command, Direction, Notice, Setback, Take};
+pub use messages::{Command, Direction, Problem};
 pub use transport::FRAME;
 pub use view::{Labels, Motion, View};
 pub use watching::{ValueChange, ValueHistory};
@@ -79,7 +79,7 @@ pub struct SessionSettings {
     pub history: Option<usize>,
     /// A frame to run to at full speed, and pause on.
     pub stop_at: Option<u64>,
-    /// Whether to give [`Notice::Recorded`].
+    /// Whether to give [`Event::Recorded`].
     pub records: bool,
     /// Whether to sample the frames, for [`Session::profile`].
     pub profiles: bool,
@@ -87,8 +87,6 @@ pub struct SessionSettings {
     pub counts_real_time: bool,
     /// Whether to drop traces, because nobody reads them.
     pub is_quiet: bool,
-    /// Adds to the message of an error or a warning what only the front end knows, such as a flag.
-    pub advise: Option<fn(&mut String)>,
 }
 
 /// See the [module](self).
@@ -107,13 +105,13 @@ pub struct Session {
     failed: Option<Input>,
     /// The frame at which an edit was last applied to this run.
     edited_at: Option<u64>,
-    crash: Option<Setback>,
-    refusal: Option<Setback>,
+    crash: Option<Problem>,
+    refusal: Option<Problem>,
     stats: Option<Stats>,
-    recording: Option<Recording>,
+    recording: Option<Recorder>,
     /// `None` until the first frame.
     saved: Option<SavedGame>,
-    notices: Vec<Notice>,
+    events: Vec<Event>,
     debugging: Option<Box<halting::Debugging>>,
     watching: watching::Watching,
     profiling: Option<profiling::Profiling>,
@@ -134,7 +132,7 @@ impl Session {
             options.wall_clock = Some(Arc::new(move || stopwatch.read()));
         }
         let mut session = Self {
-            recording: settings.records.then(|| Recording::new(services.now())),
+            recording: settings.records.then(|| Recorder::new(services.now())),
             timeline: Timeline::with(
                 Console::new(cart, options.clone(), services),
                 settings.history,
@@ -149,7 +147,7 @@ impl Session {
             refusal: None,
             stats: None,
             saved: None,
-            notices: Vec::new(),
+            events: Vec::new(),
             debugging: None,
             watching: watching::Watching::default(),
             profiling: None,
@@ -180,23 +178,17 @@ impl Session {
     }
 
     /// All that there is to tell since the last call, in order.
-    pub fn take_notices(&mut self) -> Vec<Notice> {
+    pub fn take_events(&mut self) -> Vec<Event> {
         let events = self.console_mut().take_events();
         self.tell_events(events);
-        std::mem::take(&mut self.notices)
+        std::mem::take(&mut self.events)
     }
 
-    /// As [`take_notices`](Self::take_notices), but only the traces and warnings.
+    /// As [`take_events`](Self::take_events), but only the traces and warnings.
     pub fn take_output(&mut self) -> Vec<Event> {
-        let mut output = Vec::new();
-        for notice in self.take_notices() {
-            match notice {
-                Notice::Trace(message) => output.push(Event::Trace(message)),
-                Notice::Warning(message) => output.push(Event::Warning(message)),
-                other => self.notices.push(other),
-            }
-        }
-        output
+        let events = self.console_mut().take_events();
+        self.tell_events(events);
+        self.events.extract_if(.., |it| matches!(it, Event::Trace(_) | Event::Warning(_))).collect()
     }
 
     /// Runs one frame, on the tape's input if one is playing and else on `input`. At a
@@ -217,7 +209,7 @@ impl Session {
         let begun = self.debugging.as_ref().and_then(|it| it.begun).map(|(input, _)| input);
         let retraces = retraces || self.debugging.as_ref().is_some_and(|it| it.retraces);
         let input =
-            begun.unwrap_or_else(|| self.feed.next(frame, live, retraces, &mut self.notices));
+            begun.unwrap_or_else(|| self.feed.next(frame, live, retraces, &mut self.events));
         self.run_stopwatch(true);
         let ticked = self.profiled(|session| match session.debugging {
             Some(_) if CAN_DEBUG => session.tick_debugged(input),
@@ -255,7 +247,7 @@ impl Session {
     }
 
     /// Does what the player asks. Stepping forward runs a frame, which is why it may need input.
-    pub fn obey(&mut self, command: Command, live: LiveInput) {
+    pub fn command(&mut self, command: Command, live: LiveInput) {
         match command {
             Command::Pause => self.toggle_pause(),
             Command::Slow => self.transport.slow_down(),
@@ -277,7 +269,7 @@ impl Session {
         self.settle();
     }
 
-    /// Ends the recording, if there is one. The notices then have the last of the session.
+    /// Ends the recording, if there is one. The events then have the last of the session.
     pub fn finish(&mut self) {
         self.end_recording(None);
     }
@@ -295,27 +287,20 @@ impl Session {
         self.stopwatch.iter().for_each(|stopwatch| stopwatch.run(on));
     }
 
-    fn advised(&self, mut error: CartError) -> CartError {
-        self.settings.advise.inspect(|advise| advise(&mut error.message));
-        error
+    fn advised(&self, error: CartError) -> CartError {
+        self.options.advice.add_to(error)
     }
 
-    fn tell_events(&mut self, events: Vec<Event>) {
-        for event in events {
-            self.notices.push(match event {
-                Event::Trace(_) if self.settings.is_quiet => continue,
-                Event::Trace(message) => Notice::Trace(message),
-                Event::Warning(mut message) => {
-                    self.settings.advise.inspect(|advise| advise(&mut message));
-                    Notice::Warning(message)
-                }
-            });
+    fn tell_events(&mut self, mut events: Vec<Event>) {
+        if self.settings.is_quiet {
+            events.retain(|event| !matches!(event, Event::Trace(_)));
         }
+        self.events.extend(events);
     }
 
     /// Tells of the error, and gives it back to be shown. Being interrupted is no error: the cart may
     /// only have been slow.
-    fn tell_error(&mut self, error: CartError) -> Setback {
+    fn tell_error(&mut self, error: CartError) -> Problem {
         if error.kind == ErrorKind::Interrupted {
             let what = if error.frame > 0 {
                 format!("frame {}", error.frame)
@@ -323,12 +308,11 @@ impl Session {
                 "the reload".into()
             };
             let at = error.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
-            self.notices
-                .push(Notice::News(format!("interrupted {what}{}", at.unwrap_or_default())));
+            self.events.push(Event::News(format!("interrupted {what}{}", at.unwrap_or_default())));
         } else {
-            self.notices.push(Notice::Error(format!("{error:#}")));
+            self.events.push(Event::Error(format!("{error:#}")));
         }
-        Setback::Cart(error.into())
+        Problem::Cart(error.into())
     }
 
     /// Stops the game on an error. After an interruption it goes on.

@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use super::Session;
-use super::messages::{Notice, Take};
+use crate::{Event, Recording};
 
 /// So a kill loses this much at most.
 const INTERVAL: Duration = Duration::from_millis(500);
 
-pub struct Recording {
+pub struct Recorder {
     marks: Vec<u64>,
     told_at: Duration,
     is_stale: bool,
 }
 
-impl Recording {
+impl Recorder {
     pub fn new(now: Duration) -> Self {
         Self { marks: Vec::new(), told_at: now, is_stale: false }
     }
@@ -37,28 +37,28 @@ impl Session {
         recording.note_frame(frame);
         recording.marks.push(frame);
         self.keep_recording(true);
-        self.notices.push(Notice::News(format!("marked frame {frame}")));
+        self.events.push(Event::News(format!("marked frame {frame}")));
     }
 
     fn keep_play(&mut self) {
         let take = self.take(&[]);
         if self.settings.counts_real_time {
             let hint = "A play on the real clock cannot be repeated, so it makes no tape";
-            self.notices.push(Notice::Hint(hint.into()));
+            self.events.push(Event::Hint(hint.into()));
         } else if take.inputs.is_empty() {
-            self.notices.push(Notice::Hint("Nothing has been played yet".into()));
+            self.events.push(Event::Hint("Nothing has been played yet".into()));
         } else {
-            self.notices.push(Notice::Kept(take.clone()));
+            self.events.push(Event::Kept(take.clone()));
             if self.timeline.is_edited() && self.rerun.is_none() {
                 self.start_check(take.inputs);
             }
         }
     }
 
-    fn take(&self, marks: &[u64]) -> Box<Take> {
+    fn take(&self, marks: &[u64]) -> Box<Recording> {
         let played = self.timeline.inputs();
         let finished = played.len() as u64;
-        Box::new(Take {
+        Box::new(Recording {
             setup: self.options.setup.clone(),
             inputs: [played, self.failed.as_slice()].concat(),
             marks: marks.iter().copied().filter(|&at| at <= finished).collect(),
@@ -73,7 +73,7 @@ impl Session {
         if at_once || now - recording.told_at >= INTERVAL {
             (recording.told_at, recording.is_stale) = (now, false);
             let marks = recording.marks.clone();
-            self.notices.push(Notice::Recorded(self.take(&marks)));
+            self.events.push(Event::Recorded(self.take(&marks)));
         }
     }
 
@@ -83,6 +83,6 @@ impl Session {
         recording.is_stale = true;
         self.keep_recording(true);
         self.recording = None;
-        self.notices.push(Notice::RecordingEnded(cause));
+        self.events.push(Event::RecordingEnded(cause));
     }
 }

@@ -3,11 +3,10 @@
 use cartwheel_machine::{Input, Setup};
 
 use super::feed::Feed;
-use super::messages::Notice;
 use super::timeline::Timeline;
 use super::view::Motion;
 use super::{FRAME, LiveInput, Reload, Session};
-use crate::{Cart, CartError, Console, ErrorKind, Options};
+use crate::{Cart, CartError, Console, ErrorKind, Event, Options};
 
 pub struct Rerun {
     timeline: Timeline,
@@ -145,20 +144,20 @@ impl Session {
         let departure = self.timeline.first_difference(&rerun.timeline);
         let from = departure.map(|first| format!(", and first differs in frame {first}"));
         let from = from.unwrap_or_default();
-        self.notices.push(match (error, is_same, self.failed) {
-            (None, true, None) => Notice::News("with the edits, the tape still reaches this picture".into()),
+        self.events.push(match (error, is_same, self.failed) {
+            (None, true, None) => Event::News("with the edits, the tape still reaches this picture".into()),
             (Some(_), true, Some(_)) => {
-                Notice::News("with the edits, the tape still reaches this picture, and fails there".into())
+                Event::News("with the edits, the tape still reaches this picture, and fails there".into())
             }
             (None, true, Some(_)) => {
-                Notice::Warning("with the edits, the tape reaches this picture but not the error".into())
+                Event::Warning("with the edits, the tape reaches this picture but not the error".into())
             }
-            (Some(error), ..) => Notice::Warning(format!(
+            (Some(error), ..) => Event::Warning(format!(
                 "with the edits, the tape does not reach this picture: it fails in frame {} with {}",
                 error.frame, error.message
             )),
             (None, false, _) => {
-                Notice::Warning(format!("with the edits, the tape does not reach this picture{from}"))
+                Event::Warning(format!("with the edits, the tape does not reach this picture{from}"))
             }
         });
     }

@@ -1,6 +1,7 @@
 //! Which `pmem` slots the front end is to store.
 
-use super::{Notice, Session};
+use super::Session;
+use crate::Event;
 
 /// A replay can leave the console with other slots than were earned. Those are not stored: a slot is, only
 /// when a frame that is played changes it.
@@ -27,6 +28,6 @@ impl Session {
                 }),
             };
         self.saved = Some(SavedGame { seen, stored });
-        self.notices.push(Notice::Saved(stored.into()));
+        self.events.push(Event::Saved(stored.into()));
     }
 }

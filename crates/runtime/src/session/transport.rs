@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::messages::{Direction, Notice};
+use super::messages::Direction;
 use super::view::Motion;
 use super::{LiveInput, Session};
-use crate::Pointer;
+use crate::{Event, Pointer};
 
 /// The length of a frame.
 pub const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
@@ -53,7 +53,7 @@ impl Transport {
 }
 
 impl Session {
-    /// How long after one [`beat`](Self::beat) the next is due. Zero means at once, and `None` that the
+    /// How long after one [`advance`](Self::advance) the next is due. Zero means at once, and `None` that the
     /// game stands still until a command or a save.
     pub fn period(&self) -> Option<Duration> {
         let Transport { suspended, slowness, held, stop_at, .. } = self.transport;
@@ -68,7 +68,7 @@ impl Session {
     }
 
     /// Moves time on, or back, by one beat. True if that made a frame whose samples are to be heard.
-    pub fn beat(&mut self, live: LiveInput) -> bool {
+    pub fn advance(&mut self, live: LiveInput) -> bool {
         let is_heard = self.period().is_some() && self.move_time(live);
         self.settle();
         is_heard
@@ -132,7 +132,7 @@ impl Session {
             self.forward(last.saturating_sub(self.console().frame()), live);
             if self.console().frame() >= last {
                 self.pause_after_frame();
-                self.notices.push(Notice::News(format!("paused at frame {last}")));
+                self.events.push(Event::News(format!("paused at frame {last}")));
             }
             return false;
         }

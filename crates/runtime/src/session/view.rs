@@ -7,7 +7,7 @@ use cartwheel_machine::Picture;
 use cartwheel_machine::cart::LoadError;
 
 use super::Session;
-use super::messages::Setback;
+use super::messages::Problem;
 use crate::{Cart, Pointer, Stats};
 
 /// All that there is to show at one moment. It is a copy, so another thread can draw it.
@@ -40,12 +40,12 @@ pub struct View {
     /// Whether the input comes from a tape.
     pub plays_tape: bool,
     /// An error that has stopped the game.
-    pub crash: Option<Setback>,
+    pub crash: Option<Problem>,
     /// Whether an edit came shortly before this frame, so that an error may only come from its meeting
     /// the old game, and a replay would show none.
     pub follows_edit: bool,
     /// Why the last save did not take effect.
-    pub refusal: Option<Setback>,
+    pub refusal: Option<Problem>,
 }
 
 /// The cart's own words, which may be any text.
@@ -89,7 +89,7 @@ impl View {
     /// What to show while the cart at `path` does not load, and so there is no session yet.
     pub fn of_unloaded(path: &Path, error: &LoadError) -> Self {
         let labels = Labels { title: file_name(path), menu: Vec::new() }.into();
-        Self { labels, crash: Some(Setback::File(error.to_string())), ..Self::default() }
+        Self { labels, crash: Some(Problem::File(error.to_string())), ..Self::default() }
     }
 }
 

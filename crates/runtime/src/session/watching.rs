@@ -7,12 +7,11 @@ use cartwheel_machine::Input;
 
 use super::Session;
 use super::debugger::Debugger;
-use super::messages::Notice;
 use crate::debug::evaluate::LineError;
 use crate::debug::pass::{Aim, Pass, Tick};
 use crate::debug::{Breakpoints, Scope, Shown, Trigger, check_expression};
 use crate::lua::show::Style;
-use crate::{CartError, Console, ErrorKind};
+use crate::{CartError, Console, ErrorKind, Event};
 
 /// Of more changes than this, only the last are listed.
 const MOST_CHANGES: usize = 500;
@@ -204,17 +203,17 @@ impl Debugger<'_> {
 impl Session {
     /// Follows whatever may have changed the game.
     pub(super) fn update_watches(&mut self) {
-        let Self { watching, timeline, notices, .. } = self;
+        let Self { watching, timeline, events, .. } = self;
         watching.watches.retain_mut(|(text, value)| {
             *value = values(timeline.console_mut(), text, Style::LINE)
                 .map_or_else(|error| format!("({})", String::from(error)), joined);
-            is_worth_keeping(timeline.console(), text, notices)
+            is_worth_keeping(timeline.console(), text, events)
         });
     }
 
     /// Follows each frame that is played.
     pub(super) fn check_breaks(&mut self) {
-        let Self { watching, timeline, notices, .. } = self;
+        let Self { watching, timeline, events, .. } = self;
         let (frame, mut pauses) = (timeline.console().frame(), false);
         watching.breaks.retain_mut(|(text, held)| {
             let values = values(timeline.console_mut(), text, Style::GLANCE);
@@ -223,15 +222,15 @@ impl Session {
                 let warning = format!(
                     "paused after frame {frame}, and `{text}` is no longer followed: {why}"
                 );
-                notices.push(Notice::Warning(warning));
+                events.push(Event::Warning(warning));
                 return false;
             }
             let holds = holds(&values);
             if !std::mem::replace(held, holds) && holds {
                 pauses = true;
-                notices.push(Notice::News(format!("paused after frame {frame}: {text}")));
+                events.push(Event::News(format!("paused after frame {frame}: {text}")));
             }
-            is_worth_keeping(timeline.console(), text, notices)
+            is_worth_keeping(timeline.console(), text, events)
         });
         if pauses {
             self.pause_after_frame();
@@ -245,9 +244,9 @@ impl Session {
     }
 }
 
-fn is_worth_keeping(console: &Console, text: &str, notices: &mut Vec<Notice>) -> bool {
+fn is_worth_keeping(console: &Console, text: &str, events: &mut Vec<Event>) -> bool {
     if console.was_stopped() {
-        notices.push(Notice::Warning(format!("`{text}` did not end, and is no longer followed")));
+        events.push(Event::Warning(format!("`{text}` did not end, and is no longer followed")));
     }
     !console.was_stopped()
 }

@@ -3,8 +3,9 @@
 use cartwheel_machine::gfx::{self, MapView, Orientation, Sheet, Sprite};
 use mlua::ffi;
 
+use crate::Event;
 use crate::lua::call::{Call, Returns, boolean, expect, integer, to_int};
-use crate::lua::host::{Event, Host};
+use crate::lua::host::Host;
 use crate::lua::layout::{TValue, peek, push, tag};
 use crate::lua::report;
 

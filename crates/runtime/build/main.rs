@@ -1,24 +1,24 @@
-//! Builds Lua 5.3.6 from the `lua-src` crate, with `patches.rs` applied and `src/lua/c` added.
+//! Builds Lua 5.3.6 from the `lua-src` crate, with `patches/` applied and `src/lua/c` added.
 
 mod locate;
 mod patches;
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let stock = locate::lua_sources(&out);
     let patched = out.join("lua-patched");
-    write_patched(&stock, &patched);
+    patches::write_patched(&stock, &patched);
     compile(&patched);
     println!("cargo::rustc-check-cfg=cfg(compiles)");
     if can_compile() {
         println!("cargo::rustc-cfg=compiles");
     }
-    println!("cargo::rerun-if-changed=build");
-    println!("cargo::rerun-if-changed=src/lua/c");
-    println!("cargo::rerun-if-changed=src/reload/c");
+    for folder in ["patches", "src/lua/c", "src/reload/c"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
 }
 
 /// Whether `src/lua/compile` makes machine code for the target.
@@ -29,19 +29,6 @@ fn can_compile() -> bool {
 
 fn is_for_web() -> bool {
     env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
-}
-
-fn write_patched(stock: &Path, patched: &Path) {
-    fs::create_dir_all(patched).expect("OUT_DIR is writable");
-    for entry in fs::read_dir(stock).expect("lua-src holds Lua's sources") {
-        let name = entry.expect("Lua's sources can be listed").file_name();
-        let mut text = fs::read_to_string(stock.join(&name)).expect("Lua's sources are text");
-        for (file, old, new) in patches::PATCHES.iter().filter(|(file, ..)| name == **file) {
-            assert_eq!(text.matches(old).count(), 1, "{file} should hold `{old}` once");
-            text = text.replace(old, &new.replace("{}", old));
-        }
-        fs::write(patched.join(&name), text).expect("OUT_DIR is writable");
-    }
 }
 
 fn compile(patched: &Path) {

@@ -1,6 +1,6 @@
 //! The globals that a cart starts with: Lua's libraries less their ways out, and the console's.
 //!
-//! `load` and the rest of `debug` are made safe in `build/patches.rs`.
+//! `load` and the rest of `debug` are made safe in `patches/06-sandbox.patch`.
 
 use std::ffi::{CStr, c_int};
 

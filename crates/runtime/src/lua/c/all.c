@@ -4,7 +4,7 @@
 #define LUA_LIB
 #define ltable_c
 #define lvm_c
-#define l_randomizePivot /* build/patches.rs leaves it no caller */
+#define l_randomizePivot /* the patches leave it no caller */
 #include "lprefix.h"
 
 #ifdef __wasm__

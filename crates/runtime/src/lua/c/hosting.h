@@ -1,4 +1,4 @@
-/* What the patched Lua sources need from us. build/patches.rs says where each is called. */
+/* What the patched Lua sources need from us. The files in patches/ show where each is called. */
 
 #include <stddef.h>
 

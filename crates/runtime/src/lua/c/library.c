@@ -1,4 +1,4 @@
-/* The usual cases of the library's busiest functions, without the checks of Lua's API. build/patches.rs has each function
+/* The usual cases of the library's busiest functions, without the checks of Lua's API. The speed patch has each function
    try these first. They leave the same objects on the stack, so the collector keeps its pace. */
 
 /* `setmetatable(table, metatable)` for a table that has none. */

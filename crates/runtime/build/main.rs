@@ -1,16 +1,19 @@
 //! Builds Lua 5.3.6 from the `lua-src` crate, with `patches/` applied and `src/lua/c` added.
 
+#[path = "../src/abi.rs"]
+mod abi;
 mod locate;
 mod patches;
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let stock = locate::lua_sources(&out);
     let patched = out.join("lua-patched");
     patches::write_patched(&stock, &patched);
+    write_abi_headers(&patched);
     compile(&patched);
     println!("cargo::rustc-check-cfg=cfg(compiles)");
     if can_compile() {
@@ -21,14 +24,26 @@ fn main() {
     }
 }
 
-/// Whether `src/lua/compile` makes machine code for the target.
-fn can_compile() -> bool {
-    let is = |name, value| env::var(format!("CARGO_CFG_TARGET_{name}")).is_ok_and(|it| it == value);
-    is("ARCH", "x86_64") && is("POINTER_WIDTH", "64") && is("FAMILY", "unix")
+fn target_has(property: &str, wanted: &str) -> bool {
+    env::var(format!("CARGO_CFG_TARGET_{property}")).is_ok_and(|value| value == wanted)
 }
 
-fn is_for_web() -> bool {
-    env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
+/// Whether `src/lua/compile` makes machine code for the target.
+fn can_compile() -> bool {
+    target_has("ARCH", "x86_64")
+        && target_has("POINTER_WIDTH", "64")
+        && target_has("FAMILY", "unix")
+}
+
+fn write_abi_headers(folder: &Path) {
+    let defined = [abi::DEFINED, abi::Mark::IN_C, abi::OpKind::IN_C].concat();
+    let lines = defined.iter().map(|(name, value)| format!("#define {name} ({value})\n"));
+    fs::write(folder.join("abi.h"), String::from_iter(lines)).expect("OUT_DIR is writable");
+
+    let of_compiler = if can_compile() { abi::x64::CHECKED } else { &[] };
+    let checked = [abi::CHECKED, abi::Opcode::IN_C, abi::tag::CHECKED, of_compiler].concat();
+    let lines = checked.iter().map(|(in_c, value)| format!("CHECK(({in_c}) == {value});\n"));
+    fs::write(folder.join("abi_checks.h"), String::from_iter(lines)).expect("OUT_DIR is writable");
 }
 
 fn compile(patched: &Path) {
@@ -36,19 +51,18 @@ fn compile(patched: &Path) {
     build.file("src/lua/c/all.c").include(patched).include("src/lua/c");
     // Carts need `math.pow`, `math.atan2` and `__ipairs`.
     build.define("LUA_COMPAT_5_2", None);
-    if env::var_os("CARGO_CFG_UNIX").is_some() {
-        build.define("LUA_USE_POSIX", None);
+    let is_set = |name| env::var_os(name).is_some();
+    for (name, is_wanted) in [
+        ("LUA_USE_POSIX", is_set("CARGO_CFG_UNIX")),
+        ("CW_ASSERTIONS", is_set("CARGO_FEATURE_CHECKED_HEAP")),
+        ("CW_SWITCH_DISPATCH", is_set("CARGO_FEATURE_PORTABLE_DISPATCH")),
+        ("CW_COMPILE", can_compile()),
+    ] {
+        if is_wanted {
+            build.define(name, None);
+        }
     }
-    if env::var_os("CARGO_FEATURE_CHECKED_HEAP").is_some() {
-        build.define("CW_ASSERTIONS", None);
-    }
-    if env::var_os("CARGO_FEATURE_PORTABLE_DISPATCH").is_some() {
-        build.define("CW_SWITCH_DISPATCH", None);
-    }
-    if can_compile() {
-        build.define("CW_COMPILE", None);
-    }
-    if is_for_web() {
+    if target_has("ARCH", "wasm32") {
         add_web_flags(&mut build);
     }
     // Even debug builds play carts at full speed.
@@ -58,7 +72,7 @@ fn compile(patched: &Path) {
         build.flag("-ffp-contract=off").flag("-fno-math-errno");
         // ARM's `char` is unsigned, and the x87 unit rounds twice.
         build.flag("-fsigned-char");
-        if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86") {
+        if target_has("ARCH", "x86") {
             build.flag("-msse2").flag("-mfpmath=sse");
         }
         // These keep each instruction's own dispatch jump, and values in two separate stores.

@@ -6,6 +6,7 @@
 //! This crate opens no file, starts no thread, reads no clock and names no command-line flag. Its host hands in the
 //! files that a cart may require ([`cart::ModuleFiles`]), and the time ([`watchdog::Services`]).
 
+mod abi;
 pub mod cart;
 pub mod console;
 pub mod coverage;

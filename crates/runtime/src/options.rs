@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cartwheel_machine::{Font, Setup, Tape};
 
-use crate::{CartError, Coverage, ErrorKind};
+use crate::{CartError, Coverage, ErrorKind, abi};
 
 /// Everything that [`Console::new`](crate::Console::new) needs beside the cart.
 #[derive(Clone, Default)]
@@ -69,12 +69,12 @@ pub struct Limits {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Compilation {
     /// Never: it is all interpreted.
-    Off,
+    Off = abi::NEVER_COMPILE as isize,
     /// Once a function has run for a while.
     #[default]
-    Hot,
+    Hot = abi::COMPILE_WHEN_HOT as isize,
     /// At a function's first call. This is for testing the compiler.
-    Always,
+    Always = abi::COMPILE_AT_ONCE as isize,
 }
 
 impl Default for Limits {

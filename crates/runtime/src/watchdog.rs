@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use crate::abi::SAMPLE_BIT;
+
 /// How the error of a frame that has timed out begins.
 pub const OVER_TIME: &str = "this frame ran past the time limit";
 
@@ -44,14 +46,12 @@ pub enum Reason {
     Trace,
 }
 
-/// Beside a reason in the flag: the profiler asks where the code is. `hosting.h` has it too.
-const SAMPLE: u8 = 0x80;
 /// How many times slower code is taken to run while a debugger follows every instruction.
 const FOLLOWED_SLOWDOWN: u64 = 10;
 
 #[derive(Default)]
 pub struct Watchdog {
-    /// 0 or a [`Reason`], and [`SAMPLE`]. Lua polls it.
+    /// 0 or a [`Reason`], and [`SAMPLE_BIT`]. Lua polls it.
     stop: AtomicU8,
     /// Goes up when code starts and when it ends, so it is odd in between.
     beat: AtomicU64,
@@ -71,7 +71,7 @@ impl Watchdog {
     pub fn look_in(&self, passed: Duration, timeout: Duration, last_beat: &mut u64) -> Duration {
         if self.is_sampled() && self.is_running() {
             self.unsampled.fetch_add(1, Relaxed);
-            self.stop.fetch_or(SAMPLE, Relaxed);
+            self.stop.fetch_or(SAMPLE_BIT, Relaxed);
         }
         let beat = self.beat.load(Relaxed);
         if std::mem::replace(last_beat, beat) != beat || !self.is_running() {
@@ -123,13 +123,13 @@ impl Watchdog {
 
     /// How many samples have been asked for since the last call.
     pub(crate) fn take_samples(&self) -> u32 {
-        self.stop.fetch_and(!SAMPLE, Relaxed);
+        self.stop.fetch_and(!SAMPLE_BIT, Relaxed);
         self.unsampled.swap(0, Relaxed)
     }
 
     /// The first reason given stands.
     pub fn stop(&self, reason: Reason) {
-        let first = |flag| (flag & !SAMPLE == 0).then_some(flag | reason as u8);
+        let first = |flag| (flag & !SAMPLE_BIT == 0).then_some(flag | reason as u8);
         let _ = self.stop.fetch_update(Relaxed, Relaxed, first);
     }
 
@@ -137,7 +137,7 @@ impl Watchdog {
     pub fn reason(&self) -> Option<Reason> {
         let reasons =
             [Reason::Timeout, Reason::Interrupted, Reason::Heap, Reason::System, Reason::Trace];
-        reasons.get(usize::from(self.stop.load(Relaxed) & !SAMPLE).checked_sub(1)?).copied()
+        reasons.get(usize::from(self.stop.load(Relaxed) & !SAMPLE_BIT).checked_sub(1)?).copied()
     }
 
     fn is_running(&self) -> bool {

@@ -3,10 +3,8 @@
 use super::layout::{Proto, Serial};
 use super::outline::{Outline, Shape};
 use super::program::Source;
+use crate::abi::SERIAL_STEP;
 use crate::coverage::{Coverage, FileCoverage, FunctionCoverage, FunctionPlace};
-
-/// Serials count in steps of this. See `c/hosting.h`.
-const SERIAL_STEP: Serial = 8;
 
 /// A chunk that has been added to a [`Coverage`].
 pub struct CoveredChunk {

@@ -1,18 +1,8 @@
 //! Lua 5.3's instructions.
 
 use super::layout::{Proto, items};
-
-/// In Lua's order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
-#[repr(u8)]
-#[allow(dead_code, reason = "they come from bits")]
-#[rustfmt::skip]
-pub enum Opcode {
-    Move, LoadConstant, LoadWide, LoadBoolean, LoadNil, GetUpvalue, GetFromUpvalue, Get, SetInUpvalue, SetUpvalue,
-    Set, NewTable, GetMethod, Add, Subtract, Multiply, Modulo, Power, Divide, FloorDivide, BitAnd, BitOr, BitXor,
-    ShiftLeft, ShiftRight, Negate, BitNot, Not, Length, Concatenate, Jump, Equal, Less, LessOrEqual, Test, TestSet,
-    Call, TailCall, Return, ForLoop, ForPrepare, Iterate, IterateLoop, SetList, Closure, Vararg, ExtraArgument,
-}
+pub use crate::abi::Opcode;
+use crate::abi::{JUMP_BIAS, POS_A, POS_B, POS_C};
 
 #[derive(Clone, Copy, Hash)]
 #[repr(transparent)]
@@ -21,20 +11,20 @@ pub struct Instruction(u32);
 impl Instruction {
     pub fn opcode(self) -> Opcode {
         // SAFETY: only Lua's compiler makes instructions.
-        unsafe { std::mem::transmute(self.0 as u8 & 63) }
+        unsafe { std::mem::transmute((self.0 % (1 << POS_A)) as u8) }
     }
 
     pub fn a(self) -> usize {
-        self.0 as usize >> 6 & 255
+        (self.0 as usize % (1 << POS_C)) >> POS_A
     }
 
-    /// From 256 up, this and `c` may stand for a constant.
+    /// From [`FIRST_CONSTANT`](crate::abi::FIRST_CONSTANT) up, this and `c` may stand for a constant.
     pub fn b(self) -> usize {
-        self.0 as usize >> 23
+        self.0 as usize >> POS_B
     }
 
     pub fn c(self) -> usize {
-        self.0 as usize >> 14 & 511
+        (self.0 as usize % (1 << POS_B)) >> POS_C
     }
 
     pub fn fields(self) -> (Opcode, [usize; 3]) {
@@ -43,12 +33,12 @@ impl Instruction {
 
     /// The operand that takes the place of both `b` and `c`.
     pub fn wide(self) -> usize {
-        self.0 as usize >> 14
+        self.0 as usize >> POS_C
     }
 
     /// Where it jumps to from `pc`.
     pub fn target(self, pc: usize) -> usize {
-        (pc + 1 + self.wide()).wrapping_sub((1 << 17) - 1)
+        (pc + 1 + self.wide()).wrapping_sub(JUMP_BIAS)
     }
 
     /// Whether it decides if the jump after it is taken.

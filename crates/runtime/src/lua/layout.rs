@@ -6,34 +6,13 @@ use std::slice;
 
 use mlua::ffi::{lua_CFunction, lua_State};
 
-/// See `c/hosting.h`.
+use crate::abi::SERIAL_KINDS;
+pub use crate::abi::{LINEAGE_SHIFT, SERIAL_FUNCTION, SERIAL_TABLE, SERIAL_TOP_CELL, tag};
+
+/// What stands in for an object's address: see [`SERIAL_STEP`](crate::abi::SERIAL_STEP).
 pub type Serial = u64;
-pub type Counts = [u64; 6];
-/// A table keeps its lineage in the bits of its serial from this one up.
-pub const LINEAGE_SHIFT: u32 = 44;
-pub const SERIAL_TABLE: usize = 0;
-pub const SERIAL_FUNCTION: usize = 1;
-pub const SERIAL_TOP_CELL: u64 = 5;
-
-pub mod tag {
-    use std::ffi::c_int;
-
-    pub const COLLECTABLE: c_int = 64;
-    pub const NIL: c_int = 0;
-    pub const BOOLEAN: c_int = 1;
-    pub const LIGHT_USERDATA: c_int = 2;
-    pub const FLOAT: c_int = 3;
-    pub const INTEGER: c_int = 3 | 16;
-    pub const SHORT_STRING: c_int = 4 | COLLECTABLE;
-    pub const LONG_STRING: c_int = 4 | 16 | COLLECTABLE;
-    pub const TABLE: c_int = 5 | COLLECTABLE;
-    pub const CLOSURE: c_int = 6 | COLLECTABLE;
-    pub const BUILTIN: c_int = 6 | 16;
-    pub const C_CLOSURE: c_int = 6 | 32 | COLLECTABLE;
-    #[cfg(compiles)]
-    pub const USERDATA: c_int = 7 | COLLECTABLE;
-    pub const THREAD: c_int = 8 | COLLECTABLE;
-}
+/// How many objects of each kind have been made.
+pub type Counts = [u64; SERIAL_KINDS];
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -83,7 +62,7 @@ impl TValue {
 
     /// One of the `LUA_T` constants.
     pub fn basic_type(&self) -> c_int {
-        self.tag & 15
+        self.tag & tag::BASIC_TYPE
     }
 }
 
@@ -98,18 +77,18 @@ pub struct TString {
     long_length: usize,
 }
 
+/// The size of a string's header, which is padded to the strictest alignment.
+const STRING_HEADER: usize = size_of::<TString>().next_multiple_of(8);
+
 /// # Safety
 /// `string` is alive for `'a`.
 pub unsafe fn string_bytes<'a>(string: *const TString) -> &'a [u8] {
-    // SAFETY: the bytes follow the header, which is padded to the strictest alignment.
+    // SAFETY: the bytes follow the header.
     unsafe {
         let header = &*string;
-        let length =
-            if header.tag & 16 == 0 { header.short_length.into() } else { header.long_length };
-        slice::from_raw_parts(
-            string.cast::<u8>().add(size_of::<TString>().next_multiple_of(8)),
-            length,
-        )
+        let is_short = c_int::from(header.tag) | tag::COLLECTABLE == tag::SHORT_STRING;
+        let length = if is_short { header.short_length.into() } else { header.long_length };
+        slice::from_raw_parts(string.cast::<u8>().add(STRING_HEADER), length)
     }
 }
 
@@ -217,10 +196,14 @@ impl Proto {
     }
 }
 
-/// The start of a `CallInfo`.
+/// The start of a `CallInfo`. Only that of a Lua function has `base` and `pc`.
 #[repr(C)]
 pub struct Frame {
     pub function: *mut TValue,
+    pub top: *mut TValue,
+    neighbours: [*mut Frame; 2],
+    pub base: *mut TValue,
+    pub pc: *const u32,
 }
 
 /// The start of a `lua_State`.
@@ -298,14 +281,14 @@ unsafe extern "C-unwind" {
 fn the_mirrors_match_the_c_structures() {
     use std::mem::offset_of;
     unsafe extern "C" {
-        static cw_layout: [usize; 13];
+        static cw_layout: [usize; 14];
     }
     let mirrored = [
         offset_of!(State, top),
         offset_of!(State, frame),
         size_of::<TValue>(),
         size_of::<Node>(),
-        size_of::<TString>().next_multiple_of(8),
+        STRING_HEADER,
         offset_of!(Table, serial),
         offset_of!(LuaClosure, upvalues),
         offset_of!(CClosure, upvalues),
@@ -314,6 +297,7 @@ fn the_mirrors_match_the_c_structures() {
         size_of::<UpvalueName>(),
         size_of::<Hosting>(),
         size_of::<LocalName>(),
+        offset_of!(Frame, pc),
     ];
     // SAFETY: a constant of this type in `c/layout.c`.
     assert_eq!(mirrored, unsafe { cw_layout });

@@ -64,8 +64,7 @@ unsafe extern "C" fn cw_on_start(lua: *mut lua_State, proto: *mut Proto) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn cw_on_mark(lua: *mut lua_State, mark: c_int) {
-    let mark = [Mark::Instruction, Mark::Line, Mark::Breakpoint][mark as usize - 1];
+unsafe extern "C-unwind" fn cw_on_mark(lua: *mut lua_State, mark: Mark) {
     // SAFETY: the observer is out of the host while it runs, so that code which it runs meets no trap. It is
     // back before Lua unwinds.
     unsafe {

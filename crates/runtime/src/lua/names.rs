@@ -6,6 +6,7 @@ use mlua::ffi::lua_State;
 
 use super::host::Host;
 use super::layout::{LuaClosure, Serial, TValue, Table, cw_hosting, items, string_bytes, tag};
+use crate::abi::SERIAL_STEP;
 
 unsafe extern "C" {
     fn cw_find(lua: *mut lua_State, serial: Serial, found: *mut TValue) -> c_int;
@@ -40,9 +41,9 @@ pub unsafe fn raw_field(lua: *mut lua_State, table: TValue, name: &[u8]) -> TVal
 pub unsafe fn object(lua: *mut lua_State, serial: Serial) -> Option<TValue> {
     // SAFETY: the caller says so, and `found` is emptied when any object in it is freed.
     unsafe {
-        let (found, made) =
-            (&mut Host::of(lua).probes.found, *(*cw_hosting(lua)).counts.get(serial as usize % 8)?);
-        let has_been_made = |then: u64| (then + 1..=made).contains(&(serial / 8));
+        let found = &mut Host::of(lua).probes.found;
+        let made = *(*cw_hosting(lua)).counts.get((serial % SERIAL_STEP) as usize)?;
+        let has_been_made = |then: u64| (then + 1..=made).contains(&(serial / SERIAL_STEP));
         if found.get(&serial).is_none_or(|known| known.is_err_and(has_been_made)) {
             let mut value = TValue::NIL;
             found.insert(

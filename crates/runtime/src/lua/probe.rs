@@ -13,14 +13,7 @@ use super::graph::Text;
 use super::layout::{Serial, TValue};
 use super::outline::{Declaration, Outline};
 use super::program::Source;
-
-/// What the debugger has noted of an instruction. Each says all that those before it do.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mark {
-    Instruction = 1,
-    Line,
-    Breakpoint,
-}
+pub use crate::abi::Mark;
 
 pub type HasBreakpoint = dyn Fn(&Source, u32) -> bool + Send + Sync;
 

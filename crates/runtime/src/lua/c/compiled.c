@@ -3,34 +3,34 @@
 
 #ifdef CW_COMPILE
 
-enum { LEFT_CODE = -1, HAS_NO_CODE = -2 };
-
-/* Runs the current call from `pc`. Gives one of the two above, or the number of results if it has returned. */
+/* Runs the current call from `pc`. Gives LEFT_CODE, HAS_NO_CODE, or the number of results if it has returned. */
 int cw_run_code(lua_State *L, Proto *proto, int pc);
 /* The code of a call that has just begun in the code of `caller`, or 0. */
 size_t cw_code_of_call(lua_State *L, Proto *proto, Proto *caller);
 
 static int may_compile(lua_State *L, Proto *proto) {
-  if (!G(L)->hosting.compiles || proto->has_marks || G(L)->hosting.top_locals) return proto->heat = 0;
+  if (G(L)->hosting.compiles == NEVER_COMPILE || proto->has_marks || G(L)->hosting.top_locals) return proto->heat = 0;
   if (L->hookmask && G(L)->hosting.compiles == COMPILE_WHEN_HOT) proto->heat = 0; /* or each turn would ask again */
   return !L->hookmask;
 }
 
 static Op *current_op(lua_State *L) { return ci_func(L->ci)->p->ops + currentpc(L->ci); }
 
-/* Code is only made of ops that have been decoded, so coverage and lineage hear of each as usual. */
-int cw_kind_at(lua_State *L, Proto *proto, int pc, int is_next) {
-  if (is_next && KIND_OF(proto->ops + pc) == DO_UNDECODED) decode(L, proto, proto->ops + pc);
-  switch (KIND_OF(proto->ops + pc)) {
-    case DO_UNDECODED: return 0;
-    case DO_NOTED_FIELD_R: case DO_NOTED_FIELD_K: case DO_NOTED_UPVALUE: case DO_NOTED_TABLE: return 2;
-    default: return KIND_OF(proto->ops + pc) >= DO_CALL_FLOOR && KIND_OF(proto->ops + pc) <= DO_CALL_MAX
-                  ? 3 + KIND_OF(proto->ops + pc) - DO_CALL_FLOOR : 1;
+/* Gives an `OpKind`. Code is only made of ops that have been decoded, so coverage and lineage hear of each as usual. */
+int cw_kind_at(lua_State *L, Proto *proto, int pc, _Bool is_next) {
+  Op *op = proto->ops + pc;
+  if (is_next && KIND_OF(op) == DO_UNDECODED) decode(L, proto, op);
+  switch (KIND_OF(op)) {
+    case DO_NOTED_FIELD_R: case DO_NOTED_FIELD_K: case DO_NOTED_UPVALUE: case DO_NOTED_TABLE: return IS_NOTED;
+#define AS_OP_KIND(KIND, name) case DO_CALL_##KIND: return IS_##KIND;
+    SHORTCUTS(AS_OP_KIND)
+    default: return IS_PLAIN;
   }
 }
 
-const lua_CFunction cw_shortcuts[] = {math_floor, math_abs, math_sqrt, math_sin, math_cos, math_min, math_max,
-                                      ipairsaux, luaB_setmetatable};
+#define AS_FUNCTION(KIND, name) [IS_##KIND] = math_##name,
+const lua_CFunction cw_shortcuts[] = {SHORTCUTS(AS_FUNCTION)};
+const lua_CFunction cw_ipairs_iterator = ipairsaux, cw_setmetatable = luaB_setmetatable;
 
 /* Any instruction that does not jump, call or return. For a comparison it gives the outcome. */
 int cw_run_instruction(lua_State *L) {
@@ -99,7 +99,7 @@ static size_t code_of_call(lua_State *L, Proto *caller) {
   return may_compile(L, proto) ? cw_code_of_call(L, proto, caller) : 0;
 }
 
-/* Any call. Gives 0 if the interpreter must go on; the code of a Lua function that has begun; or 1 more than the
+/* Any call. Gives 0 if the interpreter must go on; the code of a Lua function that has begun; or HAS_RETURNED plus the
    number of results of a C function that has returned. */
 size_t cw_call(lua_State *L, StkId callee, int wanted) {
   CallInfo *ci = L->ci, *next = ci->next;
@@ -115,28 +115,28 @@ size_t cw_call(lua_State *L, StkId callee, int wanted) {
     if (LIKELY(!IS_WANTED())) {
       L->ci = ci;
       L->top = move_results(L, ci->u.l.base + place, L->top - count, count, wanted);
-      return 1 + (wanted == LUA_MULTRET ? count : wanted);
+      return HAS_RETURNED + (wanted == LUA_MULTRET ? count : wanted);
     }
     luaD_poscall(L, L->ci, L->top - count, count);
   } else if (!luaD_precall(L, callee, wanted)) {
     return code_of_call(L, ci_func(ci)->p);
   }
-  if (!L->hookmask) return 1 + (L->top - (ci->u.l.base + place));
+  if (!L->hookmask) return HAS_RETURNED + (L->top - (ci->u.l.base + place));
   if (wanted != LUA_MULTRET) L->top = ci->top;
   return 0;
 }
 
-/* The same, where 1 says that a C function has returned. `entries` is the compiler's table of that name. */
+/* The same, where HAS_RETURNED alone says that a C function has returned. `entries` is the compiler's own table. */
 size_t cw_tail_call(lua_State *L, StkId callee, StkId top, const size_t (*entries)[2]) {
   Proto *caller = ci_func(L->ci)->p;
   L->top = top;
   if (begin_tail_call(L, callee)) {
-    size_t code = entries[ci_func(L->ci)->p->heat][1];
+    size_t code = entries[ci_func(L->ci)->p->heat][BODY_ENTRY];
     return code ? code : code_of_call(L, caller);
   }
   tail_call(L);
   if (L->ci->u.l.savedpc == ci_func(L->ci)->p->code) return code_of_call(L, caller);
-  return !L->hookmask;
+  return L->hookmask ? 0 : HAS_RETURNED;
 }
 
 /* Moves the values from `first` up to the top to where the caller wants them, and gives their number. */
@@ -167,14 +167,5 @@ static void forget_code(lua_State *L, Proto *proto) {
 
 void cw_each_started_proto(lua_State *L, void (*visit)(lua_State *, Proto *));
 void cw_forget_code(lua_State *L) { cw_each_started_proto(L, forget_code); }
-
-/* The numbers in src/lua/compile/x64/places.rs. */
-#define AT(type, field, offset) _Static_assert(offsetof(type, field) == offset, #field)
-AT(lua_State, top, 16); AT(lua_State, l_G, 24); AT(lua_State, ci, 32); AT(lua_State, stack_last, 48);
-AT(lua_State, openupval, 64); AT(lua_State, hookmask, 200);
-AT(CallInfo, top, 8); AT(CallInfo, previous, 16); AT(CallInfo, next, 24); AT(CallInfo, u.l.base, 32);
-AT(CallInfo, u.l.savedpc, 40); AT(CallInfo, nresults, 64); AT(CallInfo, callstatus, 66);
-AT(Table, marked, 9); AT(Table, flags, 10); AT(Node, i_key.nk.next, 28); AT(TString, hash, 12); AT(Proto, heat, 14);
-_Static_assert(CIST_LUA == 2 && BLACKBIT == 2 && TM_GC == 2 && LUA_MINSTACK == 20, "constants");
 
 #endif

@@ -37,12 +37,12 @@ typedef struct Op {
   } x; /* that of a call or a return is spare, and Rust keeps notes in it */
 } Op;
 
-/* Above its kind an op may have a debugger's mark, from 1 to 3. The host is called before such an op runs. */
+/* Above its kind an op may have a debugger's `Mark`. The host is called before such an op runs. */
 #define MARK_SHIFT 8
-#define MARKED_KINDS (4 << MARK_SHIFT)
+#define MARKED_KINDS ((MARK_BREAKPOINT + 1) << MARK_SHIFT)
 #define KIND_OF(op) ((op)->kind & ((1 << MARK_SHIFT) - 1))
 #define SET_KIND(op, to) ((op)->kind = (unsigned short)((op)->kind - KIND_OF(op) + (to)))
-typedef char kinds_fit_below_the_mark[KIND_COUNT <= 1 << MARK_SHIFT ? 1 : -1];
+CHECK(KIND_COUNT <= 1 << MARK_SHIFT);
 
 #define OPS_PER_INSTRUCTION (sizeof(Op) / sizeof(Instruction))
 #define OFFSET(index) ((unsigned short)((index) * sizeof(TValue)))
@@ -118,13 +118,16 @@ static void decode_set(Op *op, const Proto *proto, Instruction i) {
   }
 }
 
+/* The functions of `math` that have a kind of op to themselves. */
+#define SHORTCUTS(X) X(FLOOR, floor) X(ABS, abs) X(SQRT, sqrt) X(SIN, sin) X(COS, cos) X(MIN, min) X(MAX, max)
+
 /* A call is specialised on the first function that it meets. That is only a guess, so each handler
    checks its callee again. */
 static int call_kind(const TValue *callee, int results) {
   lua_CFunction f = ttislcf(callee) && (results == 1 || results == LUA_MULTRET) ? fvalue(callee) : NULL;
-  return f == math_floor ? DO_CALL_FLOOR : f == math_abs ? DO_CALL_ABS : f == math_sqrt ? DO_CALL_SQRT
-       : f == math_sin ? DO_CALL_SIN : f == math_cos ? DO_CALL_COS : f == math_min ? DO_CALL_MIN
-       : f == math_max ? DO_CALL_MAX : ttislcf(callee) ? DO_CALL_BUILTIN : DO_CALL;
+#define AS_TEST(KIND, name) if (f == math_##name) return DO_CALL_##KIND;
+  SHORTCUTS(AS_TEST)
+  return ttislcf(callee) ? DO_CALL_BUILTIN : DO_CALL;
 }
 
 static void take_notes(lua_State *L, Op *op);

@@ -7,7 +7,11 @@
 #define lua_assert(condition) assert(condition)
 #endif
 
+#include "abi.h" /* the build script writes it from src/abi.rs */
 #include "lua.h"
+
+/* A static assertion. MSVC has `_Static_assert` only on request. */
+#define CHECK(condition) extern char check_has_failed[(condition) ? 1 : -1]
 
 #if defined(__GNUC__)
 #define LIKELY(x) __builtin_expect(!!(x), 1)
@@ -25,22 +29,11 @@
 #define OUT_OF_LINE static __declspec(noinline)
 #endif
 
-/* An object's number among those of its kind, times 8, plus the kind. Kinds count apart, so a
-   new function in a cart moves no table. Goldens depend on this numbering. */
+/* What stands in for an object's address: see SERIAL_STEP. */
 typedef unsigned long long Serial;
-enum {
-  SERIAL_TABLE, SERIAL_FUNCTION, SERIAL_THREAD, SERIAL_PROTO,
-  SERIAL_CELL,     /* a local that a closure has captured */
-  SERIAL_TOP_CELL, /* the same, of a chunk's top level */
-  SERIAL_KINDS
-};
-#define next_serial(L, kind) (++G(L)->hosting.counts[kind] * 8 + (kind))
-
-/* The high bits of a table's serial say which code made it (lineage.c), so a table is no larger. */
-#define LINEAGE_SHIFT 44
+#define next_serial(L, kind) (++G(L)->hosting.counts[kind] * SERIAL_STEP + (kind))
+/* The high bits of a table's serial say which code made it (lineage.c). */
 #define table_serial(table) ((table)->serial & (((Serial)1 << LINEAGE_SHIFT) - 1))
-/* A cart's tables count up from 0. The host's own are further from any of them than this. */
-#define YOUNG_RANGE ((Serial)1 << 40)
 
 /* For `stock_execute`, in place of the opcode of the one instruction that it is to run. */
 #define EVERY_INSTRUCTION (-1)
@@ -57,23 +50,17 @@ typedef struct Hosting {
   Serial young; /* the first serial of the tables made in this frame */
   unsigned int variables; /* the lineage of the stores to globals and upvalues */
   int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */
-  unsigned char compiles; /* one of the three below */
+  unsigned char compiles; /* NEVER_COMPILE, COMPILE_WHEN_HOT or COMPILE_AT_ONCE */
   unsigned char use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
   unsigned char has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
   unsigned int steps; /* the turns of loops and the returns that have run, which measure work for the clock */
   Serial counts[SERIAL_KINDS];
 } Hosting;
 
-enum { NEVER_COMPILE, COMPILE_WHEN_HOT, COMPILE_AT_ONCE };
-/* A function's `heat` counts its calls and the turns of its loops up to this. Above it, it names its code. */
-#define HOT 4000
-
-/* The bit of `stop` with which the profiler asks where the code is. */
-#define SAMPLE_BIT 0x80
 /* In an object's `marked`: the host has its address (probe.c). */
 #define FOUND_BIT 0x10
 
-/* In probe.rs. They are reached only where the host has set a mark or one of those bits. */
+/* In marks.rs. They are reached only where the host has set a mark, SAMPLE_BIT or FOUND_BIT. */
 void cw_on_mark(lua_State *L, int mark);
 void cw_on_start(lua_State *L, struct Proto *proto);
 void cw_on_sample(lua_State *L);

@@ -67,7 +67,7 @@ static void admit_call(lua_State *L, lua_Debug *event) {
 }
 
 /* Within a job: `lua_pcall`, for all results and with no message handler. If the
-   function calls another, a metamethod included, it is ended before the other begins, and this gives -1. */
+   function calls another, a metamethod included, it is ended before the other begins, and this gives IS_NO_LEAF. */
 int cw_pcall_leaf(lua_State *L, int arguments) {
   lua_Hook hook = L->hook;
   int mask = L->hookmask, status;
@@ -76,7 +76,7 @@ int cw_pcall_leaf(lua_State *L, int arguments) {
   L->hookmask = LUA_MASKCALL;
   L->allowhook = 1;
   status = lua_pcall(L, arguments, LUA_MULTRET, 0);
-  if (L->hook == NULL) status = -1;
+  if (L->hook == NULL) status = IS_NO_LEAF;
   L->hook = hook;
   L->hookmask = mask;
   L->allowhook = allowhook;

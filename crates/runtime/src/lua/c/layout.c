@@ -1,11 +1,13 @@
 /* What layout.rs needs to check its mirrors of Lua's structures, and the internals that Rust calls. */
 
+#include "abi_checks.h" /* the build script writes it from src/abi.rs */
+
 const size_t cw_layout[] = {
     offsetof(lua_State, top),   offsetof(lua_State, ci),     sizeof(TValue),
     sizeof(Node),               sizeof(UTString),            offsetof(Table, serial),
     offsetof(LClosure, upvals), offsetof(CClosure, upvalue), offsetof(UpVal, u),
     offsetof(Proto, source),    sizeof(Upvaldesc),           sizeof(Hosting),
-    sizeof(LocVar),
+    sizeof(LocVar),             offsetof(CallInfo, u.l.savedpc),
 };
 
 Hosting *cw_hosting(lua_State *L) { return &G(L)->hosting; }

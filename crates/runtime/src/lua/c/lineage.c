@@ -19,7 +19,7 @@ OUT_OF_LINE void note_variable(lua_State *L, const Op *op, int is_first) {
 /* A store shapes a table if the table was made in this frame, or lacks the field. */
 INLINE void note_field(lua_State *L, const TValue *holder, Op *op) {
   if (!ttistable(holder)) return;
-  if (table_serial(hvalue(holder)) - G(L)->hosting.young < YOUNG_RANGE ||
+  if (table_serial(hvalue(holder)) - G(L)->hosting.young < (Serial)1 << CART_SERIAL_BITS ||
       ttisnil(find_field_at(hvalue(holder), op->x.name, &op->c)))
     note_table(L, hvalue(holder), op);
 }

@@ -77,8 +77,8 @@ static Serial contents(GCObject *object) {
 Serial cw_fingerprint(lua_State *L, const Serial *made) {
   Serial sum = 0, serial;
   TValue value;
-  EACH_OBJECT(object) if ((serial = serial_of(object, &value)) && serial / 8 - made[serial % 8] - 1 >= 1u << 28)
-    sum += contents(object);
+  EACH_OBJECT(object) if ((serial = serial_of(object, &value)))
+    if (serial / SERIAL_STEP - made[serial % SERIAL_STEP] - 1 >= 1u << 28) sum += contents(object);
   return sum;
 }
 

@@ -29,14 +29,12 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Proto, Serial, cw_hosting};
 use crate::Compilation;
+use crate::abi::{BODY_ENTRY, HAS_NO_CODE, HOT};
 use budget::Budget;
 use memory::CodeMemory;
 use unit::{Goal, Stub, Unit};
 use x64::{Routines, compile_block};
 
-/// As in `c/compiled.c`: a function's heat up to here is a count, and above it the number of its unit.
-const HOT: u16 = 4000;
-const HAS_NO_CODE: c_int = -2;
 /// A place is compiled once it has missed so often. By then missing has cost a good part of what a block does.
 const MISSES: u8 = 64;
 /// A function of fewer instructions, such as a metamethod, is interpreted sooner than its code could be entered.
@@ -201,7 +199,7 @@ impl Compiler {
 
     #[inline]
     fn start_of(&self, proto: &Proto) -> Option<usize> {
-        self.entries.get(usize::from(proto.heat)).map(|it| it[1]).filter(|code| *code != 0)
+        self.entries.get(usize::from(proto.heat)).map(|it| it[BODY_ENTRY]).filter(|code| *code != 0)
     }
 
     /// Whether a function that has got hot in the interpreter, at `pc`, is worth a unit.

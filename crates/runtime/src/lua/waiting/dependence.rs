@@ -6,11 +6,9 @@ use mlua::ffi::LUA_TSTRING;
 use rustc_hash::FxHashMap;
 
 use super::branches::{Branches, Span};
+use crate::abi::FIRST_CONSTANT;
 use crate::lua::instruction::{Instruction, Opcode::*};
 use crate::lua::layout::{Proto, items, string_bytes};
-
-/// From here up an operand is a constant's number.
-const CONSTANTS: usize = 256;
 
 /// What is worked out from two values is of the later kind.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +59,7 @@ pub struct Dependence<'a, 'b> {
     branches: &'b Branches<'a>,
     call: usize,
     effects: &'b Effects<'a>,
-    registers: [Value<'a>; CONSTANTS + 4],
+    registers: [Value<'a>; FIRST_CONSTANT + 4],
     variables: FxHashMap<&'a [u8], Kind>,
     /// The instructions before this one are guarded by one of `tests`.
     guarded_until: usize,
@@ -144,7 +142,7 @@ impl<'a, 'b> Dependence<'a, 'b> {
             }
             SetUpvalue => self.assign(self.upvalue_name(b), self.registers[a]),
             SetInUpvalue | Set => {
-                let value = if c >= CONSTANTS { flag.into() } else { self.registers[c] };
+                let value = if c >= FIRST_CONSTANT { flag.into() } else { self.registers[c] };
                 if let Some(name) = self.text(b) {
                     self.assign(name, value);
                 }
@@ -172,7 +170,8 @@ impl<'a, 'b> Dependence<'a, 'b> {
             _ if (Add..=ShiftRight).contains(&opcode) => {
                 let kind = self.kind(b).max(self.kind(c));
                 let counts = kind < Kind::Time && a == b && self.local_name(a, pc).is_some();
-                let name = self.registers.get(b).filter(|_| b < CONSTANTS).and_then(|it| it.name);
+                let name =
+                    self.registers.get(b).filter(|_| b < FIRST_CONSTANT).and_then(|it| it.name);
                 self.registers[a] = Value { kind: if counts { Kind::Varying } else { kind }, name };
             }
             _ => {}
@@ -230,7 +229,7 @@ impl<'a, 'b> Dependence<'a, 'b> {
     }
 
     fn kind(&self, operand: usize) -> Kind {
-        if operand >= CONSTANTS { Kind::Constant } else { self.registers[operand].kind }
+        if operand >= FIRST_CONSTANT { Kind::Constant } else { self.registers[operand].kind }
     }
 
     fn variable(&self, name: &'a [u8]) -> Value<'a> {
@@ -249,7 +248,7 @@ impl<'a, 'b> Dependence<'a, 'b> {
     fn text(&self, operand: usize) -> Option<&'a [u8]> {
         // SAFETY: the function has that constant, and keeps it alive.
         unsafe {
-            let constant = &*self.function.constants.add(operand.checked_sub(CONSTANTS)?);
+            let constant = &*self.function.constants.add(operand.checked_sub(FIRST_CONSTANT)?);
             (constant.basic_type() == LUA_TSTRING).then(|| string_bytes(constant.pointer()))
         }
     }

@@ -50,8 +50,8 @@ static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
     int part;
     /* The slots are made first, so that no collection comes between a string and its anchor. */
     setbvalue(&item, 0);
-    for (part = 1; part <= 4; part++) luaH_setint(L, hvalue(&list), end + part, &item);
-    for (part = 1; part <= 4; part++) {
+    for (part = 1; part <= TOP_LOCAL_ITEMS; part++) luaH_setint(L, hvalue(&list), end + part, &item);
+    for (part = 1; part <= TOP_LOCAL_ITEMS; part++) {
       if (part <= 2) setsvalue(L, &item, part == 1 ? proto->source : luaS_new(L, name))
       else if (part == 3) setbvalue(&item, !ttisnil(value))
       else if (!ttisnil(value)) item = *value;

@@ -25,7 +25,7 @@ impl Block<'_> {
     /// Gives the variables from this register up a life of their own, if closures have captured any.
     pub fn close_from(&mut self, register: usize) {
         self.asm.op(ADDRESS, RSI, value_of(register));
-        self.asm.op(LOAD, RAX, OPEN_CELLS);
+        self.asm.op(LOAD, RAX, At(STATE, L_OPENUPVAL));
         self.asm.op(TEST, RAX, In(RAX));
         let has_none = self.asm.jump(If::EQUAL);
         self.asm.op(COMPARE, RSI, At(RAX, 0));
@@ -49,7 +49,7 @@ impl Block<'_> {
 
     /// Ends a test that is true on this condition. The block goes on with the next instruction if that has ever run.
     fn decide(&mut self, is_true: If, [if_true, if_false]: [usize; 2]) -> Next {
-        let stays_if_true = (if_true == self.pc + 2) == (self.kind_at(self.pc + 2) != 0);
+        let stays_if_true = (if_true == self.pc + 2) == self.proto.has_run(self.pc + 2);
         let (leaves, to, stays) = if stays_if_true {
             (is_true.not(), if_false, if_true)
         } else {

@@ -10,21 +10,10 @@ use super::places::*;
 use super::routines::{cw_shortcuts, routine};
 use super::values::{bits, is_number};
 use super::{Block, LAST_ATTEMPT, Next, frame};
+use crate::abi::OpKind::{self, *};
+use crate::abi::SAMPLE_BIT;
 use crate::lua::instruction::Instruction;
 use crate::lua::layout::{State, TValue, tag};
-
-/// In the order of `cw_shortcuts`.
-#[derive(Clone, Copy, PartialEq)]
-enum Shortcut {
-    Floor,
-    Abs,
-    Root,
-    Sine,
-    Cosine,
-    Min,
-    Max,
-}
-use Shortcut::*;
 
 impl Block<'_> {
     pub fn expect_builtin(&mut self, register: usize, function: TValue) {
@@ -38,10 +27,8 @@ impl Block<'_> {
     /// `None` if the call is to be made in the general way.
     pub fn call_builtin(&mut self, i: Instruction) -> Option<Next> {
         let a = i.a();
-        let kind = usize::try_from(self.kind_at(self.pc) - 3).ok();
-        let shortcut = kind.map(|kind| {
-            ([Floor, Abs, Root, Sine, Cosine, Min, Max][kind], cw_shortcuts[kind] as usize)
-        });
+        let kind = self.kind_at(self.pc);
+        let shortcut = cw_shortcuts[kind as usize].map(|function| (kind, function as usize));
         let arity = |shortcut| if matches!(shortcut, Min | Max) { 2 } else { 1 };
         let fixed_end = self.end_of_row(a + 1, i.b());
         let shortcut =
@@ -91,7 +78,7 @@ impl Block<'_> {
         }
         if fixed_end.is_none() {
             self.asm.op(ADDRESS, RAX, value_of(end));
-            self.asm.op(COMPARE, RAX, STATE_TOP);
+            self.asm.op(COMPARE, RAX, At(STATE, L_TOP));
             self.retry(If::UNEQUAL);
         }
         self.expect_builtin(a, callee);
@@ -103,7 +90,7 @@ impl Block<'_> {
         let results = usize::from(shortcut.is_some() || direct.is_some_and(|it| it.has_result));
         self.context.top = if i.c() == 0 { Top::At(a + results) } else { Top::Closed };
         if shortcut.is_none() {
-            self.asm.with(TEST_BYTE, At(FLAG, 0), SAMPLE_BIT);
+            self.asm.with(TEST_BYTE, At(FLAG, 0), SAMPLE_BIT.into());
             self.exit(
                 If::UNEQUAL,
                 self.pc + 1,
@@ -116,10 +103,10 @@ impl Block<'_> {
 
     /// Gives up unless a real call, with arguments up to `end`, would neither allocate nor have the host to answer.
     pub fn expect_room_for_frame(&mut self, end: usize) {
-        self.asm.with(COMPARE_NUMBER, FRAME_NEXT, 0);
+        self.asm.with(COMPARE_NUMBER, At(FRAME, CI_NEXT), 0);
         self.give_up(If::EQUAL);
         self.asm.op(ADDRESS, RAX, At(BASE, (end as i32 + C_FUNCTION_ROOM) * VALUE));
-        self.asm.op(COMPARE, RAX, STACK_END);
+        self.asm.op(COMPARE, RAX, At(STATE, L_STACK_LAST));
         self.give_up(If::BELOW.not());
         self.asm.with(COMPARE_BYTE, At(FLAG, 0), 0);
         self.give_up(If::UNEQUAL);
@@ -154,11 +141,12 @@ impl Block<'_> {
         }
     }
 
-    fn in_place(&mut self, shortcut: Shortcut, to: usize) {
+    fn in_place(&mut self, shortcut: OpKind, to: usize) {
         let (first, is_float) = (to + 1, self.known_tag(to + 1) == Some(tag::FLOAT));
         match (shortcut, is_float) {
-            (Sine, _) => _ = self.by_routine(to, &[first], routine!(cw_sine)),
-            (Cosine, _) => _ = self.by_routine(to, &[first], routine!(cw_cosine)),
+            (Plain | Noted, _) => unreachable!("such an op has no shortcut"),
+            (Sin, _) => _ = self.by_routine(to, &[first], routine!(cw_sine)),
+            (Cos, _) => _ = self.by_routine(to, &[first], routine!(cw_cosine)),
             (Min | Max, _) => self.pick(shortcut == Min, to),
             (Floor, false) => self.move_register(to, first),
             (Floor, true) => {
@@ -175,7 +163,7 @@ impl Block<'_> {
                 self.asm.load_if(If::LESS, result, In(integer));
                 self.put_number(to, result, false);
             }
-            (Abs, true) | (Root, _) => {
+            (Abs, true) | (Sqrt, _) => {
                 let result = self.working_copy(first, true);
                 if shortcut == Abs {
                     self.set_float(0, f64::from_bits(u64::MAX >> 1));

@@ -6,6 +6,7 @@ use super::places::*;
 use super::routines::{compare_depth, routine};
 use super::values::past;
 use super::{Block, Next};
+use crate::abi::{HAS_RETURNED, SAMPLE_BIT};
 use crate::lua::instruction::Instruction;
 use crate::lua::layout::tag;
 
@@ -15,11 +16,11 @@ impl Block<'_> {
     pub fn make_frame(&mut self) {
         let (asm, slowly) = (&mut self.asm, self.routines.call);
         let size = i32::from(self.proto.registers) * VALUE;
-        asm.op(LOAD, RCX, FRAME_NEXT);
+        asm.op(LOAD, RCX, At(FRAME, CI_NEXT));
         asm.op(TEST, RCX, In(RCX));
         asm.jump_to(If::EQUAL, slowly);
         asm.op(ADDRESS, RAX, At(RSI, size));
-        asm.op(COMPARE, RAX, STACK_END);
+        asm.op(COMPARE, RAX, At(STATE, L_STACK_LAST));
         asm.jump_to(If::BELOW.not(), slowly);
         asm.with(COMPARE_BYTE, At(FLAG, 0), 0);
         asm.jump_to(If::UNEQUAL, slowly);
@@ -28,13 +29,13 @@ impl Block<'_> {
 
         asm.push(RAX);
         asm.op(LOAD, FRAME, In(RCX));
-        asm.op(STORE, FRAME, STATE_FRAME);
-        asm.op(STORE, RDI, FRAME_FUNCTION);
-        asm.op(STORE_32, RDX, FRAME_WANTED);
+        asm.op(STORE, FRAME, At(STATE, L_CI));
+        asm.op(STORE, RDI, At(FRAME, CI_FUNC));
+        asm.op(STORE_32, RDX, At(FRAME, CI_NRESULTS));
         asm.op(ADDRESS, BASE, At(RDI, VALUE));
-        asm.op(STORE, BASE, FRAME_BASE);
+        asm.op(STORE, BASE, At(FRAME, CI_BASE));
         asm.op(ADDRESS, RAX, At(BASE, size));
-        asm.op(STORE, RAX, FRAME_TOP);
+        asm.op(STORE, RAX, At(FRAME, CI_TOP));
         if self.proto.parameters > 0 {
             asm.op(ADDRESS, RAX, value_of(self.proto.parameters.into()));
             let check = asm.here();
@@ -69,7 +70,7 @@ impl Block<'_> {
         self.asm.op(ADDRESS, RDI, value_of(a));
         match self.end_of_row(a + 1, i.b()) {
             Some(end) => self.asm.op(ADDRESS, RSI, value_of(end)),
-            None => self.asm.op(LOAD, RSI, STATE_TOP),
+            None => self.asm.op(LOAD, RSI, At(STATE, L_TOP)),
         }
         self.asm.set(RDX, (wanted & 0xFFFF | IS_LUA).into());
         let slowly = self.routines.call;
@@ -111,7 +112,7 @@ impl Block<'_> {
             self.asm.with(SHIFT_LEFT, In(RCX), VALUE.ilog2() as i32);
             self.asm.op(ADD, RCX, In(BASE));
             self.asm.with(ADD_NUMBER, In(RCX), first as i32 * VALUE);
-            self.asm.op(STORE, RCX, STATE_TOP);
+            self.asm.op(STORE, RCX, At(STATE, L_TOP));
             // Most functions give one result, and then what follows knows where the row ends.
             self.context.top = Top::Stored;
             self.asm.with(COMPARE_NUMBER, In(RAX), 1);
@@ -147,13 +148,13 @@ impl Block<'_> {
         self.asm.op(ADDRESS, RSI, value_of(a));
         match self.end_of_row(a + 1, i.b()) {
             Some(end) => self.asm.op(ADDRESS, RDX, value_of(end)),
-            None => self.asm.op(LOAD, RDX, STATE_TOP),
+            None => self.asm.op(LOAD, RDX, At(STATE, L_TOP)),
         }
         self.asm.set(RCX, self.routines.entries as i64);
         self.save_pc(self.pc + 1);
         self.call_routine(routine!(cw_tail_call));
         self.after_call();
-        self.asm.with(COMPARE_NUMBER, In(RAX), 1);
+        self.asm.with(COMPARE_NUMBER, In(RAX), HAS_RETURNED);
         self.asm.jump_to(If::BELOW, self.routines.leave);
         let has_returned = self.asm.jump(If::EQUAL);
         self.asm.unary(JUMP, In(RAX));
@@ -165,7 +166,7 @@ impl Block<'_> {
 
     pub fn give_back(&mut self, i: Instruction) -> Next {
         let first = i.a();
-        self.asm.with(TEST_BYTE, At(FLAG, 0), SAMPLE_BIT);
+        self.asm.with(TEST_BYTE, At(FLAG, 0), SAMPLE_BIT.into());
         self.restart(If::UNEQUAL, Goal::Sample(0));
         self.count_step();
         if self.proto.child_count > 0 {
@@ -174,10 +175,10 @@ impl Block<'_> {
         match self.end_of_row(first, i.b()).filter(|end| end - first < 8) {
             Some(end) => {
                 // As in the interpreter, a result that is not wanted is not moved, where it would keep an object alive.
-                self.asm.op(LOAD, RAX, FRAME_FUNCTION);
+                self.asm.op(LOAD, RAX, At(FRAME, CI_FUNC));
                 let mut are_enough = Vec::new();
                 for (register, moved) in (first..end).zip(0..) {
-                    self.asm.op(LOAD_16, RCX, FRAME_WANTED);
+                    self.asm.op(LOAD_16, RCX, At(FRAME, CI_NRESULTS));
                     self.asm.with(COMPARE_SMALL, In(RCX), moved);
                     are_enough.push(self.asm.jump(If::EQUAL));
                     self.write(past(At(RAX, 0), moved * VALUE), register, None);
@@ -192,8 +193,8 @@ impl Block<'_> {
                 self.call_routine(routine!(cw_return_all));
             }
         }
-        self.asm.op(LOAD, FRAME, FRAME_PREVIOUS);
-        self.asm.op(STORE, FRAME, STATE_FRAME);
+        self.asm.op(LOAD, FRAME, At(FRAME, CI_PREVIOUS));
+        self.asm.op(STORE, FRAME, At(STATE, L_CI));
         self.asm.pop(RCX);
         self.asm.ret();
         None

@@ -3,7 +3,7 @@
 use super::super::unit::{Goal, Top};
 use super::assembler::*;
 use super::places::*;
-use super::routines::{cw_shortcuts, routine};
+use super::routines::{cw_setmetatable, routine};
 use super::tables::{Holder, SEARCHING};
 use super::values::bits;
 use super::{Block, Next};
@@ -85,7 +85,7 @@ impl Block<'_> {
 
     /// `setmetatable` without a frame, for a table that has none and will need no finalizer. `None` for any other call.
     pub fn set_first_metatable(&mut self, i: Instruction) -> Option<Next> {
-        let (a, function) = (i.a(), cw_shortcuts[8] as usize);
+        let (a, function) = (i.a(), cw_setmetatable as usize);
         let callee =
             self.sample(a).filter(|it| it.tag == tag::BUILTIN && bits(it) as usize == function)?;
         let has_two_tables =

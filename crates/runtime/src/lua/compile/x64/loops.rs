@@ -2,7 +2,7 @@
 
 use super::assembler::*;
 use super::places::*;
-use super::routines::{cw_shortcuts, routine};
+use super::routines::{cw_ipairs_iterator, routine};
 use super::values::bits;
 use super::{Block, LAST_ATTEMPT, Next};
 use crate::lua::instruction::Instruction;
@@ -73,7 +73,7 @@ impl Block<'_> {
         let Some(iterator) = self.sample(a) else { return self.wait_and_see() };
         self.poll();
         let is_ipairs =
-            iterator.tag == tag::BUILTIN && bits(&iterator) as usize == cw_shortcuts[7] as usize;
+            iterator.tag == tag::BUILTIN && bits(&iterator) as usize == cw_ipairs_iterator as usize;
         let are_usual = [self.likely_tag(a + 1), self.likely_tag(a + 2)]
             == [Some(tag::TABLE), Some(tag::INTEGER)];
         if self.attempt == 0 && i.c() <= 2 && is_ipairs && are_usual {
@@ -98,6 +98,7 @@ impl Block<'_> {
             self.asm.op(ADDRESS, RSI, value_of(a));
             self.asm.set(RDX, self.proto.ops.wrapping_add(self.pc).addr() as i64);
             self.call_routine(routine!(cw_step_in_place));
+            // Only its sign counts: negative if the iterator must be called, and zero if the loop has ended.
             self.asm.op(TEST_32, RAX, In(RAX));
             self.give_up(If::LESS);
             self.branch(If::EQUAL, self.pc + 2);

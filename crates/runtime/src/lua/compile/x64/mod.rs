@@ -20,8 +20,9 @@ use mlua::ffi::lua_State;
 
 use super::Direct;
 use super::unit::{Context, Goal, Stub, Top, Unit};
+use crate::abi::OpKind;
 use crate::lua::instruction::{Instruction, Opcode};
-use crate::lua::layout::{Hosting, LuaClosure, Proto, State, TValue, cw_hosting, items};
+use crate::lua::layout::{Frame, Hosting, LuaClosure, Proto, State, TValue, cw_hosting, items};
 use assembler::*;
 use places::*;
 pub use routines::Routines;
@@ -74,19 +75,9 @@ struct Block<'a> {
     versions: usize,
 }
 
-/// The start of a `CallInfo` of a Lua function.
-#[repr(C)]
-struct Frame {
-    function: *mut TValue,
-    top: *mut TValue,
-    neighbours: [usize; 2],
-    base: *mut TValue,
-    pc: *const u32,
-}
-
 unsafe fn frame<'a>(lua: *mut lua_State) -> &'a mut Frame {
     // SAFETY: the caller has a Lua function running.
-    unsafe { &mut *(*lua.cast::<State>()).frame.cast() }
+    unsafe { &mut *(*lua.cast::<State>()).frame }
 }
 
 /// # Safety
@@ -194,7 +185,7 @@ impl Block<'_> {
             Goal::Entry | Goal::Version => {}
         }
         // SAFETY: the instruction is the next to run, and decoding it allocates nothing.
-        unsafe { cw_kind_at(self.lua, self.proto, pc as i32, 1) };
+        unsafe { cw_kind_at(self.lua, self.proto, pc as i32, true) };
         if matches!(goal, Goal::Attempt(_)) { Some(pc) } else { self.arrive(pc, true) }
     }
 
@@ -226,10 +217,9 @@ impl Block<'_> {
         }
     }
 
-    /// What the interpreter has decoded an instruction as: see `cw_kind_at`. 0 if it has never run.
-    fn kind_at(&self, pc: usize) -> i32 {
+    fn kind_at(&self, pc: usize) -> OpKind {
         // SAFETY: the function has its ops.
-        unsafe { cw_kind_at(self.lua, self.proto, pc as i32, 0) }
+        unsafe { cw_kind_at(self.lua, self.proto, pc as i32, false) }
     }
 
     fn hosting(&self) -> *const Hosting {
@@ -243,7 +233,7 @@ impl Block<'_> {
             self.asm.jump_to(If::ALWAYS, code);
             return None;
         }
-        if self.kind_at(pc) == 0 || self.asm.bytes.len() > LONGEST_BLOCK {
+        if !self.proto.has_run(pc) || self.asm.bytes.len() > LONGEST_BLOCK {
             let goal = if is_shared { Goal::Version } else { Goal::Attempt(0) };
             self.exit(If::ALWAYS, pc, self.context.clone(), goal);
             return None;
@@ -316,16 +306,16 @@ impl Block<'_> {
 
     fn save_pc(&mut self, pc: usize) {
         self.asm.set(RAX, self.proto.code.wrapping_add(pc).addr() as i64);
-        self.asm.op(STORE, RAX, FRAME_PC);
+        self.asm.op(STORE, RAX, At(FRAME, CI_SAVEDPC));
     }
 
     fn save_top(&mut self) {
         match self.context.top {
-            Top::Closed => self.asm.op(LOAD, RAX, FRAME_TOP),
+            Top::Closed => self.asm.op(LOAD, RAX, At(FRAME, CI_TOP)),
             Top::At(register) => self.asm.op(ADDRESS, RAX, value_of(register)),
             Top::Stored => return,
         }
-        self.asm.op(STORE, RAX, STATE_TOP);
+        self.asm.op(STORE, RAX, At(STATE, L_TOP));
     }
 
     /// Has the interpreter run the current instruction, and all that follows.
@@ -358,13 +348,13 @@ impl Block<'_> {
 
     /// Other code has run. It may have moved the stack, and changed any variable through `debug` or a closure.
     fn after_call(&mut self) {
-        self.asm.op(LOAD, BASE, FRAME_BASE);
+        self.asm.op(LOAD, BASE, At(FRAME, CI_BASE));
         self.context.forget();
         self.held = Held::default();
     }
 
     fn leave_if_hooked(&mut self, pc: usize) {
-        self.asm.with(COMPARE_SMALL, HOOK_MASK, 0);
+        self.asm.with(COMPARE_SMALL, At(STATE, L_HOOKMASK), 0);
         self.exit(If::UNEQUAL, pc, self.context.clone(), Goal::Leave);
     }
 

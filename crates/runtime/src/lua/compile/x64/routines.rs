@@ -11,18 +11,20 @@ use mlua::ffi::{lua_CFunction, lua_State};
 use super::super::memory::{CodeMemory, LOWEST_ADDRESS};
 use super::assembler::*;
 use super::places::*;
+use crate::abi::{HAS_RETURNED, LEFT_CODE, OpKind};
 use crate::lua::layout::{Proto, TValue, Table, tag};
 
 /// How much of the machine's stack compiled calls may take before the interpreter starts afresh.
 const STACK_SHARE: i32 = 2048;
 
 unsafe extern "C" {
-    pub fn cw_kind_at(lua: *mut lua_State, proto: *const Proto, pc: c_int, is_next: c_int)
-    -> c_int;
+    pub fn cw_kind_at(lua: *mut lua_State, proto: *const Proto, pc: i32, is_next: bool) -> OpKind;
     pub fn cw_look_up(lua: *mut lua_State, table: *mut Table, key: *const TValue) -> *const TValue;
     pub fn cw_raw_get(table: *mut Table, key: *const TValue) -> *const TValue;
-    /// The functions of the shortcuts in `c/execute.c`, then the iterator of `ipairs`, and `setmetatable`.
-    pub safe static cw_shortcuts: [lua_CFunction; 9];
+    /// For each kind of op, the function of `math` that it stands in for.
+    pub safe static cw_shortcuts: [Option<lua_CFunction>; OpKind::Max as usize + 1];
+    pub safe static cw_ipairs_iterator: lua_CFunction;
+    pub safe static cw_setmetatable: lua_CFunction;
     safe static luaO_nilobject_: u8;
 }
 
@@ -93,8 +95,8 @@ fn write_run(asm: &mut Assembler) -> (usize, usize) {
         (ENTERED, In(RSP)),
         (STATE, In(RDI)),
         (FLAG, In(RDX)),
-        (FRAME, STATE_FRAME),
-        (BASE, FRAME_BASE),
+        (FRAME, At(STATE, L_CI)),
+        (BASE, At(FRAME, CI_BASE)),
     ] {
         asm.op(LOAD, to, from);
     }
@@ -104,7 +106,7 @@ fn write_run(asm: &mut Assembler) -> (usize, usize) {
     asm.unary(JUMP, In(RSI));
 
     let leave = asm.here();
-    asm.set(RAX, -1);
+    asm.set(RAX, LEFT_CODE.into());
     asm.op(LOAD, RSP, In(ENTERED));
     asm.land(returned);
     asm.pop(RCX);
@@ -116,14 +118,14 @@ fn write_run(asm: &mut Assembler) -> (usize, usize) {
 fn write_call(asm: &mut Assembler, leave: usize) -> usize {
     let call = asm.here();
     asm.push(RAX);
-    asm.op(STORE, RSI, STATE_TOP);
+    asm.op(STORE, RSI, At(STATE, L_TOP));
     asm.op(LOAD, RSI, In(RDI));
     asm.op(LOAD, RDI, In(STATE));
     asm.op(LOAD_SIGNED_16, RDX, In(RDX));
     asm.call(routine!(cw_call));
     asm.with(COMPARE_NUMBER, In(RAX), LOWEST_ADDRESS as i32);
     let has_begun = asm.jump(If::BELOW.not());
-    asm.with(ADD_NUMBER, In(RAX), -1);
+    asm.with(ADD_NUMBER, In(RAX), -HAS_RETURNED);
     asm.jump_to(If::BELOW.not(), leave);
     asm.pop(RCX);
     asm.ret();
@@ -131,8 +133,8 @@ fn write_call(asm: &mut Assembler, leave: usize) -> usize {
     asm.land(has_begun);
     compare_depth(asm, RCX);
     asm.jump_to(If::BELOW, leave);
-    asm.op(LOAD, FRAME, STATE_FRAME);
-    asm.op(LOAD, BASE, FRAME_BASE);
+    asm.op(LOAD, FRAME, At(STATE, L_CI));
+    asm.op(LOAD, BASE, At(FRAME, CI_BASE));
     asm.unary(JUMP, In(RAX));
     call
 }

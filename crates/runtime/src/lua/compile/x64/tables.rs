@@ -11,6 +11,7 @@ use super::places::*;
 use super::routines::{absent, cw_look_up, cw_raw_get, routine};
 use super::values::{bits, is_number, past};
 use super::{Block, Next};
+use crate::abi::CART_SERIAL_BITS;
 use crate::lua::instruction::{Instruction, Opcode};
 use crate::lua::layout::{Hosting, LINEAGE_SHIFT, TValue, Table, items, string_bytes, tag};
 
@@ -340,7 +341,7 @@ impl Block<'_> {
         self.asm.with(SHIFT_RIGHT, In(RDX), 64 - LINEAGE_SHIFT as i32);
         self.asm.set(RCX, (self.hosting().addr() + offset_of!(Hosting, young)) as i64);
         self.asm.op(SUBTRACT, RDX, At(RCX, 0));
-        self.asm.with(SHIFT_RIGHT, In(RDX), 40);
+        self.asm.with(SHIFT_RIGHT, In(RDX), CART_SERIAL_BITS as i32);
         self.give_up(If::EQUAL);
     }
 

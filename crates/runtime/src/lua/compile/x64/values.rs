@@ -5,13 +5,12 @@
 use super::assembler::*;
 use super::places::*;
 use super::{Block, Next};
+use crate::abi::{FIRST_CONSTANT, OpKind};
 use crate::lua::instruction::{Instruction, Opcode};
 use crate::lua::layout::{TValue, tag, upvalues};
 
 const GENERAL: [Register; 6] = [RSI, RDI, 8, 9, 10, 11];
 const VECTOR: [Register; 14] = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-/// From here up an operand is a constant's number.
-const CONSTANTS: usize = 256;
 
 /// What the code knows within one block.
 #[derive(Default)]
@@ -76,7 +75,7 @@ pub fn past(place: Place, bytes: i32) -> Place {
 impl Block<'_> {
     pub fn constant(&self, operand: usize) -> Option<TValue> {
         // SAFETY: the function has that constant.
-        operand.checked_sub(CONSTANTS).map(|index| unsafe { *self.proto.constants.add(index) })
+        operand.checked_sub(FIRST_CONSTANT).map(|index| unsafe { *self.proto.constants.add(index) })
     }
 
     pub fn small_constant(&self, operand: usize) -> Option<i32> {
@@ -236,7 +235,7 @@ impl Block<'_> {
 
     /// Points a register at an operand.
     pub fn point_at(&mut self, to: Register, operand: usize) {
-        match operand.checked_sub(CONSTANTS) {
+        match operand.checked_sub(FIRST_CONSTANT) {
             Some(index) => self.asm.set(to, self.proto.constants.wrapping_add(index).addr() as i64),
             None => self.asm.op(ADDRESS, to, value_of(operand)),
         }
@@ -268,7 +267,7 @@ impl Block<'_> {
         match self.proto.is_vararg {
             0 => self.asm.op(LOAD, RAX, At(BASE, -VALUE)),
             _ => {
-                self.asm.op(LOAD, RAX, FRAME_FUNCTION);
+                self.asm.op(LOAD, RAX, At(FRAME, CI_FUNC));
                 self.asm.op(LOAD, RAX, At(RAX, 0));
             }
         }
@@ -287,7 +286,7 @@ impl Block<'_> {
         let (a, b) = (i.a(), i.b());
         match i.opcode() {
             Opcode::Move => self.move_register(a, b),
-            Opcode::LoadConstant => self.move_register(a, CONSTANTS + i.wide()),
+            Opcode::LoadConstant => self.move_register(a, FIRST_CONSTANT + i.wide()),
             Opcode::LoadNil => (a..=a + b).for_each(|register| self.put_tag(register, TValue::NIL)),
             Opcode::LoadBoolean => {
                 self.put_boolean(a, b != 0);
@@ -341,6 +340,6 @@ impl Block<'_> {
 
     /// Whether a reloadable console wants to know what this store does.
     pub fn is_noted(&self) -> bool {
-        self.kind_at(self.pc) == 2
+        self.kind_at(self.pc) == OpKind::Noted
     }
 }

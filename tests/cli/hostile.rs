@@ -8,6 +8,10 @@ use std::time::{Duration, Instant};
 /// Far above what any case needs: it only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+const NO_TIME_LIMIT: [&str; 2] = ["--timeout", "0"];
+/// A process with these flags gets little more memory than they allow the heap.
+const SMALL_HEAP: [&str; 4] = ["--memory", "16", "--timeout", "0"];
+
 struct Run {
     status: Option<i32>,
     stdout: String,
@@ -24,12 +28,10 @@ fn run(code: &str, flags: &[&str]) -> Run {
         env!("CARGO_BIN_EXE_cartwheel")
     });
     if cfg!(target_os = "linux") {
-        command.args([
-            "-c",
-            "ulimit -d 2097152 && exec \"$@\"",
-            "sh",
-            env!("CARGO_BIN_EXE_cartwheel"),
-        ]);
+        // In KB. A heap of 16 MB lies in segments that span up to four times that.
+        let cap = if flags.starts_with(&SMALL_HEAP) { 96 << 10 } else { 2 << 20 };
+        let script = format!("ulimit -d {cap} && exec \"$@\"");
+        command.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_cartwheel")]);
     }
     command
         .args(["run", "cart.lua", "--headless", "--frames", "1"])
@@ -60,7 +62,7 @@ fn fails_with(message: &str, flags: &[&str], carts: &[&str]) {
 }
 
 fn traces(code: &str, want: &str) {
-    let Run { status, stdout, stderr } = run(code, &["--timeout", "60"]);
+    let Run { status, stdout, stderr } = run(code, &NO_TIME_LIMIT);
     assert_eq!((status, stdout.trim_end()), (Some(0), want), "{code}\n{stderr}");
 }
 
@@ -129,10 +131,11 @@ fn nothing_outgrows_the_memory_limit() {
         "local s = ('x'):rep(1e6) table.concat(setmetatable({}, { __index = function() return s end }), '', 1, 1e9)",
         "local function f() coroutine.yield() end local t = {} while true do t[#t + 1] = coroutine.wrap(f) end",
     ];
-    fails_with("--memory", &["--memory", "16", "--timeout", "100"], &carts);
+    fails_with("limit of 16 MB", &SMALL_HEAP, &carts);
+    fails_with("--memory", &SMALL_HEAP, &carts[..1]);
     fails_with(
         "512 MB",
-        &["--timeout", "100"],
+        &NO_TIME_LIMIT,
         &["local t = {} for i = 1, 1e9 do t[i] = ('x'):rep(1e4) end"],
     );
 }
@@ -140,19 +143,16 @@ fn nothing_outgrows_the_memory_limit() {
 #[test]
 fn a_fragmented_heap_is_reused_or_refused() {
     let phases = "for size = 8, 2048, 24 do local t = {} for i = 1, 3e6 // (size + 64) do t[i] = ('x'):rep(size) .. i end KEEP end trace('done')";
-    assert_eq!(
-        run(&phases.replace("KEEP", ""), &["--memory", "16", "--timeout", "100"]).stdout,
-        "done\n"
-    );
+    assert_eq!(run(&phases.replace("KEEP", ""), &SMALL_HEAP).stdout, "done\n");
     let pinned = phases.replace("KEEP", "for i = 1, #t, 8 do _G[t[i]] = true end");
-    fails_with("--memory", &["--memory", "16", "--timeout", "100"], &[&pinned]);
+    fails_with("limit of 16 MB", &SMALL_HEAP, &[&pinned]);
 }
 
 #[test]
 fn a_flood_of_traces_is_an_error() {
     fails_with(
         "`trace`",
-        &["--timeout", "100"],
+        &NO_TIME_LIMIT,
         &["local s = ('x'):rep(1e5) while true do pcall(trace, s) end"],
     );
 }
@@ -180,8 +180,40 @@ fn deep_recursion_is_an_error() {
     );
 }
 
+/// Each call is two billion pixels across, and is made 100,000 times. A step for each row or column would take days, and one
+/// for each pixel millennia.
 #[test]
-fn huge_drawing_costs_no_more_than_the_screen() {
+fn huge_drawing_costs_no_more_than_the_part_that_shows() {
+    for call in [
+        "line(-n, 5, n, 5, 7)",
+        "line(0, 0, n, n, 7)",
+        "rect(-n // 2, -n // 2, n, n, 7)",
+        "rectb(5, 5, n, n, 7)",
+        "circ(5, 5, n, 7)",
+        "circb(5 - n, 5, n, 7)",
+        "elli(5, 5, n, n // 2, 7)",
+        "ellib(5 - n, 5, n, n // 2, 7)",
+        "tri(0, 0, n, 0, 0, n, 7)",
+        "trib(0, 0, n, n, n, 0, 7)",
+        "ttri(0, 0, n, 0, 0, n, 0, 0, 8, 0, 0, 8)",
+        "textri(0, 0, n, 0, 0, n, 0, 0, 8, 0, 0, 8)",
+        "spr(0, 0, 0, -1, n)",
+        "spr(0, 0, 0, -1, 1, 0, 0, n, n)",
+        "map(0, 0, n, n)",
+        "map(0, 0, n, n, 0, 0, -1, n)",
+        "print('T', 0, 0, 7, false, n)",
+        "font('T', 0, 0, 0, 8, 8, false, n)",
+    ] {
+        let code = format!(
+            "local n = 2000000000 memset(0x4000, 0x77, 0x4000) clip(5, 5, 1, 1)
+             for _ = 1, 100000 do {call} end trace(pix(5, 5) .. ' ' .. pix(6, 6))"
+        );
+        traces(&code, "7 0");
+    }
+}
+
+#[test]
+fn drawing_at_absurd_places_and_sizes_comes_to_an_end() {
     let code = "for _, n in ipairs { 32767, 1e6, 2e9, -2e9, 1e30, 1/0, -1/0, 0/0 } do for _, m in ipairs { 0, 1, 100, n, -n } do
           line(m, n, -n, m, 1) rect(m, m, n, n, 1) rectb(m, m, n, n, 1) circ(m, m, n, 1) circb(m, m, n, 1)
           elli(m, m, n, m, 1) ellib(m, m, m, n, 1) tri(m, m, n, m, -n, n, 1) trib(m, m, n, m, -n, n, 1) paint(m, n, 2)

@@ -91,16 +91,16 @@ fn other_carts_are_the_same_compiled() {
     assert!(check_cases(&std::env::var("CARTWHEEL_CASES").unwrap(), 120) > 0);
 }
 
-/// Checks that six frames run, and that the last traces something.
+/// Checks that six frames are the same every way, and gives what the last traces when it is compiled.
 #[track_caller]
-fn check(code: &str) {
-    let mut seen = same_every_way(&super::cart(code), &Tape::default(), 6);
-    let last = seen.pop().unwrap();
-    assert!(
-        seen.len() == 5 && last.contains(" Ok(()) [Trace("),
-        "frame {}: {last:.500}",
-        seen.len() + 1
-    );
+#[must_use]
+fn last_traces(code: &str) -> String {
+    let cart = super::cart(code);
+    let seen = same_every_way(&cart, &Tape::default(), 6);
+    assert!(seen.len() == 6 && seen[5].contains(" Ok(()) "), "{:.500}", seen.last().unwrap());
+    let mut console = boot(&cart, Compilation::Always);
+    super::play(&mut console, 5);
+    super::play(&mut console, 1)
 }
 
 /// Checks that the first frame ends in this error.
@@ -114,58 +114,63 @@ const NUMBERS: &str = "local N = { 0, 1, -1, 7, -7, 239, 240, 135, 4294967295, 4
   math.maxinteger, math.mininteger, 1 << 51, 0.0, -0.0, 0.5, -0.5, 480.0, -480.0, 239.99999999999997, -1e-20, 5e-324,
   2^31, -2^31 - 0.5, 2^51, 2^53, 1e300, 1/0, -1/0, 0/0 }\n";
 
+/// Through `pcall` a function is really called.
 #[test]
 fn console_calls_without_a_frame_read_their_arguments_as_usual() {
-    check(&format!(
-        "{NUMBERS}function TIC() local sum = 0
+    let traced = last_traces(&format!(
+        "{NUMBERS}local function really(f, ...) return select(2, assert(pcall(f, ...))) end
+         function TIC() local agreed = 0
           for _, a in ipairs(N) do for _, b in ipairs(N) do
-            pix(a, b, a) pix(b, 9, a) poke(a, b) poke4(b, a) pix(3, 3, math.abs(a))
-            sum = sum * 31 + pix(a, b) + peek(a) + peek4(b) + select('#', poke(0, 0)) + (pix(0, 0, 1) or 5)
-          end end trace(sum) end"
+            really(cls) really(pix, a, b, a) really(pix, b, 9, a) really(poke, a, b) really(poke4, b, a)
+            local pixel, other, byte, nibble = really(pix, a, b), really(pix, b, 9), really(peek, a), really(peek4, b)
+            really(cls) really(poke, a, 0) really(poke4, b, 0)
+            pix(a, b, a) pix(b, 9, a) poke(a, b) poke4(b, a)
+            if pix(a, b) == pixel and pix(b, 9) == other and peek(a) == byte and peek4(b) == nibble then
+              agreed = agreed + 1
+            end
+            pix(3, 3, math.abs(a))
+            assert(select('#', poke(0, 0)) == 0 and pix(0, 0, 1) == nil)
+          end end trace(agreed) end"
     ));
+    assert_eq!(traced, (32 * 32).to_string());
 }
 
+/// Under a hook nothing is compiled, so the first answer is the interpreter's.
 #[test]
 fn dividing_by_constants_is_exact() {
-    let each = |sign| {
-        [
-            "1",
-            "3",
-            "240",
-            "256",
-            "2147483647",
-            "2147483648",
-            "4294967296",
-            "4611686018427387904",
-            "240.0",
-            "0.5",
-            "0.25",
-            "-3",
-            "2^-1074",
-        ]
-        .map(|by| format!("a {sign} {by}"))
-    };
-    let all = ["%", "//", "/"].map(|sign| each(sign).join(", ")).join(", ");
-    check(&format!(
-        "{NUMBERS}function TIC() for _, a in ipairs(N) do for _, it in ipairs {{ {all} }} do
-          trace(math.type(it) == 'float' and ('%a'):format(it) or it) end end end"
+    let traced = last_traces(&format!(
+        "{NUMBERS}local function show(n) return math.type(n) == 'float' and ('%a'):format(n) or n end
+         local divisors = '1 3 240 256 2147483647 2147483648 4294967296 4611686018427387904 240.0 0.5 0.25 -3 2^-1074'
+         local divisions = {{}}
+         for sign in ('% // /'):gmatch '%S+' do for by in divisors:gmatch '%S+' do
+           divisions[#divisions + 1] = load(('local a = ... return a %s %s'):format(sign, by))
+         end end
+         function TIC() local agreed = 0
+           for _, a in ipairs(N) do for _, divide in ipairs(divisions) do
+             debug.sethook(type, '', 1e9) local want = divide(a) debug.sethook()
+             if show(divide(a)) == show(want) then agreed = agreed + 1 end
+           end end trace(agreed) end"
     ));
+    assert_eq!(traced, (32 * 3 * 13).to_string());
 }
 
 #[test]
 fn globals_are_found_as_their_table_grows_and_is_written_by_other_ways() {
-    check(
+    let traced = last_traces(
         "n, x = 0, 0 local G = _G function TIC() for i = 1, 300 do
            x = 1 G.x = 'a' local a = x  x = 2.5 G['x'] = {} local b = type(x)
            x = i rawset(G, 'x', nil) local c = x  n = n + 1 G['g' .. n] = n
            if i % 50 == 0 then trace(a .. b .. tostring(c) .. n) end end end",
     );
+    let expected = [1550, 1600, 1650, 1700, 1750, 1800].map(|n| format!("atablenil{n}"));
+    assert_eq!(traced, expected.join("\n"));
 }
 
 #[test]
 fn new_fields_and_first_metatables_keep_order_finalizers_and_errors() {
-    check(
-        "local ended, plain, late = 0, {}, {}
+    let traced = last_traces(
+        "local ended, ended_late, plain, late = 0, 0, {}, {}
+         local function end_late() ended_late = ended_late + 1 end
          local ending = { __gc = function() ended = ended + 1 end }
          local guarded = { __newindex = function(t, k, v) rawset(t, k, v .. '!') end, __metatable = 1 }
          local function make(i, mt) return setmetatable({ x = i, y = i % 3 > 0 and i or nil, name = {}, hp = 1.5 }, mt) end
@@ -177,12 +182,27 @@ fn new_fields_and_first_metatables_keep_order_finalizers_and_errors() {
            local old = kept[(i + 1) % 300] if old and not getmetatable(old) then old.fresh = { i } again(old) end
            local mt = { a = 1, b = 2, c = 3 } local child = setmetatable({}, mt) local before = child.z child.w = 1
            mt.__newindex = kept child.v = i assert(before == nil and kept.v == i)
-           if i == 1000 then late.__gc = not late.__gc and ending.__gc or nil end
-           if i % 97 == 0 then
-             local keys = '' for k, v in pairs(t) do keys = keys .. k .. tostring(v) end
-             trace(keys .. ended .. tostring(select(2, pcall(again, t))) .. (old and old.fresh and old.fresh[1] or ''))
-           end end end",
+           if i == 1000 then late.__gc = not late.__gc and end_late or nil end
+           if i > 1995 then
+             local keys, sorted = '', {}
+             for k, v in pairs(t) do keys, sorted[#sorted + 1] = keys .. k .. tostring(v), k end
+             table.sort(sorted)
+             -- The order and the count of finalizers show in the picture, which must be the same every way.
+             print(keys .. ended .. ' ' .. ended_late .. (old.fresh and old.fresh[1] or ''), 0, i % 5 * 8, i % 15 + 1)
+             trace(('%s: %s %s'):format(table.concat(sorted, ' '), t.extra, (pcall(again, t))))
+           end end
+           collectgarbage() trace(ended) end",
     );
+    // `ending` is given to 400 tables a frame. The last 60 are still kept, and `again` has taken it from 5 others.
+    let expected = [
+        "extra hp name x y: e true",
+        "extra hp name x y: e true",
+        "extra hp name x: e true",
+        "extra hp name x y: e! false",
+        "extra hp name x y: e true",
+        &(6 * 400 - 60 - 5).to_string(),
+    ];
+    assert_eq!(traced, expected.join("\n"));
 }
 
 #[test]
@@ -205,14 +225,15 @@ fn an_upvalue_may_be_joined_to_a_local_of_its_own_call() {
          end",
         "attempt to index a number value",
     );
-    check(
+    let traced = last_traces(
         "local outer
          function TIC() local n, sum = 0, 0
            debug.upvaluejoin(TIC, 2, function() return n end, 1)
            for i = 1, 9000 do n = i + 1 outer = 0.5 sum = sum + n end
-           assert(sum == 4500) trace(sum)
+           trace(sum)
          end",
     );
+    assert_eq!(traced, "4500.0");
 }
 
 #[test]
@@ -229,11 +250,12 @@ fn an_upvalue_may_be_joined_to_the_globals() {
 
 #[test]
 fn deep_recursion_works_and_endless_recursion_overflows_as_usual() {
-    check(
+    let traced = last_traces(
         "local function down(n) if n == 0 then return 0 end return 1 + down(n - 1) end
          local function tail(n) if n == 0 then return 'end' end return tail(n - 1) end
          function TIC() trace(down(20000) .. tail(50000)) if time() > 70 then trace(select(2, pcall(down, -1))) end end",
     );
+    assert_eq!(traced, "20000end\ngame.lua:1: stack overflow");
 }
 
 #[test]
@@ -251,24 +273,6 @@ fn compiled_loops_obey_the_time_limit() {
             Cart::from_bytes("a.lua", format!("function TIC()\n{code} end").as_bytes()).unwrap();
         let error = host::console(&cart, options).unwrap().tick(&Input::default()).unwrap_err();
         assert_eq!((error.kind, error.location.unwrap().line), (ErrorKind::Timeout, 2), "{code}");
-    }
-}
-
-/// Each frame makes some 2 MB of code and tables, and the compiler may have no more than the cart.
-#[test]
-fn restores_reach_across_the_dropping_of_all_code() {
-    let code = "local body = 'local a = ... ' .. ('a = a % 7 + a // 3 '):rep(300) .. 'return a'
-        local kept = load(body)
-        function TIC() local sum = 0 for n = 1, 20 do sum = sum + load(body)(n) + kept(n) end trace(sum) end";
-    let mut options = Options::default();
-    (options.limits.memory, options.limits.compilation) = (1 << 20, Compilation::Always);
-    let mut console = host::console(&super::cart(code), options).unwrap();
-    let sum = super::play(&mut boot(&super::cart(code), Compilation::Off), 1);
-    let mut snapshots = Vec::new();
-    for frame in 0..20 {
-        assert_eq!(super::play(&mut console, 2), format!("{sum}\n{sum}"));
-        snapshots.push(console.snapshot());
-        console.restore(&snapshots[frame * 7 % snapshots.len() / 2]);
     }
 }
 

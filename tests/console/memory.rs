@@ -1,9 +1,10 @@
-//! What a console keeps outside its Lua heap stays bounded, however long it runs.
+//! What a console takes from the system stays bounded, however long it runs.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use cartwheel_runtime::{Compilation, Options};
+use cartwheel_machine::Input;
+use cartwheel_runtime::{Compilation, ErrorKind, Options};
 
 use super::{boot, cart, play};
 use crate::host;
@@ -11,6 +12,8 @@ use crate::host;
 thread_local! {
     /// The bytes that this thread has allocated, less those that it has freed.
     static HELD: Cell<isize> = const { Cell::new(0) };
+    /// The lowest that `HELD` has been since a test set this.
+    static LEAST_HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -28,9 +31,32 @@ unsafe impl GlobalAlloc for Counting {
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         HELD.set(HELD.get() - layout.size().cast_signed());
+        LEAST_HELD.set(LEAST_HELD.get().min(HELD.get()));
         // SAFETY: as the caller says.
         unsafe { System.dealloc(block, layout) }
     }
+}
+
+#[test]
+fn a_cart_can_fill_its_heap_up_to_the_limit_and_no_further() {
+    const LIMIT: usize = 12 << 20;
+    let mut options = Options::default();
+    (options.limits.memory, options.limits.compilation) = (LIMIT, Compilation::Off);
+    let code = "local text = ('x'):rep(4000)
+                function TIC() for i = 1, 25 do list = { list, text .. i } end end";
+    let mut console = host::console(&cart(code), options).unwrap();
+    let (before, mut most_used) = (HELD.get(), 0);
+    let error = loop {
+        let ticked = console.tick(&Input::default());
+        // Segments of 2, 4 and 8 MB hold the heap, and their unused ends are never touched.
+        assert!(HELD.get() - before < 15 << 20, "{} bytes are held", HELD.get() - before);
+        match ticked {
+            Ok(()) => most_used = console.stats().heap,
+            Err(error) => break error,
+        }
+    };
+    assert_eq!(error.kind, ErrorKind::HeapLimit);
+    assert!((LIMIT * 3 / 4..=LIMIT).contains(&most_used), "{most_used}");
 }
 
 /// Each edition has other line numbers, and so other functions. Its lists of sites are long.
@@ -101,4 +127,27 @@ fn the_compilers_tables_count_towards_its_limit() {
     let growth = held.iter().max().unwrap() - held[0];
     assert!((LIMIT / 2..LIMIT * 9 / 8).contains(&growth), "{growth}");
     assert!(held.windows(2).any(|pair| pair[1] < pair[0] - LIMIT / 2), "nothing was freed");
+}
+
+/// Each frame makes some 2 MB of code and tables, and the compiler may have no more than the cart.
+#[cfg(all(target_arch = "x86_64", unix))]
+#[test]
+fn restores_reach_across_the_dropping_of_all_code() {
+    let code = "local body = 'local a = ... ' .. ('a = a % 7 + a // 3 '):rep(300) .. 'return a'
+        local kept = load(body)
+        function TIC() local sum = 0 for n = 1, 20 do sum = sum + load(body)(n) + kept(n) end trace(sum) end";
+    let sum: i64 = (1..=20).map(|n| 2 * (0..300).fold(n, |a, _| a % 7 + a / 3)).sum();
+    let mut options = Options::default();
+    (options.limits.memory, options.limits.compilation) = (1 << 20, Compilation::Always);
+    let mut console = host::console(&cart(code), options).unwrap();
+    let mut snapshots = Vec::new();
+    for round in 0..20 {
+        assert_eq!(play(&mut console, 1), sum.to_string());
+        let held = HELD.get();
+        LEAST_HELD.set(held);
+        assert_eq!(play(&mut console, 1), sum.to_string());
+        assert!(held - LEAST_HELD.get() > 1 << 19, "no code was dropped in round {round}");
+        snapshots.push(console.snapshot());
+        console.restore(&snapshots[round * 7 % snapshots.len() / 2]);
+    }
 }

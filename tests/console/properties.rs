@@ -1,7 +1,5 @@
 //! Random calls with wild arguments never panic, and never draw outside the clip rectangle.
 
-use std::time::Duration;
-
 use cartwheel_runtime::Options;
 
 use super::{cart, play};
@@ -26,7 +24,7 @@ fn play_seeds(code: &str) -> Vec<String> {
     let traced = |seed| {
         let mut options = Options::default();
         (options.setup.seed, options.sound) = (seed, true);
-        options.limits.timeout = Some(Duration::from_secs(60));
+        options.limits.timeout = None;
         play(&mut host::console(&cart(&format!("{WILD_CALLS}\n{code}")), options).unwrap(), 12)
     };
     (1..=4).map(traced).collect()

@@ -4,6 +4,17 @@ use mlua::{Function, Lua};
 
 use super::*;
 
+/// For the oracle, which must know that its programs did meet the compiler.
+impl Compiler {
+    pub fn has_compiled(&self) -> bool {
+        self.clock > 0
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.is_full
+    }
+}
+
 /// A state with a compiler, and a function `frame` that some code has returned.
 struct Game {
     frame: Function,
@@ -62,7 +73,7 @@ fn functions_that_end_as_soon_as_they_are_hot_get_few_blocks() {
         ));
         assert_eq!(game.play(1000), 4300);
         // A block takes about as long as 2,000 of those turns.
-        assert!(game.blocks() < 1000 * 4300 / 2000 / 2, "{}", game.blocks());
+        assert!((1..1000 * 4300 / 2000 / 2).contains(&game.blocks()), "{}", game.blocks());
     }
 }
 
@@ -75,7 +86,7 @@ fn a_long_function_that_stays_hot_is_compiled_whole_in_the_end() {
     assert_eq!(game.play(100), 50_000);
     let (blocks, credit) = (game.blocks(), game.compiler.budget.clone());
     assert!(blocks >= 100, "{blocks}");
-    game.play(10);
+    assert_eq!(game.play(10), 50_000);
     assert_eq!(game.blocks(), blocks);
     assert!(game.compiler.budget == credit, "the interpreter has earned more");
 }
@@ -86,6 +97,7 @@ fn code_that_keeps_leaving_to_the_interpreter_goes_cold() {
         "return function() local s = 0 for i = 1, 100000 do s = math.floor(1e18) // 1000 end return s end",
     );
     game.play(1);
+    assert!(game.blocks() > 0, "the loop was never compiled");
     let credit = game.compiler.budget.clone();
     assert_eq!(game.play(1), 1_000_000_000_000_000);
     assert!(game.compiler.budget != credit, "the interpreter has not had the loop back");
@@ -105,7 +117,8 @@ const MANY_SCRIPTS: &str = "local scripts = {}
 
 #[test]
 fn a_cart_that_outgrows_the_limit_keeps_its_code_for_a_while_and_its_results_for_good() {
-    let expected = Game::new(Compilation::Off, SMALL_LIMIT, MANY_SCRIPTS).play(1);
+    let step = |s: i64, n: i64| ((s * 3 + n) % 1_000_003) | 1;
+    let expected = (1..=40).fold(0, |s, n| (0..500 * 30).fold(s, |s, _| step(s, n)));
     for compilation in [Compilation::Hot, Compilation::Always] {
         let mut game = Game::new(compilation, SMALL_LIMIT, MANY_SCRIPTS);
         let (mut full_frames, mut flushes) = (0, 0);

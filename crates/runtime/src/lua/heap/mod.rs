@@ -418,7 +418,7 @@ mod tests {
     fn memory_is_taken_only_as_it_is_needed() {
         let mut heap = Heap::new(512 << 20);
         assert_eq!(heap.segments, [NONE; SEGMENTS]);
-        heap.take(100_000);
+        assert_ne!(heap.take(100_000), NONE);
         assert_eq!(heap.segments[1..], [NONE; SEGMENTS - 1]);
     }
 }

@@ -147,7 +147,7 @@ fuel = fuel - 1 if fuel < 0 then return a end
 if <n> <comparison> <n> then return g(b, a) end
 return f(b), a
 end
-]] .. ("fuel = 12 pcall(function(...)\n<part>\nend, ...)\n"):rep(16),
+]] .. ("fuel = 12 pcall(function(...)\n<part>\nend, ...)\n"):rep(16) .. "show 'finished'",
   },
 }
 

@@ -18,6 +18,7 @@ enum Loop {
     /// Ours, with each function compiled at its first call.
     Compiled,
     /// The same until the compiler's memory of so many bytes is full. Its code then keeps leaving to the interpreter.
+    #[cfg_attr(not(compiles), expect(dead_code, reason = "nothing is compiled here"))]
     PartlyCompiled(usize),
 }
 
@@ -40,12 +41,19 @@ fn state(on: Loop) -> Lua {
     }
 }
 
-fn with_state<T>(on: Loop, work: impl FnOnce(&Lua) -> T) -> T {
+/// Gives the result of `work`, and the compiler that served it.
+fn with_state<T>(on: Loop, work: impl FnOnce(&Lua) -> T) -> (T, Compiler) {
     let mut compiler = Compiler::default();
     let room = if let Loop::PartlyCompiled(room) = on { room } else { usize::MAX };
     compiler.configure(Compilation::Always, room);
     // SAFETY: the state lives and dies within the call.
-    unsafe { Compiler::serving(&mut compiler, std::ptr::null_mut(), || work(&state(on))) }
+    let result =
+        unsafe { Compiler::serving(&mut compiler, std::ptr::null_mut(), || work(&state(on))) };
+    #[cfg(compiles)]
+    if !matches!(on, Loop::PartlyCompiled(_)) {
+        assert_eq!(compiler.has_compiled(), on == Loop::Compiled, "on {on:?}");
+    }
+    (result, compiler)
 }
 
 /// The function that one of the Lua files here returns, when it is given `random.lua`.
@@ -54,8 +62,8 @@ fn module(lua: &Lua, name: &str, source: &str) -> Function {
     lua.load(source).set_name(name).call(random).unwrap()
 }
 
-fn transcript(on: Loop, program: &str, seed: i64, with_heap: bool) -> String {
-    let ran = with_state(on, |lua| {
+fn transcript(on: Loop, program: &str, seed: i64, with_heap: bool) -> (String, Compiler) {
+    let (ran, compiler) = with_state(on, |lua| {
         let stage = module(lua, "=stage", include_str!("stage.lua"));
         let seen: String = stage.call((program, seed, with_heap))?;
         let mut steps = 0;
@@ -63,27 +71,29 @@ fn transcript(on: Loop, program: &str, seed: i64, with_heap: bool) -> String {
         unsafe { lua.exec_raw::<()>((), |state| steps = (*cw_hosting(state)).steps) }?;
         mlua::Result::Ok(if with_heap { format!("{seen}\n{steps} steps") } else { seen })
     });
-    ran.unwrap_or_else(|error| panic!("seed {seed} on {on:?}: {error}\n{program}"))
+    (ran.unwrap_or_else(|error| panic!("seed {seed} on {on:?}: {error}\n{program}")), compiler)
 }
 
 /// Checks that `program` returns `expected` on both loops.
 #[track_caller]
 fn assert_gives(program: &str, expected: &str) {
     for on in [Loop::Stock, Loop::Ours, Loop::Compiled] {
-        let result: String =
+        let (result, _): (String, _) =
             with_state(on, |lua| lua.load(program).set_name("=program").eval().unwrap());
         assert_eq!(result, expected, "on {on:?}");
     }
 }
 
-fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2]) {
+/// `inspect` sees the compiler of each pair's second loop.
+fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2], mut inspect: impl FnMut(&Compiler)) {
     let seeds = env::var("CARTWHEEL_ORACLE_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
     let lua = state(Loop::Stock);
     let generate = module(&lua, "=generate", include_str!("generate.lua"));
+    let (mut finished, mut lines) = (0, 0);
     for seed in 1..=seeds {
         let program: String = generate.call(seed).unwrap();
         let pair = pair_for_seed(seed);
-        let [want, got] =
+        let [(want, _), (got, compiler)] =
             pair.map(|on| transcript(on, &program, seed, !pair.contains(&Loop::Stock)));
         let same = want.lines().zip(got.lines()).take_while(|(a, b)| a == b).count();
         let near = |text: &str| {
@@ -95,23 +105,36 @@ fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2]) {
             near(&want),
             near(&got)
         );
+        inspect(&compiler);
+        finished += i64::from(want.lines().any(|line| line.starts_with("'finished'")));
+        lines += same as i64;
     }
+    // Programs that fail at once agree too. Only a hook that raises an error may cut one short.
+    assert!(finished > seeds * 9 / 10, "only {finished} of {seeds} programs ran to their end");
+    assert!(lines > seeds * 100, "the programs showed only {lines} lines");
 }
 
 #[test]
 fn random_programs_give_the_same_transcript_on_both_loops() {
-    assert_agree(|_| [Loop::Stock, Loop::Ours]);
+    assert_agree(|_| [Loop::Stock, Loop::Ours], |_| {});
 }
 
 /// A rewind replays frames with other code compiled than at first, so not even the collector's pace may differ.
 #[test]
 fn compiling_random_programs_changes_neither_their_transcripts_nor_their_heaps() {
-    assert_agree(|_| [Loop::Ours, Loop::Compiled]);
+    assert_agree(|_| [Loop::Ours, Loop::Compiled], |_| {});
 }
 
+#[cfg(compiles)]
 #[test]
 fn the_interpreter_can_take_over_at_any_stub() {
-    assert_agree(|seed| [Loop::Ours, Loop::PartlyCompiled(seed as usize % 64 * 20_000)]);
+    let (mut programs, mut cut_short) = (0, 0);
+    let pair = |seed| [Loop::Ours, Loop::PartlyCompiled(seed as usize % 64 * 20_000)];
+    assert_agree(pair, |compiler| {
+        programs += 1;
+        cut_short += usize::from(compiler.has_compiled() && compiler.is_full());
+    });
+    assert!(cut_short > programs / 2, "only {cut_short} of {programs} programs met the limit");
 }
 
 /// Only ours decodes instructions, which takes memory.

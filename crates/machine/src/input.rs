@@ -70,9 +70,7 @@ impl Button {
     pub const B: Self = Self(5);
     pub const X: Self = Self(6);
     pub const Y: Self = Self(7);
-}
 
-impl Button {
     const NAMES: [&str; 8] = ["up", "down", "left", "right", "a", "b", "x", "y"];
 
     /// All 32 buttons, in the order of their ids.

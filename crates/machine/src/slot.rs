@@ -36,11 +36,12 @@ impl Kind {
 ///
 /// ```
 /// let slot = cartwheel_machine::Slot::from_name("map1").unwrap();
-/// assert_eq!((slot.bank(), slot.name()), (1, "map1"));
+/// assert_eq!((slot.bank, slot.name()), (1, "map1"));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot {
     pub kind: Kind,
+    /// From 0 to 7.
     pub bank: usize,
 }
 
@@ -67,11 +68,6 @@ impl Slot {
             Slot::all().map(name).collect()
         });
         &NAMES[self.bank * Kind::ALL.len() + self.kind as usize]
-    }
-
-    /// From 0 to 7.
-    pub fn bank(self) -> usize {
-        self.bank
     }
 }
 

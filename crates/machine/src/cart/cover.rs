@@ -1,10 +1,8 @@
 //! The GIF that old `.tic` files carry as a cover, which becomes bank 0's screen.
 
 use super::bank::{Bank, Region, nearest};
+use crate::gfx::{HEIGHT, WIDTH};
 use crate::ram::set_nibble;
-
-const WIDTH: usize = 240;
-const HEIGHT: usize = 136;
 
 /// How many pixels the covers of one cart may decode to. A cover has one image, or a few.
 pub(crate) const PIXEL_BUDGET: usize = 256 * WIDTH * HEIGHT;

@@ -178,16 +178,11 @@ pub struct Audition {
     synth: Box<Synth>,
     /// How many are left.
     frames: u32,
+    /// Whether it would go on past [`EFFECT_FRAMES`] or [`TRACK_FRAMES`].
     is_cut: bool,
 }
 
 impl Audition {
-    /// Whether it would go on: an effect that never falls silent is cut at 3 seconds, and a track at
-    /// 10 minutes.
-    pub fn is_cut(&self) -> bool {
-        self.is_cut
-    }
-
     /// What is left of it, as `0.25 s` or `1:04`, with a word if it is cut.
     pub fn length(&self) -> String {
         let seconds = (self.frames + 30) / 60;

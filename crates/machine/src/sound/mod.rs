@@ -43,11 +43,7 @@ impl Latch {
     }
 
     pub fn digest(&self) -> u32 {
-        let mut crc = crc32fast::Hasher::new();
-        for part in [&self.registers[..], &self.stereo, &self.pcm] {
-            crc.update(part);
-        }
-        crc.finalize()
+        crc32fast::hash(&[&self.registers[..], &self.stereo, &self.pcm].concat())
     }
 }
 

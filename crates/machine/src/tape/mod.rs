@@ -52,16 +52,13 @@ pub struct Tape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TapeFile {
     Cart,
-    Tiles,
-    Sprites,
-    Map,
     Font,
     Lib,
 }
 
 impl TapeFile {
     pub fn word(self) -> &'static str {
-        ["cart", "tiles", "sprites", "map", "font", "lib"][self as usize]
+        ["cart", "font", "lib"][self as usize]
     }
 }
 
@@ -127,7 +124,7 @@ fn still_held(input: Input) -> Input {
 }
 
 /// Why a tape cannot be read. `Display` gives `file:line: message`, safe to print on a terminal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct TapeError {
     /// The tape, as the user named it.
     pub file: String,
@@ -143,5 +140,3 @@ impl fmt::Display for TapeError {
         f.write_str(&printable(&format!("{}{line}: {}", self.file, self.message)))
     }
 }
-
-impl std::error::Error for TapeError {}

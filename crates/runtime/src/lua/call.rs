@@ -101,14 +101,11 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn number(&self, index: usize) -> f64 {
         let value = self.value(index);
-        // SAFETY: the tag says what the payload is, and converting allocates nothing.
-        unsafe {
-            match value.tag {
-                tag::FLOAT => value.payload.float,
-                tag::INTEGER => value.payload.integer as f64,
-                tag::NIL => 0.0,
-                _ => ffi::lua_tonumber(self.lua, index as c_int + 1),
-            }
+        match value.tag {
+            tag::FLOAT | tag::INTEGER => value.as_float(),
+            tag::NIL => 0.0,
+            // SAFETY: the index is that of an argument, and converting allocates nothing.
+            _ => unsafe { ffi::lua_tonumber(self.lua, index as c_int + 1) },
         }
     }
 

@@ -38,7 +38,7 @@ impl TValue {
         unsafe { self.payload.object.cast() }
     }
 
-    pub const NIL: Self = Self::integer(0).tagged(tag::NIL);
+    pub const NIL: Self = Self { tag: tag::NIL, ..Self::integer(0) };
 
     pub const fn integer(integer: i64) -> Self {
         Self { payload: Payload { integer }, tag: tag::INTEGER }
@@ -56,8 +56,12 @@ impl TValue {
         Self { payload: Payload { object }, tag }
     }
 
-    const fn tagged(self, tag: c_int) -> Self {
-        Self { tag, ..self }
+    /// The value of an integer or a float.
+    #[inline]
+    pub fn as_float(self) -> f64 {
+        // SAFETY: any bits make either kind of number.
+        let (integer, float) = unsafe { (self.payload.integer, self.payload.float) };
+        if self.tag == tag::FLOAT { float } else { integer as f64 }
     }
 
     /// One of the `LUA_T` constants.

@@ -1,5 +1,6 @@
 //! The console's smallest functions, as compiled code calls them: with numbers for arguments, and without a frame.
 
+use cartwheel_machine::gfx::mget;
 use cartwheel_machine::machine::Machine;
 use mlua::ffi::lua_State;
 
@@ -37,11 +38,7 @@ pub fn all() -> Vec<Direct> {
         direct!(c"peek4", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 4)),
         direct!(c"peek2", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 2)),
         direct!(c"peek1", 1, true, |machine, [cell, ..]| machine.ram.peek(cell, 1)),
-        direct!(c"mget", 2, true, |machine, [x, y, _]| cartwheel_machine::gfx::mget(
-            &machine.ram,
-            x,
-            y
-        )),
+        direct!(c"mget", 2, true, |machine, [x, y, _]| mget(&machine.ram, x, y)),
         direct!(c"poke", 2, false, poke::<8>),
         direct!(c"poke4", 2, false, poke::<4>),
     ]

@@ -16,7 +16,7 @@ Serial cw_serial(const TValue *object) { return cw_identity(object); }
 
 /* The global `name`, if a look-up runs no metamethod. Otherwise NULL. */
 const TValue *cw_plain_global(lua_State *L, const TString *name) {
-  const Table *globals = hvalue(find_element(hvalue(&G(L)->l_registry), LUA_RIDX_GLOBALS));
+  const Table *globals = hvalue(cw_globals(L));
   const TValue *found = find_field(globals, name);
   return ttisnil(found) && globals->metatable ? NULL : found;
 }

@@ -27,7 +27,7 @@ INLINE void note_field(lua_State *L, const TValue *holder, Op *op) {
 INLINE void note_global(lua_State *L, const TValue *globals, Op *op) {
   if (!ttistable(globals) || !ttisnil(find_field_at(hvalue(globals), op->x.name, &op->c))) return;
   /* The same instruction stores a field of a table that is an upvalue. */
-  if (hvalue(globals) == hvalue(find_element(hvalue(&G(L)->l_registry), LUA_RIDX_GLOBALS))) note_variable(L, op, 1);
+  if (hvalue(globals) == hvalue(cw_globals(L))) note_variable(L, op, 1);
   else note_table(L, hvalue(globals), op);
 }
 

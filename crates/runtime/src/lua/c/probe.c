@@ -99,8 +99,6 @@ const TValue *cw_raw_field(lua_State *L, Table *table, const char *name, size_t 
   }
 }
 
-const TValue *cw_globals(lua_State *L) { return find_element(hvalue(&G(L)->l_registry), LUA_RIDX_GLOBALS); }
-
 /* Makes upvalue `n` of a closure that has just been made the same variable as `cell`. */
 void cw_share_cell(lua_State *L, LClosure *closure, int n, UpVal *cell) {
   cell->refcount++;

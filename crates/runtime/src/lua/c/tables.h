@@ -34,6 +34,8 @@ INLINE TValue *find_element(Table *table, lua_Integer index) {
   return gval(node);
 }
 
+const TValue *cw_globals(lua_State *L) { return find_element(hvalue(&G(L)->l_registry), LUA_RIDX_GLOBALS); }
+
 INLINE TValue *find_any(Table *table, const TValue *key) {
   lua_Integer index;
   if (LIKELY(as_integer(key, &index))) return find_element(table, index);

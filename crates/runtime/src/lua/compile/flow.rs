@@ -3,6 +3,7 @@
 use crate::lua::instruction::{Instruction, Opcode::*};
 use crate::lua::layout::Proto;
 
+#[derive(Default)]
 pub struct Flow {
     /// For each instruction, whether a jump leads to it.
     pub is_target: Vec<bool>,

@@ -82,6 +82,7 @@ pub struct Entry {
     pub misses: u8,
 }
 
+#[derive(Default)]
 pub struct Unit {
     pub flow: Flow,
     registers: usize,
@@ -96,15 +97,7 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(proto: &Proto) -> Self {
-        let (flow, registers) = (Flow::of(proto), proto.registers.into());
-        Self {
-            flow,
-            registers,
-            versions: FxHashMap::default(),
-            entries: FxHashMap::default(),
-            grown_at: 0,
-            is_stale: false,
-        }
+        Self { flow: Flow::of(proto), registers: proto.registers.into(), ..Self::default() }
     }
 
     pub fn blank(&self) -> Context {

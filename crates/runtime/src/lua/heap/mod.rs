@@ -259,11 +259,10 @@ impl Heap {
                 }
                 let Free { next, size: found } = *self.free_block(at);
                 if found >= size {
-                    *if before == NONE {
-                        &mut self.ledger.lists[list]
-                    } else {
-                        &mut self.free_block(before).next
-                    } = next;
+                    match before {
+                        NONE => self.ledger.lists[list] = next,
+                        _ => self.free_block(before).next = next,
+                    }
                     return Some(at..at + found);
                 }
                 (before, at) = (at, next);

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use crate::lua::instruction::{Instruction, Opcode::*};
+use crate::lua::layout::Proto;
 
 /// How many instructions on either side are read.
 const REACH: usize = 2000;
@@ -20,14 +21,11 @@ pub struct Branches<'a> {
 }
 
 impl<'a> Branches<'a> {
-    pub fn near(code: &'a [Instruction], pc: usize) -> Self {
+    pub fn near(function: &'a Proto, pc: usize) -> Self {
+        let code = function.instructions();
         let near = pc.saturating_sub(REACH)..=(pc + REACH).min(code.len() - 1);
-        let jumps =
-            near.clone().filter(|pc| matches!(code[*pc].opcode(), Jump | ForLoop | IterateLoop));
-        let loop_ends = jumps
-            .map(|pc| (code[pc].target(pc), pc))
-            .filter(|(start, end)| start <= end && near.contains(start))
-            .collect();
+        let loops = near.clone().filter_map(|end| Some((function.loops_back_from(end)?, end)));
+        let loop_ends = loops.filter(|(start, _)| near.contains(start)).collect();
         Self { code, near, loop_ends }
     }
 

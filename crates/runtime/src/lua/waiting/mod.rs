@@ -19,7 +19,7 @@ use cartwheel_machine::machine::Wait;
 use mlua::ffi::lua_State;
 
 use super::instruction::Opcode;
-use super::layout::{Proto, TValue, tag};
+use super::layout::{Proto, tag};
 use super::stack::calls_in;
 use branches::Branches;
 use dependence::{Dependence, Effects};
@@ -73,8 +73,8 @@ pub unsafe fn wait_in(lua: *mut lua_State) -> Option<Wait> {
                 }
                 Use::Waits | Use::EndsIteration(_) => 0,
                 Use::EndsFor(counter) => {
-                    let counter = usize::from(counter);
-                    (number(call.register(counter)) / number(call.register(counter + 2))) as i64
+                    let step = call.register(usize::from(counter) + 2).as_float();
+                    (call.register(counter.into()).as_float() / step) as i64
                 }
             };
             return Some(Wait { line: function.line_at(pc), progress });
@@ -83,16 +83,9 @@ pub unsafe fn wait_in(lua: *mut lua_State) -> Option<Wait> {
     None
 }
 
-fn number(value: TValue) -> f64 {
-    // SAFETY: any bits make either kind of number.
-    unsafe {
-        if value.tag == tag::FLOAT { value.payload.float } else { value.payload.integer as f64 }
-    }
-}
-
 /// What a function does with the time, if its call at `call` has these `effects`.
 fn effects_of<'a>(function: &'a Proto, call: usize, effects: &Effects<'a>) -> Effects<'a> {
-    let branches = Branches::near(function.instructions(), call);
+    let branches = Branches::near(function, call);
     let reader = || Dependence::new(function, &branches, call, effects);
     let whole = reader().read(branches.all());
     Effects {
@@ -103,7 +96,7 @@ fn effects_of<'a>(function: &'a Proto, call: usize, effects: &Effects<'a>) -> Ef
 }
 
 fn use_of(function: &Proto, call: usize, effects: &Effects) -> Use {
-    let branches = Branches::near(function.instructions(), call);
+    let branches = Branches::near(function, call);
     let read = |span| Dependence::new(function, &branches, call, effects).read(span);
     let (whole, loops) = (read(branches.all()), branches.loops_round(call));
     if loops.is_empty() && whole.tests.iter().any(|test| whole.guards_yield(*test)) {

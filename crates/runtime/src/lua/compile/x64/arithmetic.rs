@@ -6,7 +6,7 @@ use super::routines::routine;
 use super::values::{bits, is_number};
 use super::{Block, LAST_ATTEMPT, Next};
 use crate::lua::instruction::{Instruction, Opcode};
-use crate::lua::layout::tag;
+use crate::lua::layout::{TValue, tag};
 
 /// What is known of an instruction's operands.
 pub enum Operands {
@@ -42,9 +42,7 @@ impl Block<'_> {
             }
             Operands::Numbers(..) => {}
         }
-        let constant = self.constant(c).map(|it| {
-            if it.tag == tag::FLOAT { f64::from_bits(bits(&it) as u64) } else { bits(&it) as f64 }
-        });
+        let constant = self.constant(c).map(TValue::as_float);
         // Dividing by a power of two is multiplying by another, which is quicker.
         let inverse = constant
             .filter(|it| it.to_bits() << 12 == 0 && it.is_normal() && it.recip().is_normal())

@@ -13,7 +13,7 @@ pub use Place::{At, In};
 
 /// Prefix (or 0), whether it is on 64 bits, and opcode.
 #[derive(Clone, Copy)]
-pub struct Op(u8, bool, &'static [u8]);
+pub struct Op<'a>(u8, bool, &'a [u8]);
 
 // These take a register and a place. Only the stores have the place on the left.
 pub const LOAD: Op = Op(0, true, &[0x8B]);
@@ -56,7 +56,7 @@ pub const TRUNCATE: Op = Op(0xF2, true, &[0x0F, 0x2C]);
 
 /// An instruction that takes one place: its opcode, and the digit that stands where a register would.
 #[derive(Clone, Copy)]
-pub struct Unary(Op, u8);
+pub struct Unary(Op<'static>, u8);
 
 pub const NOT: Unary = Unary(Op(0, true, &[0xF7]), 2);
 pub const NEGATE: Unary = Unary(Op(0, true, &[0xF7]), 3);
@@ -71,7 +71,7 @@ pub const JUMP: Unary = Unary(Op(0, false, &[0xFF]), 4);
 
 /// The same with a number after it, of so many bytes.
 #[derive(Clone, Copy)]
-pub struct Immediate(Op, u8, usize);
+pub struct Immediate(Op<'static>, u8, usize);
 
 pub const ADD_NUMBER: Immediate = Immediate(Op(0, true, &[0x81]), 0, 4);
 pub const AND_NUMBER: Immediate = Immediate(Op(0, true, &[0x81]), 4, 4);
@@ -154,15 +154,7 @@ impl Assembler {
     }
 
     pub fn load_if(&mut self, If(condition): If, register: Register, place: Place) {
-        const OPCODES: [[u8; 2]; 16] = {
-            let (mut all, mut n) = ([[0x0F, 0x40]; 16], 0);
-            while n < 16 {
-                all[n][1] += n as u8;
-                n += 1;
-            }
-            all
-        };
-        self.op(Op(0, true, &OPCODES[usize::from(condition)]), register, place);
+        self.op(Op(0, true, &[0x0F, 0x40 | condition]), register, place);
     }
 
     pub fn floor(&mut self, register: Register) {

@@ -91,12 +91,8 @@ impl Block<'_> {
         self.context.top = if i.c() == 0 { Top::At(a + results) } else { Top::Closed };
         if shortcut.is_none() {
             self.asm.with(TEST_BYTE, At(FLAG, 0), SAMPLE_BIT.into());
-            self.exit(
-                If::UNEQUAL,
-                self.pc + 1,
-                self.context.clone(),
-                Goal::Sample(bits(&callee) as usize),
-            );
+            let sample = Goal::Sample(bits(&callee) as usize);
+            self.exit(If::UNEQUAL, self.pc + 1, self.context.clone(), sample);
         }
         Some(Some(self.pc + 1))
     }

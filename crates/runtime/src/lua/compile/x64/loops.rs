@@ -34,8 +34,7 @@ impl Block<'_> {
             return self.leave();
         }
         let is_float = step.tag == tag::FLOAT;
-        let rises =
-            if is_float { f64::from_bits(bits(&step) as u64) > 0.0 } else { bits(&step) > 0 };
+        let rises = step.as_float() > 0.0;
         self.poll();
         // The three are all integers or all floats.
         self.expect(a, step.tag);

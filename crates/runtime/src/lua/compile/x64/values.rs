@@ -133,10 +133,7 @@ impl Block<'_> {
         }
         let register = self.held.fresh(true);
         match (self.constant(operand), self.known_tag(operand)) {
-            (Some(constant), Some(tag::INTEGER)) => {
-                self.set_float(register, bits(&constant) as f64)
-            }
-            (Some(constant), _) => self.set_float(register, f64::from_bits(bits(&constant) as u64)),
+            (Some(constant), _) => self.set_float(register, constant.as_float()),
             (None, Some(tag::INTEGER)) => {
                 let integer = self.held.find(operand, false).map_or(value_of(operand), In);
                 self.float_of_integer(register, integer);
@@ -246,13 +243,11 @@ impl Block<'_> {
             return self.fetch_any(to, value_of(from), self.sample(from));
         };
         let (sample, like) = (self.sample(from), TValue { tag, ..TValue::NIL });
-        match tag {
-            tag::NIL => self.put_tag(to, like),
-            _ => {
-                let register =
-                    if tag == tag::FLOAT { self.as_float(from) } else { self.in_register(from) };
-                self.put(to, register, like);
-            }
+        if tag == tag::NIL {
+            self.put_tag(to, like);
+        } else {
+            let copy = if tag == tag::FLOAT { self.as_float(from) } else { self.in_register(from) };
+            self.put(to, copy, like);
         }
         self.samples[to] = sample;
     }

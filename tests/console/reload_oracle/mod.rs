@@ -90,7 +90,7 @@ impl<'a> Subject<'a> {
         match report {
             Ok(_) if kept == expected => Verdict::Agrees,
             Ok(_) if edit.numbers.is_none() => Verdict::Wrong,
-            Ok(report) if !report.notes.is_empty() || report.rival.is_some() => Verdict::Noted,
+            Ok(report) if !report.notes.is_empty() || report.conflict.is_some() => Verdict::Noted,
             _ => Verdict::Wrong,
         }
     }
@@ -125,8 +125,10 @@ fn differ_only_in(numbers: [f64; 2], old: &Console, new: &Console) -> bool {
                 table.entries.iter().flat_map(|(key, value)| [key.clone(), value.clone()]);
             entries.chain([table.metatable.clone()]).collect()
         }
-        Some(Kind::Closure { cells, .. }) => cells.iter().map(|it| Value::Object(it.1)).collect(),
-        Some(Kind::Cell { value, .. }) => vec![value.clone()],
+        Some(Kind::Closure { upvalues, .. }) => {
+            upvalues.iter().map(|(_, id)| Value::Object(*id)).collect()
+        }
+        Some(Kind::Upvalue { value, .. }) => vec![value.clone()],
         _ => Vec::new(),
     };
     let mut pending: Vec<_> = a.roots.iter().cloned().zip(b.roots.iter().cloned()).collect();

@@ -1,5 +1,5 @@
-//! Reading the whole heap into a [`Graph`]. It allocates nothing in Lua and runs no code, so the cart
-//! cannot tell.
+//! Copies the heap into a [`Graph`], breadth first from the registry. It allocates nothing in Lua and runs no code,
+//! so the cart cannot tell. Garbage is left out, as nothing leads to it.
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null;
@@ -7,14 +7,14 @@ use std::ptr::null;
 use mlua::ffi::{self, lua_State};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Graph, Home, Id, Kind, Object, Suspended, Table, Text, Value};
+use super::graph::{CallFrame, Graph, Home, Id, Kind, Object, Table, Text, Value};
 use super::layout::{
     self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting,
     cw_serial, items, string_bytes, tag, upvalues,
 };
 
-/// The tag under which a cell's address is kept. No Lua value has it.
-pub const CELL: c_int = -1;
+/// The tag under which an upvalue's address is kept. No Lua value has it.
+pub const UPVALUE: c_int = -1;
 /// Lua's types run from nil to thread.
 const BASIC_TYPES: c_int = 9;
 
@@ -30,104 +30,119 @@ unsafe extern "C" {
     ) -> *const TValue;
 }
 
-/// A graph, and where each of its objects is. The places hold until Lua next runs or allocates.
 pub struct HeapView {
     pub graph: Graph,
+    /// By id: a pointer to the object in the VM. It is valid until Lua next runs or allocates.
     pub places: Vec<TValue>,
 }
 
-struct Reader {
+#[derive(Default)]
+struct Walker {
+    /// Every object met so far. Those that have not been copied yet are the queue.
     places: Vec<TValue>,
     ids: FxHashMap<*mut c_void, Id>,
-    texts: FxHashMap<*mut c_void, Text>,
+    texts: Texts,
+    /// Only a prototype has the names of upvalues, so these are noted as closures are met.
     homes: FxHashMap<Id, Home>,
 }
 
-/// A value that is no object.
-///
+/// Copies each string out of Lua once, however often it is used.
+#[derive(Default)]
+pub struct Texts(FxHashMap<*const layout::TString, Text>);
+
+impl Texts {
+    /// # Safety
+    /// `string` is alive, and so are all that were given before.
+    pub unsafe fn get(&mut self, string: *const layout::TString) -> Text {
+        // SAFETY: the caller says so.
+        self.0.entry(string).or_insert_with(|| unsafe { string_bytes(string) }.into()).clone()
+    }
+
+    /// `None` for an object.
+    ///
+    /// # Safety
+    /// As for [`get`](Self::get).
+    pub unsafe fn primitive(&mut self, value: &TValue) -> Option<Value> {
+        // SAFETY: the tag says what the payload is.
+        unsafe {
+            Some(match value.tag {
+                tag::NIL => Value::Nil,
+                tag::BOOLEAN => Value::Boolean(value.payload.boolean != 0),
+                tag::INTEGER => Value::Integer(value.payload.integer),
+                tag::FLOAT => Value::Float(value.payload.float.to_bits()),
+                tag::SHORT_STRING | tag::LONG_STRING => Value::Text(self.get(value.pointer())),
+                tag::BUILTIN | tag::LIGHT_USERDATA => {
+                    Value::Builtin(value.tag, value.payload.object as usize)
+                }
+                _ => return None,
+            })
+        }
+    }
+}
+
 /// # Safety
-/// `value` is alive.
-pub unsafe fn plain_value(value: &TValue) -> Option<Value> {
-    // SAFETY: the tag says what the payload is.
+/// `place` is a live object or upvalue.
+pub unsafe fn serial_of(place: &TValue) -> u64 {
+    // SAFETY: the tag says what it is.
     unsafe {
-        Some(match value.tag {
-            tag::NIL => Value::Nil,
-            tag::BOOLEAN => Value::Boolean(value.payload.boolean != 0),
-            tag::INTEGER => Value::Integer(value.payload.integer),
-            tag::FLOAT => Value::Float(value.payload.float.to_bits()),
-            tag::SHORT_STRING | tag::LONG_STRING => {
-                Value::Text(string_bytes(value.payload.object.cast()).into())
-            }
-            tag::BUILTIN | tag::LIGHT_USERDATA => {
-                Value::Builtin(value.tag, value.payload.object as usize)
-            }
-            _ => return None,
-        })
+        if place.tag == UPVALUE { (*place.pointer::<Cell>()).serial } else { cw_serial(place) }
     }
 }
 
 /// # Safety
 /// No Lua code is running in `lua`.
 pub unsafe fn capture(lua: *mut lua_State) -> HeapView {
-    let mut reader = Reader {
-        places: Vec::new(),
-        ids: FxHashMap::default(),
-        texts: FxHashMap::default(),
-        homes: FxHashMap::default(),
-    };
+    let mut walker = Walker::default();
     let mut objects = Vec::new();
     // SAFETY: all that is reached from the registry is alive.
     let (registry, type_metatables, hosting) = unsafe {
-        let registry = reader.value(&*cw_registry(lua));
+        let registry = walker.value(&*cw_registry(lua));
         let metatables: Vec<_> =
-            (0..BASIC_TYPES).map(|basic| reader.table(cw_type_metatable(lua, basic))).collect();
-        while let Some(&place) = reader.places.get(objects.len()) {
-            objects.push(reader.object(place));
+            (0..BASIC_TYPES).map(|basic| walker.table(cw_type_metatable(lua, basic))).collect();
+        while let Some(&place) = walker.places.get(objects.len()) {
+            objects.push(walker.object(place));
         }
         (registry, metatables, &*cw_hosting(lua))
     };
-    for (id, home) in reader.homes {
-        if let Kind::Cell { home: unset, .. } = &mut objects[id].kind {
+    for (id, home) in walker.homes {
+        if let Kind::Upvalue { home: unset, .. } = &mut objects[id].kind {
             *unset = Some(home);
         }
     }
-    let top_locals = hosting.top_locals;
     let mut graph = Graph { objects, roots: Vec::new(), variables: hosting.variables };
-    let registered = |key: Value| {
-        graph.table(&registry).map_or(Value::Nil, |registry| registry.get(&key).clone())
-    };
     let keys =
         [Value::Integer(ffi::LUA_RIDX_GLOBALS), Value::text("_LOADED"), Value::text("_PRELOAD")];
-    let top_locals =
-        if top_locals == 0 { Value::Nil } else { registered(Value::Integer(top_locals.into())) };
-    graph.roots = keys.into_iter().map(registered).chain(type_metatables).collect();
-    add_unused_locals(&mut graph, &top_locals);
-    HeapView { graph, places: reader.places }
+    let registered = keys.iter().map(|key| graph.field(&registry, key).clone());
+    graph.roots = registered.chain(type_metatables).collect();
+    if hosting.top_locals != 0 {
+        let list = graph.field(&registry, &Value::Integer(hosting.top_locals.into())).clone();
+        add_unused_locals(&mut graph, &list);
+    }
+    HeapView { graph, places: walker.places }
 }
 
-/// Adds a cell for each local in the list of `keep_top_locals` that no function has captured.
+/// Adds an upvalue for each top-level local that no closure has captured, which Lua itself would forget.
+///
+/// `list` is the one that `keep_top_locals` fills. It has four items for each local, and the last local of a name wins.
 fn add_unused_locals(graph: &mut Graph, list: &Value) {
     let Some(list) = graph.table(list) else { return };
+    let list: Vec<Value> = list.sequence().cloned().collect();
     let mut known: FxHashSet<Home> =
-        graph.top_cells().into_iter().map(|(home, _)| home.clone()).collect();
-    let mut cells = Vec::new();
-    for local in list.sequence().chunks(4).rev() {
-        if let [(_, Value::Text(chunk)), (_, Value::Text(name)), (_, has_value), (_, value)] = local
-        {
-            let home = Home { chunk: chunk.clone(), name: name.clone() };
-            let value = if *has_value == Value::Boolean(true) { value.clone() } else { Value::Nil };
-            if known.insert(home.clone()) {
-                cells.push(Object {
-                    serial: u64::MAX,
-                    kind: Kind::Cell { value, home: Some(home) },
-                });
-            }
+        graph.top_locals().into_iter().map(|(home, _)| home.clone()).collect();
+    for local in list.chunks(4).rev() {
+        let [Value::Text(chunk), Value::Text(name), has_value, value] = local else { continue };
+        let home = Home { chunk: chunk.clone(), name: name.clone() };
+        let value = if *has_value == Value::Boolean(true) { value.clone() } else { Value::Nil };
+        if known.insert(home.clone()) {
+            // The VM has no such object, so no real serial will do.
+            let kind = Kind::Upvalue { value, home: Some(home) };
+            graph.objects.push(Object { serial: u64::MAX, kind });
         }
     }
-    graph.objects.extend(cells);
 }
 
-impl Reader {
+impl Walker {
+    /// Queues the object if it is new.
     fn id(&mut self, object: *mut c_void, tag: c_int) -> Id {
         *self.ids.entry(object).or_insert_with(|| {
             self.places.push(TValue::object(object, tag));
@@ -139,22 +154,11 @@ impl Reader {
         if table.is_null() { Value::Nil } else { Value::Object(self.id(table, tag::TABLE)) }
     }
 
-    unsafe fn text(&mut self, string: *const layout::TString) -> Text {
-        // SAFETY: the string is alive.
-        self.texts
-            .entry(string.cast_mut().cast())
-            .or_insert_with(|| unsafe { string_bytes(string) }.into())
-            .clone()
-    }
-
     unsafe fn value(&mut self, value: &TValue) -> Value {
         // SAFETY: the value is alive, and its tag says what its payload is.
         unsafe {
-            if value.basic_type() == ffi::LUA_TSTRING {
-                return Value::Text(self.text(value.payload.object.cast()));
-            }
-            plain_value(value)
-                .unwrap_or_else(|| Value::Object(self.id(value.payload.object, value.tag)))
+            let primitive = self.texts.primitive(value);
+            primitive.unwrap_or_else(|| Value::Object(self.id(value.payload.object, value.tag)))
         }
     }
 
@@ -163,12 +167,9 @@ impl Reader {
         unsafe {
             let object = place.payload.object;
             let kind = match place.tag {
-                CELL => {
-                    let cell = &*object.cast::<Cell>();
-                    return Object {
-                        serial: cell.serial,
-                        kind: Kind::Cell { value: self.value(&*cell.value), home: None },
-                    };
+                UPVALUE => {
+                    let upvalue = &*object.cast::<Cell>();
+                    Kind::Upvalue { value: self.value(&*upvalue.value), home: None }
                 }
                 tag::TABLE => Kind::Table(self.entries(&*object.cast())),
                 tag::CLOSURE => self.closure(object.cast()),
@@ -181,60 +182,59 @@ impl Reader {
                 tag::THREAD => {
                     let (mut size, mut body, mut started) = (0, null(), 0);
                     let stack = cw_stack(object.cast(), &mut size, &mut body, &mut started);
-                    items(stack, size).iter().for_each(|slot| drop(self.value(slot)));
-                    let (mut calls, mut call, mut pc) = (Vec::new(), null(), 0);
+                    // The registers are not kept, but the objects in them belong in the graph.
+                    for register in items(stack, size) {
+                        self.value(register);
+                    }
+                    let (mut frames, mut call, mut pc) = (Vec::new(), null(), 0);
                     while let slot @ 1.. = cw_next_call(object, &mut call, &mut pc) {
                         let closure = self.id((*stack.add(slot)).payload.object, tag::CLOSURE);
-                        calls.push(Suspended { slot, closure, pc: pc as usize });
+                        frames.push(CallFrame { slot, closure, pc: pc as usize });
                     }
-                    Kind::Coroutine { body: self.value(&*body), started: started != 0, calls }
+                    Kind::Coroutine { body: self.value(&*body), started: started != 0, frames }
                 }
                 _ => Kind::Userdata,
             };
-            Object { serial: cw_serial(&place), kind }
+            Object { serial: serial_of(&place), kind }
         }
     }
 
     unsafe fn entries(&mut self, table: &layout::Table) -> Table {
         // SAFETY: the table is alive, and so are the keys of its entries that have a value.
         unsafe {
-            let listed = items(table.array, table.array_size)
-                .iter()
-                .zip(1..)
-                .map(|(value, key)| (TValue::integer(key), value));
-            let hashed = items(table.nodes, 1usize << table.log_nodes)
-                .iter()
-                .map(|node| (node.key, &node.value));
-            let present = listed.chain(hashed).filter(|(_, value)| value.tag != tag::NIL);
+            let array = items(table.array, table.array_size).iter().zip(1..);
+            let array = array.map(|(value, key)| (TValue::integer(key), value));
+            let nodes = items(table.nodes, 1usize << table.log_nodes).iter();
+            let nodes = nodes.map(|node| (node.key, &node.value));
+            let present = array.chain(nodes).filter(|(_, value)| value.tag != tag::NIL);
             let mut entries: Vec<_> =
                 present.map(|(key, value)| (self.value(&key), self.value(value))).collect();
-            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
             let lineage = (table.serial >> LINEAGE_SHIFT) as u32;
             Table { entries, metatable: self.table(table.metatable.cast()), lineage }
         }
     }
 
     unsafe fn closure(&mut self, closure: *const LuaClosure) -> Kind {
-        // SAFETY: the closure keeps its cells and its function alive. One without a function only
-        // holds dormant cells.
+        // SAFETY: the closure keeps its upvalues and its prototype alive.
         unsafe {
+            let pointers = upvalues(closure);
             let ids: Vec<Id> =
-                upvalues(closure).iter().map(|&cell| self.id(cell.cast(), CELL)).collect();
+                pointers.iter().map(|&upvalue| self.id(upvalue.cast(), UPVALUE)).collect();
+            // A reload makes closures without a prototype, only to keep unused top-level locals alive.
             let Some(proto) = (*closure).code.as_ref() else { return Kind::Userdata };
-            let mut cells = Vec::new();
-            for ((id, &cell), upvalue) in ids
-                .into_iter()
-                .zip(upvalues(closure))
-                .zip(items(proto.upvalue_names, proto.upvalue_count))
-            {
-                let name = self.text(upvalue.name);
-                if (*cell).serial % 8 == SERIAL_TOP_CELL && !proto.is_typed() {
-                    let chunk = self.text(proto.source);
+            let names = items(proto.upvalue_names, proto.upvalue_count);
+            let mut upvalues = Vec::new();
+            for (index, id) in ids.into_iter().enumerate() {
+                let name = self.texts.get(names[index].name);
+                // The low three bits of a serial tell the kind of object.
+                if (*pointers[index]).serial % 8 == SERIAL_TOP_CELL && !proto.is_typed() {
+                    let chunk = self.texts.get(proto.source);
                     self.homes.insert(id, Home { chunk, name: name.clone() });
                 }
-                cells.push((name, id));
+                upvalues.push((name, id));
             }
-            Kind::Closure { function: proto.serial, cells }
+            Kind::Closure { prototype: proto.serial, upvalues }
         }
     }
 }

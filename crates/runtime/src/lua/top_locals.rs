@@ -78,7 +78,7 @@ unsafe fn search(lua: *mut lua_State) -> BTreeMap<Text, Vec<TopLocal>> {
     let is_built = program.cart.times_built() > 0;
 
     let mut by_name = BTreeMap::<Text, Vec<TopLocal>>::new();
-    for (Home { chunk, name }, cell) in graph.top_cells() {
+    for (Home { chunk, name }, cell) in graph.top_locals() {
         let Some(users) = users.get(&cell) else { continue };
         let source = program.source_of(code_of(users[0]));
         let outline = source.as_ref().map(|source| probes.outline_of(source));

@@ -1,153 +1,211 @@
-//! Lining up two versions of a row of things: list items, functions or a function's steps.
+//! Diffing: which item of an edited sequence stands for which item of the base sequence.
+//!
+//! The items may be list items, functions, statements or lines. Nothing here knows of Lua. Where two answers are
+//! equally good, these functions mostly give neither, because a wrong match would apply an edit to the wrong thing.
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::iter::zip;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Past this many pairs, things are not compared each with each.
-const MOST_COMPARISONS: usize = 1 << 16;
+/// Comparing every item with every other is quadratic, so it is given up past this many pairs.
+const MAX_COMPARISONS: usize = 1 << 16;
 
-/// For each old item, the new one that stands for it.
+/// For each base item, the index of the edited item that stands for it.
 ///
-/// Items with equal signatures are the same, wherever they have moved. What is left between the same
-/// neighbours was edited in place, if both sides have as many. Otherwise `likeness` decides, in percent.
-pub fn align<S: Hash + Eq>(
-    old: &[S],
-    new: &[S],
-    likeness: impl Fn(usize, usize) -> usize,
+/// From `{ "bat", "elf", "orc" }` to `{ "orc", "bat", "imp" }` it gives 1, 2 and 0. The bat and the orc have
+/// moved, and the elf was edited in place, as it and the imp both follow the bat.
+///
+/// `similarity` takes a base index and an edited one, and gives a percentage.
+pub fn align<T: Hash + Eq>(
+    base: &[T],
+    edited: &[T],
+    similarity: impl Fn(usize, usize) -> usize,
 ) -> Vec<Option<usize>> {
-    let (mut new_of, mut old_of) = (vec![None; old.len()], vec![None; new.len()]);
-    let shorter = old.len().min(new.len());
-    let head = (0..shorter).take_while(|&at| old[at] == new[at]).count();
-    let from_end = |back: usize| (old.len() - back, new.len() - back);
-    let tail = (1..=shorter - head).map(from_end).take_while(|&(was, is)| old[was] == new[is]);
-    let in_place =
-        (0..shorter).filter(|&at| at < head || old.len() == new.len() && old[at] == new[at]);
-    for (was, is) in in_place.map(|at| (at, at)).chain(tail) {
-        (new_of[was], old_of[is]) = (Some(is), Some(was));
-    }
-    let mut waiting: FxHashMap<&S, Vec<usize>> = FxHashMap::default();
-    for is in (0..new.len()).rev().filter(|&is| old_of[is].is_none()) {
-        waiting.entry(&new[is]).or_default().push(is);
-    }
-    for was in 0..old.len() {
-        if new_of[was].is_none()
-            && let Some(is) = waiting.get_mut(&old[was]).and_then(Vec::pop)
-        {
-            (new_of[was], old_of[is]) = (Some(is), Some(was));
-        }
-    }
+    let mut items = Matcher::new(0..base.len(), 0..edited.len());
 
-    // A gap is named by the old index of the matched item before it.
-    let mut gaps: BTreeMap<Option<usize>, [Vec<usize>; 2]> = BTreeMap::new();
-    for (side, matches) in [&new_of, &old_of].into_iter().enumerate() {
-        let mut before = None;
-        for (at, matched) in matches.iter().enumerate() {
-            match matched {
-                Some(other) => before = Some(if side == 0 { at } else { *other }),
-                None => gaps.entry(before).or_default()[side].push(at),
-            }
-        }
-    }
-    let all = |side: usize| gaps.values().flat_map(|gap| gap[side].clone()).collect::<Vec<_>>();
-    for (was, is) in surest_pairs(&all(0), &all(1), |was, is| likeness(was, is).saturating_sub(50))
-    {
-        (new_of[was], old_of[is]) = (Some(is), Some(was));
-    }
-    for [mut was, mut is] in gaps.into_values() {
-        was.retain(|&was| new_of[was].is_none());
-        is.retain(|&is| old_of[is].is_none());
-        if was.len() == is.len() {
-            was.into_iter().zip(is).for_each(|(was, is)| new_of[was] = Some(is));
-        }
-    }
-    new_of
+    // Equal items that have not moved, counting from the start or from the end, are matched first.
+    let prefix = zip(base, edited).take_while(|(a, b)| a == b).count();
+    let end = if base.len() == edited.len() { base.len() } else { prefix };
+    let from_start = zip(0..end, 0..end).filter(|&(from, to)| base[from] == edited[to]);
+    let from_end = zip((prefix..base.len()).rev(), (prefix..edited.len()).rev());
+    let from_end = from_end.take_while(|&(from, to)| base[from] == edited[to]);
+    items.take(from_start.chain(from_end).collect());
+
+    // Other equal items have moved.
+    items.match_by_keys(Counts::Any, |from| Some(&base[from]), |to| Some(&edited[to]));
+
+    // What is left lies in gaps between the equal items.
+    let edited_of = BTreeMap::from_iter(items.matched.iter().copied());
+    let base_of = BTreeMap::from_iter(items.matched.iter().map(|&(from, to)| (to, from)));
+
+    // Items that are more than half alike are matched, whichever gaps they are in.
+    items.match_by_score(|from, to| similarity(from, to).saturating_sub(50));
+
+    // A gap that still has as many items on each side was edited in place. Its key is the base index of the equal
+    // item before it.
+    items.match_by_keys(
+        Counts::Equal,
+        |from| Some(edited_of.range(..from).next_back().map(|(previous, _)| previous)),
+        |to| Some(base_of.range(..to).next_back().map(|(_, previous)| previous)),
+    );
+    items.into_indices()
 }
 
-/// The pairs in which each scores higher with the other than with any rival, and above 0.
-pub fn surest_pairs<T: Copy>(old: &[T], new: &[T], score: impl Fn(T, T) -> usize) -> Vec<(T, T)> {
-    if old.len() * new.len() > MOST_COMPARISONS {
-        return Vec::new();
-    }
-    let scores: Vec<Vec<usize>> =
-        old.iter().map(|&was| new.iter().map(|&is| score(was, is)).collect()).collect();
-    let best_of = |(at, row): (usize, &Vec<usize>)| {
-        let (best, &top) = row.iter().enumerate().max_by_key(|(_, score)| **score)?;
-        let rivals = row.iter().chain(scores.iter().map(|row| &row[best]));
-        (top > 0 && rivals.filter(|&&score| score >= top).count() == 2)
-            .then(|| (old[at], new[best]))
-    };
-    scores.iter().enumerate().filter_map(best_of).collect()
+/// Each index that has a match, with that match.
+pub fn matched(matches: &[Option<usize>]) -> impl Iterator<Item = (usize, usize)> {
+    matches.iter().enumerate().filter_map(|(from, to)| Some((from, (*to)?)))
 }
 
-/// The one place in `new` that stands for `at` in `old`, when the rows are lined up in order so that the
-/// scores of the pairs add up to the most. `None` if there is no such place, or several.
-pub fn counterpart(
-    [old, new]: [usize; 2],
-    at: usize,
-    score: impl Fn(usize, usize) -> usize,
+/// The index in `edited` that stands for `index` in `base`, when the two are aligned in order for the highest total
+/// score, as in a weighted longest common subsequence. `None` unless all the best alignments agree on it.
+pub fn counterpart<T>(
+    base: &[T],
+    edited: &[T],
+    index: usize,
+    score: impl Fn(&T, &T) -> usize,
 ) -> Option<usize> {
-    // The best total for these old items against each number of the new ones, taken in that order.
-    let totals = |items: &mut dyn Iterator<Item = usize>, order: &dyn Fn(usize) -> usize| {
-        items.fold(vec![0; new + 1], |above, was| {
-            let mut row = vec![0; new + 1];
-            for n in 0..new {
-                row[n + 1] = row[n].max(above[n + 1]).max(above[n] + score(was, order(n)));
-            }
-            row
-        })
-    };
-    (old * new <= MOST_COMPARISONS << 8).then_some(())?;
-    let before = totals(&mut (0..at), &|n| n);
-    let after = totals(&mut (at + 1..old).rev(), &|n| new - 1 - n);
-    let without = (0..=new).map(|n| before[n] + after[new - n]).max()?;
-    let places = (0..new).filter(|&is| score(at, is) > 0);
-    let totals: Vec<_> =
-        places.map(|is| (before[is] + score(at, is) + after[new - 1 - is], is)).collect();
-    let &(best, place) = totals.iter().max()?;
-    (best > without && totals.iter().filter(|(total, _)| *total == best).count() == 1)
-        .then_some(place)
+    if base.len() * edited.len() > 256 * MAX_COMPARISONS {
+        return None;
+    }
+    // These are the best totals of the items before `index` against `edited[..n]`, and of those after it against
+    // `edited[n..]`.
+    let before = best_totals(base[..index].iter(), edited.iter(), &score);
+    let mut after = best_totals(base[index + 1..].iter().rev(), edited.iter().rev(), &score);
+    after.reverse();
+
+    // The total to beat is that of leaving the item unmatched.
+    let mut best_total = before.iter().zip(&after).map(|(before, after)| before + after).max()?;
+    let mut best = None;
+    for (to, item) in edited.iter().enumerate() {
+        let own = score(&base[index], item);
+        let total = before[to] + own + after[to + 1];
+        if own > 0 && total >= best_total {
+            best = if total > best_total { Some(to) } else { None };
+            best_total = total;
+        }
+    }
+    best
 }
 
-/// Two lists, from which pairs are taken by one criterion after another.
-pub struct Unmatched<'a, T> {
-    pub old: Vec<&'a T>,
-    pub new: Vec<&'a T>,
-    pub matched: Vec<(&'a T, &'a T)>,
+/// For each `n`, the best total score of all of `base` against the first `n` of `edited`.
+fn best_totals<T: Copy>(
+    base: impl Iterator<Item = T>,
+    edited: impl ExactSizeIterator<Item = T> + Clone,
+    score: impl Fn(T, T) -> usize,
+) -> Vec<usize> {
+    let mut totals = vec![0; edited.len() + 1];
+    for item in base {
+        let above = totals.clone();
+        for (n, other) in edited.clone().enumerate() {
+            totals[n + 1] = totals[n].max(above[n + 1]).max(above[n] + score(item, other));
+        }
+    }
+    totals
 }
 
-impl<'a, T> Unmatched<'a, T> {
-    pub fn new(old: &'a [T], new: &'a [T]) -> Self {
-        Self { old: old.iter().collect(), new: new.iter().collect(), matched: Vec::new() }
+/// Matches the items of two lists by one criterion after another, so the caller tries the surest first.
+pub struct Matcher<T> {
+    /// The items that are still unmatched.
+    pub base: Vec<T>,
+    pub edited: Vec<T>,
+    /// Base items with their edited ones.
+    pub matched: Vec<(T, T)>,
+}
+
+/// How often the two sides must have a key for its items to be matched.
+#[derive(PartialEq)]
+pub enum Counts {
+    /// Otherwise there is no telling which item was added or deleted.
+    Equal,
+    /// For items that are interchangeable. Those of the longer side that come last stay unmatched.
+    Any,
+}
+
+impl<T: Copy> Matcher<T> {
+    pub fn new(base: impl IntoIterator<Item = T>, edited: impl IntoIterator<Item = T>) -> Self {
+        Self { base: Vec::from_iter(base), edited: Vec::from_iter(edited), matched: Vec::new() }
     }
 
-    /// Pairs, in order, the items of each key that both sides have equally often.
-    pub fn match_by<K: Hash + Eq>(
+    /// Whether one side has nothing left to match.
+    pub fn is_done(&self) -> bool {
+        self.base.is_empty() || self.edited.is_empty()
+    }
+
+    /// Matches, in order, the items of each key that both sides have equally often.
+    pub fn match_by<K: Hash + Eq>(&mut self, key: impl Fn(T) -> Option<K>) {
+        self.match_by_keys(Counts::Equal, &key, &key);
+    }
+
+    /// Matches, in order, the items that have the same key. Each side has its own way to get a key.
+    pub fn match_by_keys<K: Hash + Eq>(
         &mut self,
-        old_key: impl Fn(&'a T) -> Option<K>,
-        new_key: impl Fn(&'a T) -> Option<K>,
+        counts: Counts,
+        base_key: impl Fn(T) -> Option<K>,
+        edited_key: impl Fn(T) -> Option<K>,
     ) {
-        if self.old.is_empty() || self.new.is_empty() {
+        if self.is_done() {
             return;
         }
-        let mut groups: FxHashMap<K, [Vec<usize>; 2]> = FxHashMap::default();
-        let old_keys =
-            self.old.iter().map(|item| old_key(item)).enumerate().map(|(at, key)| (0, at, key));
-        let new_keys =
-            self.new.iter().map(|item| new_key(item)).enumerate().map(|(at, key)| (1, at, key));
-        for (side, at, key) in old_keys.chain(new_keys) {
-            if let Some(key) = key {
-                groups.entry(key).or_default()[side].push(at);
+        let mut in_edited = group(&self.edited, edited_key);
+        let mut pairs = BTreeMap::new();
+        for (key, base) in group(&self.base, base_key) {
+            let edited = in_edited.remove(&key).unwrap_or_default();
+            if key.is_some() && (counts == Counts::Any || base.len() == edited.len()) {
+                pairs.extend(zip(base, edited));
             }
         }
-        let even = groups.into_values().filter(|[old, new]| old.len() == new.len());
-        let pairs: BTreeMap<usize, usize> =
-            even.flat_map(|[old, new]| old.into_iter().zip(new)).collect();
-        self.matched.extend(pairs.iter().map(|(&old, &new)| (self.old[old], self.new[new])));
-        let taken: FxHashSet<_> = pairs.values().collect();
-        let (mut old_at, mut new_at) = (0.., 0..);
-        self.old.retain(|_| old_at.next().is_some_and(|at| !pairs.contains_key(&at)));
-        self.new.retain(|_| new_at.next().is_some_and(|at| !taken.contains(&at)));
+        self.take(pairs);
     }
+
+    /// Matches two items if they score above 0, and higher with each other than either does with any other.
+    pub fn match_by_score(&mut self, score: impl Fn(T, T) -> usize) {
+        if self.base.len() * self.edited.len() > MAX_COMPARISONS {
+            return;
+        }
+        let row_of = |&base| self.edited.iter().map(|&edited| score(base, edited)).collect();
+        let scores: Vec<Vec<usize>> = self.base.iter().map(row_of).collect();
+        let mut pairs = BTreeMap::new();
+        for (from, row) in scores.iter().enumerate() {
+            let Some(to) = (0..row.len()).max_by_key(|&to| row[to]) else { continue };
+            let as_good_in_row = row.iter().filter(|&&other| other >= row[to]).count();
+            let as_good_in_column = scores.iter().filter(|other| other[to] >= row[to]).count();
+            if row[to] > 0 && as_good_in_row == 1 && as_good_in_column == 1 {
+                pairs.insert(from, to);
+            }
+        }
+        self.take(pairs);
+    }
+
+    /// Moves the items at these base and edited indices to `matched`.
+    pub fn take(&mut self, pairs: BTreeMap<usize, usize>) {
+        self.matched.extend(pairs.iter().map(|(&from, &to)| (self.base[from], self.edited[to])));
+        self.base = without(&self.base, pairs.keys().collect());
+        self.edited = without(&self.edited, pairs.values().collect());
+    }
+}
+
+impl Matcher<usize> {
+    /// For a matcher of all the indices of two sequences: the edited index for each base index.
+    pub fn into_indices(self) -> Vec<Option<usize>> {
+        let mut edited_of = vec![None; self.matched.len() + self.base.len()];
+        for (from, to) in self.matched {
+            edited_of[from] = Some(to);
+        }
+        edited_of
+    }
+}
+
+/// The indices of the items that have each key.
+fn group<T: Copy, K: Hash + Eq>(items: &[T], key: impl Fn(T) -> K) -> FxHashMap<K, Vec<usize>> {
+    let mut indices = FxHashMap::<K, Vec<usize>>::default();
+    for (index, &item) in items.iter().enumerate() {
+        indices.entry(key(item)).or_default().push(index);
+    }
+    indices
+}
+
+fn without<T: Copy>(items: &[T], taken: FxHashSet<&usize>) -> Vec<T> {
+    (0..items.len()).filter(|index| !taken.contains(index)).map(|index| items[index]).collect()
 }

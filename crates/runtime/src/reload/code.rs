@@ -1,165 +1,187 @@
-//! The functions in a cart's source, and which of an edited cart's stand for which of the old.
+//! The prototypes of one version of a cart, and the successor of each: the edited prototype that stands for it.
+//!
+//! The children of two matched prototypes are matched in turn, from the top level down, by name, by bytecode and by
+//! where they stand. Only code is looked at. `merge::pairing` adds the matches that only the heap shows.
 
 use std::collections::hash_map::Entry;
 use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::align::{Unmatched, surest_pairs};
+use super::align::{Counts, Matcher};
 use super::bytecode::Body;
-use super::reading::{Expr, Reading, read};
-use crate::lua::graph::Text;
+use super::decompile::{Decompiled, Expr, decompile};
+use crate::lua::graph::{PrototypeId, Text};
 
-/// The chunks that some top level compiled. A function's id comes from its chunk's bytecode and its
-/// place in it, so the same source gives the same ids in any Lua state.
+/// For each base prototype that is still there, changed or not, the edited one.
+pub type Successors = FxHashMap<PrototypeId, PrototypeId>;
+
+/// All that one set-up compiled.
 #[derive(Default)]
 pub struct Code {
     pub chunks: Vec<Chunk>,
-    pub functions: FxHashMap<u64, Function>,
-    /// The globals and fields that any function but a top level assigns to.
+    pub functions: FxHashMap<PrototypeId, Prototype>,
+    /// The names of the globals and fields that are assigned anywhere but in a top level.
     pub assigned: FxHashSet<Text>,
     /// Those of them that are globals.
     pub assigned_globals: FxHashSet<Text>,
-    /// The globals and fields that a top level sets to `nil` in so many words.
+    /// The names of the globals and fields to which a top level assigns a literal `nil`.
     pub cleared: FxHashSet<Text>,
 }
 
+/// A file, or a string given to `load`.
 pub struct Chunk {
+    /// For a file, `@` and its path.
     pub name: Text,
-    pub root: u64,
+    pub top_level: PrototypeId,
+    /// As `string.dump` gives it, so that it can be loaded into the live game.
     pub bytecode: Vec<u8>,
 }
 
-pub struct Function {
+pub struct Prototype {
+    pub id: PrototypeId,
     /// An index into [`Code::chunks`].
     pub chunk: usize,
-    /// What it is first stored in, such as `Bat.cry`; empty if that is nothing with a name.
-    pub name: Vec<u8>,
+    pub chunk_name: Text,
+    /// Where its closure is first stored, such as `Bat.cry`. `None` if it is anonymous.
+    pub name: Option<Vec<u8>>,
     pub body: Body,
-    /// A hash of what it does, whatever its lines and its inner functions.
+    /// A hash of its bytecode, which leaves out its line numbers and its children.
     pub hash: u64,
-    /// The function that it lies in, and those that lie in it.
-    pub maker: Option<u64>,
-    pub children: Vec<u64>,
-    /// Made only for the few functions that an edit concerns.
-    pub reading: OnceLock<Reading>,
+    /// The enclosing prototype. A top level has none.
+    pub parent: Option<PrototypeId>,
+    pub children: Vec<PrototypeId>,
+    /// Filled on demand, as an edit concerns only a few prototypes.
+    pub decompiled: OnceLock<Decompiled>,
 }
 
-impl Function {
-    pub fn reading(&self) -> &Reading {
-        self.reading.get_or_init(|| read(&self.body))
+/// Where a function expression stands, as fingerprints of its statement and of the condition for that to run.
+#[derive(PartialEq, Eq, Hash)]
+struct Context {
+    statement: u64,
+    condition: Option<u64>,
+}
+
+impl Prototype {
+    pub fn decompiled(&self) -> &Decompiled {
+        self.decompiled.get_or_init(|| decompile(&self.body))
     }
 
-    /// For each inner function, the statement that it stands in and the test that guards that.
-    fn surroundings(&self) -> FxHashMap<u64, [u64; 2]> {
-        let (steps, mut found) = (&self.reading().steps, FxHashMap::default());
-        let signature = |at: usize| steps[at].expr.signature(&mut Some);
-        for (at, step) in steps.iter().enumerate() {
-            for operand in step.expr.operands() {
+    /// `file:line` for an instruction.
+    pub fn position(&self, pc: usize) -> String {
+        let file = self.chunk_name.strip_prefix(b"@").unwrap_or(b"(loaded code)");
+        format!("{}:{}", String::from_utf8_lossy(file), self.body.lines[pc])
+    }
+
+    fn child_contexts(&self) -> FxHashMap<PrototypeId, Context> {
+        let statements = &self.decompiled().statements;
+        let mut contexts = FxHashMap::default();
+        for statement in statements {
+            for operand in statement.expr.operands() {
                 if let Expr::Function(child) = operand {
-                    found.insert(
-                        self.children[*child],
-                        [signature(at), step.guard.map_or(0, signature)],
-                    );
+                    let condition =
+                        statement.condition.map(|test| statements[test].expr.fingerprint());
+                    let context = Context { statement: statement.expr.fingerprint(), condition };
+                    contexts.insert(self.children[*child], context);
                 }
             }
         }
-        found
+        contexts
+    }
+
+    /// The fingerprints of its statements with every name left out, which a rename does not change.
+    fn shape(&self) -> Vec<u64> {
+        let statements = self.decompiled().statements.iter();
+        statements.map(|statement| statement.expr.fingerprint_with(|_| None)).collect()
     }
 }
 
 impl Code {
-    /// What a function is first stored in, if that has a name.
-    pub fn name(&self, id: u64) -> Option<&[u8]> {
-        self.functions.get(&id).map(|function| &function.name[..]).filter(|name| !name.is_empty())
+    /// The name of a prototype, if it is of this version and has one.
+    pub fn name(&self, id: PrototypeId) -> Option<&[u8]> {
+        self.functions.get(&id)?.name.as_deref()
     }
 
-    /// `file:line` for an instruction of a function.
-    pub fn position(&self, id: u64, pc: usize) -> String {
-        let function = &self.functions[&id];
-        let file = self.chunks[function.chunk].name.strip_prefix(b"@").unwrap_or(b"(loaded code)");
-        format!("{}:{}", String::from_utf8_lossy(file), function.body.lines[pc])
+    pub fn children(&self, parent: &Prototype) -> impl Iterator<Item = &Prototype> {
+        parent.children.iter().map(|id| &self.functions[id])
     }
 }
 
-/// For each old function that is still there, edited or not, the new one.
-pub fn successors(old: &Code, new: &Code) -> FxHashMap<u64, u64> {
-    let mut chunks = Unmatched::new(&old.chunks, &new.chunks);
-    chunks.match_by(|chunk| Some(chunk.root), |chunk| Some(chunk.root));
-    chunks.match_by(|chunk| Some(&chunk.name), |chunk| Some(&chunk.name));
-    // A chunk that `load` made is named by its own text.
-    let is_unnamed = |chunk: &Chunk| (!chunk.name.starts_with(b"@")).then_some(());
-    chunks.match_by(is_unnamed, is_unnamed);
+pub fn find_successors(base: &Code, edited: &Code) -> Successors {
+    let mut chunks = Matcher::new(&base.chunks, &edited.chunks);
+    chunks.match_by(|chunk| Some(chunk.top_level));
+    chunks.match_by(|chunk| Some(&chunk.name));
+    // A chunk that `load` made is named by its own text, so an edit renames it. Those are matched in order.
+    chunks.match_by(|chunk| if chunk.name.starts_with(b"@") { None } else { Some(()) });
 
-    let mut successors = FxHashMap::default();
-    for (was, is) in chunks.matched {
-        add_successor(&mut successors, old, was.root, new, is.root);
+    let mut successors = Successors::default();
+    for (from, to) in chunks.matched {
+        add_successor(&mut successors, base, edited, (from.top_level, to.top_level));
     }
     successors
 }
 
-/// Lets `is` stand for `was`, unless another does, and likewise for the functions within them.
-pub fn add_successor(known: &mut FxHashMap<u64, u64>, old: &Code, was: u64, new: &Code, is: u64) {
-    let mut pending = vec![(was, is)];
-    while let Some((was, is)) = pending.pop() {
-        if let Entry::Vacant(entry) = known.entry(was)
-            && old.functions.contains_key(&was)
-            && new.functions.contains_key(&is)
+/// Matches a base prototype with an edited one, unless it has a successor already, and then all their descendants.
+pub fn add_successor(
+    successors: &mut Successors,
+    base: &Code,
+    edited: &Code,
+    pair: (PrototypeId, PrototypeId),
+) {
+    let mut pending = vec![pair];
+    while let Some((from, to)) = pending.pop() {
+        if let Entry::Vacant(entry) = successors.entry(from)
+            && let Some(from) = base.functions.get(&from)
+            && let Some(to) = edited.functions.get(&to)
         {
-            entry.insert(is);
-            pending.extend(match_children(old, was, new, is));
+            entry.insert(to.id);
+            let mut children = Matcher::new(base.children(from), edited.children(to));
+            match_children(&mut children, from, to);
+            pending.extend(children.matched.iter().map(|(from, to)| (from.id, to.id)));
         }
     }
 }
 
-fn match_children(old: &Code, was: u64, new: &Code, is: u64) -> Vec<(u64, u64)> {
-    let (old, new) = (|id: &u64| &old.functions[id], |id: &u64| &new.functions[id]);
-    let mut children = Unmatched::new(&old(&was).children, &new(&is).children);
-    children.match_by(
-        |id| Some((&old(id).name, old(id).hash)),
-        |id| Some((&new(id).name, new(id).hash)),
-    );
-    let named = |function: &Function| (!function.name.is_empty()).then(|| function.name.clone());
-    children.match_by(|id| named(old(id)), |id| named(new(id)));
-    // Renamed, and otherwise as it was; or as it was but for the names that it uses.
-    children.match_by(|id| Some(old(id).hash), |id| Some(new(id).hash));
-    let shape = |function: &Function| {
-        let steps = function.reading().steps.iter();
-        let steps: Vec<u64> = steps.map(|step| step.expr.signature(&mut |_| None)).collect();
-        (!function.name.is_empty()).then_some(steps)
-    };
-    children.match_by(|id| shape(old(id)), |id| shape(new(id)));
-
-    let Unmatched { old: left_old, new: left_new, matched } = &children;
-    if !left_old.is_empty() && !left_new.is_empty() {
-        // An anonymous function is known by where it stands, and else by what it does there.
-        let (before, after) = (old(&was).surroundings(), new(&is).surroundings());
-        let score = |was: &u64, is: &u64| match (before.get(was), after.get(is)) {
-            _ if old(was).name != new(is).name => 0,
-            (Some(a), Some(b)) if a == b => 100 + likeness(&old(was).body, &new(is).body),
-            _ => likeness(&old(was).body, &new(is).body).saturating_sub(49),
-        };
-        let surest = surest_pairs(left_old, left_new, score);
-        children.matched = [&matched[..], &surest].concat();
-        children.old.retain(|id| surest.iter().all(|(was, _)| was != id));
-        children.new.retain(|id| surest.iter().all(|(_, is)| is != id));
-        children.match_by(
-            |id| Some((&old(id).name, before.get(id)?)),
-            |id| Some((&new(id).name, after.get(id)?)),
-        );
+fn match_children(children: &mut Matcher<&Prototype>, base: &Prototype, edited: &Prototype) {
+    // In turn, these match the unchanged, the changed, the renamed, and the renamed that use other new names too.
+    children.match_by(|child| Some((&child.name, child.hash)));
+    children.match_by(|child| child.name.as_ref());
+    children.match_by(|child| Some(child.hash));
+    children.match_by(|child| child.name.is_some().then(|| child.shape()));
+    if children.is_done() {
+        return;
     }
-    children.matched.into_iter().map(|(was, is)| (*was, *is)).collect()
+
+    // What is left is anonymous or shares its name, like the callbacks here:
+    //
+    //     after(60, function() door:open() end)
+    //     after(90, function() door:shut() end)
+    //
+    // The same context counts for most. Without it, two must be at least half alike.
+    let base_contexts = base.child_contexts();
+    let edited_contexts = edited.child_contexts();
+    children.match_by_score(|from, to| {
+        match (base_contexts.get(&from.id), edited_contexts.get(&to.id)) {
+            _ if from.name != to.name => 0,
+            (Some(a), Some(b)) if a == b => 100 + similarity(&from.body, &to.body),
+            _ => similarity(&from.body, &to.body).saturating_sub(49),
+        }
+    });
+    children.match_by_keys(
+        Counts::Equal,
+        |child| Some((&child.name, base_contexts.get(&child.id)?)),
+        |child| Some((&child.name, edited_contexts.get(&child.id)?)),
+    );
 }
 
-/// The share of constants and outer variables that two functions have in common, in percent.
-fn likeness(a: &Body, b: &Body) -> usize {
-    let constants: FxHashSet<_> = a.constants.iter().collect();
-    let outer = |body: &Body| {
-        body.upvalues.iter().filter(|it| *it.0 != *b"_ENV").cloned().collect::<Vec<_>>()
-    };
-    let (a_outer, b_outer) = (outer(a), outer(b));
-    let shared = b.constants.iter().filter(|constant| constants.contains(constant)).count()
-        + b_outer.iter().filter(|upvalue| a_outer.contains(upvalue)).count();
-    let size = a.constants.len() + b.constants.len() + a_outer.len() + b_outer.len();
-    (200 * shared).checked_div(size).unwrap_or(100)
+/// The percentage of their constants and upvalues that two functions have in common.
+fn similarity(a: &Body, b: &Body) -> usize {
+    // Nearly every function has `_ENV`, so it tells nothing.
+    let a_upvalues = Vec::from_iter(a.upvalues.iter().filter(|upvalue| !upvalue.is_env()));
+    let b_upvalues = Vec::from_iter(b.upvalues.iter().filter(|upvalue| !upvalue.is_env()));
+    let a_constants: FxHashSet<_> = a.constants.iter().collect();
+    let shared = b.constants.iter().filter(|constant| a_constants.contains(constant)).count()
+        + b_upvalues.iter().filter(|upvalue| a_upvalues.contains(upvalue)).count();
+    let total = a.constants.len() + b.constants.len() + a_upvalues.len() + b_upvalues.len();
+    (200 * shared).checked_div(total).unwrap_or(100)
 }

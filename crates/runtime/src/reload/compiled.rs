@@ -1,27 +1,27 @@
-//! Noting each chunk's functions as it is compiled, for reloading.
+//! The hook that runs when Lua has compiled a chunk. It gives each prototype an id, and copies the prototypes into
+//! the [`Code`] that is being recorded. It compares nothing.
+//!
+//! An id is a hash of the chunk's bytecode, plus the prototype's index in the chunk. So the same source gives the same
+//! ids in any Lua state, and any edit to a chunk gives all of its prototypes new ones.
 
 use std::ffi::{c_int, c_void};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use mlua::ffi::{LUA_TSTRING, lua_State, lua_Writer};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use mlua::ffi::{lua_State, lua_Writer};
+use rustc_hash::FxBuildHasher;
 
-use super::bytecode::Body;
-use super::code::{Chunk, Code, Function};
+use super::bytecode::{Body, Local, Upvalue};
+use super::code::{Chunk, Code, Prototype};
 use crate::lua::Host;
-use crate::lua::capture::plain_value;
-use crate::lua::graph::{Text, Value};
+use crate::lua::capture::Texts;
+use crate::lua::graph::Value;
 use crate::lua::instruction::Opcode;
-use crate::lua::layout::{Proto, TString, items, string_bytes};
+use crate::lua::layout::{Proto, items, string_bytes};
 
 unsafe extern "C" {
     fn cw_dump(lua: *mut lua_State, proto: *const Proto, writer: lua_Writer, data: *mut c_void);
 }
 
-/// Each string is copied out of Lua once, however many functions use it.
-type Texts = FxHashMap<*const TString, Text>;
-
-/// Gives a new chunk's functions their ids, and adds them to the code being recorded, if any.
 pub unsafe extern "C" fn on_load(lua: *mut lua_State, root: *mut Proto) {
     unsafe extern "C-unwind" fn append(
         _: *mut lua_State,
@@ -41,117 +41,110 @@ pub unsafe extern "C" fn on_load(lua: *mut lua_State, root: *mut Proto) {
         for (proto, index) in functions_of(root).into_iter().zip(0..) {
             (*proto).serial = first_id.wrapping_add(index);
         }
-        if let Some(code) =
-            Host::of(lua).recording.as_mut().and_then(|it| it.downcast_mut::<Code>())
+        if let Some(recording) = &mut Host::of(lua).recording
+            && let Some(code) = recording.downcast_mut::<Code>()
             && !code.functions.contains_key(&first_id)
         {
-            code.chunks.push(Chunk {
-                name: string_bytes((*root).source).into(),
-                root: first_id,
-                bytecode,
-            });
-            describe(code, &*root, Vec::new(), &[true], &mut Texts::default());
+            let name = string_bytes((*root).source).into();
+            code.chunks.push(Chunk { name, top_level: first_id, bytecode });
+            add_prototype(code, &*root, Vec::new(), None, &mut Texts::default());
         }
     }
 }
 
-/// A function and all those within it.
+/// A prototype and all those within it, breadth first.
 ///
 /// # Safety
 /// `root` is alive.
 pub unsafe fn functions_of(root: *mut Proto) -> Vec<*mut Proto> {
-    let (mut all, mut done) = (vec![root], 0);
+    let mut all = vec![root];
+    let mut done = 0;
     while let Some(&proto) = all.get(done) {
-        // SAFETY: a function keeps its children alive.
+        // SAFETY: a prototype keeps its children alive.
         all.extend(unsafe { items((*proto).children, (*proto).child_count) });
         done += 1;
     }
     all
 }
 
-/// `top_level` says of each upvalue whether it is a variable of the top level.
-unsafe fn describe(
+/// Adds a prototype and its descendants to the last chunk of `code`. `name` is empty for an anonymous one.
+unsafe fn add_prototype(
     code: &mut Code,
     proto: &Proto,
     name: Vec<u8>,
-    top_level: &[bool],
+    parent: Option<&Prototype>,
     texts: &mut Texts,
 ) {
-    // SAFETY: each array has the length beside it, and text chunks have all their names.
+    // SAFETY: each array has its length beside it, and chunks compiled from text have all their names.
     unsafe {
+        let body = copy_body(proto, parent, texts);
+        note_assignments(code, &body, parent.is_none());
         let children = items(proto.children, proto.child_count);
-        let mut text =
-            |string| texts.entry(string).or_insert_with(|| string_bytes(string).into()).clone();
-        let names = items(proto.upvalue_names, proto.upvalue_count).iter().map(|it| text(it.name));
-        let upvalues = names.zip(top_level.iter().copied()).collect();
-        let locals = items(proto.locals, proto.local_count).iter();
-        let locals = locals.map(|it| (text(it.name), it.start as usize..it.end as usize)).collect();
-        let constants =
-            items(proto.constants, proto.constant_count).iter().map(|value| {
-                match value.basic_type() {
-                    LUA_TSTRING => Value::Text(text(value.payload.object.cast_const().cast())),
-                    _ => plain_value(value).unwrap_or(Value::Nil),
-                }
-            });
-        let body = Body {
-            instructions: proto.instructions().to_vec(),
-            lines: items(proto.lines, proto.code_size).to_vec(),
-            constants: constants.collect(),
-            upvalues,
-            locals,
-            parameters: proto.parameters,
-            registers: proto.registers,
-        };
-
-        let is_root = proto.first_line == 0;
-        note_assignments(code, &body, is_root);
-        for (&child, name) in children.iter().zip(body.inner_names()) {
-            let top_level: Vec<bool> = items((*child).upvalue_names, (*child).upvalue_count)
-                .iter()
-                .map(|upvalue| match upvalue.is_parents_local {
-                    0 => top_level[usize::from(upvalue.index)],
-                    _ => is_root,
-                })
-                .collect();
-            describe(code, &*child, name, &top_level, texts);
-            code.functions
-                .entry((*child).serial)
-                .and_modify(|child| child.maker = Some(proto.serial));
-        }
-        let function = Function {
-            chunk: code.chunks.len() - 1,
-            name,
-            hash: FxBuildHasher.hash_one((
-                &body.instructions,
-                &body.constants,
-                &body.upvalues,
-                body.parameters,
-                proto.is_vararg,
-            )),
+        let Body { instructions, constants, upvalues, parameters, .. } = &body;
+        let behaviour = (instructions, constants, upvalues, parameters, proto.is_vararg);
+        let chunk = code.chunks.len() - 1;
+        let prototype = Prototype {
+            id: proto.serial,
+            chunk,
+            chunk_name: code.chunks[chunk].name.clone(),
+            name: if name.is_empty() { None } else { Some(name) },
+            hash: FxBuildHasher.hash_one(behaviour),
             body,
-            maker: None,
-            reading: Default::default(),
+            parent: parent.map(|parent| parent.id),
             children: children.iter().map(|&child| (*child).serial).collect(),
+            decompiled: Default::default(),
         };
-        code.functions.insert(proto.serial, function);
+        for (&child, name) in children.iter().zip(prototype.body.child_names()) {
+            add_prototype(code, &*child, name, Some(&prototype), texts);
+        }
+        code.functions.insert(proto.serial, prototype);
     }
 }
 
+unsafe fn copy_body(proto: &Proto, parent: Option<&Prototype>, texts: &mut Texts) -> Body {
+    // SAFETY: as for `add_prototype`.
+    unsafe {
+        let mut upvalues = Vec::new();
+        for upvalue in items(proto.upvalue_names, proto.upvalue_count) {
+            // It is a local of the parent, or one of the parent's upvalues passed on. A top level has only `_ENV`.
+            let is_top_level = match parent {
+                Some(parent) if upvalue.is_parents_local != 0 => parent.parent.is_none(),
+                Some(parent) => parent.body.upvalues[usize::from(upvalue.index)].is_top_level,
+                None => true,
+            };
+            upvalues.push(Upvalue { name: texts.get(upvalue.name), is_top_level });
+        }
+        let locals = items(proto.locals, proto.local_count).iter();
+        let constants = items(proto.constants, proto.constant_count).iter();
+        Body {
+            instructions: proto.instructions().to_vec(),
+            lines: items(proto.lines, proto.code_size).to_vec(),
+            constants: constants.map(|it| texts.primitive(it).unwrap_or(Value::Nil)).collect(),
+            upvalues,
+            locals: locals
+                .map(|it| Local { name: texts.get(it.name), scope: it.start as _..it.end as _ })
+                .collect(),
+            parameters: proto.parameters,
+            registers: proto.registers,
+        }
+    }
+}
+
+/// Notes the names in each `name = value` and `table.name = value`.
 fn note_assignments(code: &mut Code, body: &Body, is_top_level: bool) {
     for &instruction in &body.instructions {
-        let (operation @ (Opcode::SetInUpvalue | Opcode::Set), [table, key, value]) =
-            instruction.fields()
-        else {
-            continue;
-        };
-        let Some(Value::Text(name)) = body.constant(key) else { continue };
-        if !is_top_level {
-            code.assigned.insert(name.clone());
-            if operation == Opcode::SetInUpvalue && *body.upvalues[table].0 == *b"_ENV" {
-                code.assigned_globals.insert(name.clone());
+        let (opcode, [table, key, value]) = instruction.fields();
+        if matches!(opcode, Opcode::SetInUpvalue | Opcode::Set)
+            && let Some(Value::Text(name)) = body.constant(key)
+        {
+            if !is_top_level {
+                code.assigned.insert(name.clone());
+                if opcode == Opcode::SetInUpvalue && body.upvalues[table].is_env() {
+                    code.assigned_globals.insert(name.clone());
+                }
+            } else if body.constant(value) == Some(&Value::Nil) {
+                code.cleared.insert(name.clone());
             }
-        } else if body.constant(value) == Some(&Value::Nil) {
-            code.cleared.insert(name.clone());
         }
     }
 }

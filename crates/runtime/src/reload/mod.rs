@@ -1,11 +1,12 @@
-//! All that a save does to a running game. docs/architecture.md has a glossary and a worked example.
+//! Hot reload: applies a save to a running game, as a three-way merge of Lua heaps. It knows nothing of files or of
+//! watching them. docs/architecture.md has a glossary, and `merge` a worked example.
 //!
 //! | step | what it does | where |
 //! |---|---|---|
-//! | trial | runs the edited cart's set-up in the game's own VM, notes what it built, and undoes it | `origin`, `record`, `compiled` |
-//! | read | turns the functions that differ back into statements | `bytecode`, `reading` |
-//! | match | finds which new function, name and object stands for which old one, and which live one | `code`, `renames`, `align`, `merge::pairing`, `merge::identity` |
-//! | merge | lists the changes to the live heap, on plain data | the rest of `merge` |
+//! | trial | runs the edited cart's set-up in the game's own VM, records what it built, and undoes it | `origin`, `record`, `compiled` |
+//! | decompile | turns the prototypes that differ back into statements | `bytecode`, `decompile` |
+//! | match | finds the edited and the live counterpart of each base prototype, name and object | `code`, `align`, and `renames`, `pairing` and `identity` in `merge` |
+//! | merge | plans the changes to the live heap, on plain data | the rest of `merge` |
 //! | patch | makes those changes | `patch`, `c` |
 //!
 //! `apply` takes the steps in turn.
@@ -15,12 +16,11 @@ mod apply;
 mod bytecode;
 mod code;
 mod compiled;
+mod decompile;
 mod merge;
 mod origin;
 mod patch;
-mod reading;
 mod record;
-mod renames;
 mod report;
 
 pub use align::align;

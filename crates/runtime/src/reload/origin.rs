@@ -1,27 +1,38 @@
-//! What a cart's set-up began with and what it built, which is what an edit is compared with.
+//! The [`Origin`] of a running game: what its set-up began with and what it built. An edit is compared with that.
 //!
-//! The set-up is the top level and `BOOT`, followed by each module that the game has first required in
-//! play. Such a module is run on trial as if it had been required straight after `BOOT`. Its objects
-//! get the serials that they got in the game, plus an offset that keeps them apart from all others.
+//! The set-up is the top level and `BOOT`, followed by the **late** modules, which the game first required in play:
+//!
+//! ```lua
+//! function TIC()
+//!   if level == 2 then boss = require "boss" end
+//! end
+//! ```
+//!
+//! A trial runs `boss` as if it had been required straight after `BOOT`. Its objects get the serials that they got in
+//! the game, plus an offset that keeps them apart from all others. Taking that offset away again finds the live ones.
 
+use std::iter::zip;
 use std::sync::Arc;
 
 use cartwheel_machine::machine::Machine;
-use rustc_hash::FxHashMap;
 
 use super::merge::{Successions, Version};
+use crate::lua::graph::{Id, Object};
 use crate::lua::{LateModule, Program, Required, Vm};
 use crate::{Cart, CartError};
 
 /// The step between the counts of one late module and the next. It leaves the low 32 bits of a serial
 /// alone, and with them the order of `pairs`.
 const LATE_OFFSET: u64 = 1 << 29;
-/// More would run into the counts of the host's own objects.
-const MOST_LATE: usize = 2000;
+/// The most late modules in a set-up. More would run into the counts of the host's own objects.
+const MAX_LATE: usize = 2000;
+/// A serial is this many times the count of the objects of its kind, plus the number of that kind.
+const KINDS: u64 = 8;
 
 pub struct Origin {
-    /// Just before the cart started, and once it was set up.
+    /// The machine just before the cart started.
     start: Arc<Machine>,
+    /// The machine once the cart was set up.
     pub machine: Machine,
     pub version: Version,
     /// By id in `version`: the serial of the live object that it became.
@@ -62,8 +73,9 @@ impl Origin {
     ) -> Result<Self, CartError> {
         let start = Arc::new(vm.host().machine.clone());
         let version = vm.record(set_up)?;
-        let serials = version.graph.objects.iter().map(|object| Some(object.serial)).collect();
-        let (machine, includes) = (vm.host().machine.clone(), Vec::new());
+        let serials = version.graph.serials();
+        let machine = vm.host().machine.clone();
+        let includes = Vec::new();
         Ok(Self { start, machine, version, serials, includes, successions: Successions::default() })
     }
 
@@ -74,7 +86,8 @@ impl Origin {
         let mut includes = self.includes.clone();
         let (origin, program) = on_trial(vm, |vm| {
             let host = vm.host_mut();
-            (host.machine, host.program) = ((*self.start).clone(), Program::new(cart));
+            host.machine = (*self.start).clone();
+            host.program = Program::new(cart);
             host.machine.apply_edits(running.banks(), cart.banks());
             Self::record(vm, |vm| {
                 vm.open()?;
@@ -84,11 +97,7 @@ impl Origin {
                     match includes.get(index) {
                         Some(true) => run_late(vm, index, module)?,
                         Some(false) => {}
-                        None => {
-                            let before = vm.snapshot();
-                            includes.push(index < MOST_LATE && run_late(vm, index, module).is_ok());
-                            includes.last().filter(|it| !**it).inspect(|_| vm.restore(&before));
-                        }
+                        None => includes.push(try_late(vm, index, module)),
                     }
                 }
                 Ok(())
@@ -104,22 +113,20 @@ impl Origin {
             return Ok(None);
         }
         let (longer, _) = self.trial(vm, &cart.clone())?;
-        let objects = self.version.graph.objects.iter().map(|object| object.serial);
-        let known: FxHashMap<u64, Option<u64>> =
-            objects.zip(self.serials.iter().copied()).collect();
         let late = &vm.host().program.late;
+        // The new modules were run in order, so an object is of the last one whose first serial it has reached.
         let in_game = |serial: u64| {
-            let offset = |index: usize| 8 * LATE_OFFSET * (index as u64 + 1);
-            let first = |index: usize| {
-                late[index].counts.get(serial as usize % 8).map(|it| 8 * it + offset(index))
-            };
-            let index = (self.includes.len()..late.len())
-                .rfind(|&index| first(index).is_some_and(|it| it <= serial))?;
-            Some(serial - offset(index))
+            (self.includes.len()..late.len()).rev().find_map(|index| {
+                let first = KINDS * late[index].counts.get((serial % KINDS) as usize)?;
+                serial.checked_sub(KINDS * late_offset(index)).filter(|&serial| serial >= first)
+            })
         };
-        let live = |serial: u64| known.get(&serial).copied().unwrap_or_else(|| in_game(serial));
-        let serials =
-            longer.version.graph.objects.iter().map(|object| live(object.serial)).collect();
+        let known = self.version.graph.find_serials(&longer.serials);
+        let live_serial = |(id, object): (Option<Id>, &Object)| match id {
+            Some(id) => self.serials[id],
+            None => in_game(object.serial),
+        };
+        let serials = zip(known, &longer.version.graph.objects).map(live_serial).collect();
         Ok(Some(Self { serials, successions: self.successions.clone(), ..longer }))
     }
 
@@ -129,13 +136,24 @@ impl Origin {
     }
 }
 
+/// What is added to the counts of objects for the late module with this index.
+fn late_offset(index: usize) -> u64 {
+    LATE_OFFSET * (index as u64 + 1)
+}
+
+/// Whether a late module runs. If it fails, all that it did is undone.
+fn try_late(vm: &mut Vm, index: usize, late: &LateModule) -> bool {
+    let before = vm.snapshot();
+    index < MAX_LATE && run_late(vm, index, late).inspect_err(|_| vm.restore(&before)).is_ok()
+}
+
 fn run_late(vm: &mut Vm, index: usize, late: &LateModule) -> Result<(), CartError> {
     let program = &vm.host().program;
     // It may have been deleted, or have been required by now.
     let to_run = as_in(&program.cart, &late.required)
         .filter(|it| !program.modules.contains_key(&it.module.relative));
     let Some(required) = to_run else { return Ok(()) };
-    *vm.counts()? = late.counts.map(|count| count + LATE_OFFSET * (index as u64 + 1));
+    *vm.counts()? = late.counts.map(|count| count + late_offset(index));
     vm.host_mut().machine.rng = late.rng.clone();
     vm.run_module(&required)
 }

@@ -1,24 +1,35 @@
-//! Carrying out a reload's [`Plan`] on the live heap.
+//! Carries out a [`Plan`] on the live heap. It decides nothing, and is the only step that changes the game's objects.
+//!
+//! The collector is frozen throughout, so raw pointers to objects stay valid and need no write barriers. Objects are
+//! made first and then written to. A Lua closure cannot be resized, so one with new code is a new object, and at the
+//! end every reference to the old one is redirected.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi::{self, LUA_OK, lua_State};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::compiled::functions_of;
-use super::merge::{Make, Plan, Write};
+use super::merge::{Anchors, Make, Plan, Slot, Successions, Version, Write, plan};
 use crate::error::CartError;
-use crate::lua::capture::{CELL, HeapView, capture};
-use crate::lua::graph::{Graph, Id, Value};
+use crate::lua::capture::{HeapView, UPVALUE, capture, serial_of};
+use crate::lua::graph::{Id, PrototypeId, Value};
 use crate::lua::layout::{
-    self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, TValue, cw_serial, peek, push, tag,
+    CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, TValue, Table, peek, push, tag,
 };
-use crate::lua::lineage::{Lineage, Lineages, Site};
+use crate::lua::lineage::{Lineage, Site};
 use crate::lua::{Host, Vm};
 
-type Successors = FxHashMap<*mut c_void, *mut c_void>;
+/// A Rust closure as C takes it. C is given [`call_back`], and a pointer to one of these as its data.
+type Handler<'a, A, R> = &'a mut dyn FnMut(A) -> R;
+type Callback<A, R> = unsafe extern "C" fn(A, *mut c_void) -> R;
+
+unsafe extern "C" fn call_back<A, R>(argument: A, closure: *mut c_void) -> R {
+    // SAFETY: each caller passes a `Handler` of these types, which outlives the C function.
+    unsafe { (*closure.cast::<Handler<A, R>>())(argument) }
+}
 
 unsafe extern "C-unwind" {
     fn cw_freeze(lua: *mut lua_State) -> c_int;
@@ -32,25 +43,25 @@ unsafe extern "C-unwind" {
     ) -> *mut LuaClosure;
     fn cw_update_stack(
         thread: *mut c_void,
-        successor: unsafe extern "C" fn(*mut c_void, *const c_void) -> *mut c_void,
-        successors: *const c_void,
+        replacement: Callback<*mut c_void, *mut c_void>,
+        data: *mut c_void,
         moves: *mut RawMove,
         count: usize,
     );
     fn cw_renumber_lineages(
         lua: *mut lua_State,
-        renumber: unsafe extern "C" fn(Lineage, *mut c_void) -> Lineage,
+        renumber: Callback<Lineage, Lineage>,
         data: *mut c_void,
     );
     fn cw_steady_loops(
         lua: *mut lua_State,
         thread: *mut c_void,
-        is_edited: unsafe extern "C" fn(*mut c_void, *const c_void) -> c_int,
-        edited: *const c_void,
+        is_edited: Callback<*mut c_void, c_int>,
+        data: *mut c_void,
     );
 }
 
-/// See `c/resume.c`.
+/// The `Move` of `c/resume.c`.
 #[repr(C)]
 struct RawMove {
     slot: usize,
@@ -64,53 +75,68 @@ struct RawMove {
 pub struct Patched {
     /// The plan, with a note for each suspended call that could not be moved after all.
     pub plan: Plan,
-    /// By id in the new version: the serial of what stands for it in the live heap.
+    /// By edited id: the serial of what stands for it in the live heap.
     pub serials: Vec<Option<u64>>,
 }
 
-/// All that patching owns, kept outside the protected call.
+/// All that patching owns. A Lua error would `longjmp` past destructors, so this lives outside the protected call.
 #[derive(Default)]
 struct Patcher {
-    /// By id in the plan.
+    /// By id in the plan: a pointer to the object.
     places: Vec<TValue>,
-    protos: FxHashMap<u64, *mut Proto>,
-    successors: Successors,
-    cells: Vec<*mut c_void>,
+    protos: FxHashMap<PrototypeId, *mut Proto>,
+    /// By the address of a closure, that of the closure which replaces it.
+    replacements: FxHashMap<*mut c_void, *mut c_void>,
+    /// Scratch space for the upvalues of the closure that is being made.
+    upvalues: Vec<*mut c_void>,
     moves: Vec<RawMove>,
     /// The live tables that gain a key.
     growing: FxHashSet<*mut c_void>,
 }
 
 impl Vm {
-    /// Lets `plan` look at the live heap, then does what it says, with the functions of `code`
-    /// in place of those of `old_code`.
-    /// `unit` names the set of dormant locals that it replaces. After an error the heap is in no
-    /// state to go on from.
+    /// Merges the edit from `base` to `edited` into the live heap. After an error the heap is in no state to go on from.
+    ///
+    /// The plan's dormant locals go under `dormant_key` in the registry, in place of those that an earlier plan left.
+    /// `anchors` and `earlier` are for [`plan`].
     pub fn patch(
         &mut self,
-        unit: &CStr,
-        [old_code, code]: [&Code; 2],
-        plan: impl FnOnce(Graph, &Lineages) -> Plan,
+        dormant_key: &str,
+        base: &Version,
+        edited: &Version,
+        anchors: Anchors,
+        earlier: &Successions,
     ) -> Result<Patched, CartError> {
         let lua = self.state()?;
+        let dormant_key = CString::new(dormant_key).unwrap_or_default();
         // SAFETY: the state is idle, and stays frozen for as long as the places are used.
         unsafe {
             let was_running = cw_freeze(lua);
             let HeapView { graph, places } = capture(lua);
-            let mut plan = plan(graph, &self.host().lineages);
+            let mut plan = plan(base, edited, graph, anchors, &self.host().lineages, earlier);
             let mut patcher = Patcher { places, ..Patcher::default() };
             self.unnoticed(|lua| {
-                patcher.make_all(lua, &plan, code);
+                for make in &plan.makes {
+                    let place = patcher.make(lua, make, &edited.code);
+                    patcher.places.push(place);
+                }
                 patcher.steady_loops(lua, &plan);
-                plan.writes.iter().for_each(|write| patcher.write(lua, write));
-                patcher.keep_dormant(lua, unit, &plan.dormant);
+                for write in &plan.writes {
+                    patcher.write(lua, write);
+                }
+                patcher.keep_dormant(lua, &dormant_key, &plan.dormant);
                 patcher.redirect(&plan);
             })?;
-            let serials = plan.live_of.iter().map(|id| id.map(|id| patcher.serial(id))).collect();
-            renew_lineages(lua, |site| {
+            let serial = |id: &Option<Id>| Some(serial_of(&patcher.places[(*id)?]));
+            let serials = plan.live_of.iter().map(serial).collect();
+            // Only the lineages that are in use are kept, with the sites of the edited code.
+            let successor = |site: Site| {
                 let has_function = |code: &Code| code.functions.contains_key(&site.function);
-                let is_gone = has_function(old_code) && !has_function(code);
-                plan.successions.get(&site).copied().or((!is_gone).then_some(site))
+                let is_gone = has_function(&base.code) && !has_function(&edited.code);
+                plan.successions.get(&site).copied().or(if is_gone { None } else { Some(site) })
+            };
+            Host::of(lua).lineages.start_afresh(successor, |mut renumber: Handler<_, _>| {
+                cw_renumber_lineages(lua, call_back, (&raw mut renumber).cast());
             });
             cw_thaw(lua, was_running);
             let refused = plan.moves.iter().zip(&patcher.moves).filter(|(_, raw)| raw.is_done == 0);
@@ -122,97 +148,74 @@ impl Vm {
 
 // For every method: the state is frozen and in a protected call, and `places` are its objects.
 impl Patcher {
-    unsafe fn make_all(&mut self, lua: *mut lua_State, plan: &Plan, code: &Code) {
-        for make in &plan.makes {
-            // SAFETY: see above. A closure's cells come before it in the plan.
-            let place = unsafe {
-                match make {
-                    Make::Cell { is_top_level } => {
-                        TValue::object(cw_new_cell(lua, (*is_top_level).into()), CELL)
-                    }
-                    Make::Closure { function, cells, replaces } => {
-                        let proto = self.proto(lua, code, *function);
-                        assert_eq!(cells.len(), (*proto).upvalue_count as usize);
-                        let closure = self.closure(lua, proto, cells);
-                        if let Some(old) = *replaces {
-                            // With the same serial it hashes the same, so table order holds.
-                            (*closure).serial = self.serial(old);
-                            self.successors.insert(self.places[old].payload.object, closure.cast());
-                        }
-                        TValue::object(closure.cast(), tag::CLOSURE)
-                    }
-                    Make::Table { lineage, site } => {
-                        let table = popped(lua, || ffi::lua_newtable(lua));
-                        let lineage = site
-                            .map_or(*lineage, |site| Host::of(lua).lineages.with(*lineage, site));
-                        (*table.payload.object.cast::<layout::Table>()).serial |=
-                            u64::from(lineage) << LINEAGE_SHIFT;
-                        table
-                    }
-                    Make::Coroutine => popped(lua, || _ = ffi::lua_newthread(lua)),
-                    Make::Native { function, upvalues } => popped(lua, || {
-                        ffi::luaL_checkstack(lua, *upvalues as c_int, c"".as_ptr());
-                        (0..*upvalues).for_each(|_| ffi::lua_pushnil(lua));
-                        ffi::lua_pushcclosure(
-                            lua,
-                            std::mem::transmute::<usize, ffi::lua_CFunction>(*function),
-                            *upvalues as c_int,
-                        );
-                    }),
+    unsafe fn make(&mut self, lua: *mut lua_State, make: &Make, code: &Code) -> TValue {
+        // SAFETY: see above. A closure's upvalues come before it in the plan.
+        unsafe {
+            match *make {
+                Make::Upvalue { is_top_level } => {
+                    TValue::object(cw_new_cell(lua, is_top_level.into()), UPVALUE)
                 }
-            };
-            self.places.push(place);
+                Make::Closure { prototype, ref upvalues, replaces } => {
+                    let proto = self.proto(lua, code, prototype);
+                    assert_eq!(upvalues.len(), (*proto).upvalue_count as usize);
+                    let closure = self.closure(lua, proto, upvalues);
+                    if let Some(old) = replaces {
+                        // With the same serial it hashes the same, so table order holds.
+                        (*closure.pointer::<LuaClosure>()).serial = serial_of(&self.places[old]);
+                        self.replacements.insert(self.places[old].pointer(), closure.pointer());
+                    }
+                    closure
+                }
+                Make::Table { mut lineage, site } => {
+                    ffi::lua_newtable(lua);
+                    let table = pop(lua);
+                    if let Some(site) = site {
+                        lineage = Host::of(lua).lineages.with(lineage, site);
+                    }
+                    (*table.pointer::<Table>()).serial |= u64::from(lineage) << LINEAGE_SHIFT;
+                    table
+                }
+                Make::Coroutine => {
+                    ffi::lua_newthread(lua);
+                    pop(lua)
+                }
+                Make::Native { function, upvalues } => {
+                    let function = std::mem::transmute::<usize, ffi::lua_CFunction>(function);
+                    ffi::luaL_checkstack(lua, upvalues as c_int, c"".as_ptr());
+                    // Raising the top fills the new slots with nil.
+                    ffi::lua_settop(lua, ffi::lua_gettop(lua) + upvalues as c_int);
+                    ffi::lua_pushcclosure(lua, function, upvalues as c_int);
+                    pop(lua)
+                }
+            }
         }
     }
 
-    /// Loads the chunk that holds `function`, once.
-    unsafe fn proto(&mut self, lua: *mut lua_State, code: &Code, function: u64) -> *mut Proto {
-        if !self.protos.contains_key(&function) {
-            let bytecode = &code.chunks[code.functions[&function].chunk].bytecode;
+    /// The prototype in the VM. The first time that one of a chunk is wanted, the chunk is loaded.
+    unsafe fn proto(&mut self, lua: *mut lua_State, code: &Code, id: PrototypeId) -> *mut Proto {
+        if !self.protos.contains_key(&id) {
+            let bytecode = &code.chunks[code.functions[&id].chunk].bytecode;
+            let (start, size) = (bytecode.as_ptr().cast(), bytecode.len());
             // SAFETY: see above. The bytecode is what this process's own compiler made.
             unsafe {
-                if ffi::luaL_loadbufferx(
-                    lua,
-                    bytecode.as_ptr().cast(),
-                    bytecode.len(),
-                    c"".as_ptr(),
-                    c"b".as_ptr(),
-                ) != ffi::LUA_OK
-                {
+                if ffi::luaL_loadbufferx(lua, start, size, c"".as_ptr(), c"b".as_ptr()) != LUA_OK {
                     ffi::lua_error(lua);
                 }
-                let root = (*popped(lua, || ()).payload.object.cast::<LuaClosure>()).code;
-                self.protos
-                    .extend(functions_of(root).into_iter().map(|proto| ((*proto).serial, proto)));
+                for proto in functions_of((*pop(lua).pointer::<LuaClosure>()).code) {
+                    self.protos.insert((*proto).serial, proto);
+                }
             }
         }
-        self.protos[&function]
+        self.protos[&id]
     }
 
-    unsafe fn closure(
-        &mut self,
-        lua: *mut lua_State,
-        proto: *mut Proto,
-        cells: &[Id],
-    ) -> *mut LuaClosure {
-        self.cells.clear();
+    /// Makes a closure that has the upvalues with these ids.
+    unsafe fn closure(&mut self, lua: *mut lua_State, proto: *mut Proto, ids: &[Id]) -> TValue {
+        self.upvalues = ids.iter().map(|&id| self.places[id].pointer()).collect();
         // SAFETY: see above.
-        unsafe {
-            self.cells.extend(cells.iter().map(|&cell| self.places[cell].payload.object));
-            cw_new_closure(lua, proto, self.cells.as_ptr(), cells.len() as c_int)
-        }
-    }
-
-    unsafe fn serial(&self, id: Id) -> u64 {
-        let place = &self.places[id];
-        // SAFETY: see above.
-        unsafe {
-            if place.tag == CELL {
-                (*place.payload.object.cast::<Cell>()).serial
-            } else {
-                cw_serial(place)
-            }
-        }
+        let made =
+            unsafe { cw_new_closure(lua, proto, self.upvalues.as_ptr(), ids.len() as c_int) };
+        TValue::object(made.cast(), tag::CLOSURE)
     }
 
     unsafe fn value(&self, lua: *mut lua_State, value: &Value) -> TValue {
@@ -225,40 +228,32 @@ impl Patcher {
             Value::Object(id) => self.places[*id],
             // SAFETY: see above.
             Value::Text(text) => unsafe {
-                popped(lua, || _ = ffi::lua_pushlstring(lua, text.as_ptr().cast(), text.len()))
+                ffi::lua_pushlstring(lua, text.as_ptr().cast(), text.len());
+                pop(lua)
             },
         }
     }
 
-    unsafe fn write(&self, lua: *mut lua_State, write: &Write) {
-        // SAFETY: see above. The plan gives each id the kind that it needs.
+    unsafe fn write(&self, lua: *mut lua_State, Write { object, slot, value }: &Write) {
+        let object = self.places[*object];
+        // SAFETY: see above. The plan gives each object only slots of its kind.
         unsafe {
-            match write {
-                Write::Field { table, key, value } => {
-                    [self.places[*table], self.value(lua, key), self.value(lua, value)]
-                        .into_iter()
-                        .for_each(|value| push(lua, value));
+            let value = self.value(lua, value);
+            match slot {
+                Slot::Field(key) => {
+                    push(lua, object);
+                    push(lua, self.value(lua, key));
+                    push(lua, value);
                     ffi::lua_rawset(lua, -3);
                 }
-                Write::Metatable { table, value } => {
-                    [self.places[*table], self.value(lua, value)]
-                        .into_iter()
-                        .for_each(|value| push(lua, value));
+                Slot::Metatable => {
+                    push(lua, object);
+                    push(lua, value);
                     ffi::lua_setmetatable(lua, -2);
                 }
-                Write::Upvalue { native, index, value } => {
-                    [self.places[*native], self.value(lua, value)]
-                        .into_iter()
-                        .for_each(|value| push(lua, value));
-                    ffi::lua_setupvalue(lua, -2, *index as c_int + 1);
-                }
-                Write::Cell { cell, value } => {
-                    *(*self.places[*cell].payload.object.cast::<Cell>()).value =
-                        self.value(lua, value)
-                }
-                Write::Body { coroutine, value } => {
-                    push(self.places[*coroutine].payload.object.cast(), self.value(lua, value))
-                }
+                Slot::NativeUpvalue(index) => *native_upvalue(object.pointer(), *index) = value,
+                Slot::Contents => *(*object.pointer::<Cell>()).value = value,
+                Slot::Body => push(object.pointer(), value),
             }
             ffi::lua_settop(lua, 0);
         }
@@ -266,96 +261,82 @@ impl Patcher {
 
     /// Lets each suspended `pairs` loop outlive the keys that its table is about to gain.
     unsafe fn steady_loops(&mut self, lua: *mut lua_State, plan: &Plan) {
-        unsafe extern "C" fn is_growing(table: *mut c_void, growing: *const c_void) -> c_int {
-            // SAFETY: the set below is passed.
-            unsafe { &*growing.cast::<FxHashSet<*mut c_void>>() }.contains(&table).into()
-        }
+        self.growing.extend(plan.growing.iter().map(|&id| self.places[id].pointer::<c_void>()));
+        let mut is_growing: Handler<_, c_int> = &mut |table| self.growing.contains(&table).into();
         // SAFETY: see above.
         unsafe {
-            self.growing
-                .extend(plan.growing.iter().map(|&table| self.places[table].payload.object));
+            // The C side wants a table of the keys' new names on the stack.
             ffi::lua_newtable(lua);
-            for (_, old, new) in &plan.renamed_keys {
-                [old, new].into_iter().for_each(|key| push(lua, self.value(lua, key)));
+            for key in &plan.renamed_keys {
+                push(lua, self.value(lua, &key.old));
+                push(lua, self.value(lua, &key.new));
                 ffi::lua_rawset(lua, 1);
             }
             for thread in self.places.iter().filter(|place| place.tag == tag::THREAD) {
-                cw_steady_loops(
-                    lua,
-                    thread.payload.object,
-                    is_growing,
-                    (&raw const self.growing).cast(),
-                );
+                cw_steady_loops(lua, thread.pointer(), call_back, (&raw mut is_growing).cast());
             }
             ffi::lua_settop(lua, 0);
         }
     }
 
-    unsafe fn keep_dormant(&mut self, lua: *mut lua_State, unit: &CStr, cells: &[Id]) {
+    /// An upvalue is no Lua value, so only a closure can keep one alive. A closure holds at most 255.
+    unsafe fn keep_dormant(&mut self, lua: *mut lua_State, key: &CStr, upvalues: &[Id]) {
         // SAFETY: see above.
         unsafe {
             ffi::lua_newtable(lua);
-            for (cells, index) in cells.chunks(200).zip(1..) {
-                push(
-                    lua,
-                    TValue::object(self.closure(lua, null_mut(), cells).cast(), tag::CLOSURE),
-                );
+            for (batch, index) in upvalues.chunks(200).zip(1..) {
+                push(lua, self.closure(lua, null_mut(), batch));
                 ffi::lua_rawseti(lua, -2, index);
             }
-            ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, unit.as_ptr());
+            ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, key.as_ptr());
         }
     }
 
-    /// Points every reference to a replaced closure at its successor.
+    /// Points every reference to a replaced closure at its replacement.
     unsafe fn redirect(&mut self, plan: &Plan) {
-        unsafe extern "C" fn successor(old: *mut c_void, successors: *const c_void) -> *mut c_void {
-            // SAFETY: `redirect` passes its own map.
-            unsafe { &*successors.cast::<Successors>() }.get(&old).copied().unwrap_or(null_mut())
-        }
+        let mut replacement: Handler<_, _> =
+            &mut |old| self.replacements.get(&old).copied().unwrap_or(null_mut());
+        let data = (&raw mut replacement).cast();
         self.moves.extend(plan.moves.iter().map(|planned| RawMove {
             slot: planned.slot,
-            pc: planned.pc as c_int,
-            locals: planned.sources.len() as c_int,
+            pc: planned.point.pc as c_int,
+            locals: planned.point.sources.len() as c_int,
             is_done: 0,
-            sources: planned.sources.as_ptr(),
-            bounds: planned.bounds.as_ptr(),
+            sources: planned.point.sources.as_ptr(),
+            bounds: planned.point.bounds.as_ptr(),
         }));
         // SAFETY: see above. Only slots that hold a closure are written, which leaves alone the empty
         // node that tables share.
         unsafe {
             let follow = |slot: *mut TValue| {
                 if (*slot).tag == tag::CLOSURE
-                    && let Some(&new) = self.successors.get(&(*slot).payload.object)
+                    && let Some(&new) = self.replacements.get(&(*slot).payload.object)
                 {
                     (*slot).payload.object = new;
                 }
             };
             for (id, place) in self.places.iter().enumerate() {
-                let object = place.payload.object;
                 match place.tag {
-                    CELL => follow((*object.cast::<Cell>()).value),
+                    UPVALUE => follow((*place.pointer::<Cell>()).value),
                     tag::THREAD => {
-                        let [first, end] = [id, id + 1]
-                            .map(|id| plan.moves.partition_point(|it| it.coroutine < id));
-                        let (successors, moves) =
-                            (&raw const self.successors, self.moves[first..end].as_mut_ptr());
-                        cw_update_stack(object, successor, successors.cast(), moves, end - first);
+                        let first = plan.moves.partition_point(|planned| planned.coroutine < id);
+                        let end = plan.moves.partition_point(|planned| planned.coroutine <= id);
+                        let moves = self.moves[first..end].as_mut_ptr();
+                        cw_update_stack(place.pointer(), call_back, data, moves, end - first);
                     }
                     tag::C_CLOSURE => {
-                        let closure = object.cast::<CClosure>();
-                        let first = (&raw mut (*closure).upvalues).cast::<TValue>();
-                        (0..(*closure).upvalue_count.into())
-                            .for_each(|index| follow(first.add(index)));
+                        for index in 0..(*place.pointer::<CClosure>()).upvalue_count {
+                            follow(native_upvalue(place.pointer(), index.into()));
+                        }
                     }
                     tag::TABLE => {
-                        let table = &*object.cast::<layout::Table>();
-                        (0..table.array_size as usize)
-                            .for_each(|index| follow(table.array.add(index)));
-                        for node in
-                            (0..1usize << table.log_nodes).map(|index| table.nodes.add(index))
-                        {
-                            follow(&raw mut (*node).key);
-                            follow(&raw mut (*node).value);
+                        let table = &*place.pointer::<Table>();
+                        for index in 0..table.array_size as usize {
+                            follow(table.array.add(index));
+                        }
+                        for index in 0..1usize << table.log_nodes {
+                            follow(&raw mut (*table.nodes.add(index)).key);
+                            follow(&raw mut (*table.nodes.add(index)).value);
                         }
                     }
                     _ => {}
@@ -365,24 +346,13 @@ impl Patcher {
     }
 }
 
-/// Keeps only the lineages that are in use, with the sites of the edited code.
-unsafe fn renew_lineages(lua: *mut lua_State, successor: impl Fn(Site) -> Option<Site>) {
-    type Renumber<'a> = &'a mut dyn FnMut(Lineage) -> Lineage;
-    unsafe extern "C" fn call(lineage: Lineage, renumber: *mut c_void) -> Lineage {
-        // SAFETY: the function below is passed.
-        unsafe { (*renumber.cast::<Renumber>())(lineage) }
-    }
-    // SAFETY: the state is idle, and no Lua code runs here.
-    unsafe {
-        Host::of(lua).lineages.start_afresh(successor, |mut renumber: Renumber| {
-            cw_renumber_lineages(lua, call, (&raw mut renumber).cast());
-        });
-    }
+unsafe fn native_upvalue(closure: *mut CClosure, index: usize) -> *mut TValue {
+    // SAFETY: the upvalues follow the header, and the caller gives the index of one.
+    unsafe { (&raw mut (*closure).upvalues).cast::<TValue>().add(index) }
 }
 
-/// Takes the value on top of the stack after `push_one`. It lives on, as the state is frozen.
-unsafe fn popped(lua: *mut lua_State, push_one: impl FnOnce()) -> TValue {
-    push_one();
+/// Takes the value on top of the stack. It lives on, as the state is frozen.
+unsafe fn pop(lua: *mut lua_State) -> TValue {
     // SAFETY: there is a value on top.
     unsafe {
         let value = peek(lua, 0);

@@ -1,4 +1,5 @@
-//! Running a cart's set-up, or a module, while noting what it builds, for reloading.
+//! Runs a cart's set-up, or one module, and records the [`Version`] that it builds. `origin` decides what to run, and
+//! undoes it afterwards.
 
 use std::ffi::CString;
 
@@ -41,16 +42,18 @@ impl Vm {
     pub fn run_module(&mut self, required: &Required) -> Result<(), CartError> {
         let Required { module, name, .. } = required;
         self.host_mut().program.modules.insert(module.relative.clone(), required.clone());
-        let [name, file] =
-            [name, &module.relative].map(|text| CString::new(&**text).unwrap_or_default());
+        let name = CString::new(&**name).unwrap_or_default();
+        let file = CString::new(&*module.relative).unwrap_or_default();
         // SAFETY: plain stack work. Compiling is protected, and so drops what it owns.
         self.protected(|lua| unsafe {
             ffi::lua_getfield(lua, ffi::LUA_REGISTRYINDEX, c"_LOADED".as_ptr());
             if compile(lua, &module.relative, &module.source) != ffi::LUA_OK {
                 ffi::lua_error(lua);
             }
-            [&name, &file].into_iter().for_each(|text| _ = ffi::lua_pushstring(lua, text.as_ptr()));
+            ffi::lua_pushstring(lua, name.as_ptr());
+            ffi::lua_pushstring(lua, file.as_ptr());
             ffi::lua_call(lua, 2, 1);
+            // A module that returns nothing keeps what it put in `package.loaded`, or else gets `true`.
             if ffi::lua_isnil(lua, 2) != 0
                 && ffi::lua_getfield(lua, 1, name.as_ptr()) == ffi::LUA_TNIL
             {

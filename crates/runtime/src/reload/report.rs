@@ -1,4 +1,4 @@
-//! What a reload tells the author.
+//! What a reload tells the author: counts of what it applied, and notes on what it could not. The front ends show it.
 
 use std::fmt;
 
@@ -13,23 +13,25 @@ pub struct Reloaded {
     /// What could not be applied, a short sentence each, which begins with a file and a line.
     pub notes: Vec<String>,
     changes: Vec<EditCount>,
-    pub rival: Option<String>,
+    /// How the game competes with an edited value, if it does. The edit was applied all the same.
+    pub conflict: Option<String>,
 }
 
 impl Reloaded {
     pub(super) fn count(&mut self, (what, count): EditCount) {
         match self.changes.iter_mut().find(|(known, _)| *known == what) {
             Some((_, total)) => *total += count,
-            None => self.changes.extend((count > 0).then_some((what, count))),
+            None if count > 0 => self.changes.push((what, count)),
+            None => {}
         }
     }
 
     pub(super) fn add(&mut self, plan: &Plan) {
-        [("function", plan.functions), ("value", plan.values), ("name", plan.names)]
-            .into_iter()
-            .for_each(|it| self.count(it));
+        self.count(("function", plan.functions));
+        self.count(("value", plan.values));
+        self.count(("name", plan.names));
         self.notes.extend(plan.notes.iter().map(|note| printable(note)));
-        self.rival = self.rival.take().or(plan.rival.as_deref().map(printable));
+        self.conflict = self.conflict.take().or(plan.conflict.as_deref().map(printable));
         self.notes.sort();
         self.notes.dedup();
     }
@@ -45,6 +47,9 @@ impl fmt::Display for Reloaded {
             return f.write_str("no change to the game");
         }
         f.write_str(&parts.join(", "))?;
-        self.rival.iter().try_for_each(|rival| write!(f, "; {rival}"))
+        if let Some(conflict) = &self.conflict {
+            write!(f, "; {conflict}")?;
+        }
+        Ok(())
     }
 }

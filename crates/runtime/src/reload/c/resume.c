@@ -1,7 +1,7 @@
 /* Suspended coroutines in a reload. merge/resume.rs chooses where a call goes on in the new body of its
    function. Nothing here trusts that choice: a call moves only if the VM is sure to stay whole. */
 
-/* Mirrored in patch.rs. */
+/* Mirrored by `RawMove` in patch.rs. */
 typedef struct Move {
   size_t slot; /* where the function lies on the stack */
   int pc, locals, is_done;
@@ -84,11 +84,11 @@ static int registers_fit(const Proto *from, int pc, const Proto *to, const Move 
 /* A closure made earlier points straight at the register of each variable that it has captured, until
    the frame closes that variable. If the new body never did, or kept the variable elsewhere, the closure
    would write into whatever came to lie there. */
-static int cells_fit(const lua_State *thread, const CallInfo *ci, const Proto *to, const Move *move) {
-  const UpVal *cell;
-  for (cell = thread->openupval; cell != NULL; cell = cell->u.open.next) {
-    int reg = (int)(cell->v - ci->u.l.base);
-    if (cell->v < ci->u.l.base || cell->v >= ci->next->func) continue;
+static int open_upvalues_fit(const lua_State *thread, const CallInfo *ci, const Proto *to, const Move *move) {
+  const UpVal *upvalue;
+  for (upvalue = thread->openupval; upvalue != NULL; upvalue = upvalue->u.open.next) {
+    int reg = (int)(upvalue->v - ci->u.l.base);
+    if (upvalue->v < ci->u.l.base || upvalue->v >= ci->next->func) continue;
     if (reg >= move->locals || move->sources[reg] != reg || !closes(to, reg, move->pc)) return 0;
   }
   return 1;
@@ -109,7 +109,7 @@ static int move_call(lua_State *thread, CallInfo *ci, const Proto *to, const Mov
   TValue locals[256];
   int n;
   if (top >= LUAI_MAXSTACK / 2 || !registers_fit(ci_func(ci)->p, currentpc(ci), to, move)) return 0;
-  if (!cells_fit(thread, ci, to, move) || !bounds_fit(ci, move)) return 0;
+  if (!open_upvalues_fit(thread, ci, to, move) || !bounds_fit(ci, move)) return 0;
   if (top + EXTRA_STACK >= thread->stacksize) luaD_reallocstack(thread, top + 2 * EXTRA_STACK);
   for (n = 0; n < move->locals; n++) locals[n] = ci->u.l.base[move->sources[n]];
   for (n = 0; n < move->locals; n++) {
@@ -123,9 +123,9 @@ static int move_call(lua_State *thread, CallInfo *ci, const Proto *to, const Mov
   return 1;
 }
 
-/* Points a coroutine's slots at the successors of their closures. A closure that is being called is
+/* Points a coroutine's slots at the replacements of their closures. A closure that is being called is
    replaced only by one of the `moves`, which come from the top of the stack down. */
-void cw_update_stack(lua_State *thread, LClosure *(*successor)(LClosure *, void *), void *data,
+void cw_update_stack(lua_State *thread, LClosure *(*replacement)(LClosure *, void *), void *data,
                      Move *moves, size_t count) {
   CallInfo *ci = thread->ci;
   Move *end = moves + count;
@@ -135,7 +135,7 @@ void cw_update_stack(lua_State *thread, LClosure *(*successor)(LClosure *, void 
     while (ci->func > thread->stack + at) ci = ci->previous;
     while (moves < end && moves->slot > at) moves++;
     if (!ttisLclosure(thread->stack + at)) continue;
-    if ((new = successor(clLvalue(thread->stack + at), data)) == NULL) continue;
+    if ((new = replacement(clLvalue(thread->stack + at), data)) == NULL) continue;
     if (ci->func == thread->stack + at && isLua(ci)) {
       if (moves == end || moves->slot != at || !move_call(thread, ci, new->p, moves)) continue;
       moves->is_done = 1;

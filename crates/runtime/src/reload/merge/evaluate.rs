@@ -1,79 +1,87 @@
-//! The value of an expression that is worked out from literals and top-level values alone.
+//! Constant folding: the value of an expression that is made of literals and top-level values alone.
+//!
+//! With `SIZE = 8` in the set-up, `SIZE * 2` and `math.floor(SIZE / 3)` have a value, which may differ between the
+//! three heaps. `x + 1` for a parameter `x` has none, and neither has a call of any function outside `math`.
 
-use super::plan::Planner;
+use rustc_hash::FxHashMap;
+
+use super::renames::Renames;
 use crate::lua::graph::{Graph, Home, Id, Text, Value};
 use crate::lua::instruction::Opcode;
 use crate::lua::{power, with_x86_nan};
-use crate::reload::reading::Expr;
+use crate::reload::bytecode::Upvalue;
+use crate::reload::code::Prototype;
+use crate::reload::decompile::Expr;
 
-/// Which heap gives the top-level values.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Side {
-    Old,
-    New,
-    Live,
+/// Evaluates in one heap. The heap has the new names, and an expression may have the old ones.
+pub struct Evaluator<'a> {
+    graph: &'a Graph,
+    renames: &'a Renames,
+    pub top_locals: FxHashMap<&'a Home, Id>,
 }
 
-impl Planner<'_> {
-    fn graph(&self, side: Side) -> &Graph {
-        [&self.old.graph, &self.new.graph, self.live][side as usize]
+impl<'a> Evaluator<'a> {
+    pub fn new(graph: &'a Graph, renames: &'a Renames) -> Self {
+        Self { graph, renames, top_locals: graph.top_locals().into_iter().collect() }
     }
 
-    /// The cell of a top-level local of `chunk`.
-    pub fn top_cell(&self, side: Side, chunk: &Text, name: &Text) -> Option<Id> {
-        let home = self.renames.home(Home { chunk: chunk.clone(), name: name.clone() });
-        self.top_cells[side as usize].get(&home).copied()
+    /// The top-level local of this name in the chunk of `user`.
+    pub fn top_local(&self, user: &Prototype, name: &Text) -> Option<Id> {
+        self.top_locals.get(&self.renames.top_local(&user.chunk_name, name)).copied()
     }
 
-    /// `None` if it depends on anything else, or would take a metamethod or an error to work out.
-    pub fn evaluate(&self, side: Side, chunk: &Text, expr: &Expr) -> Option<Value> {
-        let graph = self.graph(side);
-        let (operation, operands) = match expr {
-            Expr::Constant(value) => return Some(value.clone()),
-            Expr::Global(name) => {
-                return Some(graph.global(&Value::Text(self.renames.global(name))).clone());
-            }
-            Expr::Outer { name, is_top_level: true } => {
-                return Some(graph.contents(self.top_cell(side, chunk, name)?).clone());
-            }
-            Expr::Operation(operation, operands) => (*operation, operands),
-            _ => return None,
+    /// The value of an expression of `prototype`. `None` if it depends on anything else, or would raise an error.
+    pub fn evaluate(&self, prototype: &Prototype, expr: &Expr) -> Option<Value> {
+        let evaluate_all = |operands: &[Expr]| -> Option<Vec<Value>> {
+            operands.iter().map(|operand| self.evaluate(prototype, operand)).collect()
         };
-        let library = (operation == Opcode::Call).then(|| math_function(&operands[0])).flatten();
-        let operands = operands.iter().skip(library.is_some().into());
-        let values: Vec<Value> =
-            operands.map(|it| self.evaluate(side, chunk, it)).collect::<Option<_>>()?;
-        match (operation, &values[..]) {
-            (Opcode::Get, [table, key]) => {
-                let table = graph.table(table)?;
-                let value = table.get(&self.renames.field(key));
-                (*value != Value::Nil || table.metatable == Value::Nil).then(|| value.clone())
+        match expr {
+            Expr::Constant(value) => Some(value.clone()),
+            Expr::Global(name) => Some(self.graph.global(&self.renames.global(name)).clone()),
+            Expr::Upvalue(Upvalue { name, is_top_level: true }) => {
+                Some(self.graph.value_of(self.top_local(prototype, name)?).clone())
             }
-            (Opcode::Not, [value]) => {
-                Some(Value::Boolean(matches!(value, Value::Nil | Value::Boolean(false))))
+            Expr::Operation(Opcode::Call, operands) => {
+                call_math(math_function(&operands[0])?, &evaluate_all(&operands[1..])?)
             }
-            (Opcode::Length, [Value::Text(text)]) => Some(Value::Integer(text.len() as i64)),
-            (Opcode::Length, [table]) => {
-                Some(Value::Integer(graph.table(table)?.sequence().len() as i64))
-            }
-            (Opcode::Negate, [Value::Integer(number)]) => {
-                Some(Value::Integer(number.wrapping_neg()))
-            }
-            (Opcode::Negate, [number]) => Some(Value::Float((-float(number)?).to_bits())),
-            (Opcode::Concatenate, parts) => {
-                let text = |part: &Value| match part {
-                    Value::Text(text) => Some(text.to_vec()),
-                    Value::Integer(number) => Some(number.to_string().into_bytes()),
-                    _ => None,
-                };
-                Some(Value::Text(
-                    parts.iter().map(text).collect::<Option<Vec<_>>>()?.concat().into(),
-                ))
-            }
-            (Opcode::Call, arguments) => call(library?, arguments),
-            (_, [a, b]) => arithmetic(operation, a, b),
+            Expr::Operation(opcode, operands) => self.operate(*opcode, &evaluate_all(operands)?),
             _ => None,
         }
+    }
+
+    fn operate(&self, opcode: Opcode, operands: &[Value]) -> Option<Value> {
+        Some(match (opcode, operands) {
+            (Opcode::Get, [table, key]) => {
+                let table = self.graph.table(table)?;
+                match table.get(&self.renames.field(key)) {
+                    // `__index` might give it a value.
+                    Value::Nil if table.metatable != Value::Nil => return None,
+                    value => value.clone(),
+                }
+            }
+            (Opcode::Not, [value]) => {
+                Value::Boolean(matches!(value, Value::Nil | Value::Boolean(false)))
+            }
+            (Opcode::Length, [Value::Text(text)]) => Value::Integer(text.len() as i64),
+            (Opcode::Length, [table]) => {
+                Value::Integer(self.graph.table(table)?.sequence().count() as i64)
+            }
+            (Opcode::Negate, [Value::Integer(number)]) => Value::Integer(number.wrapping_neg()),
+            (Opcode::Negate, [number]) => Value::Float((-float(number)?).to_bits()),
+            (Opcode::Concatenate, parts) => {
+                let mut joined = Vec::new();
+                for part in parts {
+                    match part {
+                        Value::Text(text) => joined.extend_from_slice(text),
+                        Value::Integer(number) => joined.extend(number.to_string().bytes()),
+                        _ => return None,
+                    }
+                }
+                Value::Text(joined.into())
+            }
+            (_, [a, b]) => arithmetic(opcode, a, b)?,
+            _ => return None,
+        })
     }
 }
 
@@ -95,7 +103,8 @@ fn math_function(callee: &Expr) -> Option<&[u8]> {
     }
 }
 
-fn call(name: &[u8], arguments: &[Value]) -> Option<Value> {
+fn call_math(name: &[u8], arguments: &[Value]) -> Option<Value> {
+    // Past 2^53 a float no longer holds every integer.
     let whole =
         |number: f64| (number.abs() < (1u64 << 53) as f64).then_some(Value::Integer(number as i64));
     match (name, arguments) {
@@ -110,11 +119,12 @@ fn call(name: &[u8], arguments: &[Value]) -> Option<Value> {
     }
 }
 
-fn arithmetic(operation: Opcode, a: &Value, b: &Value) -> Option<Value> {
-    if let (&Value::Integer(a), &Value::Integer(b), false) =
-        (a, b, matches!(operation, Opcode::Divide | Opcode::Power))
+fn arithmetic(opcode: Opcode, a: &Value, b: &Value) -> Option<Value> {
+    // `/` and `^` give a float even for two integers.
+    if let (&Value::Integer(a), &Value::Integer(b)) = (a, b)
+        && !matches!(opcode, Opcode::Divide | Opcode::Power)
     {
-        return Some(Value::Integer(match operation {
+        return Some(Value::Integer(match opcode {
             Opcode::Add => a.wrapping_add(b),
             Opcode::Subtract => a.wrapping_sub(b),
             Opcode::Multiply => a.wrapping_mul(b),
@@ -124,7 +134,7 @@ fn arithmetic(operation: Opcode, a: &Value, b: &Value) -> Option<Value> {
         }));
     }
     let (a, b) = (float(a)?, float(b)?);
-    let result = match operation {
+    let result = match opcode {
         Opcode::Add => a + b,
         Opcode::Subtract => a - b,
         Opcode::Multiply => a * b,

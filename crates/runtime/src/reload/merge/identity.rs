@@ -1,154 +1,164 @@
-//! Which live object each object of the old set-up has become.
+//! Finds the live object that each base object has become. The edit plays no part.
+//!
+//! Most are found by their serial, wherever the game has put them. But a game often builds an object again:
+//!
+//! ```lua
+//! function reset() hero = { kind = "elf", hp = 3 } end
+//! reset()   -- and again after each game over
+//! ```
+//!
+//! The base hero is then garbage. The table that the game holds in its place is a **rebuilt** object, and takes the
+//! edits meant for it. That is not so if it is plainly something else, such as a table whose `kind` is `"orc"`.
 
 use std::cell::LazyCell;
 use std::collections::VecDeque;
+use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Version;
-use crate::lua::graph::{Graph, Id, Kind, Table, Value, same_places};
+use crate::lua::graph::{Graph, Id, Kind, Table, Value};
+use crate::reload::align::{Counts, Matcher, matched};
 use crate::reload::code::Code;
-use crate::reload::reading::{Expr, Target};
+use crate::reload::decompile::{Expr, Target};
 
-/// How the old version's objects are found in the game.
+/// Which serials the base objects have in the live heap.
 #[derive(Clone, Copy)]
 pub enum Anchors<'a> {
-    /// By id, the serial that each has there.
+    /// The versions are set-ups. This has each object's live serial, by base id.
     SetUp(&'a [Option<u64>]),
-    /// Both versions were run in the game itself, and so share its objects and their serials.
+    /// The versions are two reruns of a module in the game itself, and so contain its objects with their serials.
     Rerun,
 }
 
+#[derive(Default)]
 pub struct Identities {
-    /// By id in the old version.
+    /// By base id.
     pub live_of: Vec<Option<Id>>,
-    /// The live objects that the game has put in the place of the old version's, as `player = {...}` does
-    /// in play. Their values are the game's, so an edit reaches only those that are still as they began.
-    pub stand_ins: FxHashSet<Id>,
-    /// Pairs of old and new ids that are one object.
-    pub certain: Vec<(Id, Id)>,
+    /// The live ids of the rebuilt objects. The game gave them their values, so an edit reaches only those values
+    /// that are the same as in the base.
+    pub rebuilt: FxHashSet<Id>,
+    /// For reruns: the base id and the edited id of each object that was in the game before them.
+    pub shared: Vec<(Id, Id)>,
 }
 
-pub fn find(old: &Version, new: &Graph, live: &Graph, anchors: Anchors) -> Identities {
-    let own: Vec<_> = old.graph.objects.iter().map(|object| Some(object.serial)).collect();
-    let (serials, is_rerun) = match anchors {
-        Anchors::SetUp(serials) => (serials, false),
-        Anchors::Rerun => (&own[..], true),
-    };
-    let mut live_of = by_serial(serials, live);
-    let mut certain = Vec::new();
-    if is_rerun {
-        let in_new = by_serial(&own, new).into_iter().enumerate();
-        certain.extend(in_new.filter_map(|(was, is)| live_of[was].and(Some((was, is?)))));
+impl Identities {
+    pub fn find(base: &Version, edited: &Graph, live: &Graph, anchors: Anchors) -> Self {
+        let mut found = Self::default();
+        if let Anchors::SetUp(serials) = anchors {
+            found.live_of = live.find_serials(serials);
+        } else {
+            let serials = base.graph.serials();
+            found.live_of = live.find_serials(&serials);
+            found.shared = matched(&edited.find_serials(&serials)).collect();
+            found.shared.retain(|&(id, _)| found.live_of[id].is_some());
+        }
+        found.match_by_place(base, live, matches!(anchors, Anchors::Rerun));
+        found
     }
-    let stand_ins = add_stand_ins(old, live, &mut live_of, is_rerun);
-    Identities { live_of, stand_ins, certain }
-}
 
-/// For each of these serials, the object of `graph` that has it, if that is still there.
-fn by_serial(serials: &[Option<u64>], graph: &Graph) -> Vec<Option<Id>> {
-    let ids: FxHashMap<u64, Id> =
-        graph.objects.iter().enumerate().map(|(id, it)| (it.serial, id)).collect();
-    serials.iter().map(|serial| ids.get(&(*serial)?).copied()).collect()
-}
+    /// Walks both graphs from the objects found so far, and matches what they hold in the same places.
+    ///
+    /// What a rerun makes is a copy of what the module made in the game. So there any place and any table will do,
+    /// and nothing counts as rebuilt.
+    fn match_by_place(&mut self, base: &Version, live: &Graph, is_rerun: bool) {
+        // This decompiles all the code, and is seldom needed.
+        let mutable = LazyCell::new(|| mutable_fields(&base.code));
+        let base = &base.graph;
+        // Two tables are different things if they differ in a method, or in a field that no code changes.
+        let tells_apart = |key: &Value, a: &Value, b: &Value| {
+            if let (Some(a), Some(b)) = (base.prototype(a), live.prototype(b)) {
+                return a != b;
+            }
+            matches!(key, Value::Text(_)) && a.is_primitive() && a != b && !mutable.contains(key)
+        };
+        let are_compatible = |from: Id, to: Id| match (&base[from], &live[to]) {
+            (Kind::Closure { prototype: a, .. }, Kind::Closure { prototype: b, .. }) => a == b,
+            (Kind::Table(a), Kind::Table(b)) if !is_rerun => {
+                !a.entries.iter().any(|(key, value)| tells_apart(key, value, b.get(key)))
+            }
+            (a, b) => discriminant(a) == discriminant(b),
+        };
 
-/// Lets what the game holds in an object's place stand in for it, if that is the same thing made anew.
-///
-/// If `is_rerun`, `old` has fresh copies of the game's own objects. Those are no stand-ins, and any place
-/// will do for them.
-fn add_stand_ins(
-    old: &Version,
-    live: &Graph,
-    live_of: &mut [Option<Id>],
-    is_rerun: bool,
-) -> FxHashSet<Id> {
-    let (changing, old) = (LazyCell::new(|| changing_fields(&old.code)), &old.graph);
-    let known = live_of.iter().enumerate().filter_map(|(id, live)| Some((id, (*live)?)));
-    let mut pending: VecDeque<_> = known.collect();
-    let (mut taken, mut stand_ins) = (vec![false; live.objects.len()], FxHashSet::default());
-    pending.iter().for_each(|(_, id)| taken[*id] = !is_rerun);
-    // Two tables are different things if they differ in a function, or in a field that no code changes.
-    let is_another = |was: &Table, is: &Table| {
-        was.entries.iter().any(|(key, value)| {
-            match (old.function(value), live.function(is.get(key))) {
-                (Some(was), Some(is)) => was != is,
-                _ => {
-                    matches!(key, Value::Text(_))
-                        && value.id().is_none()
-                        && value != is.get(key)
-                        && !changing.contains(key)
+        let mut pending: VecDeque<_> = matched(&self.live_of).collect();
+        let mut is_taken = vec![false; live.objects.len()];
+        for &(_, live_id) in &pending {
+            is_taken[live_id] = !is_rerun;
+        }
+        while let Some((base_id, live_id)) = pending.pop_front() {
+            // Lists shift in play, so only a named field says what its value is.
+            let is_stable = |key: &Value| is_rerun || matches!(key, Value::Text(_));
+            let mut children = base[base_id].corresponding_children(&live[live_id], is_stable);
+            if let (Kind::Table(a), Kind::Table(b)) = (&base[base_id], &live[live_id])
+                && self.rebuilt.contains(&live_id)
+            {
+                children.extend(equal_items(base, a, live, b));
+            }
+            for (from, to) in children {
+                if self.live_of[from].is_none() && !is_taken[to] && are_compatible(from, to) {
+                    self.live_of[from] = Some(to);
+                    is_taken[to] = true;
+                    if !is_rerun {
+                        self.rebuilt.insert(to);
+                    }
+                    pending.push_back((from, to));
                 }
             }
-        })
-    };
-    while let Some((holder, live_holder)) = pending.pop_front() {
-        let (was, is) = (&old.objects[holder].kind, &live.objects[live_holder].kind);
-        let mut places = same_places(was, is);
-        if !is_rerun {
-            places.retain(|(key, ..)| matches!(key, None | Some(Value::Text(_))));
         }
-        if let (Kind::Table(was), Kind::Table(is), true) =
-            (was, is, stand_ins.contains(&live_holder))
-        {
-            places.extend(equal_items([old, live], [was, is]).map(|(was, is)| (None, was, is)));
-        }
-        for (was, is) in places.iter().filter_map(|(_, was, is)| was.id().zip(is.id())) {
-            let fits = || match (&old.objects[was].kind, &live.objects[is].kind) {
-                (Kind::Closure { function: was, .. }, Kind::Closure { function: is, .. }) => {
-                    was == is
-                }
-                (Kind::Table(was), Kind::Table(is)) => is_rerun || !is_another(was, is),
-                (was, is) => std::mem::discriminant(was) == std::mem::discriminant(is),
+    }
+}
+
+/// Matches, in order, the tables of a base list and of its rebuilt list that have the same primitive fields.
+fn equal_items(base: &Graph, base_list: &Table, live: &Graph, live_list: &Table) -> Vec<(Id, Id)> {
+    fn fields<'a>(graph: &'a Graph, item: &Value) -> Option<Vec<&'a (Value, Value)>> {
+        let entries = graph.table(item)?.entries.iter();
+        Some(entries.filter(|(key, value)| key.is_primitive() && value.is_primitive()).collect())
+    }
+    let mut items = Matcher::new(base_list.sequence(), live_list.sequence());
+    items.match_by_keys(Counts::Any, |item| fields(base, item), |item| fields(live, item));
+    items.matched.iter().filter_map(|(from, to)| from.id().zip(to.id())).collect()
+}
+
+/// The keys of the fields that play may change. `self.kind = kind` and `{ kind = "elf" }` do not count, as they only
+/// say what a new object is.
+fn mutable_fields(code: &Code) -> FxHashSet<Value> {
+    let mut keys = FxHashSet::default();
+    let functions = code.functions.values().filter(|prototype| prototype.parent.is_some());
+    for group in functions.flat_map(|prototype| &prototype.decompiled().groups) {
+        for store in &group.stores {
+            let is_initial = match store.value {
+                Expr::Local { is_parameter, .. } => is_parameter,
+                Expr::Constant(_) => group.target == Target::Constructor,
+                _ => false,
             };
-            if live_of[was].is_none() && !taken[is] && fits() {
-                (live_of[was], taken[is]) = (Some(is), true);
-                stand_ins.extend((!is_rerun).then_some(is));
-                pending.push_back((was, is));
+            if !is_initial && let Expr::Constant(key) = &store.place {
+                keys.insert(key.clone());
             }
         }
     }
-    stand_ins
+    keys
 }
 
-/// The tables of an old list and of its stand-in that have the same plain fields.
-fn equal_items<'a>(
-    graphs: [&'a Graph; 2],
-    lists: [&'a Table; 2],
-) -> impl Iterator<Item = (Value, Value)> {
-    let fields = |graph: &'a Graph, item: &Value| {
-        Some(
-            graph
-                .table(item)?
-                .entries
-                .iter()
-                .filter(|(key, value)| key.id().or(value.id()).is_none())
-                .collect::<Vec<_>>(),
-        )
-    };
-    let mut live = FxHashMap::<_, Vec<_>>::default();
-    for (_, item) in lists[1].sequence().iter().rev() {
-        live.entry(fields(graphs[1], item)).or_default().push(item.clone());
-    }
-    let items = lists[0].sequence().iter();
-    items.filter_map(move |(_, item)| {
-        Some((item.clone(), live.get_mut(&Some(fields(graphs[0], item)?))?.pop()?))
-    })
-}
-
-/// The fields that play may change: some function stores in them, and not just a parameter, or a
-/// literal in a constructor.
-fn changing_fields(code: &Code) -> FxHashSet<Value> {
-    let is_top_level = |id: &u64| code.chunks.iter().any(|chunk| chunk.root == *id);
-    let functions = code.functions.iter().filter(|(id, _)| !is_top_level(id));
-    let groups = functions.flat_map(|(_, function)| &function.reading().groups);
-    let stores =
-        groups.flat_map(|group| group.stores.iter().map(move |store| (&group.target, store)));
-    let changes = stores.filter_map(|(target, store)| match (target, &store.value, &store.place) {
-        (_, Expr::Local { is_parameter: true, .. }, _) | (Target::New, Expr::Constant(_), _) => {
-            None
+/// For two reruns of a module: removes from `edited` the functions that the author has deleted.
+///
+/// If `function Bat.cry() end` is deleted, the edited rerun still finds the game's own `cry` in `Bat`, so it would look
+/// unchanged. It is known by its prototype, which only the base has, and by the base rerun having overwritten it.
+pub fn drop_leftovers(base: &Version, edited: &mut Version) {
+    let mut serials_of_stale = FxHashMap::default();
+    for (id, prototype, _) in edited.graph.closures() {
+        if base.code.functions.contains_key(&prototype)
+            && !edited.code.functions.contains_key(&prototype)
+        {
+            serials_of_stale.insert(Value::Object(id), edited.graph.objects[id].serial);
         }
-        (.., Expr::Constant(key)) => Some(key.clone()),
-        _ => None,
-    });
-    changes.collect()
+    }
+    let base_of = base.graph.find_serials(&edited.graph.serials());
+    for (id, base_id) in matched(&base_of) {
+        let Kind::Table(table) = &mut edited.graph.objects[id].kind else { continue };
+        table.entries.retain(|(key, value)| {
+            let Some(&serial) = serials_of_stale.get(value) else { return true };
+            let in_base = base.graph.field(&Value::Object(base_id), key).id();
+            !key.is_primitive() || in_base.is_none_or(|id| base.graph.objects[id].serial == serial)
+        });
+    }
 }

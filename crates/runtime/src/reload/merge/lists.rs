@@ -1,125 +1,138 @@
-//! Lists, whose items are followed by what they are: both the author and the game may have moved them.
+//! Merges the items of a list. Both the author and the game may have moved them, so an item is followed by its value
+//! and not by its index.
+//!
+//! ```lua
+//! { "axe", "bow", "cap" }          -- base
+//! { "axe", "BOW", "cap", "dye" }   -- edited
+//! { "bow", "cap", "gem" }          -- live: the game took the axe and added a gem
+//! { "BOW", "cap", "gem", "dye" }   -- merged
+//! ```
+//!
+//! The merged list has no holes. An item that is a table has its own fields merged by `values`.
 
-use rustc_hash::FxHashMap;
+use std::iter::zip;
+
+use rustc_hash::FxHashSet;
 
 use super::plan::Planner;
 use crate::lua::graph::{Id, Value};
-use crate::reload::align::align;
+use crate::reload::align::{Counts, Matcher, align, matched};
 
-type Items<'a> = &'a [(Value, Value)];
+/// An item that all three lists have, by its indices in two of them.
+struct Kept {
+    edited: usize,
+    live: usize,
+}
 
-/// Numbers that may be a row or a position, where it is the index that tells what each one is.
-fn is_numeric(items: Items) -> bool {
-    items
-        .iter()
-        .all(|(_, item)| matches!(item, Value::Integer(_) | Value::Float(_) | Value::Boolean(_)))
+/// Whether the list may be a position or a row of a grid, in which only the index tells what an item is.
+fn is_numeric(items: &[&Value]) -> bool {
+    items.iter().all(|item| matches!(item, Value::Integer(_) | Value::Float(_) | Value::Boolean(_)))
 }
 
 impl Planner<'_> {
-    /// Keeps the live list free of holes, and keeps what the game has added to it.
-    pub fn merge_list(&mut self, [was, is, now]: [Items; 3], table: Id) {
-        let is_same = |(old, new): (&(Value, Value), &(Value, Value))| {
-            self.pairing.is_unchanged(&old.1, &new.1)
-        };
-        if was.len() == is.len() && was.iter().zip(is).all(is_same) {
+    pub fn merge_list(&mut self, table: Id, base: &[&Value], edited: &[&Value], live: &[&Value]) {
+        if base.len() == edited.len()
+            && zip(base, edited).all(|(a, b)| self.pairing.is_unchanged(a, b))
+        {
             return;
         }
-        let (new_of, places) = (self.author_moves(was, is), self.game_moves(was, now));
-        let mut items: Vec<Value> = now.iter().map(|(_, item)| item.clone()).collect();
-        // For each item that stays: its index in the old list, the new one and the live one.
+        let edited_of = self.edited_indices(base, edited);
+        let live_of = self.live_indices(base, live);
+
+        // Change and delete. A deleted item is nil for now, so that the indices hold.
+        let mut items: Vec<Value> = live.iter().copied().cloned().collect();
         let mut kept = Vec::new();
-        for (old, place) in
-            places.iter().enumerate().filter_map(|(old, place)| Some((old, (*place)?)))
-        {
-            let Some(new) = new_of[old] else {
-                (items[place], self.plan.values) = (Value::Nil, self.plan.values + 1);
+        for (base_index, live_index) in matched(&live_of) {
+            let Some(edited_index) = edited_of[base_index] else {
+                items[live_index] = Value::Nil;
+                self.plan.values += 1;
                 continue;
             };
-            if self.takes_edit(table, &was[old].1, &now[place].1)
-                && let Some(value) = self.if_edited(&was[old].1, &is[new].1)
+            if self.accepts_edit(table, base[base_index], live[live_index])
+                && let Some(value) = self.take_edit(base[base_index], edited[edited_index])
             {
-                items[place] = value;
+                items[live_index] = value;
             }
-            kept.push((new, place));
+            kept.push(Kept { edited: edited_index, live: live_index });
         }
 
-        // The author's order counts, unless the game has put the items in an order of its own.
-        let is_in_order = places.iter().flatten().is_sorted();
-        if is_in_order && !kept.is_sorted() {
-            let mut moved: Vec<_> =
-                kept.iter().map(|&(new, place)| (new, items[place].clone())).collect();
-            moved.sort_by_key(|(new, _)| *new);
-            for ((new, place), moved) in kept.iter_mut().zip(moved) {
-                (*new, items[*place]) = moved;
+        // Reorder as the author did, unless the game has put the items in an order of its own.
+        let live_keeps_order = live_of.iter().flatten().is_sorted();
+        if live_keeps_order && !kept.is_sorted_by_key(|item| item.edited) {
+            let indices: Vec<usize> = kept.iter().map(|item| item.live).collect();
+            let unsorted = items.clone();
+            kept.sort_by_key(|item| item.edited);
+            for (item, index) in zip(&mut kept, indices) {
+                items[index] = unsorted[item.live].clone();
+                item.live = index;
             }
             self.plan.values += 1;
         }
 
-        let mut is_added = vec![true; is.len()];
-        new_of.iter().flatten().for_each(|&new| is_added[new] = false);
-        let is_in_step =
-            is_in_order && now.len() == was.len() && places.iter().all(Option::is_some);
-        // Each item is ranked by its live place, and a new one by that of the item that it goes before.
-        let mut ranked: Vec<_> =
-            items.into_iter().enumerate().map(|(place, item)| ((place, 1), item)).collect();
-        for new in (0..is.len()).filter(|&new| is_added[new]) {
-            let next =
-                kept.get(kept.partition_point(|(kept, _)| *kept < new)).filter(|_| is_in_step);
-            ranked.push(((next.map_or(now.len(), |(_, place)| *place), 0), self.bring(&is[new].1)));
+        // Insert. An added item goes before the next kept one, or at the end if the game has changed the list.
+        let is_as_in_base =
+            live_keeps_order && live.len() == base.len() && !live_of.contains(&None);
+        let mut merged = Vec::new();
+        let from_base = FxHashSet::from_iter(edited_of.into_iter().flatten());
+        for added in (0..edited.len()).filter(|index| !from_base.contains(index)) {
+            let index = match kept.get(kept.partition_point(|item| item.edited < added)) {
+                Some(next) if is_as_in_base => next.live,
+                _ => live.len(),
+            };
+            merged.push((index, self.edited_to_live(edited[added])));
             self.plan.values += 1;
         }
-        ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.retain(|(_, item)| *item != Value::Nil);
+        // The sort is stable, so an added item stays ahead of the live item with its index.
+        merged.extend(items.into_iter().enumerate());
+        merged.sort_by_key(|(index, _)| *index);
+        merged.retain(|(_, item)| *item != Value::Nil);
 
-        for index in 0..ranked.len().max(now.len()) {
-            let item = ranked.get(index).map_or(&Value::Nil, |(_, item)| item);
-            if now.get(index).is_none_or(|(_, live)| live != item) {
+        for index in 0..merged.len().max(live.len()) {
+            let item = merged.get(index).map_or(&Value::Nil, |(_, item)| item);
+            if live.get(index) != Some(&item) {
                 self.set_field(table, Value::Integer(index as i64 + 1), item.clone());
             }
         }
     }
 
-    /// For each old item, its index in the new list.
-    fn author_moves(&self, was: Items, is: Items) -> Vec<Option<usize>> {
-        if was.len() == is.len() && is_numeric(was) {
-            return (0..was.len()).map(Some).collect();
+    /// For each base item, its index in the edited list.
+    fn edited_indices(&self, base: &[&Value], edited: &[&Value]) -> Vec<Option<usize>> {
+        if base.len() == edited.len() && is_numeric(base) {
+            return (0..base.len()).map(Some).collect();
         }
-        let as_new = |item: &Value| {
-            item.id().map_or(Some(item.clone()), |id| self.pairing.new_of[id].map(Value::Object))
-        };
-        let old: Vec<_> = was.iter().map(|(_, item)| as_new(item)).collect();
-        let new: Vec<_> = is.iter().map(|(_, item)| Some(item.clone())).collect();
-        align(&old, &new, |_, _| 0)
+        let base: Vec<_> =
+            base.iter().map(|item| item.translate(&self.pairing.edited_of)).collect();
+        let edited: Vec<_> = edited.iter().map(|&item| Some(item.clone())).collect();
+        align(&base, &edited, |_, _| 0)
     }
 
-    /// For each old item, where the live list has it.
-    fn game_moves(&self, was: Items, now: Items) -> Vec<Option<usize>> {
-        let sorted = |items: Items| {
-            let mut values: Vec<_> = items.iter().map(|(_, item)| item.clone()).collect();
-            values.sort();
-            values
-        };
-        let is_same_length = was.len() == now.len();
-        if is_same_length && is_numeric(was) && sorted(was) != sorted(now) {
-            return (0..was.len()).map(Some).collect();
+    /// For each base item, its index in the live list.
+    fn live_indices(&self, base: &[&Value], live: &[&Value]) -> Vec<Option<usize>> {
+        let is_same_length = base.len() == live.len();
+        // Numbers keep their indices, unless the game has only shuffled them.
+        if is_same_length && is_numeric(base) && sorted(base) != sorted(live) {
+            return (0..base.len()).map(Some).collect();
         }
-        let old: Vec<_> = was.iter().map(|(_, item)| self.live_value(item)).collect();
-        let is_in_place = |at: usize| is_same_length && old[at].as_ref() == Some(&now[at].1);
-        let mut free: FxHashMap<&Value, Vec<usize>> = FxHashMap::default();
-        for place in (0..now.len()).rev().filter(|&place| !is_in_place(place)) {
-            free.entry(&now[place].1).or_default().push(place);
+        let mut items = Matcher::new(0..base.len(), 0..live.len());
+        if is_same_length {
+            let in_place = (0..base.len()).filter(|&it| self.is_untouched(base[it], live[it]));
+            items.take(in_place.map(|index| (index, index)).collect());
         }
-        let mut find = |at: usize| free.get_mut(old[at].as_ref()?)?.pop();
-        let mut places: Vec<_> =
-            (0..was.len()).map(|at| if is_in_place(at) { Some(at) } else { find(at) }).collect();
-        // Where nothing has moved, a plain value that is not found is one that the game has overwritten.
-        if is_same_length
-            && places.iter().enumerate().all(|(at, place)| place.is_none_or(|it| it == at))
-        {
-            (0..was.len())
-                .filter(|&at| was[at].1.id().is_none())
-                .for_each(|at| places[at] = Some(at));
+        let as_live = |from: usize| self.base_to_live(base[from]);
+        items.match_by_keys(Counts::Any, as_live, |to| Some(live[to].clone()));
+        let mut live_of = items.into_indices();
+        // If nothing has moved, a primitive that was not found is one that the game has overwritten.
+        if is_same_length && matched(&live_of).all(|(from, to)| from == to) {
+            for index in (0..base.len()).filter(|&index| base[index].is_primitive()) {
+                live_of[index] = Some(index);
+            }
         }
-        places
+        live_of
     }
+}
+
+fn sorted<'a>(items: &[&'a Value]) -> Vec<&'a Value> {
+    let mut items = items.to_vec();
+    items.sort();
+    items
 }

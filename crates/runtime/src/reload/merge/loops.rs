@@ -1,95 +1,97 @@
-//! Edits to the head of a `for` loop in which a suspended call waits.
+//! Edits to the header of a `for` loop in which a call frame is suspended.
 //!
-//! The head has run already, and left its three values in hidden locals. So a new limit or step must be put there.
+//! ```lua
+//! for i = 1, 60 do coroutine.yield() end   -- edited to `1, 90`
+//! ```
+//!
+//! The header has run already, and left its three values in hidden locals. So the new code alone would still stop at
+//! 60, and the 90 must be written to the frame. Only a literal limit or step is applied so. Other edits get a note.
 
+use std::iter::zip;
+
+use super::renames::Renames;
+use super::resume::ResumePoint;
 use crate::lua::graph::Value;
 use crate::lua::instruction::Opcode;
 use crate::lua::layout::TValue;
-use crate::reload::code::Function;
-use crate::reload::reading::{Expr, Name};
+use crate::reload::code::Prototype;
+use crate::reload::decompile::Expr;
 
-pub struct LoopEdits {
-    /// For each local, its new value, or nil.
-    pub bounds: Vec<TValue>,
-    /// Where each loop starts that has been edited in some other way.
-    pub unapplied: Vec<usize>,
-}
-
-struct Head<'a> {
+/// In a `for ... in` loop, the three expressions are the iterator and its two arguments.
+struct Header<'a> {
     pc: usize,
-    /// That of the first hidden local.
+    /// The register of `start`. The other two follow it.
     register: usize,
-    /// The start, limit and step; or the iterator and its two arguments.
-    values: [&'a Expr; 3],
+    start: &'a Expr,
+    limit: &'a Expr,
+    step: &'a Expr,
 }
 
-/// For a call that moves from `old_pc` to `new_pc`, which have the same loops round them.
-/// `respell` gives the new name of each that the old function uses.
-pub fn edits(
-    (old, old_pc): (&Function, usize),
-    (new, new_pc): (&Function, usize),
-    respell: impl Fn(Name) -> Name,
-) -> LoopEdits {
-    let bounds = vec![TValue::NIL; new.body.locals_at(new_pc).len()];
-    let mut edits = LoopEdits { bounds, unapplied: Vec::new() };
-    if old.hash == new.hash {
-        return edits;
-    }
-    let renamed = &mut |name| Some(respell(name));
-    for (was, is) in heads(old, old_pc).zip(heads(new, new_pc)) {
-        let [start, limit, step] = [0, 1, 2]
-            .map(|n| was.values[n].signature(renamed) != is.values[n].signature(&mut Some));
-        let is_numeric = new.body.instructions[is.pc].opcode() == Opcode::ForPrepare;
-        // A loop that is under way has no more use for its start, unless the whole range has moved.
-        let is_edited = limit || step || start && !is_numeric;
-        if !is_edited {
+/// Adds the edits to `point`, where a frame of `base` that is suspended at `base_pc` goes. The same loops are round both.
+pub fn add_loop_edits(
+    point: &mut ResumePoint,
+    base: &Prototype,
+    base_pc: usize,
+    edited: &Prototype,
+    renames: &Renames,
+) {
+    let differ = |from: &Expr, to: &Expr| {
+        from.fingerprint_with(|name| Some(renames.name_in(base, name))) != to.fingerprint()
+    };
+    for (from, to) in zip(headers(base, base_pc), headers(edited, point.pc)) {
+        let is_numeric = edited.body.instructions[to.pc].opcode() == Opcode::ForPrepare;
+        let start_differs = differ(from.start, to.start);
+        let limit_differs = differ(from.limit, to.limit);
+        let step_differs = differ(from.step, to.step);
+        // A numeric loop that is under way has no more use for its start, unless the whole range has moved.
+        if !limit_differs && !step_differs && (is_numeric || !start_differs) {
             continue;
         }
-        let new_limit = if limit { limit_of(&is) } else { Some(TValue::NIL) };
-        let new_step = if step { step_of(&was, &is) } else { Some(TValue::NIL) };
-        match new_limit.zip(new_step).filter(|_| is_numeric && !start) {
-            Some((limit, step)) => {
-                edits.bounds[is.register + 1] = limit;
-                edits.bounds[is.register + 2] = step;
+        let limit = if limit_differs { literal_limit(&to) } else { Some(TValue::NIL) };
+        let step = if step_differs { literal_step(&from, &to) } else { Some(TValue::NIL) };
+        match (limit, step) {
+            (Some(limit), Some(step)) if is_numeric && !start_differs => {
+                point.bounds[to.register + 1] = limit;
+                point.bounds[to.register + 2] = step;
             }
-            None => edits.unapplied.push(is.pc),
+            _ => point.unedited_loops.push(to.pc),
         }
     }
-    edits
 }
 
 /// The loops round an instruction, the outermost first.
-fn heads(function: &Function, pc: usize) -> impl Iterator<Item = Head<'_>> {
-    let locals = function.body.locals.iter().filter(move |(_, scope)| scope.contains(&pc));
-    let hidden = locals.enumerate().filter(|(_, (name, _))| name.starts_with(b"("));
-    hidden.step_by(3).map(|(register, (_, scope))| {
-        let declarations = function.reading().steps.iter().filter(|step| step.pc == scope.start);
-        let mut values = declarations.filter_map(|step| step.expr.operands().get(1));
-        let values = [(); 3].map(|()| values.next().unwrap_or(&Expr::Unknown));
-        Head { pc: scope.start, register, values }
+fn headers(prototype: &Prototype, pc: usize) -> impl Iterator<Item = Header<'_>> {
+    let locals = prototype.body.locals_at(pc).into_iter().enumerate();
+    locals.filter(|(_, local)| local.is_hidden()).step_by(3).map(|(register, local)| {
+        // The hidden locals are declared by the three statements at the start of their scope.
+        let pc = local.scope.start;
+        let declarations = prototype.decompiled().statements.iter().filter(|it| it.pc == pc);
+        let mut values = declarations.filter_map(|statement| statement.expr.operands().get(1));
+        let mut next = || values.next().unwrap_or(&Expr::Unknown);
+        Header { pc, register, start: next(), limit: next(), step: next() }
     })
 }
 
 /// The limit, if it is a literal that needs no rounding.
-fn limit_of(head: &Head) -> Option<TValue> {
-    match head.values {
-        [_, Expr::Constant(Value::Integer(limit)), _] => Some(TValue::integer(*limit)),
-        [_, Expr::Constant(Value::Float(bits)), Expr::Constant(Value::Float(_))] => {
+fn literal_limit(header: &Header) -> Option<TValue> {
+    match (header.limit, header.step) {
+        (Expr::Constant(Value::Integer(limit)), _) => Some(TValue::integer(*limit)),
+        (Expr::Constant(Value::Float(bits)), Expr::Constant(Value::Float(_))) => {
             Some(TValue::float(f64::from_bits(*bits)))
         }
         _ => None,
     }
 }
 
-/// The new step, if both are literals of one type and direction.
-fn step_of(was: &Head, is: &Head) -> Option<TValue> {
-    match [was.values[2], is.values[2]] {
-        [Expr::Constant(Value::Integer(old)), Expr::Constant(Value::Integer(new))] => {
-            (old.signum() == new.signum()).then_some(TValue::integer(*new))
+/// The edited step, if both steps are literals of one type and direction.
+fn literal_step(base: &Header, edited: &Header) -> Option<TValue> {
+    match (base.step, edited.step) {
+        (Expr::Constant(Value::Integer(from)), Expr::Constant(Value::Integer(to))) => {
+            (from.signum() == to.signum()).then_some(TValue::integer(*to))
         }
-        [Expr::Constant(Value::Float(old)), Expr::Constant(Value::Float(new))] => {
-            let [old, new] = [*old, *new].map(f64::from_bits);
-            (old * new > 0.0).then_some(TValue::float(new))
+        (Expr::Constant(Value::Float(from)), Expr::Constant(Value::Float(to))) => {
+            let step = f64::from_bits(*to);
+            (f64::from_bits(*from) * step > 0.0).then_some(TValue::float(step))
         }
         _ => None,
     }

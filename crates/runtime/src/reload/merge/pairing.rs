@@ -1,345 +1,404 @@
-//! Which object of the new top level stands for which of the old.
+//! Matches each base object with the edited object that stands for it. The live heap plays no part.
 //!
-//! Two objects are candidates if they are held in the same place of two candidates. An object can
-//! have several, as when `level = first` is edited to `level = second`; the surest pairs win.
+//! The two graphs are walked side by side from their roots. Two objects are a candidate pair if a candidate pair
+//! holds them in the same place. An object can be in several candidates:
+//!
+//! ```lua
+//! cave = { size = 1 }
+//! town = { size = 2 }
+//! level = cave   -- edited to `level = town`
+//! ```
+//!
+//! The candidates are cave with cave, town with town, and, through `level`, the base cave with the edited town.
+//! They are accepted in order of [`Doubt`], so the first two win. The edit is then a change of `level`, and not of the
+//! cave's `size`.
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
+use std::iter::zip;
+use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::Version;
-use crate::lua::graph::{Graph, Id, Kind, Table, Value, same_places};
-use crate::reload::align::{Unmatched, align};
-use crate::reload::code::{Code, add_successor};
+use crate::lua::graph::{Graph, Home, Id, Kind, PrototypeId, Table, Value};
+use crate::reload::align::{Counts, Matcher, align, matched};
+use crate::reload::code::{Code, Prototype, Successors, add_successor};
 
-/// Bounds the search, which a shifted cyclic structure would make quadratic.
-const MOST_CANDIDATES: u8 = 4;
+/// The most candidates for one object. Without a limit, a ring that is shifted by one makes the search quadratic.
+const MAX_CANDIDATES: u8 = 4;
+/// The most inner objects that count towards a list item's fingerprint, as they may lead to the whole heap.
+const MAX_HASHED: usize = 64;
 
 pub struct Pairing {
-    /// By old id.
-    pub new_of: Vec<Option<Id>>,
-    /// By new id.
-    pub old_of: Vec<Option<Id>>,
-    /// For each old function that is still there, the new one.
-    pub functions: FxHashMap<u64, u64>,
+    /// By base id.
+    pub edited_of: Vec<Option<Id>>,
+    /// By edited id.
+    pub base_of: Vec<Option<Id>>,
+    pub successors: Successors,
 }
 
 impl Pairing {
-    /// `certain` are pairs that need no search, beside the roots.
-    pub fn new(
-        old: &Version,
-        new: &Version,
-        functions: FxHashMap<u64, u64>,
-        certain: &[(Id, Id)],
+    /// `shared` has the pairs that are known without a search, besides the roots.
+    pub fn find(
+        base: &Version,
+        edited: &Version,
+        successors: Successors,
+        shared: &[(Id, Id)],
     ) -> Self {
         let mut search = Search {
-            old: &old.graph,
-            new: &new.graph,
-            code: [&old.code, &new.code],
-            matched_functions: functions.values().copied().collect(),
-            pairing: Self {
-                new_of: vec![None; old.graph.objects.len()],
-                old_of: vec![None; new.graph.objects.len()],
-                functions,
-            },
+            base: Side::new(base),
+            edited: Side::new(edited),
+            matched_by_code: successors.values().copied().collect(),
+            successors,
             candidates: Vec::new(),
             votes: FxHashMap::default(),
-            holders: [&old.graph, &new.graph].map(Graph::holder_counts),
-            rivals: [&old.graph, &new.graph].map(|graph| vec![0; graph.objects.len()]),
         };
-        let roots =
-            old.graph.roots.iter().zip(&new.graph.roots).filter_map(|(a, b)| a.id().zip(b.id()));
-        for (was, is) in roots.chain(certain.iter().copied()) {
-            if search.accept(was, is) {
-                search.candidates.push((was, is));
+        let roots = zip(&base.graph.roots, &edited.graph.roots);
+        for (from, to) in roots.filter_map(|(a, b)| a.id().zip(b.id())).chain(shared.to_vec()) {
+            if search.accept(from, to) {
+                search.candidates.push((from, to));
             }
         }
-        search.offer_top_cells(false);
+        let redeclared = &redeclared(&base.graph) | &redeclared(&edited.graph);
+        // Each round has weaker evidence than the one before, and only gets the objects that are left.
+        search.propose_top_locals(&redeclared);
         search.settle();
-        search.offer_top_cells(true);
+        search.propose_top_locals(&FxHashSet::default());
         search.settle();
-        search.offer_lone_closures();
+        search.propose_moved_closures();
         search.settle();
-        search.pairing
+        let Search { base, edited, successors, .. } = search;
+        Self { edited_of: base.partner, base_of: edited.partner, successors }
     }
 
-    /// Whether the author left this value as it was.
-    pub fn is_unchanged(&self, old: &Value, new: &Value) -> bool {
-        match (old, new) {
-            (Value::Object(old), Value::Object(new)) => self.new_of[*old] == Some(*new),
-            _ => old == new,
-        }
+    /// Whether the author left this value as it was. The contents of an object do not count.
+    pub fn is_unchanged(&self, base: &Value, edited: &Value) -> bool {
+        base.translate(&self.edited_of).as_ref() == Some(edited)
+    }
+
+    /// The edited prototypes that stand for no base one.
+    pub fn added<'a>(&self, edited: &'a Code) -> impl Iterator<Item = &'a Prototype> {
+        let kept: FxHashSet<_> = self.successors.values().collect();
+        edited.functions.values().filter(move |prototype| !kept.contains(&prototype.id))
     }
 }
 
+/// What the search knows of one of the two versions. Each vector is by id.
+struct Side<'a> {
+    graph: &'a Graph,
+    code: &'a Code,
+    /// The object of the other version that it has been paired with.
+    partner: Vec<Option<Id>>,
+    references: Vec<u32>,
+    /// How many candidates it has been in.
+    candidates: Vec<u8>,
+}
+
+/// A pair is a base id and an edited id, named `from` and `to`.
 struct Search<'a> {
-    old: &'a Graph,
-    new: &'a Graph,
-    code: [&'a Code; 2],
-    pairing: Pairing,
-    matched_functions: FxHashSet<u64>,
+    base: Side<'a>,
+    edited: Side<'a>,
+    successors: Successors,
+    /// The edited prototypes that were successors before the search began.
+    matched_by_code: FxHashSet<PrototypeId>,
+    /// The pairs that are yet to be decided.
     candidates: Vec<(Id, Id)>,
     /// In how many places each candidate was found.
     votes: FxHashMap<(Id, Id), u32>,
-    /// In how many places each old and each new object is held.
-    holders: [Vec<u32>; 2],
-    /// How many candidates each old and each new object has.
-    rivals: [Vec<u8>; 2],
+}
+
+/// How unsure a candidate is. The fields are compared in this order.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Doubt {
+    /// Of the two objects, the one with fewer candidates has this many.
+    fewest_candidates: u8,
+    total_candidates: u8,
+    /// Set only if both have other candidates. They may then have been swapped, so their holders tell nothing.
+    similarity_if_swapped: Reverse<usize>,
+    /// How many places hold only one of the two. Such an object has more likely been added or deleted.
+    unshared_references: u32,
+    similarity: Reverse<usize>,
+    /// Whether the two were made at different points of the set-up.
+    serials_differ: bool,
 }
 
 impl Search<'_> {
-    fn is_free(&self, was: Id, is: Id) -> bool {
-        self.pairing.new_of[was].is_none() && self.pairing.old_of[is].is_none()
+    fn is_free(&self, from: Id, to: Id) -> bool {
+        self.base.partner[from].is_none() && self.edited.partner[to].is_none()
     }
 
-    fn accept(&mut self, was: Id, is: Id) -> bool {
-        if !self.is_free(was, is) {
+    /// Pairs two objects, unless one of them is taken.
+    fn accept(&mut self, from: Id, to: Id) -> bool {
+        if !self.is_free(from, to) {
             return false;
         }
-        (self.pairing.new_of[was], self.pairing.old_of[is]) = (Some(is), Some(was));
-        // A function that moved within the source is known by where it is stored.
-        if let (Kind::Closure { function: was, .. }, Kind::Closure { function: is, .. }) =
-            (&self.old.objects[was].kind, &self.new.objects[is].kind)
+        self.base.partner[from] = Some(to);
+        self.edited.partner[to] = Some(from);
+        // A function that moved to another parent or file is only recognised here, by where it is stored.
+        if let Kind::Closure { prototype: a, .. } = self.base.graph[from]
+            && let Kind::Closure { prototype: b, .. } = self.edited.graph[to]
         {
-            add_successor(&mut self.pairing.functions, self.code[0], *was, self.code[1], *is);
+            add_successor(&mut self.successors, self.base.code, self.edited.code, (a, b));
         }
         true
     }
 
-    fn offer(&mut self, old: &Value, new: &Value) {
-        let Some((was, is)) = old.id().zip(new.id()) else { return };
-        let fits = match (&self.old.objects[was].kind, &self.new.objects[is].kind) {
-            (Kind::Closure { function: was, .. }, Kind::Closure { function: is, .. }) => {
-                // Among namesakes, such as each state's `update`, the place tells more than the body.
-                let name = self.code[0].name(*was);
-                let successor = self.pairing.functions.get(was);
-                (name.is_some() && name == self.code[1].name(*is))
-                    || successor.map_or(!self.matched_functions.contains(is), |known| known == is)
-            }
-            (Kind::Native { function: was, .. }, Kind::Native { function: is, .. }) => was == is,
-            (was, is) => std::mem::discriminant(was) == std::mem::discriminant(is),
-        };
-        let has_room = self.rivals[0][was].max(self.rivals[1][is]) < MOST_CANDIDATES;
-        if let Some(votes) = self.votes.get_mut(&(was, is)) {
+    /// Makes two objects a candidate, or gives them another vote.
+    fn propose(&mut self, from: Id, to: Id) {
+        if let Some(votes) = self.votes.get_mut(&(from, to)) {
             *votes += 1;
-        } else if fits && has_room && self.is_free(was, is) {
-            self.votes.insert((was, is), 1);
-            self.rivals[0][was] += 1;
-            self.rivals[1][is] += 1;
-            self.candidates.push((was, is));
+        } else if self.is_free(from, to)
+            && self.are_compatible(from, to)
+            && self.base.candidates[from].max(self.edited.candidates[to]) < MAX_CANDIDATES
+        {
+            self.votes.insert((from, to), 1);
+            self.base.candidates[from] += 1;
+            self.edited.candidates[to] += 1;
+            self.candidates.push((from, to));
         }
     }
 
-    /// A top-level local is known by its name, whichever functions use it, and even if it was or has
-    /// become a global. A name that a chunk declares more than once is only a last resort.
-    fn offer_top_cells(&mut self, with_namesakes: bool) {
-        let (old, new) = (self.old, self.new);
-        let (mut old_cells, mut new_cells) = (old.top_cells(), new.top_cells());
-        let mut repeated = FxHashSet::default();
-        for cells in [&old_cells, &new_cells].into_iter().filter(|_| !with_namesakes) {
-            let mut seen = FxHashSet::default();
-            repeated.extend(cells.iter().map(|(home, _)| *home).filter(|home| !seen.insert(*home)));
-        }
-        old_cells
-            .retain(|(home, id)| self.pairing.new_of[*id].is_none() && !repeated.contains(home));
-        new_cells
-            .retain(|(home, id)| self.pairing.old_of[*id].is_none() && !repeated.contains(home));
-        let mut cells = Unmatched::new(&old_cells, &new_cells);
-        cells.match_by(|(home, _)| Some(home), |(home, _)| Some(home));
-        cells.match_by(|(home, _)| Some(&home.name), |(home, _)| Some(&home.name));
-        for ((_, was), (_, is)) in cells.matched {
-            self.offer(&Value::Object(*was), &Value::Object(*is));
-        }
-        for (home, cell) in cells.old {
-            self.offer(old.contents(*cell), new.global(&Value::Text(home.name.clone())));
-        }
-        for (home, cell) in cells.new {
-            self.offer(old.global(&Value::Text(home.name.clone())), new.contents(*cell));
+    fn propose_values(&mut self, base: &Value, edited: &Value) {
+        if let (Some(from), Some(to)) = (base.id(), edited.id()) {
+            self.propose(from, to);
         }
     }
 
-    /// Closures of one function that are stored in other places than before.
-    fn offer_lone_closures(&mut self) {
-        let lone = |graph: &Graph, paired: &[Option<Id>]| -> Vec<(Id, u64)> {
-            graph
-                .closures()
-                .filter(|(id, ..)| paired[*id].is_none())
-                .map(|(id, function, _)| (id, function))
-                .collect()
-        };
-        let (old, new) =
-            (lone(self.old, &self.pairing.new_of), lone(self.new, &self.pairing.old_of));
-        let mut closures = Unmatched::new(&old, &new);
-        closures.match_by(
-            |(_, function)| self.pairing.functions.get(function),
-            |(_, function)| Some(function),
+    fn are_compatible(&self, from: Id, to: Id) -> bool {
+        match (&self.base.graph[from], &self.edited.graph[to]) {
+            (Kind::Closure { prototype: a, .. }, Kind::Closure { prototype: b, .. }) => {
+                let code_agrees = match self.successors.get(a) {
+                    Some(successor) => successor == b,
+                    None => !self.matched_by_code.contains(b),
+                };
+                // Among functions of one name, such as each state's `update`, the place tells more than the code.
+                let name = self.base.code.name(*a);
+                code_agrees || (name.is_some() && name == self.edited.code.name(*b))
+            }
+            (Kind::Native { function: a, .. }, Kind::Native { function: b, .. }) => a == b,
+            (a, b) => discriminant(a) == discriminant(b),
+        }
+    }
+
+    /// A top-level local is matched by its name, whichever functions use it, and even in another chunk.
+    fn propose_top_locals(&mut self, skipped: &FxHashSet<&Home>) {
+        let (base, edited) = (self.base.graph, self.edited.graph);
+        let mut locals = Matcher::new(base.top_locals(), edited.top_locals());
+        locals.base.retain(|&(home, id)| self.base.is_free(id) && !skipped.contains(home));
+        locals.edited.retain(|&(home, id)| self.edited.is_free(id) && !skipped.contains(home));
+        locals.match_by(|(home, _)| Some(home));
+        locals.match_by(|(home, _)| Some(&home.name));
+        for ((_, from), (_, to)) in locals.matched {
+            self.propose(from, to);
+        }
+        // The rest may have become globals, or have been globals.
+        for (home, from) in locals.base {
+            self.propose_values(base.value_of(from), edited.global(&home.name));
+        }
+        for (home, to) in locals.edited {
+            self.propose_values(base.global(&home.name), edited.value_of(to));
+        }
+    }
+
+    /// Closures that are stored in other places than before are matched by their prototypes.
+    fn propose_moved_closures(&mut self) {
+        let mut closures = Matcher::new(self.base.graph.closures(), self.edited.graph.closures());
+        closures.base.retain(|&(id, ..)| self.base.is_free(id));
+        closures.edited.retain(|&(id, ..)| self.edited.is_free(id));
+        closures.match_by_keys(
+            Counts::Equal,
+            |(_, prototype, _)| self.successors.get(&prototype).copied(),
+            |(_, prototype, _)| Some(prototype),
         );
-        for ((was, _), (is, _)) in closures.matched {
-            self.offer(&Value::Object(*was), &Value::Object(*is));
+        for ((from, ..), (to, ..)) in closures.matched {
+            self.propose(from, to);
         }
     }
 
     /// Decides on the candidates, and on all that they lead to.
     fn settle(&mut self) {
         while !self.candidates.is_empty() {
-            self.explore();
+            let mut explored = 0;
+            while let Some(&(from, to)) = self.candidates.get(explored) {
+                self.propose_children(from, to);
+                explored += 1;
+            }
             let mut candidates = std::mem::take(&mut self.candidates);
-            candidates.sort_by_cached_key(|&(was, is)| self.doubt(was, is));
-            for &(was, is) in &candidates {
-                self.accept(was, is);
+            candidates.sort_by_cached_key(|&(from, to)| self.doubt(from, to));
+            for &(from, to) in &candidates {
+                self.accept(from, to);
             }
-            for (was, is) in candidates {
-                if self.pairing.new_of[was] == Some(is) {
-                    self.offer_keyed_entries(was, is);
+            // Keys that are objects can only be compared now that they are paired.
+            for (from, to) in candidates {
+                if self.base.partner[from] == Some(to)
+                    && let Kind::Table(base) = &self.base.graph[from]
+                    && let Kind::Table(edited) = &self.edited.graph[to]
+                {
+                    self.propose_entries_with_object_keys(base, edited);
                 }
             }
         }
     }
 
-    fn explore(&mut self) {
-        let (old, new) = (self.old, self.new);
-        let mut explored = 0;
-        while let Some(&(was, is)) = self.candidates.get(explored) {
-            explored += 1;
-            let (was, is) = (&old.objects[was].kind, &new.objects[is].kind);
-            let is_aligned = matches!((was, is), (Kind::Table(was), Kind::Table(is)) if self.offer_items(was, is));
-            for (key, was, is) in same_places(was, is) {
-                if !(is_aligned && matches!(key, Some(Value::Integer(_)))) {
-                    self.offer(&was, &is);
-                }
+    fn propose_children(&mut self, from: Id, to: Id) {
+        let (base, edited) = (&self.base.graph[from], &self.edited.graph[to]);
+        let mut are_lists = false;
+        if let (Kind::Table(base), Kind::Table(edited)) = (base, edited) {
+            are_lists = base.is_list() && edited.is_list();
+            // A list of primitives has nothing to pair.
+            if are_lists && !base.sequence().all(Value::is_primitive) {
+                self.propose_items(base.sequence().collect(), edited.sequence().collect());
             }
         }
-    }
-
-    /// Least for the surest candidate.
-    fn doubt(&self, was: Id, is: Id) -> (u8, u8, Reverse<usize>, u32, Reverse<usize>, bool) {
-        let (a, b) = (self.rivals[0][was], self.rivals[1][is]);
-        if a.max(b) <= 1 {
-            return (a.min(b), a + b, Reverse(0), 0, Reverse(0), false);
+        let is_field = |key: &Value| !(are_lists && matches!(key, Value::Integer(_)));
+        for (from, to) in base.corresponding_children(edited, is_field) {
+            self.propose(from, to);
         }
-        let likeness = self.likeness(&Value::Object(was), &Value::Object(is));
-        // Where objects have changed places, their holders tell nothing.
-        let swapped_likeness = if a.min(b) > 1 { likeness } else { 0 };
-        // One that is also held where the other is not has more likely been added or deleted.
-        let votes = self.votes.get(&(was, is)).copied().unwrap_or(0);
-        let held_apart = (self.holders[0][was] + self.holders[1][is]).saturating_sub(2 * votes);
-        let has_moved = self.old.objects[was].serial != self.new.objects[is].serial;
-        (a.min(b), a + b, Reverse(swapped_likeness), held_apart, Reverse(likeness), has_moved)
     }
 
-    /// Offers the entries that are keyed by objects: by their keys if those are paired, and
-    /// otherwise in the order of the keys' making.
-    fn offer_keyed_entries(&mut self, was: Id, is: Id) {
-        let (old, new) = (self.old, self.new);
-        let (Kind::Table(was), Kind::Table(is)) = (&old.objects[was].kind, &new.objects[is].kind)
-        else {
-            return;
-        };
-        for (key, value) in &was.entries {
-            if let Some(key) = key.id().and_then(|id| self.pairing.new_of[id]) {
-                self.offer(value, is.get(&Value::Object(key)));
+    /// An inserted item shifts those after it, so items are aligned by their contents and not by their indices.
+    fn propose_items(&mut self, base: Vec<&Value>, edited: Vec<&Value>) {
+        let edited_of = align(
+            &self.base.fingerprints(&base, &|prototype| self.successors.get(&prototype).copied()),
+            &self.edited.fingerprints(&edited, &Some),
+            |from, to| self.item_similarity(base[from], edited[to]),
+        );
+        for (from, to) in matched(&edited_of) {
+            self.propose_values(base[from], edited[to]);
+        }
+    }
+
+    /// For tables such as `{ [hero] = {}, [boss] = {} }`. Keys without a partner are taken in the order of their making.
+    fn propose_entries_with_object_keys(&mut self, base: &Table, edited: &Table) {
+        for (key, value) in &base.entries {
+            if let Some(key) = key.id().and_then(|id| self.base.partner[id]) {
+                self.propose_values(value, edited.get(&Value::Object(key)));
             }
         }
-        let lone = |table: &Table, graph: &Graph, paired: &[Option<Id>]| {
-            let is_lone = |key: &Value| key.id().is_some_and(|id| paired[id].is_none());
-            let mut entries: Vec<_> =
-                table.entries.iter().filter(|(key, _)| is_lone(key)).cloned().collect();
-            entries.sort_by_key(|(key, _)| key.id().map(|id| graph.objects[id].serial));
-            entries
-        };
-        let was = lone(was, old, &self.pairing.new_of);
-        for (was, is) in was.into_iter().zip(lone(is, new, &self.pairing.old_of)) {
-            self.offer(&was.0, &is.0);
-            self.offer(&was.1, &is.1);
+        for (from, to) in zip(self.base.free_keys(base), self.edited.free_keys(edited)) {
+            self.propose(from, to);
+            self.propose_values(base.get(&Value::Object(from)), edited.get(&Value::Object(to)));
         }
     }
 
-    /// Offers the items of a list, lined up by what they hold. Returns whether both tables are lists.
-    fn offer_items(&mut self, was: &Table, is: &Table) -> bool {
-        let (are_lists, was, is) = (was.is_list() && is.is_list(), was.sequence(), is.sequence());
-        if !are_lists || was.iter().all(|(_, item)| item.id().is_none()) {
-            return are_lists;
+    fn doubt(&self, from: Id, to: Id) -> Doubt {
+        let (a, b) = (self.base.candidates[from], self.edited.candidates[to]);
+        let mut doubt =
+            Doubt { fewest_candidates: a.min(b), total_candidates: a + b, ..Doubt::default() };
+        // Most candidates have no competitor, and need no closer look.
+        if a.max(b) > 1 {
+            doubt.similarity = Reverse(self.similarity(&Value::Object(from), &Value::Object(to)));
+            if a.min(b) > 1 {
+                doubt.similarity_if_swapped = doubt.similarity;
+            }
+            let votes = self.votes.get(&(from, to)).copied().unwrap_or(0);
+            let references = self.base.references[from] + self.edited.references[to];
+            doubt.unshared_references = references.saturating_sub(2 * votes);
+            doubt.serials_differ =
+                self.base.graph.objects[from].serial != self.edited.graph.objects[to].serial;
         }
-        let signatures = |side: usize, items: &[(Value, Value)]| -> Vec<u64> {
-            let signature = |(_, item): &(Value, Value)| {
-                let mut hasher = FxHasher::default();
-                self.hash_contents(side, item, &mut 64, &mut hasher);
-                hasher.finish()
-            };
-            items.iter().map(signature).collect()
-        };
-        let likeness = |old: usize, new: usize| self.item_likeness(&was[old].1, &is[new].1);
-        for (old, new) in
-            align(&signatures(0, was), &signatures(1, is), likeness).into_iter().enumerate()
-        {
-            new.inspect(|&new| self.offer(&was[old].1, &is[new].1));
-        }
-        true
+        doubt
     }
 
-    /// Hashes what a value of the old (0) or the new (1) side holds. `allowance` bounds how many entries of
-    /// inner tables are looked at, since those may lead to the whole heap.
-    fn hash_contents(
-        &self,
-        side: usize,
-        value: &Value,
-        allowance: &mut usize,
-        hasher: &mut FxHasher,
-    ) {
-        match [self.old, self.new][side].kind(value) {
+    /// As [`similarity`](Self::similarity), but strings make up two thirds of it. They tell more of what an item is
+    /// than numbers do: `{ kind = "bat", hp = 3 }` is not an edit of `{ kind = "elf", hp = 3 }`.
+    fn item_similarity(&self, base: &Value, edited: &Value) -> usize {
+        let Some(base_table) = self.base.graph.table(base) else { return 0 };
+        let Some(edited_table) = self.edited.graph.table(edited) else { return 0 };
+        let entries = base_table.entries.iter();
+        let strings =
+            entries.filter(|(key, it)| key.is_primitive() && matches!(it, Value::Text(_)));
+        let shared = strings.clone().filter(|(key, value)| edited_table.get(key) == value).count();
+        let overall = self.similarity(base, edited);
+        (100 * shared)
+            .checked_div(strings.count())
+            .map_or(overall, |share| (2 * share + overall) / 3)
+    }
+
+    /// How alike two values are, as a percentage. Tables are compared one level deep.
+    fn similarity(&self, base: &Value, edited: &Value) -> usize {
+        let (from, to) = (self.base.graph, self.edited.graph);
+        let alike = |a: &Value, b: &Value| {
+            if let (Some(a), Some(b)) = (from.prototype(a), to.prototype(b)) {
+                return self.successors.get(&a) == Some(&b);
+            }
+            match (from.kind(a), to.kind(b)) {
+                (Some(a), Some(b)) => discriminant(a) == discriminant(b),
+                _ => a == b,
+            }
+        };
+        let (Some(a), Some(b)) = (from.table(base), to.table(edited)) else {
+            return if alike(base, edited) { 100 } else { 0 };
+        };
+        let shared =
+            a.entries.iter().filter(|(key, it)| key.is_primitive() && alike(it, b.get(key)));
+        (100 * shared.count()).checked_div(a.entries.len().max(b.entries.len())).unwrap_or(100)
+    }
+}
+
+/// The top-level locals whose chunk declares their name more than once, which makes the name weak evidence.
+fn redeclared(graph: &Graph) -> FxHashSet<&Home> {
+    let mut seen = FxHashSet::default();
+    graph
+        .top_locals()
+        .into_iter()
+        .map(|(home, _)| home)
+        .filter(|home| !seen.insert(*home))
+        .collect()
+}
+
+/// Gives a prototype's id in the edited version, so that the closures of both sides hash alike.
+type EditedId<'a> = &'a dyn Fn(PrototypeId) -> Option<PrototypeId>;
+
+impl<'a> Side<'a> {
+    fn new(Version { graph, code }: &'a Version) -> Self {
+        let partner = vec![None; graph.objects.len()];
+        let candidates = vec![0; graph.objects.len()];
+        Self { graph, code, partner, references: graph.reference_counts(), candidates }
+    }
+
+    fn is_free(&self, id: Id) -> bool {
+        self.partner[id].is_none()
+    }
+
+    /// The keys of a table that are objects without a partner, the oldest first.
+    fn free_keys(&self, table: &Table) -> Vec<Id> {
+        let keys = table.entries.iter().filter_map(|(key, _)| key.id());
+        let mut keys: Vec<Id> = keys.filter(|&id| self.is_free(id)).collect();
+        keys.sort_by_key(|&id| self.graph.objects[id].serial);
+        keys
+    }
+
+    /// A hash of the contents of each item.
+    fn fingerprints(&self, items: &[&Value], edited_id: EditedId) -> Vec<u64> {
+        let fingerprint = |item: &&Value| {
+            let mut hasher = FxHasher::default();
+            let mut budget = MAX_HASHED;
+            self.hash(item, edited_id, &mut budget, &mut hasher);
+            hasher.finish()
+        };
+        items.iter().map(fingerprint).collect()
+    }
+
+    fn hash(&self, value: &Value, edited_id: EditedId, budget: &mut usize, hasher: &mut FxHasher) {
+        match self.graph.kind(value) {
             None => value.hash(hasher),
-            Some(Kind::Closure { function, .. }) if side == 0 => {
-                self.pairing.functions.get(function).hash(hasher)
-            }
-            Some(Kind::Closure { function, .. }) => Some(function).hash(hasher),
+            Some(Kind::Closure { prototype, .. }) => edited_id(*prototype).hash(hasher),
             Some(Kind::Table(table)) => {
-                for (key, inner) in table.entries.iter().filter(|(key, _)| key.id().is_none()) {
+                for (key, inner) in table.entries.iter().filter(|(key, _)| key.is_primitive()) {
                     key.hash(hasher);
-                    // A table that others hold too is not a part of this item.
-                    let is_part = |id: Id| self.holders[side][id] == 1 && *allowance > 0;
-                    if inner.id().is_none_or(is_part) {
-                        *allowance -= usize::from(inner.id().is_some());
-                        self.hash_contents(side, inner, allowance, hasher);
+                    if let Some(id) = inner.id() {
+                        // An object that others hold too is not a part of this item.
+                        if self.references[id] != 1 || *budget == 0 {
+                            continue;
+                        }
+                        *budget -= 1;
                     }
+                    self.hash(inner, edited_id, budget, hasher);
                 }
             }
             Some(_) => {}
         }
-    }
-
-    /// As [`likeness`](Self::likeness), but words tell more of what an item is than numbers do: two items
-    /// that share none of theirs are different things, such as a bat and an elf with the same `hp`.
-    fn item_likeness(&self, old: &Value, new: &Value) -> usize {
-        let Some((was, is)) = self.old.table(old).zip(self.new.table(new)) else { return 0 };
-        let words = was
-            .entries
-            .iter()
-            .filter(|(key, value)| key.id().is_none() && matches!(value, Value::Text(_)));
-        let shared = words.clone().filter(|(key, value)| is.get(key) == value).count();
-        let likeness = self.likeness(old, new);
-        (100 * shared)
-            .checked_div(words.count())
-            .map_or(likeness, |of_words| (2 * of_words + likeness) / 3)
-    }
-
-    /// How alike an old and a new value look, in percent, going one level deep.
-    fn likeness(&self, old: &Value, new: &Value) -> usize {
-        let alike = |a: &Value, b: &Value| match (self.old.kind(a), self.new.kind(b)) {
-            (Some(Kind::Closure { function: a, .. }), Some(Kind::Closure { function: b, .. })) => {
-                self.pairing.functions.get(a) == Some(b)
-            }
-            (Some(a), Some(b)) => std::mem::discriminant(a) == std::mem::discriminant(b),
-            _ => a == b,
-        };
-        let Some((old, new)) = self.old.table(old).zip(self.new.table(new)) else {
-            return 100 * usize::from(alike(old, new));
-        };
-        let shared = old
-            .entries
-            .iter()
-            .filter(|(key, value)| key.id().is_none() && alike(value, new.get(key)))
-            .count();
-        (100 * shared).checked_div(old.entries.len().max(new.entries.len())).unwrap_or(100)
     }
 }

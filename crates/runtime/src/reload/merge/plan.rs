@@ -1,30 +1,39 @@
-//! The list of changes to the live heap, and bringing objects of the new top level into it.
+//! The [`Plan`], which lists the changes to the live heap, and the [`Planner`] that the other files add them through.
+//!
+//! This file decides no edit itself. It turns values of the edited version into live ones, and copies the objects
+//! that the game does not have yet:
+//!
+//! ```lua
+//! hero = {}
+//! boss = { target = hero }   -- an added line: `boss` is copied, and its `target` is the live hero
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Version;
+use super::evaluate::Evaluator;
 use super::identity::Identities;
 use super::pairing::Pairing;
-use crate::lua::graph::{Graph, Home, Id, Kind, Text, Value};
-use crate::lua::layout::TValue;
+use super::renames::{RenamedKey, Renames};
+use super::resume::FrameMove;
+use crate::lua::graph::{Graph, Id, Kind, PrototypeId, Text, Value};
 use crate::lua::lineage::{Lineage, Site};
-use crate::reload::renames::Renames;
 
-/// In a plan, ids are those of the live graph, and go on from there for the objects that it makes.
+/// Its ids are those of the live graph. The objects that it makes take the ids after those, in order.
 #[derive(Default)]
 pub struct Plan {
     pub makes: Vec<Make>,
+    /// Done in order, once all objects are made.
     pub writes: Vec<Write>,
-    /// Top-level locals that no function uses just now, to be kept for a later edit.
+    /// Top-level locals that no function uses now. They are kept alive, as a later edit may use them again.
     pub dormant: Vec<Id>,
-    /// By id in the new version: what stands for it in the live heap.
+    /// By edited id: the live object that stands for it.
     pub live_of: Vec<Option<Id>>,
     /// In the order of their coroutines, and within one from the top of its stack down.
-    pub moves: Vec<Move>,
-    /// The live tables that gain a key.
+    pub moves: Vec<FrameMove>,
+    /// The live tables that gain a key, which would upset a suspended `pairs` loop over them.
     pub growing: FxHashSet<Id>,
-    /// A table, a key of it, and that key's new name.
-    pub renamed_keys: Vec<(Id, Value, Value)>,
+    pub renamed_keys: Vec<RenamedKey>,
     pub successions: Successions,
     /// For the author: how many things have changed, and what could not be applied.
     pub functions: usize,
@@ -32,246 +41,206 @@ pub struct Plan {
     pub names: usize,
     pub notes: Vec<String>,
     /// How the game competes with an edited value, if it does.
-    pub rival: Option<String>,
+    pub conflict: Option<String>,
 }
 
-/// For each site of an earlier version that some live lineage has, the site that stands for it now.
+/// For each site that a live lineage has, the site that stands for it in the edited code.
 pub type Successions = FxHashMap<Site, Site>;
 
-/// A suspended call that goes on in the new body of its function.
-pub struct Move {
-    pub coroutine: Id,
-    pub slot: usize,
-    pub pc: usize,
-    /// For each local at `pc`, the register that holds it now.
-    pub sources: Vec<u8>,
-    /// For each of them, a new value if it is a loop's limit or step that has been edited. Otherwise nil.
-    pub bounds: Vec<TValue>,
-    /// What to say if the VM refuses.
-    pub note: String,
-}
-
+/// An object to make. Only a closure is complete at once: a [`Write`] fills each of the others.
+///
+/// A table gets the `lineage` with the `site` added. A closure that `replaces` another takes its serial, and every
+/// reference to it.
 pub enum Make {
-    /// Its lineage is this one, with the site added.
-    Table {
-        lineage: Lineage,
-        site: Option<Site>,
-    },
-    Cell {
-        is_top_level: bool,
-    },
-    /// One that `replaces` another takes its identity, and every reference to it.
-    Closure {
-        function: u64,
-        cells: Vec<Id>,
-        replaces: Option<Id>,
-    },
-    Native {
-        function: usize,
-        upvalues: usize,
-    },
+    Table { lineage: Lineage, site: Option<Site> },
+    Upvalue { is_top_level: bool },
+    Closure { prototype: PrototypeId, upvalues: Vec<Id>, replaces: Option<Id> },
+    Native { function: usize, upvalues: usize },
     Coroutine,
 }
 
-pub enum Write {
-    Field { table: Id, key: Value, value: Value },
-    Metatable { table: Id, value: Value },
-    Cell { cell: Id, value: Value },
-    Upvalue { native: Id, index: usize, value: Value },
-    Body { coroutine: Id, value: Value },
+pub struct Write {
+    pub object: Id,
+    pub slot: Slot,
+    pub value: Value,
+}
+
+/// A place in an object that holds a value.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// The field of a table that has this key.
+    Field(Value),
+    Metatable,
+    /// What an upvalue holds.
+    Contents,
+    /// The upvalue of a C closure that has this index.
+    NativeUpvalue(usize),
+    /// The function of a coroutine that has not started.
+    Body,
 }
 
 pub(super) struct Planner<'a> {
-    pub old: &'a Version,
-    pub new: &'a Version,
+    pub base: &'a Version,
+    pub edited: &'a Version,
     pub live: &'a Graph,
     pub pairing: Pairing,
-    /// By id in the old version.
-    pub live_of_old: Vec<Option<Id>>,
-    pub stand_ins: FxHashSet<Id>,
+    pub identities: Identities,
     pub renames: &'a Renames,
-    /// The top-level locals of the old, the new and the live heap.
-    pub top_cells: [FxHashMap<&'a Home, Id>; 3],
-    /// The fields that the plan already writes.
-    pub written: FxHashSet<(Id, Value)>,
-    /// The names whose rivals have been searched for.
+    /// The successions of the plan that led to `base`.
+    pub earlier: &'a Successions,
+    pub in_base: Evaluator<'a>,
+    pub in_edited: Evaluator<'a>,
+    pub in_live: Evaluator<'a>,
+    /// The fields of live tables that the plan writes already, and the upvalues that have been given an initial value.
+    pub written: FxHashSet<(Id, Slot)>,
+    /// The names for which the code has been searched for a conflict.
     pub searched: FxHashSet<Text>,
-    pub plan: Plan,
-    /// The names of the functions that stand for no old one.
+    /// The names of the functions that the edit adds.
     pub added_names: FxHashSet<&'a [u8]>,
-    /// Objects of the new version that have been made, but not yet filled.
-    unfilled: Vec<(Id, Id)>,
+    pub plan: Plan,
+    /// The edited objects whose copies are still empty, each with its copy. Filling them later allows for cycles.
+    pub unfilled: Vec<(Id, Id)>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
-        [old, new]: [&'a Version; 2],
-        live: &'a Graph,
-        pairing: Pairing,
-        Identities { live_of: live_of_old, stand_ins, .. }: Identities,
-        renames: &'a Renames,
-    ) -> Self {
-        let live_of = pairing.old_of.iter().map(|was| live_of_old[(*was)?]).collect();
-        let successors: FxHashSet<_> = pairing.functions.values().collect();
-        let added = new.code.functions.keys().filter(|id| !successors.contains(id));
-        Self {
-            added_names: added.filter_map(|id| new.code.name(*id)).collect(),
-            plan: Plan { live_of, names: renames.count(), ..Plan::default() },
-            top_cells: [&old.graph, &new.graph, live]
-                .map(|graph| graph.top_cells().into_iter().collect()),
-            written: FxHashSet::default(),
-            searched: FxHashSet::default(),
-            unfilled: Vec::new(),
-            old,
-            new,
-            live,
-            pairing,
-            live_of_old,
-            stand_ins,
-            renames,
-        }
-    }
-
-    /// Moves each value from its old key to its new one. `live` has the new keys already.
-    pub fn rename_keys(&mut self, renamed: Vec<(Id, Value, Value)>) {
-        for (table, old, new) in &renamed {
-            let value = self
-                .live
-                .table(&Value::Object(*table))
-                .map_or(Value::Nil, |it| it.get(new).clone());
-            self.plan.writes.push(Write::Field {
-                table: *table,
-                key: old.clone(),
-                value: Value::Nil,
-            });
-            self.plan.writes.push(Write::Field { table: *table, key: new.clone(), value });
-            self.plan.growing.insert(*table);
+    /// Moves each value from its old key to its new one. The live graph has the new keys already, but the VM has not.
+    pub fn rename_keys(&mut self, renamed: Vec<RenamedKey>) {
+        for RenamedKey { table, old, new } in renamed.iter().cloned() {
+            let value = self.live.field(&Value::Object(table), &new).clone();
+            self.write(table, Slot::Field(old), Value::Nil);
+            self.write(table, Slot::Field(new), value);
+            self.plan.growing.insert(table);
         }
         self.plan.renamed_keys = renamed;
     }
 
     pub fn finish(mut self) -> Plan {
-        while let Some((from, made)) = self.unfilled.pop() {
-            self.fill(from, made);
+        while let Some((original, copy)) = self.unfilled.pop() {
+            self.fill(original, copy);
         }
-        self.keep_dormant_cells();
+        let used = self.edited.graph.used_upvalues();
+        let unused =
+            self.edited.graph.top_locals().into_iter().filter(|(_, id)| !used.contains(id));
+        self.plan.dormant = unused.filter_map(|(_, id)| self.plan.live_of[id]).collect();
         self.plan
     }
 
+    /// Returns the id that the object will have.
     pub fn make(&mut self, make: Make) -> Id {
         self.plan.makes.push(make);
         self.live.objects.len() + self.plan.makes.len() - 1
     }
 
-    /// A value of the new version as a live one. What has no counterpart yet is copied in.
-    pub fn bring(&mut self, value: &Value) -> Value {
-        value
-            .id()
-            .map_or(value.clone(), |id| self.bring_object(id).map_or(Value::Nil, Value::Object))
+    /// Does nothing for the key nil, which is what a key becomes if it cannot be copied.
+    pub fn set_field(&mut self, table: Id, key: Value, value: Value) {
+        if key == Value::Nil {
+            return;
+        }
+        if let Some(Kind::Table(live)) = self.live.objects.get(table).map(|object| &object.kind) {
+            if *live.get(&key) == Value::Nil {
+                self.plan.growing.insert(table);
+            }
+            self.written.insert((table, Slot::Field(key.clone())));
+        }
+        self.write(table, Slot::Field(key), value);
     }
 
-    pub fn bring_object(&mut self, id: Id) -> Option<Id> {
+    pub fn write(&mut self, object: Id, slot: Slot, value: Value) {
+        self.plan.writes.push(Write { object, slot, value });
+    }
+
+    /// Tells the author of something that cannot be applied. `position` is `file:line`.
+    pub fn note(&mut self, position: String, text: &str) {
+        self.plan.notes.push(format!("{position}: {text}"));
+    }
+
+    /// A base value as a live one. `None` for an object that the game no longer has.
+    pub fn base_to_live(&self, value: &Value) -> Option<Value> {
+        value.translate(&self.identities.live_of)
+    }
+
+    /// An edited value as a live one. An object that cannot be copied becomes nil.
+    pub fn edited_to_live(&mut self, value: &Value) -> Value {
+        let Some(id) = value.id() else { return value.clone() };
+        self.find_or_copy(id).map_or(Value::Nil, Value::Object)
+    }
+
+    /// The live object that stands for an edited one. If there is none, this plans a copy.
+    pub fn find_or_copy(&mut self, id: Id) -> Option<Id> {
         if let Some(live) = self.plan.live_of[id] {
             return Some(live);
         }
-        let new = self.new;
-        let make = match &new.graph.objects[id].kind {
-            Kind::Table(table) => Some(Make::Table { lineage: table.lineage, site: None }),
-            Kind::Cell { home, .. } => Some(Make::Cell { is_top_level: home.is_some() }),
-            Kind::Closure { function, cells } if new.code.functions.contains_key(function) => {
-                let cells = cells.iter().filter_map(|(_, cell)| self.bring_object(*cell)).collect();
-                Some(Make::Closure { function: *function, cells, replaces: None })
+        let Version { graph, code } = self.edited;
+        let make = match &graph[id] {
+            Kind::Table(table) => Make::Table { lineage: table.lineage, site: None },
+            Kind::Upvalue { home, .. } => Make::Upvalue { is_top_level: home.is_some() },
+            Kind::Closure { prototype, upvalues } if code.functions.contains_key(prototype) => {
+                let copies = upvalues.iter().filter_map(|(_, id)| self.find_or_copy(*id));
+                Make::Closure { prototype: *prototype, upvalues: copies.collect(), replaces: None }
             }
-            Kind::Native { function, upvalues }
-                if upvalues.iter().all(|value| self.can_bring(value)) =>
-            {
-                Some(Make::Native { function: *function, upvalues: upvalues.len() })
+            // A C function trusts its upvalues, so it is copied whole or not at all.
+            Kind::Native { function, upvalues } if upvalues.iter().all(|it| self.can_copy(it)) => {
+                Make::Native { function: *function, upvalues: upvalues.len() }
             }
-            Kind::Coroutine { started: false, .. } => Some(Make::Coroutine),
-            _ => None,
+            Kind::Coroutine { started: false, .. } => Make::Coroutine,
+            kind => {
+                self.note_not_copied(kind);
+                return None;
+            }
         };
-        if make.is_none() {
-            self.note_not_copied(id);
+        let copy = self.make(make);
+        self.plan.live_of[id] = Some(copy);
+        self.unfilled.push((id, copy));
+        Some(copy)
+    }
+
+    /// Whether an edited value is sure to have a live counterpart.
+    fn can_copy(&self, value: &Value) -> bool {
+        match self.edited.graph.kind(value) {
+            Some(Kind::Table(_) | Kind::Coroutine { started: false, .. }) => true,
+            _ => value.translate(&self.plan.live_of).is_some(),
         }
-        let made = self.make(make?);
-        self.plan.live_of[id] = Some(made);
-        self.unfilled.push((id, made));
-        Some(made)
     }
 
-    /// Only a coroutine that has started, or what wraps one, cannot be copied.
-    fn note_not_copied(&mut self, id: Id) {
-        let (graph, code) = (&self.new.graph, &self.new.code);
-        let coroutine = match &graph.objects[id].kind {
-            Kind::Native { upvalues, .. } => upvalues.first().and_then(|first| graph.kind(first)),
-            other => Some(other),
-        };
-        let body = match coroutine {
-            Some(Kind::Coroutine { body, .. }) => {
-                graph.function(body).filter(|it| code.functions.contains_key(it))
-            }
-            _ => None,
-        };
-        let place =
-            body.or(code.chunks.first().map(|chunk| chunk.root)).map(|it| code.position(it, 0));
-        let note = "a coroutine or iterator that the set-up has already started cannot be brought into the game";
-        self.plan.notes.push(format!("{}: {note}", place.unwrap_or_default()));
+    /// The note points at the coroutine's function if it can, and otherwise at the start of the cart.
+    fn note_not_copied(&mut self, mut kind: &'a Kind) {
+        let Version { graph, code } = self.edited;
+        // `coroutine.wrap` keeps its coroutine in its first upvalue.
+        if let Kind::Native { upvalues, .. } = kind {
+            kind = upvalues.first().and_then(|first| graph.kind(first)).unwrap_or(kind);
+        }
+        let body =
+            if let Kind::Coroutine { body, .. } = kind { graph.prototype(body) } else { None };
+        let mut candidates = body.into_iter().chain(code.chunks.first().map(|it| it.top_level));
+        let position = candidates.find_map(|id| Some(code.functions.get(&id)?.position(0)));
+        let text = "a coroutine or iterator that the set-up has already started cannot be brought into the game";
+        self.note(position.unwrap_or_default(), text);
     }
 
-    /// C functions trust their upvalues, so one is copied whole or not at all.
-    fn can_bring(&self, value: &Value) -> bool {
-        value.id().is_none_or(|id| self.plan.live_of[id].is_some())
-            || matches!(
-                self.new.graph.kind(value),
-                Some(Kind::Table(_) | Kind::Coroutine { started: false, .. })
-            )
-    }
-
-    fn fill(&mut self, from: Id, made: Id) {
-        let new = self.new;
-        match &new.graph.objects[from].kind {
+    fn fill(&mut self, original: Id, copy: Id) {
+        match &self.edited.graph[original] {
             Kind::Table(table) => {
                 for (key, value) in &table.entries {
-                    let (key, value) = (self.bring(key), self.bring(value));
-                    self.set_field(made, key, value);
+                    let key = self.edited_to_live(key);
+                    let value = self.edited_to_live(value);
+                    self.set_field(copy, key, value);
                 }
-                let value = self.bring(&table.metatable);
-                self.plan.writes.push(Write::Metatable { table: made, value });
+                self.fill_slot(copy, Slot::Metatable, &table.metatable);
             }
-            // It may have been given its first value already.
-            Kind::Cell { value: Value::Nil, .. } => {}
-            Kind::Cell { value, .. } => {
-                let value = self.bring(value);
-                self.plan.writes.push(Write::Cell { cell: made, value });
-            }
+            // Nil is not written, as `initial_values` may have given the upvalue a value already.
+            Kind::Upvalue { value: Value::Nil, .. } | Kind::Closure { .. } | Kind::Userdata => {}
+            Kind::Upvalue { value, .. } => self.fill_slot(copy, Slot::Contents, value),
             Kind::Native { upvalues, .. } => {
                 for (index, value) in upvalues.iter().enumerate() {
-                    let value = self.bring(value);
-                    self.plan.writes.push(Write::Upvalue { native: made, index, value });
+                    self.fill_slot(copy, Slot::NativeUpvalue(index), value);
                 }
             }
-            Kind::Coroutine { body, .. } => {
-                let value = self.bring(body);
-                self.plan.writes.push(Write::Body { coroutine: made, value });
-            }
-            Kind::Closure { .. } | Kind::Userdata => {}
+            Kind::Coroutine { body, .. } => self.fill_slot(copy, Slot::Body, body),
         }
     }
 
-    pub fn set_field(&mut self, table: Id, key: Value, value: Value) {
-        if key != Value::Nil {
-            if let Some(Kind::Table(live)) = self.live.objects.get(table).map(|object| &object.kind)
-            {
-                self.plan.growing.extend((*live.get(&key) == Value::Nil).then_some(table));
-                self.written.insert((table, key.clone()));
-            }
-            self.plan.writes.push(Write::Field { table, key, value });
-        }
-    }
-
-    fn keep_dormant_cells(&mut self) {
-        let is_used = self.new.graph.used_cells();
-        let unused = self.new.graph.top_cells().into_iter().filter(|(_, cell)| !is_used[*cell]);
-        self.plan.dormant = unused.filter_map(|(_, cell)| self.plan.live_of[cell]).collect();
+    fn fill_slot(&mut self, copy: Id, slot: Slot, edited: &Value) {
+        let value = self.edited_to_live(edited);
+        self.write(copy, slot, value);
     }
 }

@@ -1,29 +1,30 @@
-//! Applying the values that the author changed, and no others: variables, fields and list items.
+//! The heart of the three-way merge: where a value differs between base and edited, the edited one is written to the
+//! live heap. All else stays as the game has it.
+//!
+//! This covers upvalues, fields and metatables of the objects that the set-up made. Globals are the fields of one such
+//! table. List items are left to `lists`, and objects made in play to `initial_values`.
 
-use std::collections::BTreeMap;
-
-use super::plan::{Planner, Write};
+use super::plan::{Planner, Slot};
 use crate::lua::graph::{Id, Kind, Table, Value};
 
 impl Planner<'_> {
     pub fn merge_values(&mut self) {
-        let (old, new, live) = (&self.old.graph, &self.new.graph, self.live);
-        for (id, object) in old.objects.iter().enumerate() {
-            let Some((is, target)) = self.pairing.new_of[id].zip(self.live_of_old[id]) else {
-                continue;
-            };
-            match (&object.kind, &new.objects[is].kind, &live.objects[target].kind) {
-                (Kind::Table(was), Kind::Table(is), Kind::Table(now)) => {
-                    self.merge_table(was, is, now, target)
+        for (base_id, object) in self.base.graph.objects.iter().enumerate() {
+            let Some(edited_id) = self.pairing.edited_of[base_id] else { continue };
+            let Some(live_id) = self.identities.live_of[base_id] else { continue };
+            match (&object.kind, &self.edited.graph[edited_id], &self.live[live_id]) {
+                (Kind::Table(base), Kind::Table(edited), Kind::Table(live)) => {
+                    self.merge_table(live_id, base, edited, live)
                 }
-                (Kind::Cell { value: was, .. }, Kind::Cell { value: is, home }, _) => {
-                    if self.takes_edit(target, was, live.contents(target))
-                        && let Some(value) = self.if_edited(was, is)
+                (Kind::Upvalue { value: base, .. }, Kind::Upvalue { value: edited, home }, _) => {
+                    let live = self.live.value_of(live_id);
+                    if self.accepts_edit(live_id, base, live)
+                        && let Some(value) = self.take_edit(base, edited)
                     {
                         if let Some(home) = home {
-                            self.look_for_rival(&home.name, was, live.contents(target));
+                            self.look_for_conflict(&home.name, base, live);
                         }
-                        self.plan.writes.push(Write::Cell { cell: target, value });
+                        self.write(live_id, Slot::Contents, value);
                     }
                 }
                 _ => {}
@@ -31,77 +32,78 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether an edit of the value `was` reaches a place of the live `holder`, which has `now` there.
-    pub fn takes_edit(&self, holder: Id, was: &Value, now: &Value) -> bool {
-        !self.stand_ins.contains(&holder) || self.live_value(was).as_ref() == Some(now)
+    /// Whether an edit reaches a place of the live object `holder`. A rebuilt object keeps the values that the game gave it.
+    pub fn accepts_edit(&self, holder: Id, base: &Value, live: &Value) -> bool {
+        !self.identities.rebuilt.contains(&holder) || self.is_untouched(base, live)
     }
 
-    pub fn if_edited(&mut self, was: &Value, is: &Value) -> Option<Value> {
-        if self.pairing.is_unchanged(was, is) {
+    /// If the author changed the value, counts that and returns the edited value as a live one.
+    pub fn take_edit(&mut self, base: &Value, edited: &Value) -> Option<Value> {
+        if self.pairing.is_unchanged(base, edited) {
             return None;
         }
-        // Functions are counted by their bodies.
-        let is_function = matches!(self.new.graph.kind(is), Some(Kind::Closure { .. }));
-        self.plan.values += usize::from(
-            !is_function || is.id().is_some_and(|id| self.pairing.old_of[id].is_some()),
-        );
-        Some(self.bring(is))
+        // An added function is counted among the functions.
+        let is_added = edited.translate(&self.pairing.base_of).is_none();
+        if !(is_added && self.edited.graph.prototype(edited).is_some()) {
+            self.plan.values += 1;
+        }
+        Some(self.edited_to_live(edited))
     }
 
-    /// A value of the old version as a live one, if it is still there.
-    pub fn live_value(&self, old: &Value) -> Option<Value> {
-        old.id().map_or(Some(old.clone()), |id| self.live_of_old[id].map(Value::Object))
+    /// Whether the game has left this value as it was.
+    pub fn is_untouched(&self, base: &Value, live: &Value) -> bool {
+        self.base_to_live(base).as_ref() == Some(live)
     }
 
-    fn merge_table(&mut self, was: &Table, is: &Table, now: &Table, table: Id) {
-        let are_lists = [was, is, now].iter().all(|table| table.is_list());
-        let is_listed = |key: &Value| are_lists && matches!(key, Value::Integer(_));
-        let translate = |key: &Value, ids: &[Option<Id>]| {
-            key.id().map_or(Some(key.clone()), |id| ids[id].map(Value::Object))
-        };
+    /// `table` is the id of `live`.
+    fn merge_table(&mut self, table: Id, base: &Table, edited: &Table, live: &Table) {
+        let are_lists = base.is_list() && edited.is_list() && live.is_list();
+        let is_field = |key: &Value| !(are_lists && matches!(key, Value::Integer(_)));
 
-        for (key, value) in was.entries.iter().filter(|(key, _)| !is_listed(key)) {
-            let is_deleted =
-                translate(key, &self.pairing.new_of).is_none_or(|key| *is.get(&key) == Value::Nil);
-            if is_deleted
-                && let Some(key) =
-                    self.live_value(key).filter(|key| self.goes(key, value, now.get(key)))
+        // First come the fields that the edited set-up no longer sets.
+        for (key, value) in base.entries.iter().filter(|(key, _)| is_field(key)) {
+            let edited_key = key.translate(&self.pairing.edited_of);
+            if edited_key.is_none_or(|key| *edited.get(&key) == Value::Nil)
+                && let Some(key) = self.base_to_live(key)
+                && self.should_remove(&key, value, live.get(&key))
             {
                 self.plan.values += usize::from(!self.is_function(value));
                 self.set_field(table, key, Value::Nil);
             }
         }
+
+        // Then come those that it adds or changes.
         let is_globals = self.live.globals().id() == Some(table);
-        let carried = if is_globals { self.former_locals() } else { BTreeMap::new() };
-        for (key, value) in is.entries.iter().filter(|(key, _)| !is_listed(key)) {
-            let before =
-                translate(key, &self.pairing.old_of).map_or(&Value::Nil, |key| was.get(&key));
-            if !carried.contains_key(key)
-                && (key.id().is_some() || self.takes_edit(table, before, now.get(key)))
-                && let Some(value) = self.if_edited(before, value)
-            {
-                if let Value::Text(name) = key {
-                    self.look_for_rival(name, before, now.get(key));
-                }
-                let key = self.bring(key);
-                self.set_field(table, key, value);
+        let former_locals = if is_globals { self.former_locals() } else { Default::default() };
+        for (key, value) in &edited.entries {
+            if !is_field(key) || former_locals.contains_key(key) {
+                continue;
             }
+            let base_key = key.translate(&self.pairing.base_of);
+            let base_value = base_key.map_or(&Value::Nil, |key| base.get(&key));
+            // An object as a key has another id in the live table, so its live value is not looked up.
+            if key.is_primitive() && !self.accepts_edit(table, base_value, live.get(key)) {
+                continue;
+            }
+            let Some(merged) = self.take_edit(base_value, value) else { continue };
+            if let Value::Text(name) = key {
+                self.look_for_conflict(name, base_value, live.get(key));
+            }
+            let key = self.edited_to_live(key);
+            self.set_field(table, key, merged);
         }
-        for (name, value) in carried {
+        for (name, value) in former_locals {
             self.set_field(table, name, value);
         }
-        if are_lists {
-            self.merge_list([was, is, now].map(Table::sequence), table);
-        }
-        if self.takes_edit(table, &was.metatable, &now.metatable)
-            && let Some(value) = self.if_edited(&was.metatable, &is.metatable)
-        {
-            self.plan.writes.push(Write::Metatable { table, value });
-        }
-    }
 
-    pub fn is_function(&self, old: &Value) -> bool {
-        matches!(old, Value::Builtin(..))
-            || matches!(self.old.graph.kind(old), Some(Kind::Closure { .. } | Kind::Native { .. }))
+        if are_lists {
+            let [base, edited, live] = [base, edited, live].map(|it| Vec::from_iter(it.sequence()));
+            self.merge_list(table, &base, &edited, &live);
+        }
+        if self.accepts_edit(table, &base.metatable, &live.metatable)
+            && let Some(metatable) = self.take_edit(&base.metatable, &edited.metatable)
+        {
+            self.write(table, Slot::Metatable, metatable);
+        }
     }
 }

@@ -65,7 +65,7 @@ pub(super) fn load(
     Ok(sources.into_iter().map(|(slot, source)| (slot, source.path)).collect())
 }
 
-/// All are read before any error is given, so that it lists every file that is to be watched.
+/// All are read before any error is given, so that the cart's `files` list every one that a save could mend.
 fn read_sources(
     cart: &mut Loaded,
     tags: &[FileTag],
@@ -121,12 +121,12 @@ fn read_tiled(
     source: &Source,
     sources: &BTreeMap<Slot, Source>,
     reader: &FileReader,
-    watched: &mut Vec<PathBuf>,
+    cart_files: &mut Vec<PathBuf>,
 ) -> Result<TiledFile, LoadError> {
     let folder = paths::folder_of(&source.path);
     let mut open = |linked: &Path| {
         let (path, reach) = (folder.join(linked), source.reach.as_ref());
-        watched.push(path.clone());
+        cart_files.push(path.clone());
         reader
             .read(&path, || disk::read_named(&path, reach, &tiled::LINKED_EXTENSIONS, "a tileset"))
     };

@@ -1,4 +1,7 @@
 //! Files that `require` takes as data: Tiled maps, Aseprite files and `.sound` files.
+//!
+//! If there is no `level.lua`, `require "level"` gives `level.tmx` as a module that returns a table. This finds the
+//! file and those that it links to, within the sandbox. `cartwheel_import` writes the Lua.
 
 use std::path::Path;
 
@@ -10,7 +13,7 @@ use cartwheel_machine::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension};
 use cartwheel_machine::encoding::is_blank;
 use path_clean::PathClean;
 
-use super::{Folders, Lookup, Read, Seen, lookup};
+use super::{Cache, Folder, Folders, Lookup, Miss, Source};
 use crate::project::disk;
 
 /// In groups that give the same kind of table. Within a group, the first that is there counts.
@@ -20,65 +23,62 @@ pub(super) fn is_data(path: &Path) -> bool {
     EXTENSIONS.iter().any(|group| group.contains(&extension(path).as_str()))
 }
 
+/// Whether a data file has this path, but for its extension.
 pub(super) fn has_namesake(path: &Path) -> bool {
     EXTENSIONS.concat().iter().any(|extension| path.with_extension(extension).is_file())
 }
 
 impl Folders {
     /// The file of data whose path, without its extension, is `stem`.
-    pub(super) fn read_data(
-        &self,
-        seen: &mut Seen,
-        folder: &Path,
-        real_folder: &Path,
-        stem: &str,
-    ) -> Lookup {
-        let mut locate = |relative: String, extensions: &[&str]| {
-            let path = real_folder.join(&relative).clean();
-            match self.reader.read(&path, || self.locate(&path, extensions, &relative)) {
-                Err(Lookup::Outside) => None,
-                found => {
-                    seen.watch(&path, &folder.join(&relative));
-                    (!matches!(found, Err(Lookup::Missing))).then_some((relative, found))
+    pub(super) fn read_data(&self, cache: &mut Cache, folder: &Folder, stem: &str) -> Lookup {
+        let mut found = Vec::new();
+        for group in EXTENSIONS {
+            for extension in group {
+                let relative = format!("{stem}.{extension}");
+                let path = folder.path_of(&relative);
+                let real = self.reader.read(&path, || self.locate(&path, group, &relative));
+                if !matches!(real, Err(Miss::Outside)) {
+                    cache.note_asked(&path, &folder.named.join(&relative));
+                }
+                if !matches!(real, Err(Miss::Outside | Miss::Missing)) {
+                    found.push((relative, real));
+                    break;
                 }
             }
-        };
-        let of_each_kind = EXTENSIONS
-            .map(|group| group.iter().find_map(|end| locate(format!("{stem}.{end}"), group)));
-        let (relative, real) = match &Vec::from_iter(of_each_kind.into_iter().flatten())[..] {
-            [] => return Lookup::Missing,
-            [(relative, Ok(real))] => (relative.clone(), real.clone()),
-            [(_, Err(place))] => return place.clone(),
+        }
+        match &found[..] {
+            [] => Err(Miss::Missing),
+            [(relative, real)] => folder.module(relative, self.convert(cache, &real.clone()?)),
             [(one, _), (other, _), ..] => {
-                return Lookup::Unusable(format!(
-                    "both {one} and {other} have that name: rename one"
-                ));
+                Err(Miss::Unusable(format!("both {one} and {other} have that name: rename one")))
             }
-        };
-        lookup(self.convert(seen, &real), &folder.join(&relative), &relative)
+        }
     }
 
-    fn convert(&self, seen: &mut Seen, real: &Path) -> Result<Read, Fault> {
+    /// Turns a data file into Lua.
+    fn convert(&self, cache: &mut Cache, real: &Path) -> Result<Source, Fault> {
         let file = self.reader.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
-        seen.count(&file)?;
+        cache.count(&file)?;
         if is_blank(&file) {
             return Err("the file is empty".into());
         }
         let beside = |path: &Path| real.with_file_name(path).clean();
+        // A map names its tilesets and templates by their paths from itself.
         let mut open = |linked: &Path| {
             let path = beside(linked);
             let read = || match self.locate(&path, &tiled::LINKED_EXTENSIONS, "") {
                 Ok(real) => disk::read(&real, FILE_LIMIT, "a tileset"),
-                Err(Lookup::Outside) => {
+                Err(Miss::Outside) => {
                     Err("it is outside the cart's project; --lib DIR allows another folder".into())
                 }
                 Err(_) => Err("there is no such tileset or template".into()),
             };
             if self.allows(&path) {
-                seen.watch(&path, &path);
+                cache.note_asked(&path, &path);
             }
             let file = self.reader.read(&path, read)?;
-            seen.count(&file).map(|()| file)
+            cache.count(&file)?;
+            Ok(file)
         };
         let source = match extension(real).as_str() {
             "tmx" | "tmj" => {
@@ -89,6 +89,7 @@ impl Folders {
             // The `sound` tag has given the file's warnings.
             "sound" => notation::module(&notation::read(&file, &mut Vec::new())?.names),
             _ => {
+                // The `sprites` sheet has the ids from 256 on.
                 let is_sprites = self.sprite_sheets.iter().any(|sheet| sheet == real);
                 Sprite::read(&file)?.module(if is_sprites { 256 } else { 0 })?
             }
@@ -96,7 +97,7 @@ impl Folders {
         if source.len() > MODULE_LIMIT {
             return Err(too_large_as_lua().into());
         }
-        seen.count(&source)?;
-        Ok((source, None))
+        cache.count(&source)?;
+        Ok(Source { text: source, warning: None })
     }
 }

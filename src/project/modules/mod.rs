@@ -1,6 +1,14 @@
-//! Reading the files that a cart requires. This is the file sandbox: whatever name and search
-//! path a cart gives, it reaches only modules that really lie under its own folder or a library
-//! folder, and learns nothing about what exists elsewhere.
+//! Finds and reads the files that a cart requires. The runtime turns a name into candidate paths, and runs the result.
+//!
+//! This is the file sandbox. Whatever name and search path a cart gives, it reaches only modules that really lie under
+//! its own folder or a library folder, and learns nothing about what exists elsewhere. For a cart in `game/`:
+//!
+//! | candidate | on disk | result |
+//! |---|---|---|
+//! | `foes/bat.lua` | a Lua file | the module |
+//! | `foes/elf.lua` | nothing | [`Miss::Missing`] |
+//! | `../secret.lua` | a file, or nothing | [`Miss::Outside`] |
+//! | `away/secret.lua` | `away` is a link out of `game/`, to a folder with or without that file | [`Miss::Outside`] |
 
 mod data;
 
@@ -26,26 +34,30 @@ const TOTAL_LIMIT: usize = 32 << 20;
 const LISTING_LIMIT: usize = 10_000;
 
 /// What came of looking for a module at one path.
+type Lookup = Result<Arc<Module>, Miss>;
+
+/// Why a path gives no module.
 #[derive(Clone)]
-enum Lookup {
-    Found(Arc<Module>),
+enum Miss {
     Missing,
     Outside,
     /// The file is a built cart, which holds old copies of the modules beside it.
     Built,
+    /// There is a file, but it cannot be used for this reason. That ends the search.
     Unusable(String),
 }
 
-/// The folders that a cart may read, and what it has found there. A place is read once, so a
-/// loaded cart never changes.
+/// The folders that a cart may read, and what it has found there. A path is read once, so a loaded cart never changes.
+#[derive(Default)]
 pub(crate) struct Folders {
+    /// The cart's own folder, and then the library folders.
     folders: Vec<Folder>,
     /// Where the tilesets and templates of a map may lie, besides those folders.
     project: Option<Reach>,
     reader: FileReader,
     /// The files that the cart has as `sprites`, with their links followed.
     sprite_sheets: Vec<PathBuf>,
-    seen: Mutex<Seen>,
+    cache: Mutex<Cache>,
 }
 
 #[derive(Clone)]
@@ -55,28 +67,53 @@ struct Folder {
     reach: Reach,
 }
 
+impl Folder {
+    /// Where a path from this folder leads. Links in the folder's own path are followed, and those below it are not.
+    fn path_of(&self, relative: &str) -> PathBuf {
+        self.reach.root().join(relative).clean()
+    }
+
+    /// The module that was read from `relative`, or why it cannot be used. Messages name it as the user would.
+    fn module(&self, relative: &str, source: Result<Source, Fault>) -> Lookup {
+        let Source { text, warning } =
+            source.map_err(|it| Miss::Unusable(it.describe(relative)))?;
+        let name = self.named.join(relative).display().to_string();
+        let warning = warning.map(|fault| fault.describe(&name));
+        Ok(Arc::new(Module { name, relative: relative.into(), source: text, warning }))
+    }
+}
+
+/// A module's Lua code, and a warning about it.
+struct Source {
+    text: Vec<u8>,
+    warning: Option<Fault>,
+}
+
 #[derive(Default)]
-struct Seen {
-    places: BTreeMap<PathBuf, Lookup>,
-    /// What stands in for a Lua file that is missing, by that file's path.
-    data_places: BTreeMap<PathBuf, Lookup>,
+struct Cache {
+    lua_files: BTreeMap<PathBuf, Lookup>,
+    /// The data that stands in for a missing Lua file, by that file's path.
+    data_files: BTreeMap<PathBuf, Lookup>,
+    /// The paths that were looked at, whether or not a file is there. A change at one of them changes the cart.
     asked: Vec<PathBuf>,
+    /// The size of all that has been read.
     bytes: usize,
 }
 
-impl Seen {
-    /// `path` is `named` from the real folder.
-    fn watch(&mut self, path: &Path, named: &Path) {
+impl Cache {
+    /// `named` is the same file as `path`, but by way of the folder as the user named it.
+    fn note_asked(&mut self, path: &Path, named: &Path) {
         self.asked.push(path.into());
         self.asked.extend(std::path::absolute(named).ok().filter(|named| named.clean() != path));
     }
 
+    /// Adds a file to the total size, and fails if that is then over the limit.
     fn count(&mut self, file: &[u8]) -> Result<(), Fault> {
         self.bytes += file.len();
-        match self.bytes {
-            ..=TOTAL_LIMIT => Ok(()),
-            _ => Err(format!("over the limit for all modules, {} MB", TOTAL_LIMIT >> 20).into()),
+        if self.bytes > TOTAL_LIMIT {
+            return Err(format!("over the limit for all modules, {} MB", TOTAL_LIMIT >> 20).into());
         }
+        Ok(())
     }
 }
 
@@ -84,42 +121,43 @@ impl ModuleFiles for Folders {
     fn find(&self, candidates: &[String]) -> Result<Arc<Module>, ModuleError> {
         let mut tried = Vec::new();
         let mut outside = None;
-        for Folder { named, reach } in &self.folders {
+        for folder in &self.folders {
             for candidate in candidates {
-                match self.visit(reach.root().join(candidate).clean(), named, candidate) {
-                    Lookup::Found(module) => return Ok(module),
-                    Lookup::Unusable(reason) => return Err(ModuleError::Refused(reason)),
-                    Lookup::Outside => drop(outside.get_or_insert((candidate, reach))),
-                    Lookup::Built => {
+                match self.look_up(folder, candidate) {
+                    Ok(module) => return Ok(module),
+                    Err(Miss::Unusable(reason)) => return Err(ModuleError::Refused(reason)),
+                    Err(Miss::Built) => {
                         tried.push(format!("{candidate} (that is a built cart, and no module)"))
                     }
-                    Lookup::Missing if tried.contains(candidate) => {}
-                    Lookup::Missing => tried.push(candidate.clone()),
+                    Err(Miss::Missing) if !tried.contains(candidate) => {
+                        tried.push(candidate.clone())
+                    }
+                    // Only the first path that leads outside is reported, and it comes last.
+                    Err(Miss::Outside) if outside.is_none() => {
+                        outside = Some(format!("{candidate} ({})", why_outside(&folder.reach)));
+                    }
+                    Err(Miss::Missing | Miss::Outside) => {}
                 }
             }
         }
-        tried.extend(outside.map(|(path, reach)| match reach.is_flat() {
-            true => format!("{path} ({})", reach.refusal()),
-            false => format!("{path} (outside the cart's folder; --lib DIR allows another folder)"),
-        }));
+        tried.extend(outside);
         Err(ModuleError::NotFound(tried))
     }
 
     fn find_data(&self, candidates: &[String]) -> Result<Option<Arc<Module>>, ModuleError> {
-        let mut seen = self.seen.lock();
-        for Folder { named: folder, reach } in &self.folders {
-            let real_folder = reach.root();
+        let mut cache = self.cache.lock();
+        for folder in &self.folders {
             let stems = candidates.iter().filter_map(|it| it.strip_suffix(".lua"));
             for stem in stems.filter(|stem| !stem.ends_with("/init")) {
-                let key = real_folder.join(format!("{stem}.lua")).clean();
-                if !seen.data_places.contains_key(&key) {
-                    let place = self.read_data(&mut seen, folder, real_folder, stem);
-                    seen.data_places.insert(key.clone(), place);
+                let path = folder.path_of(&format!("{stem}.lua"));
+                if !cache.data_files.contains_key(&path) {
+                    let lookup = self.read_data(&mut cache, folder, stem);
+                    cache.data_files.insert(path.clone(), lookup);
                 }
-                match &seen.data_places[&key] {
-                    Lookup::Found(module) => return Ok(Some(module.clone())),
-                    Lookup::Unusable(reason) => return Err(ModuleError::Refused(reason.clone())),
-                    Lookup::Missing | Lookup::Outside | Lookup::Built => {}
+                match cache.data_files[&path].clone() {
+                    Ok(module) => return Ok(Some(module)),
+                    Err(Miss::Unusable(reason)) => return Err(ModuleError::Refused(reason)),
+                    Err(_) => {}
                 }
             }
         }
@@ -129,32 +167,25 @@ impl ModuleFiles for Folders {
     /// A path that goes through a link is given twice, as named and as resolved, so that a watcher also
     /// notices when the link is pointed elsewhere.
     fn asked(&self) -> Vec<PathBuf> {
-        self.seen.lock().asked.clone()
+        self.cache.lock().asked.clone()
     }
 
     fn list(&self, start: &str, except: &Path) -> Vec<String> {
         let except = fs::canonicalize(except).unwrap_or_default();
-        self.folders
-            .iter()
-            .flat_map(|folder| self.module_files(&folder.reach, start, &except))
-            .collect()
+        self.folders.iter().flat_map(|it| self.module_files(&it.reach, start, &except)).collect()
     }
 
     fn size_of(&self, file: &str) -> u64 {
-        let found = self
-            .folders
-            .iter()
-            .filter_map(|folder| fs::metadata(folder.reach.root().join(file)).ok());
-        found.map(|file| file.len()).max().unwrap_or(0)
+        let paths = self.folders.iter().map(|folder| folder.reach.root().join(file));
+        paths.filter_map(|path| Some(fs::metadata(path).ok()?.len())).max().unwrap_or(0)
     }
 
     fn unread(&self) -> Box<dyn ModuleFiles> {
         Box::new(Self {
             folders: self.folders.clone(),
             project: self.project.clone(),
-            reader: FileReader::default(),
             sprite_sheets: self.sprite_sheets.clone(),
-            seen: Mutex::default(),
+            ..Self::default()
         })
     }
 }
@@ -162,16 +193,11 @@ impl ModuleFiles for Folders {
 impl Folders {
     /// `own` is the folder of the file that requires.
     pub(crate) fn new(own: PathBuf, libs: Vec<PathBuf>) -> Self {
-        let own = Folder { reach: Reach::of_own_folder(&own), named: own };
-        let libs =
-            libs.into_iter().map(|named| Folder { reach: Reach::of_whole_folder(&named), named });
-        Self {
-            folders: [own].into_iter().chain(libs).collect(),
-            project: None,
-            reader: FileReader::default(),
-            sprite_sheets: Vec::new(),
-            seen: Mutex::default(),
+        let mut folders = vec![Folder { reach: Reach::of_own_folder(&own), named: own }];
+        for named in libs {
+            folders.push(Folder { reach: Reach::of_whole_folder(&named), named });
         }
+        Self { folders, ..Self::default() }
     }
 
     pub(super) fn within(self, project: Reach, reader: FileReader) -> Self {
@@ -182,6 +208,7 @@ impl Folders {
         Self { sprite_sheets: sheets.filter_map(|it| fs::canonicalize(it).ok()).collect(), ..self }
     }
 
+    /// Whether a cart may read this path, going by its text alone. [`locate`](Self::locate) follows the links.
     fn allows(&self, path: &Path) -> bool {
         let is_linked = tiled::LINKED_EXTENSIONS.contains(&extension(path).as_str());
         self.folders.iter().any(|folder| folder.reach.holds(path))
@@ -192,82 +219,82 @@ impl Folders {
         self.project.as_ref().is_some_and(|project| project.holds(path))
     }
 
-    fn visit(&self, path: PathBuf, folder: &Path, relative: &str) -> Lookup {
-        let mut seen = self.seen.lock();
-        if let Some(place) = seen.places.get(&path) {
-            return place.clone();
+    /// Reads the Lua file at `relative`, unless that has been tried before.
+    fn look_up(&self, folder: &Folder, relative: &str) -> Lookup {
+        let path = folder.path_of(relative);
+        let mut cache = self.cache.lock();
+        if let Some(lookup) = cache.lua_files.get(&path) {
+            return lookup.clone();
         }
-        if seen.places.len() >= PLACES_LIMIT {
-            return Lookup::Unusable(format!(
-                "the cart is over the limit of {PLACES_LIMIT} module paths"
-            ));
+        if cache.lua_files.len() >= PLACES_LIMIT {
+            let reason = format!("the cart is over the limit of {PLACES_LIMIT} module paths");
+            return Err(Miss::Unusable(reason));
         }
-        let shown = folder.join(relative);
         let read = || {
             let real = self.locate(&path, &["lua"], relative)?;
             Ok(disk::read(&real, MODULE_LIMIT, "a module").and_then(|file| Ok(read_lua(&file)?)))
         };
-        let place = match self.reader.read(&path, read) {
-            Ok(Ok(source)) if is_build(&source) || hides_data(&source, &path) => Lookup::Built,
-            Ok(source) => {
-                lookup(source.and_then(|it| check_lua(&mut seen, it, &path)), &shown, relative)
-            }
-            Err(place) => place,
+        let lookup = match self.reader.read(&path, read) {
+            Ok(Ok(text)) if is_build(&text) || hides_data(&text, &path) => Err(Miss::Built),
+            Ok(text) => folder.module(relative, text.and_then(|it| check(&mut cache, it, &path))),
+            Err(miss) => Err(miss),
         };
-        if !matches!(place, Lookup::Outside | Lookup::Built) {
-            seen.watch(&path, &shown);
+        if !matches!(lookup, Err(Miss::Outside | Miss::Built)) {
+            cache.note_asked(&path, &folder.named.join(relative));
         }
-        seen.places.insert(path, place.clone());
-        place
+        cache.lua_files.insert(path, lookup.clone());
+        lookup
     }
 
-    /// The file that `path` really leads to, if a cart may read it.
-    fn locate(&self, path: &Path, extensions: &[&str], relative: &str) -> Result<PathBuf, Lookup> {
+    /// The file that `path` really leads to, if a cart may read it and it has one of these extensions.
+    fn locate(&self, path: &Path, extensions: &[&str], relative: &str) -> Result<PathBuf, Miss> {
         let is_wanted = |path: &Path| extensions.contains(&extension(path).as_str());
         if !self.allows(path) {
-            return Err(Lookup::Outside);
+            return Err(Miss::Outside);
         }
         if !is_wanted(path) {
-            return Err(Lookup::Missing);
+            return Err(Miss::Missing);
         }
         // Judging by the nearest part that exists makes a link that leads out look the same
         // whether or not something is at its far end.
         let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
-        let existing = existing.ok_or(Lookup::Missing)?;
+        let existing = existing.ok_or(Miss::Missing)?;
+        let real = fs::canonicalize(existing).map_err(|_| Miss::Outside)?;
+        let is_file = existing == path && !real.is_dir();
         // A folder is judged by what it would hold.
-        let is_allowed = |real: &PathBuf| {
-            self.allows(real) || self.allows(&real.join(path.file_name().unwrap_or_default()))
-        };
-        let real = fs::canonicalize(existing).ok().filter(is_allowed);
-        match real.ok_or(Lookup::Outside)? {
-            real if existing != path || real.is_dir() => Err(Lookup::Missing),
-            real if !self.allows(&real) => Err(Lookup::Outside),
-            real if is_wanted(&real) => Ok(real),
-            _ => {
-                let kind = if extensions == ["lua"] { "Lua" } else { "of its kind" };
-                Err(Lookup::Unusable(format!(
-                    "{relative}: it is a link to a file that is not {kind}"
-                )))
-            }
+        let would_hold = real.join(path.file_name().unwrap_or_default());
+        if !self.allows(&real) && (is_file || !self.allows(&would_hold)) {
+            Err(Miss::Outside)
+        } else if !is_file {
+            Err(Miss::Missing)
+        } else if !is_wanted(&real) {
+            let kind = if extensions == ["lua"] { "Lua" } else { "of its kind" };
+            Err(Miss::Unusable(format!("{relative}: it is a link to a file that is not {kind}")))
+        } else {
+            Ok(real)
         }
     }
 
-    /// The modules whose paths from a folder have this `start`. It follows no link to a folder below that.
+    /// The modules whose paths from a folder begin with `start`, as for `require("levels/" .. n)`. It follows no link
+    /// to a folder below the one that `start` names.
     fn module_files(&self, reach: &Reach, start: &str, except: &Path) -> Vec<String> {
         let first = &start[..start.rfind('/').map_or(0, |slash| slash + 1)];
-        let (mut files, mut folders) = (Vec::new(), VecDeque::from([first.to_owned()]));
-        let mut allowance = 0..LISTING_LIMIT;
+        let mut folders = VecDeque::from([first.to_owned()]);
+        let mut files = Vec::new();
+        let mut entries_left = LISTING_LIMIT;
         while let Some(folder) = folders.pop_front() {
             let real = crate::host::paths::real(&reach.root().join(&folder));
+            // A folder is judged by what it would hold.
             if !self.allows(&real.join("a.lua")) {
                 continue;
             }
-            let entries = fs::read_dir(real).into_iter().flatten().flatten();
-            let named =
-                entries.map(|entry| (format!("{folder}{}", entry.file_name().display()), entry));
-            for ((path, entry), _) in
-                named.filter(|(path, _)| path.starts_with(start)).zip(&mut allowance)
-            {
+            for entry in fs::read_dir(real).into_iter().flatten().flatten() {
+                let path = format!("{folder}{}", entry.file_name().display());
+                if !path.starts_with(start) {
+                    continue;
+                }
+                let Some(left) = entries_left.checked_sub(1) else { break };
+                entries_left = left;
                 if path[folder.len()..].starts_with('.') || entry.path() == except {
                     continue;
                 }
@@ -283,37 +310,31 @@ impl Folders {
     }
 }
 
-/// A module's source, and a warning about it.
-type Read = (Vec<u8>, Option<Fault>);
+fn why_outside(reach: &Reach) -> String {
+    let advice = "outside the cart's folder; --lib DIR allows another folder";
+    if reach.is_flat() { reach.refusal() } else { advice.into() }
+}
 
+/// Whether this looks like an unmarked build that would hide a data file, as `level.lua` would hide `level.tmx`.
+///
 /// A build of a release that left no mark can only be told by its palette, which a module may have too. So it
 /// counts as one only where it would hide another file of its name.
 fn hides_data(source: &[u8], path: &Path) -> bool {
     text::has_palette_tag(source) && data::has_namesake(path)
 }
 
-fn check_lua(seen: &mut Seen, source: Vec<u8>, path: &Path) -> Result<Read, Fault> {
-    seen.count(&source)?;
-    let cause = "the sections of a module are ignored; to use them, name it in a `-- data:` tag";
-    let sections = text::has_sections(&source).then(|| cause.into());
+/// Counts a Lua file's size, and warns of what in it only works in a cart's own file: sections and file tags.
+fn check(cache: &mut Cache, source: Vec<u8>, path: &Path) -> Result<Source, Fault> {
+    cache.count(&source)?;
     let folder = path.parent().unwrap_or(path);
-    let idle_tag =
-        file_tags(&source).into_iter().find(|tag| tag.path_from(folder).exists()).map(|tag| {
-            Fault::at(
-                tag.tag.line,
-                format!("{} is not loaded: a tag counts only in the cart's own file", tag.path),
-            )
-        });
-    Ok((source, sections.or(idle_tag)))
-}
-
-fn lookup(read: Result<Read, Fault>, shown: &Path, relative: &str) -> Lookup {
-    let name = shown.display().to_string();
-    match read {
-        Ok((source, warning)) => {
-            let warning = warning.map(|fault| fault.describe(&name));
-            Lookup::Found(Arc::new(Module { name, relative: relative.into(), source, warning }))
-        }
-        Err(fault) => Lookup::Unusable(fault.describe(relative)),
+    let mut warning = None;
+    if text::has_sections(&source) {
+        let cause =
+            "the sections of a module are ignored; to use them, name it in a `-- data:` tag";
+        warning = Some(cause.into());
+    } else if let Some(tag) = file_tags(&source).iter().find(|it| it.path_from(folder).exists()) {
+        let cause = format!("{} is not loaded: a tag counts only in the cart's own file", tag.path);
+        warning = Some(Fault::at(tag.tag.line, cause));
     }
+    Ok(Source { text: source, warning })
 }

@@ -200,7 +200,7 @@ impl Console {
     #[cfg(feature = "checked-heap")]
     pub fn heap_graph(&self) -> Option<crate::lua::graph::Graph> {
         // SAFETY: no code runs between frames.
-        self.vm.state().map(|lua| unsafe { crate::lua::capture::capture(lua) }.graph)
+        self.vm.state().ok().map(|lua| unsafe { crate::lua::capture::capture(lua) }.graph)
     }
 
     /// Copies the whole console. After a [`restore`](Self::restore) it goes on as if it had never

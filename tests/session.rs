@@ -304,7 +304,10 @@ fn real_time_stands_still_in_a_pause() {
         game.press(Command::Pause);
     }
     game.beats(1, 0);
-    assert_eq!(game.console_mut().inspect().variable("t"), Ok(Value::Float(2000.0)));
+    assert_eq!(
+        game.console_mut().inspect(|game| game.variable("t")).unwrap(),
+        Ok(Value::Float(2000.0))
+    );
 }
 
 #[test]

@@ -13,7 +13,8 @@ use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::{env, mem};
 
-use cartwheel_runtime::session::{Session, Step};
+use cartwheel_runtime::debug::Step;
+use cartwheel_runtime::session::Session;
 use serde_json::{Value, json};
 
 use crate::prompt::commands;

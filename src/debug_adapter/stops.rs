@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use cartwheel_runtime::debug::{Breakpoints, Cause, Halt, Trigger, Variable, check_expression};
+use cartwheel_runtime::debug::{Breakpoints, Cause, Halt, Trigger};
+use cartwheel_runtime::inspect::{Variable, check_expression};
 use serde_json::{Value, json};
 
 use super::sources::{Sources, read, real_name};

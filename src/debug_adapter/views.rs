@@ -1,6 +1,8 @@
 //! What the client asks in order to see the game: its stack, variables and expressions.
 
-use cartwheel_runtime::debug::{Cause, Halt, Holder, Page, Part, Scope, Shown, Variable};
+use cartwheel_runtime::debug::{Cause, Halt};
+use cartwheel_runtime::inspect::{Container, Page, Part, Scope, Shown, Variable};
+use cartwheel_runtime::lua::show::Style;
 use cartwheel_runtime::session::Session;
 use serde_json::{Value, json};
 
@@ -27,7 +29,7 @@ pub struct Views {
 
 #[derive(Clone)]
 struct Reference {
-    holder: Holder,
+    container: Container,
     /// Where it was found, and so where its variables' expressions and new values are read.
     scope: Scope,
     /// All its rows, or those that an earlier answer had no room for.
@@ -118,9 +120,10 @@ impl Views {
         {
             holders.extend([("Locals", call.locals.clone()), ("Upvalues", call.upvalues.clone())]);
         }
-        holders.extend([("Top-level locals", Holder::TOP_LEVEL), ("Globals", Holder::GLOBALS)]);
-        let describe = |(name, holder)| {
-            let reference = self.refer(Reference { holder, scope, rows: Page::ALL });
+        holders
+            .extend([("Top-level locals", Container::TOP_LEVEL), ("Globals", Container::GLOBALS)]);
+        let describe = |(name, container)| {
+            let reference = self.refer(Reference { container, scope, rows: Page::ALL });
             let mut scope =
                 json!({ "name": name, "variablesReference": reference, "expensive": false });
             if name == "Locals" {
@@ -132,7 +135,7 @@ impl Views {
     }
 
     fn variables(&mut self, arguments: &Value, session: &mut Session) -> Result<Value, String> {
-        let Reference { holder, scope, rows } = self.reference(arguments)?;
+        let Reference { container, scope, rows } = self.reference(arguments)?;
         let part = match arguments["filter"].as_str() {
             Some("indexed") => Part::Indexed,
             Some("named") => Part::Named,
@@ -142,12 +145,12 @@ impl Views {
         let asked = count(arguments, "count");
         // One too many shows that there are more.
         let page = Page { part, start, count: asked.unwrap_or(MOST_VARIABLES + 1) };
-        let mut listed = session.debugger().list(&holder, scope, page);
+        let mut listed = session.debugger().list(&container, scope, page);
         let has_more = asked.is_none() && listed.len() > MOST_VARIABLES && listed.pop().is_some();
         let mut variables: Vec<_> = listed.into_iter().map(|it| self.variable(it, scope)).collect();
         if has_more {
             let rows = Page { start: start + MOST_VARIABLES, ..page };
-            let rest = self.refer(Reference { holder, scope, rows });
+            let rest = self.refer(Reference { container, scope, rows });
             variables.push(json!({ "name": "...", "value": "more", "variablesReference": rest }));
         }
         Ok(json!({ "variables": variables }))
@@ -157,7 +160,7 @@ impl Views {
         let (text, scope) =
             (argument(arguments, "value", Value::as_str)?, self.reference(arguments)?.scope);
         let variable = self.row(arguments, session)?.variable.ok_or("that cannot be set")?;
-        session.debugger().run(text, scope, Some(&variable))?;
+        session.debugger().execute(text, scope, Some(&variable))?;
         // A field that is set to nil has gone.
         let mut nil = Shown::default();
         (nil.text, nil.kind) = ("nil".into(), "nil");
@@ -178,8 +181,8 @@ impl Views {
             argument(arguments, "value", Value::as_str)?,
         );
         let scope = scope(arguments, session)?;
-        session.debugger().run(&format!("{target}\n= {text}"), scope, None)?;
-        let now = session.debugger().look(target, scope)?.into_iter().next();
+        session.debugger().execute(&format!("{target}\n= {text}"), scope, None)?;
+        let now = session.debugger().evaluate(target, scope, Style::LINE)?.into_iter().next();
         Ok(self.value("value", now.unwrap_or_default(), scope))
     }
 
@@ -192,10 +195,12 @@ impl Views {
                 let result = commands::answer(session, text, scope)?;
                 return Ok(json!({ "result": result, "variablesReference": 0 }));
             }
-            Some("repl") | None => session.debugger().run(text, scope, None)?,
+            Some("repl") | None => session.debugger().execute(text, scope, None)?,
             // A client that lacks the first copies a value with the second.
-            Some("clipboard" | "variables") => session.debugger().look_at_whole(text, scope)?,
-            Some(_) => session.debugger().look(text, scope)?,
+            Some("clipboard" | "variables") => {
+                session.debugger().evaluate(text, scope, Style::WHOLE)?
+            }
+            Some(_) => session.debugger().evaluate(text, scope, Style::LINE)?,
         };
         let all = values.iter().map(|value| &*value.text).collect::<Vec<_>>().join(", ");
         let mut first = values.into_iter().next().unwrap_or_default();
@@ -203,7 +208,7 @@ impl Views {
         Ok(self.value("result", first, scope))
     }
 
-    /// For the variable of that `name` in a holder, or without one for the variable that the name spells out.
+    /// For the variable of that `name` in a container, or without one for the variable that the name spells out.
     fn offer_data_breakpoint(
         &mut self,
         arguments: &Value,
@@ -256,8 +261,8 @@ impl Views {
     }
 
     fn rows(&self, arguments: &Value, session: &mut Session) -> Result<Vec<Shown>, String> {
-        let Reference { holder, scope, .. } = self.reference(arguments)?;
-        Ok(session.debugger().list(&holder, scope, Page::ALL))
+        let Reference { container, scope, .. } = self.reference(arguments)?;
+        Ok(session.debugger().list(&container, scope, Page::ALL))
     }
 
     fn row(&self, arguments: &Value, session: &mut Session) -> Result<Shown, String> {
@@ -278,7 +283,7 @@ impl Views {
 
     /// What variables and the results of expressions have in common.
     fn value(&mut self, field: &str, shown: Shown, scope: Scope) -> Value {
-        let refer = |holder| self.refer(Reference { holder, scope, rows: Page::ALL });
+        let refer = |container| self.refer(Reference { container, scope, rows: Page::ALL });
         let mut value =
             json!({ field: shown.text, "variablesReference": shown.inside.map_or(0, refer) });
         if self.client.shows_types && !shown.kind.is_empty() {

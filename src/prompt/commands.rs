@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use cartwheel_runtime::debug::Scope;
-use cartwheel_runtime::session::{Command, Motion, Session, ValueHistory};
+use cartwheel_runtime::debug::ValueHistory;
+use cartwheel_runtime::inspect::Scope;
+use cartwheel_runtime::session::{Command, Motion, Session};
 
 const HELP: &str = "\
 EXPR           print a value
@@ -30,7 +31,8 @@ pub fn answer(session: &mut Session, line: &str, scope: Scope) -> Result<String,
     let (line, now) = (line.trim(), session.console().frame());
     let mut debugger = session.debugger();
     if !is_command(line) {
-        let values = if line.is_empty() { Vec::new() } else { debugger.run(line, scope, None)? };
+        let values =
+            if line.is_empty() { Vec::new() } else { debugger.execute(line, scope, None)? };
         return Ok(values.into_iter().map(|value| value.text).collect::<Vec<_>>().join(", "));
     }
     let (command, rest) = line[1..].split_once(char::is_whitespace).unwrap_or((&line[1..], ""));

@@ -1,6 +1,6 @@
 //! The prompt on a terminal: line editing, history, and completion of the cart's names.
 
-use cartwheel_runtime::debug::Scope;
+use cartwheel_runtime::inspect::Scope;
 use parking_lot::Mutex;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use cartwheel_machine::text::printable;
-use cartwheel_runtime::debug::Scope;
+use cartwheel_runtime::inspect::Scope;
 use cartwheel_runtime::session::Session;
 
 use crate::remote::{Remote, Wake};

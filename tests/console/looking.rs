@@ -5,8 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cartwheel_machine::Input;
-use cartwheel_runtime::debug::{Breakpoints, Cause, Page, Scope, Trigger};
-use cartwheel_runtime::session::{SessionSettings, Step};
+use cartwheel_runtime::debug::{Breakpoints, Cause, Step, Trigger};
+use cartwheel_runtime::inspect::{Page, Scope};
+use cartwheel_runtime::lua::show::Style;
+use cartwheel_runtime::session::SessionSettings;
 use cartwheel_runtime::{Cart, Coverage, Event, Options};
 
 use super::conformance::cases_in;
@@ -42,9 +44,11 @@ fn check(case: &Path, conditions: u32) {
             assert!(!matches!(halt.cause, Cause::Breakpoint(..)), "{case:?}: {:?}", halt.cause);
             let locals = halt.stack[0].locals.clone();
             session.debugger().list(&locals, Scope::Call(0), Page::ALL);
-            let _ = session
-                .debugger()
-                .look("cls(math.random(9)), {}, tostring(print), trace(1)", Scope::Call(0));
+            let _ = session.debugger().evaluate(
+                "cls(math.random(9)), {}, tostring(print), trace(1)",
+                Scope::Call(0),
+                Style::LINE,
+            );
             // Going back over a line that traces would trace it again.
             let step = steps.next().filter(|step| *step != Step::Back || beside("trace").is_none());
             session.debugger().go(step.unwrap_or(Step::Continue)).unwrap();

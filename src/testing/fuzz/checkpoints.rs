@@ -6,7 +6,7 @@ use cartwheel_runtime::Snapshot;
 
 use super::dice::Dice;
 use super::moves::Moves;
-use super::watch::VariableId;
+use super::novelty::VariableId;
 
 pub(super) struct Checkpoint {
     pub snapshot: Snapshot,

@@ -12,9 +12,9 @@ use cartwheel_runtime::session::Session;
 use super::checkpoints::{Checkpoint, Checkpoints};
 use super::dice::Dice;
 use super::moves::{Moves, released};
+use super::novelty::{Novelty, VariableId};
 use super::player::Player;
 use super::pool::Stop;
-use super::watch::{VariableId, Watch};
 use super::{Campaign, shrink};
 
 /// The memory that all workers' snapshots may take together.
@@ -46,7 +46,7 @@ pub(super) fn work(search: &Campaign, worker: u64, stop: &Stop) {
             seed,
             dice: Dice(dice.roll()),
             code: HashSet::new(),
-            watch: Watch::new(search.cart.code()),
+            novelty: Novelty::new(search.cart.code()),
             checkpoints: Checkpoints::new(SNAPSHOT_BUDGET / search.settings.jobs),
             moves: Moves::default(),
             played: 0,
@@ -69,7 +69,7 @@ struct Round<'a> {
     dice: Dice,
     /// The instructions that have run.
     code: HashSet<u64>,
-    watch: Watch,
+    novelty: Novelty,
     checkpoints: Checkpoints,
     /// The input that led to the console's present state.
     moves: Moves,
@@ -109,7 +109,7 @@ impl Round<'_> {
     }
 
     fn choose_checkpoint(&mut self) -> Rc<Checkpoint> {
-        self.checkpoints.forget(|variable| self.watch.is_restless(variable));
+        self.checkpoints.forget(|variable| self.novelty.is_restless(variable));
         self.checkpoints.visit(&mut self.dice)
     }
 
@@ -156,8 +156,8 @@ impl Round<'_> {
     /// Plays at least `frames` frames. Tells whether the game can go on.
     fn wander(&mut self, player: Player, frames: u64, mut refocus: bool) -> bool {
         // Finding the variables after a restore takes a walk over the heap, so a large one is
-        // watched less often. Reading them is paced by their number.
-        let is_watched = self.dice.one_in(self.heap_weight());
+        // read less often. Reading them is paced by their number.
+        let reads_variables = self.dice.one_in(self.heap_weight());
         let (end, mut next_look) = (self.played + frames, 0);
         while self.played < end {
             let last = self.moves.last_input();
@@ -165,14 +165,17 @@ impl Round<'_> {
             if !self.step(input) {
                 return false;
             }
-            if is_watched && self.played >= next_look {
-                if std::mem::take(&mut refocus) {
-                    self.watch.focus(self.session.console_mut());
-                }
-                if let Some(variable) = self.watch.look(self.session.console_mut()) {
+            if reads_variables && self.played >= next_look {
+                let news = self.session.console_mut().inspect(|game| {
+                    if std::mem::take(&mut refocus) {
+                        self.novelty.focus(game);
+                    }
+                    self.novelty.look(game)
+                });
+                if let Ok(Some(variable)) = news {
                     self.keep(Some(variable));
                 }
-                next_look = self.played + self.watch.cost / 64;
+                next_look = self.played + self.novelty.cost / 64;
             }
             if !(1..held).all(|_| self.step(input)) {
                 return false;

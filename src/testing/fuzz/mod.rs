@@ -4,9 +4,9 @@ mod checkpoints;
 mod dice;
 mod explore;
 mod moves;
+mod novelty;
 mod player;
 mod shrink;
-mod watch;
 
 use std::collections::HashSet;
 use std::num::NonZero;

@@ -7,7 +7,7 @@ use mlua::{Value as Local, Variadic};
 use super::bridge::{Api, BootedGame, GameRef, Refusal};
 
 /// One thing that a script does to a cart: its arguments, as the cart's values, give its results.
-type Operation = fn(&mut Inspector<'_>, &[Value]) -> Result<Vec<Value>, Refusal>;
+type Operation = fn(Inspector<'_>, &[Value]) -> Result<Vec<Value>, Refusal>;
 
 pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
     let reads: [(&str, Operation); 5] = [
@@ -15,7 +15,7 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
         ("get", |cart, args| one(cart.get(object(args)?, nth(args, 1)))),
         ("length", |cart, args| one(cart.length(object(args)?).map(Value::Integer))),
         ("metatable", |cart, args| one(cart.metatable(object(args)?))),
-        ("new_table", |cart, _| one(cart.new_table().map(Value::Table))),
+        ("new_table", |cart, _| one(cart.new_table())),
     ];
     let changes: [(&str, Operation); 3] = [
         ("set_variable", |cart, args| none(cart.set_variable(name(args)?, nth(args, 1)))),
@@ -29,7 +29,8 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
                 *is_altered |= alters;
                 let args: Result<Vec<_>, _> = args.iter().map(|it| objects.for_cart(it)).collect();
                 let (args, console) = (args?, session.console_mut());
-                let results = run.in_cart(|| operation(&mut console.inspect(), &args))??;
+                let results =
+                    run.in_cart(|| console.inspect(|cart| operation(cart, &args)))???;
                 let results = results.into_iter().map(|value| objects.for_script(lua, value));
                 Ok(results.collect::<mlua::Result<Variadic<_>>>()?)
             })?;
@@ -39,7 +40,9 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
         let BootedGame { session, objects, .. } = &mut *game.0.borrow_mut();
         let table = object(&[objects.for_cart(&table)?])?;
         let keys_and_values = lua.create_table()?;
-        for entry in run.in_cart(|| session.console_mut().inspect().entries(table))?? {
+        for entry in
+            run.in_cart(|| session.console_mut().inspect(|cart| cart.entries(table)))???
+        {
             for value in <[Value; 2]>::from(entry) {
                 keys_and_values.raw_push(objects.for_script(lua, value)?)?;
             }

@@ -4,8 +4,8 @@ use std::fs;
 use std::time::Instant;
 
 use cartwheel_machine::{Button, Input};
-use cartwheel_runtime::debug::{Breakpoints, Trigger};
-use cartwheel_runtime::session::{Session, SessionSettings, Step};
+use cartwheel_runtime::debug::{Breakpoints, Step, Trigger};
+use cartwheel_runtime::session::{Session, SessionSettings};
 use cartwheel_runtime::{Cart, Options};
 
 use crate::{Fallible, host, in_checkout};

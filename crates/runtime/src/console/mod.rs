@@ -2,7 +2,7 @@
 
 mod assets;
 mod frame;
-mod looking;
+mod observe;
 mod pointer;
 
 use std::sync::Arc;
@@ -12,7 +12,6 @@ use cartwheel_machine::machine::Machine;
 use cartwheel_machine::sound::Synth;
 use cartwheel_machine::{Asked, Input, Picture, ram};
 
-use crate::debug::inspect::Inspector;
 use crate::lua::{Host, Program, Vm, VmSnapshot};
 use crate::reload::{self, Origin, Reloaded};
 use crate::watchdog::{Interrupter, Services};
@@ -32,7 +31,7 @@ pub struct Console {
     origin: Option<Arc<Origin>>,
     looked_for_art: bool,
     frame_time: Duration,
-    attachments: looking::Attachments,
+    attachments: observe::Attachments,
 }
 
 /// What the last finished frame left.
@@ -95,7 +94,7 @@ impl Console {
             origin: None,
             looked_for_art: false,
             frame_time: Duration::ZERO,
-            attachments: looking::Attachments::default(),
+            attachments: observe::Attachments::default(),
         }
     }
 
@@ -191,11 +190,6 @@ impl Console {
         self.vm.host_mut().machine.ram.poke(address.try_into().unwrap_or(-1), value, 8);
     }
 
-    /// Reaches the cart's variables and functions, between frames.
-    pub fn inspect(&mut self) -> Inspector<'_> {
-        Inspector(&mut self.vm)
-    }
-
     /// The heap as plain data, for the tests of reloading to compare.
     #[cfg(feature = "checked-heap")]
     pub fn heap_graph(&self) -> Option<crate::lua::graph::Graph> {
@@ -237,8 +231,8 @@ impl Console {
         }
         if self.frame() == 0 {
             let host = self.vm.host_mut();
-            (host.machine, host.program) =
-                (Machine::power_on(cart.banks(), &host.options.setup), Program::new(cart));
+            host.machine = Machine::power_on(cart.banks(), &host.options.setup);
+            host.program = Program::new(cart);
             return Ok(Reloaded::default());
         }
         let Some(origin) = self.origin.clone().filter(|_| CAN_RELOAD) else {

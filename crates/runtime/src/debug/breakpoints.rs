@@ -10,9 +10,10 @@ use cartwheel_machine::encoding::read_lua;
 use cartwheel_machine::text::quote;
 use parking_lot::Mutex;
 
-use super::variables::Variable;
+use crate::inspect::Variable;
 use crate::lua::Source;
 use crate::lua::lines::CodeLines;
+use crate::lua::probe::{Mark, Traps};
 use crate::reload::align;
 
 /// What a breakpoint does when it is reached.
@@ -90,7 +91,8 @@ impl Breakpoints {
         let text = read_lua(text).unwrap_or_default();
         // A file that does not compile just now may still have a version that is running.
         let code = CodeLines::of(&text).ok();
-        let place = |line| code.as_ref().map_or(Some(line), |code| settle(code, &text, line));
+        let place =
+            |line| code.as_ref().map_or(Some(line), |code| line_with_code(code, &text, line));
         let lines: Vec<_> = wanted.iter().map(|(line, _)| place(*line)).collect();
         let placed =
             lines.iter().zip(wanted).filter_map(|(line, (_, trigger))| Some(((*line)?, trigger)));
@@ -110,8 +112,22 @@ impl Breakpoints {
             .collect()
     }
 
-    pub(crate) fn has_lines(&self) -> bool {
-        self.files.values().any(|(_, lines)| !lines.is_empty())
+    /// The traps of an exact pass or of a quick one, which may need none.
+    pub(crate) fn traps(self: &Arc<Self>, is_exact: bool) -> Option<Arc<Traps>> {
+        let least = if is_exact {
+            Mark::Instruction
+        } else if !self.data.is_empty() {
+            Mark::Line
+        } else if self.files.values().any(|(_, lines)| !lines.is_empty()) {
+            Mark::Breakpoint
+        } else {
+            return None;
+        };
+        let breakpoints = self.clone();
+        let has_breakpoint = move |source: &Source, line| {
+            breakpoints.in_chunk(source).iter().any(|(at, _)| *at == line)
+        };
+        Some(Arc::new(Traps { least, has_breakpoint: Arc::new(has_breakpoint) }))
     }
 
     /// The breakpoints of a chunk, by its own lines.
@@ -143,8 +159,9 @@ impl Breakpoints {
     }
 }
 
-/// Whoever stops on `function update()` means its calls, and not its definition.
-fn settle(code: &CodeLines, text: &[u8], line: u32) -> Option<u32> {
+/// The first line from `line` on that has code. A breakpoint on `function update()` moves into its body, since whoever
+/// sets it means its calls, and not its definition.
+fn line_with_code(code: &CodeLines, text: &[u8], line: u32) -> Option<u32> {
     let line = *[&code.statements, &code.ends]
         .into_iter()
         .filter_map(|lines| lines.range(line..).next())

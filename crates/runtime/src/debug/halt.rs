@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::here::Here;
-use super::listing::Holder;
-use super::variables::{HolderKind, holder_of, serial};
-use crate::CartError;
+use crate::inspect::Container;
+use crate::lua::MidFrameCopy;
+use crate::{CartError, Inspector};
 
 /// Where the game stands, and why.
 #[derive(Clone, Debug)]
@@ -18,7 +17,7 @@ pub struct Halt {
     pub frame: u64,
     /// What has stopped it.
     pub cause: Cause,
-    /// Innermost first. A place in this row is a level.
+    /// Innermost first. A stack level is an index into this.
     pub stack: Vec<StackFrame>,
 }
 
@@ -51,32 +50,46 @@ pub struct StackFrame {
     /// That file as it was when this code was loaded.
     pub text: Arc<[u8]>,
     /// Its parameters and local variables.
-    pub locals: Holder,
+    pub locals: Container,
     /// The variables that it takes from the functions round it.
-    pub upvalues: Holder,
+    pub upvalues: Container,
 }
 
-impl Here<'_> {
-    pub(super) fn stack(self) -> Vec<StackFrame> {
-        let (mut stack, mut texts) = (Vec::new(), FxHashMap::<String, Arc<[u8]>>::default());
-        for call in self.calls() {
+/// The game in the middle of a frame.
+pub struct Stop {
+    pub copy: MidFrameCopy,
+    pub stack: Vec<StackFrame>,
+    pub is_at_function_entry: bool,
+}
+
+impl Stop {
+    pub fn of(game: Inspector) -> Self {
+        let mut texts = FxHashMap::<String, Arc<[u8]>>::default();
+        let stack = game.calls().map(|call| {
             let (mut place, mut text) = (None, Arc::default());
-            if let Some((source, line)) = self.line_of(&call) {
-                let (file, line) = source.origin(line);
-                text =
-                    texts.entry(file.into()).or_insert_with(|| source.text_of(file).into()).clone();
-                place = Some((file.into(), line));
+            if let Some((source, line)) = game.line_of(&call) {
+                let (file, line) = source.place(line);
+                text = texts
+                    .entry(file.clone())
+                    .or_insert_with(|| source.text_of(&file).into())
+                    .clone();
+                place = Some((file, line));
             }
-            stack.push(StackFrame {
-                name: self.name_of(&call),
-                text,
-                place,
-                locals: Holder::of(holder_of(&call)),
-                upvalues: Holder::of(HolderKind::Object(
-                    serial(&call.function()).unwrap_or_default(),
-                )),
-            });
+            let (locals, upvalues) = (Container::locals_of(&call), Container::upvalues_of(&call));
+            StackFrame { name: game.name_of(&call), place, text, locals, upvalues }
+        });
+        Self {
+            // SAFETY: the state stands still.
+            copy: unsafe { MidFrameCopy::of(game.lua) },
+            stack: stack.collect(),
+            is_at_function_entry: is_at_function_entry(game),
         }
-        stack
     }
+}
+
+/// Whether the innermost function has only just been called. Its first instruction may also start a turn of a loop.
+pub fn is_at_function_entry(game: Inspector) -> bool {
+    game.calls().next().is_some_and(|call| {
+        call.pc() == 0 && call.code().is_some_and(|code| code.loop_starts().all(|pc| pc > 0))
+    })
 }

@@ -1,28 +1,20 @@
-//! Looking inside a running game: values, breakpoints and profiles. A
+//! Breakpoints, stepping in both directions, questions about the past, and profiles. A
 //! [`Debugger`](crate::session::Debugger) puts them to work on a session.
 //!
 //! No frame is ever left hanging. To stop in one, the debugger copies the console there and undoes the
 //! frame. To go on, or back, it plays the frame again, and counts instructions to find its place.
 
 mod breakpoints;
-pub mod evaluate;
-mod functions;
 mod halt;
-pub mod here;
-pub mod inspect;
-mod line;
-mod listing;
-mod meaning;
-pub mod pass;
+pub(crate) mod history;
+pub(crate) mod pass;
 mod profile;
-mod variables;
+pub(crate) mod stepper;
+pub(crate) mod watches;
 
 pub use breakpoints::{Breakpoints, Trigger, follow_line};
 pub use halt::{Cause, Halt, StackFrame};
-pub use line::check_expression;
-pub(crate) use line::names_after;
-pub use listing::{Holder, Page, Part, Shown, Size};
-pub use meaning::Scope;
-pub use profile::Profiler;
+pub use history::{ValueChange, ValueHistory};
+pub(crate) use profile::Sampling;
 pub use profile::{Function, Profile};
-pub use variables::Variable;
+pub use stepper::Step;

@@ -5,12 +5,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::here::Here;
+use parking_lot::Mutex;
+
 use crate::lua::Source;
 use crate::lua::layout::{CClosure, Proto, tag};
 use crate::lua::stack::{Call, calls};
+use crate::{Console, Inspector};
 
 /// Of a deeper stack only the innermost calls are kept.
 const DEEPEST: usize = 256;
@@ -51,6 +54,20 @@ pub struct Profile {
     pub slowest: Vec<(Duration, u64)>,
 }
 
+/// A profiler that frames can be sampled into.
+#[derive(Clone, Default)]
+pub struct Sampling(pub Arc<Mutex<Profiler>>);
+
+impl Sampling {
+    pub fn attach_to_next_frame(&self, console: &mut Console) {
+        let profiler = self.0.clone();
+        console.sample_next_frame(Arc::new(move |lua, count| {
+            // SAFETY: the state stands still while it is sampled.
+            profiler.lock().sample(lua.map(|lua| unsafe { Inspector::new(lua) }), count)
+        }));
+    }
+}
+
 #[derive(Default)]
 pub struct Profiler {
     pub profile: Profile,
@@ -58,25 +75,25 @@ pub struct Profiler {
     known: HashMap<(usize, u64), (usize, Option<Source>)>,
     /// For each function, the weight of its own recent samples.
     recent: Vec<f64>,
-    dice: u64,
+    random: u64,
 }
 
 impl Profiler {
-    pub fn sample(&mut self, here: Option<Here>, count: u32) {
+    pub fn sample(&mut self, game: Option<Inspector>, count: u32) {
         // SAFETY: the state stands still.
         let calls: Vec<_> =
-            here.iter().flat_map(|here| unsafe { calls(here.lua) }).take(DEEPEST).collect();
-        let mut stack: Vec<_> = here
+            game.iter().flat_map(|game| unsafe { calls(game.lua) }).take(DEEPEST).collect();
+        let mut stack: Vec<_> = game
             .iter()
-            .flat_map(|here| calls.iter().map(move |it| (*here, it)))
-            .map(|(here, call)| self.function(here, call))
+            .flat_map(|game| calls.iter().map(move |it| (*game, it)))
+            .map(|(game, call)| self.function(game, call))
             .collect();
         let innermost_of_cart =
             stack.iter().position(|&function| self.profile.functions[function].place.is_some());
-        if let Some((here, level)) = here.zip(innermost_of_cart) {
+        if let Some((game, level)) = game.zip(innermost_of_cart) {
             let (call, code) = (calls[level], calls[level].code().expect("only Lua has a place"));
             let pc = if level == 0 { self.shortly_before(code, call.pc()) } else { call.pc() };
-            let line = here
+            let line = game
                 .host()
                 .program
                 .source_of(code)
@@ -99,13 +116,13 @@ impl Profiler {
         let answers = |at: &usize| code.calls_at(*at) || code.loops_back_from(*at).is_some();
         let first = (start..pc).rev().find(answers).map_or(start, |at| at + 1);
         let have_run: Vec<_> = (first..pc).filter(|&at| code.has_run(at)).chain([pc]).collect();
-        self.dice = self.dice.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        have_run[(((self.dice >> 32) * have_run.len() as u64) >> 32) as usize]
+        self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        have_run[(((self.random >> 32) * have_run.len() as u64) >> 32) as usize]
     }
 
-    fn function(&mut self, here: Here, call: &Call) -> usize {
+    fn function(&mut self, game: Inspector, call: &Call) -> usize {
         let (function, code) = (call.function(), call.code());
-        let source = code.and_then(|code| here.host().program.source_of(code));
+        let source = code.and_then(|code| game.host().program.source_of(code));
         let key = match (code, function.tag) {
             (Some(code), _) => {
                 (source.as_ref().map_or(0, |it| it.code().as_ptr().addr()), code.serial)
@@ -117,12 +134,11 @@ impl Profiler {
             (None, _) => (function.pointer::<()>().addr(), 0),
         };
         if !self.known.contains_key(&key) {
-            let origin = source
+            let place = source
                 .as_ref()
                 .zip(code)
-                .map(|(source, code)| source.origin(code.first_line.max(1) as u32));
-            let place = origin.map(|(file, line)| (file.to_owned(), line));
-            let index = self.index_of(Function { name: here.name_of(call), place });
+                .map(|(source, code)| source.place(code.first_line.max(1) as u32));
+            let index = self.index_of(Function { name: game.name_of(call), place });
             self.known.insert(key, (index, source));
         }
         self.known[&key].0
@@ -139,7 +155,8 @@ impl Profiler {
 
     pub(crate) fn note_frame(&mut self, frame: u64, took: Duration) {
         let Profile { frames, time, slowest, .. } = &mut self.profile;
-        (*frames, *time) = (*frames + 1, *time + took);
+        *frames += 1;
+        *time += took;
         slowest.insert(slowest.partition_point(|(other, _)| *other >= took), (took, frame));
         slowest.truncate(SLOWEST_KEPT);
     }
@@ -151,8 +168,12 @@ impl Profiler {
 
     /// The three functions with the most recent samples of their own, each with its share of them.
     pub fn costliest(&self) -> Vec<(String, f64)> {
-        let mut all: Vec<_> =
-            self.recent.iter().zip(&self.profile.functions).filter(|it| *it.0 > 0.0).collect();
+        let mut all: Vec<_> = self
+            .recent
+            .iter()
+            .zip(&self.profile.functions)
+            .filter(|(weight, _)| **weight > 0.0)
+            .collect();
         all.sort_by(|a, b| b.0.total_cmp(a.0));
         let total: f64 = self.recent.iter().sum();
         all.iter()

@@ -10,7 +10,8 @@ use cartwheel_machine::text::printable;
 use mlua::ffi::{self, lua_State};
 
 use super::compile::Compiler;
-use super::layout::OnLoad;
+use super::job::FIRST_HOST_COUNTS;
+use super::layout::{Counts, OnLoad};
 use super::lineage::Lineages;
 use super::probe::Probes;
 use super::program::Program;
@@ -39,6 +40,8 @@ pub struct Host {
     pub on_load: Option<OnLoad>,
     /// Where `on_load` keeps its notes, while a top level is being recorded.
     pub recording: Option<Box<dyn Any + Send>>,
+    /// The counts for the serials of objects that the host makes.
+    pub(super) own_counts: Counts,
     pub lineages: Lineages,
     pub probes: Probes,
     /// Running code reaches it by a pointer of its own.
@@ -72,6 +75,7 @@ impl Host {
             drew_tiles: false,
             on_load: None,
             recording: None,
+            own_counts: FIRST_HOST_COUNTS,
             lineages: Lineages::default(),
             probes: Probes::default(),
             compiler: Box::default(),

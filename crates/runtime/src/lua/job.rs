@@ -7,59 +7,78 @@ use std::ffi::{c_int, c_void};
 
 use mlua::ffi::lua_State;
 
+use super::host::Host;
 use super::layout::{Counts, cw_hosting};
+use super::report;
+use crate::CartError;
 
-/// What the cart may notice of a job. By default its hook hears nothing, even of the cart's own code.
-#[derive(Default)]
-pub struct Manner<'a> {
-    /// Whether the cart's hook hears of the cart's code that the job calls, as that is part of the game.
-    pub is_hooked: bool,
-    /// Whether the collector waits, so that no finalizer runs.
-    pub holds_collector: bool,
-    /// Where new objects take their serials from, if not from the cart's counts.
-    pub counts: Option<&'a mut Counts>,
+/// Where the serials of the host's lasting objects start.
+pub(super) const FIRST_HOST_COUNTS: Counts = [1 << 40; _];
+/// Where the serials of an expression's garbage start, each time.
+const SCRATCH_COUNTS: Counts = [3 << 39; _];
+
+/// How much of a job the cart can notice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    /// It is part of the game, as running a module is. Only in this kind does the cart's `debug.sethook` fire.
+    Play,
+    /// It calls the cart's code, and the collector runs as usual.
+    Call,
+    /// It reads or writes. The collector waits, so that no finalizer runs.
+    Access,
+    /// As `Access`, but new objects take none of the cart's serials, so the order of `pairs` is not disturbed.
+    Unnoticed,
+    /// It works out an expression. New objects take none of the cart's serials, and must not be kept.
+    Scratch,
 }
 
 /// As in `c/job.c`.
 #[repr(C)]
-struct Job {
+struct RawJob {
     run: unsafe extern "C-unwind" fn(*mut lua_State, *mut c_void),
     data: *mut c_void,
-    handler: c_int,
     is_hooked: bool,
     holds_collector: bool,
 }
 
 unsafe extern "C-unwind" {
-    fn cw_run_job(lua: *mut lua_State, job: *mut Job) -> c_int;
+    fn cw_run_job(lua: *mut lua_State, job: *mut RawJob) -> c_int;
 }
 
-/// Runs `work` on an empty stack, with the message handler at index `handler`, or none for 0. Gives Lua's status,
-/// and pushes any error. An error abandons `work`, so it must borrow whatever needs dropping.
+/// Runs `work` on an empty stack. A Lua error jumps out of `work`, so it must only borrow what needs dropping.
 ///
 /// # Safety
 /// `lua` belongs to a [`Vm`](super::Vm), and stands still.
 pub unsafe fn run_job(
     lua: *mut lua_State,
-    manner: Manner,
-    handler: c_int,
+    job: Job,
     mut work: &mut dyn FnMut(*mut lua_State),
-) -> c_int {
+) -> Result<(), CartError> {
     unsafe extern "C-unwind" fn run(lua: *mut lua_State, work: *mut c_void) {
         // SAFETY: it is the `work` below, which waits for this.
         unsafe { (*work.cast::<&mut dyn FnMut(*mut lua_State)>())(lua) }
     }
-    let Manner { is_hooked, holds_collector, mut counts } = manner;
-    let mut job = Job { run, data: (&raw mut work).cast(), handler, is_hooked, holds_collector };
-    let mut swap_counts = || {
-        if let Some(counts) = &mut counts {
-            // SAFETY: no code is running at either swap.
-            std::mem::swap(*counts, unsafe { &mut (*cw_hosting(lua)).counts });
-        }
+    let mut raw = RawJob {
+        run,
+        data: (&raw mut work).cast(),
+        is_hooked: job == Job::Play,
+        holds_collector: matches!(job, Job::Access | Job::Unnoticed),
     };
-    swap_counts();
-    // SAFETY: the caller says so.
-    let status = unsafe { cw_run_job(lua, &mut job) };
-    swap_counts();
-    status
+    // SAFETY: the caller says so. The counts are touched only while no code runs.
+    unsafe {
+        let counts = &raw mut (*cw_hosting(lua)).counts;
+        let of_cart = *counts;
+        match job {
+            Job::Unnoticed => *counts = Host::of(lua).own_counts,
+            Job::Scratch => *counts = SCRATCH_COUNTS,
+            _ => {}
+        }
+        let status = cw_run_job(lua, &mut raw);
+        match job {
+            Job::Unnoticed => Host::of(lua).own_counts = counts.replace(of_cart),
+            Job::Scratch => *counts = of_cart,
+            _ => {}
+        }
+        report::outcome(lua, status)
+    }
 }

@@ -7,7 +7,10 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi::{self, lua_CFunction, lua_State};
 
 use super::call::{c_function, nothing, replace};
-use super::{api, handles, require};
+use super::{api, require};
+
+/// The registry's table of the objects that test scripts hold: each by its index, and each index by its object.
+pub const HANDLES: &std::ffi::CStr = c"cartwheel.handles";
 
 /// # Safety
 /// `lua` is a new state of a [`Vm`](super::Vm), in a protected call.
@@ -41,7 +44,7 @@ pub unsafe fn open(lua: *mut lua_State) {
         replace(lua, c"debug", c"getregistry", first_upvalue, 1);
         require::confine(lua);
         ffi::lua_newtable(lua);
-        ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, handles::HANDLES.as_ptr());
+        ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, HANDLES.as_ptr());
 
         // Lua makes a table with its first large string buffer. Now, that takes no cart's serial.
         ffi::lua_pushstring(lua, c"".as_ptr());

@@ -72,6 +72,12 @@ impl Source {
         }
     }
 
+    /// [`origin`](Self::origin), with a copy of the file's name.
+    pub fn place(&self, line: u32) -> (String, u32) {
+        let (file, line) = self.origin(line);
+        (file.into(), line)
+    }
+
     /// The file that has a line of the code, and the line's number there.
     pub fn origin(&self, line: u32) -> (&str, u32) {
         match self {

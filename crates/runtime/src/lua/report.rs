@@ -61,6 +61,42 @@ pub unsafe extern "C" fn on_stop(lua: *mut lua_State, out_of_memory: c_int) {
     }
 }
 
+/// What a protected call that has ended with Lua's `status` comes to.
+///
+/// # Safety
+/// `lua` belongs to a [`Vm`](super::Vm), and has any error on top of its stack.
+#[inline]
+pub unsafe fn outcome(lua: *mut lua_State, status: c_int) -> Result<(), CartError> {
+    // SAFETY: the caller says so.
+    let host = unsafe { Host::of(lua) };
+    if status == ffi::LUA_OK {
+        // The collector cuts its work short once the code is told to stop, so that must end in an error too.
+        let told = || Some(stop_error(host, host.services.watchdog.reason()?));
+        return host.stopped.clone().or_else(told).map_or(Ok(()), Err);
+    }
+    if status != ffi::LUA_ERRRUN {
+        host.raised = None;
+    }
+    // SAFETY: as above.
+    Err(unsafe { take_error(lua, ErrorKind::Runtime) })
+}
+
+/// Pops the error. It is of this `kind`, unless a limit or the message handler knows better.
+///
+/// # Safety
+/// As for [`outcome`].
+#[cold]
+pub unsafe fn take_error(lua: *mut lua_State, kind: ErrorKind) -> CartError {
+    // SAFETY: the caller says so.
+    unsafe {
+        let host = Host::of(lua);
+        let known = host.stopped.clone().or(host.raised.take());
+        let error = known.unwrap_or_else(|| CartError { kind, ..describe(lua) });
+        ffi::lua_pop(lua, 1);
+        error
+    }
+}
+
 pub fn stop_error(host: &Host, reason: Reason) -> CartError {
     let limits = host.options.limits;
     let (kind, message) = match reason {
@@ -112,7 +148,8 @@ pub unsafe fn describe(lua: *mut lua_State) -> CartError {
         let (mut message, mut location) = (text.trim_end(), None);
         // `coroutine.wrap` puts its caller's position before the real one.
         while let Some((inner, rest)) = split_position(&host.program, message) {
-            (location, message) = (Some(inner), rest);
+            location = Some(inner);
+            message = rest;
         }
         let mut error = CartError { location, ..CartError::new(ErrorKind::Runtime, message) };
         if message.contains("(to close '") && text.starts_with(host.program.main_chunk()) {

@@ -16,6 +16,7 @@ use super::merge::{Anchors, Make, Plan, Slot, Successions, Version, Write, plan}
 use crate::error::CartError;
 use crate::lua::capture::{HeapView, UPVALUE, capture, serial_of};
 use crate::lua::graph::{Id, PrototypeId, Value};
+use crate::lua::job::Job;
 use crate::lua::layout::{
     CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, TValue, Table, peek, push, tag,
 };
@@ -115,7 +116,7 @@ impl Vm {
             let HeapView { graph, places } = capture(lua);
             let mut plan = plan(base, edited, graph, anchors, &self.host().lineages, earlier);
             let mut patcher = Patcher { places, ..Patcher::default() };
-            self.unnoticed(|lua| {
+            self.job(Job::Unnoticed, |lua| {
                 for make in &plan.makes {
                     let place = patcher.make(lua, make, &edited.code);
                     patcher.places.push(place);

@@ -9,6 +9,7 @@ use super::code::Code;
 use super::merge::Version;
 use crate::error::CartError;
 use crate::lua::capture::capture;
+use crate::lua::job::Job;
 use crate::lua::layout::{Counts, cw_hosting};
 use crate::lua::{Required, Vm, compile};
 
@@ -31,7 +32,7 @@ impl Vm {
     /// collector frees, so it is only for a state that will be thrown away.
     pub fn keep_top_locals(&mut self) -> Result<(), CartError> {
         // SAFETY: plain stack work.
-        self.unnoticed(|lua| unsafe {
+        self.job(Job::Unnoticed, |lua| unsafe {
             ffi::lua_newtable(lua);
             (*cw_hosting(lua)).top_locals = ffi::luaL_ref(lua, ffi::LUA_REGISTRYINDEX);
         })
@@ -45,7 +46,7 @@ impl Vm {
         let name = CString::new(&**name).unwrap_or_default();
         let file = CString::new(&*module.relative).unwrap_or_default();
         // SAFETY: plain stack work. Compiling is protected, and so drops what it owns.
-        self.protected(|lua| unsafe {
+        self.job(Job::Play, |lua| unsafe {
             ffi::lua_getfield(lua, ffi::LUA_REGISTRYINDEX, c"_LOADED".as_ptr());
             if compile(lua, &module.relative, &module.source) != ffi::LUA_OK {
                 ffi::lua_error(lua);

@@ -1,31 +1,16 @@
 //! What a debug adapter or a prompt asks of a session.
 
-use std::sync::Arc;
+use cartwheel_machine::Input;
 
-use super::Session;
-use super::halting::{AT_FAILURE, Debugging, WELL_INTO_A_FRAME};
-use crate::ErrorKind;
-use crate::debug::here::Here;
-use crate::debug::pass::{Aim, Intervention, Pass};
-use crate::debug::{Breakpoints, Cause, Halt, Holder, Page, Scope, Shown, Variable, names_after};
+use super::{Phase, Session};
+use crate::debug::history::history_of;
+use crate::debug::pass::{MidFrameEdit, Position, Target};
+use crate::debug::stepper::Stepper;
+use crate::debug::watches::{is_true, try_out};
+use crate::debug::{Breakpoints, Cause, Step, ValueHistory};
+use crate::inspect::{Container, Page, Scope, Shown, Variable, names_after};
 use crate::lua::show::Style;
-
-/// A way to go on from a halt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// To the next breakpoint.
-    Continue,
-    /// To the next line of this function, or of a caller.
-    Over,
-    /// To the next line of any function.
-    In,
-    /// To the next line of a caller.
-    Out,
-    /// To the line before, in this function or a caller.
-    Back,
-    /// To the last breakpoint before this place.
-    ContinueBack,
-}
+use crate::{CartError, Inspector};
 
 /// Looks into a session: at its halt if it has one, and else between two frames. It needs
 /// [`history`](super::SessionSettings::history), and a game that does not count real time.
@@ -33,44 +18,23 @@ pub enum Step {
 /// Errors are for a person, and may hold a cart's own words.
 pub struct Debugger<'a>(pub(super) &'a mut Session);
 
-impl Session {
-    /// See [`Debugger`].
-    pub fn debugger(&mut self) -> Debugger<'_> {
-        Debugger(self)
-    }
-
-    /// Where the game has stopped in the middle of a frame. The [`console`](Self::console) is before that frame.
-    pub fn halt(&self) -> Option<&Halt> {
-        self.halted().map(|halted| &halted.halt)
-    }
-}
-
 impl Debugger<'_> {
     /// From the first call on, a [`step`](Session::step) or a beat may end in a [`halt`](Session::halt).
     pub fn set_breakpoints(&mut self, breakpoints: Breakpoints) {
-        let breakpoints = Arc::new(breakpoints);
-        match &mut self.0.debugging {
-            Some(debugging) => {
-                (debugging.traps, debugging.breakpoints) = (Pass::traps(&breakpoints), breakpoints)
-            }
-            None if self.0.settings.history.is_some() => {
-                self.0.debugging = Some(Debugging::new(breakpoints).into())
-            }
-            None => {}
+        if self.0.settings.history.is_some() {
+            self.0.stepper.get_or_insert_with(Stepper::new).set_breakpoints(breakpoints);
         }
     }
 
     /// Halts at the next line; or if a frame has just been interrupted, some way into that.
     pub fn pause(&mut self) {
-        let is_start = self.0.console().frame() == 0;
-        let Some(debugging) = self.0.debugging.as_mut().filter(|it| it.halted.is_none()) else {
-            return;
-        };
-        let from = debugging.begun.map_or(0, |(_, tick)| tick)
-            + WELL_INTO_A_FRAME * u64::from(debugging.was_interrupted);
-        let cause = if is_start && debugging.begun.is_none() { Cause::Start } else { Cause::Pause };
-        debugging.aim = Aim::Line { from, depth: usize::MAX, cause };
-        self.0.resume();
+        let session = &mut *self.0;
+        if session.phase.halted().is_none()
+            && let Some(stepper) = &mut session.stepper
+        {
+            stepper.aim_at_next_line(session.timeline.console().frame() == 0);
+            session.resume();
+        }
     }
 
     /// Leaves the halt. Going back ends in another at once. Going forward takes the session's next steps or beats.
@@ -78,55 +42,80 @@ impl Debugger<'_> {
     /// # Errors
     /// If there is no halt, or a search of the past is interrupted.
     pub fn go(&mut self, step: Step) -> Result<(), String> {
-        let halted = self.0.halted().ok_or("the game is running")?;
-        let (depth, has_just_begun) =
-            halted.sight.as_ref().map_or((usize::MAX, false), |sight| sight.depth);
-        let is_endless =
-            matches!(&halted.halt.cause, Cause::Error(error) if error.kind == ErrorKind::Timeout);
-        let (has_failed, before) =
-            (halted.tick == AT_FAILURE, if is_endless { WELL_INTO_A_FRAME } else { halted.tick });
-        let line = |depth| Aim::Line { from: 0, depth, cause: Cause::Step };
-        let aim = match step {
-            Step::Back | Step::ContinueBack => {
-                let depth =
-                    (step == Step::Back).then_some((depth - usize::from(has_just_begun)).max(1));
-                return self.0.go_back(before, depth).map_err(|error| error.message);
+        match self.0.phase.halted().ok_or("the game is running")?.target_of(step) {
+            Target::Search { before, depth, .. } => {
+                self.go_back(before, depth).map_err(|error| error.message)?
             }
-            _ if has_failed => Aim::Breakpoint,
-            Step::Continue => Aim::Breakpoint,
-            Step::Over => line(depth),
-            Step::In => line(usize::MAX),
-            Step::Out => line(depth - 1),
-        };
-        self.0.resume();
-        self.0.debugging.iter_mut().for_each(|debugging| debugging.aim = aim.clone());
+            target => {
+                self.stepper().target = target;
+                self.0.resume();
+            }
+        }
         Ok(())
     }
 
-    /// Gives `work` the game, and then undoes all that it has done.
-    fn visit<T>(&mut self, work: impl FnOnce(Here) -> T) -> Result<T, String> {
-        let Session { timeline, debugging, .. } = self.0;
-        let sight = debugging.as_ref().and_then(|it| it.halted.as_ref()?.sight.as_ref());
-        timeline
-            .console_mut()
-            .visit(sight.map(|sight| &sight.still), work)
-            .map_err(|error| error.message)
+    fn stepper(&mut self) -> &mut Stepper {
+        self.0.stepper.as_mut().expect("only a stepper halts a game")
     }
 
-    /// The values of an expression, in short. It leaves no trace in the game, whatever it calls.
+    fn go_back(&mut self, before: Position, depth: Option<usize>) -> Result<(), CartError> {
+        let session = &mut *self.0;
+        let Some(stepper) = &session.stepper else { return Ok(()) };
+        let (frame, position, cause) =
+            stepper.find_backwards(&mut session.timeline, before, depth)?;
+        if frame <= session.console().frame() {
+            let input = session.timeline.inputs()[frame as usize - 1];
+            session.leave_frame();
+            session.feed.rewind_over(&session.timeline.inputs()[frame as usize..]);
+            session.seek(frame - 1)?;
+            session.feed.repeats_rewound = true;
+            self.stepper().begin(Some(input));
+        }
+        self.halt_at(position, cause);
+        Ok(())
+    }
+
+    /// Plays the frame that has begun again, up to `position`.
+    fn halt_at(&mut self, position: Position, cause: Cause) {
+        let frame = self.0.console().frame() + 1;
+        self.stepper().aim_at(frame, position, cause);
+        self.0.phase = Phase::BetweenFrames;
+        self.0.failed_input = None;
+        if let Err(error) = self.0.run_frame(Input::default(), true) {
+            self.0.stop_on(error);
+        }
+    }
+
+    /// After a save, the frame that had begun starts again with the new code. A halt moves to its first breakpoint.
+    pub(super) fn restart_frame(&mut self) {
+        let Session { stepper: Some(stepper), timeline, phase, .. } = self.0 else { return };
+        stepper.restart_frame(timeline.console().frame() + 1);
+        if super::CAN_DEBUG && phase.halted().is_some() {
+            let (position, cause) = stepper.first_stop(timeline);
+            self.halt_at(position, cause);
+        }
+    }
+
+    /// Gives `work` the game at the halt, or else between frames.
+    fn inspect<T>(&mut self, work: impl FnOnce(Inspector) -> T) -> Result<T, String> {
+        let console = self.0.timeline.console_mut();
+        match self.0.phase.halted().and_then(|halted| halted.stop.as_ref()) {
+            Some(stop) => Ok(console.inspect_copy(&stop.copy, work)),
+            None => console.inspect(work).map_err(|error| error.message),
+        }
+    }
+
+    /// The values of an expression. It leaves no trace in the game, whatever it calls.
     ///
     /// # Errors
     /// If it does not compile, or fails.
-    pub fn look(&mut self, text: &str, scope: Scope) -> Result<Vec<Shown>, String> {
-        Ok(self.visit(|here| here.look(text, scope, Style::LINE))??)
-    }
-
-    /// As [`look`](Self::look), with nothing left out of the values.
-    ///
-    /// # Errors
-    /// If it does not compile, or fails.
-    pub fn look_at_whole(&mut self, text: &str, scope: Scope) -> Result<Vec<Shown>, String> {
-        Ok(self.visit(|here| here.look(text, scope, Style::WHOLE))??)
+    pub fn evaluate(
+        &mut self,
+        text: &str,
+        scope: Scope,
+        style: Style,
+    ) -> Result<Vec<Shown>, String> {
+        Ok(self.inspect(|game| game.evaluate(text, scope, style))??)
     }
 
     /// An expression to [`watch`](Self::watch) or search for, which means between frames what `text` does in `scope`.
@@ -136,26 +125,26 @@ impl Debugger<'_> {
     pub fn for_any_frame(&mut self, text: &str, scope: Scope) -> Result<String, String> {
         match scope {
             Scope::Global => Ok(text.into()),
-            Scope::Call(_) => self.visit(|here| here.between_frames(text, scope))?,
+            Scope::Call(_) => self.inspect(|game| game.respell_for_global_scope(text, scope))?,
         }
     }
 
-    /// Runs an expression or a statement, and gives its values in full; with `target`, it puts the first there. If a
+    /// Runs an expression or a statement, and gives its values in full; the first goes into `assigns`, if given. If a
     /// statement changes the game, that counts as an edit. Anything else is undone.
     ///
     /// # Errors
     /// If it does not compile, or fails. Nothing has changed then.
-    pub fn run(
+    pub fn execute(
         &mut self,
         text: &str,
         scope: Scope,
-        target: Option<&Variable>,
+        assigns: Option<&Variable>,
     ) -> Result<Vec<Shown>, String> {
-        let run = |here: Here| here.run(text, scope, target);
-        let Some(halted) = self.0.halted().filter(|it| it.sight.is_some()) else {
+        let execute = |game: Inspector| game.execute(text, scope, assigns);
+        let Some(halted) = self.0.phase.halted().filter(|halted| halted.stop.is_some()) else {
             let console = self.0.console_mut();
             let before = console.snapshot();
-            let outcome = console.between_frames(run).map_err(|error| error.message)?;
+            let outcome = console.inspect(execute).map_err(|error| error.message)?;
             if outcome.as_ref().is_ok_and(|outcome| outcome.has_changed) {
                 self.0.timeline.note_change();
                 self.0.end_recording(Some("a change at the prompt"));
@@ -165,30 +154,38 @@ impl Debugger<'_> {
             self.0.settle();
             return outcome.map(|outcome| outcome.values);
         };
-        let (number, frame, tick) = (halted.halt.number, halted.halt.frame, halted.tick);
-        let cause = halted.halt.cause.clone();
-        let outcome = self.visit(run)??;
-        if outcome.has_changed {
-            if tick == AT_FAILURE {
-                return Err("the frame has failed here: step back to change it".into());
-            }
-            let intervention =
-                Intervention { frame, tick, scope, text: text.into(), target: target.cloned() };
-            self.0.debugging.iter_mut().for_each(|it| it.interventions.push(intervention.clone()));
-            self.0.end_recording(Some("a change in the debugger"));
-            self.0.land(Aim::At(tick, cause));
-            // The frame has been played again, but this is no new halt.
-            let landed = self.0.debugging.as_mut().and_then(|it| it.halted.as_mut());
-            if let Some(landed) = landed.filter(|it| it.tick == tick) {
-                landed.halt.number = number;
-            }
+        let (halt, position, has_failed) =
+            (halted.halt.clone(), halted.position, halted.has_failed());
+        let outcome = self.inspect(execute)??;
+        if !outcome.has_changed {
+            return Ok(outcome.values);
+        }
+        if has_failed {
+            return Err("the frame has failed here: step back to change it".into());
+        }
+        // That was only the copy. The game itself gets the change when its frame is played again.
+        let (frame, assigns) = (halt.frame, assigns.cloned());
+        self.stepper().edits.push(MidFrameEdit {
+            frame,
+            position,
+            scope,
+            text: text.into(),
+            assigns,
+        });
+        self.0.end_recording(Some("a change in the debugger"));
+        self.halt_at(position, halt.cause);
+        // To an editor it is still the same halt.
+        if let Phase::Halted(halted) = &mut self.0.phase
+            && halted.position == position
+        {
+            halted.halt.number = halt.number;
         }
         Ok(outcome.values)
     }
 
     /// Some of the variables in a call, a table, a function or a coroutine, which was found in `scope`.
-    pub fn list(&mut self, holder: &Holder, scope: Scope, page: Page) -> Vec<Shown> {
-        self.visit(|here| here.look_into(holder, scope, page)).unwrap_or_default()
+    pub fn list(&mut self, container: &Container, scope: Scope, page: Page) -> Vec<Shown> {
+        self.inspect(|game| game.list_result(container, scope, page)).unwrap_or_default()
     }
 
     /// The variable that `text` names.
@@ -196,16 +193,89 @@ impl Debugger<'_> {
     /// # Errors
     /// Unless it is one variable's name and fields with constant keys, such as `enemies[2].hp`.
     pub fn variable(&mut self, text: &str, scope: Scope) -> Result<Variable, String> {
-        self.visit(|here| here.variable_named(text, scope))?
+        self.inspect(|game| game.variable_named(text, scope))?
     }
 
     /// How many bytes at the end of `line` begin a name, and the cart's names that begin so, in order.
     pub fn complete(&mut self, line: &str, scope: Scope) -> (usize, Vec<String>) {
         let (before, begun) = names_after(line);
-        let mut names = self.visit(|here| here.names_after(before, scope)).unwrap_or_default();
+        let mut names = self.inspect(|game| game.names_after(before, scope)).unwrap_or_default();
         names.retain(|name| name.starts_with(begun));
         names.sort();
         names.dedup();
         (begun.len(), names)
+    }
+
+    /// Adds an expression to [`View::watches`](super::View::watches), and gives its value now. `None` removes all.
+    ///
+    /// # Errors
+    /// If it is no expression, does not end, or has a name that stands for no one variable.
+    pub fn watch(&mut self, text: Option<&str>) -> Result<String, String> {
+        if let Some(text) = text {
+            let _ = try_out(self.0.console_mut(), text)?;
+            self.0.watches.shown.push((text.into(), String::new()));
+        } else {
+            self.0.watches.shown.clear();
+        }
+        self.0.settle();
+        Ok(self.0.watches.shown.last().map(|(_, value)| value.clone()).unwrap_or_default())
+    }
+
+    /// Has the game pause after each frame that makes an expression true. `None` removes all such.
+    ///
+    /// # Errors
+    /// As for [`watch`](Self::watch).
+    pub fn pause_when(&mut self, text: Option<&str>) -> Result<(), String> {
+        if let Some(text) = text {
+            let now = try_out(self.0.console_mut(), text)?;
+            self.0.watches.conditions.push((text.into(), is_true(&now)));
+        } else {
+            self.0.watches.conditions.clear();
+        }
+        Ok(())
+    }
+
+    /// Plays the past again, to find the frames in which an expression got a new value.
+    ///
+    /// # Errors
+    /// If it never had a value, a name in it was unclear in some frame, or the search is interrupted.
+    pub fn when(&mut self, text: &str) -> Result<ValueHistory, String> {
+        history_of(&mut self.0.timeline, text)
+    }
+
+    /// Pauses after a frame of the past or the future. One ahead gets the input that it had, or else the tape's, and
+    /// a [`pause_when`](Self::pause_when) may come first. Breakpoints on the way are passed.
+    ///
+    /// # Errors
+    /// If a frame fails on the way.
+    pub fn go_to(&mut self, frame: u64) -> Result<(), String> {
+        let breakpoints = self.0.stepper.as_ref().map(|stepper| stepper.breakpoints().clone());
+        if let Some(breakpoints) = &breakpoints {
+            let mut none = Breakpoints::new(str::to_owned);
+            none.stops_on_errors = breakpoints.stops_on_errors;
+            self.set_breakpoints(none);
+        }
+        let session = &mut *self.0;
+        session.resume();
+        // Only going back gives up a frame that has begun. Going on finishes it, with any edit made in it.
+        if let Some(frames) = session.console().frame().checked_sub(frame) {
+            session.rewind(frames);
+        }
+        let mut went = Ok(());
+        while went.is_ok()
+            && session.console().frame() < frame
+            && session.transport.is_playing()
+            && !session.console().has_exited()
+            && session.halt().is_none()
+        {
+            went = session.run_frame(Input::default(), true);
+        }
+        session.pause_after_frame();
+        session.feed.repeats_rewound = session.stepper.is_some();
+        session.settle();
+        if let Some(breakpoints) = breakpoints {
+            self.set_breakpoints(breakpoints);
+        }
+        went.map_err(|error| format!("{error:#}"))
     }
 }

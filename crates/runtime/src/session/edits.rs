@@ -6,7 +6,7 @@ use cartwheel_machine::cart::LoadError;
 
 use super::messages::Problem;
 use super::view::Labels;
-use super::{LiveInput, Session};
+use super::{LiveInput, Phase, Session};
 use crate::{Cart, Event};
 
 /// For so many frames after an edit, an error may well be its doing: ten seconds.
@@ -34,7 +34,7 @@ impl Session {
                 self.events.extend(cart.warnings().iter().cloned().map(Event::Warning));
                 // Only a new run can draw the first frame again.
                 let last_to_rerun =
-                    u64::from(self.is_paused_between_frames() && self.failed.is_none());
+                    u64::from(self.is_paused_between_frames() && self.failed_input.is_none());
                 match mode {
                     Reload::Keep if self.console().frame() > last_to_rerun => self.keep(&cart),
                     Reload::Keep => self.start_rerun(&cart, Reload::Replay, live),
@@ -55,13 +55,14 @@ impl Session {
     }
 
     fn is_paused_between_frames(&self) -> bool {
-        self.transport.stands_still() && self.debugging.as_ref().is_none_or(|it| it.begun.is_none())
+        self.transport.stands_still()
+            && self.stepper.as_ref().is_none_or(|it| it.begun_input().is_none())
     }
 
     /// In a pause the edit goes in one frame back, and that frame is played again to show it.
     fn keep(&mut self, cart: &Cart) {
         let (frame, is_paused) = (self.console().frame(), self.is_paused_between_frames());
-        let mut to_redo = self.failed.filter(|_| is_paused);
+        let mut to_redo = self.failed_input.filter(|_| is_paused);
         let mut applied = Ok(());
         if is_paused && to_redo.is_none() && frame > self.timeline.earliest() {
             to_redo = self.timeline.inputs().last().copied();
@@ -71,9 +72,11 @@ impl Session {
             Ok(applied) => {
                 self.accept(cart, format!("reloaded: {applied}"), applied.notes);
                 self.edited_at = Some(self.console().frame());
-                to_redo.into_iter().for_each(|input| self.redo(input));
+                if let Some(input) = to_redo {
+                    self.redo(input);
+                }
                 self.end_recording(Some("an edit"));
-                self.begin_frame_again();
+                self.debugger().restart_frame();
             }
             Err(error) => {
                 self.refusal = Some(self.tell_error(self.advised(error)));
@@ -86,9 +89,8 @@ impl Session {
 
     fn redo(&mut self, input: Input) {
         let ticked = self.timeline.tick(&input);
-        let events = self.console_mut().take_events();
-        self.tell_events(events);
-        self.failed = ticked.is_err().then_some(input);
+        self.collect_events();
+        self.failed_input = ticked.is_err().then_some(input);
         match ticked {
             Ok(()) => self.tell_saved(),
             Err(error) => self.stop_on(self.advised(error)),
@@ -96,7 +98,11 @@ impl Session {
     }
 
     pub(super) fn accept(&mut self, cart: &Cart, summary: String, unapplied: Vec<String>) {
-        (self.labels, self.crash, self.refusal) = (Labels::of(cart).into(), None, None);
+        self.labels = Labels::of(cart).into();
+        self.refusal = None;
+        if let Phase::Crashed(_) = self.phase {
+            self.phase = Phase::BetweenFrames;
+        }
         self.reloads += 1;
         self.events.push(Event::Reloaded { summary, unapplied });
     }

@@ -11,13 +11,15 @@ pub struct Feed {
     tape: Option<Arc<Tape>>,
     /// The input of the frames that have been rewound, the nearest last.
     future: Vec<Input>,
+    /// Whether those frames get that input again, as they do once a debugger has gone back over them.
+    pub repeats_rewound: bool,
     pick: Option<u8>,
     reset: bool,
 }
 
 impl Feed {
     pub fn new(tape: Option<Arc<Tape>>) -> Self {
-        Self { tape, future: Vec::new(), pick: None, reset: false }
+        Self { tape, future: Vec::new(), repeats_rewound: false, pick: None, reset: false }
     }
 
     pub fn plays_tape(&self) -> bool {
@@ -38,13 +40,13 @@ impl Feed {
         }
     }
 
-    /// The input for `frame`. If it `retraces`, rewound frames get the input
+    /// The input for `frame`. With `repeats_rewound`, rewound frames get the input
     /// that they had, unless the player presses something.
     pub fn next(
         &mut self,
         frame: u64,
         mut live: Input,
-        retraces: bool,
+        repeats_rewound: bool,
         events: &mut Vec<Event>,
     ) -> Input {
         live.menu = self.pick.take().or(live.menu);
@@ -58,16 +60,21 @@ impl Feed {
             }
             return tape.input(frame);
         }
-        before.filter(|_| retraces && !live.is_pressing()).unwrap_or_else(|| {
-            self.forget_future();
-            live
-        })
+        if let Some(before) = before
+            && (repeats_rewound || self.repeats_rewound)
+            && !live.is_pressing()
+        {
+            return before;
+        }
+        self.forget_future();
+        live
     }
 
     /// The frame that had `input` was interrupted, and will be run again.
     pub(crate) fn take_back(&mut self, input: Input) {
         if self.tape.is_none() {
-            (self.pick, self.reset) = (input.menu, input.reset);
+            self.pick = input.menu;
+            self.reset = input.reset;
         }
         if !self.future.is_empty() {
             self.future.push(input);

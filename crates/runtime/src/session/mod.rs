@@ -27,39 +27,36 @@ mod debugger;
 mod devices;
 mod edits;
 mod feed;
-mod halting;
 mod messages;
-mod profiling;
 mod recording;
 mod rerun;
 mod saved;
 mod stopwatch;
-pub mod timeline;
 mod transport;
 mod view;
-mod watching;
 
 use std::sync::Arc;
 
 use cartwheel_machine::{Input, Tape};
 
+use crate::debug::stepper::{Halted, Stepper};
+use crate::debug::watches::Watches;
+use crate::debug::{Halt, Profile, Sampling};
 use crate::watchdog::Services;
-use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Stats};
+use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Stats, Timeline};
 use feed::Feed;
 use recording::Recorder;
 use rerun::Rerun;
 use saved::SavedGame;
 use stopwatch::Stopwatch;
-use timeline::Timeline;
 use transport::Transport;
 
-pub use debugger::{Debugger, Step};
+pub use debugger::Debugger;
 pub use devices::Devices;
 pub use edits::Reload;
 pub use messages::{Command, Direction, Problem};
 pub use transport::FRAME;
 pub use view::{Labels, Motion, View};
-pub use watching::{ValueChange, ValueHistory};
 
 /// A web page has no prompt and no debugger, and is smaller without the code for them.
 const CAN_DEBUG: bool = !cfg!(target_family = "wasm");
@@ -89,12 +86,31 @@ pub struct SessionSettings {
     pub is_quiet: bool,
 }
 
+/// Where the game stands. Pausing is apart from this: a paused game is between frames.
+enum Phase {
+    BetweenFrames,
+    /// The debugger has stopped in the next frame, which may be at its error.
+    Halted(Box<Halted>),
+    /// The next frame, or a replay, has failed. The game waits for a save, a rewind or another try.
+    Crashed(Problem),
+}
+
+impl Phase {
+    fn halted(&self) -> Option<&Halted> {
+        match self {
+            Self::Halted(halted) => Some(halted),
+            _ => None,
+        }
+    }
+}
+
 /// See the [module](self).
 pub struct Session {
     settings: SessionSettings,
     /// How the run in `timeline` began.
     options: Options,
     timeline: Timeline,
+    phase: Phase,
     labels: Arc<Labels>,
     feed: Feed,
     transport: Transport,
@@ -102,19 +118,20 @@ pub struct Session {
     /// A new run that is catching up with this one.
     rerun: Option<Rerun>,
     /// The input of the next frame, if that has failed.
-    failed: Option<Input>,
+    failed_input: Option<Input>,
     /// The frame at which an edit was last applied to this run.
     edited_at: Option<u64>,
-    crash: Option<Problem>,
+    /// Why the last save did not take effect.
     refusal: Option<Problem>,
     stats: Option<Stats>,
     recording: Option<Recorder>,
     /// `None` until the first frame.
     saved: Option<SavedGame>,
     events: Vec<Event>,
-    debugging: Option<Box<halting::Debugging>>,
-    watching: watching::Watching,
-    profiling: Option<profiling::Profiling>,
+    /// `None` until a debugger is attached.
+    stepper: Option<Stepper>,
+    watches: Watches,
+    sampling: Option<Sampling>,
     /// How many saves have taken effect.
     reloads: u64,
 }
@@ -141,16 +158,16 @@ impl Session {
             feed: Feed::new(settings.tape.clone()),
             transport: Transport::new(settings.stop_at),
             rerun: None,
-            failed: None,
+            failed_input: None,
             edited_at: None,
-            crash: None,
+            phase: Phase::BetweenFrames,
             refusal: None,
             stats: None,
             saved: None,
             events: Vec::new(),
-            debugging: None,
-            watching: watching::Watching::default(),
-            profiling: None,
+            stepper: None,
+            watches: Watches::default(),
+            sampling: None,
             reloads: 0,
             settings,
             options,
@@ -171,6 +188,22 @@ impl Session {
         self.timeline.console_mut()
     }
 
+    /// See [`Debugger`].
+    pub fn debugger(&mut self) -> Debugger<'_> {
+        Debugger(self)
+    }
+
+    /// Where the game has stopped in the middle of a frame. The [`console`](Self::console) is before that frame.
+    pub fn halt(&self) -> Option<&Halt> {
+        self.phase.halted().map(|halted| &halted.halt)
+    }
+
+    /// The samples so far, if [`SessionSettings::profiles`] is on.
+    pub fn profile(&self) -> Option<Profile> {
+        let sampling = self.sampling.as_ref().filter(|_| self.settings.profiles)?;
+        Some(sampling.0.lock().profile.clone())
+    }
+
     /// Whether the cart has exited, or the last frame has been played.
     pub fn has_ended(&self) -> bool {
         let console = self.console();
@@ -179,15 +212,13 @@ impl Session {
 
     /// All that there is to tell since the last call, in order.
     pub fn take_events(&mut self) -> Vec<Event> {
-        let events = self.console_mut().take_events();
-        self.tell_events(events);
+        self.collect_events();
         std::mem::take(&mut self.events)
     }
 
     /// As [`take_events`](Self::take_events), but only the traces and warnings.
     pub fn take_output(&mut self) -> Vec<Event> {
-        let events = self.console_mut().take_events();
-        self.tell_events(events);
+        self.collect_events();
         self.events.extract_if(.., |it| matches!(it, Event::Trace(_) | Event::Warning(_))).collect()
     }
 
@@ -197,44 +228,43 @@ impl Session {
     /// # Errors
     /// If the frame fails. With a past it has then been undone; without, see [`Console::tick`].
     pub fn step(&mut self, input: Input) -> Result<(), CartError> {
-        if self.halted().is_some() {
+        if self.halt().is_some() {
             return Ok(());
         }
         self.run_frame(input, false)
     }
 
-    /// If it `retraces`, a frame that was rewound gets the input that it had.
-    fn run_frame(&mut self, live: Input, retraces: bool) -> Result<(), CartError> {
+    /// With `repeats_rewound`, a frame that was rewound gets the input that it had.
+    fn run_frame(&mut self, live: Input, repeats_rewound: bool) -> Result<(), CartError> {
         let frame = self.console().frame() + 1;
-        let begun = self.debugging.as_ref().and_then(|it| it.begun).map(|(input, _)| input);
-        let retraces = retraces || self.debugging.as_ref().is_some_and(|it| it.retraces);
-        let input =
-            begun.unwrap_or_else(|| self.feed.next(frame, live, retraces, &mut self.events));
+        let input = match self.stepper.as_ref().and_then(Stepper::begun_input) {
+            Some(input) => input,
+            None => self.feed.next(frame, live, repeats_rewound, &mut self.events),
+        };
         self.run_stopwatch(true);
-        let ticked = self.profiled(|session| match session.debugging {
-            Some(_) if CAN_DEBUG => session.tick_debugged(input),
-            _ => session.timeline.tick(&input),
-        });
-        let ticked = ticked.map_err(|error| self.advised(error));
-        let events = self.console_mut().take_events();
+        self.collect_events();
+        let ticked = self.tick(input).map_err(|error| self.advised(error));
         let is_interrupted = ticked.as_ref().is_err_and(|it| it.kind == ErrorKind::Interrupted);
         if is_interrupted && self.settings.history.is_some() {
             // The frame will be run again, and will trace again then.
-            if self.debugging.is_none() {
+            self.console_mut().take_events();
+            if self.stepper.is_none() {
                 self.feed.take_back(input);
             }
             return ticked;
         }
-        self.tell_events(events);
-        if ticked.is_ok() && self.halted().is_some() {
+        self.collect_events();
+        if ticked.is_ok() && self.halt().is_some() {
             return Ok(());
         }
-        self.failed = ticked.is_err().then_some(input);
-        self.recording.iter_mut().for_each(|recording| recording.note_frame(frame));
+        self.failed_input = ticked.is_err().then_some(input);
+        if let Some(recording) = &mut self.recording {
+            recording.note_frame(frame);
+        }
         ticked?;
         self.tell_saved();
-        if CAN_DEBUG {
-            self.check_breaks();
+        if CAN_DEBUG && self.watches.should_pause(self.timeline.console_mut(), &mut self.events) {
+            self.pause_after_frame();
         }
         if let Some(shown) = &mut self.stats {
             // Averaged, as figures that change 60 times a second cannot be read.
@@ -244,6 +274,37 @@ impl Session {
             shown.heap = last.heap;
         }
         Ok(())
+    }
+
+    /// Plays a frame, under the debugger and the profiler if they are on.
+    fn tick(&mut self, input: Input) -> Result<(), CartError> {
+        let frame = self.console().frame() + 1;
+        if CAN_DEBUG && let Some(sampling) = &self.sampling {
+            sampling.attach_to_next_frame(self.timeline.console_mut());
+        }
+        let (ticked, halted) = match &mut self.stepper {
+            Some(stepper) if CAN_DEBUG => stepper.play(&mut self.timeline, input),
+            _ => (self.timeline.tick(&input), None),
+        };
+        if let Some(halted) = halted {
+            self.phase = Phase::Halted(halted.into());
+        }
+        if let Some(Sampling(profiler)) = &self.sampling {
+            if self.console().frame() == frame {
+                profiler.lock().note_frame(frame, self.console().frame_time());
+            }
+            profiler.lock().fade();
+        }
+        ticked
+    }
+
+    /// Starts or ends the sampling, as a profile or the figures on the screen need it.
+    fn update_profiling(&mut self) {
+        let is_needed = CAN_DEBUG && (self.settings.profiles || self.stats.is_some());
+        if is_needed != self.sampling.is_some() {
+            self.console().services().watchdog.set_sampled(is_needed);
+            self.sampling = is_needed.then(Sampling::default);
+        }
     }
 
     /// Does what the player asks. Stepping forward runs a frame, which is why it may need input.
@@ -279,16 +340,24 @@ impl Session {
         self.run_stopwatch(self.is_moving() && self.transport.is_playing());
         self.keep_recording(self.period().is_none());
         if CAN_DEBUG {
-            self.update_watches();
+            self.watches.update_shown(self.timeline.console_mut(), &mut self.events);
         }
     }
 
     fn run_stopwatch(&self, on: bool) {
-        self.stopwatch.iter().for_each(|stopwatch| stopwatch.run(on));
+        if let Some(stopwatch) = &self.stopwatch {
+            stopwatch.run(on);
+        }
     }
 
     fn advised(&self, error: CartError) -> CartError {
         self.options.advice.add_to(error)
+    }
+
+    /// Moves the console's events to the session's.
+    fn collect_events(&mut self) {
+        let events = self.console_mut().take_events();
+        self.tell_events(events);
     }
 
     fn tell_events(&mut self, mut events: Vec<Event>) {
@@ -318,6 +387,9 @@ impl Session {
     /// Stops the game on an error. After an interruption it goes on.
     fn stop_on(&mut self, error: CartError) {
         let is_interrupted = error.kind == ErrorKind::Interrupted;
-        self.crash = Some(self.tell_error(error)).filter(|_| !is_interrupted);
+        let problem = self.tell_error(error);
+        if !is_interrupted && self.halt().is_none() {
+            self.phase = Phase::Crashed(problem);
+        }
     }
 }

@@ -60,7 +60,7 @@ impl Session {
         let finished = played.len() as u64;
         Box::new(Recording {
             setup: self.options.setup.clone(),
-            inputs: [played, self.failed.as_slice()].concat(),
+            inputs: [played, self.failed_input.as_slice()].concat(),
             marks: marks.iter().copied().filter(|&at| at <= finished).collect(),
             finished,
         })
@@ -71,7 +71,8 @@ impl Session {
         let Some(recording) = self.recording.as_mut().filter(|it| it.is_stale) else { return };
         let now = self.timeline.console().services().now();
         if at_once || now - recording.told_at >= INTERVAL {
-            (recording.told_at, recording.is_stale) = (now, false);
+            recording.told_at = now;
+            recording.is_stale = false;
             let marks = recording.marks.clone();
             self.events.push(Event::Recorded(self.take(&marks)));
         }

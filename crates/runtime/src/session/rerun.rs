@@ -3,10 +3,9 @@
 use cartwheel_machine::{Input, Setup};
 
 use super::feed::Feed;
-use super::timeline::Timeline;
 use super::view::Motion;
-use super::{FRAME, LiveInput, Reload, Session};
-use crate::{Cart, CartError, Console, ErrorKind, Event, Options};
+use super::{FRAME, LiveInput, Phase, Reload, Session};
+use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Timeline};
 
 pub struct Rerun {
     timeline: Timeline,
@@ -68,7 +67,8 @@ impl Session {
             && !rerun.timeline.console().has_exited()
         {
             if self.console().services().now() > end {
-                return self.rerun = Some(rerun);
+                self.rerun = Some(rerun);
+                return;
             }
             let ticked = rerun.timeline.tick(input);
             let events = rerun.timeline.console_mut().take_events();
@@ -90,15 +90,20 @@ impl Session {
         if rerun.mode.is_none() && kind != ErrorKind::Interrupted {
             return self.tell_check(&rerun, Some(error));
         }
-        let setback = Some(self.tell_error(self.advised(error)));
-        match (kind, frame) {
-            (ErrorKind::Interrupted, _) => self.rerun = rerun.mode.map(|_| rerun),
-            (_, ..=1) => self.refusal = setback,
+        let problem = self.tell_error(self.advised(error));
+        if kind == ErrorKind::Interrupted {
+            self.rerun = rerun.mode.is_some().then_some(rerun);
+        } else if frame <= 1 || self.halt().is_some() {
+            self.refusal = Some(problem);
+        } else {
             // The old game waits, with all its input, for the next save.
-            _ => (self.crash, self.refusal, self.edited_at) = (setback, None, None),
+            self.phase = Phase::Crashed(problem);
+            self.refusal = None;
+            self.edited_at = None;
         }
     }
 
+    /// The rerun takes the game's place.
     fn adopt(&mut self, Rerun { mut timeline, setup, .. }: Rerun, mode: Reload) {
         let departure = self.timeline.first_difference(&timeline);
         let console = timeline.console_mut();
@@ -122,19 +127,23 @@ impl Session {
         if let Some(saved) = &mut self.saved {
             saved.seen = if mode == Reload::Restart { saved.stored } else { console.saved() };
         }
-        (self.timeline, self.options.setup) = (timeline, setup);
-        (self.failed, self.edited_at) = (None, None);
+        self.timeline = timeline;
+        self.options.setup = setup;
+        self.failed_input = None;
+        self.edited_at = None;
         if self.console().frame() > 0 {
             self.tell_saved();
         }
         // What was changed by hand is no part of the new run.
-        self.debugging.iter_mut().for_each(|debugging| debugging.interventions.clear());
+        if let Some(stepper) = &mut self.stepper {
+            stepper.edits.clear();
+        }
         match mode {
             Reload::Restart => {
                 self.leave_frame();
                 self.feed.forget_future();
             }
-            _ => self.begin_frame_again(),
+            _ => self.debugger().restart_frame(),
         }
     }
 
@@ -144,7 +153,7 @@ impl Session {
         let departure = self.timeline.first_difference(&rerun.timeline);
         let from = departure.map(|first| format!(", and first differs in frame {first}"));
         let from = from.unwrap_or_default();
-        self.events.push(match (error, is_same, self.failed) {
+        self.events.push(match (error, is_same, self.failed_input) {
             (None, true, None) => Event::News("with the edits, the tape still reaches this picture".into()),
             (Some(_), true, Some(_)) => {
                 Event::News("with the edits, the tape still reaches this picture, and fails there".into())

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use super::messages::Direction;
 use super::view::Motion;
-use super::{LiveInput, Session};
-use crate::{Event, Pointer};
+use super::{LiveInput, Phase, Session};
+use crate::{CartError, Event, Pointer};
+
+// A beat is one call of `advance`: a frame in normal play, and a step of the rewind while its key is held.
 
 /// The length of a frame.
 pub const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
@@ -36,7 +38,8 @@ impl Transport {
     }
 
     pub fn pause(&mut self) {
-        (self.paused, self.stop_at) = (true, None);
+        self.paused = true;
+        self.stop_at = None;
     }
 
     pub(crate) fn slow_down(&mut self) {
@@ -76,17 +79,17 @@ impl Session {
 
     pub(super) fn is_moving(&self) -> bool {
         let Transport { suspended, paused, held, .. } = self.transport;
-        !suspended && self.crash.is_none() && self.halted().is_none() && (!paused || held.is_some())
+        !suspended && matches!(self.phase, Phase::BetweenFrames) && (!paused || held.is_some())
     }
 
     pub(super) fn motion(&self) -> Motion {
         let Transport { paused, slowness, held, stop_at, .. } = self.transport;
         match (&self.rerun, stop_at, held) {
             (Some(rerun), ..) => rerun.progress(),
-            (_, Some(last), _) if self.crash.is_none() => {
+            (_, Some(last), _) if self.crash().is_none() => {
                 Motion::CatchingUp(self.console().frame(), last)
             }
-            _ if paused || self.halted().is_some() => Motion::Paused,
+            _ if paused || self.halt().is_some() => Motion::Paused,
             (.., Some((Direction::Back, _))) => Motion::Rewinding,
             (.., Some(_)) => Motion::FastForward,
             _ if slowness > 1 => Motion::Slow(slowness),
@@ -95,15 +98,21 @@ impl Session {
     }
 
     pub(super) fn resume(&mut self) {
-        (self.transport.paused, self.crash) = (false, None);
-        self.debugging.iter_mut().for_each(|debugging| debugging.halted = None);
+        self.transport.paused = false;
+        self.phase = Phase::BetweenFrames;
     }
 
     pub(super) fn toggle_pause(&mut self) {
-        if self.transport.paused || self.crash.is_some() || self.halted().is_some() {
-            return self.resume();
+        match self.phase {
+            Phase::BetweenFrames if !self.transport.paused => self.transport.pause(),
+            _ => self.resume(),
         }
+    }
+
+    /// An editor knows only of stops at a line, so under a debugger this halts at the next frame's first.
+    pub(super) fn pause_after_frame(&mut self) {
         self.transport.pause();
+        self.debugger().pause();
     }
 
     pub(super) fn start_moving(&mut self, direction: Direction, live: LiveInput) {
@@ -112,9 +121,10 @@ impl Session {
             return;
         }
         // Moving off an error or a halt leaves the game paused, to look around.
-        let was_halted = self.debugging.as_mut().and_then(|it| it.halted.take()).is_some();
-        transport.paused |=
-            self.crash.take().is_some() | transport.stop_at.take().is_some() | was_halted;
+        if !matches!(self.phase, Phase::BetweenFrames) || transport.stop_at.is_some() {
+            self.phase = Phase::BetweenFrames;
+            transport.pause();
+        }
         transport.held = Some((direction, 0));
         match direction {
             Direction::Back => self.rewind(1),
@@ -153,12 +163,11 @@ impl Session {
 
     /// Runs up to so many frames, for about one frame's time. False if one failed, or none was finished.
     fn forward(&mut self, frames: u64, live: LiveInput) -> bool {
-        let (end, retraces) =
-            (self.console().services().now() + FRAME, self.transport.held.is_some());
+        let end = self.console().services().now() + FRAME;
         let first = self.console().frame();
         for _ in 0..frames {
             let input = live(self.console().pointer() == Pointer::Captured);
-            if let Err(error) = self.run_frame(input, retraces) {
+            if let Err(error) = self.run_frame(input, self.transport.held.is_some()) {
                 self.stop_on(error);
                 return false;
             }
@@ -177,12 +186,29 @@ impl Session {
             return;
         }
         self.feed.rewind_over(&self.timeline.inputs()[target as usize..]);
-        if let Err(error) = self.timeline.seek(target) {
-            // It has stopped short, so the rewound input no longer follows on.
-            self.feed.forget_future();
+        if let Err(error) = self.seek(target) {
             self.stop_on(self.advised(error));
         }
-        self.failed = None;
-        self.recording.iter_mut().for_each(|recording| recording.note_rewind());
+    }
+
+    /// Goes back to `frame`. The feed must have been given the input that is rewound.
+    pub(super) fn seek(&mut self, frame: u64) -> Result<(), CartError> {
+        self.failed_input = None;
+        if let Some(recording) = &mut self.recording {
+            recording.note_rewind();
+        }
+        // If it stops short, the rewound input no longer follows on.
+        self.timeline.seek(frame).inspect_err(|_| self.feed.forget_future())
+    }
+
+    /// Gives up the frame that the debugger has begun. Its input is played again if the game goes straight on.
+    pub(super) fn leave_frame(&mut self) {
+        let Some(stepper) = &mut self.stepper else { return };
+        self.feed.rewind_over(stepper.begun_input().as_slice());
+        self.feed.repeats_rewound = false;
+        stepper.begin(None);
+        if self.halt().is_some() {
+            self.phase = Phase::BetweenFrames;
+        }
     }
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use cartwheel_machine::Picture;
 use cartwheel_machine::cart::LoadError;
 
-use super::Session;
 use super::messages::Problem;
+use super::{Phase, Session};
+use crate::debug::Cause;
 use crate::{Cart, Pointer, Stats};
 
 /// All that there is to show at one moment. It is a copy, so another thread can draw it.
@@ -94,11 +95,25 @@ impl View {
 }
 
 impl Session {
+    pub(super) fn crash(&self) -> Option<Problem> {
+        match &self.phase {
+            Phase::Crashed(problem) => Some(problem.clone()),
+            Phase::Halted(halted) if let Cause::Error(error) = &halted.halt.cause => {
+                Some(Problem::Cart(self.advised((**error).clone()).into()))
+            }
+            _ => None,
+        }
+    }
+
     /// The game as it is now.
     pub fn view(&self) -> View {
         let console = self.console();
         View {
-            picture: self.halted().map_or(console.picture(), |halted| &halted.picture).clone(),
+            picture: self
+                .phase
+                .halted()
+                .map_or(console.picture(), |halted| &halted.picture)
+                .clone(),
             pointer: console.pointer(),
             keys_read: console.asked().keys,
             labels: self.labels.clone(),
@@ -108,16 +123,16 @@ impl Session {
             stats: self.stats.map(|stats| (stats, self.timeline.history_size())),
             costliest: self
                 .stats
-                .and(self.profiling.as_ref())
-                .map(|it| it.profiler.lock().costliest())
+                .and(self.sampling.as_ref())
+                .map(|sampling| sampling.0.lock().costliest())
                 .unwrap_or_default(),
-            watches: self.watching.watches.clone(),
+            watches: self.watches.shown.clone(),
             halted_at: self
                 .halt()
                 .and_then(|halt| halt.stack.iter().find_map(|call| call.place.clone())),
             is_recording: self.recording.is_some(),
             plays_tape: self.feed.plays_tape(),
-            crash: self.crash.clone(),
+            crash: self.crash(),
             follows_edit: self.follows_edit(),
             refusal: self.refusal.clone(),
         }

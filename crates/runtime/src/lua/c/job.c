@@ -4,7 +4,6 @@
 typedef struct Job {
   void (*run)(lua_State *L, void *data);
   void *data;
-  int handler; /* the stack index of a message handler, or 0 */
   unsigned char is_hooked, holds_collector;
 } Job;
 
@@ -39,7 +38,8 @@ int cw_run_job(lua_State *L, Job *job) {
   lu_byte allowhook = L->allowhook, was_collecting = G(L)->gcrunning;
   unsigned int steps = G(L)->hosting.steps;
   const Instruction *oldpc = L->oldpc;
-  ptrdiff_t handler = job->handler ? savestack(L, index2addr(L, job->handler)) : 0;
+  /* An idle state has its message handler at index 1. In the middle of a frame there is none. */
+  ptrdiff_t handler = L->ci == &L->base_ci ? savestack(L, L->ci->func + 1) : 0;
   if (!job->is_hooked) L->allowhook = 0;
   if (job->holds_collector) G(L)->gcrunning = 0;
   status = luaD_pcall(L, enter_job, job, savestack(L, L->top), handler);

@@ -7,6 +7,7 @@ use mlua::ffi;
 
 use super::Vm;
 use crate::error::CartError;
+use crate::lua::job::Job;
 use crate::lua::layout::{self, TValue, cw_plain_global};
 
 /// The globals that the console calls.
@@ -61,7 +62,7 @@ impl Vm {
         match self.plain_global(callback) {
             Some(value) => function = value,
             // SAFETY: the value is pushed again below, before anything can collect it.
-            None => self.protected(|lua| unsafe {
+            None => self.job(Job::Play, |lua| unsafe {
                 ffi::lua_getglobal(lua, name.as_ptr());
                 function = layout::peek(lua, 0);
             })?,
@@ -74,7 +75,9 @@ impl Vm {
         // SAFETY: the state is idle, with spare slots.
         let outcome = unsafe {
             layout::push(self.roots.lua, function);
-            argument.inspect(|&argument| layout::push(self.roots.lua, TValue::integer(argument)));
+            if let Some(argument) = argument {
+                layout::push(self.roots.lua, TValue::integer(argument));
+            }
             self.call_pushed(argument.is_some().into())
         };
         self.host_mut().entry = None;

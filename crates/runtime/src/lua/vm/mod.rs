@@ -12,8 +12,8 @@ use mlua::ffi::{self, lua_State};
 use super::compile::Compiler;
 use super::heap::Heap;
 use super::host::Host;
-use super::job::{Manner, run_job};
-use super::layout::{self, Counts, Hosting, Serial, TString, cw_hosting};
+use super::job::{FIRST_HOST_COUNTS, Job, run_job};
+use super::layout::{self, Hosting, Serial, TString, cw_hosting};
 use super::lineage::{Lineage, Site};
 use super::probe::Traps;
 use super::program::Program;
@@ -22,7 +22,7 @@ use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 use callbacks::CALLBACK_NAMES;
 pub use callbacks::Callback;
-pub use snapshot::{Still, VmSnapshot};
+pub use snapshot::{MidFrameCopy, VmSnapshot};
 
 /// Where a cart's objects start counting, so that a larger library does not move them.
 const FIRST_SERIAL: u64 = 1 << 12;
@@ -30,18 +30,15 @@ const FIRST_SERIAL: u64 = 1 << 12;
 /// The stack index at which an idle state has its message handler.
 const HANDLER: c_int = 1;
 
-/// What goes with the heap: pointers into it, which a copy of it keeps valid, and its spare serials.
+/// What goes with the heap: pointers into it, which a copy of it keeps valid.
 #[derive(Clone, Copy)]
 struct Roots {
     /// Null until the cart starts.
     lua: *mut lua_State,
     callback_names: [*const TString; 7],
-    /// The counts for objects that the host makes.
-    host_counts: Counts,
 }
 
-const NOT_STARTED: Roots =
-    Roots { lua: null_mut(), callback_names: [null(); 7], host_counts: [1 << 40; _] };
+const NOT_STARTED: Roots = Roots { lua: null_mut(), callback_names: [null(); 7] };
 
 pub struct Vm {
     // Lua holds pointers to both, so they are not boxes.
@@ -84,7 +81,8 @@ impl Vm {
     /// Runs `work` under the limits of one frame.
     pub fn limited<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let host = self.host_mut();
-        (host.stopped, host.traced_bytes) = (None, 0);
+        host.stopped = None;
+        host.traced_bytes = 0;
         host.services.watchdog.begin();
         // SAFETY: the state is idle, and nothing else here borrows the compiler.
         let result =
@@ -130,7 +128,7 @@ impl Vm {
             // of its own functions, which order `pairs`, from those that they had in its source.
             (*cw_hosting(lua)).counts[layout::SERIAL_FUNCTION] -= u64::from(cart.times_built());
             if require::compile(lua, &chunk, cart.code()) != ffi::LUA_OK {
-                return Err(self.failure(ErrorKind::Syntax));
+                return Err(report::take_error(lua, ErrorKind::Syntax));
             }
             self.call_pushed(0)
         }
@@ -143,6 +141,7 @@ impl Vm {
         host.machine.start_cart(&host.options.font, wall_time.unwrap_or_default());
         host.program = Program::new(&host.program.cart);
         host.era += 1;
+        host.own_counts = FIRST_HOST_COUNTS;
         host.probes.forget_heap();
         // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
         unsafe {
@@ -166,7 +165,7 @@ impl Vm {
             };
             ffi::lua_pushcfunction(lua, report::on_error);
             let mut names = NOT_STARTED.callback_names;
-            self.protected(|lua| {
+            self.job(Job::Play, |lua| {
                 library::open(lua);
                 names = CALLBACK_NAMES.map(|name| {
                     ffi::lua_pushstring(lua, name.as_ptr());
@@ -181,30 +180,10 @@ impl Vm {
         Ok(())
     }
 
-    /// Runs `job` in the idle state. See [`run_job`].
-    pub fn job(
-        &mut self,
-        manner: Manner,
-        mut job: impl FnMut(*mut lua_State),
-    ) -> Result<(), CartError> {
+    /// Runs `work` in the idle state. See [`run_job`].
+    pub fn job(&mut self, job: Job, mut work: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
         // SAFETY: the state is idle.
-        let status = unsafe { run_job(self.state()?, manner, HANDLER, &mut job) };
-        self.outcome(status)
-    }
-
-    /// A [`job`](Self::job) that is part of the game, such as running a module.
-    pub fn protected(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
-        self.job(Manner { is_hooked: true, ..Manner::default() }, job)
-    }
-
-    /// A [`job`](Self::job) that runs no finalizer and takes none of the cart's serials, so the order of the
-    /// cart's tables is as if it had not run.
-    pub fn unnoticed(&mut self, job: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
-        let mut counts = self.roots.host_counts;
-        let manner = Manner { holds_collector: true, counts: Some(&mut counts), is_hooked: false };
-        let outcome = self.job(manner, job);
-        self.roots.host_counts = counts;
-        outcome
+        unsafe { run_job(self.state()?, job, &mut work) }
     }
 
     pub fn state(&self) -> Result<*mut lua_State, CartError> {
@@ -216,36 +195,9 @@ impl Vm {
     /// Calls the function that lies above the message handler.
     #[inline]
     unsafe fn call_pushed(&mut self, arguments: c_int) -> Result<(), CartError> {
+        let lua = self.roots.lua;
         // SAFETY: the caller has pushed the function and its arguments.
-        let status = unsafe { ffi::lua_pcall(self.roots.lua, arguments, 0, HANDLER) };
-        self.outcome(status)
-    }
-
-    /// What a call or a job that has ended with Lua's `status` comes to.
-    #[inline]
-    fn outcome(&mut self, status: c_int) -> Result<(), CartError> {
-        if status == ffi::LUA_OK && self.host().stopped.is_none() {
-            // The collector cuts its work short once the code is told to stop, so that must end in an error.
-            let reason = self.host().services.watchdog.reason();
-            return reason.map_or(Ok(()), |reason| Err(report::stop_error(self.host(), reason)));
-        }
-        if status != ffi::LUA_ERRRUN {
-            self.host_mut().raised = None;
-        }
-        Err(self.failure(ErrorKind::Runtime))
-    }
-
-    /// Why the last call failed. This clears the stack.
-    #[cold]
-    fn failure(&mut self, kind: ErrorKind) -> CartError {
-        let (lua, host) = (self.roots.lua, self.host_mut());
-        let known = host.stopped.take().or(host.raised.take());
-        // SAFETY: the state is idle, with the error on top.
-        unsafe {
-            let error = known.unwrap_or_else(|| CartError { kind, ..report::describe(lua) });
-            ffi::lua_settop(lua, HANDLER);
-            error
-        }
+        unsafe { report::outcome(lua, ffi::lua_pcall(lua, arguments, 0, HANDLER)) }
     }
 
     /// The bytes that Lua holds, garbage included.

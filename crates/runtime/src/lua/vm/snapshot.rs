@@ -8,6 +8,7 @@ use mlua::ffi::{self, lua_State};
 use super::{Roots, Vm};
 use crate::lua::heap::{Heap, HeapCopy};
 use crate::lua::host::Host;
+use crate::lua::layout::Counts;
 use crate::lua::lineage::Numbering;
 use crate::lua::program::Program;
 
@@ -19,6 +20,7 @@ struct Contents {
     lua: *mut lua_State,
     compiler_clock: u64,
     lineages: Numbering,
+    own_counts: Counts,
 }
 
 impl Contents {
@@ -32,6 +34,7 @@ impl Contents {
             lua,
             compiler_clock,
             lineages: host.lineages.numbering(),
+            own_counts: host.own_counts,
         }
     }
 
@@ -43,7 +46,9 @@ impl Contents {
             heap.restore(&self.heap);
             host.compiler.get_mut().go_back_to(self.compiler_clock, self.lua);
         }
-        (host.machine, host.program) = (self.machine.clone(), self.program.clone());
+        host.machine = self.machine.clone();
+        host.program = self.program.clone();
+        host.own_counts = self.own_counts;
         host.lineages.go_back_to(&self.lineages);
         host.era += 1;
         host.probes.forget_heap();
@@ -68,16 +73,16 @@ impl VmSnapshot {
 }
 
 /// A copy from the middle of a frame. It can be looked into, but it cannot go on, as the C stack is no part of it.
-pub struct Still {
+pub struct MidFrameCopy {
     owner: Arc<()>,
     heap: *mut Heap,
     contents: Contents,
 }
 
 // SAFETY: as for a snapshot.
-unsafe impl Send for Still {}
+unsafe impl Send for MidFrameCopy {}
 
-impl Still {
+impl MidFrameCopy {
     /// # Safety
     /// `lua` belongs to a [`Vm`], and stands still.
     pub unsafe fn of(lua: *mut lua_State) -> Self {
@@ -118,14 +123,14 @@ impl Vm {
         self.roots = snapshot.roots;
     }
 
-    /// Gives `work` the state as it was in `still`, under the limits of one frame, and then undoes it all.
+    /// Gives `work` the state as it was in `copy`, under the limits of one frame, and then undoes it all.
     ///
     /// # Panics
     /// If the copy is of another VM.
-    pub fn visit<T>(&mut self, still: &Still, work: impl FnOnce(*mut lua_State) -> T) -> T {
+    pub fn visit<T>(&mut self, copy: &MidFrameCopy, work: impl FnOnce(*mut lua_State) -> T) -> T {
         let before = self.snapshot();
-        self.put_back(&still.owner, &still.contents);
-        let result = self.limited(|_| work(still.contents.lua));
+        self.put_back(&copy.owner, &copy.contents);
+        let result = self.limited(|_| work(copy.contents.lua));
         self.restore(&before);
         result
     }

@@ -1,4 +1,5 @@
-//! The text of a person's line of Lua. It may pick one file's local, as `bullets::list` or `"ui/bar.lua"::width`.
+//! The text of a snippet of Lua that a person has typed. Beyond Lua's syntax it may have picks: names that are
+//! qualified by a file, as `bullets::list` or `"ui/bar.lua"::width`.
 
 use std::ops::Range;
 
@@ -7,8 +8,8 @@ use cartwheel_machine::cart::tokens::{Token, TokenKind, code_tokens};
 use crate::lua::lines::CodeLines;
 use crate::lua::show::is_name;
 
-/// A line as Lua can compile it, with a plain name for each pick.
-pub(super) struct Line<'a> {
+/// A snippet as Lua can compile it, with a plain name for each pick.
+pub(super) struct Snippet<'a> {
     pub code: String,
     /// The variables that it may use, each once.
     pub names: Vec<Name<'a>>,
@@ -19,7 +20,7 @@ pub(super) struct Name<'a> {
     pub as_written: &'a str,
 }
 
-impl<'a> Line<'a> {
+impl<'a> Snippet<'a> {
     pub fn new(text: &'a str) -> Self {
         let (mut code, mut names, mut copied) = (String::new(), Vec::<Name>::new(), 0);
         for span in variable_spans(text) {
@@ -105,7 +106,7 @@ pub(crate) fn names_after(line: &str) -> (&str, &str) {
 /// # Errors
 /// With Lua's complaint.
 pub fn check_expression(text: &str) -> Result<(), String> {
-    let line = Line::new(text);
+    let line = Snippet::new(text);
     let compiled = CodeLines::of(format!("return {}", line.code).as_bytes());
     compiled.map(drop).map_err(|message| line.as_written(message))
 }
@@ -116,10 +117,10 @@ mod tests {
 
     #[test]
     fn picks_become_names_and_labels_stay() {
-        let line = Line::new("a::n + 'x/é.lua'::n.y + a::n");
+        let line = Snippet::new("a::n + 'x/é.lua'::n.y + a::n");
         assert_eq!(line.code, "_pick0_ + _pick1_.y + _pick0_");
         for lua in ["goto a ::a:: b = 1", "x=y::a::z=1", "::top::x=1", "s = 'a::b' -- c::d"] {
-            assert_eq!(Line::new(lua).code, lua);
+            assert_eq!(Snippet::new(lua).code, lua);
         }
     }
 

@@ -56,8 +56,9 @@ pub struct Timeline {
     keyframes: BTreeMap<u64, Keyframe>,
     /// `None` if no past is kept at all.
     budget: Option<usize>,
-    /// The newest cart, and its edition.
-    newest: (Cart, u64),
+    newest_cart: Cart,
+    /// How many edits have been applied in all.
+    newest_edition: u64,
     /// The edition that the console is running.
     edition: u64,
     /// Running time since the last snapshot.
@@ -72,17 +73,17 @@ impl Timeline {
         Self::with(console, Some(budget))
     }
 
-    pub(super) fn with(console: Console, budget: Option<usize>) -> Self {
-        let (start, newest) = (console.frame(), (console.cart().clone(), 0));
+    pub(crate) fn with(console: Console, budget: Option<usize>) -> Self {
         let mut timeline = Self {
+            start: console.frame(),
+            newest_cart: console.cart().clone(),
+            newest_edition: 0,
             beginning: budget.map(|_| console.snapshot()),
             console,
-            start,
             inputs: Vec::new(),
             digests: Vec::new(),
             keyframes: BTreeMap::new(),
             budget,
-            newest,
             edition: 0,
             unsaved: Duration::ZERO,
         };
@@ -116,18 +117,18 @@ impl Timeline {
     }
 
     /// The first frame so far that came out otherwise in `other`, which began at the same frame.
-    pub(super) fn first_difference(&self, other: &Self) -> Option<u64> {
+    pub(crate) fn first_difference(&self, other: &Self) -> Option<u64> {
         let same = self.digests.iter().zip(&other.digests).take_while(|(a, b)| a == b).count();
         (same < self.inputs().len()).then_some(self.start + same as u64 + 1)
     }
 
     /// Whether any edit has been applied, or any change made by hand.
-    pub(super) fn is_edited(&self) -> bool {
+    pub(crate) fn is_edited(&self) -> bool {
         self.beginning.is_none()
     }
 
-    pub(super) fn newest_cart(&self) -> &Cart {
-        &self.newest.0
+    pub(crate) fn newest_cart(&self) -> &Cart {
+        &self.newest_cart
     }
 
     /// The bytes that the snapshots take.
@@ -147,15 +148,15 @@ impl Timeline {
         self.tick_as_it_is(input)
     }
 
-    pub(super) fn catch_up_with_edits(&mut self) -> Result<(), CartError> {
-        if self.edition != self.newest.1 {
-            self.apply(&self.newest.0.clone(), self.newest.1)?;
+    pub(crate) fn catch_up_with_edits(&mut self) -> Result<(), CartError> {
+        if self.edition != self.newest_edition {
+            self.apply(&self.newest_cart.clone(), self.newest_edition)?;
         }
         Ok(())
     }
 
     /// As [`tick`](Self::tick), but with the cart that this frame had.
-    pub(super) fn tick_as_it_is(&mut self, input: &Input) -> Result<(), CartError> {
+    pub(crate) fn tick_as_it_is(&mut self, input: &Input) -> Result<(), CartError> {
         self.forget_future();
         let (frame, started) = (self.console.frame(), self.console.services().now());
         if let Err(error) = self.console.tick(input) {
@@ -191,8 +192,9 @@ impl Timeline {
     /// # Errors
     /// As for [`Console::reload`].
     pub fn reload(&mut self, cart: &Cart) -> Result<Reloaded, CartError> {
-        let report = self.apply(cart, self.newest.1 + 1)?;
-        self.newest = (cart.clone(), self.edition);
+        let report = self.apply(cart, self.newest_edition + 1)?;
+        self.newest_cart = cart.clone();
+        self.newest_edition = self.edition;
         Ok(report)
     }
 
@@ -204,24 +206,24 @@ impl Timeline {
     }
 
     /// The console is no longer what the input so far would make it.
-    pub(super) fn note_change(&mut self) {
+    pub(crate) fn note_change(&mut self) {
         self.beginning = None;
         self.forget_future();
         self.keep(true);
     }
 
     /// The frame of the last snapshot from which `frame` can be played.
-    pub(super) fn snapshot_before(&self, frame: u64) -> u64 {
+    pub(crate) fn snapshot_before(&self, frame: u64) -> u64 {
         self.keyframe_before(frame - 1).0
     }
 
     /// The first frame that [`revisit`](Self::revisit) can play, which may be before any that can be sought.
-    pub(super) fn first_to_revisit(&self) -> u64 {
+    pub(crate) fn first_to_revisit(&self) -> u64 {
         1 + if self.beginning.is_some() { self.start } else { self.earliest() }
     }
 
     /// Has `play` run each of `frames` again, and then puts everything back. The frame after the current one gets `next`.
-    pub(super) fn revisit(
+    pub(crate) fn revisit(
         &mut self,
         frames: RangeInclusive<u64>,
         next: Option<Input>,
@@ -286,14 +288,10 @@ impl Timeline {
     }
 
     fn restore_before(&mut self, frame: u64) {
-        let keyframe = self
-            .keyframes
-            .range(..=frame)
-            .next_back()
-            .expect("the earliest frame has a snapshot")
-            .1;
+        let keyframe = &self.keyframes[&self.keyframe_before(frame).0];
         self.console.restore(&keyframe.snapshot);
-        (self.edition, self.unsaved) = (keyframe.edition, Duration::ZERO);
+        self.edition = keyframe.edition;
+        self.unsaved = Duration::ZERO;
     }
 
     fn keep(&mut self, is_edit: bool) {
@@ -318,7 +316,7 @@ impl Timeline {
         if now.saturating_sub(second) >= if is_over_budget { PROMISED_PAST } else { LONGEST_PAST } {
             return Some(first);
         }
-        // Gaps may grow with the distance from now.
+        // The one to drop leaves the smallest gap for its distance from now, so the past thins out with age.
         let inner =
             frames.windows(3).filter(|three| three[1] != now && !self.keyframes[&three[1]].is_edit);
         let least_missed = inner.min_by_key(|three| {

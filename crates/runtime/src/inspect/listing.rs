@@ -2,9 +2,9 @@
 
 use mlua::ffi;
 
-use super::here::Here;
-use super::meaning::{Meaning, Scope};
-use super::variables::{HolderKind, Key, Variable, holder_of, serial};
+use super::Inspector;
+use super::resolve::{Binding, Scope};
+use super::variables::{ContainerKind, Key, Variable, container_of, serial};
 use crate::lua::console_functions;
 use crate::lua::layout::{TValue, Table, tag};
 use crate::lua::names::{raw_field, upvalue_names};
@@ -20,43 +20,53 @@ const MOST_ANCESTORS: usize = 16;
 
 /// Something with variables in it: a table, a function, a coroutine or a call.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Holder {
-    pub(super) kind: HolderKind,
+pub struct Container {
+    pub(super) kind: ContainerKind,
     /// An expression for it that a field may follow.
     pub(super) path: Option<String>,
-    /// If it may exist only because a line has made it.
-    pub(super) maker: Option<Maker>,
+    /// If it may exist only because a snippet has made it.
+    pub(super) made_by: Option<MadeBy>,
 }
 
-/// A line that was undone, and must run again for its values to be there.
+/// A snippet that was undone, and must run again for its values to be there.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Maker {
+pub(super) struct MadeBy {
     pub text: String,
-    pub is_look: bool,
+    pub is_read_only: bool,
 }
 
-impl Holder {
+impl Container {
     /// The globals, without those of Lua and the console.
-    pub const GLOBALS: Self = Self::of(HolderKind::Globals);
+    pub const GLOBALS: Self = Self::of(ContainerKind::Globals);
     /// The top-level locals that some function uses, of all files.
-    pub const TOP_LEVEL: Self = Self::of(HolderKind::TopLevel);
+    pub const TOP_LEVEL: Self = Self::of(ContainerKind::TopLevel);
 
-    pub(super) const fn of(kind: HolderKind) -> Self {
-        Self { kind, path: None, maker: None }
+    /// The locals of a call.
+    pub(crate) fn locals_of(call: &Call) -> Self {
+        Self::of(container_of(call))
+    }
+
+    /// The upvalues of a call's function.
+    pub(crate) fn upvalues_of(call: &Call) -> Self {
+        Self::of(ContainerKind::Object(serial(&call.function()).unwrap_or_default()))
+    }
+
+    const fn of(kind: ContainerKind) -> Self {
+        Self { kind, path: None, made_by: None }
     }
 }
 
 /// A value as text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shown {
-    /// The variable's name or key, which no other of its holder has. Empty for the value of an expression.
+    /// The variable's name or key, which no other of its container has. Empty for the value of an expression.
     pub name: String,
     /// It holds no control character but line ends.
     pub text: String,
     /// As Lua's `type` gives it.
     pub kind: &'static str,
     /// What there is to see inside it.
-    pub inside: Option<Holder>,
+    pub inside: Option<Container>,
     /// For a table, how many rows it lists.
     pub size: Option<Size>,
     /// Where it is kept, to set it or to watch it.
@@ -72,8 +82,8 @@ impl Shown {
     }
 
     fn reached_by(mut self, expression: Option<String>) -> Self {
-        if let Some(holder) = &mut self.inside {
-            holder.path.clone_from(&expression);
+        if let Some(container) = &mut self.inside {
+            container.path.clone_from(&expression);
         }
         Self { expression, ..self }
     }
@@ -86,7 +96,7 @@ pub struct Size {
     pub named: usize,
 }
 
-/// Some of a holder's rows.
+/// Some of a container's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     /// The indexed ones, and then the named ones.
@@ -97,7 +107,7 @@ pub enum Part {
     Named,
 }
 
-/// A stretch of a holder's rows.
+/// A stretch of a container's rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Page {
     /// Which rows count.
@@ -133,24 +143,29 @@ enum Row {
     Metatable(TValue),
 }
 
-impl Here<'_> {
+impl Inspector<'_> {
     pub(super) fn shown(self, value: &TValue, style: Style) -> Shown {
         // SAFETY: the value is alive.
         let has_inside = matches!(value.tag, tag::TABLE | tag::THREAD)
             || unsafe { upvalue_names(*value) }.any(|it| it != b"_ENV");
-        let inside = serial(value).filter(|_| has_inside).map(HolderKind::Object).map(Holder::of);
+        let inside =
+            serial(value).filter(|_| has_inside).map(ContainerKind::Object).map(Container::of);
         let size = (value.tag == tag::TABLE).then(|| {
-            let (indexed, all) = self.entries(*value).fold((0, 0), |(indexed, all), (key, _)| {
-                (indexed + usize::from(key.tag == tag::INTEGER), all + 1)
-            });
-            Size { indexed, named: all - indexed + usize::from(self.metatable(*value).is_some()) }
+            let (indexed, all) =
+                self.raw_entries(*value).fold((0, 0), |(indexed, all), (key, _)| {
+                    (indexed + usize::from(key.tag == tag::INTEGER), all + 1)
+                });
+            Size {
+                indexed,
+                named: all - indexed + usize::from(self.raw_metatable(*value).is_some()),
+            }
         });
         let (text, kind) = (self.show(value, style), type_name(value));
         Shown { text, kind, inside, size, ..Shown::default() }
     }
 
     /// Nothing if it is no table.
-    fn entries(self, table: TValue) -> impl Iterator<Item = (TValue, TValue)> {
+    fn raw_entries(self, table: TValue) -> impl Iterator<Item = (TValue, TValue)> {
         // SAFETY: the table is alive.
         (table.tag == tag::TABLE)
             .then(|| unsafe { entries(&*table.pointer()) })
@@ -158,26 +173,26 @@ impl Here<'_> {
             .flatten()
     }
 
-    pub(super) fn metatable(self, table: TValue) -> Option<TValue> {
+    pub(super) fn raw_metatable(self, table: TValue) -> Option<TValue> {
         // SAFETY: the table is alive.
         let metatable =
             (table.tag == tag::TABLE).then(|| unsafe { (*table.pointer::<Table>()).metatable })?;
         (!metatable.is_null()).then(|| TValue::object(metatable.cast(), tag::TABLE))
     }
 
-    /// What is in `holder`, in order, with expressions that hold in `scope`.
-    pub fn list(self, holder: &Holder, scope: Scope, page: Page) -> Vec<Shown> {
-        let rows = match holder.kind {
-            HolderKind::Call { .. } => {
-                self.call(holder.kind).map(|call| self.locals(call, Some(scope)))
+    /// What is in `container`, in order, with expressions that hold in `scope`.
+    pub fn list(self, container: &Container, scope: Scope, page: Page) -> Vec<Shown> {
+        let rows = match container.kind {
+            ContainerKind::Call { .. } => {
+                self.find_call(container.kind).map(|call| self.locals(call, Some(scope)))
             }
-            HolderKind::TopLevel => Some(self.top_level(scope)),
-            HolderKind::Globals => return self.cart_globals(scope, page),
-            HolderKind::Object(serial) => match self.object(serial) {
+            ContainerKind::TopLevel => Some(self.top_level(scope)),
+            ContainerKind::Globals => return self.cart_globals(scope, page),
+            ContainerKind::Object(serial) => match self.object(serial) {
                 Some(table) if table.tag == tag::TABLE => {
                     let rows = self.rows(table, page, |_| true);
                     return rows
-                        .map(|row| self.show_row(table, row, holder.path.as_deref()))
+                        .map(|row| self.show_row(table, row, container.path.as_deref()))
                         .collect();
                 }
                 Some(thread) if thread.tag == tag::THREAD => {
@@ -186,7 +201,7 @@ impl Here<'_> {
                         unsafe { calls_in(thread.pointer()) }.find(|call| call.code().is_some());
                     call.map(|call| self.locals(call, None))
                 }
-                function => function.map(|it| self.upvalues(it, holder.path.as_deref(), scope)),
+                function => function.map(|it| self.upvalues(it, container.path.as_deref(), scope)),
             },
         };
         page.of(Vec::new(), rows.unwrap_or_default()).collect()
@@ -204,12 +219,12 @@ impl Here<'_> {
         let visible = (0..locals.len()).filter(|&n| !is_hidden(n)).map(|n| &locals[n]);
         let named = visible.map(|local| {
             let name = String::from_utf8_lossy(local.name).into_owned();
-            let variable = Variable::new(holder_of(&call), Key::Local(local.index));
+            let variable = Variable::new(container_of(&call), Key::Local(local.index));
             let expression = scope.and_then(|scope| self.spelling(&variable, &name, scope));
             self.show_variable(name, variable, expression)
         });
         let varargs = (1..=call.varargs().map_or(0, |slots| slots.len())).map(|n| {
-            let variable = Variable::new(holder_of(&call), Key::Vararg(n - 1));
+            let variable = Variable::new(container_of(&call), Key::Vararg(n - 1));
             self.show_variable(
                 format!("...[{n}]"),
                 variable,
@@ -276,14 +291,14 @@ impl Here<'_> {
         is_listed: impl FnMut(&(TValue, TValue)) -> bool,
     ) -> impl Iterator<Item = Row> {
         let (indexed, named) =
-            self.entries(table).filter(is_listed).partition(|(key, _)| key.tag == tag::INTEGER);
+            self.raw_entries(table).filter(is_listed).partition(|(key, _)| key.tag == tag::INTEGER);
         let [indexed, mut named] = [indexed, named].map(|mut entries: Vec<_>| {
             // SAFETY: the table is alive, and so is all that is in it.
             unsafe { sort_entries(&mut entries, usize::MAX) };
             let row = |((key, value), place)| Row::Entry { key, value, place };
             entries.into_iter().zip(1..).map(row).collect::<Vec<_>>()
         });
-        named.extend(self.metatable(table).map(Row::Metatable));
+        named.extend(self.raw_metatable(table).map(Row::Metatable));
         page.of(indexed, named)
     }
 
@@ -312,8 +327,8 @@ impl Here<'_> {
             _ if key.starts_with('[') => format!("{path}{key}"),
             _ => format!("{path}.{key}"),
         });
-        let holder = HolderKind::Object(serial(&table).unwrap_or_default());
-        let variable = Some(Variable::new(holder, Key::of(&key)));
+        let container = ContainerKind::Object(serial(&table).unwrap_or_default());
+        let variable = Some(Variable::new(container, Key::of(&key)));
         Shown { name, variable, ..self.shown(&value, Style::GLANCE) }.reached_by(expression)
     }
 
@@ -326,11 +341,11 @@ impl Here<'_> {
 
     /// The names that may follow `before`, which is empty or ends in `.`, `:` or `::`.
     pub(crate) fn names_after(self, before: &str, scope: Scope) -> Vec<String> {
-        let is_local = |name: &str| !matches!(self.meaning(name, scope), Meaning::Global);
+        let is_local = |name: &str| !matches!(self.resolve(name, scope), Binding::Global);
         let mut names = self.top_local_names();
         if before.ends_with("::") {
             names.retain(|name| {
-                matches!(self.meaning(&format!("{before}{name}"), scope), Meaning::Local(_))
+                matches!(self.resolve(&format!("{before}{name}"), scope), Binding::Local(_))
             });
             return names;
         }
@@ -352,12 +367,13 @@ impl Here<'_> {
 
     /// With those that the table inherits.
     fn field_names(self, table: TValue) -> Vec<String> {
-        // SAFETY: the metatable is alive.
-        let parent =
-            |table: &_| Some(unsafe { raw_field(self.lua, self.metatable(*table)?, b"__index") });
+        let parent = |table: &_| {
+            // SAFETY: the metatable is alive.
+            Some(unsafe { raw_field(self.lua, self.raw_metatable(*table)?, b"__index") })
+        };
         let tables = std::iter::successors(Some(table), parent).take(MOST_ANCESTORS);
         tables
-            .flat_map(|table| self.entries(table))
+            .flat_map(|table| self.raw_entries(table))
             .filter_map(|(key, _)| self.as_name(&key))
             .collect()
     }

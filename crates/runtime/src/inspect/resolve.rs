@@ -4,9 +4,9 @@
 use cartwheel_machine::cart::tokens::code_tokens;
 use cartwheel_machine::text::printable;
 
-use super::here::Here;
-use super::line::{Line, variable_spans};
-use super::variables::{Key, Slot, Variable, holder_of};
+use super::Inspector;
+use super::snippet::{Snippet, variable_spans};
+use super::variables::{Key, Slot, Variable, container_of};
 use crate::lua::layout::{TValue, tag};
 use crate::lua::names::upvalue_names;
 use crate::lua::outline::{Declaration, Outline};
@@ -32,13 +32,13 @@ pub enum Scope {
     Call(usize),
 }
 
-pub(super) enum Meaning {
+pub(super) enum Binding {
     Global,
     Local(Variable),
     /// Several modules' locals that have one value. It can be read from any, but one must be picked to assign.
     Alike(Variable),
     /// Why it can be neither read nor assigned.
-    Unclear(String),
+    Unresolved(String),
 }
 
 /// A top-level local, with the way to it.
@@ -57,16 +57,16 @@ impl FileLocal {
     }
 }
 
-impl Here<'_> {
-    /// `name` may be a pick, such as `bullets::list`.
-    pub(super) fn meaning(self, name: &str, scope: Scope) -> Meaning {
+impl Inspector<'_> {
+    /// `name` may be qualified by its file, as in `bullets::list`.
+    pub(super) fn resolve(self, name: &str, scope: Scope) -> Binding {
         if let Some((file, name)) = name.rsplit_once("::") {
-            return self.picked(file.trim_matches(['"', '\'']), name);
+            return self.resolve_qualified(file.trim_matches(['"', '\'']), name);
         }
         match self.call_of(scope) {
-            Some(call) => self.meaning_in(call, name),
-            None if name == "_ENV" => Meaning::Global,
-            None => self.meaning_between_frames(name),
+            Some(call) => self.resolve_in_call(call, name),
+            None if name == "_ENV" => Binding::Global,
+            None => self.resolve_between_frames(name),
         }
     }
 
@@ -77,35 +77,35 @@ impl Here<'_> {
         }
     }
 
-    fn meaning_in(self, call: Call, name: &str) -> Meaning {
+    fn resolve_in_call(self, call: Call, name: &str) -> Binding {
         let bytes = name.as_bytes();
         if let Some(local) = call.locals().filter(|local| local.name == bytes).last() {
-            return Meaning::Local(Variable::new(holder_of(&call), Key::Local(local.index)));
+            return Binding::Local(Variable::new(container_of(&call), Key::Local(local.index)));
         }
         // SAFETY: the function is running.
         if unsafe { upvalue_names(call.function()) }.any(|known| known == bytes) {
-            return Meaning::Local(Variable::upvalue(call.function(), bytes));
+            return Binding::Local(Variable::upvalue(call.function(), bytes));
         }
         // The function does not use the name, so only the text of its file can tell what it would mean.
-        let Some(code) = call.code() else { return Meaning::Global };
+        let Some(code) = call.code() else { return Binding::Global };
         let in_file = || self.file_locals(name).filter(|it| *it.local.chunk == *code.chunk());
         let Host { probes, program, .. } = self.host();
         let outline = program.source_of(code).map(|source| probes.outline_of(&source));
         let Some((function, outline)) = outline.and_then(|it| Some((it.find(code)?, it))) else {
             let named = in_file().find(|it| it.local.is_named);
-            return named.map_or(Meaning::Global, |it| Meaning::Local(it.variable));
+            return named.map_or(Binding::Global, |it| Binding::Local(it.variable));
         };
-        let Some(declared) = outline.outer_local(function, bytes) else { return Meaning::Global };
+        let Some(declared) = outline.outer_local(function, bytes) else { return Binding::Global };
         let kept = in_file().filter(|it| it.local.declaration == Some(declared)).last();
         let on_the_stack = || {
             let made_it = |outer: &Call| self.has_made(*outer, call, &outline, declared.function);
             local_of(self.calls().find(made_it)?, declared)
         };
         match kept.map(|it| it.variable).or_else(on_the_stack) {
-            Some(variable) => Meaning::Local(variable),
-            None if name == "_ENV" => Meaning::Global,
-            None if declared.is_at_top_level() => Meaning::Unclear(not_kept(name)),
-            None => Meaning::Unclear(format!(
+            Some(variable) => Binding::Local(variable),
+            None if name == "_ENV" => Binding::Global,
+            None if declared.is_at_top_level() => Binding::Unresolved(not_kept(name)),
+            None => Binding::Unresolved(format!(
                 "`{name}` is a local of an outer function, which this one has not kept, as it does not use it"
             )),
         }
@@ -134,13 +134,13 @@ impl Here<'_> {
             .find(|call| call.code().is_some_and(|it| it.first_line == 0 && it.chunk() == chunk))
     }
 
-    fn meaning_between_frames(self, name: &str) -> Meaning {
+    fn resolve_between_frames(self, name: &str) -> Binding {
         let named = self.named_locals(name);
         if let Some(own) = named.iter().find(|it| it.local.is_of_cart && it.local.is_final) {
-            return Meaning::Local(own.variable.clone());
+            return Binding::Local(own.variable.clone());
         }
         if self.value(&Variable::global(name)).tag != tag::NIL {
-            return Meaning::Global;
+            return Binding::Global;
         }
         let Some((first, others)) = named.split_first() else { return self.unused_by_cart(name) };
         let value = self.value(&first.variable);
@@ -148,37 +148,37 @@ impl Here<'_> {
         let is_alike =
             |it: &FileLocal| unsafe { cw_is_same_value(&value, &self.value(&it.variable)) != 0 };
         match others {
-            [] => Meaning::Local(first.variable.clone()),
-            _ if others.iter().all(is_alike) => Meaning::Alike(first.variable.clone()),
-            _ => Meaning::Unclear(ambiguity(name, &named)),
+            [] => Binding::Local(first.variable.clone()),
+            _ if others.iter().all(is_alike) => Binding::Alike(first.variable.clone()),
+            _ => Binding::Unresolved(ambiguity(name, &named)),
         }
     }
 
-    /// Why a name that is [`Meaning::Alike`] cannot be assigned to.
+    /// Why a name that is [`Binding::Alike`] cannot be assigned to.
     pub(super) fn ambiguity_of(self, name: &str) -> String {
         ambiguity(name, &self.named_locals(name))
     }
 
     /// A name that nothing has now. If the cart declares it, nil would be a wrong answer.
-    fn unused_by_cart(self, name: &str) -> Meaning {
+    fn unused_by_cart(self, name: &str) -> Binding {
         let Host { probes, program, .. } = self.host();
         let outline = probes.outline_of(&Source::Cart(program.cart.clone()));
-        let Some(declared) = outline.final_local(name.as_bytes()) else { return Meaning::Global };
+        let Some(declared) = outline.final_local(name.as_bytes()) else { return Binding::Global };
         let chunk = format!("@{}", program.main_chunk());
         match self.running_top_level(chunk.as_bytes()) {
-            Some(call) => local_of(call, declared).map_or(Meaning::Global, Meaning::Local),
-            None => Meaning::Unclear(not_kept(name)),
+            Some(call) => local_of(call, declared).map_or(Binding::Global, Binding::Local),
+            None => Binding::Unresolved(not_kept(name)),
         }
     }
 
-    fn picked(self, file: &str, name: &str) -> Meaning {
+    fn resolve_qualified(self, file: &str, name: &str) -> Binding {
         let named = self.named_locals(name);
         match in_files_called(file, &named)[..] {
-            [one] => Meaning::Local(one.variable.clone()),
-            [] => Meaning::Unclear(printable(&format!(
+            [one] => Binding::Local(one.variable.clone()),
+            [] => Binding::Unresolved(printable(&format!(
                 "no file `{file}` has run that has a top-level local `{name}` which some function uses"
             ))),
-            _ => Meaning::Unclear(ambiguity(name, &named)),
+            _ => Binding::Unresolved(ambiguity(name, &named)),
         }
     }
 
@@ -198,21 +198,21 @@ impl Here<'_> {
         named
     }
 
-    /// What to write in `scope` for a local or an upvalue that is called `name`: that, or else a pick.
+    /// What to write in `scope` for a local or an upvalue that is called `name`: that, or else `file::name`.
     pub(super) fn spelling(self, variable: &Variable, name: &str, scope: Scope) -> Option<String> {
-        if matches!(self.meaning(name, scope), Meaning::Local(meant) if self.is_same(&meant, variable))
+        if matches!(self.resolve(name, scope), Binding::Local(meant) if self.is_same(&meant, variable))
         {
             return Some(name.into());
         }
         let named = self.named_locals(name);
         let local = named.iter().find(|it| self.is_same(&it.variable, variable))?;
-        Some(pick(name, local, &named))
+        Some(qualified(name, local, &named))
     }
 
     /// What to write in `scope` for the global `name`.
     pub(super) fn global_spelling(self, name: &str, scope: Scope) -> String {
-        match self.meaning(name, scope) {
-            Meaning::Global => name.into(),
+        match self.resolve(name, scope) {
+            Binding::Global => name.into(),
             _ => format!("_G.{name}"),
         }
     }
@@ -223,7 +223,11 @@ impl Here<'_> {
     }
 
     /// An expression that means between frames what `text` does in `scope`.
-    pub(crate) fn between_frames(self, text: &str, scope: Scope) -> Result<String, String> {
+    pub(crate) fn respell_for_global_scope(
+        self,
+        text: &str,
+        scope: Scope,
+    ) -> Result<String, String> {
         let mut lasting = text.to_owned();
         if self.call_of(scope).is_none() {
             return Ok(lasting);
@@ -234,14 +238,14 @@ impl Here<'_> {
             if is_key || name.contains("::") {
                 continue;
             }
-            let spelling = match self.meaning(name, scope) {
-                Meaning::Global => self.global_spelling(name, Scope::Global),
-                Meaning::Local(variable) | Meaning::Alike(variable) => {
+            let spelling = match self.resolve(name, scope) {
+                Binding::Global => self.global_spelling(name, Scope::Global),
+                Binding::Local(variable) | Binding::Alike(variable) => {
                     self.spelling(&variable, name, Scope::Global).ok_or(format!(
                         "`{name}` is a local of a call, and is not there between frames"
                     ))?
                 }
-                Meaning::Unclear(why) => return Err(why),
+                Binding::Unresolved(why) => return Err(why),
             };
             lasting.replace_range(span, &spelling);
         }
@@ -251,18 +255,18 @@ impl Here<'_> {
     /// The variable that `text` names, if it is a name followed by fields whose keys are constants.
     pub(crate) fn variable_named(self, text: &str, scope: Scope) -> Result<Variable, String> {
         const NO_VARIABLE: &str = "that is no variable, and no field with a constant key";
-        let line = Line::new(text);
+        let line = Snippet::new(text);
         let tokens: Vec<_> = code_tokens(line.code.as_bytes()).collect();
         let (first, mut rest) = tokens.split_first().ok_or(NO_VARIABLE)?;
         let name = line.names.first().filter(|it| it.in_code.as_bytes() == first.text);
         let name = name.ok_or(NO_VARIABLE)?.as_written;
-        let mut named = match (self.meaning(name, scope), self.meaning("_ENV", scope)) {
-            (Meaning::Local(variable) | Meaning::Alike(variable), _) => variable,
-            (Meaning::Unclear(why), _) => return Err(why),
-            (Meaning::Global, Meaning::Local(environment)) if !self.is_globals(&environment) => {
+        let mut named = match (self.resolve(name, scope), self.resolve("_ENV", scope)) {
+            (Binding::Local(variable) | Binding::Alike(variable), _) => variable,
+            (Binding::Unresolved(why), _) => return Err(why),
+            (Binding::Global, Binding::Local(environment)) if !self.is_globals(&environment) => {
                 environment.field(Key::Name(name.into()))
             }
-            (Meaning::Global, _) => Variable::global(name),
+            (Binding::Global, _) => Variable::global(name),
         };
         while !rest.is_empty() {
             let (key, length) = match rest {
@@ -290,7 +294,7 @@ impl Here<'_> {
 /// A local of a call in progress, if it is in scope there.
 fn local_of(call: Call, declared: Declaration) -> Option<Variable> {
     let is_in_scope = call.locals().any(|local| local.index == declared.index);
-    is_in_scope.then(|| Variable::new(holder_of(&call), Key::Local(declared.index)))
+    is_in_scope.then(|| Variable::new(container_of(&call), Key::Local(declared.index)))
 }
 
 fn not_kept(name: &str) -> String {
@@ -303,12 +307,13 @@ fn ambiguity(name: &str, locals: &[FileLocal]) -> String {
         items.extend((locals.len() > MOST_FILES).then(|| "...".into()));
         items.join(", ")
     };
-    let (files, picks) = (listed(&FileLocal::file), listed(&|local| pick(name, local, locals)));
+    let (files, picks) =
+        (listed(&FileLocal::file), listed(&|local| qualified(name, local, locals)));
     format!("several files have a local `{name}` ({files}): pick one by writing one of {picks}")
 }
 
-/// The shortest pick that tells `local` from the others of its name.
-fn pick(name: &str, local: &FileLocal, all: &[FileLocal]) -> String {
+/// The shortest `file::name` that tells `local` from the others of its name.
+fn qualified(name: &str, local: &FileLocal, all: &[FileLocal]) -> String {
     let file = local.file();
     let stem = module_path(&file).rsplit('/').next().unwrap_or_default();
     match in_files_called(stem, all)[..] {

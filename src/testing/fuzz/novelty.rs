@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use cartwheel_runtime::{Console, Inspector, Value};
+use cartwheel_runtime::{Inspector, Value};
 
 /// A variable with more values than this is a clock or a position, not a step of progress.
 const MOST_VALUES: usize = 48;
@@ -15,8 +15,8 @@ const MOST_NAMES: usize = 2000;
 /// A hash of a variable's name, or of its name and one of its fields.
 pub(super) type VariableId = u64;
 
-pub(super) struct Watch {
-    /// The words of the cart's code that may be variables worth watching.
+pub(super) struct Novelty {
+    /// The words of the cart's code that may be variables worth reading.
     candidates: Vec<String>,
     /// Those that had a value when they were last looked for.
     present: Vec<String>,
@@ -26,7 +26,7 @@ pub(super) struct Watch {
     pub cost: u64,
 }
 
-impl Watch {
+impl Novelty {
     pub fn new(code: &[u8]) -> Self {
         let words = code.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
         let names: BTreeSet<&[u8]> = words
@@ -37,8 +37,7 @@ impl Watch {
     }
 
     /// Finds out which variables there are now, and gives up on those that can tell nothing.
-    pub fn focus(&mut self, console: &mut Console) {
-        let mut cart = console.inspect();
+    pub fn focus(&mut self, cart: Inspector) {
         self.present.clear();
         self.candidates.retain(|name| {
             let is_worth_it = match cart.variable(name) {
@@ -61,9 +60,8 @@ impl Watch {
     }
 
     /// A place that has a new value, if there is one.
-    pub fn look(&mut self, console: &mut Console) -> Option<VariableId> {
-        let mut cart = console.inspect();
-        let values: Vec<_> = self.present.iter().flat_map(|name| values(&mut cart, name)).collect();
+    pub fn look(&mut self, cart: Inspector) -> Option<VariableId> {
+        let values: Vec<_> = self.present.iter().flat_map(|name| values(cart, name)).collect();
         self.cost = values.len() as u64;
         let mut news = Vec::new();
         for (place, value) in values {
@@ -82,7 +80,7 @@ impl Watch {
 }
 
 /// The variable's value or, for a table, its size and its fields' values. None of the cart's code runs.
-fn values(cart: &mut Inspector<'_>, name: &str) -> Vec<(VariableId, u64)> {
+fn values(cart: Inspector, name: &str) -> Vec<(VariableId, u64)> {
     match cart.variable(name) {
         Ok(Value::Table(table)) => {
             let entries = cart.entries(table).unwrap_or_default();

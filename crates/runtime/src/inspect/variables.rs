@@ -1,9 +1,10 @@
-//! Variables and fields, named so that the names hold in every playing of the same frames.
+//! Variables and fields. Addresses change when a frame is played again, so a [`Variable`] finds its table or function
+//! by serial number, which does not.
 
 use cartwheel_machine::cart::tokens::Token;
 use mlua::ffi;
 
-use super::here::Here;
+use super::Inspector;
 use crate::lua::layout::{
     Cell, LuaClosure, Serial, TValue, Table, cw_serial, peek, push, string_bytes, tag, upvalues,
 };
@@ -15,7 +16,7 @@ unsafe extern "C" {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum HolderKind {
+pub(super) enum ContainerKind {
     Object(Serial),
     Call {
         thread: Serial,
@@ -30,21 +31,24 @@ pub(super) enum HolderKind {
 /// A local, an upvalue, a global or a field; or what a row of fields leads to from one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
-    holder: HolderKind,
+    container: ContainerKind,
     keys: Vec<Key>,
 }
 
 impl Variable {
-    pub(super) fn new(holder: HolderKind, key: Key) -> Self {
-        Self { holder, keys: vec![key] }
+    pub(super) fn new(container: ContainerKind, key: Key) -> Self {
+        Self { container, keys: vec![key] }
     }
 
     pub(super) fn global(name: &str) -> Self {
-        Self::new(HolderKind::Globals, Key::Name(name.into()))
+        Self::new(ContainerKind::Globals, Key::Name(name.into()))
     }
 
     pub(super) fn upvalue(function: TValue, name: &[u8]) -> Self {
-        Self::new(HolderKind::Object(serial(&function).unwrap_or_default()), Key::Name(name.into()))
+        Self::new(
+            ContainerKind::Object(serial(&function).unwrap_or_default()),
+            Key::Name(name.into()),
+        )
     }
 
     pub(super) fn field(mut self, key: Key) -> Self {
@@ -141,16 +145,16 @@ pub(super) fn serial(value: &TValue) -> Option<Serial> {
         .then(|| unsafe { cw_serial(value) })
 }
 
-pub(super) fn holder_of(call: &Call) -> HolderKind {
+pub(super) fn container_of(call: &Call) -> ContainerKind {
     let thread = serial(&TValue::object(call.thread.cast(), tag::THREAD)).unwrap_or_default();
-    HolderKind::Call {
+    ContainerKind::Call {
         thread,
         base: call.base,
         function: call.code().map_or(0, |code| code.serial),
     }
 }
 
-impl Here<'_> {
+impl Inspector<'_> {
     pub(super) fn globals(self) -> TValue {
         // SAFETY: the state stands still.
         unsafe { globals(self.lua) }
@@ -161,28 +165,36 @@ impl Here<'_> {
         unsafe { object(self.lua, serial) }
     }
 
-    pub(super) fn call(self, holder: HolderKind) -> Option<Call> {
-        let HolderKind::Call { thread, .. } = holder else { return None };
+    pub(super) fn find_call(self, container: ContainerKind) -> Option<Call> {
+        let ContainerKind::Call { thread, .. } = container else { return None };
         // SAFETY: the coroutine is alive.
-        unsafe { calls_in(self.object(thread)?.pointer()) }.find(|call| holder_of(call) == holder)
+        unsafe { calls_in(self.object(thread)?.pointer()) }
+            .find(|call| container_of(call) == container)
     }
 
-    /// Nil if its holder does not exist just now.
+    /// Nil if its container does not exist just now.
     pub(super) fn value(self, variable: &Variable) -> TValue {
-        self.slot(variable).map_or(TValue::NIL, |slot| slot.value())
+        self.value_if_present(variable).unwrap_or(TValue::NIL)
     }
 
-    /// `None` if its holder does not exist just now. A field of what is no table counts as nil.
+    /// `None` if its container does not exist just now.
+    pub(crate) fn value_if_present(self, variable: &Variable) -> Option<TValue> {
+        self.slot(variable).map(|slot| slot.value())
+    }
+
+    /// `None` if its container does not exist just now. A field of what is no table counts as nil.
     pub(super) fn slot(self, variable: &Variable) -> Option<Slot> {
         let (first, rest) = variable.keys.split_first()?;
         // SAFETY: the state stands still.
         let slot = unsafe {
-            match (variable.holder, first) {
-                (holder, Key::Local(index)) => Slot::Register(
-                    self.call(holder)?.locals().find(|local| local.index == *index)?.slot,
+            match (variable.container, first) {
+                (container, Key::Local(index)) => Slot::Register(
+                    self.find_call(container)?.locals().find(|local| local.index == *index)?.slot,
                 ),
-                (holder, Key::Vararg(n)) => Slot::Register(self.call(holder)?.varargs()?.nth(*n)?),
-                (HolderKind::Object(serial), key) => match (self.object(serial)?, key) {
+                (container, Key::Vararg(n)) => {
+                    Slot::Register(self.find_call(container)?.varargs()?.nth(*n)?)
+                }
+                (ContainerKind::Object(serial), key) => match (self.object(serial)?, key) {
                     (function, Key::Name(name)) if function.tag == tag::CLOSURE => Slot::Upvalue(
                         function,
                         upvalue_names(function).position(|known| known == name)?,

@@ -1,17 +1,27 @@
-//! Reading and changing a cart's variables from outside, between frames.
+//! Values as data, for a test script or the fuzzer to read and change between frames.
+//!
+//! Reading draws no random number and leaves the order of tables alone. Each method fails if a handle has ended, or
+//! if the cart's code does.
 
 use std::ffi::c_int;
 
 use mlua::ffi::{self, lua_State};
 
-use super::here::Here;
-use super::meaning::{Meaning, Scope};
+use super::Inspector;
+use super::resolve::{Binding, Scope};
 use super::variables::Variable;
 use crate::error::{CartError, ErrorKind};
-use crate::lua::handles::{HANDLES, Handle};
-use crate::lua::job::Manner;
+use crate::lua::job::{Job, run_job};
 use crate::lua::layout::{peek, push, string_bytes};
-use crate::lua::{Host, Vm};
+use crate::lua::{HANDLES, Host};
+
+/// Stands for an object of the cart's, and keeps it alive. The same object has the same handle. It
+/// ends when the cart starts anew or a snapshot is restored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    era: u64,
+    index: i64,
+}
 
 /// A Lua value of the cart's.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,48 +37,41 @@ pub enum Value {
     Other(Handle),
 }
 
-/// A view of a cart's Lua state. It draws no random number and leaves the order of tables alone; only
-/// what it is asked to change or call has an effect, of which the cart's hook hears nothing. See
-/// [`Console::inspect`](crate::Console::inspect).
-///
-/// Each method fails if the cart has not started, a handle has ended, or the cart's code fails.
-pub struct Inspector<'a>(pub &'a mut Vm);
-
 impl Inspector<'_> {
     /// The cart's top-level local of this name, else the global, else a module's top-level local. A name such as
     /// `bullets::list` picks the local of one file.
     ///
     /// It fails for a name that several modules have with different values, and for a local of the cart's that
     /// no function uses, as Lua does not keep those.
-    pub fn variable(&mut self, name: &str) -> Result<Value, CartError> {
-        let variable = match self.here()?.meaning(name, Scope::Global) {
-            Meaning::Global => Variable::global(name),
-            Meaning::Local(variable) | Meaning::Alike(variable) => variable,
-            Meaning::Unclear(why) => return Err(unclear(why)),
+    pub fn variable(self, name: &str) -> Result<Value, CartError> {
+        let variable = match self.resolve(name, Scope::Global) {
+            Binding::Global => Variable::global(name),
+            Binding::Local(variable) | Binding::Alike(variable) => variable,
+            Binding::Unresolved(why) => return Err(refusal(why)),
         };
         // SAFETY: the stack has room, and no code runs.
-        self.one(&[], |lua| unsafe { push(lua, Here::new(lua).value(&variable)) })
+        self.one(&[], |lua| unsafe { push(lua, self.value(&variable)) })
     }
 
     /// Sets what [`variable`](Self::variable) reads. If several modules have the name, one must be picked even
     /// while their values are the same.
-    pub fn set_variable(&mut self, name: &str, value: &Value) -> Result<(), CartError> {
-        let variable = match self.here()?.meaning(name, Scope::Global) {
-            Meaning::Global => Variable::global(name),
-            Meaning::Local(variable) => variable,
-            Meaning::Alike(_) => return Err(unclear(self.here()?.ambiguity_of(name))),
-            Meaning::Unclear(why) => return Err(unclear(why)),
+    pub fn set_variable(self, name: &str, value: &Value) -> Result<(), CartError> {
+        let variable = match self.resolve(name, Scope::Global) {
+            Binding::Global => Variable::global(name),
+            Binding::Local(variable) => variable,
+            Binding::Alike(_) => return Err(refusal(self.ambiguity_of(name))),
+            Binding::Unresolved(why) => return Err(refusal(why)),
         };
         // SAFETY: the operand is pushed, and no code runs.
         let assign = |lua| unsafe {
-            Here::new(lua).assign(&variable);
+            self.assign(&variable);
             ffi::lua_settop(lua, 0);
         };
-        self.run(std::slice::from_ref(value), assign).map(drop)
+        self.with_stack(Job::Access, std::slice::from_ref(value), assign).map(drop)
     }
 
     /// The table's metatable or nil, whatever its `__metatable` says.
-    pub fn metatable(&mut self, table: Handle) -> Result<Value, CartError> {
+    pub fn metatable(self, table: Handle) -> Result<Value, CartError> {
         // SAFETY: the operand is pushed.
         self.one(&[Value::Table(table)], |lua| unsafe {
             if ffi::lua_getmetatable(lua, 1) == 0 {
@@ -78,7 +81,7 @@ impl Inspector<'_> {
     }
 
     /// `table[key]`, metamethods included.
-    pub fn get(&mut self, table: Handle, key: &Value) -> Result<Value, CartError> {
+    pub fn get(self, table: Handle, key: &Value) -> Result<Value, CartError> {
         // SAFETY: the operands are pushed.
         self.one(&[Value::Table(table), key.clone()], |lua| unsafe {
             _ = ffi::lua_gettable(lua, 1)
@@ -86,27 +89,31 @@ impl Inspector<'_> {
     }
 
     /// `table[key] = value`, metamethods included.
-    pub fn set(&mut self, table: Handle, key: &Value, value: &Value) -> Result<(), CartError> {
+    pub fn set(self, table: Handle, key: &Value, value: &Value) -> Result<(), CartError> {
         // SAFETY: the operands are pushed.
-        self.run(&[Value::Table(table), key.clone(), value.clone()], |lua| unsafe {
-            ffi::lua_settable(lua, 1)
-        })
+        self.with_stack(
+            Job::Access,
+            &[Value::Table(table), key.clone(), value.clone()],
+            |lua| unsafe { ffi::lua_settable(lua, 1) },
+        )
         .map(drop)
     }
 
     /// `#table`, metamethods included.
-    pub fn length(&mut self, table: Handle) -> Result<i64, CartError> {
+    pub fn length(self, table: Handle) -> Result<i64, CartError> {
         let mut length = 0;
-        // SAFETY: the operand is pushed.
-        self.run(&[Value::Table(table)], |lua| length = unsafe { ffi::luaL_len(lua, 1) })?;
+        self.with_stack(Job::Access, &[Value::Table(table)], |lua| {
+            // SAFETY: the operand is pushed.
+            length = unsafe { ffi::luaL_len(lua, 1) }
+        })?;
         Ok(length)
     }
 
     /// The table's keys and values, in the order of `next`.
-    pub fn entries(&mut self, table: Handle) -> Result<Vec<(Value, Value)>, CartError> {
+    pub fn entries(self, table: Handle) -> Result<Vec<(Value, Value)>, CartError> {
         let mut entries = Vec::new();
         // SAFETY: the operand is pushed, and each value is owned only once Lua is done with it.
-        self.run(&[Value::Table(table)], |lua| unsafe {
+        self.with_stack(Job::Access, &[Value::Table(table)], |lua| unsafe {
             ffi::luaL_checktype(lua, 1, ffi::LUA_TTABLE);
             ffi::lua_pushnil(lua);
             while ffi::lua_next(lua, 1) != 0 {
@@ -118,56 +125,33 @@ impl Inspector<'_> {
     }
 
     /// An empty table, to be filled and given to the cart.
-    pub fn new_table(&mut self) -> Result<Handle, CartError> {
-        let mut table = None;
+    pub fn new_table(self) -> Result<Value, CartError> {
         // SAFETY: the stack has room.
-        let job = |lua| unsafe {
-            ffi::lua_newtable(lua);
-            table = Some(handle(lua, 1));
-        };
-        self.0.limited(|vm| vm.unnoticed(job))?;
-        Ok(table.expect("the job has run"))
+        let made = self.with_stack(Job::Unnoticed, &[], |lua| unsafe { ffi::lua_newtable(lua) });
+        Ok(made?.remove(0))
     }
 
     /// Calls a function of the cart's, under the limits of one frame.
-    pub fn call(&mut self, function: Handle, arguments: &[Value]) -> Result<Vec<Value>, CartError> {
+    pub fn call(self, function: Handle, arguments: &[Value]) -> Result<Vec<Value>, CartError> {
         let operands = [&[Value::Function(function)], arguments].concat();
         // SAFETY: the operands are pushed.
-        self.run_in(Manner::default(), &operands, |lua| unsafe {
+        self.with_stack(Job::Call, &operands, |lua| unsafe {
             ffi::lua_call(lua, arguments.len() as c_int, ffi::LUA_MULTRET)
         })
     }
 
-    fn here(&mut self) -> Result<Here<'_>, CartError> {
-        // SAFETY: the state is idle, and the VM is borrowed meanwhile.
-        Ok(unsafe { Here::new(self.0.state()?) })
-    }
-
-    fn one(
-        &mut self,
-        operands: &[Value],
-        work: impl FnMut(*mut lua_State),
-    ) -> Result<Value, CartError> {
-        Ok(self.run(operands, work)?.pop().unwrap_or(Value::Nil))
-    }
-
-    /// The collector waits, or merely reading could run one of the cart's finalizers.
-    fn run(
-        &mut self,
-        operands: &[Value],
-        work: impl FnMut(*mut lua_State),
-    ) -> Result<Vec<Value>, CartError> {
-        self.run_in(Manner { holds_collector: true, ..Manner::default() }, operands, work)
+    fn one(self, operands: &[Value], work: impl FnMut(*mut lua_State)) -> Result<Value, CartError> {
+        Ok(self.with_stack(Job::Access, operands, work)?.pop().unwrap_or(Value::Nil))
     }
 
     /// Runs `work` with `operands` on the stack, and returns what it leaves there.
-    fn run_in(
-        &mut self,
-        manner: Manner,
+    fn with_stack(
+        self,
+        job: Job,
         operands: &[Value],
         mut work: impl FnMut(*mut lua_State),
     ) -> Result<Vec<Value>, CartError> {
-        let era = self.0.host().era;
+        let era = self.host().era;
         let has_ended = |value: &Value| matches!(value, Value::Table(handle) | Value::Function(handle) | Value::Other(handle) if handle.era != era);
         if operands.iter().any(has_ended) {
             return Err(CartError::new(
@@ -177,19 +161,20 @@ impl Inspector<'_> {
         }
         let mut results = Vec::new();
         // SAFETY: the stack is given room, and each result is owned only once Lua is done with it.
-        let job = |lua| unsafe {
+        let mut run = |lua| unsafe {
             ffi::luaL_checkstack(lua, operands.len() as c_int + 8, c"too many values".as_ptr());
             operands.iter().for_each(|operand| write(lua, operand));
             work(lua);
             ffi::luaL_checkstack(lua, 8, c"too many values".as_ptr());
             (1..=ffi::lua_gettop(lua)).for_each(|index| results.push(read(lua, index)));
         };
-        self.0.limited(|vm| vm.job(manner, job))?;
+        // SAFETY: the state stands still.
+        unsafe { run_job(self.lua, job, &mut run)? };
         Ok(results)
     }
 }
 
-fn unclear(why: String) -> CartError {
+fn refusal(why: String) -> CartError {
     CartError::new(ErrorKind::Runtime, why)
 }
 

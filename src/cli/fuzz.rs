@@ -63,7 +63,8 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     let opening = args.files.name_in(input.with_file(TapeFile::Cart, &args.cart));
     let mut settings = FuzzSettings::default();
     if let Some(time) = args.time {
-        (settings.time, settings.patience) = (time, None);
+        settings.time = time;
+        settings.patience = None;
     }
     settings.seed = args.seed;
     settings.limits = args.limits.over(settings.limits.with_tape(&opening));

@@ -40,9 +40,10 @@ pub fn run(
     let frames = launch.args.frames.or(of_tape).or(unbounded).ok_or_else(|| {
         Failure::command("a headless run needs a length: add --frames N (60 make a second)")
     })?;
-    (settings.last_frame, options.sound) = (Some(frames), captures.wav.is_some());
-    (settings.history, options.reloadable) =
-        ((prompt.is_some() || debugger.is_some()).then_some(HISTORY), debugger.is_some());
+    settings.last_frame = Some(frames);
+    settings.history = (prompt.is_some() || debugger.is_some()).then_some(HISTORY);
+    options.sound = captures.wav.is_some();
+    options.reloadable = debugger.is_some();
     let mut outputs = launch.outputs(&cart);
     let profile = launch
         .args
@@ -68,11 +69,9 @@ pub fn run(
     }
     if let Some(prompt) = prompt.filter(|_| !interrupted()) {
         // An error is what the person will want to ask about.
-        played
-            .as_mut()
-            .err()
-            .into_iter()
-            .for_each(|failure| output::error(&std::mem::take(&mut failure.message)));
+        if let Err(failure) = &mut played {
+            output::error(&std::mem::take(&mut failure.message));
+        }
         played = played.and(converse(&mut session, prompt));
     }
     // The process is about to end, which frees a large heap faster than Lua would.

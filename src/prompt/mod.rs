@@ -88,7 +88,8 @@ impl Remote for Prompt {
         let (errands, inbox) = mpsc::channel();
         let (asker, is_headless) = (Asker { errands, wake }, self.is_headless);
         let is_typed = io::stdin().is_terminal() && io::stdout().is_terminal();
-        (self.errands, self.terminal) = (Some(inbox), is_typed.then(editor::Terminal::remember));
+        self.errands = Some(inbox);
+        self.terminal = is_typed.then(editor::Terminal::remember);
         interrupt::stop_frames_of(session.console().interrupter());
         thread::spawn(move || {
             if is_typed {

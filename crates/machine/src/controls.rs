@@ -72,21 +72,25 @@ impl Controls {
     }
 
     /// Those of the buttons in `mask` that are down.
+    #[inline]
     pub fn buttons(&mut self, ram: &Ram, mask: u32) -> u32 {
         self.asked.buttons |= mask;
         ram.word(ram::GAMEPADS) & mask
     }
 
+    #[inline]
     pub fn pressed_buttons(&mut self, ram: &Ram) -> u32 {
         self.buttons(ram, u32::MAX) & !self.was.buttons
     }
 
+    #[inline]
     pub fn button_fires(&mut self, ram: &Ram, id: usize, repeat: Repeat) -> bool {
         let was_down = self.was.buttons >> id & 1 == 1;
         self.buttons(ram, 1 << id) != 0 && (!was_down || repeats(self.button_ages[id], repeat))
     }
 
     /// Code 0 stands for any key.
+    #[inline]
     pub fn key(&mut self, ram: &Ram, code: u8) -> bool {
         self.asked.keys |= 1 << code;
         let slots: &[u8; 4] = ram.array(ram::KEYBOARD);
@@ -102,6 +106,7 @@ impl Controls {
         down && (is_new(&code) || repeats(self.key_age(code).unwrap_or(0), repeat))
     }
 
+    #[inline]
     pub fn mouse(&mut self, ram: &Ram) -> Mouse {
         self.asked.mouse = true;
         let [x, y, ..] = *ram.array::<4>(ram::MOUSE);
@@ -123,6 +128,7 @@ impl Controls {
     }
 }
 
+#[inline]
 pub fn is_relative(ram: &Ram) -> bool {
     ram[ram::MOUSE + 3] & RELATIVE != 0
 }
@@ -139,6 +145,7 @@ fn store_mouse(ram: &mut Ram, input: &Input, relative: bool) {
         [x as u8, y as u8, low, high | if relative { RELATIVE } else { 0 }];
 }
 
+#[inline]
 fn repeats(age: u32, repeat: Repeat) -> bool {
     repeat.is_some_and(|(hold, period)| {
         hold >= 0

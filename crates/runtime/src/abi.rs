@@ -107,6 +107,8 @@ constants! { CHECKED:
     FIRST_CONSTANT: usize = 256 => "BITRK";
     /// How many items of a constructor one instruction stores.
     LIST_BATCH: usize = 50 => "LFIELDS_PER_FLUSH";
+    /// How many types there are, from nil to thread.
+    BASIC_TYPES: i32 = 9 => "LUA_NUMTAGS";
 }
 
 /// The type of a value.

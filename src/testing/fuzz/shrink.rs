@@ -165,7 +165,8 @@ impl Shrinker<'_> {
         let is_simpler = cost(&played) < cost(&self.best);
         if is_simpler {
             self.landmarks.retain(|(frames, _)| *frames <= shared);
-            (self.best, self.error) = (played, error);
+            self.best = played;
+            self.error = error;
         }
         is_simpler
     }

@@ -112,7 +112,7 @@ fn play(
         if session.has_ended() {
             break;
         }
-        (input.menu, input.reset) = (None, false);
+        input = Input { menu: None, reset: false, ..input };
     }
     Ok(())
 }

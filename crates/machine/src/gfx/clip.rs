@@ -14,12 +14,14 @@ pub struct Clip {
 }
 
 impl Default for Clip {
+    #[inline]
     fn default() -> Self {
         Self::new(0, 0, WIDTH as i32, HEIGHT as i32)
     }
 }
 
 impl Clip {
+    #[inline]
     pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
         Self {
             left: x.max(0),

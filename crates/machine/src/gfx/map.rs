@@ -7,6 +7,7 @@ use crate::ram::{self, Ram};
 
 const SIZE: [i64; 2] = [240, 136];
 
+#[inline]
 fn address(x: i32, y: i32) -> Option<usize> {
     let inside = (0..SIZE[0]).contains(&x.into()) && (0..SIZE[1]).contains(&y.into());
     inside.then(|| ram::MAP + (y * 240 + x) as usize)
@@ -17,6 +18,7 @@ pub fn mget(ram: &Ram, x: i32, y: i32) -> u8 {
     address(x, y).map_or(0, |at| ram[at])
 }
 
+#[inline]
 pub fn mset(ram: &mut Ram, x: i32, y: i32, tile: u8) {
     if let Some(at) = address(x, y) {
         ram[at] = tile;

@@ -87,6 +87,7 @@ impl Canvas<'_> {
         nibble(self.ram.video(), y as usize * WIDTH + x as usize)
     }
 
+    #[inline]
     pub fn rect(&mut self, x: i32, y: i32, width: i32, height: i32, colour: i32) {
         // Only the columns wrap: TIC-80 counts the rows off.
         let [y, height] = [y, height].map(i64::from);

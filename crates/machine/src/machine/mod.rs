@@ -141,6 +141,7 @@ impl Machine {
         self.ram.video_mut()[ram::CURSOR] = self.ram.bank(!overlay)[ram::CURSOR];
     }
 
+    #[inline]
     pub fn sprite_flags(&mut self, id: i32) -> &mut u8 {
         match id {
             0..512 => &mut self.ram[ram::FLAGS + id as usize],

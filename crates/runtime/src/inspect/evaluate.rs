@@ -15,6 +15,7 @@ use super::listing::{Container, MadeBy, Page, Shown};
 use super::resolve::{Binding, Scope};
 use super::snippet::{Name, Snippet};
 use super::variables::{Slot, Variable};
+use crate::abi::IS_NO_LEAF;
 use crate::lua::job::{Job, run_job};
 use crate::lua::layout::{Cell, LuaClosure, TValue, cw_hosting, peek, push, string_bytes};
 use crate::lua::names::upvalue_names;
@@ -23,8 +24,6 @@ use crate::lua::{MidFrameCopy, compile};
 
 /// What a cart must say if it is to notice when the collector runs.
 const COLLECTOR_WORDS: [&str; 3] = ["collectgarbage", "__mode", "__gc"];
-/// What `cw_pcall_leaf` gives for a function that calls another.
-const IS_NO_LEAF: c_int = -1;
 
 unsafe extern "C" {
     fn cw_pcall_leaf(lua: *mut lua_State, arguments: c_int) -> c_int;

@@ -12,11 +12,10 @@ use super::layout::{
     self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting,
     cw_serial, items, string_bytes, tag, upvalues,
 };
+use crate::abi::{BASIC_TYPES, SERIAL_STEP, TOP_LOCAL_ITEMS};
 
 /// The tag under which an upvalue's address is kept. No Lua value has it.
 pub const UPVALUE: c_int = -1;
-/// Lua's types run from nil to thread.
-const BASIC_TYPES: c_int = 9;
 
 unsafe extern "C" {
     fn cw_type_metatable(lua: *mut lua_State, basic_type: c_int) -> *mut c_void;
@@ -129,7 +128,7 @@ fn add_unused_locals(graph: &mut Graph, list: &Value) {
     let list: Vec<Value> = list.sequence().cloned().collect();
     let mut known: FxHashSet<Home> =
         graph.top_locals().into_iter().map(|(home, _)| home.clone()).collect();
-    for local in list.chunks(4).rev() {
+    for local in list.chunks(TOP_LOCAL_ITEMS).rev() {
         let [Value::Text(chunk), Value::Text(name), has_value, value] = local else { continue };
         let home = Home { chunk: chunk.clone(), name: name.clone() };
         let value = if *has_value == Value::Boolean(true) { value.clone() } else { Value::Nil };
@@ -228,7 +227,7 @@ impl Walker {
             for (index, id) in ids.into_iter().enumerate() {
                 let name = self.texts.get(names[index].name);
                 // The low three bits of a serial tell the kind of object.
-                if (*pointers[index]).serial % 8 == SERIAL_TOP_CELL && !proto.is_typed() {
+                if (*pointers[index]).serial % SERIAL_STEP == SERIAL_TOP_CELL && !proto.is_typed() {
                     let chunk = self.texts.get(proto.source);
                     self.homes.insert(id, Home { chunk, name: name.clone() });
                 }

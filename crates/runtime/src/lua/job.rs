@@ -11,11 +11,12 @@ use super::host::Host;
 use super::layout::{Counts, cw_hosting};
 use super::report;
 use crate::CartError;
+use crate::abi::CART_SERIAL_BITS;
 
 /// Where the serials of the host's lasting objects start.
-pub(super) const FIRST_HOST_COUNTS: Counts = [1 << 40; _];
+pub(super) const FIRST_HOST_COUNTS: Counts = [1 << CART_SERIAL_BITS; _];
 /// Where the serials of an expression's garbage start, each time.
-const SCRATCH_COUNTS: Counts = [3 << 39; _];
+const SCRATCH_COUNTS: Counts = [3 << (CART_SERIAL_BITS - 1); _];
 
 /// How much of a job the cart can notice.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -31,7 +31,8 @@ pub unsafe fn set_traps(host: *mut Host, lua: *mut lua_State, traps: Option<Arc<
         let probes = &mut (*host).probes;
         let is_same = probes.traps.as_ref().map(Arc::as_ptr) == traps.as_ref().map(Arc::as_ptr);
         let (is_marked, has_marks) = (probes.is_marked && is_same, traps.is_some());
-        (probes.traps, probes.is_marked) = (traps, true);
+        probes.traps = traps;
+        probes.is_marked = true;
         if !is_marked && !lua.is_null() && (has_marks || (*cw_hosting(lua)).has_marks != 0) {
             (*cw_hosting(lua)).has_marks = has_marks.into();
             cw_each_started_proto(lua, cw_on_start);

@@ -3,13 +3,9 @@
 
 use std::ops::Range;
 
+use crate::abi::FIRST_CONSTANT;
 use crate::lua::graph::{Text, Value};
 use crate::lua::instruction::{Instruction, Opcode};
-
-/// How many items of a constructor one instruction stores.
-pub const LIST_BATCH: usize = 50;
-/// From this number up, operand B or C is a constant and not a register.
-const FIRST_CONSTANT: usize = 256;
 
 pub struct Body {
     pub instructions: Vec<Instruction>,

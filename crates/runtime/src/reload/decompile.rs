@@ -22,7 +22,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::bytecode::{Body, LIST_BATCH, Local, Upvalue};
+use super::bytecode::{Body, Local, Upvalue};
+use crate::abi::LIST_BATCH;
 use crate::lua::graph::{Text, Value};
 use crate::lua::instruction::Opcode;
 

@@ -18,6 +18,7 @@ use super::lineage::{Lineage, Site};
 use super::probe::Traps;
 use super::program::Program;
 use super::{library, marks, report, require};
+use crate::abi::SERIAL_STEP;
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 use callbacks::CALLBACK_NAMES;
@@ -107,7 +108,7 @@ impl Vm {
         if let Some(lua) = NonNull::new(self.roots.lua) {
             // SAFETY: the state is idle.
             let hosting = unsafe { &mut *cw_hosting(lua.as_ptr()) };
-            hosting.young = hosting.counts[layout::SERIAL_TABLE] * 8 + 1;
+            hosting.young = hosting.counts[layout::SERIAL_TABLE] * SERIAL_STEP + 1;
         }
     }
 

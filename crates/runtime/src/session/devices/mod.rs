@@ -61,7 +61,8 @@ impl Devices {
     /// Forgets all that is not still held.
     pub fn settle(&mut self) {
         [&mut self.keys, &mut self.pads, &mut self.clicks].into_iter().for_each(Taps::settle);
-        (self.motion, self.scroll) = Default::default();
+        self.motion = Default::default();
+        self.scroll = Default::default();
     }
 
     /// The next frame's input. With `captured`, the pointer is its movement.

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use cartwheel_machine::machine::Machine;
 
 use super::merge::{Successions, Version};
+use crate::abi::SERIAL_STEP;
 use crate::lua::graph::{Id, Object};
 use crate::lua::{LateModule, Program, Required, Vm};
 use crate::{Cart, CartError};
@@ -26,8 +27,6 @@ use crate::{Cart, CartError};
 const LATE_OFFSET: u64 = 1 << 29;
 /// The most late modules in a set-up. More would run into the counts of the host's own objects.
 const MAX_LATE: usize = 2000;
-/// A serial is this many times the count of the objects of its kind, plus the number of that kind.
-const KINDS: u64 = 8;
 
 pub struct Origin {
     /// The machine just before the cart started.
@@ -117,8 +116,9 @@ impl Origin {
         // The new modules were run in order, so an object is of the last one whose first serial it has reached.
         let in_game = |serial: u64| {
             (self.includes.len()..late.len()).rev().find_map(|index| {
-                let first = KINDS * late[index].counts.get((serial % KINDS) as usize)?;
-                serial.checked_sub(KINDS * late_offset(index)).filter(|&serial| serial >= first)
+                let count = late[index].counts.get((serial % SERIAL_STEP) as usize)?;
+                let original = serial.checked_sub(SERIAL_STEP * late_offset(index))?;
+                (original >= SERIAL_STEP * count).then_some(original)
             })
         };
         let known = self.version.graph.find_serials(&longer.serials);

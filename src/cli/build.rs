@@ -1,17 +1,16 @@
 //! `cartwheel build`: one file to publish.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use cartwheel_machine::cart::extension;
 use cartwheel_machine::text::printable;
 use cartwheel_runtime::Cart;
 use clap::{Args, ValueHint};
 
 use super::runtime::Runtime;
-use crate::host::files::WholeFile;
 use crate::launch::{FileArgs, load_tape};
-use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::outputs::overwrite::{OutputKind, Outputs, finish_with};
 use crate::project::{BuildError, BuildOptions, Bundle, PageOptions};
 use crate::terminal::{Failure, interrupt, output};
 
@@ -122,13 +121,17 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
         Format::Executable(runtime) => {
             warnings = runtime.warnings(out);
             read.push(runtime.path.clone());
-            let add_to = if args.dev { Bundle::to_dev_executable } else { Bundle::to_executable };
-            add_to(&bundle, &runtime.for_players())
+            bundle.to_executable(&runtime.for_players(), args.dev)
         }
     };
     interrupt::catch();
     let file = Outputs::sparing(read).create(out, kind)?;
-    write(file, out, &bytes, args.exe).map_err(|cause| Failure::cannot_write(out, cause))?;
+    finish_with(file, out, &bytes)?;
+    // Windows goes by the extension alone.
+    #[cfg(unix)]
+    if args.exe && out.is_file() {
+        let_readers_run(out).map_err(|cause| Failure::cannot_write(out, cause))?;
+    }
     warnings.iter().for_each(|warning| output::warn(warning));
 
     output::print(printable(&format!("built {}, {} bytes", out.display(), bytes.len())));
@@ -152,9 +155,7 @@ enum Format {
 
 impl Format {
     fn of(args: &BuildArgs) -> Result<Self, Failure> {
-        let extension =
-            args.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let cause = match (extension.as_str(), args.exe) {
+        let cause = match (extension(&args.output).as_str(), args.exe) {
             ("html" | "htm", false) => return Ok(Self::Html),
             ("zip", false) => return Ok(Self::Zip),
             ("lua" | "tic" | "png", false) if args.input.is_some() => {
@@ -187,17 +188,11 @@ impl Format {
     }
 }
 
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn write(mut file: WholeFile, out: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
-    file.write_all(bytes)?;
-    file.finish()?;
-    // Whoever may read the file may run it. Windows goes by the extension alone.
-    #[cfg(unix)]
-    if executable && out.is_file() {
-        use std::fs;
-        use std::os::unix::fs::PermissionsExt;
-        let mode = fs::metadata(out)?.permissions().mode();
-        fs::set_permissions(out, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;
-    }
-    Ok(())
+/// Lets whoever may read the file run it.
+#[cfg(unix)]
+fn let_readers_run(file: &std::path::Path) -> std::io::Result<()> {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+    let mode = fs::metadata(file)?.permissions().mode();
+    fs::set_permissions(file, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
 }

@@ -1,9 +1,9 @@
 //! The files that a headless run writes. Each is streamed, and appears only once it is whole.
 
-use std::io::{self, BufWriter, Cursor, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use cartwheel_machine::Picture;
+use cartwheel_machine::{Picture, png_file};
 use cartwheel_runtime::Console;
 use clap::Args;
 
@@ -107,7 +107,5 @@ impl Captures {
 
 fn write_png(mut file: Output, picture: &Picture, border: bool) -> io::Result<Output> {
     let image = if border { picture.with_border() } else { picture.screen() };
-    let mut png = Cursor::new(Vec::new());
-    image.write_to(&mut png, image::ImageFormat::Png).map_err(io::Error::other)?;
-    file.write_all(png.get_ref()).map(|()| file)
+    file.write_all(&png_file::encode(&image)).map(|()| file)
 }

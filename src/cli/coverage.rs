@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cartwheel_machine::cart::{extension, is_text};
 use cartwheel_machine::text::printable;
 use cartwheel_runtime::{Coverage, FileCoverage, FunctionCoverage};
 
 use crate::host::files::WholeFile;
-use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::outputs::overwrite::{OutputKind, Outputs, finish_with};
 use crate::terminal::Failure;
 use crate::terminal::output::{self, counted};
 
@@ -121,11 +121,7 @@ impl CoverageFile {
     pub fn files(&self) -> Vec<Covered> {
         let mut files: BTreeMap<PathBuf, FileCoverage> = BTreeMap::new();
         for (name, file) in self.coverage.files() {
-            let is_code = |path: &PathBuf| {
-                path.extension().is_some_and(|it| {
-                    ["lua", "script"].iter().any(|code| it.eq_ignore_ascii_case(code))
-                })
-            };
+            let is_code = |path: &PathBuf| is_text(&extension(path));
             let Some(path) = fs::canonicalize(name).ok().filter(is_code) else { continue };
             files.entry(path).or_default().merge(file);
         }
@@ -137,7 +133,7 @@ impl CoverageFile {
         files.into_iter().map(covered).collect()
     }
 
-    pub fn finish(mut self) -> Result<(), Failure> {
+    pub fn finish(self) -> Result<(), Failure> {
         let (files, mut lcov) = (self.files(), String::new());
         if files.is_empty() {
             output::warn(
@@ -153,7 +149,6 @@ impl CoverageFile {
             ));
             lcov += &file.lcov_record();
         }
-        let written = self.file.write_all(lcov.as_bytes()).and_then(|()| self.file.finish());
-        written.map_err(|cause| Failure::cannot_write(&self.path, cause))
+        finish_with(self.file, &self.path, lcov.as_bytes())
     }
 }

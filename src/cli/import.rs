@@ -1,12 +1,11 @@
 //! `cartwheel import`: a MIDI file as a `.sound` file.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use cartwheel_machine::text::printable;
 use clap::{Args, ValueHint};
 
-use crate::outputs::overwrite::{OutputKind, Outputs};
+use crate::outputs::overwrite::{OutputKind, Outputs, finish_with};
 use crate::project;
 use crate::terminal::{Failure, output};
 
@@ -28,9 +27,8 @@ pub fn run(ImportArgs { song, output }: &ImportArgs) -> Result<(), Failure> {
     if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sound")) {
         return Err(Failure::cannot_write(path, "its name must end in .sound"));
     }
-    let mut file = Outputs::sparing([song.clone()]).create(path, OutputKind::Made)?;
-    let written = file.write_all(imported.text.as_bytes()).and_then(|()| file.finish());
-    written.map_err(|cause| Failure::cannot_write(path, cause))?;
+    let file = Outputs::sparing([song.clone()]).create(path, OutputKind::Made)?;
+    finish_with(file, path, imported.text.as_bytes())?;
 
     imported.losses.iter().for_each(|loss| output::warn(loss));
     let (name, word) = (path.display(), output::shell_word(path));

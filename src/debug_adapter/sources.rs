@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
+use cartwheel_machine::cart::{FILE_LIMIT, extension, is_text};
 use cartwheel_runtime::debug::{StackFrame, follow_line};
 use serde_json::{Value, json};
 
@@ -26,10 +26,8 @@ pub fn real_name(file: &str) -> String {
 
 /// The text of a Lua file.
 pub fn read(file: &str) -> Option<Vec<u8>> {
-    let extension = Path::new(file).extension()?.to_ascii_lowercase();
-    read_limited(file.as_ref(), 16 << 20, "a Lua file")
-        .ok()
-        .filter(|_| extension == "lua" || extension == "script")
+    let is_lua = is_text(&extension(file.as_ref()));
+    is_lua.then(|| read_limited(file.as_ref(), FILE_LIMIT, "a Lua file").ok())?
 }
 
 impl Sources {

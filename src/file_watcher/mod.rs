@@ -156,13 +156,15 @@ fn listen(files: Weak<Files>) -> Option<RecommendedWatcher> {
     RecommendedWatcher::new(on_event, notify::Config::default().with_event_kinds(kinds)).ok()
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Content {
+    #[default]
     Missing,
     Empty,
     Hashed(u64),
 }
 
+#[derive(Default)]
 struct WatchedFile {
     path: PathBuf,
     /// What events may call it: its path, and that of its target if it is a link.
@@ -182,16 +184,8 @@ struct WatchedFile {
 
 impl WatchedFile {
     fn new(path: &Path, read_after: SystemTime) -> Self {
-        let mut file = Self {
-            path: std::path::absolute(path).unwrap_or_else(|_| path.into()),
-            names: Vec::new(),
-            stamp: None,
-            content: Content::Missing,
-            reported: None,
-            changed_at: None,
-            suspect: true,
-            open: false,
-        };
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let mut file = Self { path, suspect: true, ..Self::default() };
         file.refresh();
         // It may have been saved between the game's reading and ours.
         let in_between = read_after..SystemTime::now();

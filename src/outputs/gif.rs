@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use cartwheel_machine::Picture;
-use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
+use gif::{DisposalMethod, Encoder, Frame, Repeat};
 
 type Pixel = [u8; 4];
 
@@ -32,8 +32,9 @@ impl<W: Write> Gif<W> {
     pub fn new(out: W, border: bool) -> io::Result<Self> {
         let margin = if border { (0, 0) } else { (Picture::BORDER_X, Picture::BORDER_Y) };
         let (width, height) = (Picture::WIDTH - 2 * margin.0, Picture::HEIGHT - 2 * margin.1);
-        let mut encoder = Encoder::new(out, width as u16, height as u16, &[]).map_err(to_io)?;
-        encoder.set_repeat(Repeat::Infinite).map_err(to_io)?;
+        let mut encoder =
+            Encoder::new(out, width as u16, height as u16, &[]).map_err(io::Error::other)?;
+        encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
         let shown = vec![UNCHANGED; width * height];
         Ok(Self { encoder, margin, frames: 0, shown, waiting: None })
     }
@@ -53,16 +54,16 @@ impl<W: Write> Gif<W> {
             }
         }
         match change.and_then(|change| self.waiting.replace(change)) {
-            Some(done) => self.encoder.write_frame(&done).map_err(to_io),
+            Some(done) => self.encoder.write_frame(&done).map_err(io::Error::other),
             None => Ok(()),
         }
     }
 
     pub fn finish(mut self) -> io::Result<W> {
         if let Some(last) = self.waiting.take() {
-            self.encoder.write_frame(&last).map_err(to_io)?;
+            self.encoder.write_frame(&last).map_err(io::Error::other)?;
         }
-        self.encoder.into_inner().map_err(to_io)
+        self.encoder.into_inner().map_err(io::Error::other)
     }
 
     /// The band of rows in which `picture` differs from what is shown, which it then becomes.
@@ -107,11 +108,4 @@ fn indexed(pixels: &[Pixel]) -> Option<(Vec<u8>, Vec<u8>)> {
         indices.resize(indices.len() + run.len(), u8::try_from(index).ok()?);
     }
     Some((indices, palette))
-}
-
-fn to_io(error: EncodingError) -> io::Error {
-    match error {
-        EncodingError::Io(error) => error,
-        other => io::Error::other(other),
-    }
 }

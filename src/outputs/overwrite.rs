@@ -5,12 +5,15 @@
 //! value was forgotten, or a slip of the shell's completion, costs no cart, module, art, test or
 //! golden. [`WholeFile`] adds that a read-only file is never replaced.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cartwheel_machine::cart::extension;
 use cartwheel_machine::cart::stamp::is_as_made;
 
 use crate::host::files::{WholeFile, read_limited};
+use crate::host::paths::real;
 use crate::project::Executable;
 use crate::terminal::Failure;
 
@@ -38,10 +41,6 @@ pub enum OutputKind {
 pub struct Outputs {
     read: Vec<PathBuf>,
     claimed: Vec<PathBuf>,
-}
-
-fn real(path: &Path) -> PathBuf {
-    soft_canonicalize::soft_canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 impl Outputs {
@@ -88,12 +87,17 @@ impl Outputs {
     }
 }
 
+/// Gives the `file` that was created for `path` its content, and puts it in place.
+pub fn finish_with(mut file: WholeFile, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let written = file.write_all(bytes).and_then(|()| file.finish());
+    written.map_err(|cause| Failure::cannot_write(path, cause))
+}
+
 /// What the existing `file` is, if it is something that people make or commit, and not of this `kind`.
 fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
     fs::metadata(file).ok().filter(|about| about.len() > 0)?;
-    let extension = |path: &Path| Some(path.extension()?.to_str()?.to_lowercase());
     let bytes = || read_limited(file, 16 << 20, "a file").unwrap_or_default();
-    if file.parent().and_then(extension).is_some_and(|it| it == "golden") {
+    if file.parent().is_some_and(|folder| extension(folder) == "golden") {
         return Some("a golden");
     }
     if kind == OutputKind::Report {
@@ -107,7 +111,7 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
     if kind == OutputKind::Executable {
         return Executable::read(file).is_none().then_some("a file that is no built game");
     }
-    match (extension(file)?.as_str(), kind) {
+    match (extension(file).as_str(), kind) {
         ("png", OutputKind::Screenshot) => {
             let size = image::image_dimensions(file).ok()?;
             (![(240, 136), (256, 144)].contains(&size)).then_some("a picture that is no screenshot")

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use cartwheel_machine::cart::FILE_LIMIT;
 use cartwheel_machine::png_file;
-use image::{ImageFormat, RgbaImage};
+use image::RgbaImage;
 
 type Signature = [u8; 12];
 const CART: &Signature = b"\0cartwheel\x01\xCA";
@@ -35,7 +35,7 @@ pub struct Executable {
 }
 
 impl Executable {
-    /// `None` unless [`Bundle::to_executable`](crate::Bundle::to_executable) or its like made the file.
+    /// `None` unless [`write()`] made the file.
     pub fn read(path: impl AsRef<Path>) -> Option<Self> {
         let mut file = open_at_end(path.as_ref())?;
         take_section(&mut file, CART)?;
@@ -109,9 +109,8 @@ pub(crate) fn write(player: &[u8], tic: &[u8], icon: &RgbaImage, has_dev_keys: b
             }
         }
     }
-    let mut png = Cursor::new(Vec::new());
-    icon.write_to(&mut png, ImageFormat::Png).expect("writing to memory cannot fail");
-    let settings = [&[if has_dev_keys { DEV_KEYS } else { 0 }], &png.get_ref()[..]].concat();
+    let flags = if has_dev_keys { DEV_KEYS } else { 0 };
+    let settings = [vec![flags], png_file::encode(icon)].concat();
     for (section, signature) in [(&settings[..], SETTINGS), (tic, CART)] {
         game.extend([section, &(section.len() as u32).to_le_bytes(), signature].concat());
     }

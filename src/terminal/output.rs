@@ -14,6 +14,8 @@ use parking_lot::Mutex;
 
 use super::Failure;
 
+pub use cartwheel_machine::text::counted;
+
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -181,11 +183,6 @@ pub fn window_command(cart: &Path, tape: &Path, frame: u64) -> String {
 pub fn page_command(cart: &Path, tape: &Path, frame: u64) -> String {
     let (cart, tape) = (shell_word(cart), shell_word(tape));
     printable(&format!("cartwheel build {cart} -o bug.html --input {tape} --stop-at {frame} --dev"))
-}
-
-/// `1 test`, `2 tests`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use cartwheel_machine::encoding::decode;
+use cartwheel_machine::text::unknown;
 use cartwheel_machine::{Button, Key};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
@@ -175,12 +176,6 @@ fn rebind<Source, Target: Copy + PartialEq>(
     Ok(())
 }
 
-fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let nearest = known.into_iter().min_by_key(|k| strsim::damerau_levenshtein(name, k.as_ref()));
-    let nearest = nearest.as_ref().map_or("", AsRef::as_ref);
-    format!("there is no {kind} called `{name}`; the nearest is `{nearest}`")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -228,15 +223,12 @@ mod tests {
     #[test]
     fn a_mistake_is_named_with_the_nearest_right_word() {
         for (text, message) in [
-            ("volme = 3", "no setting called `volme`; the nearest is `volume`"),
+            ("volme = 3", "unknown setting `volme`; did you mean `volume`?"),
             ("scale = 0", "`scale` must be a whole number from 1 to 32"),
-            (
-                "[keys]\na = 'spcae'",
-                "[keys] a: there is no key called `spcae`; the nearest is `space`",
-            ),
+            ("[keys]\na = 'spcae'", "[keys] a: unknown key `spcae`; did you mean `space`?"),
             ("[keys]\na = 1", "`a` needs a name in quotes"),
-            ("[pad]\nb = 'suoth'", "the nearest is `south`"),
-            ("[shortcuts]\nrewnd = 'r'", "the nearest is `rewind`"),
+            ("[pad]\nb = 'suoth'", "did you mean `south`?"),
+            ("[shortcuts]\nrewnd = 'r'", "did you mean `rewind`?"),
             ("scale = 2\nvolume =", "line 2"),
         ] {
             let error = Config::parse(text).unwrap_err();

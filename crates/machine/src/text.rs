@@ -25,6 +25,11 @@ pub fn without_log_commands(text: &str) -> String {
     openers.fold(text, |text, it| text.replace(&format!("##{it}"), &format!("#\\x23{it}")))
 }
 
+/// `1 test`, `2 tests`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// `word` in backquotes, cut short if it would flood a message.
 pub fn quote(word: &str) -> String {
     match word.char_indices().nth(40) {

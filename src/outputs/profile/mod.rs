@@ -4,14 +4,14 @@ mod flame;
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
+use cartwheel_machine::cart::extension;
 use cartwheel_machine::text::printable;
 use cartwheel_runtime::debug::Profile;
 use cartwheel_runtime::session::Session;
 
-use super::overwrite::{OutputKind, Outputs};
+use super::overwrite::{OutputKind, Outputs, finish_with};
 use crate::host::files::WholeFile;
 use crate::terminal::{Failure, output};
 
@@ -26,22 +26,18 @@ pub struct ProfileFile {
 impl ProfileFile {
     /// Opens the file, so that a bad path fails before the run.
     pub fn create(path: &Path, outputs: &mut Outputs) -> Result<Self, Failure> {
-        let write = match path.extension().map(|it| it.to_ascii_lowercase()) {
-            Some(extension) if extension == "svg" => flame::graph,
-            Some(extension) if extension == "folded" => folded,
+        let write = match extension(path).as_str() {
+            "svg" => flame::graph,
+            "folded" => folded,
             _ => return Err(Failure::cannot_write(path, "its name must end in .svg or .folded")),
         };
         Ok(Self { path: path.into(), file: outputs.create(path, OutputKind::Profile)?, write })
     }
 
-    pub fn finish(mut self, session: &Session) -> Result<(), Failure> {
+    pub fn finish(self, session: &Session) -> Result<(), Failure> {
         let profile = session.profile().unwrap_or_default();
         output::tell(&report(&profile));
-        let written = self
-            .file
-            .write_all((self.write)(&profile).as_bytes())
-            .and_then(|()| self.file.finish());
-        written.map_err(|cause| Failure::cannot_write(&self.path, cause))
+        finish_with(self.file, &self.path, (self.write)(&profile).as_bytes())
     }
 }
 

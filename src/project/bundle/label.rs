@@ -21,7 +21,6 @@ const WHITE: u32 = 0xf4f4f4;
 const GOLD: u32 = 0xffcd75;
 
 /// What a label shows and says. A text is empty if the cart lacks its tag.
-#[derive(Clone, Debug)]
 pub(super) struct Label {
     screen: RgbImage,
     pub(super) title: String,

@@ -30,7 +30,6 @@ pub use listing::{code_size_warning, lua_modules_of};
 pub use page::PageOptions;
 
 /// A cart with its modules and art folded in, ready to be written in any format.
-#[derive(Clone)]
 pub struct Bundle {
     /// The name of the cart's file, without its folder.
     name: String,
@@ -171,24 +170,13 @@ impl Bundle {
     }
 
     /// A game for players, given the bytes of a `cartwheel` executable for any platform.
-    pub fn to_executable(&self, player: &[u8]) -> Vec<u8> {
-        executable::write(player, &self.to_tic(), &self.label.draw(), false)
-    }
-
-    /// As [`to_executable`](Self::to_executable), with the developer keys.
-    pub fn to_dev_executable(&self, player: &[u8]) -> Vec<u8> {
-        executable::write(player, &self.to_tic(), &self.label.draw(), true)
+    pub fn to_executable(&self, player: &[u8], has_dev_keys: bool) -> Vec<u8> {
+        executable::write(player, &self.to_tic(), &self.label.draw(), has_dev_keys)
     }
 
     /// The cart as a project: the name and content of `main.lua`, and of each file that it names.
     pub fn to_project(&self) -> Vec<(&'static str, Vec<u8>)> {
         unpack::project(self.contents.clone(), &self.sound_names)
-    }
-}
-
-impl std::fmt::Debug for Bundle {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Bundle").field("modules", &self.modules).finish_non_exhaustive()
     }
 }
 

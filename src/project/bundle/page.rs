@@ -4,11 +4,11 @@ use std::io::{self, Cursor, Write};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cartwheel_machine::Tape;
 use cartwheel_machine::cart::{Identity, header, stamp};
 use cartwheel_machine::text::printable;
+use cartwheel_machine::{Tape, png_file};
 use cartwheel_web::files::{MODULE, NOTICES, SCRIPTS, STYLE, TEMPLATE};
-use image::ImageFormat;
+use serde_json::json;
 use zip::write::SimpleFileOptions;
 
 use super::Bundle;
@@ -68,20 +68,12 @@ impl Bundle {
             "input" | "saveid" => text(&self.tag(name)),
             "identity" => {
                 let Identity { title, key, sample, .. } = Identity::of(&self.contents.code);
-                text(
-                    &serde_json::json!({ "title": title, "key": key, "sample": sample })
-                        .to_string(),
-                )
+                text(&json!({ "title": title, "key": key, "sample": sample }).to_string())
             }
             "name" => text(&self.name),
             "stop-at" => options.stop_at.map(|frame| frame.to_string()).unwrap_or_default(),
             "dev" => options.has_dev_keys.to_string(),
-            "label" => {
-                let mut png = Cursor::new(Vec::new());
-                let written = self.label.draw().write_to(&mut png, ImageFormat::Png);
-                written.expect("writing to memory cannot fail");
-                BASE64_STANDARD.encode(png.get_ref())
-            }
+            "label" => BASE64_STANDARD.encode(png_file::encode(&self.label.draw())),
             "cart" => BASE64_STANDARD.encode(self.to_tic()),
             "tape" => {
                 BASE64_STANDARD.encode(options.tape.as_deref().map(portable).unwrap_or_default())

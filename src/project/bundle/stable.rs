@@ -2,9 +2,9 @@
 
 use cartwheel_machine::cart::tokens::{Token, code_tokens};
 use cartwheel_machine::ram;
+use cartwheel_machine::sound::PCM_SIZE;
 
 const FUNCTIONS: [&[u8]; 3] = [b"paint", b"fft", b"ffts"];
-const PCM_SIZE: usize = 128;
 
 pub(super) const PCM: &str = "TIC-80 1.1 has no PCM buffer, so it will not play that sound";
 

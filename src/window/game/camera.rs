@@ -1,11 +1,11 @@
 //! The capture keys: a PNG of this frame, a GIF of the last ten seconds, and a tape of the whole play.
 
 use std::collections::VecDeque;
-use std::io::{self, Cursor};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cartwheel_machine::{Picture, Tape};
+use cartwheel_machine::{Picture, Tape, png_file};
 
 use super::writer::Writer;
 use crate::host::files::write_whole;
@@ -40,7 +40,9 @@ impl Camera {
         let stem = PathBuf::from(cart.file_stem().unwrap_or_default());
         let writer = Writer::of_each(move |capture| {
             let (path, bytes) = match capture {
-                Shot::Screenshot(picture) => (free_name(&stem, "png"), png(&picture)),
+                Shot::Screenshot(picture) => {
+                    (free_name(&stem, "png"), Ok(png_file::encode(&picture.screen())))
+                }
                 Shot::Clip(frames) => (free_name(&stem, "gif"), gif(&frames)),
                 Shot::Play(tape) => (free_name(&stem, "tape"), Ok(tape.to_string().into_bytes())),
             };
@@ -98,12 +100,6 @@ fn pack(picture: &Picture, scratch: &mut Vec<[u8; 4]>) -> Packed {
         scratch.push([red, green, blue, (run.len() - 1) as u8]);
     }
     scratch.as_slice().into()
-}
-
-fn png(picture: &Picture) -> io::Result<Vec<u8>> {
-    let mut bytes = Cursor::new(Vec::new());
-    picture.screen().write_to(&mut bytes, image::ImageFormat::Png).map_err(io::Error::other)?;
-    Ok(bytes.into_inner())
 }
 
 fn gif(frames: &[Packed]) -> io::Result<Vec<u8>> {

@@ -1,8 +1,8 @@
 //! The file that `--record` keeps up to date as the game goes on, so that even a kill loses little.
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::{fs, io};
 
 use cartwheel_machine::Tape;
 use cartwheel_runtime::{Cart, Recording};
@@ -46,10 +46,9 @@ impl TapeWriter {
             let reason = "a --clock wall run cannot be recorded, as it cannot be repeated";
             return Err(Failure::command(reason));
         }
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        folder.map_err(|cause| Failure::cannot_write(&path, cause))?;
         let read = [&launch.files.font, &args.config].into_iter().flatten().cloned();
-        Outputs::sparing(cart.files().into_iter().chain(read)).create(&path, OutputKind::Tape)?;
+        Outputs::sparing(cart.files().into_iter().chain(read))
+            .create_with_folder(&path, OutputKind::Tape)?;
 
         let old = path.is_file().then(|| read_limited(&path, 64 << 20, "a tape")).transpose();
         let old = old.map_err(|cause| Failure::cannot_write(&path, cause))?.unwrap_or_default();

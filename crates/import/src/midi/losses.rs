@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 
+use cartwheel_machine::text::counted;
+
 use super::metre::Metre;
 use super::song::Song;
 use super::voices::{KEYS, Voice};
 
 /// Past so many parts that have lost notes, the rest are summed up.
 const MOST_PARTS: usize = 24;
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 /// One line for each kind of loss, when `voices` are played for so many bars.
 pub(super) fn list(song: &Song, metre: &Metre, voices: &[Voice], bars: usize) -> Vec<String> {

@@ -10,7 +10,7 @@ mod voices;
 mod tests;
 
 use cartwheel_machine::cart::{Fault, LoadError};
-use cartwheel_machine::text::printable;
+use cartwheel_machine::text::{counted, printable};
 
 use crate::notation;
 use metre::{MOST_ROWS, Metre};
@@ -61,7 +61,7 @@ fn import(midi: &[u8]) -> Result<ImportedSong, Fault> {
     let Metre { tempo, beats, unit, .. } = metre;
     let length = format!("{}:{:02}", seconds / 60, seconds % 60);
     let mut summary =
-        format!("{} of {beats}/{unit} at tempo {tempo}, {length}", losses::counted(bars, "bar"));
+        format!("{} of {beats}/{unit} at tempo {tempo}, {length}", counted(bars, "bar"));
     for (channel, voice) in voices.iter().enumerate() {
         let label = printable(&song.parts[voice.part].label);
         summary += &format!("\n  voice {channel}: {}, from {label}", voice.role);

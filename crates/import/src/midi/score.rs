@@ -2,6 +2,7 @@
 
 use super::metre::Metre;
 use super::voices::{KEYS, Placed, Voice};
+use crate::notation::pitch;
 
 /// The ticks of the notation in a whole note, and the lengths that it has a word for.
 const WHOLE: usize = 192;
@@ -10,7 +11,6 @@ const LENGTHS: [(usize, &str); 15] = [
     (192, "1"), (144, "2."), (96, "2"), (72, "4."), (64, "3"), (48, "4"), (36, "8."), (32, "6"),
     (24, "8"), (18, "16."), (16, "12"), (12, "16"), (8, "24"), (6, "32"), (4, "48"),
 ];
-const NAMES: [&str; 12] = ["c", "c#", "d", "d#", "e", "f", "f#", "g", "g#", "a", "a#", "b"];
 const SYSTEM: usize = 4;
 const COLUMNS: usize = 100;
 
@@ -77,7 +77,7 @@ fn all_bars(notes: &[Placed], metre: &Metre, bars: usize) -> Vec<String> {
 }
 
 fn name(key: u8) -> String {
-    format!("{}{}", NAMES[usize::from(key % 12)], (key - KEYS.start()) / 12)
+    pitch::name((key - KEYS.start()).into())
 }
 
 /// Lengths that add up to so many rows, each a whole number of them.

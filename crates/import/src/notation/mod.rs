@@ -8,7 +8,7 @@ mod envelope;
 mod layout;
 mod notes;
 mod patterns;
-mod pitch;
+pub(crate) mod pitch;
 mod ready;
 mod slots;
 mod tracks;
@@ -28,7 +28,6 @@ use cartwheel_machine::sound::SoundNames;
 use crate::lua_data;
 use effects::Effects;
 use notes::Phrases;
-use patterns::Patterns;
 use words::{Kind, Statement};
 pub use write::write;
 
@@ -63,16 +62,16 @@ pub fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Sound, Fault> {
 
     let mut effects = Effects::read(&all(Kind::Wave), &all(Kind::Effect))?;
     let mut phrases = Phrases::read(&all(Kind::Phrase), &mut effects)?;
-    let mut patterns = Patterns::read(&all(Kind::Pattern), &mut phrases, &mut effects)?;
+    let mut patterns = patterns::read(&all(Kind::Pattern), &mut phrases, &mut effects)?;
     for statement in all(Kind::Leftover) {
-        patterns.add_leftovers(statement)?;
+        patterns::add_leftovers(&mut patterns, statement)?;
     }
     let tracks = tracks::read(&statements, &mut phrases, &mut effects, &mut patterns, warnings)?;
 
     let mut bytes = Vec::new();
     bytes.extend(effects.waves.slots.all().flatten());
     bytes.extend(effects.slots.all().flat_map(|effect| effect.bytes()));
-    bytes.extend(patterns.slots.all().flat_map(|pattern| pattern.bytes()));
+    bytes.extend(patterns.all().flat_map(|pattern| pattern.bytes()));
     bytes.extend(tracks.all().flat_map(|track| track.bytes()));
     for statement in all(Kind::Poke) {
         poke(statement, &mut bytes)?;

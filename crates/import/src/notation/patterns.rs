@@ -11,52 +11,49 @@ use super::words::{Statement, Words};
 /// A pattern's row is written as a sixteenth note.
 pub(super) const ROW_TICKS: usize = WHOLE / 16;
 
-pub(super) struct Patterns {
-    pub(super) slots: Slots<Pattern>,
+pub(super) fn read(
+    statements: &[&Statement],
+    phrases: &mut Phrases,
+    effects: &mut Effects,
+) -> Result<Slots<Pattern>, Fault> {
+    let (mut slots, numbers) = Slots::declare("pattern", 1..=60, statements)?;
+    for (statement, number) in statements.iter().zip(numbers) {
+        let events = phrases.events(&statement.body, &mut Pen::default(), effects)?;
+        slots.set(number, pattern(&events, effects)?);
+    }
+    Ok(slots)
 }
 
-impl Patterns {
-    pub(super) fn read(
-        statements: &[&Statement],
-        phrases: &mut Phrases,
-        effects: &mut Effects,
-    ) -> Result<Self, Fault> {
-        let (mut slots, numbers) = Slots::declare("pattern", 1..=60, statements)?;
-        for (statement, number) in statements.iter().zip(numbers) {
-            let events = phrases.events(&statement.body, &mut Pen::default(), effects)?;
-            slots.set(number, pattern(&events, effects)?);
-        }
-        Ok(Self { slots })
-    }
-
-    /// `leftover 3: instrument 5 at 4 12`: what an editor left in rows where it is not heard. Where an
-    /// edit has since put a note or a command, that stands.
-    pub(super) fn add_leftovers(&mut self, statement: &Statement) -> Result<(), Fault> {
-        let number = self.slots.find(statement.only_label("a pattern")?, &[])?;
-        let (mut pattern, mut words) = (self.slots.get(number), Words(&statement.body));
-        while let Some(field) = words.next() {
-            let most = match field.text {
-                "instrument" => 63,
-                "octave" => 7,
-                "value" => 255,
-                _ => return Err(field.expected("`instrument`, `octave` or `value`")),
-            };
-            let value = words.number_after(field, "a number", 0..=most)? as u8;
-            let at = words.next_if(|word| word.text == "at");
-            at.ok_or_else(|| field.fault("say in which rows, as in `octave 5 at 4 12`"))?;
-            while let Some(word) = words.next_if(|word| word.is_number()) {
-                let row = &mut pattern.0[word.number("a row", 0..=63)? as usize];
-                match field.text {
-                    "instrument" if row.key().is_none() => row.effect = value,
-                    "octave" if row.key().is_none() => row.octave = value,
-                    "value" if row.command.is_none() => row.value = value,
-                    _ => {}
-                }
+/// `leftover 3: instrument 5 at 4 12`: what an editor left in rows where it is not heard. Where an
+/// edit has since put a note or a command, that stands.
+pub(super) fn add_leftovers(
+    patterns: &mut Slots<Pattern>,
+    statement: &Statement,
+) -> Result<(), Fault> {
+    let number = patterns.find(statement.only_label("a pattern")?, &[])?;
+    let (mut pattern, mut words) = (patterns.get(number), Words(&statement.body));
+    while let Some(field) = words.next() {
+        let most = match field.text {
+            "instrument" => 63,
+            "octave" => 7,
+            "value" => 255,
+            _ => return Err(field.expected("`instrument`, `octave` or `value`")),
+        };
+        let value = words.number_after(field, "a number", 0..=most)? as u8;
+        let at = words.next_if(|word| word.text == "at");
+        at.ok_or_else(|| field.fault("say in which rows, as in `octave 5 at 4 12`"))?;
+        while let Some(word) = words.next_if(|word| word.is_number()) {
+            let row = &mut pattern.0[word.number("a row", 0..=63)? as usize];
+            match field.text {
+                "instrument" if row.key().is_none() => row.effect = value,
+                "octave" if row.key().is_none() => row.octave = value,
+                "value" if row.command.is_none() => row.value = value,
+                _ => {}
             }
         }
-        self.slots.set(number, pattern);
-        Ok(())
     }
+    patterns.set(number, pattern);
+    Ok(())
 }
 
 fn pattern(events: &[Event], effects: &mut Effects) -> Result<Pattern, Fault> {

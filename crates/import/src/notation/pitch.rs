@@ -25,7 +25,7 @@ pub(super) fn letter(key: i32) -> &'static str {
     NAMES[key.rem_euclid(12) as usize]
 }
 
-pub(super) fn name(key: i32) -> String {
+pub(crate) fn name(key: i32) -> String {
     format!("{}{}", letter(key), key.div_euclid(12))
 }
 

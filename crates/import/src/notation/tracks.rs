@@ -4,9 +4,8 @@ use cartwheel_machine::cart::Fault;
 use cartwheel_machine::text::quote;
 
 use super::effects::Effects;
-use super::layout::{BLOCKS, CHANNELS, ROWS, Track};
+use super::layout::{BLOCKS, CHANNELS, Pattern, ROWS, Track};
 use super::notes::{Event, Pen, Phrases, Time, WHOLE};
-use super::patterns::Patterns;
 use super::slots::Slots;
 use super::tune::{Settings, Tune};
 use super::words::{Kind, Statement, Word, Words};
@@ -15,7 +14,7 @@ pub(super) fn read(
     statements: &[Statement],
     phrases: &mut Phrases,
     effects: &mut Effects,
-    patterns: &mut Patterns,
+    patterns: &mut Slots<Pattern>,
     warnings: &mut Vec<Fault>,
 ) -> Result<Slots<Track>, Fault> {
     let (mut heads, mut parts) = (Vec::new(), Vec::<Vec<&Statement>>::new());
@@ -46,7 +45,7 @@ pub(super) fn read(
     }
     // Only now is it known which effects are free for the notes that are held across blocks.
     for (number, tune) in tunes {
-        tracks.set(number, tune.arrange(&mut effects.slots, &mut patterns.slots, warnings)?);
+        tracks.set(number, tune.arrange(&mut effects.slots, patterns, warnings)?);
     }
     Ok(tracks)
 }
@@ -121,7 +120,11 @@ fn voices(
 }
 
 /// A track as a tracker has it, with the machine's own settings.
-fn ordered(head: &Statement, parts: &[&Statement], patterns: &Patterns) -> Result<Track, Fault> {
+fn ordered(
+    head: &Statement,
+    parts: &[&Statement],
+    patterns: &Slots<Pattern>,
+) -> Result<Track, Fault> {
     let mut track = Track::default();
     for [name, value] in settings(head, &["tempo", "speed", "rows"])? {
         match name.text {
@@ -135,7 +138,7 @@ fn ordered(head: &Statement, parts: &[&Statement], patterns: &Patterns) -> Resul
         let order = &mut orders[channel];
         for word in &part.body {
             let (name, times) = word.split("*");
-            let pattern = if name.text == "-" { 0 } else { patterns.slots.find(name, &[])? };
+            let pattern = if name.text == "-" { 0 } else { patterns.find(name, &[])? };
             let times = times.map_or(Ok(1), |times| times.number("a count", 1..=BLOCKS as i32))?;
             order.resize(order.len() + times as usize, pattern);
             if order.len() > BLOCKS {

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use cartwheel_machine::cart::Fault;
+use cartwheel_machine::text::counted;
 
 use super::effects::Effects;
 use super::layout::{BLOCKS, CHANNELS, COMMANDS, Command, Effect, Pattern, ROWS, Row, Track};
@@ -312,7 +313,7 @@ fn in_use(block: &[Pattern; CHANNELS]) -> impl Iterator<Item = (usize, Pattern)>
 impl Settings {
     fn in_bars(&self, ticks: usize) -> String {
         let (bars, rest) = (ticks / self.time.bar(), ticks % self.time.bar());
-        let whole = format!("{bars} bar{}", if bars == 1 { "" } else { "s" });
+        let whole = counted(bars, "bar");
         if rest == 0 { whole } else { format!("{whole} and {}", fraction(rest, self.time.unit)) }
     }
 }

@@ -80,16 +80,18 @@ impl TiledFile {
 /// Cuts each path in `file` that leads out of the project down to its last part. The rest tells of the
 /// author's disk, and would be built into the game.
 fn hide_private_paths(value: &mut Value, file: &Path, is_public: IsPublic) {
-    // Within a property of a class, Tiled's JSON does not say which strings are paths.
-    if let Value::String(path) = value {
-        let is_absolute = path.starts_with("file:") || matches!(path.get(1..3), Some(":/" | ":\\"));
-        let may_leave = path.starts_with("../") || path.starts_with('/') && path[1..].contains('/');
-        let is_file = Path::new(path).extension().is_some();
-        if is_file && (is_absolute || may_leave && !is_public(&path_from(file, path))) {
-            *path = path.rsplit(['/', '\\']).next().unwrap_or_default().into();
-        }
-    }
     match value {
+        // Within a property of a class, Tiled's JSON does not say which strings are paths.
+        Value::String(path) => {
+            let is_absolute =
+                path.starts_with("file:") || matches!(path.get(1..3), Some(":/" | ":\\"));
+            let may_leave =
+                path.starts_with("../") || path.starts_with('/') && path[1..].contains('/');
+            let is_file = Path::new(path).extension().is_some();
+            if is_file && (is_absolute || may_leave && !is_public(&path_from(file, path))) {
+                *path = path.rsplit(['/', '\\']).next().unwrap_or_default().into();
+            }
+        }
         Value::Array(items) => {
             items.iter_mut().for_each(|it| hide_private_paths(it, file, is_public))
         }

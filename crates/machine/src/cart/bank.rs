@@ -81,13 +81,8 @@ pub struct Bank(Option<Box<[u8]>>);
 /// All the regions, one after the other.
 static EMPTY: [u8; 82_360] = [0; _];
 
-/// All of a cart's data. Banks that were never written share one allocation.
+/// All of a cart's data. Clones share each bank until one of them writes to it.
 pub type Banks = [Arc<Bank>; 8];
-
-pub(crate) fn empty_banks() -> Banks {
-    let empty = Arc::new(Bank::default());
-    std::array::from_fn(|_| empty.clone())
-}
 
 /// The bank at `index`, no longer shared.
 pub fn edit(banks: &mut Banks, index: usize) -> &mut Bank {

@@ -29,18 +29,12 @@ pub const MODULE_LIMIT: usize = 4 << 20;
 pub const FILE_LIMIT: usize = 16 << 20;
 
 /// What a cart file holds, in any format.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Contents {
     pub code: Vec<u8>,
     pub banks: bank::Banks,
     /// TIC-80's number for the language, or 0 if the file gives none.
     pub language: u8,
-}
-
-impl Default for Contents {
-    fn default() -> Self {
-        Self { code: Vec::new(), banks: bank::empty_banks(), language: 0 }
-    }
 }
 
 impl fmt::Debug for Contents {

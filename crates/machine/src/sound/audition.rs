@@ -142,10 +142,8 @@ impl Deck {
             sequencer.sfx(ram, 0, voice, -1);
         } else {
             let (track, looped, sustain) = (number.into(), false, false);
-            sequencer.music(
-                ram,
-                &Cue { track, block: 0, row: 0, looped, sustain, tempo: -1, speed: -1 },
-            );
+            let cue = Cue { track, block: 0, row: 0, looped, sustain, tempo: -1, speed: -1 };
+            sequencer.music(ram, &cue);
         }
     }
 

@@ -17,7 +17,7 @@ use music::Music;
 
 pub const CHANNELS: usize = 4;
 const REGISTER_SIZE: usize = 18;
-const PCM_SIZE: usize = 128;
+pub const PCM_SIZE: usize = 128;
 
 /// What the synthesiser plays for one frame: a copy of three parts of RAM.
 #[derive(Clone, PartialEq)]

@@ -29,7 +29,7 @@ use graph::Graph;
 pub(super) use name::Name;
 use names::Tracer;
 pub(super) use terms::Request;
-use terms::{Builtin, GLOBALS, Node, Object, PACKAGE_PATHS, Site, Slot, Text, UNKNOWN};
+use terms::{Builtin, Function, GLOBALS, Object, PACKAGE_PATHS, Site, Slot, Text, UNKNOWN};
 
 const LOAD_LIMIT: usize = 10_000;
 
@@ -43,15 +43,10 @@ pub(super) struct Names {
 /// The files of one cart.
 pub(super) struct Program {
     graph: Graph,
-    /// For each file, the node of its `...` and that of what it returns.
-    chunks: Vec<Chunk>,
+    /// The function that each file is.
+    chunks: Vec<Function>,
     /// The strings for `load` that have been read.
     loaded: BTreeSet<String>,
-}
-
-struct Chunk {
-    arguments: Node,
-    result: Node,
 }
 
 impl Program {
@@ -65,9 +60,8 @@ impl Program {
     /// Gives the file's number. Code that does not compile is read as far as it makes sense.
     pub(super) fn add_file(&mut self, code: &[u8], is_data: bool) -> usize {
         let file = self.chunks.len();
-        let function =
-            parse::chunk(&mut self.graph, code, Site { file, ..Site::default() }, is_data);
-        self.chunks.push(Chunk { arguments: function.varargs, result: function.results.first });
+        let site = Site { file, ..Site::default() };
+        self.chunks.push(parse::chunk(&mut self.graph, code, site, is_data));
         file
     }
 
@@ -96,11 +90,11 @@ impl Program {
     /// Tells the file a name by which it is required, which it gets as `...`.
     pub(super) fn name_file(&mut self, file: usize, name: &str) {
         let name = self.graph.text(Text::Literal(name.into()));
-        self.graph.flow(name, self.chunks[file].arguments);
+        self.graph.flow(name, self.chunks[file].varargs);
     }
 
     pub(super) fn answer_with_file(&mut self, request: &Request, file: usize) {
-        self.graph.flow(self.chunks[file].result, request.result);
+        self.graph.flow(self.chunks[file].results.first, request.result);
     }
 
     /// For one of Lua's own libraries.

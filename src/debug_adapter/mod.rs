@@ -125,7 +125,8 @@ impl Adapter {
             None => return false,
             Some(Ok(request)) => request,
             Some(Err(fault)) => {
-                (self.fault, self.ending) = (Some(fault), Some(true));
+                self.fault = Some(fault);
+                self.ending = Some(true);
                 return true;
             }
         };
@@ -155,7 +156,8 @@ impl Adapter {
             "" => return Err("a request is a JSON object with a `command`".into()),
             "initialize" => {
                 let client = Client::new(arguments);
-                (self.sources.client, self.views.client) = (client, client);
+                self.sources.client = client;
+                self.views.client = client;
                 return Ok(capabilities());
             }
             "configurationDone" => self.is_configured = true,

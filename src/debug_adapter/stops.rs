@@ -193,7 +193,8 @@ impl Stops {
 fn trigger(wanted: &Value, id: u64) -> Result<Trigger, String> {
     let text = |name| wanted[name].as_str().filter(|text| !text.trim().is_empty());
     let mut trigger = Trigger::default();
-    (trigger.id, trigger.log) = (id, text("logMessage").map(String::from));
+    trigger.id = id;
+    trigger.log = text("logMessage").map(String::from);
     trigger.condition =
         text("condition").map(|text| check_expression(text).map(|()| text.into())).transpose()?;
     text("hitCondition").map_or(Ok(()), |rule| trigger.set_hits(rule))?;

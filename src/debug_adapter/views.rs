@@ -162,8 +162,7 @@ impl Views {
         let variable = self.row(arguments, session)?.variable.ok_or("that cannot be set")?;
         session.debugger().execute(text, scope, Some(&variable))?;
         // A field that is set to nil has gone.
-        let mut nil = Shown::default();
-        (nil.text, nil.kind) = ("nil".into(), "nil");
+        let nil = Shown { text: "nil".into(), kind: "nil", ..Shown::default() };
         let now = self
             .rows(arguments, session)?
             .into_iter()
@@ -176,10 +175,8 @@ impl Views {
         arguments: &Value,
         session: &mut Session,
     ) -> Result<Value, String> {
-        let (target, text) = (
-            argument(arguments, "expression", Value::as_str)?,
-            argument(arguments, "value", Value::as_str)?,
-        );
+        let target = argument(arguments, "expression", Value::as_str)?;
+        let text = argument(arguments, "value", Value::as_str)?;
         let scope = scope(arguments, session)?;
         session.debugger().execute(&format!("{target}\n= {text}"), scope, None)?;
         let now = session.debugger().evaluate(target, scope, Style::LINE)?.into_iter().next();

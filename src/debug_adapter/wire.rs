@@ -56,7 +56,10 @@ pub fn respond(request: &Value, answer: Result<Value, String>) {
     let mut response = json!({ "type": "response", "request_seq": number, "command": command, "success": answer.is_ok() });
     match answer {
         Ok(body) => response["body"] = body,
-        Err(message) => (response["body"], response["message"]) = (json!({}), message.into()),
+        Err(message) => {
+            response["body"] = json!({});
+            response["message"] = message.into();
+        }
     }
     send(response);
 }

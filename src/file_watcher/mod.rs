@@ -223,7 +223,8 @@ impl WatchedFile {
             }
         };
         if content != self.content {
-            (self.content, self.changed_at) = (content, Some(Instant::now()));
+            self.content = content;
+            self.changed_at = Some(Instant::now());
         }
     }
 

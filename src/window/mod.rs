@@ -51,7 +51,8 @@ pub fn play(
     }
     let mut config = load_config(config_path.as_deref())?;
     let volume = args.volume.unwrap_or(config.volume);
-    (config.volume, config.scale) = (volume, args.scale.or(config.scale));
+    config.volume = volume;
+    config.scale = args.scale.or(config.scale);
     config.fullscreen |= args.fullscreen;
     if game.as_ref().is_some_and(|game| !game.has_dev_keys) {
         config.bindings.restrict_to_players();
@@ -72,7 +73,8 @@ pub fn play(
     let (start, started) = std::sync::mpsc::channel();
     let mut app =
         App::new(args.clone(), config, link.clone(), opening.view(), speaker.clone(), start);
-    (app.config_path, app.icon) = (config_path, game.and_then(|game| game.icon));
+    app.config_path = config_path;
+    app.icon = game.and_then(|game| game.icon);
     let (shown, played) = thread::scope(|scope| {
         let run = move || {
             // The sender hangs up without a word if the window cannot be opened.

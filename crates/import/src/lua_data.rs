@@ -38,9 +38,9 @@ fn write(value: &Value, lua: &mut String) {
         Value::String(text) => return write_string(text, lua),
         // A whole number is an integer, which prints without `.0`.
         Value::Number(number) if let Some(whole) = whole(number) => {
-            return *lua += &whole.to_string();
+            return lua.push_str(&whole.to_string());
         }
-        Value::Bool(_) | Value::Number(_) => return *lua += &value.to_string(),
+        Value::Bool(_) | Value::Number(_) => return lua.push_str(&value.to_string()),
         Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
         Value::Object(fields) => {
             let fields = fields.iter().filter(|(_, value)| !value.is_null());

@@ -42,10 +42,12 @@ impl Player {
         let tape = opening.tape.map(|text| Tape::parse("the tape", &text)).transpose()?;
         let mut options = Options { sound: true, ..Options::default() };
         if let Some(setup) = opening.live {
-            (options.setup, options.limits.timeout) = (setup, Some(PLAYING_TIMEOUT));
+            options.setup = setup;
+            options.limits.timeout = Some(PLAYING_TIMEOUT);
         }
         if let Some(tape) = &tape {
-            (options.setup, options.limits) = (tape.setup(), options.limits.with_tape(&tape));
+            options.setup = tape.setup();
+            options.limits = options.limits.with_tape(&tape);
         }
         let tape_length = tape.as_ref().map_or(0, Tape::last_frame);
         let settings = SessionSettings {

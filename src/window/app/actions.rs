@@ -76,7 +76,8 @@ impl App {
     }
 
     pub(super) fn focus(&mut self, is_focused: bool) {
-        (self.is_focused, self.is_stale) = (is_focused, true);
+        self.is_focused = is_focused;
+        self.is_stale = true;
         if !is_focused {
             self.keyboard.release_all().into_iter().for_each(|owner| self.let_go(owner));
             self.link.controls().release();
@@ -263,7 +264,8 @@ impl App {
     }
 
     fn set_volume(&mut self, volume: u8, is_muted: bool) {
-        (self.volume, self.is_muted) = (volume.min(100), is_muted);
+        self.volume = volume.min(100);
+        self.is_muted = is_muted;
         self.speaker.set_volume(if is_muted { 0 } else { self.volume });
     }
 }

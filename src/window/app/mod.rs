@@ -117,7 +117,8 @@ impl App {
     /// All that must be done before the process ends. After Cmd+Q on macOS, the event loop never returns.
     fn shut_down(&mut self) {
         // Surfaces must go before the connection to the display does.
-        (self.display, self.start) = (None, None);
+        self.display = None;
+        self.start = None;
         self.link.end_game();
         if let Some(path) = self.config_path.as_ref().filter(|_| self.volume != self.config.volume)
         {
@@ -139,7 +140,8 @@ impl App {
                 self.notes.retain(|(note, _)| note.is_warning());
             }
             let has_new_labels = view.labels != self.view.labels;
-            (self.view, self.stuck_for) = (view, None);
+            self.view = view;
+            self.stuck_for = None;
             if has_new_labels && self.menu.is_some() {
                 self.menu = Some(Menu::new(&self.view, &self.config.bindings));
             }
@@ -275,7 +277,8 @@ impl ApplicationHandler<Signal> for App {
                 self.compose();
             }
             WindowEvent::Occluded(is_covered) => {
-                (self.is_covered, self.is_stale) = (is_covered, true)
+                self.is_covered = is_covered;
+                self.is_stale = true;
             }
             WindowEvent::Focused(is_focused) => self.focus(is_focused),
             // Keys that were already down when focus came are reported as synthetic.

@@ -91,9 +91,11 @@ impl<'a> Game<'a> {
     fn new(setting: Setting<'a>, cart: Cart) -> Result<Self, Failure> {
         let Setting { launch, args, bindings, data, link, .. } = &setting;
         let (mut options, mut settings) = (launch.options()?, launch.settings());
-        (options.sound, options.reloadable) = (true, args.reload.mode() == Some(Reload::Keep));
+        options.sound = true;
+        options.reloadable = args.reload.mode() == Some(Reload::Keep);
         settings.history = Some((args.history as usize).saturating_mul(1 << 20));
-        (settings.stop_at, settings.records) = (args.stop_at, args.record.is_some());
+        settings.stop_at = args.stop_at;
+        settings.records = args.record.is_some();
 
         // A tape is played as it is headless, and leaves the player's saved game alone.
         let mut save_file = None;
@@ -103,7 +105,8 @@ impl<'a> Game<'a> {
                 setup.seed = RandomState::new().hash_one(0) as u32 >> 1;
                 setup.epoch = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
             }
-            (setup.interactive, setup.key_map) = (true, bindings.key_map());
+            setup.interactive = true;
+            setup.key_map = bindings.key_map();
             (save_file, setup.saved) = SaveFile::open(data.clone(), &cart, &launch.args.cart, link);
         }
         let open = |path| TapeWriter::open(path, launch, args, &cart, link.clone());

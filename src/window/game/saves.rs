@@ -260,7 +260,9 @@ mod tests {
         let (at, (link, _)) = (released.join("game/main.lua"), Link::new(&Bindings::default()));
         let cart = crate::project::load(&at).unwrap();
         let mut expected = [0; 256];
-        (expected[0], expected[1], expected[255]) = (2, 30, 0xDEAD_BEEF);
+        expected[0] = 2;
+        expected[1] = 30;
+        expected[255] = 0xDEAD_BEEF;
         // Opening a save notes where its game is, so this works on a copy.
         let (data, save) = (
             tempfile::tempdir().unwrap(),

@@ -39,8 +39,10 @@ impl Device {
         let count = backends.len() as u32 - u32::from(!try_alsa);
         // SAFETY: it only fills in a value.
         let mut config = unsafe { ma_device_config_init(ma_device_type_ma_device_type_playback) };
-        (config.playback.format, config.playback.channels) = (ma_format_ma_format_s16, 2);
-        (config.sampleRate, config.periodSizeInMilliseconds) = (44_100, PERIOD_MS);
+        config.playback.format = ma_format_ma_format_s16;
+        config.playback.channels = 2;
+        config.sampleRate = 44_100;
+        config.periodSizeInMilliseconds = PERIOD_MS;
         config.noFixedSizedCallback = 1;
         config.dataCallback = Some(fill);
         config.pUserData = Arc::as_ptr(playback).cast_mut().cast();

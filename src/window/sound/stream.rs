@@ -74,7 +74,9 @@ impl Stream {
         if !self.queue.is_empty() && (!self.playing || error > SURPLUS) {
             self.queue.drain(..(error.max(0.0) as usize).min(self.queue.len()));
             join = Some((-error).max(0.0) as usize);
-            (error, self.error, self.phase) = (0.0, 0.0, 0.0);
+            error = 0.0;
+            self.error = 0.0;
+            self.phase = 0.0;
         }
         self.error += (error - self.error) * (output.len() as f32 / AVERAGING).min(1.0);
         let excess = self.error - self.error.clamp(-TOLERANCE, TOLERANCE);

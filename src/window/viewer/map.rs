@@ -90,7 +90,10 @@ impl MapPage {
                 lens.zoom = lens.zoom.saturating_add_signed(by as isize).min(SIDES.len() - 1);
                 lens.pin(port, point, pointer.unwrap_or(port.middle()));
             }
-            Gesture::Home => return self.lens = None,
+            Gesture::Home => {
+                self.lens = None;
+                return;
+            }
             _ => return,
         }
         self.lens = Some(lens);

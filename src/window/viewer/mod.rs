@@ -81,7 +81,9 @@ impl Viewer {
     }
 
     pub fn set_open(&mut self, is_open: bool) {
-        (self.is_open, self.assets, self.is_dragging) = (is_open, None, false);
+        self.is_open = is_open;
+        self.assets = None;
+        self.is_dragging = false;
         self.jukebox.play(None);
     }
 
@@ -143,7 +145,10 @@ impl Viewer {
         self.is_dragging = is_down;
         let Some((x, y)) = self.pointer.filter(|_| is_down) else { return };
         match self.tabs().find(|(.., area)| area.contains(x, y)) {
-            Some((page, ..)) => (self.page, self.is_dragging) = (page, false),
+            Some((page, ..)) => {
+                self.page = page;
+                self.is_dragging = false;
+            }
             None => self.take(Gesture::Click(x, y)),
         }
     }

@@ -39,7 +39,8 @@ impl Metre {
         // Twice the tempo in notes of twice the length sounds the same.
         while !(SLOWEST..=FASTEST).contains(&exact_tempo) {
             let factor = if exact_tempo < SLOWEST { 2.0 } else { 0.5 };
-            (exact_tempo, whole) = (exact_tempo * factor, whole / factor);
+            exact_tempo *= factor;
+            whole /= factor;
         }
         let time =
             song.times.first().filter(|it| it.1 <= 5).map(|it| (usize::from(it.0), 1 << it.1));

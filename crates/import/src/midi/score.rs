@@ -36,9 +36,11 @@ pub(super) fn write(voices: &[Voice], metre: &Metre, bars: usize) -> String {
                 };
                 if column + piece.len() > COLUMNS {
                     let head = format!("\nvoice {channel}:");
-                    (column, text) = (head.len(), text + &head);
+                    text += &head;
+                    column = head.len();
                 }
-                (column, text) = (column + piece.len(), text + &piece);
+                text += &piece;
+                column += piece.len();
             }
         }
     }

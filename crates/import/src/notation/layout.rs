@@ -172,7 +172,9 @@ impl Row {
     }
 
     pub(super) fn strike(&mut self, key: u8, effect: u8) {
-        (self.note, self.octave, self.effect) = (key % 12 + 4, key / 12, effect);
+        self.note = key % 12 + 4;
+        self.octave = key / 12;
+        self.effect = effect;
     }
 
     fn from_bytes([low, middle, high]: [u8; 3]) -> Self {

@@ -76,7 +76,10 @@ fn pattern(events: &[Event], effects: &mut Effects) -> Result<Pattern, Fault> {
             Act::Command(..) if row.command.is_some() => {
                 return fault("a row holds one command: put this one before a tie, `~`");
             }
-            Act::Command(command, value) => (row.command, row.value) = (Some(command), value),
+            Act::Command(command, value) => {
+                row.command = Some(command);
+                row.value = value;
+            }
             _ => {
                 event.strike(effects)?.into_iter().for_each(|(key, effect)| row.strike(key, effect))
             }

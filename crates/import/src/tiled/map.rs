@@ -91,7 +91,8 @@ impl<'a> Painter<'a> {
         let fits = |side: f64| side % 8.0 == 0.0 && (8.0..=SHEET_SIDE as f64).contains(&side);
         let cause = match map.text("orientation") {
             "" | "orthogonal" if fits(width) && fits(height) => {
-                return self.grid = Some([width, height].map(|side| side as usize / 8));
+                self.grid = Some([width, height].map(|side| side as usize / 8));
+                return;
             }
             "" | "orthogonal" => format!("its tiles are {width}x{height}, not multiples of 8"),
             other => format!("its orientation is {}, not orthogonal", quoted(other.as_bytes())),

@@ -119,7 +119,8 @@ fn tileset(tileset: &Tileset) -> Value {
         json!({ "id": id, "type": class, "properties": properties, "animation": frames })
     };
     let mut fields = pick(&tileset.fields, defaults);
-    (fields["firstgid"], fields["columns"]) = (tileset.first_id.into(), tileset.columns.into());
+    fields["firstgid"] = tileset.first_id.into();
+    fields["columns"] = tileset.columns.into();
     fields["properties"] = tileset.fields.properties().into();
     fields["tiles"] = tileset.tiles().into_iter().map(tile).collect();
     fields
@@ -189,7 +190,8 @@ impl Exporter<'_> {
         let shape = shapes.into_iter().find(|it| !object[it].is_null() && object[it] != false);
         fields["id"] = self.id_of(own, OBJECT).into();
         fields["shape"] = shape.unwrap_or("rectangle").into();
-        (fields["type"], fields["properties"]) = (object.class().into(), properties.into());
+        fields["type"] = object.class().into();
+        fields["properties"] = properties.into();
         if let Some(text) = object.get("text") {
             fields = merged(fields, text);
             fields["color"] = json!(colour(text.text("color")));

@@ -49,7 +49,8 @@ pub struct Clock {
 
 impl Clock {
     pub fn restart(&mut self) {
-        (self.ticks, self.known_wait) = (0, None);
+        self.ticks = 0;
+        self.known_wait = None;
     }
 
     pub fn begin_frame(&mut self) {
@@ -98,7 +99,8 @@ impl Clock {
         let is_known = self.known_wait == Some(wait.line);
         let patience = if is_known { LATER_PATIENCE } else { FIRST_PATIENCE };
         if !*has_waited && effort.readings >= patience.readings && effort.ticks >= patience.ticks {
-            (*has_waited, self.known_wait) = (true, Some(wait.line));
+            *has_waited = true;
+            self.known_wait = Some(wait.line);
         }
         ticks
     }

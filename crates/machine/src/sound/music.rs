@@ -102,7 +102,8 @@ impl Music {
                 | (u8::from(cue.looped) * LOOP)
                 | (u8::from(cue.sustain) * SUSTAIN);
             self.clear(15);
-            (self.tempo, self.speed) = (cue.tempo, cue.speed);
+            self.tempo = cue.tempo;
+            self.speed = cue.speed;
             self.clock = self.track(ram).clock_at(cue.row.max(0).into());
         }
     }
@@ -121,10 +122,13 @@ impl Music {
         let last_row = i64::from(ram[ROW] as i8);
         let mut row = track.row_at(self.clock);
         if let Some((block, target)) = self.jump.take_if(|_| row != last_row) {
-            (ram[BLOCK], row, self.clock) = (block, target, track.clock_at(target));
+            ram[BLOCK] = block;
+            row = target;
+            self.clock = track.clock_at(target);
         }
         if row >= track.length {
-            (row, self.clock) = (0, 0);
+            row = 0;
+            self.clock = 0;
             if !self.finish_block(ram, &track) {
                 return self.stop(ram);
             }
@@ -209,7 +213,8 @@ impl Channel {
     fn read_row(&mut self, ram: &Ram, address: usize) -> Option<(u8, i64)> {
         let mut row = Some(Row(ram.word(address)));
         if let Some((Row::DELAY, command)) = row.as_ref().map(Row::command) {
-            (self.waiting, row) = (Some((address, command.xy())), None);
+            self.waiting = Some((address, command.xy()));
+            row = None;
         }
         if let Some((address, _)) = self.waiting.take_if(|(_, delay)| *delay == 0) {
             row = Some(Row(ram.word(address)));
@@ -232,7 +237,8 @@ impl Channel {
     fn apply_note(&mut self, ram: &Ram, row: &Row) {
         let (note, volumes) = (row.bits(0, 4), self.voice.volumes);
         if note != 0 {
-            (self.slide.count, self.slide_origin) = (0, self.voice.key);
+            self.slide.count = 0;
+            self.slide_origin = self.voice.key;
         }
         if note == 1 {
             self.voice = Voice { volumes, ..Voice::default() };

@@ -12,7 +12,8 @@ const FREQUENCIES: [i32; LAST_KEY as usize + 1] = {
     let (mut key, mut hertz) = (0, 16.351_597_831_287_414);
     while key < table.len() {
         table[key] = (hertz + 0.5) as i32;
-        (key, hertz) = (key + 1, hertz * SEMITONE);
+        key += 1;
+        hertz *= SEMITONE;
     }
     table
 };

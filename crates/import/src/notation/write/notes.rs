@@ -82,7 +82,8 @@ impl Pen<'_> {
 
     /// Each bar states its first octave and length, so that it can be read and moved alone.
     fn bar(&mut self, rows: &[Row]) -> Vec<String> {
-        (self.octave, self.length) = (None, "");
+        self.octave = None;
+        self.length = "";
         let items = rows.chunk_by(|_, next| *next == Row::default());
         let items: Vec<_> = items.map(|rows| Item { row: rows[0], rows: rows.len() }).collect();
         let is_one_word =
@@ -125,7 +126,8 @@ impl Pen<'_> {
         while let Some(&(taken, length)) = LENGTHS.iter().find(|it| it.0 <= rows) {
             let is_new = std::mem::replace(&mut self.length, length) != length;
             words.push(if is_new { format!("{sound}/{length}") } else { sound });
-            (sound, rows) = ("~".into(), rows - taken);
+            sound = "~".into();
+            rows -= taken;
         }
         words.join(" ")
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use cartwheel_machine::cart::LoadError;
 use cartwheel_machine::*;
+use cartwheel_runtime::inspect::Operation;
 use cartwheel_runtime::session::Direction::{Back, Forward};
 use cartwheel_runtime::session::*;
 use cartwheel_runtime::watchdog::Services;
@@ -305,8 +306,10 @@ fn real_time_stands_still_in_a_pause() {
     }
     game.beats(1, 0);
     assert_eq!(
-        game.console_mut().inspect(|game| game.variable("t")).unwrap(),
-        Ok(Value::Float(2000.0))
+        game.console_mut()
+            .inspect(|game| game.perform(Operation::Variable, &[Value::String("t".into())]))
+            .unwrap(),
+        Ok(vec![Value::Float(2000.0)])
     );
 }
 

@@ -88,7 +88,7 @@ impl SourceArgs {
             }
             other => Failure::cart(other),
         })?;
-        bundle.warnings().iter().for_each(|warning| output::warn(warning));
+        bundle.warnings.iter().for_each(|warning| output::warn(warning));
         Ok((cart, bundle))
     }
 }
@@ -103,7 +103,7 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     };
     let options = BuildOptions { force: args.force, tape: page.tape.clone() };
     let (cart, bundle) = args.source.bundle(&options)?;
-    let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings().to_vec());
+    let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings.clone());
     let kind = if args.exe { OutputKind::Executable } else { OutputKind::Made };
     if matches!(format, Format::Html | Format::Zip) {
         warnings.clear();
@@ -138,8 +138,8 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let (size, kilobytes) = (bundle.code_size(), Bundle::CODE_LIMIT.div_ceil(1024));
     let share = size as f64 * 100.0 / Bundle::CODE_LIMIT as f64;
     output::print(format!("  code: {size} bytes, {share:.1}% of TIC-80's limit of {kilobytes} KB"));
-    if !bundle.modules().is_empty() {
-        output::print(format!("  modules: {}", bundle.modules().join(", ")));
+    if !bundle.modules.is_empty() {
+        output::print(format!("  modules: {}", bundle.modules.join(", ")));
     }
     Ok(())
 }

@@ -30,8 +30,8 @@ pub fn run(args: &UnpackArgs) -> Result<(), Failure> {
     let options = BuildOptions { force: true, ..BuildOptions::default() };
     let (_, bundle) = args.source.bundle(&options)?;
     let project = bundle.to_project();
-    let names: Vec<&str> = project.iter().map(|(name, _)| *name).collect();
-    let files = project.iter().map(|(name, bytes)| (*name, &bytes[..]));
+    let names: Vec<&str> = project.iter().map(|(name, _)| name.as_str()).collect();
+    let files = project.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]));
     folder::fill(&folder, files.chain(editor_files()))?;
 
     let main = output::shell_word(&folder.join("main.lua"));

@@ -165,7 +165,7 @@ impl FileArgs {
     pub fn load(&self, cart: &Path) -> Result<Cart, Failure> {
         let loaded = project::load_with(cart, &self.load_options());
         let loaded = loaded.map_err(|error| Failure::of_loading(cart, error))?;
-        loaded.warnings().iter().for_each(|warning| output::warn(warning));
+        loaded.warnings.iter().for_each(|warning| output::warn(warning));
         Ok(loaded)
     }
 
@@ -176,7 +176,8 @@ impl FileArgs {
 
     /// `tape`, naming these files too.
     pub fn name_in(&self, tape: Tape) -> Tape {
-        let tape = self.slots.0.iter().fold(tape, |tape, (&slot, path)| tape.with_slot(slot, path));
+        let tape =
+            self.slots.0.iter().fold(tape, |tape, (&slot, path)| tape.naming(slot.name(), path));
         let font = self.font.iter().map(|path| (TapeFile::Font, path));
         let libs = self.libs.iter().map(|path| (TapeFile::Lib, path));
         font.chain(libs).fold(tape, |tape, (kind, path)| tape.with_file(kind, path))

@@ -28,7 +28,7 @@ pub use sounds::{SoundFile, import_song};
 pub use tapes::TapeOnDisk;
 
 /// Files to load along with a cart.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct LoadOptions {
     /// Folders in which `require` looks after the cart's own.
     pub libs: Vec<PathBuf>,

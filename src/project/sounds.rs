@@ -38,7 +38,7 @@ impl SoundFile {
         }
         let cart = project::load(path)?;
         let banks = (0..8).map(|bank| cart.sounds(bank)).collect();
-        Ok(Self { banks, files: cart.files(), warnings: cart.warnings().into() })
+        Ok(Self { banks, files: cart.files(), warnings: cart.warnings.clone() })
     }
 }
 

@@ -26,8 +26,6 @@ pub trait TapeOnDisk: Sized {
     ) -> Self;
     /// This tape naming one more file that the run depends on, such as a sheet given by a flag.
     fn with_file(self, kind: TapeFile, path: impl AsRef<Path>) -> Self;
-    /// This tape naming a file of art or sound, in place of the cart's tag of that name.
-    fn with_slot(self, slot: Slot, path: impl AsRef<Path>) -> Self;
     /// This tape naming a file after the word `kind`.
     fn naming(self, kind: &'static str, path: &Path) -> Self;
     /// This tape with its paths spelled for being saved at `tape`.
@@ -63,10 +61,6 @@ impl TapeOnDisk for Tape {
 
     fn with_file(self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
         self.naming(kind.word(), path.as_ref())
-    }
-
-    fn with_slot(self, slot: Slot, path: impl AsRef<Path>) -> Self {
-        self.naming(slot.name(), path.as_ref())
     }
 
     fn naming(mut self, kind: &'static str, path: &Path) -> Self {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use cartwheel_machine::Picture;
-use cartwheel_machine::text::without_log_commands;
+use cartwheel_machine::text::{printable, without_log_commands};
 
 use super::golden::Golden;
 use super::outcome::test_name;
@@ -74,15 +74,21 @@ pub fn assert_golden(picture: &Picture, golden: impl AsRef<Path>) {
 #[track_caller]
 pub fn assert_suite(path: impl AsRef<Path>) {
     let settings = Settings { bless: blessing(), ..Settings::default() };
-    let suite = Suite::find([&path], settings).unwrap_or_else(|error| panic!("{error}"));
-    let mut warnings = suite.warnings().to_vec();
-    let outcomes = suite.run(|news| {
-        if let Progress::Stale(golden) = news {
-            warnings.push(format!("no test compares {}", test_name(golden, None)));
+    let suite = Suite::find([&path], settings)
+        .unwrap_or_else(|error| panic!("{}", printable(&error.to_string())));
+    let mut warnings = suite.warnings.clone();
+    let mut outcomes = Vec::new();
+    let ran = suite.run(&mut |news| {
+        match news {
+            Progress::Finished(outcome) => outcomes.push(outcome.clone()),
+            Progress::Stale(golden) => {
+                warnings.push(format!("no test compares {}", test_name(golden, None)))
+            }
+            _ => {}
         }
         ControlFlow::Continue(())
     });
-    let outcomes = outcomes.unwrap_or_else(|error| panic!("{error}"));
+    ran.unwrap_or_else(|error| panic!("{}", printable(&error.to_string())));
     assert!(!outcomes.is_empty(), "there is no test in {}", path.as_ref().display());
     let mut report = String::new();
     warnings.extend(BTreeSet::from_iter(outcomes.iter().flat_map(|it| it.warnings.clone())));

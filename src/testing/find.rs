@@ -2,28 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::{fs, io};
 
 use cartwheel_machine::cart::extension;
 use cartwheel_machine::encoding::{lines, read_lua};
-use cartwheel_machine::text::printable;
 
 use super::golden;
 use super::outcome::test_name;
 use crate::host::files::read_limited;
 
 const NAMING_RULE: &str = "a test's name ends in .tape or _test.lua";
-
-/// Why tests could not be looked for or run. `Display` is safe to print on a terminal.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SuiteError(String);
-
-impl SuiteError {
-    pub(super) fn new(message: impl fmt::Display) -> Self {
-        Self(printable(&message.to_string()))
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -82,21 +70,18 @@ impl Sharers {
     }
 }
 
-fn cannot_look(path: &Path, cause: io::Error) -> SuiteError {
-    SuiteError::new(format!("cannot look for tests in {}: {cause}", path.display()))
+fn cannot_look(path: &Path, cause: io::Error) -> String {
+    format!("cannot look for tests in {}: {cause}", path.display())
 }
 
 impl Found {
-    pub fn search(&mut self, path: &Path) -> Result<(), SuiteError> {
+    pub fn search(&mut self, path: &Path) -> Result<(), String> {
         let found = fs::metadata(path).map_err(|cause| cannot_look(path, cause))?;
         if found.is_dir() {
             return self.folder(path);
         }
         if !found.is_file() || !is_test(path) {
-            return Err(SuiteError::new(format!(
-                "{} is not a test: {NAMING_RULE}",
-                path.display()
-            )));
+            return Err(format!("{} is not a test: {NAMING_RULE}", path.display()));
         }
         self.file(path);
         Ok(())
@@ -112,7 +97,7 @@ impl Found {
         }
     }
 
-    fn folder(&mut self, folder: &Path) -> Result<(), SuiteError> {
+    fn folder(&mut self, folder: &Path) -> Result<(), String> {
         if !self.is_new(folder) {
             return Ok(());
         }

@@ -40,7 +40,7 @@ pub(super) fn start(
 ) -> Result<Session, Box<dyn Error>> {
     let (cart, mut options) = load(tape, of_tests.limits, of_tests.reader.clone())?;
     options.coverage = super::coverage::covering(of_tests.coverage.as_ref(), &cart);
-    cart.warnings().iter().for_each(|warning| log.warn(warning));
+    cart.warnings.iter().for_each(|warning| log.warn(warning));
     if of_tests.measured.lock().insert(cart.name().into()) {
         project::code_size_warning(&cart).iter().for_each(|warning| log.warn(warning));
     }

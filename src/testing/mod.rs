@@ -30,13 +30,12 @@ use parking_lot::Mutex;
 use crate::project::FileReader;
 
 pub use assertions::{assert_golden, assert_suite};
-pub(crate) use find::SuiteError;
 pub(crate) use fuzz::{Finding, FuzzSettings, fuzz};
 pub(crate) use outcome::{Change, Outcome, Problem, Replay};
 pub(crate) use suite::{Progress, Suite};
 
 /// How tests run.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Settings {
     /// For each cart, unless its tape sets others; and for a script's own code.
     pub limits: Limits,

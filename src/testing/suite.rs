@@ -1,6 +1,7 @@
 //! A set of tests: finding, choosing and running them.
 
 use std::collections::HashMap;
+use std::error::Error;
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use super::golden::{self, Golden, Goldens};
 use super::outcome::test_name;
 use super::pool::{self, Stop};
 use super::script::Script;
-use super::{Change, Outcome, Problem, Settings, SuiteError, bless, tape_test};
+use super::{Change, Outcome, Problem, Settings, bless, tape_test};
 use crate::project::TapeOnDisk;
 
 /// The tests under some paths, in a fixed order.
@@ -26,7 +27,8 @@ pub struct Suite {
     users: HashMap<PathBuf, usize>,
     /// Folders of goldens whose test is gone, to sweep if no test is left out.
     abandoned: Vec<PathBuf>,
-    warnings: Vec<String>,
+    /// A line for each file that looks like a test but is none. Safe to print on a terminal.
+    pub warnings: Vec<String>,
 }
 
 /// What [`Suite::run`] has to tell.
@@ -64,7 +66,7 @@ impl Suite {
     pub fn find(
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         settings: Settings,
-    ) -> Result<Self, SuiteError> {
+    ) -> Result<Self, Box<dyn Error>> {
         let mut found = Found::default();
         paths.into_iter().try_for_each(|path| found.search(path.as_ref()))?;
         let (mut tests, mut warnings) = (Vec::new(), found.warnings);
@@ -83,7 +85,7 @@ impl Suite {
             tests.extend(listed.into_iter().flatten());
             ControlFlow::Continue(())
         });
-        listed.map_err(SuiteError::new)?;
+        listed?;
         let found_in = tally(files.iter());
         let mut users = tally(tests.iter().map(|test| &test.file));
         for file in
@@ -92,11 +94,6 @@ impl Suite {
             users.remove(&golden::folder_of(file));
         }
         Ok(Self { settings, tests, users, abandoned: found.abandoned, warnings })
-    }
-
-    /// A line for each file that looks like a test but is none. Safe to print on a terminal.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
     }
 
     /// The tests' names, as [`Outcome::name`] gives them.
@@ -110,26 +107,11 @@ impl Suite {
         self.abandoned.clear();
     }
 
-    /// Runs the tests until they end or `tell` breaks, and gives the outcomes of those that ended.
+    /// Runs the tests until they end or `tell` breaks. It keeps no outcome, so memory does not grow with the suite.
     pub fn run(
         self,
-        mut tell: impl FnMut(Progress<'_>) -> ControlFlow<()>,
-    ) -> Result<Vec<Outcome>, SuiteError> {
-        let mut outcomes = Vec::new();
-        self.stream(&mut |news| {
-            if let Progress::Finished(outcome) = news {
-                outcomes.push(outcome.clone());
-            }
-            tell(news)
-        })?;
-        Ok(outcomes)
-    }
-
-    /// As [`run`](Self::run), but it keeps no outcome, so memory does not grow with the suite.
-    pub fn stream(
-        self,
         tell: &mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
-    ) -> Result<(), SuiteError> {
+    ) -> Result<(), Box<dyn Error>> {
         let Self { settings, tests, users, abandoned, .. } = self;
         let tests: Arc<[Test]> = tests.into();
         let shared = (Arc::clone(&tests), settings.clone());
@@ -153,12 +135,12 @@ impl Suite {
             tell(Progress::Finished(&outcome))?;
             stale.iter().try_for_each(|golden| tell(Progress::Stale(&golden.0)))
         });
-        ran.map_err(SuiteError::new)?;
+        ran?;
 
         let abandoned = abandoned.iter().filter(|_| finished == tests.len());
         for golden in abandoned.flat_map(|folder| golden::in_folder(folder)) {
             let _ = match settings.bless {
-                true => tell(Progress::Swept(&bless::remove(golden).map_err(SuiteError::new)?)),
+                true => tell(Progress::Swept(&bless::remove(golden)?)),
                 false => tell(Progress::Stale(&golden.0)),
             };
         }

@@ -48,8 +48,6 @@ struct Keyframe {
 /// ```
 pub struct Timeline {
     console: Console,
-    /// The frame that the console was at when the timeline began.
-    start: u64,
     inputs: Vec<Input>,
     /// For each of those frames, a checksum of what it showed, played and saved.
     digests: Vec<u32>,
@@ -68,14 +66,13 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// Snapshots are kept within `budget` bytes, though never fewer than two.
+    /// `console` has not started. Snapshots are kept within `budget` bytes, though never fewer than two.
     pub fn new(console: Console, budget: usize) -> Self {
         Self::with(console, Some(budget))
     }
 
     pub(crate) fn with(console: Console, budget: Option<usize>) -> Self {
         let mut timeline = Self {
-            start: console.frame(),
             newest_cart: console.cart().clone(),
             newest_edition: 0,
             beginning: budget.map(|_| console.snapshot()),
@@ -108,18 +105,18 @@ impl Timeline {
 
     /// The last frame that [`seek`](Self::seek) can reach.
     pub fn latest(&self) -> u64 {
-        self.start + self.inputs.len() as u64
+        self.inputs.len() as u64
     }
 
     /// The input of each frame up to the current one.
     pub fn inputs(&self) -> &[Input] {
-        self.inputs.get(..(self.console.frame() - self.start) as usize).unwrap_or_default()
+        self.inputs.get(..self.console.frame() as usize).unwrap_or_default()
     }
 
-    /// The first frame so far that came out otherwise in `other`, which began at the same frame.
+    /// The first frame so far that came out otherwise in `other`.
     pub(crate) fn first_difference(&self, other: &Self) -> Option<u64> {
         let same = self.digests.iter().zip(&other.digests).take_while(|(a, b)| a == b).count();
-        (same < self.inputs().len()).then_some(self.start + same as u64 + 1)
+        (same < self.inputs().len()).then_some(same as u64 + 1)
     }
 
     /// Whether any edit has been applied, or any change made by hand.
@@ -219,7 +216,7 @@ impl Timeline {
 
     /// The first frame that [`revisit`](Self::revisit) can play, which may be before any that can be sought.
     pub(crate) fn first_to_revisit(&self) -> u64 {
-        1 + if self.beginning.is_some() { self.start } else { self.earliest() }
+        1 + if self.beginning.is_some() { 0 } else { self.earliest() }
     }
 
     /// Has `play` run each of `frames` again, and then puts everything back. The frame after the current one gets `next`.
@@ -240,7 +237,7 @@ impl Timeline {
                 self.console.restore(&edited.snapshot);
             }
             self.console.take_events();
-            let input = &inputs[(frame - self.start) as usize];
+            let input = &inputs[frame as usize];
             if frames.contains(&(frame + 1)) {
                 play(&mut self.console, input)
             } else {
@@ -255,7 +252,7 @@ impl Timeline {
     fn forget_future(&mut self) {
         let frame = self.console.frame();
         if frame < self.latest() {
-            self.inputs.truncate((frame - self.start) as usize);
+            self.inputs.truncate(frame as usize);
             self.digests.truncate(self.inputs.len());
             self.keyframes.split_off(&(frame + 1));
         }
@@ -273,7 +270,7 @@ impl Timeline {
         self.restore_before(target);
         while self.console.frame() < target && outcome.is_ok() {
             let (frame, started) = (self.console.frame(), self.console.services().now());
-            outcome = self.console.tick(&self.inputs[(frame - self.start) as usize]);
+            outcome = self.console.tick(&self.inputs[frame as usize]);
             self.unsaved += self.console.services().now() - started;
             // Rewinding asks for each earlier frame in turn, so leave snapshots at halving distances.
             let is_halfway = (target - frame - 1).is_power_of_two();

@@ -161,7 +161,7 @@ fn choose(
     settings.script_timeout =
         args.script_timeout.or(settings.script_timeout).filter(|it| !it.is_zero());
     let mut suite = Suite::find(&args.paths, settings).map_err(Failure::command)?;
-    suite.warnings().iter().for_each(|warning| output::warn(warning));
+    suite.warnings.iter().for_each(|warning| output::warn(warning));
 
     let found = suite.names().len();
     if found == 0 {
@@ -193,7 +193,7 @@ fn run_aloud(suite: Suite) -> Result<(Vec<Outcome>, usize), Failure> {
     let (total, mut done, mut swept) = (suite.names().len(), 0, 0);
     let (mut progress, mut outcomes) = (ProgressLine::new(), Vec::with_capacity(total));
     let mut warned = HashSet::new();
-    let ran = suite.stream(&mut |news| {
+    let ran = suite.run(&mut |news| {
         match news {
             Progress::Finished(outcome) => {
                 done += 1;

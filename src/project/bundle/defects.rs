@@ -40,7 +40,7 @@ impl Defect {
 
 /// Those that a trial of a few frames need not meet.
 pub(super) fn in_files(cart: &Cart, gathering: &Gathering) -> BTreeSet<Defect> {
-    let includes = cart.missing_includes().iter().map(|it| Defect::new(it, "(global 'include')"));
+    let includes = cart.missing_includes.iter().map(|it| Defect::new(it, "(global 'include')"));
     let protected = gathering.requires.iter().filter(|require| require.is_protected);
     let probed =
         protected.flat_map(|require| &require.answers).filter_map(|it| it.name.exact()).collect();
@@ -130,7 +130,7 @@ pub(super) fn doubts(cart: &Cart, gathering: &Gathering) -> BTreeSet<String> {
 
 /// A module that is not built in, if there is one. Tests, editor definitions and art are none.
 fn left_out(cart: &Cart, modules: &Gathered) -> Option<String> {
-    let files = cart.modules().unread().files?;
+    let files = cart.modules.unread().files?;
     let taken: BTreeSet<&str> = modules.values().map(|module| module.relative.as_str()).collect();
     let is_module = |file: &String| match file.rsplit_once('.') {
         Some((_, "lua")) => files.find(std::slice::from_ref(file)).is_ok(),

@@ -13,7 +13,7 @@ use super::{BuildError, Bundle, link};
 
 /// The modules that are Lua files of the author's.
 pub fn lua_modules_of(cart: &Cart) -> Vec<Arc<Module>> {
-    let modules = gather(cart, &cart.modules().unread()).modules.into_values();
+    let modules = gather(cart, &cart.modules.unread()).modules.into_values();
     let is_lua_file = |path: &Path| extension(path) == "lua" && path.is_file();
     modules.filter(|module| is_lua_file(module.name.as_ref())).collect()
 }
@@ -26,7 +26,7 @@ fn may_outgrow_limit(cart: &Cart) -> bool {
     /// For the bundled libraries.
     const SPARE: u64 = 32 << 10;
     let requires = memchr::memmem::find(cart.code(), b"require").is_some();
-    let Some(files) = cart.modules().files.as_ref().filter(|_| requires) else { return false };
+    let Some(files) = cart.modules.files.as_ref().filter(|_| requires) else { return false };
     let sizes = files.list("", cart.name().as_ref()).into_iter().map(|file| {
         files.size_of(&file) * if file.ends_with(".lua") { GROWTH_OF_LUA } else { GROWTH_OF_DATA }
     });
@@ -36,10 +36,10 @@ fn may_outgrow_limit(cart: &Cart) -> bool {
 /// A warning if a project's code, with the modules that a build would take, is more than a cart holds.
 pub fn code_size_warning(cart: &Cart) -> Option<String> {
     // Finding the modules would double the time that a small game takes to start.
-    if !cart.is_project() || !may_outgrow_limit(cart) {
+    if !cart.is_project || !may_outgrow_limit(cart) {
         return None;
     }
-    let gathering = gather(cart, &cart.modules().unread());
+    let gathering = gather(cart, &cart.modules.unread());
     let size = link::link(cart.code(), &gathering.modules).len();
     let largest = gathering.modules.values().max_by_key(|module| module.source.len())?;
     (size > Bundle::CODE_LIMIT).then(|| {

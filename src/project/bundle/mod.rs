@@ -37,9 +37,12 @@ pub struct Bundle {
     label: Label,
     /// For each bank.
     sound_names: Vec<SoundNames>,
-    modules: Vec<String>,
-    warnings: Vec<String>,
-    stable_warnings: Vec<String>,
+    /// The file of each module that was built in. Like the warnings, these are safe to print on a terminal.
+    pub modules: Vec<String>,
+    /// Reasons why the built cart may not work.
+    pub warnings: Vec<String>,
+    /// What the cart uses that TIC-80's stable release, 1.1, lacks.
+    pub stable_warnings: Vec<String>,
 }
 
 /// How to build a cart that may be broken.
@@ -74,7 +77,7 @@ impl Bundle {
     pub fn new(cart: &Cart, options: &BuildOptions) -> Result<Self, BuildError> {
         let trial = Trial::run(cart, None)?;
         let replay = options.tape.as_ref().map(|tape| Trial::run(cart, Some(tape))).transpose()?;
-        let gathering = gather::gather(cart, cart.modules());
+        let gathering = gather::gather(cart, &cart.modules);
         let modules = &gathering.modules;
         let mut defects = Vec::from_iter(defects::in_files(cart, &gathering));
         if let Some(error) = &trial.error {
@@ -86,7 +89,7 @@ impl Bundle {
         let mut warnings =
             Vec::from_iter(of_modules.into_iter().chain(defects::doubts(cart, &gathering)));
 
-        let mut contents = cart.contents().clone();
+        let mut contents = cart.contents.clone();
         contents.code = link::link(cart.code(), modules);
         if contents.code.len() > Self::CODE_LIMIT {
             return Err(BuildError::TooMuchCode(contents.code.len()));
@@ -96,7 +99,7 @@ impl Bundle {
             warnings
                 .push("a .tic cannot hold an all-black palette, so colour 15 is #000001".into());
         }
-        if contents != *cart.contents() {
+        if contents != cart.contents {
             compare(&contents, &trial, &mut defects, &mut warnings)?;
         }
         if let Some(meant) = replay.and_then(|replay| replay.error) {
@@ -134,21 +137,6 @@ impl Bundle {
         self.contents.code.len()
     }
 
-    /// The file of each module that was built in.
-    pub fn modules(&self) -> &[String] {
-        &self.modules
-    }
-
-    /// Reasons why the built cart may not work, safe to print on a terminal.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    /// What the cart uses that TIC-80's stable release, 1.1, lacks. Safe to print on a terminal.
-    pub fn stable_warnings(&self) -> &[String] {
-        &self.stable_warnings
-    }
-
     /// What the label of [`to_png`](Self::to_png) cannot show. Safe to print on a terminal.
     pub fn label_warnings(&self) -> Vec<String> {
         self.label.warnings()
@@ -175,7 +163,7 @@ impl Bundle {
     }
 
     /// The cart as a project: the name and content of `main.lua`, and of each file that it names.
-    pub fn to_project(&self) -> Vec<(&'static str, Vec<u8>)> {
+    pub fn to_project(&self) -> Vec<(String, Vec<u8>)> {
         unpack::project(self.contents.clone(), &self.sound_names)
     }
 }

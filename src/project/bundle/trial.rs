@@ -29,16 +29,12 @@ impl Trial {
             options.limits = options.limits.with_tape(tape);
         }
         let last_frame = Some(tape.map_or(FRAMES, |tape| tape.last_frame().max(FRAMES)));
-        let settings = SessionSettings {
-            tape: tape.cloned(),
-            last_frame,
-            is_quiet: true,
-            ..Default::default()
-        };
+        let settings = SessionSettings { tape: tape.cloned(), last_frame, ..Default::default() };
         let mut session = host::session(cart, options, settings)?;
         let mut trial = Self::default();
         while trial.error.is_none() && !session.has_ended() {
             trial.error = session.step(Input::default()).err();
+            session.take_events();
             let console = session.console();
             if trial.error.is_none() {
                 trial.digests.push((console.picture().digest(), console.sound_digest()));

@@ -1,8 +1,5 @@
 //! A cart as a project: its code, with its art and sound in files that other programs edit.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
 use cartwheel_import::{csv_map, flags, notation, palette, sheet};
 use cartwheel_machine::cart::bank::{Bank, bank_with, edit};
 use cartwheel_machine::cart::header::opening_tags;
@@ -14,8 +11,8 @@ use cartwheel_machine::sound::SoundNames;
 
 use super::link::reopen;
 
-static FILE_NAMES: LazyLock<BTreeMap<Slot, String>> = LazyLock::new(|| {
-    let name = |slot: Slot| match slot.kind {
+fn file_name(slot: Slot) -> Option<String> {
+    match slot.kind {
         Kind::Data => None,
         Kind::Palette => Some(format!("{slot}.hex")),
         Kind::Tiles | Kind::Sprites => Some(format!("{slot}.png")),
@@ -23,17 +20,13 @@ static FILE_NAMES: LazyLock<BTreeMap<Slot, String>> = LazyLock::new(|| {
         Kind::Map => Some(format!("{slot}.csv")),
         Kind::Sound if slot.bank == 0 => Some("game.sound".into()),
         Kind::Sound => Some(format!("bank{}.sound", slot.bank)),
-    };
-    Slot::all().filter_map(|slot| Some((slot, name(slot)?))).collect()
-});
+    }
+}
 
 /// `names` are those of each bank's sounds.
-pub(super) fn project(
-    mut contents: Contents,
-    names: &[SoundNames],
-) -> Vec<(&'static str, Vec<u8>)> {
+pub(super) fn project(mut contents: Contents, names: &[SoundNames]) -> Vec<(String, Vec<u8>)> {
     let (banks, mut tags, mut files) = (contents.banks.clone(), String::new(), Vec::new());
-    for (slot, name) in Slot::all().filter_map(|slot| Some((slot, FILE_NAMES.get(&slot)?))) {
+    for (slot, name) in Slot::all().filter_map(|slot| Some((slot, file_name(slot)?))) {
         let (bank, regions) = (&banks[slot.bank], slot.kind.regions());
         // Bank 0 gets files to start from. Without them it would also get the default colours and waves.
         let is_needed = slot.bank == 0 && slot.kind != Kind::Flags;
@@ -49,13 +42,13 @@ pub(super) fn project(
             Kind::Map => csv_map::write(bytes),
             Kind::Sound | Kind::Data => notation::write(bank, &names[slot.bank]),
         };
-        files.push((name.as_str(), file));
         tags += &format!("-- {:8} {name}\n", format!("{slot}:"));
+        files.push((name, file));
         edit(&mut contents.banks, slot.bank).copy(slot.kind, &Bank::default());
     }
     reopen(&mut contents.code);
     contents.code = with_tags(contents.code, &tags);
-    [("main.lua", text::write_beside_files(contents))].into_iter().chain(files).collect()
+    [("main.lua".into(), text::write_beside_files(contents))].into_iter().chain(files).collect()
 }
 
 /// Puts the tags after those that open the code, in place of any that building has retired.

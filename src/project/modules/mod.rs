@@ -180,6 +180,7 @@ impl ModuleFiles for Folders {
         paths.filter_map(|path| Some(fs::metadata(path).ok()?.len())).max().unwrap_or(0)
     }
 
+    /// Nobody waits for a save on behalf of such a copy, so it gets a plain reader too.
     fn unread(&self) -> Box<dyn ModuleFiles> {
         Box::new(Self {
             folders: self.folders.clone(),
@@ -210,9 +211,10 @@ impl Folders {
 
     /// Whether a cart may read this path, going by its text alone. [`locate`](Self::locate) follows the links.
     fn allows(&self, path: &Path) -> bool {
-        let is_linked = tiled::LINKED_EXTENSIONS.contains(&extension(path).as_str());
+        // A Tiled map names its tilesets and templates, which may lie anywhere in the project.
+        let is_named_by_maps = tiled::LINKED_EXTENSIONS.contains(&extension(path).as_str());
         self.folders.iter().any(|folder| folder.reach.holds(path))
-            || is_linked && self.is_in_project(path)
+            || is_named_by_maps && self.is_in_project(path)
     }
 
     fn is_in_project(&self, path: &Path) -> bool {
@@ -261,7 +263,7 @@ impl Folders {
         let existing = existing.ok_or(Miss::Missing)?;
         let real = fs::canonicalize(existing).map_err(|_| Miss::Outside)?;
         let is_file = existing == path && !real.is_dir();
-        // A folder is judged by what it would hold.
+        // `allows` judges files, so for a folder it is asked about a file in that folder.
         let would_hold = real.join(path.file_name().unwrap_or_default());
         if !self.allows(&real) && (is_file || !self.allows(&would_hold)) {
             Err(Miss::Outside)
@@ -284,7 +286,7 @@ impl Folders {
         let mut entries_left = LISTING_LIMIT;
         while let Some(folder) = folders.pop_front() {
             let real = crate::host::paths::real(&reach.root().join(&folder));
-            // A folder is judged by what it would hold.
+            // `allows` judges files, so it is asked about an imaginary one.
             if !self.allows(&real.join("a.lua")) {
                 continue;
             }
@@ -312,12 +314,13 @@ impl Folders {
 
 fn why_outside(reach: &Reach) -> String {
     let advice = "outside the cart's folder; --lib DIR allows another folder";
+    // A cart in the home folder may not reach into its subfolders, and needs other advice.
     if reach.is_flat() { reach.refusal() } else { advice.into() }
 }
 
 /// Whether this looks like an unmarked build that would hide a data file, as `level.lua` would hide `level.tmx`.
 ///
-/// A build of a release that left no mark can only be told by its palette, which a module may have too. So it
+/// Cartwheel 0.1 put no mark in what it built. Such a file can only be told by its palette, which a module may have too. So it
 /// counts as one only where it would hide another file of its name.
 fn hides_data(source: &[u8], path: &Path) -> bool {
     text::has_palette_tag(source) && data::has_namesake(path)

@@ -142,7 +142,10 @@ fn frames_lie_on_whole_tiles_in_reading_order() {
     let cart = project::load(folder.path().join("cart.lua")).unwrap();
     let first_pixels: Vec<u8> =
         region(&cart, Region::Sprites).iter().step_by(32).copied().collect();
-    assert_eq!((&first_pixels[..7], cart.warnings()), (&[3, 0, 0, 4, 3, 0, 0][..], &[][..]));
+    assert_eq!(
+        (&first_pixels[..7], cart.warnings.as_slice()),
+        (&[3, 0, 0, 4, 3, 0, 0][..], &[][..])
+    );
     assert_eq!(region(&cart, Region::Palettes)[45..48], [15; 3]);
 }
 

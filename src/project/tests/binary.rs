@@ -26,7 +26,7 @@ fn picture(side: u32, payload: Option<&[u8]>) -> Vec<u8> {
 fn a_tic_reads_as_if_zeros_followed_it() {
     let cart = Cart::from_bytes("a.tic", &[&chunk(5, b"x=1")[..], &[0x11]].concat()).unwrap();
     assert_eq!(region(&cart, Region::Palettes)[..48], SWEETIE_16);
-    assert!(cart.warnings().is_empty());
+    assert!(cart.warnings.is_empty());
     let cut = Cart::from_bytes("a.tic", &chunk(5, b"x=1234")[..7]).unwrap();
     assert_eq!(cut.code(), b"x=1");
     assert_warned(&cut, "ends 3 bytes early");
@@ -61,11 +61,11 @@ fn a_png_without_a_whole_cart_is_refused() {
 #[test]
 fn a_written_png_outlives_the_loss_of_its_chunk() {
     let cart = Cart::from_bytes("a.lua", CODE.as_bytes()).unwrap();
-    let file = png_cart::write(cart.contents(), image::RgbaImage::new(256, 256));
+    let file = png_cart::write(&cart.contents, image::RgbaImage::new(256, 256));
     let mut stripped = std::io::Cursor::new(Vec::new());
     image::load_from_memory(&file)
         .unwrap()
         .write_to(&mut stripped, image::ImageFormat::Png)
         .unwrap();
-    assert!(Cart::from_bytes("a.png", stripped.get_ref()).unwrap().contents() == cart.contents());
+    assert!(Cart::from_bytes("a.png", stripped.get_ref()).unwrap().contents == cart.contents);
 }

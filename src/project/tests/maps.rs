@@ -36,7 +36,7 @@ fn csv_reads_the_same_however_it_was_saved() {
     for file in spellings.map(Vec::from).into_iter().chain(as_editors_save("1,0,255\n4,5\n")) {
         let cart = csv(&file).unwrap();
         assert_eq!(corner(&cart), [1, 0, 255, 4, 5, 0], "{}", file.escape_ascii());
-        assert!(cart.warnings().is_empty());
+        assert!(cart.warnings.is_empty());
     }
 }
 
@@ -131,7 +131,7 @@ fn visible_layers_are_flattened_and_the_rest_is_left_alone() {
     let cart = cart.unwrap();
     assert_eq!(corner(&cart), [1, 2, 1, 1, 1, 3]);
     assert!(
-        matches!(cart.warnings(), [a, b] if a.contains("flipped") && b.contains("has objects"))
+        matches!(cart.warnings.as_slice(), [a, b] if a.contains("flipped") && b.contains("has objects"))
     );
 }
 
@@ -142,7 +142,7 @@ fn a_tile_belongs_to_the_last_tileset_that_starts_at_or_below_it() {
     assert_refused(tmx(&format!("{second}{layer}")), "several tilesets");
     let cart = tmx(&format!("{second}{}", layer.replace("21,22,25", "3,4,5"))).unwrap();
     assert_eq!(corner(&cart), [1, 19, 2, 3, 4, 0]);
-    assert_eq!(cart.warnings(), [""; 0], "an empty cell is not a flipped tile");
+    assert_eq!(cart.warnings.as_slice(), [""; 0], "an empty cell is not a flipped tile");
     let none =
         with_art("map", "m.tmx", format!("<map>{}</map>", layer.replace("25", "1")).as_bytes());
     assert_eq!(corner(&none.unwrap()), [1, 19, 20, 21, 0, 0]);

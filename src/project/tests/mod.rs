@@ -52,7 +52,11 @@ fn assert_refused(result: Result<Cart, LoadError>, words: &str) {
 
 #[track_caller]
 fn assert_warned(cart: &Cart, words: &str) {
-    assert!(matches!(cart.warnings(), [only] if only.contains(words)), "{:?}", cart.warnings());
+    assert!(
+        matches!(cart.warnings.as_slice(), [only] if only.contains(words)),
+        "{:?}",
+        cart.warnings.as_slice()
+    );
 }
 
 /// `text` in each of the ways that editors save it.

@@ -41,7 +41,7 @@ fn every_text_format_reads_the_same_however_it_was_saved() {
         for file in as_editors_save(text).into_iter().chain([text.into()]) {
             let cart = palette(name, &file).unwrap();
             let (given, rest) = region(&cart, Region::Palettes).split_at(6);
-            assert_eq!((given, cart.warnings()), (&RED_THEN_BLUE[..], &[][..]), "{text}");
+            assert_eq!((given, cart.warnings.as_slice()), (&RED_THEN_BLUE[..], &[][..]), "{text}");
             assert_eq!(rest, &region(&plain, Region::Palettes)[6..], "the other colours stay");
         }
     }

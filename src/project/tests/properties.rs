@@ -53,7 +53,7 @@ proptest! {
     fn every_format_round_trips(contents in contents()) {
         for (name, file) in in_every_format(&contents) {
             let cart = Cart::from_bytes(name, &file).unwrap();
-            prop_assert!(*cart.contents() == contents && cart.warnings().is_empty(), "{name}");
+            prop_assert!(cart.contents == contents && cart.warnings.is_empty(), "{name}");
         }
     }
 
@@ -76,7 +76,7 @@ proptest! {
         contents.code = CODE.into();
         let cart = Cart::from_bytes("a.tic", &tic::write(&contents)).unwrap();
         let files = crate::project::Bundle::new(&cart, &Default::default()).unwrap().to_project();
-        let folder = folder(&Vec::from_iter(files.iter().map(|(name, file)| (*name, &file[..]))));
+        let folder = folder(&Vec::from_iter(files.iter().map(|(name, file)| (name.as_str(), &file[..]))));
         prop_assert!(project::load(folder.path().join("main.lua")).unwrap().banks() == cart.banks());
     }
 
@@ -127,7 +127,7 @@ proptest! {
 #[test]
 fn each_truncation_is_an_error_or_a_cart_with_the_start_of_the_code() {
     let whole = Cart::from_bytes("a.lua", CODE.as_bytes()).unwrap();
-    for (name, file) in in_every_format(whole.contents()) {
+    for (name, file) in in_every_format(&whole.contents) {
         for length in 0..file.len() {
             match Cart::from_bytes(name, &file[..length]) {
                 Ok(cart) if name == "a.lua" => assert!(file.starts_with(cart.code())),
@@ -147,10 +147,7 @@ fn the_fullest_cart_round_trips() {
     for size in [65_535, 65_536, 8 * 65_535, CODE_LIMIT - 1] {
         contents.code = (0..size).map(|at| b'a' + (at % 23) as u8).collect();
         for (name, file) in in_every_format(&contents) {
-            assert!(
-                *Cart::from_bytes(name, &file).unwrap().contents() == contents,
-                "{name}, {size}"
-            );
+            assert!(Cart::from_bytes(name, &file).unwrap().contents == contents, "{name}, {size}");
         }
     }
 }

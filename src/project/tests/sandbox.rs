@@ -22,15 +22,12 @@ fn game() -> (TempDir, Cart) {
 }
 
 fn source(cart: &Cart, name: &str, path: &str) -> Option<String> {
-    cart.modules()
-        .find(name, path)
-        .ok()
-        .map(|module| String::from_utf8_lossy(&module.source).into())
+    cart.modules.find(name, path).ok().map(|module| String::from_utf8_lossy(&module.source).into())
 }
 
 #[track_caller]
 fn assert_module_refused(cart: &Cart, name: &str, path: &str, words: &str) {
-    let result = cart.modules().find(name, path);
+    let result = cart.modules.find(name, path);
     assert!(matches!(&result, Err(ModuleError::Refused(why)) if why.contains(words)), "{result:?}");
 }
 
@@ -69,7 +66,7 @@ fn no_name_or_search_path_leads_out_or_to_another_kind_of_file() {
         assert_eq!(source(&cart, name, path), None, "{name} in {path}");
     }
     let answer =
-        |name| format!("{:?}", cart.modules().find(name, "../game-2/?.lua")).replace(name, "");
+        |name| format!("{:?}", cart.modules.find(name, "../game-2/?.lua")).replace(name, "");
     assert_eq!(answer("secret"), answer("absent"));
 }
 
@@ -90,7 +87,7 @@ fn the_module_search_has_limits_that_it_names() {
     assert_module_refused(&cart, "big", PATH, "size limit for a module, 4 MB");
     assert_module_refused(&cart, &"x".repeat(500), "???.lua", "1024 bytes");
     assert_module_refused(&cart, "x", &"?.lua;".repeat(65), "64 entries");
-    (0..10_000).for_each(|n| drop(cart.modules().find(&n.to_string(), "?")));
+    (0..10_000).for_each(|n| drop(cart.modules.find(&n.to_string(), "?")));
     assert_module_refused(&cart, "one-more", PATH, "10000 module paths");
 }
 
@@ -115,7 +112,7 @@ mod links_and_devices {
             assert_eq!(source(&cart, name, PATH), None, "{name}");
         }
         let answer =
-            |name| format!("{:?}", cart.modules().find(name, "folder/?.lua")).replace(name, "");
+            |name| format!("{:?}", cart.modules.find(name, "folder/?.lua")).replace(name, "");
         assert_eq!(answer("secret"), answer("absent"));
 
         link("game/cart.lua", "shortcut.lua");

@@ -45,7 +45,7 @@ fn exact_colours_and_transparency_give_no_warning() {
         png(2, ColorType::Indexed, 8, &[16, 17], &[&[0; 48][..], &rgb].concat()),
     ] {
         let cart = load(&file);
-        assert_eq!((region(&cart, Region::Tiles)[0], cart.warnings()), (0x02, &[][..]));
+        assert_eq!((region(&cart, Region::Tiles)[0], cart.warnings.as_slice()), (0x02, &[][..]));
     }
 }
 

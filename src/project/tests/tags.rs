@@ -10,7 +10,7 @@ fn load_with(header: &str, flags: &[(&str, &str)]) -> Result<Cart, LoadError> {
     let section = |name, first| format!("-- <{name}>\n-- 000:{first:0<480}\n-- </{name}>\n");
     let flags_section = format!("-- <FLAGS>\n-- 000:{:0<512}\n-- </FLAGS>\n", 7);
     let donor = format!("{CODE}{}{}{flags_section}", section("MAP", 5), section("MAP2", 6));
-    let donor = tic::write(Cart::from_bytes("a.lua", donor.as_bytes()).unwrap().contents());
+    let donor = tic::write(&Cart::from_bytes("a.lua", donor.as_bytes()).unwrap().contents);
     let cart = format!("{header}\n{CODE}{}", section("MAP", 9));
     let folder = folder(&[
         ("cart.lua", cart.as_bytes()),
@@ -52,7 +52,7 @@ fn a_path_may_be_quoted_and_have_a_remark() {
         ("5.tic", 5),
     ] {
         let cart = load(&format!("-- map: {value}"));
-        assert_eq!((cells(&cart)[0], cart.warnings()), (cell, &[][..]), "{value}");
+        assert_eq!((cells(&cart)[0], cart.warnings.as_slice()), (cell, &[][..]), "{value}");
     }
 }
 
@@ -86,7 +86,7 @@ fn prose_is_left_alone() {
         "-- palette: https://example.org/sweetie.hex",
         "-- file: cart.lua",
     ] {
-        assert_eq!(load(header).warnings(), [""; 0], "{header}");
+        assert_eq!(load(header).warnings.as_slice(), [""; 0], "{header}");
     }
 }
 
@@ -138,7 +138,7 @@ fn a_comment_that_names_a_file_and_does_nothing_gets_a_warning() {
         "-- uses: sounds.lua\nx = 'sounds'",
         "-- lib: rxi/lume",
     ] {
-        assert_eq!(load(prose).warnings(), [""; 0]);
+        assert_eq!(load(prose).warnings.as_slice(), [""; 0]);
     }
 }
 

@@ -22,7 +22,7 @@ fn every_encoding_and_line_end_reads_like_a_clean_file() {
     assert_eq!(region(&clean, Region::Waves)[16..18], [0x10, 0x32]);
     for saved in as_editors_save(&text) {
         let cart = Cart::from_bytes("CART.LUA", &saved).unwrap();
-        assert!(cart.contents() == clean.contents());
+        assert!(cart.contents == clean.contents);
         assert_eq!(cart.tag("title").unwrap(), "Café");
     }
 }
@@ -33,7 +33,7 @@ fn sections_survive_a_formatter() {
     let messy =
         format!("{CODE}\n\t--<WAVES>  \n\n \n  --001:{}\t\n\n  --</WAVES>", ROW.to_uppercase());
     let messy = load(messy).unwrap();
-    assert!(messy.contents() == clean.contents() && messy.warnings().is_empty());
+    assert!(messy.contents == clean.contents && messy.warnings.is_empty());
 }
 
 #[test]
@@ -160,12 +160,12 @@ fn what_tic80_takes_for_a_comment_never_stops_a_cart() {
     {
         let code = format!("x=1\n{remark}\ny=2");
         let cart = load(&code);
-        assert_eq!((cart.code(), cart.warnings().len()), (code.as_bytes(), 1));
+        assert_eq!((cart.code(), cart.warnings.len()), (code.as_bytes(), 1));
         assert!(cart.banks() == load("x=1").banks());
     }
     let row = format!("-- 001:{}", "7".repeat(64));
     let damaged = load(&format!("x=1\n--<TILES>\n-- 000:123\n{row}\n--</TILES>"));
-    assert!(damaged.warnings()[0].starts_with("a.lua:3: row 000"));
+    assert!(damaged.warnings[0].starts_with("a.lua:3: row 000"));
     assert!(damaged.banks() == load(&format!("x=1\n-- <TILES>\n{row}\n-- </TILES>")).banks());
 }
 
@@ -181,7 +181,7 @@ fn a_palette_that_costs_a_cart_its_waves_gets_a_warning() {
         format!("function sfx() end\n{palette}"),
         "sfx(0)\n".into(),
     ] {
-        assert_eq!(load(text).warnings(), [""; 0]);
+        assert_eq!(load(text).warnings.as_slice(), [""; 0]);
     }
 }
 
@@ -192,9 +192,9 @@ fn a_cart_that_means_noise_still_does_when_it_is_written_out() {
         let text = format!("{start}-- <WAVES>\n-- </WAVES>\n");
         let cart = Cart::from_bytes("a.lua", text.as_bytes()).unwrap();
         let again =
-            Cart::from_bytes("a.lua", &cartwheel_machine::cart::text::write(cart.contents()))
+            Cart::from_bytes("a.lua", &cartwheel_machine::cart::text::write(&cart.contents))
                 .unwrap();
-        assert_eq!(again.warnings(), [""; 0]);
-        assert!(again.contents() == cart.contents());
+        assert_eq!(again.warnings.as_slice(), [""; 0]);
+        assert!(again.contents == cart.contents);
     }
 }

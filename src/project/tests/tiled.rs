@@ -31,7 +31,7 @@ fn cells(cart: &Cart) -> Vec<[usize; 3]> {
 fn a_large_tile_becomes_a_block_of_cells() {
     let cart = load(&map(16, [r#"columns="3""#, ""], &layer("", "0,5")));
     assert_eq!(cells(&cart), [[2, 0, 34], [3, 0, 35], [2, 1, 50], [3, 1, 51]]);
-    assert_eq!(cart.warnings(), [""; 0]);
+    assert_eq!(cart.warnings.as_slice(), [""; 0]);
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn offsets_add_up_and_a_tall_tile_stands_on_its_cell() {
     let tall = [r#"tilewidth="8" tileheight="16""#, r#"<tileoffset x="8" y="0"/>"#];
     let group = format!(r#"<group offsety="16">{}</group>"#, layer(r#"offsetx="24""#, "2,0"));
     let cart = load(&map(8, tall, &group));
-    assert_eq!((cells(&cart), cart.warnings()), (vec![[4, 1, 1], [4, 2, 17]], &[][..]));
+    assert_eq!((cells(&cart), cart.warnings.as_slice()), (vec![[4, 1, 1], [4, 2, 17]], &[][..]));
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn margin_and_spacing_are_taken_out_of_the_sheet() {
     picture.save(folder.path().join("s.png")).unwrap();
     let cart = project::load(folder.path().join("cart.lua")).unwrap();
     assert_eq!(region(&cart, Region::Tiles)[..96], [[0; 32], [0x22; 32], [0; 32]].concat());
-    assert_eq!((cells(&cart), cart.warnings()), (vec![[0, 0, 1]], &[][..]));
+    assert_eq!((cells(&cart), cart.warnings.as_slice()), (vec![[0, 0, 1]], &[][..]));
     assert_warned(&load(&map), "has a margin or spacing");
 }
 
@@ -108,7 +108,7 @@ fn a_tiles_properties_or_type_give_its_flags() {
     ];
     let cart = flags(8, &tiles.concat()).unwrap();
     assert_eq!(region(&cart, Region::Flags)[..8], [2, 0, 129, 4, 8, 8, 8, 0]);
-    assert_eq!(cart.warnings(), [""; 0]);
+    assert_eq!(cart.warnings.as_slice(), [""; 0]);
 
     let large = flags(16, &tile(9, "flag0", "bool", "true")).unwrap();
     let set = region(&large, Region::Flags).iter().enumerate().filter(|(_, it)| **it == 1);

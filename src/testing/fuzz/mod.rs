@@ -9,6 +9,7 @@ mod player;
 mod shrink;
 
 use std::collections::HashSet;
+use std::error::Error;
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ use cartwheel_runtime::{Cart, CartError, ErrorKind, Event, Limits, Options};
 use parking_lot::Mutex;
 
 use self::moves::Moves;
-use super::{SuiteError, all_cores, game, pool};
+use super::{all_cores, game, pool};
 use crate::host;
 use crate::project::{self, FileReader};
 
@@ -89,16 +90,14 @@ pub fn fuzz(
     opening: &Tape,
     settings: &FuzzSettings,
     mut tell: impl FnMut(&FuzzReport) -> ControlFlow<()>,
-) -> Result<FuzzReport, SuiteError> {
+) -> Result<FuzzReport, Box<dyn Error>> {
     let start = Instant::now();
-    let (cart, mut options) =
-        game::load(opening, settings.limits, FileReader::default()).map_err(SuiteError::new)?;
+    let (cart, mut options) = game::load(opening, settings.limits, FileReader::default())?;
     options.limits = settings.limits;
     options.coverage = super::coverage::covering(settings.coverage.as_ref(), &cart);
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
-    let warnings =
-        cart.warnings().iter().cloned().chain(project::code_size_warning(&cart)).collect();
+    let warnings = cart.warnings.iter().cloned().chain(project::code_size_warning(&cart)).collect();
     let search = Arc::new(Campaign {
         menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
         cart,
@@ -121,7 +120,7 @@ pub fn fuzz(
         tell(&search.report())?;
         if Instant::now() < end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
-    ran.map_err(SuiteError::new)?;
+    ran?;
     Ok(search.report())
 }
 
@@ -150,8 +149,7 @@ impl Campaign {
     fn session(&self, seed: u32, limits: Limits) -> Result<Session, CartError> {
         let mut options = Options { limits, ..self.options.clone() };
         options.setup.seed = seed;
-        let settings = SessionSettings { is_quiet: true, ..Default::default() };
-        host::session(&self.cart, options, settings)
+        host::session(&self.cart, options, SessionSettings::default())
     }
 
     fn is_over(&self) -> bool {

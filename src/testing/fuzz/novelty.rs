@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use cartwheel_runtime::inspect::Operation;
 use cartwheel_runtime::{Inspector, Value};
 
 /// A variable with more values than this is a clock or a position, not a step of progress.
@@ -40,17 +41,16 @@ impl Novelty {
     pub fn focus(&mut self, cart: Inspector) {
         self.present.clear();
         self.candidates.retain(|name| {
-            let is_worth_it = match cart.variable(name) {
-                Ok(Value::Nil) | Err(_) => return true,
-                Ok(Value::Function(_) | Value::Other(_)) => false,
-                Ok(Value::Table(table)) => cart.entries(table).is_ok_and(|entries| {
-                    let is_code = |(_, value): &(Value, Value)| matches!(value, Value::Function(_));
+            let is_worth_it = match variable(cart, name) {
+                Value::Nil => return true,
+                Value::Function(_) | Value::Other(_) => false,
+                table @ Value::Table(_) => {
+                    let entries = entries(cart, table);
+                    let is_code = |[_, value]: &[Value; 2]| matches!(value, Value::Function(_));
                     entries.len() <= MOST_FIELDS
                         && (entries.is_empty() || !entries.iter().all(is_code))
-                }),
-                Ok(_) => {
-                    self.seen.get(&hash(name)).is_none_or(|values| values.len() <= MOST_VALUES)
                 }
+                _ => self.seen.get(&hash(name)).is_none_or(|values| values.len() <= MOST_VALUES),
             };
             if is_worth_it && self.present.len() < MOST_NAMES {
                 self.present.push(name.clone());
@@ -81,18 +81,26 @@ impl Novelty {
 
 /// The variable's value or, for a table, its size and its fields' values. None of the cart's code runs.
 fn values(cart: Inspector, name: &str) -> Vec<(VariableId, u64)> {
-    match cart.variable(name) {
-        Ok(Value::Table(table)) => {
-            let entries = cart.entries(table).unwrap_or_default();
+    match variable(cart, name) {
+        table @ Value::Table(_) => {
+            let entries = entries(cart, table);
             let fields = entries.iter().take(MOST_FIELDS);
             let fields =
-                fields.filter_map(|(key, value)| Some((hash((name, plain(key)?)), plain(value)?)));
+                fields.filter_map(|[key, value]| Some((hash((name, plain(key)?)), plain(value)?)));
             fields.chain([(hash(name), entries.len() as u64)]).collect()
         }
-        value => {
-            value.ok().and_then(|value| Some((hash(name), plain(&value)?))).into_iter().collect()
-        }
+        value => Vec::from_iter(plain(&value).map(|value| (hash(name), value))),
     }
+}
+
+/// Nil too for a name that means no one variable.
+fn variable(cart: Inspector, name: &str) -> Value {
+    let values = cart.perform(Operation::Variable, &[Value::String(name.into())]);
+    values.unwrap_or_default().pop().unwrap_or(Value::Nil)
+}
+
+fn entries(cart: Inspector, table: Value) -> Vec<[Value; 2]> {
+    cart.perform(Operation::Entries, &[table]).unwrap_or_default().as_chunks().0.to_vec()
 }
 
 fn plain(value: &Value) -> Option<u64> {

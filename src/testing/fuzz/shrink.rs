@@ -48,7 +48,10 @@ pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError
     }
     if full_timeout.is_some() {
         let Ok(mut session) = search.session(seed, limits) else { return };
-        let real = best.inputs().find_map(|input| session.step(input).err());
+        let real = best.inputs().find_map(|input| {
+            session.take_events();
+            session.step(input).err()
+        });
         if !real.is_some_and(|real| real.kind == error.kind && real.frame == best.frames()) {
             return;
         }
@@ -182,6 +185,7 @@ impl Shrinker<'_> {
             if is_landmark && done <= shared {
                 self.landmarks.push((done, self.session.console().snapshot()));
             }
+            self.session.take_events();
             if let Err(error) = self.session.step(input) {
                 let is_it = is_same(&error, &self.error)
                     || is_runaway(&error) && error.kind == self.error.kind;

@@ -48,7 +48,7 @@ pub struct Setting<'a> {
 impl Setting<'_> {
     /// Loads the cart's files anew, and watches them whether or not that works.
     fn load(&mut self) -> Result<Cart, LoadError> {
-        // This tells the watcher when the reading begins, so that it events a save in between.
+        // This tells the watcher when the reading begins, so that it notices a save in between.
         self.watch(Vec::new);
         let mut options = self.launch.files.load_options();
         options.reader = self.watcher.as_ref().map(Watcher::reader).unwrap_or_default();

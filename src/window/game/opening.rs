@@ -45,7 +45,7 @@ impl<'a> Opening<'a> {
         let can_wait = setting.watcher.is_some() && args.cart.is_file();
         match loaded {
             Ok(cart) => {
-                cart.warnings().iter().for_each(|warning| output::warn(warning));
+                cart.warnings.iter().for_each(|warning| output::warn(warning));
                 Ok(Self::Ready(Game::new(setting, cart)?.into()))
             }
             Err(error) if !is_first || can_wait && error.is_mendable() => {

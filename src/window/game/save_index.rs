@@ -91,7 +91,7 @@ impl Search<'_> {
     /// The save in this game's own record, unless that record is of a lookalike. The main files of two untitled
     /// projects may well be the same, so only one that has gone from its path was moved here.
     fn save_of_game(&self, record: &Record) -> Option<String> {
-        let is_untitled_project = self.game.title.is_empty() && self.cart.is_project();
+        let is_untitled_project = self.game.title.is_empty() && self.cart.is_project;
         let is_lookalike = is_untitled_project && Path::new(&record.path).exists();
         (!is_lookalike).then(|| record.save.clone())
     }
@@ -100,7 +100,7 @@ impl Search<'_> {
     /// save of its own, and shares neither its title nor its code with the last, has only taken its place.
     fn is_earlier_version(&self, last: &Record, has_own_save: bool) -> bool {
         let is_unlike = last.game.key != self.game.key && !self.game.is_like(&last.game);
-        self.game.follows(&last.game, self.cart.is_project()) && !(has_own_save && is_unlike)
+        self.game.follows(&last.game, self.cart.is_project) && !(has_own_save && is_unlike)
     }
 
     fn is_retitled(&self, earlier: &Record) -> bool {

@@ -17,12 +17,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let tic = scratch_file("cart.tic", &[&[5, low, high, 0], code].concat());
         let mut options = BuildOptions { force: true, ..BuildOptions::default() };
         let bundle = Bundle::new(&cartwheel::load(tic).ok()?, &options).ok()?;
-        (!bundle.warnings().iter().any(|it| it.starts_with("the cart fails"))).then_some(bundle)
+        (!bundle.warnings.iter().any(|it| it.starts_with("the cart fails"))).then_some(bundle)
     };
     let bundle = bundle_of(&[START, bytes].concat()).or_else(|| bundle_of(START)).unwrap();
-    assert!(!bundle.warnings().iter().any(|warning| warning.starts_with("the built cart")));
+    assert!(!bundle.warnings.iter().any(|warning| warning.starts_with("the built cart")));
 
     let built = Cart::from_bytes("built.lua", &bundle.to_lua()).unwrap();
-    assert_eq!((built.code().len(), built.warnings()), (bundle.code_size(), &[][..]));
+    assert_eq!((built.code().len(), built.warnings.as_slice()), (bundle.code_size(), &[][..]));
     assert!(!built.code().split(|&byte| byte == b'\n').any(|line| line.starts_with(b"-- <")));
 });

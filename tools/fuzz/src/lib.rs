@@ -42,7 +42,7 @@ pub fn require(name: &str) {
 pub fn check_load(name: &str, result: Result<Cart, LoadError>) {
     match result {
         Ok(cart) => {
-            cart.warnings().iter().for_each(|warning| check_message(name, warning));
+            cart.warnings.iter().for_each(|warning| check_message(name, warning));
             cart.tag("title");
         }
         Err(error) => check_message(name, error),

@@ -47,8 +47,8 @@ pub struct Tape {
     pub pins_sound: bool,
 }
 
-/// The kinds of file that a tape names. All but the cart stand for the flag of the same name.
-/// [`Tape::with_slot`] names the others.
+/// The kinds of file that a tape names. All but the cart stand for the flag of the same name. Each [`Slot`]
+/// is one more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TapeFile {
     Cart,

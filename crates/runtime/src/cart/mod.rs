@@ -8,6 +8,7 @@ mod modules;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,17 +24,19 @@ pub const DEFAULT_PACKAGE_PATH: &str = "?.lua;?/init.lua";
 #[derive(Clone)]
 pub struct Cart(Arc<Loaded>);
 
-/// A cart while it is being put together.
+/// What a [`Cart`] holds. Only while it is being put together can it be changed.
 pub struct Loaded {
     pub name: String,
     pub contents: Contents,
+    /// What was odd about the files, though not enough to refuse them. Safe to print on a terminal.
     pub warnings: Vec<String>,
     pub files: Vec<PathBuf>,
     pub modules: Modules,
     includes: include::Includes,
     /// A message for each `include` line whose file is missing.
     pub missing_includes: Vec<String>,
-    is_project: bool,
+    /// Whether it is a text that someone edits, and no built cart.
+    pub is_project: bool,
     /// Whether it has a `PALETTE` section, as each built text has and an unpacked one has not.
     pub has_own_palette: bool,
     /// For each bank that a `.sound` file filled.
@@ -74,11 +77,6 @@ impl Cart {
         (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
     }
 
-    /// What was odd about the files, though not enough to refuse them. Safe to print on a terminal.
-    pub fn warnings(&self) -> &[String] {
-        &self.0.warnings
-    }
-
     /// The files on which the cart depends: itself, its art, and every place where it has looked
     /// for a module so far, whether or not one was there.
     pub fn files(&self) -> Vec<PathBuf> {
@@ -99,11 +97,6 @@ impl Cart {
         Identity::of(self.code())
     }
 
-    /// Whether it is a text that someone edits, and no built cart.
-    pub fn is_project(&self) -> bool {
-        self.0.is_project
-    }
-
     /// The effects and tracks of one of its eight banks.
     pub fn sounds(&self, bank: usize) -> Sounds {
         Sounds::of_bank(&self.banks()[bank], self.sound_names(bank))
@@ -121,21 +114,13 @@ impl Cart {
     pub fn sound_names(&self, bank: usize) -> SoundNames {
         self.0.sound_names.get(&bank).cloned().unwrap_or_default()
     }
+}
 
-    pub fn contents(&self) -> &Contents {
-        &self.0.contents
-    }
+impl Deref for Cart {
+    type Target = Loaded;
 
-    pub fn modules(&self) -> &Modules {
-        &self.0.modules
-    }
-
-    pub fn missing_includes(&self) -> &[String] {
-        &self.0.missing_includes
-    }
-
-    pub(crate) fn hides_pointer(&self) -> bool {
-        self.0.hides_pointer
+    fn deref(&self) -> &Loaded {
+        &self.0
     }
 }
 

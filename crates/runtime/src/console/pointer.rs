@@ -30,7 +30,7 @@ impl Console {
         if controls::is_relative(ram) {
             return Pointer::Captured;
         }
-        if cart.hides_pointer() {
+        if cart.hides_pointer {
             return Pointer::Hidden;
         }
         match ram.video()[ram::CURSOR] {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::inspect::Variable;
 use crate::lua::Source;
-use crate::lua::lines::CodeLines;
+use crate::lua::outline::Outline;
 use crate::lua::probe::{Mark, Traps};
 use crate::reload::align;
 
@@ -68,6 +68,12 @@ pub struct Breakpoints {
     placed: Arc<Mutex<Vec<Placed>>>,
 }
 
+impl Default for Breakpoints {
+    fn default() -> Self {
+        Self::new(str::to_owned)
+    }
+}
+
 impl Breakpoints {
     /// `real_name` must give one answer for all the names of a file.
     pub fn new(real_name: fn(&str) -> String) -> Self {
@@ -90,7 +96,7 @@ impl Breakpoints {
     ) -> Vec<Option<u32>> {
         let text = read_lua(text).unwrap_or_default();
         // A file that does not compile just now may still have a version that is running.
-        let code = CodeLines::of(&text).ok();
+        let code = Some(Outline::of(&text)).filter(|outline| !outline.functions.is_empty());
         let place =
             |line| code.as_ref().map_or(Some(line), |code| line_with_code(code, &text, line));
         let lines: Vec<_> = wanted.iter().map(|(line, _)| place(*line)).collect();
@@ -161,14 +167,14 @@ impl Breakpoints {
 
 /// The first line from `line` on that has code. A breakpoint on `function update()` moves into its body, since whoever
 /// sets it means its calls, and not its definition.
-fn line_with_code(code: &CodeLines, text: &[u8], line: u32) -> Option<u32> {
-    let line = *[&code.statements, &code.ends]
-        .into_iter()
-        .filter_map(|lines| lines.range(line..).next())
-        .min()?;
+fn line_with_code(code: &Outline, text: &[u8], line: u32) -> Option<u32> {
+    // A function returns at its `end`, unless it has done so before. The top level's is line 0.
+    let lines = code.functions.iter().flat_map(|it| it.lines.iter().chain([&it.last_line]));
+    let line = *lines.filter(|&&at| at >= line.max(1)).min()?;
     let words = text.split(|&byte| byte == b'\n').nth(line as usize - 1)?.trim_ascii();
     let is_heading = words.strip_prefix(b"local ").unwrap_or(words).starts_with(b"function ");
-    Some(code.bodies.get(&line).copied().filter(|_| is_heading).unwrap_or(line))
+    let function = code.functions.iter().find(|it| is_heading && it.first_line == line);
+    Some(function.map_or(line, |it| *it.lines.first().unwrap_or(&it.last_line)))
 }
 
 /// Where a line of the file `old` is in its version `new`, unless it has been deleted.

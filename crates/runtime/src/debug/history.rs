@@ -83,7 +83,7 @@ fn find_writers(
     variable: Variable,
     changes: &mut VecDeque<ValueChange>,
 ) -> Result<(), CartError> {
-    let mut breakpoints = Breakpoints::new(str::to_owned);
+    let mut breakpoints = Breakpoints::default();
     breakpoints.data.push((variable, Trigger::default()));
     let breakpoints = Arc::new(breakpoints);
     let traps = breakpoints.traps(true);

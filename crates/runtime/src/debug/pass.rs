@@ -18,15 +18,17 @@ use crate::lua::show::Style;
 use crate::lua::stack::{Call, calls_in};
 use crate::{Event, Inspector};
 
-/// A moment in a frame. At 2n the instruction before the nth has just finished, and a change to data shows. At
-/// 2n + 1 the nth is about to run, and a line begins.
+/// A moment in a frame, counted from 0 at its start. Each instruction has two. The first instruction has 2, where any
+/// change that the one before it has made to data shows, and 3, where it is about to run. The second has 4 and 5.
 pub type Position = u64;
 
 /// Where a pass is to stop.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub enum Target {
+    #[default]
     Breakpoint,
-    /// At a breakpoint, or at the first line from this position on that is at most so many calls deep.
+    /// At a breakpoint, or at the first line from this position on that is at most so many calls deep. A step in
+    /// has a depth of `usize::MAX`.
     Line {
         from: Position,
         depth: usize,
@@ -64,7 +66,7 @@ pub struct Found {
 /// The value that a data breakpoint last saw.
 struct Seen {
     value: TValue,
-    /// Tells a string or an object from another that has taken its address, and a string from its copy.
+    /// An object's serial, or a hash of a string. A value at a new address is a change only if this differs too.
     identity: u64,
     text: String,
 }
@@ -74,6 +76,7 @@ struct Instruction {
     line: Option<(Source, u32)>,
 }
 
+#[derive(Default)]
 pub struct Pass {
     breakpoints: Arc<Breakpoints>,
     pub target: Target,
@@ -106,15 +109,7 @@ impl Pass {
             breakpoints: breakpoints.clone(),
             target,
             is_exact,
-            resumes_at: 0,
-            edits: Vec::new(),
-            hits: FxHashMap::default(),
-            old_events: 0,
-            found: None,
-            stop: None,
-            is_over: false,
-            position: 0,
-            previous: None,
+            ..Self::default()
         }
     }
 
@@ -128,7 +123,7 @@ impl Pass {
         let work = || {
             self.reach_position(game);
             if let Some((trigger, cause)) = change
-                && self.breakpoints_count()
+                && self.breakpoints_apply()
             {
                 self.hit(game, &trigger, cause);
             }
@@ -143,7 +138,7 @@ impl Pass {
     fn before_instruction(&mut self, game: Inspector, mark: Mark) {
         self.reach_position(game);
         if mark == Mark::Breakpoint
-            && self.breakpoints_count()
+            && self.breakpoints_apply()
             && let Some((source, line)) = game.calls().next().and_then(|call| game.line_of(&call))
         {
             for (_, trigger) in
@@ -172,14 +167,14 @@ impl Pass {
         }
         match &self.target {
             Target::At(position, cause) if *position == self.position => {
-                self.stop(game, cause.clone())
+                self.reach_target(game, cause.clone())
             }
             Target::Search { before, .. } if *before <= self.position => self.is_over = true,
             _ => {}
         }
     }
 
-    fn breakpoints_count(&self) -> bool {
+    fn breakpoints_apply(&self) -> bool {
         let ignores_them =
             matches!(self.target, Target::At(..) | Target::Search { depth: Some(_), .. });
         !ignores_them && self.position > self.resumes_at && !self.is_over
@@ -191,15 +186,15 @@ impl Pass {
             Target::Line { from, depth, cause } if self.position >= *from && is_within(*depth) => {
                 let depth_now = game.calls().count();
                 if *depth < usize::MAX && depth_now > 1 && is_at_function_entry(game) {
-                    // The function that was being stepped through has returned, and its caller has begun another.
+                    // Stepping off the end of `f` in `f() g()` must not stop inside `g`, though that is no deeper.
                     *depth = depth_now - 1;
                 } else {
                     let cause = cause.clone();
-                    self.stop(game, cause);
+                    self.reach_target(game, cause);
                 }
             }
             Target::Search { depth: Some(depth), .. } if is_within(*depth) => {
-                self.stop(game, Cause::Step)
+                self.reach_target(game, Cause::Step)
             }
             _ => {}
         }
@@ -212,7 +207,8 @@ impl Pass {
                 Ok(true) => {}
                 Ok(false) => return,
                 Err(error) => {
-                    return self.stop(game, Cause::Breakpoint(trigger.id, Some(error.into())));
+                    return self
+                        .reach_target(game, Cause::Breakpoint(trigger.id, Some(error.into())));
                 }
             }
         }
@@ -228,11 +224,12 @@ impl Pass {
                 let message = fill_in(game, message);
                 game.host().events.push(Event::Trace(message.into()));
             }
-            None => self.stop(game, cause),
+            None => self.reach_target(game, cause),
         }
     }
 
-    fn stop(&mut self, game: Inspector, cause: Cause) {
+    /// Stops here; or in a search, notes a match.
+    fn reach_target(&mut self, game: Inspector, cause: Cause) {
         let is_change = matches!(cause, Cause::Change(..));
         let writer = match &self.previous {
             Some(previous) if is_change => previous.line.clone(),

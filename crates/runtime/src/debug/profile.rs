@@ -162,7 +162,7 @@ impl Profiler {
     }
 
     /// Makes the samples so far count a little less as recent ones.
-    pub fn fade(&mut self) {
+    pub fn decay_recent_samples(&mut self) {
         self.recent.iter_mut().for_each(|weight| *weight *= 1.0 - FADING);
     }
 

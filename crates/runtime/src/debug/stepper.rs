@@ -90,8 +90,9 @@ struct Begun {
     position: Position,
 }
 
+#[derive(Default)]
 pub struct Stepper {
-    breakpoints: Arc<Breakpoints>,
+    pub breakpoints: Arc<Breakpoints>,
     quick_traps: Option<Arc<Traps>>,
     exact_traps: Option<Arc<Traps>>,
     pub target: Target,
@@ -103,24 +104,6 @@ pub struct Stepper {
 }
 
 impl Stepper {
-    pub fn new() -> Self {
-        Self {
-            breakpoints: Arc::new(Breakpoints::new(str::to_owned)),
-            quick_traps: None,
-            exact_traps: None,
-            target: Target::Breakpoint,
-            begun: None,
-            edits: Vec::new(),
-            was_interrupted: false,
-            hits: FxHashMap::default(),
-            halts: 0,
-        }
-    }
-
-    pub fn breakpoints(&self) -> &Breakpoints {
-        &self.breakpoints
-    }
-
     pub fn set_breakpoints(&mut self, breakpoints: Breakpoints) {
         self.breakpoints = Arc::new(breakpoints);
         self.quick_traps = self.breakpoints.traps(false);
@@ -132,8 +115,8 @@ impl Stepper {
         self.begun.map(|begun| begun.input)
     }
 
-    /// Makes the next frame count as begun with `input`, or with `None` gives up the one that has.
-    pub fn begin(&mut self, input: Option<Input>) {
+    /// Sets the input of the frame that has begun. `None` says that no frame has: it has finished, or is abandoned.
+    pub fn set_begun(&mut self, input: Option<Input>) {
         self.begun = input.map(|input| Begun { input, position: 0 });
         self.target = Target::Breakpoint;
     }
@@ -156,7 +139,7 @@ impl Stepper {
         self.target = Target::At(position, cause);
     }
 
-    /// Has the console's next frame make a pass.
+    /// Attaches a pass to the console, for its next frame.
     fn attach(&self, console: &mut Console, target: Target, is_exact: bool) {
         let frame = console.frame() + 1;
         let edits: Vec<_> = self.edits.iter().filter(|edit| edit.frame == frame).cloned().collect();
@@ -171,8 +154,8 @@ impl Stepper {
         console.observe(pass, traps.clone());
     }
 
-    /// As [`Timeline::tick`], except that the frame may halt halfway. It is then undone, with no error unless the
-    /// halt is at one.
+    /// As [`Timeline::tick`], except that the frame may halt halfway. It is then undone, and the result is
+    /// an error only if the frame has halted because it fails.
     pub fn play(
         &mut self,
         timeline: &mut Timeline,
@@ -211,7 +194,7 @@ impl Stepper {
         let new_events = console.take_events().into_iter().skip(old_events).collect();
         console.replace_events(new_events);
         self.hits = pass.hits;
-        self.begin(None);
+        self.set_begun(None);
         match (pass.found, ticked) {
             (Some(Found { position, cause, .. }), _) => {
                 (Ok(()), Some(self.halt(console, input, position, cause, pass.stop)))
@@ -282,7 +265,7 @@ impl Stepper {
     }
 
     /// The frame and place of the last match of a search, in the frame that has begun or an earlier one. With no
-    /// match it is the start of the past.
+    /// match it is the start of the oldest frame that is kept.
     pub fn find_backwards(
         &self,
         timeline: &mut Timeline,
@@ -295,7 +278,8 @@ impl Stepper {
         let mut found = self.search(timeline, now..=now, &search(before), true)?;
         let mut last = now - 1;
         while found.is_none() && last > timeline.earliest() {
-            // Any frame has a line. A breakpoint may be far back, so quick passes first go over a stretch at a time.
+            // A step back always ends in the frame before. A breakpoint may be far back, so quick passes first go over
+            // all the frames since a snapshot.
             let first = if depth.is_some() { last } else { timeline.snapshot_before(last) + 1 };
             let candidate = if first == last {
                 Some(last)
@@ -313,7 +297,7 @@ impl Stepper {
         })
     }
 
-    /// After a save, the frame that had begun starts afresh with the new code.
+    /// After a hot reload, the frame that had begun starts afresh with the new code.
     pub fn restart_frame(&mut self, frame: u64) {
         self.edits.retain(|edit| edit.frame < frame);
         if let Some(begun) = &mut self.begun {

@@ -22,7 +22,7 @@ use crate::lua::names::upvalue_names;
 use crate::lua::show::Style;
 use crate::lua::{MidFrameCopy, compile};
 
-/// What a cart must say if it is to notice when the collector runs.
+/// A cart whose source has none of these words cannot notice when the collector runs.
 const COLLECTOR_WORDS: [&str; 3] = ["collectgarbage", "__mode", "__gc"];
 
 unsafe extern "C" {
@@ -47,7 +47,7 @@ pub struct Outcome {
 /// Why a snippet has no value.
 #[derive(Clone, Debug)]
 pub enum EvalError {
-    /// One of its names stands for no one variable.
+    /// One of its names is ambiguous, or is of a local that Lua has not kept.
     Unresolved(String),
     Failed(String),
 }
@@ -106,12 +106,12 @@ struct Form {
 }
 
 impl Inspector<'_> {
-    /// The values of a snippet, which leaves no trace in the game.
+    /// The values of a snippet, with no side effects.
     pub fn evaluate(self, text: &str, scope: Scope, style: Style) -> Result<Vec<Shown>, EvalError> {
-        self.without_trace(Task::read_only(text, scope, style)).map(|outcome| outcome.values)
+        self.without_side_effects(Task::read_only(text, scope, style)).map(|outcome| outcome.values)
     }
 
-    /// Whether an expression is true, as `if` would take it. It leaves no trace in the game.
+    /// Whether an expression is true, as `if` would take it. It has no side effects.
     pub fn holds(self, text: &str, scope: Scope) -> Result<bool, EvalError> {
         let values = self.evaluate(text, scope, Style { depth: 0, ..Style::GLANCE })?;
         Ok(values.first().is_some_and(Shown::is_true))
@@ -122,15 +122,15 @@ impl Inspector<'_> {
         let Some(MadeBy { text, is_read_only }) = &container.made_by else {
             return self.list(container, scope, page);
         };
-        // Its objects get the serials that they had only if it runs as it did.
+        // The snippet is run again to make the container anew. It must run in the same way, to give it the same serial.
         let (to_list, is_read_only) = (Some((container, page)), *is_read_only);
         let task = Task { to_list, is_read_only, ..Task::read_only(text, scope, Style::GLANCE) };
-        self.without_trace(task).map(|outcome| outcome.listed).unwrap_or_default()
+        self.without_side_effects(task).map(|outcome| outcome.listed).unwrap_or_default()
     }
 
     /// An expression that calls no function can change nothing but the amount of garbage, so it just runs. Anything else
     /// is undone from a copy of the heap, which is slower.
-    fn without_trace(self, task: Task) -> Result<Outcome, EvalError> {
+    fn without_side_effects(self, task: Task) -> Result<Outcome, EvalError> {
         if task.is_read_only && !self.cart_sees_collector() {
             let outcome = self.attempt(task)?;
             if !outcome.needs_copy {
@@ -158,7 +158,8 @@ impl Inspector<'_> {
         })
     }
 
-    /// Runs a snippet with all its effects, and puts its value in `assigns`, if given. The caller undoes it unless it has changed the game.
+    /// Runs a snippet with all its effects, and puts its value in `assigns`, if given.
+    /// Unless `has_changed` comes back true, the prompt undoes it: so `math.random()` shows a number, and uses none up.
     pub fn execute(
         self,
         text: &str,
@@ -171,6 +172,7 @@ impl Inspector<'_> {
             is_read_only: false,
             ..Task::read_only(text, scope, Style::FULL)
         };
+        // The checksum leaves out the objects that are made after these counts.
         // SAFETY: the state stands still.
         let (made, machine) =
             (unsafe { (*cw_hosting(self.lua)).counts }, self.host().machine.clone());
@@ -221,7 +223,7 @@ impl Inspector<'_> {
         let snippet = Snippet::new(task.text);
         let prepared = self.prepare(&snippet, task.scope);
         let (mut outcome, mut ran) = (Outcome::default(), Ok(()));
-        // `execute` needs the collector to wait, or its checksum would take a freed object for a change.
+        // `Access` pauses the collector. Otherwise `execute`'s checksum would take a freed object for a change.
         let job = if task.is_read_only { Job::Scratch } else { Job::Access };
         // SAFETY: the state stands still.
         unsafe {
@@ -261,7 +263,7 @@ impl Inspector<'_> {
     }
 
     /// # Safety
-    /// In a job. It owns nothing while Lua can raise an error.
+    /// In a job. Lua's errors jump out of it, so no value with a destructor may be live when Lua is called.
     unsafe fn run_in_job(
         self,
         task: Task,
@@ -363,7 +365,8 @@ impl Inspector<'_> {
         Ok(())
     }
 
-    /// A local on the stack cannot be shared, as its function would never close it. So it is copied back.
+    /// A local on the stack is copied in and back. An upvalue joined to it would dangle, since the cart's bytecode does not
+    /// know that it must close one.
     unsafe fn copy_registers_back(self, snippet: &Prepared) {
         // SAFETY: the function is on the stack, and nothing here allocates in Lua.
         unsafe {

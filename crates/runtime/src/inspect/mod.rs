@@ -26,7 +26,7 @@ use crate::lua::{Host, Source, console_functions};
 
 pub use evaluate::EvalError;
 pub use listing::{Container, Page, Part, Shown, Size};
-pub use objects::{Handle, Value};
+pub use objects::{Handle, Operation, Value};
 pub use resolve::Scope;
 pub use snippet::check_expression;
 pub(crate) use snippet::names_after;

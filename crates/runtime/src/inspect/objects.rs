@@ -1,6 +1,6 @@
 //! Values as data, for a test script or the fuzzer to read and change between frames.
 //!
-//! Reading draws no random number and leaves the order of tables alone. Each method fails if a handle has ended, or
+//! Reading draws no random number and leaves the order of tables alone. An operation fails if a handle has ended, or
 //! if the cart's code does.
 
 use std::ffi::c_int;
@@ -37,145 +37,131 @@ pub enum Value {
     Other(Handle),
 }
 
-impl Inspector<'_> {
-    /// The cart's top-level local of this name, else the global, else a module's top-level local. A name such as
-    /// `bullets::list` picks the local of one file.
-    ///
-    /// It fails for a name that several modules have with different values, and for a local of the cart's that
-    /// no function uses, as Lua does not keep those.
-    pub fn variable(self, name: &str) -> Result<Value, CartError> {
-        let variable = match self.resolve(name, Scope::Global) {
-            Binding::Global => Variable::global(name),
-            Binding::Local(variable) | Binding::Alike(variable) => variable,
-            Binding::Unresolved(why) => return Err(refusal(why)),
-        };
-        // SAFETY: the stack has room, and no code runs.
-        self.one(&[], |lua| unsafe { push(lua, self.value(&variable)) })
-    }
-
-    /// Sets what [`variable`](Self::variable) reads. If several modules have the name, one must be picked even
-    /// while their values are the same.
-    pub fn set_variable(self, name: &str, value: &Value) -> Result<(), CartError> {
-        let variable = match self.resolve(name, Scope::Global) {
-            Binding::Global => Variable::global(name),
-            Binding::Local(variable) => variable,
-            Binding::Alike(_) => return Err(refusal(self.ambiguity_of(name))),
-            Binding::Unresolved(why) => return Err(refusal(why)),
-        };
-        // SAFETY: the operand is pushed, and no code runs.
-        let assign = |lua| unsafe {
-            self.assign(&variable);
-            ffi::lua_settop(lua, 0);
-        };
-        self.with_stack(Job::Access, std::slice::from_ref(value), assign).map(drop)
-    }
-
-    /// The table's metatable or nil, whatever its `__metatable` says.
-    pub fn metatable(self, table: Handle) -> Result<Value, CartError> {
-        // SAFETY: the operand is pushed.
-        self.one(&[Value::Table(table)], |lua| unsafe {
-            if ffi::lua_getmetatable(lua, 1) == 0 {
-                ffi::lua_pushnil(lua);
-            }
-        })
-    }
-
-    /// `table[key]`, metamethods included.
-    pub fn get(self, table: Handle, key: &Value) -> Result<Value, CartError> {
-        // SAFETY: the operands are pushed.
-        self.one(&[Value::Table(table), key.clone()], |lua| unsafe {
-            _ = ffi::lua_gettable(lua, 1)
-        })
-    }
-
-    /// `table[key] = value`, metamethods included.
-    pub fn set(self, table: Handle, key: &Value, value: &Value) -> Result<(), CartError> {
-        // SAFETY: the operands are pushed.
-        self.with_stack(
-            Job::Access,
-            &[Value::Table(table), key.clone(), value.clone()],
-            |lua| unsafe { ffi::lua_settable(lua, 1) },
-        )
-        .map(drop)
-    }
-
-    /// `#table`, metamethods included.
-    pub fn length(self, table: Handle) -> Result<i64, CartError> {
-        let mut length = 0;
-        self.with_stack(Job::Access, &[Value::Table(table)], |lua| {
-            // SAFETY: the operand is pushed.
-            length = unsafe { ffi::luaL_len(lua, 1) }
-        })?;
-        Ok(length)
-    }
-
-    /// The table's keys and values, in the order of `next`.
-    pub fn entries(self, table: Handle) -> Result<Vec<(Value, Value)>, CartError> {
-        let mut entries = Vec::new();
-        // SAFETY: the operand is pushed, and each value is owned only once Lua is done with it.
-        self.with_stack(Job::Access, &[Value::Table(table)], |lua| unsafe {
-            ffi::luaL_checktype(lua, 1, ffi::LUA_TTABLE);
-            ffi::lua_pushnil(lua);
-            while ffi::lua_next(lua, 1) != 0 {
-                (2..=3).for_each(|index| entries.push(read(lua, index)));
-                ffi::lua_pop(lua, 1);
-            }
-        })?;
-        Ok(entries.chunks(2).map(|entry| (entry[0].clone(), entry[1].clone())).collect())
-    }
-
-    /// An empty table, to be filled and given to the cart.
-    pub fn new_table(self) -> Result<Value, CartError> {
-        // SAFETY: the stack has room.
-        let made = self.with_stack(Job::Unnoticed, &[], |lua| unsafe { ffi::lua_newtable(lua) });
-        Ok(made?.remove(0))
-    }
-
-    /// Calls a function of the cart's, under the limits of one frame.
-    pub fn call(self, function: Handle, arguments: &[Value]) -> Result<Vec<Value>, CartError> {
-        let operands = [&[Value::Function(function)], arguments].concat();
-        // SAFETY: the operands are pushed.
-        self.with_stack(Job::Call, &operands, |lua| unsafe {
-            ffi::lua_call(lua, arguments.len() as c_int, ffi::LUA_MULTRET)
-        })
-    }
-
-    fn one(self, operands: &[Value], work: impl FnMut(*mut lua_State)) -> Result<Value, CartError> {
-        Ok(self.with_stack(Job::Access, operands, work)?.pop().unwrap_or(Value::Nil))
-    }
-
-    /// Runs `work` with `operands` on the stack, and returns what it leaves there.
-    fn with_stack(
-        self,
-        job: Job,
-        operands: &[Value],
-        mut work: impl FnMut(*mut lua_State),
-    ) -> Result<Vec<Value>, CartError> {
-        let era = self.host().era;
-        let has_ended = |value: &Value| matches!(value, Value::Table(handle) | Value::Function(handle) | Value::Other(handle) if handle.era != era);
-        if operands.iter().any(has_ended) {
-            return Err(CartError::new(
-                ErrorKind::Runtime,
-                "this value is from before the cart was reset",
-            ));
+impl Value {
+    pub fn handle(&self) -> Option<Handle> {
+        match self {
+            Self::Table(handle) | Self::Function(handle) | Self::Other(handle) => Some(*handle),
+            _ => None,
         }
-        let mut results = Vec::new();
-        // SAFETY: the stack is given room, and each result is owned only once Lua is done with it.
-        let mut run = |lua| unsafe {
-            ffi::luaL_checkstack(lua, operands.len() as c_int + 8, c"too many values".as_ptr());
-            operands.iter().for_each(|operand| write(lua, operand));
-            work(lua);
-            ffi::luaL_checkstack(lua, 8, c"too many values".as_ptr());
-            (1..=ffi::lua_gettop(lua)).for_each(|index| results.push(read(lua, index)));
-        };
-        // SAFETY: the state stands still.
-        unsafe { run_job(self.lua, job, &mut run)? };
-        Ok(results)
     }
 }
 
-fn refusal(why: String) -> CartError {
-    CartError::new(ErrorKind::Runtime, why)
+/// What can be done to a game's values. Each is shown with its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    /// `name`, which means what it does in [`Scope::Global`].
+    Variable,
+    /// `name = value`. If several modules have the name, one must be picked even while their values are the same.
+    SetVariable,
+    /// `table[key]`, metamethods included.
+    Get,
+    /// `table[key] = value`, metamethods included.
+    Set,
+    /// `#table`, metamethods included.
+    Length,
+    /// The metatable of `table`, whatever its `__metatable` says.
+    Metatable,
+    /// The keys and values of `table` in turn, in the order of `next`.
+    Entries,
+    NewTable,
+    /// `function(...)`
+    Call,
+}
+
+impl Operation {
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::SetVariable | Self::Set | Self::Call)
+    }
+}
+
+impl Inspector<'_> {
+    pub fn perform(
+        self,
+        operation: Operation,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>, CartError> {
+        let variable = self
+            .check_arguments(operation, arguments)
+            .map_err(|why| CartError::new(ErrorKind::Runtime, why))?;
+        let job = match operation {
+            Operation::Call => Job::Call,
+            Operation::NewTable => Job::Unnoticed,
+            _ => Job::Access,
+        };
+        let (count, mut results) = (arguments.len() as c_int, Vec::new());
+        // SAFETY: the stack is given room, and each result is owned only once Lua is done with it.
+        let mut work = |lua| unsafe {
+            ffi::luaL_checkstack(lua, count + 8, c"too many values".as_ptr());
+            for argument in arguments {
+                write(lua, argument);
+            }
+            if operation != Operation::Call {
+                // Arguments that are left out count as nil.
+                ffi::lua_settop(lua, if operation == Operation::Set { 3 } else { 2 });
+            }
+            match (operation, &variable) {
+                (Operation::SetVariable, Some(variable)) => return self.assign(variable),
+                (_, Some(variable)) => push(lua, self.value(variable)),
+                (Operation::Get, _) => _ = ffi::lua_gettable(lua, 1),
+                (Operation::Set, _) => return ffi::lua_settable(lua, 1),
+                (Operation::Length, _) => ffi::lua_pushinteger(lua, ffi::luaL_len(lua, 1)),
+                (Operation::Metatable, _) => _ = ffi::lua_getmetatable(lua, 1),
+                (Operation::Entries, _) => {
+                    ffi::luaL_checktype(lua, 1, ffi::LUA_TTABLE);
+                    while ffi::lua_next(lua, 1) != 0 {
+                        results.push(read(lua, 2));
+                        results.push(read(lua, 3));
+                        ffi::lua_pop(lua, 1);
+                    }
+                    return;
+                }
+                (Operation::Call, _) => ffi::lua_call(lua, count - 1, ffi::LUA_MULTRET),
+                _ => ffi::lua_newtable(lua),
+            }
+            // A call leaves only its results. The others leave their one result on top.
+            ffi::luaL_checkstack(lua, 8, c"too many values".as_ptr());
+            let top = ffi::lua_gettop(lua);
+            for index in if operation == Operation::Call { 1..=top } else { top..=top } {
+                results.push(read(lua, index));
+            }
+        };
+        // SAFETY: the state stands still.
+        unsafe { run_job(self.lua, job, &mut work)? };
+        Ok(results)
+    }
+
+    /// Gives the variable that the operation is on, if it is on one.
+    fn check_arguments(
+        self,
+        operation: Operation,
+        arguments: &[Value],
+    ) -> Result<Option<Variable>, String> {
+        if arguments.iter().filter_map(Value::handle).any(|handle| handle.era != self.host().era) {
+            return Err("this value is from before the cart was reset".into());
+        }
+        let name = match (operation, arguments.first()) {
+            (Operation::Variable | Operation::SetVariable, Some(Value::String(name))) => {
+                String::from_utf8_lossy(name)
+            }
+            (Operation::Variable | Operation::SetVariable, _) => {
+                return Err("a variable's name is a string".into());
+            }
+            (_, first)
+                if operation == Operation::NewTable || first.and_then(Value::handle).is_some() =>
+            {
+                return Ok(None);
+            }
+            _ => return Err("this is not one of the cart's objects".into()),
+        };
+        match self.resolve(&name, Scope::Global) {
+            Binding::Global => Ok(Some(Variable::global(&name))),
+            Binding::Alike(_) if operation == Operation::SetVariable => {
+                Err(self.ambiguity_of(&name))
+            }
+            Binding::Local(variable) | Binding::Alike(variable) => Ok(Some(variable)),
+            Binding::Unresolved(why) => Err(why),
+        }
+    }
 }
 
 unsafe fn handle(lua: *mut lua_State, index: c_int) -> Handle {

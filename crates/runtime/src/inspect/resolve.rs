@@ -1,5 +1,5 @@
-//! Which variable a name means: at a line, what it does in that line's code; and between frames, the cart's
-//! top-level local, else the global, else a module's top-level local.
+//! Which variable a name means. At a stop, it means what it would in the code of that line. Between frames it means the
+//! cart's top-level local, else the global, else a module's top-level local.
 
 use cartwheel_machine::cart::tokens::code_tokens;
 use cartwheel_machine::text::printable;
@@ -92,7 +92,7 @@ impl Inspector<'_> {
         let Host { probes, program, .. } = self.host();
         let outline = program.source_of(code).map(|source| probes.outline_of(&source));
         let Some((function, outline)) = outline.and_then(|it| Some((it.find(code)?, it))) else {
-            let named = in_file().find(|it| it.local.is_named);
+            let named = in_file().find(|it| it.local.is_chosen);
             return named.map_or(Binding::Global, |it| Binding::Local(it.variable));
         };
         let Some(declared) = outline.outer_local(function, bytes) else { return Binding::Global };
@@ -111,8 +111,10 @@ impl Inspector<'_> {
         }
     }
 
-    /// Whether `outer` is the very call of the outline's `function` that has made the function of `inner`. A top
-    /// level runs once. Another must share a local with that function, or hold it in the local that was declared for it.
+    /// Whether `outer` is a call of the outline's `function`, and the very one that made the closure which `inner` runs.
+    ///
+    /// The top level, which is function 0, runs only once. Any other function may be running several times over, so
+    /// `outer` needs proof: the closure has one of its locals as an upvalue, or is in its `local function` variable.
     fn has_made(self, outer: Call, inner: Call, outline: &Outline, function: usize) -> bool {
         let is_that_function = outer.code().zip(inner.code()).is_some_and(|(outer, inner)| {
             outer.chunk() == inner.chunk() && outline.find(outer) == Some(function)
@@ -136,13 +138,16 @@ impl Inspector<'_> {
 
     fn resolve_between_frames(self, name: &str) -> Binding {
         let named = self.named_locals(name);
-        if let Some(own) = named.iter().find(|it| it.local.is_of_cart && it.local.is_final) {
+        if let Some(own) = named.iter().find(|it| it.local.is_of_cart && it.local.is_visible_at_end)
+        {
             return Binding::Local(own.variable.clone());
         }
         if self.value(&Variable::global(name)).tag != tag::NIL {
             return Binding::Global;
         }
-        let Some((first, others)) = named.split_first() else { return self.unused_by_cart(name) };
+        let Some((first, others)) = named.split_first() else {
+            return self.resolve_uncaptured(name);
+        };
         let value = self.value(&first.variable);
         // SAFETY: both values are alive.
         let is_alike =
@@ -159,8 +164,9 @@ impl Inspector<'_> {
         ambiguity(name, &self.named_locals(name))
     }
 
-    /// A name that nothing has now. If the cart declares it, nil would be a wrong answer.
-    fn unused_by_cart(self, name: &str) -> Binding {
+    /// For a name that is no global, and that no function has captured. If the cart declares such a local, nil would be
+    /// a wrong answer.
+    fn resolve_uncaptured(self, name: &str) -> Binding {
         let Host { probes, program, .. } = self.host();
         let outline = probes.outline_of(&Source::Cart(program.cart.clone()));
         let Some(declared) = outline.final_local(name.as_bytes()) else { return Binding::Global };
@@ -193,7 +199,7 @@ impl Inspector<'_> {
 
     /// The top-level local of this name in each file that has one, in the order of the files' names.
     pub(super) fn named_locals(self, name: &str) -> Vec<FileLocal> {
-        let mut named: Vec<_> = self.file_locals(name).filter(|it| it.local.is_named).collect();
+        let mut named: Vec<_> = self.file_locals(name).filter(|it| it.local.is_chosen).collect();
         named.sort_by(|a, b| a.local.chunk.cmp(&b.local.chunk));
         named
     }

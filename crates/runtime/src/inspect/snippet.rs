@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use cartwheel_machine::cart::tokens::{Token, TokenKind, code_tokens};
 
-use crate::lua::lines::CodeLines;
+use crate::lua::lines::with_compiled;
 use crate::lua::show::is_name;
 
 /// A snippet as Lua can compile it, with a plain name for each pick.
@@ -107,8 +107,8 @@ pub(crate) fn names_after(line: &str) -> (&str, &str) {
 /// With Lua's complaint.
 pub fn check_expression(text: &str) -> Result<(), String> {
     let line = Snippet::new(text);
-    let compiled = CodeLines::of(format!("return {}", line.code).as_bytes());
-    compiled.map(drop).map_err(|message| line.as_written(message))
+    let compiled = with_compiled(format!("return {}", line.code).as_bytes(), |_| ());
+    compiled.map_err(|message| line.as_written(message))
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ use super::layout::{
     self, CClosure, Cell, LINEAGE_SHIFT, LuaClosure, SERIAL_TOP_CELL, TValue, cw_hosting,
     cw_serial, items, string_bytes, tag, upvalues,
 };
+use super::show::entries;
 use crate::abi::{BASIC_TYPES, SERIAL_STEP, TOP_LOCAL_ITEMS};
 
 /// The tag under which an upvalue's address is kept. No Lua value has it.
@@ -201,13 +202,8 @@ impl Walker {
     unsafe fn entries(&mut self, table: &layout::Table) -> Table {
         // SAFETY: the table is alive, and so are the keys of its entries that have a value.
         unsafe {
-            let array = items(table.array, table.array_size).iter().zip(1..);
-            let array = array.map(|(value, key)| (TValue::integer(key), value));
-            let nodes = items(table.nodes, 1usize << table.log_nodes).iter();
-            let nodes = nodes.map(|node| (node.key, &node.value));
-            let present = array.chain(nodes).filter(|(_, value)| value.tag != tag::NIL);
             let mut entries: Vec<_> =
-                present.map(|(key, value)| (self.value(&key), self.value(value))).collect();
+                entries(table).map(|(key, value)| (self.value(&key), self.value(&value))).collect();
             entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
             let lineage = (table.serial >> LINEAGE_SHIFT) as u32;
             Table { entries, metatable: self.table(table.metatable.cast()), lineage }

@@ -1,6 +1,6 @@
 //! Which instructions begin a line, as breakpoints, steps and coverage count them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use mlua::ffi;
 
@@ -101,33 +101,8 @@ impl Proto {
     }
 }
 
-/// The lines of a chunk that have code.
-#[derive(Default)]
-pub struct CodeLines {
-    pub statements: BTreeSet<u32>,
-    /// The `end` of each function, where it returns unless it has done so before.
-    pub ends: BTreeSet<u32>,
-    /// For the line on which a function begins, the first line of its body.
-    pub bodies: BTreeMap<u32, u32>,
-}
-
-impl CodeLines {
-    /// Fails with Lua's message, without its position, if the text does not compile.
-    pub fn of(text: &[u8]) -> Result<Self, String> {
-        with_compiled(text, |top_level| Self::default().with(top_level))
-    }
-
-    fn with(mut self, function: &Proto) -> Self {
-        self.statements.extend(function.statement_lines());
-        if function.first_line > 0 {
-            self.ends.insert(function.last_line as u32);
-            self.bodies.entry(function.first_line as u32).or_insert(function.line_at(0));
-        }
-        function.inner().fold(self, |lines, (_, inner)| lines.with(inner))
-    }
-}
-
-/// Compiles `text` in a state of its own, and gives `read` its top level. Fails as [`CodeLines::of`] does.
+/// Compiles `text` in a state of its own, and gives `read` its top level. Fails with Lua's message, without its
+/// position.
 pub fn with_compiled<T>(text: &[u8], read: impl FnOnce(&Proto) -> T) -> Result<T, String> {
     // SAFETY: the state is our own, loading is protected, and the function is read while it is on the stack.
     unsafe {

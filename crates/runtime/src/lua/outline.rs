@@ -24,6 +24,7 @@ pub struct Function {
     /// As in `function NAME(` or `NAME = function`.
     pub name: Option<String>,
     pub first_line: u32,
+    pub last_line: u32,
     /// The line of each instruction but the last, which is the return that Lua adds.
     pub lines: Vec<u32>,
     pub shape: Shape,
@@ -103,6 +104,7 @@ impl Outline {
         self.functions.push(Function {
             name: None,
             first_line: code.first_line as u32,
+            last_line: code.last_line as u32,
             lines: code.statement_lines().collect(),
             shape,
             locals: locals.collect(),

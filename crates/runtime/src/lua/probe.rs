@@ -91,7 +91,7 @@ pub struct TopLocal {
     pub declaration: Option<Declaration>,
     pub is_of_cart: bool,
     /// Whether it can be seen at the end of its chunk: it is in no block, and no later local hides it.
-    pub is_final: bool,
+    pub is_visible_at_end: bool,
     /// Whether it is the one of its chunk that its name stands for from outside.
-    pub is_named: bool,
+    pub is_chosen: bool,
 }

@@ -70,7 +70,7 @@ unsafe fn find(lua: *mut lua_State, will_run: bool) -> Result<Arc<Module>, Strin
         )
     };
     let [name, path] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
-    let module = program.cart.modules().find(&name, &path).map_err(|error| match error {
+    let module = program.cart.modules.find(&name, &path).map_err(|error| match error {
         ModuleError::NotFound(tried) => {
             tried.iter().map(|path| format!("\n\tno file '{path}'")).collect()
         }

@@ -90,7 +90,7 @@ unsafe fn search(lua: *mut lua_State) -> BTreeMap<Text, Vec<TopLocal>> {
             continue;
         }
         let is_of_cart = matches!(source, Some(Source::Cart(_)));
-        let is_final = declaration.is_none()
+        let is_visible_at_end = declaration.is_none()
             || is_of_cart && is_built
             || declaration == outline.and_then(|outline| outline.final_local(name));
         let user = graph.objects[users[0]].serial;
@@ -99,8 +99,8 @@ unsafe fn search(lua: *mut lua_State) -> BTreeMap<Text, Vec<TopLocal>> {
             user,
             declaration,
             is_of_cart,
-            is_final,
-            is_named: false,
+            is_visible_at_end,
+            is_chosen: false,
         };
         by_name.entry(name.clone()).or_default().push(local);
     }
@@ -117,11 +117,11 @@ fn choose_named(locals: &mut Vec<TopLocal>) {
         *times_declared.entry((local.chunk.clone(), local.declaration)).or_default() += 1;
     }
     for rivals in by_chunk.into_values() {
-        let newest_final = rivals.iter().copied().rfind(|&index| locals[index].is_final);
+        let newest_final = rivals.iter().copied().rfind(|&index| locals[index].is_visible_at_end);
         if let Some(index) = newest_final.or((rivals.len() == 1).then_some(rivals[0])) {
-            locals[index].is_named = true;
+            locals[index].is_chosen = true;
         }
     }
     // A loop makes its locals anew in each turn, and nothing tells which turn's is meant.
-    locals.retain(|it| it.is_named || times_declared[&(it.chunk.clone(), it.declaration)] == 1);
+    locals.retain(|it| it.is_chosen || times_declared[&(it.chunk.clone(), it.declaration)] == 1);
 }

@@ -56,7 +56,7 @@ pub fn on_trial<T>(
 
 /// The module as `cart` has it, unless it is gone.
 pub fn as_in(cart: &Cart, required: &Required) -> Option<Required> {
-    let module = cart.modules().find(&required.name, &required.path).ok()?;
+    let module = cart.modules.find(&required.name, &required.path).ok()?;
     Some(Required { module, ..required.clone() })
 }
 

@@ -22,7 +22,7 @@ impl Debugger<'_> {
     /// From the first call on, a [`step`](Session::step) or a beat may end in a [`halt`](Session::halt).
     pub fn set_breakpoints(&mut self, breakpoints: Breakpoints) {
         if self.0.settings.history.is_some() {
-            self.0.stepper.get_or_insert_with(Stepper::new).set_breakpoints(breakpoints);
+            self.0.stepper.get_or_insert_default().set_breakpoints(breakpoints);
         }
     }
 
@@ -69,7 +69,7 @@ impl Debugger<'_> {
             session.feed.rewind_over(&session.timeline.inputs()[frame as usize..]);
             session.seek(frame - 1)?;
             session.feed.repeats_rewound = true;
-            self.stepper().begin(Some(input));
+            self.stepper().set_begun(Some(input));
         }
         self.halt_at(position, cause);
         Ok(())
@@ -249,9 +249,10 @@ impl Debugger<'_> {
     /// # Errors
     /// If a frame fails on the way.
     pub fn go_to(&mut self, frame: u64) -> Result<(), String> {
-        let breakpoints = self.0.stepper.as_ref().map(|stepper| stepper.breakpoints().clone());
+        let breakpoints =
+            self.0.stepper.as_ref().map(|stepper| Breakpoints::clone(&stepper.breakpoints));
         if let Some(breakpoints) = &breakpoints {
-            let mut none = Breakpoints::new(str::to_owned);
+            let mut none = Breakpoints::default();
             none.stops_on_errors = breakpoints.stops_on_errors;
             self.set_breakpoints(none);
         }

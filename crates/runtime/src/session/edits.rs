@@ -31,7 +31,7 @@ impl Session {
         self.rerun = None;
         match loaded {
             Ok(cart) => {
-                self.events.extend(cart.warnings().iter().cloned().map(Event::Warning));
+                self.events.extend(cart.warnings.iter().cloned().map(Event::Warning));
                 // Only a new run can draw the first frame again.
                 let last_to_rerun =
                     u64::from(self.is_paused_between_frames() && self.failed_input.is_none());
@@ -92,7 +92,7 @@ impl Session {
         self.collect_events();
         self.failed_input = ticked.is_err().then_some(input);
         match ticked {
-            Ok(()) => self.tell_saved(),
+            Ok(()) => self.flush_saved_game(),
             Err(error) => self.stop_on(self.advised(error)),
         }
     }

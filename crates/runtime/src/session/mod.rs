@@ -20,8 +20,10 @@
 //! ```
 //!
 //! One that plays for a person calls [`Session::advance`] once in each [`Session::period`], passes on
-//! [`Command`]s, saves and the input of its [`Devices`], and shows the [`View`].
+//! [`Command`]s, edited carts and the input of its [`Devices`], and shows the [`View`].
 //! There an error stops the game, and not the program.
+//!
+//! In this module a *save* is an author's saving of a file. The player's progress in `pmem` is the *saved game*.
 
 mod debugger;
 mod devices;
@@ -82,11 +84,9 @@ pub struct SessionSettings {
     pub profiles: bool,
     /// Whether `time()` counts real time, pauses left out. The play cannot be repeated then.
     pub counts_real_time: bool,
-    /// Whether to drop traces, because nobody reads them.
-    pub is_quiet: bool,
 }
 
-/// Where the game stands. Pausing is apart from this: a paused game is between frames.
+/// Where the game stands. A paused game is `BetweenFrames`: pausing is kept in the [`Transport`].
 enum Phase {
     BetweenFrames,
     /// The debugger has stopped in the next frame, which may be at its error.
@@ -125,7 +125,7 @@ pub struct Session {
     refusal: Option<Problem>,
     stats: Option<Stats>,
     recording: Option<Recorder>,
-    /// `None` until the first frame.
+    /// The saved game, from the first frame on.
     saved: Option<SavedGame>,
     events: Vec<Event>,
     /// `None` until a debugger is attached.
@@ -262,7 +262,7 @@ impl Session {
             recording.note_frame(frame);
         }
         ticked?;
-        self.tell_saved();
+        self.flush_saved_game();
         if CAN_DEBUG && self.watches.should_pause(self.timeline.console_mut(), &mut self.events) {
             self.pause_after_frame();
         }
@@ -293,7 +293,7 @@ impl Session {
             if self.console().frame() == frame {
                 profiler.lock().note_frame(frame, self.console().frame_time());
             }
-            profiler.lock().fade();
+            profiler.lock().decay_recent_samples();
         }
         ticked
     }
@@ -330,15 +330,15 @@ impl Session {
         self.settle();
     }
 
-    /// Ends the recording, if there is one. The events then have the last of the session.
+    /// Ends the recording, if there is one. Take the events once more after it.
     pub fn finish(&mut self) {
         self.end_recording(None);
     }
 
-    /// What follows whatever may have started or stopped the game.
+    /// Call it after anything that may have started, stopped or changed the game.
     fn settle(&mut self) {
         self.run_stopwatch(self.is_moving() && self.transport.is_playing());
-        self.keep_recording(self.period().is_none());
+        self.flush_recording(self.period().is_none());
         if CAN_DEBUG {
             self.watches.update_shown(self.timeline.console_mut(), &mut self.events);
         }
@@ -357,13 +357,6 @@ impl Session {
     /// Moves the console's events to the session's.
     fn collect_events(&mut self) {
         let events = self.console_mut().take_events();
-        self.tell_events(events);
-    }
-
-    fn tell_events(&mut self, mut events: Vec<Event>) {
-        if self.settings.is_quiet {
-            events.retain(|event| !matches!(event, Event::Trace(_)));
-        }
         self.events.extend(events);
     }
 

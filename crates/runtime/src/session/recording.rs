@@ -36,7 +36,7 @@ impl Session {
         let Some(recording) = &mut self.recording else { return self.keep_play() };
         recording.note_frame(frame);
         recording.marks.push(frame);
-        self.keep_recording(true);
+        self.flush_recording(true);
         self.events.push(Event::News(format!("marked frame {frame}")));
     }
 
@@ -67,7 +67,7 @@ impl Session {
     }
 
     /// Hands out the play so far if it has changed, and if it is time to or `at_once`.
-    pub(super) fn keep_recording(&mut self, at_once: bool) {
+    pub(super) fn flush_recording(&mut self, at_once: bool) {
         let Some(recording) = self.recording.as_mut().filter(|it| it.is_stale) else { return };
         let now = self.timeline.console().services().now();
         if at_once || now - recording.told_at >= INTERVAL {
@@ -82,7 +82,7 @@ impl Session {
     pub(super) fn end_recording(&mut self, cause: Option<&'static str>) {
         let Some(recording) = &mut self.recording else { return };
         recording.is_stale = true;
-        self.keep_recording(true);
+        self.flush_recording(true);
         self.recording = None;
         self.events.push(Event::RecordingEnded(cause));
     }

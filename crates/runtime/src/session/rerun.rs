@@ -1,4 +1,5 @@
-//! A second run from frame 1, made beside the game: to replace it, or to see where its input leads now.
+//! A second run from frame 1, made beside the game: to replace it after an edit, or to check that the input so far,
+//! kept as a tape, still leads to the same picture with the edited cart.
 
 use cartwheel_machine::{Input, Setup};
 
@@ -52,6 +53,7 @@ impl Session {
     ) {
         let setup = options.setup.clone();
         let console = Console::new(cart, options, self.console().services().clone());
+        // A check needs the digests that come with a past, but none of its snapshots.
         let history = self.settings.history.map(|bytes| if mode.is_some() { bytes } else { 0 });
         self.rerun =
             Some(Rerun { timeline: Timeline::with(console, history), setup, inputs, mode });
@@ -73,7 +75,7 @@ impl Session {
             let ticked = rerun.timeline.tick(input);
             let events = rerun.timeline.console_mut().take_events();
             if rerun.mode.is_some() {
-                self.tell_events(events);
+                self.events.extend(events);
             }
             if let Err(error) = ticked {
                 return self.fail_rerun(rerun, error);
@@ -94,6 +96,7 @@ impl Session {
         if kind == ErrorKind::Interrupted {
             self.rerun = rerun.mode.is_some().then_some(rerun);
         } else if frame <= 1 || self.halt().is_some() {
+            // A cart that cannot even start is refused, and so is one that would cost the debugger its halt.
             self.refusal = Some(problem);
         } else {
             // The old game waits, with all its input, for the next save.
@@ -132,7 +135,7 @@ impl Session {
         self.failed_input = None;
         self.edited_at = None;
         if self.console().frame() > 0 {
-            self.tell_saved();
+            self.flush_saved_game();
         }
         // What was changed by hand is no part of the new run.
         if let Some(stepper) = &mut self.stepper {
@@ -148,8 +151,8 @@ impl Session {
     }
 
     fn tell_check(&mut self, rerun: &Rerun, error: Option<CartError>) {
-        let (game, tape) = (self.console(), rerun.timeline.console());
-        let is_same = game.frame() == tape.frame() && game.picture() == tape.picture();
+        let (game, replay) = (self.console(), rerun.timeline.console());
+        let is_same = game.frame() == replay.frame() && game.picture() == replay.picture();
         let departure = self.timeline.first_difference(&rerun.timeline);
         let from = departure.map(|first| format!(", and first differs in frame {first}"));
         let from = from.unwrap_or_default();

@@ -14,7 +14,7 @@ pub struct SavedGame {
 
 impl Session {
     /// Only a person's own play is saved, and never a tape's.
-    pub(super) fn tell_saved(&mut self) {
+    pub(super) fn flush_saved_game(&mut self) {
         if !self.options.setup.interactive || self.settings.tape.is_some() {
             return;
         }

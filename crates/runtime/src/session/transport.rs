@@ -206,7 +206,7 @@ impl Session {
         let Some(stepper) = &mut self.stepper else { return };
         self.feed.rewind_over(stepper.begun_input().as_slice());
         self.feed.repeats_rewound = false;
-        stepper.begin(None);
+        stepper.set_begun(None);
         if self.halt().is_some() {
             self.phase = Phase::BetweenFrames;
         }

@@ -25,9 +25,10 @@ use crate::reload::decompile::{Expr, Target};
 /// Which serials the base objects have in the live heap.
 #[derive(Clone, Copy)]
 pub enum Anchors<'a> {
-    /// The versions are set-ups. This has each object's live serial, by base id.
+    /// Base and edited were each built by starting the cart afresh. This has each object's live serial, by base id.
     SetUp(&'a [Option<u64>]),
-    /// The versions are two reruns of a module in the game itself, and so contain its objects with their serials.
+    /// Base and edited were built by running a module's old and new code on top of the live game. So both contain
+    /// the game's own objects, with their serials.
     Rerun,
 }
 
@@ -59,8 +60,8 @@ impl Identities {
 
     /// Walks both graphs from the objects found so far, and matches what they hold in the same places.
     ///
-    /// What a rerun makes is a copy of what the module made in the game. So there any place and any table will do,
-    /// and nothing counts as rebuilt.
+    /// What a rerun makes is a copy of what the module made in the game. So for a rerun the checks of keys and
+    /// contents are skipped, and nothing counts as rebuilt.
     fn match_by_place(&mut self, base: &Version, live: &Graph, is_rerun: bool) {
         // This decompiles all the code, and is seldom needed.
         let mutable = LazyCell::new(|| mutable_fields(&base.code));
@@ -83,6 +84,7 @@ impl Identities {
         let mut pending: VecDeque<_> = matched(&self.live_of).collect();
         let mut is_taken = vec![false; live.objects.len()];
         for &(_, live_id) in &pending {
+            // A live object stands both for itself and for the rerun's copy of it.
             is_taken[live_id] = !is_rerun;
         }
         while let Some((base_id, live_id)) = pending.pop_front() {
@@ -142,7 +144,8 @@ fn mutable_fields(code: &Code) -> FxHashSet<Value> {
 /// For two reruns of a module: removes from `edited` the functions that the author has deleted.
 ///
 /// If `function Bat.cry() end` is deleted, the edited rerun still finds the game's own `cry` in `Bat`, so it would look
-/// unchanged. It is known by its prototype, which only the base has, and by the base rerun having overwritten it.
+/// unchanged. Two things give it away. Only the base has its prototype. And the base rerun put a new closure in that
+/// field, which proves that this module is what defines it.
 pub fn drop_leftovers(base: &Version, edited: &mut Version) {
     let mut serials_of_stale = FxHashMap::default();
     for (id, prototype, _) in edited.graph.closures() {

@@ -1,4 +1,5 @@
-//! Applies edits to the initial values that functions give in play, which no set-up shows.
+//! Applies an edited constructor to the objects that it has already made in play. Those do not exist when the cart
+//! starts, so comparing the two starts cannot show such an edit.
 //!
 //! ```lua
 //! function Bat(x)
@@ -23,20 +24,20 @@ use crate::reload::bytecode::Upvalue;
 use crate::reload::code::Prototype;
 use crate::reload::decompile::{Expr, Target};
 
-/// A function whose name ends so is there to give initial values, so one that cannot be given is worth a note.
+/// A function whose name ends in one of these is a constructor. If an edit to it cannot be applied, the author is told.
 const INITIALISERS: [&str; 6] = ["init", "new", "initialize", "constructor", "create", "spawn"];
 
 impl<'a> Planner<'a> {
     pub fn merge_initial_values(&mut self, lineages: &Lineages) {
         let mut findings = Findings::default();
-        let edited_of: FxHashMap<Id, Value> = matched(&self.plan.live_of)
+        let edited_of_live: FxHashMap<Id, Value> = matched(&self.plan.live_of)
             .filter(|(_, live_id)| !self.identities.rebuilt.contains(live_id))
             .map(|(edited_id, live_id)| (live_id, Value::Object(edited_id)))
             .collect();
         let mut by_lineage = FxHashMap::<Lineage, Vec<_>>::default();
         for (id, object) in self.live.objects.iter().enumerate() {
             let Kind::Table(table) = &object.kind else { continue };
-            // The latest site comes first, and the first write to a field wins.
+            // The game's last store to a field is the one that counts. It comes first here, and later ones are skipped.
             let edits = by_lineage.entry(table.lineage).or_insert_with(|| {
                 let sites = lineages.sites(table.lineage);
                 let edits = sites.map(|site| self.edits_at(site, &mut findings));
@@ -45,7 +46,7 @@ impl<'a> Planner<'a> {
             for edit in edits.iter().flat_map(|edits| edits.iter()) {
                 let Expr::Constant(key) = &edit.store.place else { continue };
                 // What the set-up itself stores in one of its tables has been merged already.
-                let is_merged = edited_of.get(&id).is_some_and(|edited| {
+                let is_merged = edited_of_live.get(&id).is_some_and(|edited| {
                     edit.group.target == Target::Constructor
                         || *self.edited.graph.field(edited, key) != Value::Nil
                 });
@@ -55,6 +56,7 @@ impl<'a> Planner<'a> {
             }
         }
 
+        // Globals and top-level locals share one lineage, as if they were the fields of one table.
         for site in lineages.sites(self.live.variables) {
             for edit in self.edits_at(site, &mut findings).iter() {
                 // A changed value is an initial one only where this site was the first to set its variable.
@@ -63,6 +65,7 @@ impl<'a> Planner<'a> {
                 }
             }
         }
+        // A group is one function's stores to one target. No lineage leads to a group that the edit has added.
         for edit in self.edits_in_added_groups(&findings) {
             self.edit_by_name(&edit);
         }
@@ -120,6 +123,7 @@ impl<'a> Planner<'a> {
             if let Value::Text(name) = key
                 && value != edit.base_value
             {
+                // The live value is still the base one, but other code may be about to overwrite the edit.
                 self.look_for_conflict(name, &edit.base_value, &edit.base_value);
             }
             self.set_field(id, key.clone(), value);

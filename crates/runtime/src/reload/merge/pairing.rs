@@ -1,4 +1,5 @@
-//! Matches each base object with the edited object that stands for it. The live heap plays no part.
+//! Matches each base object with the edited object that stands for it. *Base* is what the cart's top level
+//! and `BOOT`, its *set-up*, built before the edit, and *edited* what they build after it. The live heap plays no part.
 //!
 //! The two graphs are walked side by side from their roots. Two objects are a candidate pair if a candidate pair
 //! holds them in the same place. An object can be in several candidates:
@@ -25,7 +26,7 @@ use crate::lua::graph::{Graph, Home, Id, Kind, PrototypeId, Table, Value};
 use crate::reload::align::{Counts, Matcher, align, matched};
 use crate::reload::code::{Code, Prototype, Successors, add_successor};
 
-/// The most candidates for one object. Without a limit, a ring that is shifted by one makes the search quadratic.
+/// The most candidates for one object. Without a limit, a circular list that starts one item later makes the search quadratic.
 const MAX_CANDIDATES: u8 = 4;
 /// The most inner objects that count towards a list item's fingerprint, as they may lead to the whole heap.
 const MAX_HASHED: usize = 64;
@@ -35,6 +36,7 @@ pub struct Pairing {
     pub edited_of: Vec<Option<Id>>,
     /// By edited id.
     pub base_of: Vec<Option<Id>>,
+    /// For each base prototype, the edited one that stands for it.
     pub successors: Successors,
 }
 
@@ -114,9 +116,10 @@ struct Doubt {
     /// Of the two objects, the one with fewer candidates has this many.
     fewest_candidates: u8,
     total_candidates: u8,
-    /// Set only if both have other candidates. They may then have been swapped, so their holders tell nothing.
+    /// `similarity`, if both objects have other candidates too, and else 0. An edit may have swapped such objects, so
+    /// their contents count for more than where they are held.
     similarity_if_swapped: Reverse<usize>,
-    /// How many places hold only one of the two. Such an object has more likely been added or deleted.
+    /// How many places hold only one of the two. The more there are, the less likely it is that the two are one object.
     unshared_references: u32,
     similarity: Reverse<usize>,
     /// Whether the two were made at different points of the set-up.

@@ -7,8 +7,7 @@ use cartwheel_import::notation;
 use cartwheel_machine::cart::{LoadError, extension};
 use cartwheel_machine::sound::Sounds;
 
-use super::disk;
-use crate::project;
+use super::{disk, load};
 
 /// The sounds in a file.
 pub struct SoundFile {
@@ -36,7 +35,7 @@ impl SoundFile {
                 warnings,
             });
         }
-        let cart = project::load(path)?;
+        let cart = load(path)?;
         let banks = (0..8).map(|bank| cart.sounds(bank)).collect();
         Ok(Self { banks, files: cart.files(), warnings: cart.warnings.clone() })
     }

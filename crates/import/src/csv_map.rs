@@ -3,8 +3,7 @@
 //! The `csv` crate is not used: it skips blank lines, which here are rows, keeps the quotes of
 //! `4, "5"`, and takes the damaged cell `"1"2` for 12.
 
-use cartwheel_machine::cart::bank::Region;
-use cartwheel_machine::cart::error::{Fault, quoted};
+use cartwheel_machine::cart::{Fault, Region, quoted};
 use cartwheel_machine::encoding::{lines, read_text};
 
 pub const WIDTH: usize = 240;

@@ -1,9 +1,8 @@
 //! Another cart as the source of a cart's art or sound. Its code, in any language, is left behind.
 
 use cartwheel_machine::cart::bank::{self, Bank, Banks};
-use cartwheel_machine::cart::error::Fault;
 use cartwheel_machine::cart::tags::file_tags;
-use cartwheel_machine::cart::{image, png_cart, text, tic};
+use cartwheel_machine::cart::{Fault, image, png_cart, text, tic};
 use cartwheel_machine::slot::{Kind, Slot};
 
 /// Fills `slot` from `file`, and says whether that was a file of a cart's kind.

@@ -1,7 +1,6 @@
 //! Sprite flags as text. The line `0: 1-15 32` gives flag 0 to sprites 1 to 15 and to 32.
 
-use cartwheel_machine::cart::bank::Region;
-use cartwheel_machine::cart::error::{Fault, quoted};
+use cartwheel_machine::cart::{Fault, Region, quoted};
 use cartwheel_machine::encoding::read_text;
 
 /// The bytes of a flags region.

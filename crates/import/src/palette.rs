@@ -1,7 +1,7 @@
 //! Palettes, as Lospec, GIMP, Aseprite and Paint Shop Pro save them, or from a picture.
 
-use cartwheel_machine::cart::error::{Fault, quoted};
 use cartwheel_machine::cart::pixels::{Pixel, Pixels};
+use cartwheel_machine::cart::{Fault, quoted};
 use cartwheel_machine::encoding::read_text;
 
 use crate::aseprite::{self, Sprite};

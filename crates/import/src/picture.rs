@@ -1,6 +1,6 @@
 //! Reading a picture from an artist's tool: a PNG, a GIF or an Aseprite file.
 
-use cartwheel_machine::cart::error::Fault;
+use cartwheel_machine::cart::Fault;
 use cartwheel_machine::cart::image::{self, Image};
 use cartwheel_machine::cart::pixels::{Pixel, Pixels, check_size};
 

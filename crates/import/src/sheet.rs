@@ -1,7 +1,7 @@
 //! Sprite sheets: pictures of up to 128x128 pixels, read as 16 columns of 8x8 tiles.
 
+use cartwheel_machine::cart::Fault;
 use cartwheel_machine::cart::bank::{Region, nearest};
-use cartwheel_machine::cart::error::Fault;
 use cartwheel_machine::cart::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 use cartwheel_machine::ram::nibble;
 

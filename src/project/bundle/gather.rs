@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cartwheel_machine::cart::MODULE_LIMIT;
-use cartwheel_runtime::Cart;
 use cartwheel_runtime::cart::built::{names_built_in, times_built};
-use cartwheel_runtime::cart::{DEFAULT_PACKAGE_PATH, Module, ModuleError, Modules};
+use cartwheel_runtime::cart::{Cart, DEFAULT_PACKAGE_PATH, Module, ModuleError, Modules};
 
 use super::flow::{Name, Program, Request};
 

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use cartwheel_machine::cart::extension;
 use cartwheel_machine::text::printable;
-use cartwheel_runtime::Cart;
-use cartwheel_runtime::cart::Module;
+use cartwheel_runtime::cart::{Cart, Module};
 
 use super::gather::gather;
 use super::{BuildError, Bundle, link};

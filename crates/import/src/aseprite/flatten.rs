@@ -7,8 +7,8 @@ use aseprite_loader::binary::chunk::Chunk;
 use aseprite_loader::binary::chunks::cel::{CelChunk, CelContent};
 use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags};
 use aseprite_loader::binary::chunks::tileset::TilesetChunk;
-use cartwheel_machine::cart::error::quoted;
 use cartwheel_machine::cart::pixels::Pixel;
+use cartwheel_machine::cart::quoted;
 use flate2::read::ZlibDecoder;
 
 use super::Sprite;

@@ -13,7 +13,7 @@ use aseprite_loader::binary::chunk::{Chunk, parse_chunk};
 use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags};
 use aseprite_loader::binary::color_depth::ColorDepth;
 use aseprite_loader::binary::header::{Header, parse_header};
-use cartwheel_machine::cart::error::Fault;
+use cartwheel_machine::cart::Fault;
 use cartwheel_machine::cart::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 
 use flatten::Flattener;

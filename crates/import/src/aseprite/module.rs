@@ -3,8 +3,8 @@
 use aseprite_loader::binary::chunk::Chunk;
 use aseprite_loader::binary::chunks::slice::SliceKey;
 use aseprite_loader::binary::chunks::tags::{AnimationDirection, Tag};
-use cartwheel_machine::cart::error::{Fault, quoted};
 use cartwheel_machine::cart::pixels::SHEET_SIDE;
+use cartwheel_machine::cart::{Fault, quoted};
 use serde_json::{Map, Value, json};
 
 use super::Sprite;

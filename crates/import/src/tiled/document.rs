@@ -1,6 +1,6 @@
 //! A Tiled file in the shape of Tiled's JSON, whichever syntax it came in.
 
-use cartwheel_machine::cart::error::quoted;
+use cartwheel_machine::cart::quoted;
 use serde_json::{Map, Value, json};
 
 /// Each object in the file costs far more memory than its two braces.

@@ -1,7 +1,6 @@
 //! Sprite flags from the custom properties of a tileset's tiles.
 
-use cartwheel_machine::cart::Region;
-use cartwheel_machine::cart::error::{Fault, quoted};
+use cartwheel_machine::cart::{Fault, Region, quoted};
 use serde_json::{Map, Value};
 
 use super::TiledFile;

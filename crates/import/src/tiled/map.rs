@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cartwheel_machine::cart::error::{Fault, quoted};
 use cartwheel_machine::cart::pixels::SHEET_SIDE;
+use cartwheel_machine::cart::{Fault, quoted};
 use serde_json::Value;
 
 use super::TiledFile;

@@ -14,7 +14,7 @@ mod xml;
 
 use std::path::{Path, PathBuf};
 
-use cartwheel_machine::cart::error::Fault;
+use cartwheel_machine::cart::Fault;
 use cartwheel_machine::encoding::read_text;
 use cartwheel_machine::slot::Slot;
 use serde_json::{Value, json};

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cartwheel_machine::cart::MODULE_LIMIT;
-use cartwheel_machine::cart::error::Fault;
+use cartwheel_machine::cart::{Fault, MODULE_LIMIT};
 use serde_json::{Map, Value, json};
 
 use super::document::Fields;

@@ -1,7 +1,7 @@
 //! The fields of Tiled's files that hold numbers and switches. One that is spelled wrongly, such as `8,5` from a
 //! script in a German locale, is an error, where Tiled itself would take 0.
 
-use cartwheel_machine::cart::error::quoted;
+use cartwheel_machine::cart::quoted;
 use serde_json::Value;
 
 use super::document::Fields;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cartwheel_machine::cart::error::Fault;
+use cartwheel_machine::cart::Fault;
 use cartwheel_machine::encoding::lines;
 use quick_xml::Reader;
 use quick_xml::escape::unescape;

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use png::{ColorType, Transformations};
 
-use super::error::Fault;
+use super::Fault;
 use super::pixels::{Pixel, Pixels, check_size};
 use crate::png_file::check_palette;
 

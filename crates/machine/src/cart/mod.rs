@@ -18,7 +18,7 @@ use std::fmt;
 use std::path::Path;
 
 pub use bank::{Bank, Region};
-pub use error::{Fault, LoadError};
+pub use error::{Fault, LoadError, quoted};
 pub use identity::Identity;
 
 /// The most code that a cart holds, in bytes.

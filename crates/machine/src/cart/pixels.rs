@@ -1,6 +1,6 @@
 //! A decoded picture, which keeps its file's own indices and colours.
 
-use super::error::Fault;
+use super::Fault;
 
 /// The side of a whole sheet.
 pub const SHEET_SIDE: usize = 128;

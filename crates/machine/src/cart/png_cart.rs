@@ -2,9 +2,8 @@
 
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
-use super::error::Fault;
 use super::image::Image;
-use super::{Contents, tic};
+use super::{Contents, Fault, tic};
 
 const CHUNK_NAME: [u8; 4] = *b"caRt";
 

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::bank::{Bank, Region, SWEETIE_16, edit};
-use super::error::{Fault, quoted};
 use super::header::{LUA, needs_language_byte};
 use super::tokens::code_tokens;
-use super::{CODE_LIMIT, Contents};
+use super::{CODE_LIMIT, Contents, Fault, quoted};
 use crate::encoding::{NOT_TEXT, Text, lines, without_shebang};
 
 /// Each section's name, region and bytes per row, in the order that TIC-80 writes them.

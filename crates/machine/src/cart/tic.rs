@@ -6,9 +6,8 @@ use std::borrow::Cow;
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
 
 use super::bank::{DB16, Region, SWEETIE_16, edit};
-use super::error::Fault;
 use super::header::{LUA, needs_language_byte};
-use super::{CODE_LIMIT, Contents, cover};
+use super::{CODE_LIMIT, Contents, Fault, cover};
 
 const REGIONS: [(u8, Region); 10] = [
     (PALETTES, Region::Palettes),

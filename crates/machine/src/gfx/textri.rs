@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::pen::blend;
 use super::texture::map_position;
-use super::{Canvas, ColourKey, HEIGHT, ROW_BYTES, Sheet, Vertex, trunc};
+use super::{Canvas, ColourKey, HEIGHT, ROW_BYTES, Sheet, Vertex, blend, trunc};
 use crate::ram::Ram;
 
 /// The outermost marks that the edges leave on a row, and the texel at the left one.

@@ -7,14 +7,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cartwheel_machine::cart::CODE_LIMIT;
-use cartwheel_machine::cart::error::{Fault, LoadError};
 use cartwheel_machine::cart::tokens::{Token, code_tokens};
+use cartwheel_machine::cart::{CODE_LIMIT, Fault, LoadError};
 use cartwheel_machine::text::printable;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
-use super::modules::{Module, ModuleError, ModuleFiles};
-use super::{Cart, Loaded};
+use super::{Cart, Loaded, Module, ModuleError, ModuleFiles};
 
 const DEEPEST: usize = 64;
 

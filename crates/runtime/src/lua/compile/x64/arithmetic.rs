@@ -8,39 +8,23 @@ use super::{Block, LAST_ATTEMPT, Next};
 use crate::lua::instruction::{Instruction, Opcode};
 use crate::lua::layout::{TValue, tag};
 
-/// What is known of an instruction's operands.
-pub enum Operands {
-    /// They have been checked, and each of these says whether one is a float.
-    Numbers(bool, bool),
-    Unseen,
-    Others,
-}
-
 impl Block<'_> {
-    pub fn expect_numbers(&mut self, left: usize, right: usize) -> Operands {
-        let Some((a, b)) = self.likely_tag(left).zip(self.likely_tag(right)) else {
-            return Operands::Unseen;
-        };
+    /// Checks that both are numbers, and gives whether each is a float. `None` if they are not likely to be.
+    pub fn expect_numbers(&mut self, left: usize, right: usize) -> Option<[bool; 2]> {
+        let (a, b) = self.likely_tag(left).zip(self.likely_tag(right))?;
         if !is_number(a) || !is_number(b) || self.attempt >= LAST_ATTEMPT {
-            // Only the true values may condemn an instruction to the slow way.
-            return if self.is_first { Operands::Others } else { Operands::Unseen };
+            return None;
         }
         self.expect(left, a);
         self.expect(right, b);
-        Operands::Numbers(a == tag::FLOAT, b == tag::FLOAT)
+        Some([a == tag::FLOAT, b == tag::FLOAT])
     }
 
     pub fn arithmetic(&mut self, i: Instruction) -> Next {
         let (a, b, c, opcode) = (i.a(), i.b(), i.c(), i.opcode());
-        match self.expect_numbers(b, c) {
-            Operands::Unseen => return self.wait_and_see(),
-            Operands::Others => return self.in_general(i),
-            Operands::Numbers(false, false)
-                if !matches!(opcode, Opcode::Divide | Opcode::Power) =>
-            {
-                return self.on_integers(i);
-            }
-            Operands::Numbers(..) => {}
+        let Some(are_floats) = self.expect_numbers(b, c) else { return self.fall_back(i) };
+        if are_floats == [false, false] && !matches!(opcode, Opcode::Divide | Opcode::Power) {
+            return self.on_integers(i);
         }
         let constant = self.constant(c).map(TValue::as_float);
         // Dividing by a power of two is multiplying by another, which is quicker.
@@ -51,13 +35,8 @@ impl Block<'_> {
             (Opcode::Add, _) => FLOAT_ADD,
             (Opcode::Subtract, _) => FLOAT_SUBTRACT,
             (Opcode::Multiply, _) | (Opcode::Power, Some(2.0)) => FLOAT_MULTIPLY,
-            (Opcode::Divide | Opcode::FloorDivide, _) => {
-                if inverse.is_some() {
-                    FLOAT_MULTIPLY
-                } else {
-                    FLOAT_DIVIDE
-                }
-            }
+            (Opcode::Divide | Opcode::FloorDivide, _) if inverse.is_some() => FLOAT_MULTIPLY,
+            (Opcode::Divide | Opcode::FloorDivide, _) => FLOAT_DIVIDE,
             (Opcode::Modulo, Some(1.0..4e9)) if constant.is_some_and(|it| it.fract() == 0.0) => {
                 return self.whole_modulo(i);
             }
@@ -217,10 +196,8 @@ impl Block<'_> {
     pub fn bitwise(&mut self, i: Instruction) -> Next {
         let (b, opcode) = (i.b(), i.opcode());
         let c = if opcode == Opcode::BitNot { b } else { i.c() };
-        match self.expect_numbers(b, c) {
-            Operands::Unseen => return self.wait_and_see(),
-            Operands::Others => return self.in_general(i),
-            Operands::Numbers(..) => {}
+        if self.expect_numbers(b, c).is_none() {
+            return self.fall_back(i);
         }
         let (left, result) = (self.as_integer(b), self.held.fresh(false));
         self.asm.op(LOAD, result, In(left));
@@ -256,10 +233,8 @@ impl Block<'_> {
     }
 
     pub fn negate(&mut self, i: Instruction) -> Next {
-        let is_float = match self.expect_numbers(i.b(), i.b()) {
-            Operands::Unseen => return self.wait_and_see(),
-            Operands::Others => return self.in_general(i),
-            Operands::Numbers(is_float, _) => is_float,
+        let Some([is_float, _]) = self.expect_numbers(i.b(), i.b()) else {
+            return self.fall_back(i);
         };
         let result = self.working_copy(i.b(), is_float);
         if is_float {

@@ -1,6 +1,5 @@
 //! Comparisons, tests and jumps.
 
-use super::arithmetic::Operands;
 use super::assembler::*;
 use super::places::*;
 use super::routines::routine;
@@ -98,13 +97,13 @@ impl Block<'_> {
     pub fn order(&mut self, i: Instruction) -> Next {
         let (b, c, is_strict) = (i.b(), i.c(), i.opcode() == Opcode::Less);
         let is_true = match self.expect_numbers(b, c) {
-            Operands::Unseen => return self.wait_and_see(),
-            Operands::Others => return self.compare_in_general(i),
-            Operands::Numbers(false, false) => {
+            None if self.is_first => return self.compare_in_general(i),
+            None => return self.wait_and_see(),
+            Some([false, false]) => {
                 self.compare_bits(b, c);
                 if is_strict { If::LESS } else { If::GREATER.not() }
             }
-            Operands::Numbers(..) => {
+            Some(_) => {
                 // This way round, a NaN comes out false.
                 let [left, right] = self.exact_floats([b, c], super::Goal::Attempt(LAST_ATTEMPT));
                 self.asm.op(FLOAT_COMPARE, right, In(left));

@@ -45,9 +45,8 @@ impl Block<'_> {
             self.retry(If::EQUAL);
             return None;
         }
-        if shortcut.is_none()
-            && !self.directs.iter().any(|direct| is_callee(direct.function as usize))
-        {
+        let mut directs = self.directs.iter().filter(|it| is_callee(it.function as usize));
+        if shortcut.is_none() && directs.clone().next().is_none() {
             return None;
         }
         // SAFETY: at the start of a block the call is as it is compiled for.
@@ -63,11 +62,7 @@ impl Block<'_> {
         let Some(tags) = tags.or_else(|| self.is_first.then(Vec::new)) else {
             return Some(self.wait_and_see());
         };
-        let direct = self
-            .directs
-            .iter()
-            .copied()
-            .find(|it| is_callee(it.function as usize) && it.arity == count && i.c() <= 2);
+        let direct = directs.find(|it| it.arity == count && i.c() <= 2).copied();
         let is_possible = shortcut.map_or(direct.is_some(), |(it, _)| arity(it) == count);
         if !(fits && is_possible && tags.iter().all(|tag| is_number(*tag))) {
             return if self.is_first {

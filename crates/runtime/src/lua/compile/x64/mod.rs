@@ -27,6 +27,7 @@ use assembler::*;
 use places::*;
 pub use routines::Routines;
 use routines::{cw_kind_at, routine};
+use tables::Holder;
 use values::Held;
 
 /// A block ends after so many bytes, so that no single stub takes long.
@@ -193,8 +194,10 @@ impl Block<'_> {
         use Opcode::*;
         match i.opcode() {
             Move | LoadConstant | LoadBoolean | LoadNil | GetUpvalue | SetUpvalue => self.copy(i),
-            GetFromUpvalue | Get | GetMethod => self.get(i),
-            SetInUpvalue | Set => self.set(i),
+            GetFromUpvalue => self.get(Holder::Upvalue(i.b()), i),
+            Get | GetMethod => self.get(Holder::Register(i.b()), i),
+            SetInUpvalue => self.set(Holder::Upvalue(i.a()), i),
+            Set => self.set(Holder::Register(i.a()), i),
             Add | Subtract | Multiply | Modulo | Power | Divide | FloorDivide => self.arithmetic(i),
             BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | BitNot => self.bitwise(i),
             Negate => self.negate(i),
@@ -291,6 +294,11 @@ impl Block<'_> {
     fn wait_and_see(&mut self) -> Next {
         self.restart(If::ALWAYS, Goal::Attempt(0));
         None
+    }
+
+    /// For operands that no special code fits. Only their true values may condemn the instruction to the slow way.
+    fn fall_back(&mut self, i: Instruction) -> Next {
+        if self.is_first { self.in_general(i) } else { self.wait_and_see() }
     }
 
     fn poll(&mut self) {

@@ -91,15 +91,11 @@ fn write_run(asm: &mut Assembler) -> (usize, usize) {
     let run = asm.here();
     // With the seventh, the stack is aligned for a call.
     KEPT.into_iter().for_each(|register| asm.push(register));
-    for (to, from) in [
-        (ENTERED, In(RSP)),
-        (STATE, In(RDI)),
-        (FLAG, In(RDX)),
-        (FRAME, At(STATE, L_CI)),
-        (BASE, At(FRAME, CI_BASE)),
-    ] {
-        asm.op(LOAD, to, from);
-    }
+    asm.op(LOAD, ENTERED, In(RSP));
+    asm.op(LOAD, STATE, In(RDI));
+    asm.op(LOAD, FLAG, In(RDX));
+    asm.op(LOAD, FRAME, At(STATE, L_CI));
+    asm.op(LOAD, BASE, At(FRAME, CI_BASE));
     asm.call_near(asm.here() + 5 + 5);
     let returned = asm.jump(If::ALWAYS);
     asm.push(RAX);

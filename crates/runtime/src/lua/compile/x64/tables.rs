@@ -51,11 +51,14 @@ impl Block<'_> {
         .filter(|offset| (0..1 << 28).contains(offset))
     }
 
-    fn sample_of(&self, holder: Holder) -> Option<TValue> {
-        match holder {
-            Holder::Register(register) => self.sample(register),
-            Holder::Upvalue(index) => Some(self.upvalue(index)),
-        }
+    /// A sample of the table, unless the instruction is one to [`fall_back`](Self::fall_back) on.
+    fn table_in(&self, holder: Holder, key: usize) -> Option<TValue> {
+        let table = match holder {
+            Holder::Register(register) => self.sample(register)?,
+            Holder::Upvalue(index) => self.upvalue(index),
+        };
+        let is_usable = table.tag == tag::TABLE && self.likely_tag(key).is_some();
+        (is_usable && self.attempt <= SEARCHING).then_some(table)
     }
 
     pub fn expect_table(&mut self, holder: Holder) -> Register {
@@ -202,26 +205,9 @@ impl Block<'_> {
         self.give_up(If::EQUAL);
     }
 
-    /// A sample of the table, or else how the instruction has been dealt with.
-    fn table_in(&mut self, holder: Holder, key: usize, i: Instruction) -> Result<TValue, Next> {
-        match self.sample_of(holder).filter(|_| self.likely_tag(key).is_some()) {
-            Some(table) if table.tag == tag::TABLE && self.attempt <= SEARCHING => Ok(table),
-            Some(_) if self.is_first => Err(self.in_general(i)),
-            _ => Err(self.wait_and_see()),
-        }
-    }
-
-    pub fn get(&mut self, i: Instruction) -> Next {
+    pub fn get(&mut self, holder: Holder, i: Instruction) -> Next {
         let (a, key, is_method) = (i.a(), i.c(), i.opcode() == Opcode::GetMethod);
-        let holder = if i.opcode() == Opcode::GetFromUpvalue {
-            Holder::Upvalue(i.b())
-        } else {
-            Holder::Register(i.b())
-        };
-        let table = match self.table_in(holder, key, i) {
-            Ok(table) => table,
-            Err(next) => return next,
-        };
+        let Some(table) = self.table_in(holder, key) else { return self.fall_back(i) };
         // SAFETY: samples are alive.
         let sample = self
             .sample(key)
@@ -266,17 +252,9 @@ impl Block<'_> {
         Some(self.pc + 1)
     }
 
-    pub fn set(&mut self, i: Instruction) -> Next {
+    pub fn set(&mut self, holder: Holder, i: Instruction) -> Next {
         let (key, value) = (i.b(), i.c());
-        let holder = if i.opcode() == Opcode::SetInUpvalue {
-            Holder::Upvalue(i.a())
-        } else {
-            Holder::Register(i.a())
-        };
-        let table = match self.table_in(holder, key, i) {
-            Ok(table) => table,
-            Err(next) => return next,
-        };
+        let Some(table) = self.table_in(holder, key) else { return self.fall_back(i) };
         let Some((place, known, register)) = self.reach(holder, table, key) else {
             // SAFETY: the state is alive.
             if unsafe { (*self.hosting()).on_made }.is_some()

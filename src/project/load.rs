@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use cartwheel_machine::cart::tags::{FileTag, file_tags};
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, extension, is_text};
 use cartwheel_machine::slot::Kind;
-use cartwheel_runtime::Cart;
-use cartwheel_runtime::cart::{Loaded, Modules};
+use cartwheel_runtime::cart::{Cart, Loaded, Modules};
 
 use super::modules::Folders;
 use super::reach::Reach;
@@ -66,7 +65,7 @@ fn tagged_libs(
         if !lib.is_dir() && (!tag.is_anchored() || data::is_old_comment(cart, tag, folder)) {
             continue;
         }
-        if project.is_flat() || !project.holds(&paths::real(&lib)) {
+        if project.is_flat || !project.holds(&paths::real(&lib)) {
             return refusal(format!("{}. Only --lib DIR opens more", project.refusal()));
         }
         if !lib.is_dir() {

@@ -8,9 +8,9 @@ use crate::host::paths;
 #[derive(Clone, Debug)]
 pub(super) struct Reach {
     /// With its links followed.
-    root: PathBuf,
+    pub root: PathBuf,
     /// Whether only the files in `root` itself count, and none in its folders.
-    is_flat: bool,
+    pub is_flat: bool,
 }
 
 impl Reach {
@@ -34,14 +34,6 @@ impl Reach {
     /// A folder that the user has opened, or one within a project.
     pub(super) fn of_whole_folder(folder: &Path) -> Self {
         Self { root: paths::real(folder), is_flat: false }
-    }
-
-    pub(super) fn root(&self) -> &Path {
-        &self.root
-    }
-
-    pub(super) fn is_flat(&self) -> bool {
-        self.is_flat
     }
 
     /// `path` is absolute, and its links are not followed here.

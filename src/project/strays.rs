@@ -34,7 +34,6 @@ const PROSE: [&str; 16] = [
 
 /// A comment of the form `-- word: path`, or `-- word path`.
 struct Comment<'a> {
-    line: usize,
     word: &'a str,
     path: &'a str,
     has_colon: bool,
@@ -69,7 +68,7 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
                 "`#include` is only a comment: write `require \"name\"` or `include \"name\"`";
             warnings.push(Fault::at(line, cause));
             lookups += 1;
-        } else if let Some(comment) = Comment::parse(text, line, is_opening)
+        } else if let Some(comment) = Comment::parse(text, is_opening)
             && let Some(cause) = comment.cause(code)
         {
             let file = folder.join(comment.path.replace('\\', "/"));
@@ -78,10 +77,7 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
             // A remark may tell of a file that another line loads.
             let is_tag = Slot::from_name(comment.word).is_some() && comment.is_bare;
             if is_there && (is_tag || !loaded.contains(&file)) {
-                warnings.push(Fault::at(
-                    comment.line,
-                    format!("{} is not loaded: {cause}", comment.path),
-                ));
+                warnings.push(Fault::at(line, format!("{} is not loaded: {cause}", comment.path)));
             }
             lookups += 1;
         }
@@ -93,7 +89,7 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
 }
 
 impl<'a> Comment<'a> {
-    fn parse(text: &'a str, line: usize, is_opening: bool) -> Option<Self> {
+    fn parse(text: &'a str, is_opening: bool) -> Option<Self> {
         let with_colon =
             text.split_once([':', '=']).filter(|(word, _)| word.split_whitespace().count() <= 2);
         let (word, rest) = with_colon.or(text.split_once(char::is_whitespace))?;
@@ -105,7 +101,6 @@ impl<'a> Comment<'a> {
         let first = words.next().filter(|first| first.contains('.'));
         let path = first.unwrap_or(whole);
         (!path.is_empty()).then_some(Self {
-            line,
             word: word.trim().trim_start_matches('@'),
             is_bare: path == whole,
             path,
@@ -142,23 +137,17 @@ impl<'a> Comment<'a> {
                 kind.extensions().join(", .")
             )
         };
-        match Slot::from_name(word) {
-            Some(slot) if !slot.kind.reads(path) => return Some(takes(slot.kind)),
-            None if word == "lib" && !extension.is_empty() => {
-                return Some("`lib` takes a folder".into());
-            }
-            None if word != "lib" => {}
-            _ if !self.is_bare => {
-                return Some("a tag has only its path, and then perhaps `-- a remark`".into());
-            }
-            _ if !self.has_colon => {
-                return Some(format!("a tag has a colon, as in `-- {word}: {path}`"));
-            }
-            _ => {
-                return Some(
-                    "a tag counts only as a `--` line above the first line of code".into(),
-                );
-            }
+        let slot = Slot::from_name(word);
+        if slot.is_some() || word == "lib" {
+            return Some(match slot {
+                Some(slot) if !slot.kind.reads(path) => takes(slot.kind),
+                None if !extension.is_empty() => "`lib` takes a folder".into(),
+                _ if !self.is_bare => {
+                    "a tag has only its path, and then perhaps `-- a remark`".into()
+                }
+                _ if !self.has_colon => format!("a tag has a colon, as in `-- {word}: {path}`"),
+                _ => "a tag counts only as a `--` line above the first line of code".into(),
+            });
         }
         // A module that the code names is loaded, whatever a remark says of it.
         let module =

@@ -1,6 +1,8 @@
 //! Respelling code so that no reader mistakes a part of it for a section or a tag. What the code
 //! does, and the number of every line, stay the same.
 
+use std::collections::BTreeSet;
+
 use cartwheel_machine::cart::text::is_section_tag;
 use cartwheel_machine::cart::tokens::{TokenKind, tokens};
 use cartwheel_machine::encoding::lines;
@@ -19,20 +21,15 @@ pub(super) fn plain_line_ends(code: &[u8]) -> Vec<u8> {
 }
 
 /// The offset of each `<` that TIC-80, or cartwheel, could take for the start of a section.
-fn false_sections(code: &[u8]) -> Vec<usize> {
-    let mut found: Vec<usize> = memmem::find_iter(code, "-- <")
-        .filter(|&at| {
-            let named =
-                code.get(at + 4).is_some_and(|&next| next.is_ascii_uppercase() || next == b'/');
-            named || at == 0 || code[at - 1] == b'\n'
-        })
-        .map(|at| at + 3)
-        .collect();
+fn false_sections(code: &[u8]) -> BTreeSet<usize> {
+    let opens_section = |&at: &usize| {
+        let named = code.get(at + 4).is_some_and(|&next| next.is_ascii_uppercase() || next == b'/');
+        named || at == 0 || code[at - 1] == b'\n'
+    };
+    let for_tic80 = memmem::find_iter(code, "-- <").filter(opens_section).map(|at| at + 3);
     let tags = lines(code).filter(|(_, line)| is_section_tag(line));
-    found.extend(tags.filter_map(|(start, line)| Some(start + memchr::memchr(b'<', line)?)));
-    found.sort_unstable();
-    found.dedup();
-    found
+    let for_us = tags.filter_map(|(start, line)| Some(start + memchr::memchr(b'<', line)?));
+    for_tic80.chain(for_us).collect()
 }
 
 /// `code` with nothing in it that looks like a section.

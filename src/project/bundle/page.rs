@@ -55,19 +55,16 @@ impl Bundle {
         file
     }
 
-    fn tag(&self, name: &str) -> String {
-        String::from_utf8_lossy(header::tag(&self.contents.code, name)).into_owned()
-    }
-
     fn page_part(&self, name: &str, options: &PageOptions) -> String {
+        let code = &self.contents.code;
         let text = |text: &str| quick_xml::escape::escape(printable(text)).into_owned();
         match name {
             "title" => text(&self.label.title),
             "byline" => text(&self.label.byline),
             "description" => text(&self.label.description),
-            "input" | "saveid" => text(&self.tag(name)),
+            "input" | "saveid" => text(&String::from_utf8_lossy(header::tag(code, name))),
             "identity" => {
-                let Identity { title, key, sample, .. } = Identity::of(&self.contents.code);
+                let Identity { title, key, sample, .. } = Identity::of(code);
                 text(&json!({ "title": title, "key": key, "sample": sample }).to_string())
             }
             "name" => text(&self.name),

@@ -70,7 +70,7 @@ struct Folder {
 impl Folder {
     /// Where a path from this folder leads. Links in the folder's own path are followed, and those below it are not.
     fn path_of(&self, relative: &str) -> PathBuf {
-        self.reach.root().join(relative).clean()
+        self.reach.root.join(relative).clean()
     }
 
     /// The module that was read from `relative`, or why it cannot be used. Messages name it as the user would.
@@ -176,7 +176,7 @@ impl ModuleFiles for Folders {
     }
 
     fn size_of(&self, file: &str) -> u64 {
-        let paths = self.folders.iter().map(|folder| folder.reach.root().join(file));
+        let paths = self.folders.iter().map(|folder| folder.reach.root.join(file));
         paths.filter_map(|path| Some(fs::metadata(path).ok()?.len())).max().unwrap_or(0)
     }
 
@@ -285,7 +285,7 @@ impl Folders {
         let mut files = Vec::new();
         let mut entries_left = LISTING_LIMIT;
         while let Some(folder) = folders.pop_front() {
-            let real = crate::host::paths::real(&reach.root().join(&folder));
+            let real = crate::host::paths::real(&reach.root.join(&folder));
             // `allows` judges files, so it is asked about an imaginary one.
             if !self.allows(&real.join("a.lua")) {
                 continue;
@@ -315,7 +315,7 @@ impl Folders {
 fn why_outside(reach: &Reach) -> String {
     let advice = "outside the cart's folder; --lib DIR allows another folder";
     // A cart in the home folder may not reach into its subfolders, and needs other advice.
-    if reach.is_flat() { reach.refusal() } else { advice.into() }
+    if reach.is_flat { reach.refusal() } else { advice.into() }
 }
 
 /// Whether this looks like an unmarked build that would hide a data file, as `level.lua` would hide `level.tmx`.

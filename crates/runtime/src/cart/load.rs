@@ -6,7 +6,6 @@ use std::sync::Arc;
 use cartwheel_machine::cart::error::{Fault, LoadError};
 use cartwheel_machine::cart::{self, Region, extension, header, is_text, stamp, text};
 
-use super::modules::Modules;
 use super::{Cart, Loaded};
 
 /// What goes before a Defold script, on its first line so that line numbers stay true.
@@ -31,14 +30,9 @@ impl Loaded {
             name: name.into(),
             contents,
             warnings: warnings.iter().map(|fault| fault.describe(name)).collect(),
-            files: Vec::new(),
-            modules: Modules::default(),
-            includes: Default::default(),
-            missing_includes: Vec::new(),
             has_own_palette: text::has_palette_tag(bytes),
             is_project: is_text(extension) && !stamp::is_on_lua(bytes),
-            sound_names: Default::default(),
-            hides_pointer: false,
+            ..Self::default()
         })
     }
 

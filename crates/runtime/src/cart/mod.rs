@@ -25,6 +25,7 @@ pub const DEFAULT_PACKAGE_PATH: &str = "?.lua;?/init.lua";
 pub struct Cart(Arc<Loaded>);
 
 /// What a [`Cart`] holds. Only while it is being put together can it be changed.
+#[derive(Default)]
 pub struct Loaded {
     pub name: String,
     pub contents: Contents,

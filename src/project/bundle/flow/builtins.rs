@@ -89,13 +89,8 @@ impl Graph {
         define(DEBUG, Slot::Computed, Object::Builtin(Builtin::Opaque));
 
         let usual_path = graph.text(Text::Literal(DEFAULT_PACKAGE_PATH.into()));
-        for (from, table, slot) in [
-            (usual_path, PACKAGE, Slot::Named("path".into())),
-            (UNKNOWN, PACKAGE_LOADED, Slot::Computed),
-        ] {
-            let to = graph.slot(table, slot);
-            graph.flow(from, to);
-        }
+        graph.flow_to_slot(usual_path, PACKAGE, Slot::Named("path".into()));
+        graph.flow_to_slot(UNKNOWN, PACKAGE_LOADED, Slot::Computed);
         // `require` calls what is preloaded.
         let preloaded = graph.slot(PACKAGE_PRELOAD, Slot::All);
         graph.flow(preloaded, ESCAPED);
@@ -109,18 +104,17 @@ impl Graph {
     pub fn call_builtin(&mut self, builtin: Builtin, call: &Call) {
         let Call { callee, ref arguments, results, site } = *call;
         let [first, second, third] = [0, 1, 2].map(|index| arguments.get(index));
+        let request = Request { callee, name: first, result: results.first, site };
         match builtin {
-            Builtin::Require => {
-                self.requests.push(Request { callee, name: first, result: results.first, site });
-            }
+            Builtin::Require => self.requests.push(request),
             // A game that asks whether a module is there must get the same answer once built.
             Builtin::SearchPath => {
                 let (result, site) = (self.node(), Site { is_protected: true, ..site });
-                self.requests.push(Request { callee, name: first, result, site });
+                self.requests.push(Request { result, site, ..request });
                 self.flow(ANY_STRING, results.first);
             }
             Builtin::Load => {
-                self.loads.push(Request { callee, name: first, result: results.first, site });
+                self.loads.push(request);
                 self.flow(UNKNOWN, results.first);
             }
             Builtin::Numeric => self.give(&Values::any_number_of(NUMBER), results),

@@ -34,11 +34,6 @@ struct UnresolvedField {
     lookup: Node,
 }
 
-enum Step {
-    Spread { object: Object, to: Node },
-    Apply { object: Object, to: Use },
-}
-
 #[derive(Default)]
 pub(super) struct Graph {
     nodes: Vec<NodeData>,
@@ -59,7 +54,8 @@ pub(super) struct Graph {
     /// See `parse::copies`.
     pub copies_functions: bool,
     pub copied_tokens: usize,
-    pending: Vec<Step>,
+    /// Each is an object, and what is yet to be done with it.
+    pending: Vec<(Object, Use)>,
     steps: usize,
     edges_when_settled: usize,
 }
@@ -176,7 +172,12 @@ impl Graph {
         self.nodes[from.0].targets.push(to);
         self.nodes[to.0].sources.push(from);
         let objects = self.nodes[from.0].objects.iter();
-        self.pending.extend(objects.map(|&object| Step::Spread { object, to }));
+        self.pending.extend(objects.map(|&object| (object, Use::Flow(to))));
+    }
+
+    pub fn flow_to_slot(&mut self, from: Node, table: Table, slot: Slot) {
+        let to = self.slot(table, slot);
+        self.flow(from, to);
     }
 
     /// An edge for strings alone.
@@ -197,8 +198,8 @@ impl Graph {
         }
         let NodeData { objects, targets, uses, .. } = &mut self.nodes[node.0];
         objects.push(object);
-        self.pending.extend(targets.iter().map(|&to| Step::Spread { object, to }));
-        self.pending.extend(uses.iter().map(|to| Step::Apply { object, to: to.clone() }));
+        self.pending.extend(targets.iter().map(|&to| (object, Use::Flow(to))));
+        self.pending.extend(uses.iter().map(|to| (object, to.clone())));
     }
 
     pub fn add_use(&mut self, node: Node, new: Use) {
@@ -209,7 +210,7 @@ impl Graph {
             self.guard(into, node);
         }
         let NodeData { objects, uses, .. } = &mut self.nodes[node.0];
-        self.pending.extend(objects.iter().map(|&object| Step::Apply { object, to: new.clone() }));
+        self.pending.extend(objects.iter().map(|&object| (object, new.clone())));
         uses.push(new);
     }
 
@@ -310,8 +311,7 @@ impl Graph {
                 return self.flow(from, PACKAGE_PATHS);
             }
             Key::Named(name) => {
-                let anywhere = self.slot(EVERY_FIELD, Slot::Named(name.clone()));
-                self.flow(from, anywhere);
+                self.flow_to_slot(from, EVERY_FIELD, Slot::Named(name.clone()));
                 let key = self.text(Text::Literal(name.clone()));
                 (Slot::Named(name.clone()), key)
             }
@@ -323,12 +323,10 @@ impl Graph {
             }
         };
         let item = if matches!(&slot, Slot::Named(name) if !is_index(name)) { NIL } else { from };
-        for (from, slot) in
-            [(from, slot), (from, Slot::All), (item, Slot::Items), (key, Slot::Keys)]
-        {
-            let to = self.slot(table, slot);
-            self.flow(from, to);
-        }
+        self.flow_to_slot(from, table, slot);
+        self.flow_to_slot(from, table, Slot::All);
+        self.flow_to_slot(item, table, Slot::Items);
+        self.flow_to_slot(key, table, Slot::Keys);
     }
 
     /// Takes every pending step, and says whether an edge has been added since the last time.
@@ -357,21 +355,17 @@ impl Graph {
     }
 
     fn take_steps(&mut self) {
-        while let Some(step) = self.pending.pop() {
+        while let Some((object, to)) = self.pending.pop() {
             self.steps += 1;
-            let (Step::Spread { object, .. } | Step::Apply { object, .. }) = step;
-            if self.is_cut_short() && !is_of_library(object) {
-                continue;
-            }
-            match step {
-                Step::Spread { object, to } => self.hold(to, object),
-                Step::Apply { object, to } => self.apply(object, to),
+            if !self.is_cut_short() || is_of_library(object) {
+                self.apply(object, to);
             }
         }
     }
 
     fn apply(&mut self, object: Object, to: Use) {
         match (object, to) {
+            (_, Use::Flow(to)) => self.hold(to, object),
             (Object::Table(table), Use::Read { slot, into } | Use::Inherit { slot, into, .. }) => {
                 let found = self.lookup(table, slot);
                 self.flow(found, into);
@@ -390,8 +384,7 @@ impl Graph {
                 }
             }
             (Object::Table(table), Use::Attach { slot, from }) => {
-                let to = self.slot(table, slot);
-                self.flow(from, to);
+                self.flow_to_slot(from, table, slot)
             }
             (Object::Table(table), Use::Call(call)) => {
                 let method = self.slot(table, Slot::CallMethods);
@@ -405,9 +398,7 @@ impl Graph {
             // An `__index` function, as in a table that requires a module when it is first asked for.
             (Object::Function(function), Use::Inherit { heir, slot, into }) => {
                 let key = match slot {
-                    Slot::Named(name) if !is_metamethod(&name) => {
-                        self.text(Text::Literal(name.clone()))
-                    }
+                    Slot::Named(name) if !is_metamethod(&name) => self.text(Text::Literal(name)),
                     Slot::All => ANY_STRING,
                     Slot::Items => NUMBER,
                     _ => return,
@@ -425,10 +416,8 @@ impl Graph {
                 self.flow(UNKNOWN, into);
             }
             (Object::Unknown, Use::Write { key: Key::Named(name), from }) => {
-                for table in [STRAY_FIELDS, EVERY_FIELD] {
-                    let to = self.slot(table, Slot::Named(name.clone()));
-                    self.flow(from, to);
-                }
+                self.flow_to_slot(from, STRAY_FIELDS, Slot::Named(name.clone()));
+                self.flow_to_slot(from, EVERY_FIELD, Slot::Named(name));
             }
             _ => {}
         }

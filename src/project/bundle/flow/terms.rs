@@ -237,6 +237,8 @@ impl Slot {
 /// What the code does with each object that reaches a node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Use {
+    /// Passes it along an edge.
+    Flow(Node),
     Read {
         slot: Slot,
         into: Node,

@@ -14,6 +14,7 @@ const REACH: usize = 2000;
 pub type Span = RangeInclusive<usize>;
 
 pub struct Branches<'a> {
+    pub function: &'a Proto,
     code: &'a [Instruction],
     near: Span,
     /// For the start of each loop, the last jump back to it.
@@ -26,7 +27,7 @@ impl<'a> Branches<'a> {
         let near = pc.saturating_sub(REACH)..=(pc + REACH).min(code.len() - 1);
         let loops = near.clone().filter_map(|end| Some((function.loops_back_from(end)?, end)));
         let loop_ends = loops.filter(|(start, _)| near.contains(start)).collect();
-        Self { code, near, loop_ends }
+        Self { function, code, near, loop_ends }
     }
 
     pub fn all(&self) -> Span {

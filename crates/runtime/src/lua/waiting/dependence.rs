@@ -67,17 +67,12 @@ pub struct Dependence<'a, 'b> {
 
 impl<'a, 'b> Dependence<'a, 'b> {
     /// For the instruction `call`, which has these `effects`.
-    pub fn new(
-        function: &'a Proto,
-        branches: &'b Branches<'a>,
-        call: usize,
-        effects: &'b Effects<'a>,
-    ) -> Self {
+    pub fn new(branches: &'b Branches<'a>, call: usize, effects: &'b Effects<'a>) -> Self {
         Self {
             tests: Vec::new(),
             yields: Vec::new(),
             is_returned: false,
-            function,
+            function: branches.function,
             branches,
             call,
             effects,

@@ -86,7 +86,7 @@ pub unsafe fn wait_in(lua: *mut lua_State) -> Option<Wait> {
 /// What a function does with the time, if its call at `call` has these `effects`.
 fn effects_of<'a>(function: &'a Proto, call: usize, effects: &Effects<'a>) -> Effects<'a> {
     let branches = Branches::near(function, call);
-    let reader = || Dependence::new(function, &branches, call, effects);
+    let reader = || Dependence::new(&branches, call, effects);
     let whole = reader().read(branches.all());
     Effects {
         returns_time: whole.is_returned,
@@ -97,7 +97,7 @@ fn effects_of<'a>(function: &'a Proto, call: usize, effects: &Effects<'a>) -> Ef
 
 fn use_of(function: &Proto, call: usize, effects: &Effects) -> Use {
     let branches = Branches::near(function, call);
-    let read = |span| Dependence::new(function, &branches, call, effects).read(span);
+    let read = |span| Dependence::new(&branches, call, effects).read(span);
     let (whole, loops) = (read(branches.all()), branches.loops_round(call));
     if loops.is_empty() && whole.tests.iter().any(|test| whole.guards_yield(*test)) {
         return Use::Waits;

@@ -92,11 +92,8 @@ fn read_sources(
             let read = || disk::read_named(&path, Some(project), slot.kind.extensions(), what);
             match options.reader.read(&path, read) {
                 Err(fault) => {
-                    sources.push(Err(fault.in_file(&format!(
-                        "{}:{line}: {}",
-                        cart.name,
-                        path.display()
-                    ))));
+                    let place = format!("{}:{line}: {}", cart.name, path.display());
+                    sources.push(Err(fault.in_file(&place)));
                 }
                 Ok(_) if index > 0 => {
                     let counted = named[0].tag.line;

@@ -29,11 +29,8 @@ impl SoundFile {
             let sound = text.and_then(|text| notation::read(&text, &mut faults));
             let sound = sound.map_err(|fault| fault.in_file(&name).with_files(files.clone()))?;
             let warnings = faults.iter().map(|fault| fault.describe(&name)).collect();
-            return Ok(Self {
-                banks: vec![Sounds::of_bank(&sound.bank, sound.names)],
-                files,
-                warnings,
-            });
+            let banks = vec![Sounds::of_bank(&sound.bank, sound.names)];
+            return Ok(Self { banks, files, warnings });
         }
         let cart = load(path)?;
         let banks = (0..8).map(|bank| cart.sounds(bank)).collect();

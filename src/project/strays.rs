@@ -48,11 +48,8 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
     let loaded = live.iter().filter(|tag| tag.slot.is_some() || tag.path_from(folder).is_dir());
     let mut loaded: BTreeSet<_> = loaded.map(|tag| tag.path_from(folder)).collect();
     loaded.extend(cart.file_name().map(|name| folder.join(name)));
-    let live: BTreeSet<usize> = live
-        .iter()
-        .filter(|tag| loaded.contains(&tag.path_from(folder)))
-        .map(|it| it.tag.line)
-        .collect();
+    let live = live.iter().filter(|tag| loaded.contains(&tag.path_from(folder)));
+    let live: BTreeSet<usize> = live.map(|it| it.tag.line).collect();
 
     let first_code = code_tokens(code).next().map_or(usize::MAX, |token| token.line);
     let (mut warnings, mut lookups) = (Vec::new(), 0);
@@ -77,7 +74,8 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
             // A remark may tell of a file that another line loads.
             let is_tag = Slot::from_name(comment.word).is_some() && comment.is_bare;
             if is_there && (is_tag || !loaded.contains(&file)) {
-                warnings.push(Fault::at(line, format!("{} is not loaded: {cause}", comment.path)));
+                let message = format!("{} is not loaded: {cause}", comment.path);
+                warnings.push(Fault::at(line, message));
             }
             lookups += 1;
         }
@@ -131,11 +129,8 @@ impl<'a> Comment<'a> {
             return None;
         }
         let takes = |kind: Kind| {
-            format!(
-                "`{}` takes a file that ends in .{}",
-                kind.name(),
-                kind.extensions().join(", .")
-            )
+            let extensions = kind.extensions().join(", .");
+            format!("`{}` takes a file that ends in .{extensions}", kind.name())
         };
         let slot = Slot::from_name(word);
         if slot.is_some() || word == "lib" {

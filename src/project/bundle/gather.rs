@@ -150,11 +150,8 @@ impl Search<'_> {
         let spelled_out = paths.iter().flat_map(Name::parts).chain([DEFAULT_PACKAGE_PATH]);
         let mut seen = BTreeSet::new();
         let templates = spelled_out.flat_map(|path| path.split(';')).filter(|it| it.contains('?'));
-        self.templates = templates
-            .filter(|it| seen.insert(*it))
-            .take(TEMPLATE_LIMIT)
-            .map(String::from)
-            .collect();
+        let distinct = templates.filter(|it| seen.insert(*it));
+        self.templates = distinct.take(TEMPLATE_LIMIT).map(String::from).collect();
         self.provided = self.program.provided();
         let searches_as_usual = paths.iter().all(|path| path.exact().is_some())
             && self.program.own_searchers() <= usize::from(times_built(self.cart.code()));
@@ -190,11 +187,8 @@ impl Search<'_> {
             return Answer::Unknown;
         }
         let mut answer = Answer::Missing(Vec::new());
-        let mut own = self
-            .built_in
-            .iter()
-            .map(String::as_str)
-            .chain(self.provided.iter().filter_map(Name::exact));
+        let provided = self.provided.iter().filter_map(Name::exact);
+        let mut own = self.built_in.iter().map(String::as_str).chain(provided);
         if own.any(|own| !name.spellings_of(&own.replace('.', "/")).is_empty())
             || self.provided.iter().any(|provided| provided.exact().is_none())
         {

@@ -16,12 +16,8 @@ impl Canvas<'_> {
         for (p, q) in Quarter::new(radii).filter(|&(_, q)| std::mem::replace(&mut last_row, q) != q)
         {
             let rows = [y - q, y + q].into_iter().filter(|row| visible.contains(row));
-            fill(
-                pen.screen,
-                pen.clip.columns(x - p..x + p + 1),
-                rows.map(|row| row as usize),
-                pen.colour,
-            );
+            let columns = pen.clip.columns(x - p..x + p + 1);
+            fill(pen.screen, columns, rows.map(|row| row as usize), pen.colour);
         }
     }
 

@@ -39,12 +39,8 @@ impl Canvas<'_> {
                 let (i, j) = if orientation.transposed { (j, i) } else { (i, j) };
                 let id = i64::from(id) + i + j * i64::from(sheet.columns());
                 let tile = orientation.apply(sheet.sprite(self.ram, id as u32));
-                self.stamp(
-                    &Stamp::new(tile, key, palette_map),
-                    x + column * side,
-                    y + row * side,
-                    scale,
-                );
+                let stamp = Stamp::new(tile, key, palette_map);
+                self.stamp(&stamp, x + column * side, y + row * side, scale);
             }
         }
     }

@@ -78,12 +78,8 @@ impl Canvas<'_> {
                     (s, t) = (s.wrapping_add(steps[0]), t.wrapping_add(steps[1]));
                 }
                 let unused = (word * 16 + 16 - stop) * 4;
-                blend(
-                    self.ram.video_mut(),
-                    y * ROW_BYTES + word * 8,
-                    pixels >> unused,
-                    mask >> unused,
-                );
+                let at = y * ROW_BYTES + word * 8;
+                blend(self.ram.video_mut(), at, pixels >> unused, mask >> unused);
                 x = stop;
             }
         }

@@ -201,10 +201,8 @@ impl Row {
     }
 
     fn command(&self) -> (u32, Command) {
-        (
-            self.bits(12, 3),
-            Command { x: self.bits(4, 4) as i32, y: self.bits(8, 4) as i32, count: 0 },
-        )
+        let (x, y) = (self.bits(4, 4) as i32, self.bits(8, 4) as i32);
+        (self.bits(12, 3), Command { x, y, count: 0 })
     }
 }
 

@@ -47,11 +47,8 @@ impl Synth {
         for (sample, cycle) in
             latch.pcm.iter().zip((0..).step_by(CYCLES_PER_FRAME as usize / PCM_SIZE))
         {
-            self.buffer.step(
-                cycle,
-                &mut self.pcm_levels,
-                [i32::from(*sample) * 32767 / 255 / 5; 2],
-            );
+            let level = i32::from(*sample) * 32767 / 255 / 5;
+            self.buffer.step(cycle, &mut self.pcm_levels, [level; 2]);
         }
         self.buffer.finish_frame(&mut self.samples);
     }

@@ -10,9 +10,9 @@ use super::heap::Heap;
 use super::host::{Host, TRACE_LIMIT};
 use super::layout::cw_stop;
 use super::marks::tell_of_failure;
-use super::program::{Program, Required};
+use super::program::Program;
 use super::show::{Style, show};
-use super::stack::calls;
+use super::stack::{Call, Local, calls};
 use crate::error::{CartError, ErrorKind, Location};
 use crate::watchdog::{Reason, timeout_message};
 
@@ -175,10 +175,8 @@ fn split_position<'a>(program: &Program, message: &'a str) -> Option<(Location, 
 /// `chunk` is as Lua shows it, which cuts a long name down to its end.
 fn locate(program: &Program, chunk: &str, line: u32) -> Option<Location> {
     let main = (program.main_chunk(), program.cart.name(), program.cart.code());
-    let modules = program
-        .modules
-        .values()
-        .map(|Required { module, .. }| (&*module.relative, &*module.name, &*module.source));
+    let modules = program.modules.values().map(|required| &required.module);
+    let modules = modules.map(|module| (&*module.relative, &*module.name, &*module.source));
     let tail =
         chunk.strip_prefix("...").map(|tail| tail.trim_start_matches(char::REPLACEMENT_CHARACTER));
     let (name, file, code) = std::iter::once(main)
@@ -248,23 +246,15 @@ unsafe fn add_traceback(
 
 /// The last to be declared are the likeliest to matter.
 unsafe fn locals_of_failure(lua: *mut lua_State, program: &Program) -> Vec<(String, String)> {
-    let has_file =
-        |call: &super::stack::Call| call.code().and_then(|code| program.source_of(code)).is_some();
+    let has_file = |call: &Call| call.code().and_then(|code| program.source_of(code)).is_some();
     // SAFETY: the state stands still.
     unsafe {
-        let locals: Vec<_> =
-            calls(lua).find(has_file).into_iter().flat_map(|call| call.locals()).collect();
-        let shown = locals[locals.len().saturating_sub(MOST_LOCALS_SHOWN)..]
-            .iter()
-            .filter(|it| it.name != b"_");
-        shown
-            .map(|it| {
-                (
-                    String::from_utf8_lossy(it.name).into(),
-                    show(&*it.slot, Style::GLANCE, Some(program)),
-                )
-            })
-            .collect()
+        let locals: Vec<_> = calls(lua).find(has_file).into_iter().flat_map(Call::locals).collect();
+        let last = &locals[locals.len().saturating_sub(MOST_LOCALS_SHOWN)..];
+        let shown = |Local { name, slot, .. }: &Local| {
+            (String::from_utf8_lossy(name).into(), show(&**slot, Style::GLANCE, Some(program)))
+        };
+        last.iter().filter(|it| it.name != b"_").map(shown).collect()
     }
 }
 

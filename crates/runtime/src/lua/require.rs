@@ -63,11 +63,8 @@ unsafe fn find(lua: *mut lua_State, will_run: bool) -> Result<Arc<Module>, Strin
     let (texts, Host { program, machine, events, .. }, counts) = unsafe {
         ffi::luaL_checkstring(lua, 1);
         ffi::luaL_checkstring(lua, 2);
-        (
-            [1, 2].map(|index| string_at(lua, index).unwrap_or_default()),
-            Host::of(lua),
-            (*cw_hosting(lua)).counts,
-        )
+        let texts = [1, 2].map(|index| string_at(lua, index).unwrap_or_default());
+        (texts, Host::of(lua), (*cw_hosting(lua)).counts)
     };
     let [name, path] = texts.map(|text| String::from_utf8_lossy(text).into_owned());
     let module = program.cart.modules.find(&name, &path).map_err(|error| match error {

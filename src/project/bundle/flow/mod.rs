@@ -74,11 +74,8 @@ impl Program {
         for (load, texts) in loads {
             for code in texts.iter().filter_map(Name::exact) {
                 if self.loaded.len() < LOAD_LIMIT && self.loaded.insert(code.into()) {
-                    let site = Site {
-                        is_protected: true,
-                        line: load.site.line.saturating_sub(1),
-                        ..load.site
-                    };
+                    let line = load.site.line.saturating_sub(1);
+                    let site = Site { is_protected: true, line, ..load.site };
                     let function = parse::chunk(&mut self.graph, code.as_bytes(), site, false);
                     self.graph.functions.push(function);
                     self.graph.hold(load.result, Object::Function(self.graph.functions.len() - 1));
@@ -122,13 +119,8 @@ impl Program {
     /// Each call of `require`.
     pub(super) fn requests(&self) -> Vec<(Request, Names)> {
         let (mut tracer, mut strict) = (Tracer::new(&self.graph), Tracer::strict(&self.graph));
-        let names = |request: &Request| {
-            (
-                *request,
-                Names { possible: tracer.names(request.name), sure: strict.names(request.name) },
-            )
-        };
-        self.graph.requests.iter().map(names).collect()
+        let mut names = |node| Names { possible: tracer.names(node), sure: strict.names(node) };
+        self.graph.requests.iter().map(|request| (*request, names(request.name))).collect()
     }
 
     /// Whether it can be a call of nothing but Lua's own `require`, which the code may have wrapped.

@@ -87,11 +87,8 @@ impl Name {
             return Vec::new();
         };
         let spelling = |separator: &str| {
-            let filled = self
-                .gaps
-                .iter()
-                .zip(&fillings)
-                .map(|(gap, it)| it.replace('/', separator) + &gap.then);
+            let gaps = self.gaps.iter().zip(&fillings);
+            let filled = gaps.map(|(gap, it)| it.replace('/', separator) + &gap.then);
             self.start.clone() + &filled.collect::<String>()
         };
         let mut spellings = vec![spelling("."), spelling("/")];

@@ -219,12 +219,8 @@ impl<'a> Tracer<'a> {
         }
         let mut names = Names::new();
         for choice in choices {
-            names.extend(
-                self.strings
-                    .call(function, choice)?
-                    .iter()
-                    .map(|it| Name::with_gaps_at(GAP_MARK, it)),
-            );
+            let results = self.strings.call(function, choice)?;
+            names.extend(results.iter().map(|it| Name::with_gaps_at(GAP_MARK, it)));
         }
         Some(names)
     }

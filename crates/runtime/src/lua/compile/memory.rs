@@ -55,10 +55,8 @@ impl CodeMemory {
             unsafe {
                 self.start.cast::<u8>().add(self.length).copy_from(code.as_ptr(), code.len());
                 for site in sites {
-                    self.start
-                        .byte_add(site - 4 - base)
-                        .cast::<i32>()
-                        .write_unaligned(target.wrapping_sub(*site) as i32);
+                    let offset = self.start.byte_add(site - 4 - base).cast::<i32>();
+                    offset.write_unaligned(target.wrapping_sub(*site) as i32);
                 }
             }
             self.length = end;

@@ -396,10 +396,8 @@ unsafe extern "C" fn cw_code_of_call(
     // SAFETY: as above.
     unsafe {
         let Some(compiler) = CURRENT.get().as_mut() else { return 0 };
-        compiler
-            .start_of(&*proto)
-            .or_else(|| compiler.entry_of_call(lua, proto, caller))
-            .unwrap_or(0)
+        let known = compiler.start_of(&*proto);
+        known.or_else(|| compiler.entry_of_call(lua, proto, caller)).unwrap_or(0)
     }
 }
 

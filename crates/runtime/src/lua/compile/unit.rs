@@ -125,10 +125,8 @@ impl Unit {
         if versions.len() < MOST_VERSIONS {
             return versions.iter().find(|(known, _)| known == context).map(|version| version.1);
         }
-        let best = versions
-            .iter()
-            .filter_map(|(known, code)| Some((known.facts_within(context)?, *code)))
-            .max();
+        let fit = |(known, code): &(Context, usize)| Some((known.facts_within(context)?, *code));
+        let best = versions.iter().filter_map(fit).max();
         if best.is_none() {
             // What all the versions so far agree on is likely to go on holding.
             let is_common = |register: usize| {

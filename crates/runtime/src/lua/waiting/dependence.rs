@@ -100,11 +100,8 @@ impl<'a, 'b> Dependence<'a, 'b> {
     }
 
     pub fn variables_with_time(&self) -> Vec<&'a [u8]> {
-        self.variables
-            .iter()
-            .filter(|(_, kind)| **kind == Kind::Time)
-            .map(|(name, _)| *name)
-            .collect()
+        let with_time = self.variables.iter().filter(|(_, kind)| **kind == Kind::Time);
+        with_time.map(|(name, _)| *name).collect()
     }
 
     pub fn guards_yield(&self, test: usize) -> bool {
@@ -199,10 +196,8 @@ impl<'a, 'b> Dependence<'a, 'b> {
             self.variables.extend(self.effects.variables.iter().map(|name| (*name, Kind::Time)));
             // The callee's upvalues may be locals here.
             for register in 0..a {
-                if self
-                    .local_name(register, pc)
-                    .is_some_and(|it| self.effects.variables.contains(&it))
-                {
+                let name = self.local_name(register, pc);
+                if name.is_some_and(|name| self.effects.variables.contains(&name)) {
                     self.registers[register] = Kind::Time.into();
                 }
             }

@@ -111,11 +111,8 @@ impl Block<'_> {
         let op = match (opcode, self.small_constant(c)) {
             (Opcode::Add | Opcode::Subtract, Some(number @ -0x7FFF_FFFF..)) => {
                 let (left, result) = (self.in_register(b), self.held.fresh(false));
-                self.asm.op(
-                    ADDRESS,
-                    result,
-                    At(left, if opcode == Opcode::Add { number } else { -number }),
-                );
+                let addend = if opcode == Opcode::Add { number } else { -number };
+                self.asm.op(ADDRESS, result, At(left, addend));
                 return self.put_number(i.a(), result, false);
             }
             (Opcode::Add, _) => ADD,
@@ -215,18 +212,14 @@ impl Block<'_> {
                 self.asm.op(LOAD, RCX, In(count));
                 self.asm.with(COMPARE_NUMBER, In(RCX), 63);
                 self.give_up(If::ABOVE);
-                self.asm.unary(
-                    if opcode == Opcode::ShiftLeft { SHIFT_LEFT_BY_CL } else { SHIFT_RIGHT_BY_CL },
-                    In(result),
-                );
+                let shift =
+                    if opcode == Opcode::ShiftLeft { SHIFT_LEFT_BY_CL } else { SHIFT_RIGHT_BY_CL };
+                self.asm.unary(shift, In(result));
             }
             _ => {
                 let right = self.as_integer(c);
-                self.asm.op(
-                    [AND, OR, XOR][opcode as usize - Opcode::BitAnd as usize],
-                    result,
-                    In(right),
-                );
+                let op = [AND, OR, XOR][opcode as usize - Opcode::BitAnd as usize];
+                self.asm.op(op, result, In(right));
             }
         }
         self.put_number(i.a(), result, false)

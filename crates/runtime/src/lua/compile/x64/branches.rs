@@ -33,12 +33,12 @@ impl Block<'_> {
         [has_none, are_outside].into_iter().for_each(|jump| self.asm.land(jump));
     }
 
-    /// Where the current test leads if it takes the jump after it. A jump with more to do is gone to.
+    /// Where the current test leads if it takes the jump after it. A jump that closes upvalues or goes backwards must
+    /// itself run, so it is not followed.
     fn taken(&self) -> usize {
         let jump = self.proto.instructions()[self.pc + 1];
-        Some(jump.target(self.pc + 1))
-            .filter(|target| jump.a() == 0 && *target > self.pc + 1)
-            .unwrap_or(self.pc + 1)
+        let target = jump.target(self.pc + 1);
+        if jump.a() == 0 && target > self.pc + 1 { target } else { self.pc + 1 }
     }
 
     /// Where it leads if it comes out true, and where if false.

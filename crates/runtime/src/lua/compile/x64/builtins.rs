@@ -180,11 +180,8 @@ impl Block<'_> {
             [false, false] => {
                 let (other, result) = (self.in_register(second), self.working_copy(first, false));
                 self.asm.op(COMPARE, other, In(result));
-                self.asm.load_if(
-                    if wants_less { If::LESS } else { If::GREATER },
-                    result,
-                    In(other),
-                );
+                let is_better = if wants_less { If::LESS } else { If::GREATER };
+                self.asm.load_if(is_better, result, In(other));
                 self.put_number(to, result, false);
             }
             _ => {

@@ -377,9 +377,8 @@ impl Block<'_> {
             Opcode::Vararg | Opcode::GetMethod => self.samples[a..].fill(None),
             _ => self.samples[a] = None,
         }
-        let next = self.pc
-            + 1
-            + usize::from(opcode == Opcode::LoadWide || opcode == Opcode::SetList && i.c() == 0);
+        let has_extra = opcode == Opcode::LoadWide || opcode == Opcode::SetList && i.c() == 0;
+        let next = self.pc + 1 + usize::from(has_extra);
         self.leave_if_hooked(next);
         Some(next)
     }

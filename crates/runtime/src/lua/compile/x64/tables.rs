@@ -209,11 +209,8 @@ impl Block<'_> {
         let (a, key, is_method) = (i.a(), i.c(), i.opcode() == Opcode::GetMethod);
         let Some(table) = self.table_in(holder, key) else { return self.fall_back(i) };
         // SAFETY: samples are alive.
-        let sample = self
-            .sample(key)
-            .and_then(|key| unsafe { cw_look_up(self.lua, table.pointer(), &key).as_ref() })
-            .copied();
-        let sample = sample.filter(|it| it.tag != tag::NIL);
+        let look_up = |key| unsafe { cw_look_up(self.lua, table.pointer(), &key).as_ref() };
+        let sample = self.sample(key).and_then(look_up).copied().filter(|it| it.tag != tag::NIL);
         let is_element = self.likely_tag(key).is_some_and(is_number);
         let is_absent = sample.is_none() && self.attempt > 0 && !is_element;
         let (place, sure) = match (!is_absent).then(|| self.reach(holder, table, key)).flatten() {
@@ -226,11 +223,8 @@ impl Block<'_> {
             }
             Some((place, None, _)) => {
                 let likely = sample.filter(|_| self.attempt == 0);
-                self.asm.with(
-                    COMPARE_SMALL,
-                    past(place, TAG),
-                    likely.map_or(tag::NIL, |it| it.tag),
-                );
+                let tag = likely.map_or(tag::NIL, |it| it.tag);
+                self.asm.with(COMPARE_SMALL, past(place, TAG), tag);
                 self.retry(if likely.is_some() { If::UNEQUAL } else { If::EQUAL });
                 if let At(GLOBALS, node) = place {
                     self.held.globals.extend(likely.map(|sample| (node, sample)));

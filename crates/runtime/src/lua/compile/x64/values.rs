@@ -28,10 +28,8 @@ impl Held {
 
     /// The register that has gone unused the longest.
     pub fn fresh(&mut self, is_float: bool) -> Register {
-        let (copies, all) = (
-            &mut self.copies[usize::from(is_float)],
-            if is_float { &VECTOR[..] } else { &GENERAL[..] },
-        );
+        let copies = &mut self.copies[usize::from(is_float)];
+        let all = if is_float { &VECTOR[..] } else { &GENERAL[..] };
         let register = all.get(copies.len()).copied().unwrap_or_else(|| copies.remove(0).0);
         copies.push((register, Vec::new()));
         register
@@ -45,10 +43,8 @@ impl Held {
     }
 
     fn note(&mut self, of: usize, register: Register, is_float: bool) {
-        self.copies[usize::from(is_float)]
-            .iter_mut()
-            .filter(|it| it.0 == register)
-            .for_each(|it| it.1.push(of));
+        let copies = self.copies[usize::from(is_float)].iter_mut();
+        copies.filter(|it| it.0 == register).for_each(|(_, held)| held.push(of));
     }
 
     fn drop(&mut self, of: usize) {
@@ -79,9 +75,8 @@ impl Block<'_> {
     }
 
     pub fn small_constant(&self, operand: usize) -> Option<i32> {
-        self.constant(operand)
-            .filter(|it| it.tag == tag::INTEGER)
-            .and_then(|it| bits(&it).try_into().ok())
+        let integer = self.constant(operand).filter(|it| it.tag == tag::INTEGER)?;
+        bits(&integer).try_into().ok()
     }
 
     pub fn known_tag(&self, operand: usize) -> Option<i32> {

@@ -6,7 +6,6 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cartwheel_machine::TapeFile;
 use cartwheel_machine::text::printable;
 use clap::{Args, ValueHint};
 
@@ -60,7 +59,7 @@ pub struct FuzzArgs {
 pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     let start = Instant::now();
     let input = args.input.as_deref().map(load_tape).transpose()?.unwrap_or_default();
-    let opening = args.files.name_in(input.with_file(TapeFile::Cart, &args.cart));
+    let opening = args.files.name_in(input.with_file("cart", &args.cart));
     let mut settings = FuzzSettings::default();
     if let Some(time) = args.time {
         settings.time = time;

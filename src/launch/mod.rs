@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use cartwheel_machine::{Font, Tape, TapeFile};
+use cartwheel_machine::{Font, Tape};
 use cartwheel_runtime::session::SessionSettings;
 use cartwheel_runtime::{Cart, Compilation, Limits, Options};
 use clap::{Args, ValueEnum, ValueHint};
@@ -147,9 +147,9 @@ impl FileArgs {
         for (slot, path) in tape.slots() {
             self.slots.0.entry(slot).or_insert(path);
         }
-        self.font = self.font.take().or_else(|| tape.files(TapeFile::Font).next());
+        self.font = self.font.take().or_else(|| tape.files("font").next());
         if self.libs.is_empty() {
-            self.libs.extend(tape.files(TapeFile::Lib));
+            self.libs.extend(tape.files("lib"));
         }
     }
 
@@ -177,9 +177,9 @@ impl FileArgs {
     /// `tape`, naming these files too.
     pub fn name_in(&self, tape: Tape) -> Tape {
         let tape =
-            self.slots.0.iter().fold(tape, |tape, (&slot, path)| tape.naming(slot.name(), path));
-        let font = self.font.iter().map(|path| (TapeFile::Font, path));
-        let libs = self.libs.iter().map(|path| (TapeFile::Lib, path));
+            self.slots.0.iter().fold(tape, |tape, (&slot, path)| tape.with_file(slot.name(), path));
+        let font = self.font.iter().map(|path| ("font", path));
+        let libs = self.libs.iter().map(|path| ("lib", path));
         font.chain(libs).fold(tape, |tape, (kind, path)| tape.with_file(kind, path))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cartwheel_machine::{Input, Setup, Slot, Tape, TapeError, TapeFile};
+use cartwheel_machine::{Input, Setup, Slot, Tape, TapeError};
 
 use crate::host::files::read_limited;
 use crate::host::paths;
@@ -24,14 +24,12 @@ pub trait TapeOnDisk: Sized {
         inputs: &[Input],
         snaps: &[(u64, String)],
     ) -> Self;
-    /// This tape naming one more file that the run depends on, such as a sheet given by a flag.
-    fn with_file(self, kind: TapeFile, path: impl AsRef<Path>) -> Self;
-    /// This tape naming a file after the word `kind`.
-    fn naming(self, kind: &'static str, path: &Path) -> Self;
+    /// This tape naming one more file that the run depends on. `kind` is the tape's word for it, such as `font`.
+    fn with_file(self, kind: &'static str, path: &Path) -> Self;
     /// This tape with its paths spelled for being saved at `tape`.
     fn moved_to(self, tape: impl AsRef<Path>) -> Self;
     /// The files of this kind that the tape names, as paths from the working directory.
-    fn files(&self, kind: TapeFile) -> impl Iterator<Item = PathBuf>;
+    fn files(&self, kind: &str) -> impl Iterator<Item = PathBuf>;
     /// The files of art and sound that the tape names, as paths from the working directory.
     fn slots(&self) -> impl Iterator<Item = (Slot, PathBuf)>;
 }
@@ -56,14 +54,10 @@ impl TapeOnDisk for Tape {
         inputs: &[Input],
         snaps: &[(u64, String)],
     ) -> Self {
-        Self::of_play(setup, inputs, snaps).moved_to(tape).with_file(TapeFile::Cart, cart)
+        Self::of_play(setup, inputs, snaps).moved_to(tape).with_file("cart", cart.as_ref())
     }
 
-    fn with_file(self, kind: TapeFile, path: impl AsRef<Path>) -> Self {
-        self.naming(kind.word(), path.as_ref())
-    }
-
-    fn naming(mut self, kind: &'static str, path: &Path) -> Self {
+    fn with_file(mut self, kind: &'static str, path: &Path) -> Self {
         self.files.retain(|(named, _)| *named != kind || kind == "lib");
         let from_folder = self.folder.as_deref().map(|folder| paths::relative(path, folder));
         self.files.push((kind, from_folder.unwrap_or_else(|| path.to_owned())));
@@ -79,8 +73,8 @@ impl TapeOnDisk for Tape {
         self
     }
 
-    fn files(&self, kind: TapeFile) -> impl Iterator<Item = PathBuf> {
-        let named = self.files.iter().filter(move |(named, _)| *named == kind.word());
+    fn files(&self, kind: &str) -> impl Iterator<Item = PathBuf> {
+        let named = self.files.iter().filter(move |(named, _)| *named == kind);
         named.map(|(_, path)| locate(self, path))
     }
 

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::error::Error;
 
+use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
-use cartwheel_machine::{Tape, TapeFile};
 use cartwheel_runtime::session::{Session, SessionSettings};
 use cartwheel_runtime::{Cart, Console, Event, Limits, Options};
 
@@ -21,11 +21,11 @@ pub(super) fn load(
     reader: FileReader,
 ) -> Result<(Cart, Options), Box<dyn Error>> {
     let file = |kind| tape.files(kind).next();
-    let (slots, libs) = (tape.slots().collect(), tape.files(TapeFile::Lib).collect());
+    let (slots, libs) = (tape.slots().collect(), tape.files("lib").collect());
     let files = LoadOptions { slots, libs, reader: reader.clone() };
-    let path = file(TapeFile::Cart).ok_or("the tape names no cart; add a line `cart PATH`")?;
+    let path = file("cart").ok_or("the tape names no cart; add a line `cart PATH`")?;
     let cart = project::load_with(path, &files)?;
-    let font = file(TapeFile::Font).map(|path| reader.read(&path, || host::load_font(&path)));
+    let font = file("font").map(|path| reader.read(&path, || host::load_font(&path)));
     let font = font.transpose()?.unwrap_or_default();
     let (setup, limits) = (tape.setup(), limits.with_tape(tape));
     Ok((cart, Options { setup, limits, font, advice: FLAG_ADVICE, ..Options::default() }))

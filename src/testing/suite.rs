@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use cartwheel_machine::{Tape, TapeFile};
+use cartwheel_machine::Tape;
 
 use super::find::{Found, Sharers, is_script};
 use super::golden::{self, Golden, Goldens};
@@ -160,7 +160,7 @@ fn tests_in(file: &Path, sharers: &Sharers, settings: &Settings, stop: &Arc<Stop
     if !is_script(file) {
         // A tape with nothing of a test about it is only input, for `run`.
         let is_only_input = |tape: Tape| {
-            tape.files(TapeFile::Cart).next().is_none()
+            tape.files("cart").next().is_none()
                 && tape.snaps.is_empty()
                 && !(tape.pins_trace || tape.pins_sound)
                 && (sharers.of(file) > 1

@@ -26,4 +26,4 @@ pub use picture::Picture;
 pub use setup::Setup;
 pub use slot::Slot;
 pub use sound::{Audition, SoundKind, Sounds};
-pub use tape::{Tape, TapeError, TapeFile};
+pub use tape::{Tape, TapeError};

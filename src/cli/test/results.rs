@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use cartwheel_machine::TapeFile;
 use cartwheel_machine::text::printable;
 
 use crate::host::files::write_whole;
@@ -120,7 +119,7 @@ impl Evidence<'_> {
                 true => Some(outcome.file.clone()),
                 false => self.write_replay(folder.join(format!("{stem}.replay")), replay),
             };
-            let files = tape.zip(replay.tape.files(TapeFile::Cart).next());
+            let files = tape.zip(replay.tape.files("cart").next());
             if let Some((tape, cart)) = files {
                 leads.push(("see it:", window_command(&cart, &tape, replay.frame)));
                 leads.push(("share it:", page_command(&cart, &tape, replay.frame)));

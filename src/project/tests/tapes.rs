@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cartwheel_machine::{Button, Input, Key, Setup, Tape, TapeFile};
+use cartwheel_machine::{Button, Input, Key, Setup, Tape};
 use cartwheel_runtime::Limits;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -21,7 +21,7 @@ fn error(text: &str) -> String {
 }
 
 fn cart(tape: &Tape) -> PathBuf {
-    tape.files(TapeFile::Cart).next().unwrap()
+    tape.files("cart").next().unwrap()
 }
 
 #[test]

@@ -17,7 +17,7 @@ const SETTINGS: [&str; 3] = ["seed", "epoch", "pmem"];
 /// Paths start from `folder`.
 pub(super) fn tape(folder: &Path, cart: &str, options: &Table) -> Result<Tape, Refusal> {
     let name =
-        |tape: Tape, kind, path: &str| tape.naming(kind, &paths::join(folder, path.as_ref()));
+        |tape: Tape, kind, path: &str| tape.with_file(kind, &paths::join(folder, path.as_ref()));
     let mut tape = name(Tape::default(), "cart", cart);
     let files = || file_words().skip(1);
     for pair in options.pairs::<Value, Value>() {

@@ -47,22 +47,7 @@ pub struct Tape {
     pub pins_sound: bool,
 }
 
-/// The kinds of file that a tape names. All but the cart stand for the flag of the same name. Each [`Slot`]
-/// is one more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TapeFile {
-    Cart,
-    Font,
-    Lib,
-}
-
-impl TapeFile {
-    pub fn word(self) -> &'static str {
-        ["cart", "font", "lib"][self as usize]
-    }
-}
-
-/// The words with which a tape names a file. The first is `cart`.
+/// The words with which a tape names a file. The first is `cart`, and the others stand for the flag of the same name.
 pub fn file_words() -> impl Iterator<Item = &'static str> {
     ["cart", "font", "lib"].into_iter().chain(Slot::all().map(Slot::name))
 }

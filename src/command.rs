@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcomm
 
 use crate::advice::FLAG_ADVICE;
 use crate::cli::captures::CaptureArgs;
-use crate::cli::{build, fuzz, headless, import, new, play, runtime, test, unpack};
+use crate::cli::{build, diff, fuzz, headless, import, new, play, runtime, test, unpack};
 use crate::debug_adapter;
 use crate::host::watchdog_thread::LAST_RESORT;
 use crate::launch::{Clock, FileArgs, Launch, LimitArgs, PlayArgs};
@@ -60,6 +60,8 @@ enum Command {
     Run(Box<RunArgs>),
     /// Run tapes and Lua scripts as tests
     Test(test::TestArgs),
+    /// Play two carts side by side, and say where and why they part
+    Diff(Box<diff::DiffArgs>),
     /// Look for crashes with random input, and write each as a failing test
     Fuzz(Box<fuzz::FuzzArgs>),
     /// Be the debugger for an editor, by the Debug Adapter Protocol
@@ -107,6 +109,7 @@ impl Command {
             Self::Run(args) => run(*args, None, None),
             Self::Dap => debug_adapter::run(run_debugged),
             Self::Test(args) => test::run(&args),
+            Self::Diff(args) => diff::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),

@@ -6,7 +6,11 @@ use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
-pub struct Project(TempDir);
+pub struct Project {
+    folder: TempDir,
+    /// Where the versions that pass are kept, in place of the user's own cache.
+    pub cache: TempDir,
+}
 
 /// A finished command.
 #[derive(Debug)]
@@ -18,13 +22,14 @@ pub struct Ran {
 
 impl Project {
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
+        let project =
+            Self { folder: tempfile::tempdir().unwrap(), cache: tempfile::tempdir().unwrap() };
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -40,6 +45,13 @@ impl Project {
         image::open(self.path(name)).unwrap().into_rgb8()
     }
 
+    /// Replaces text that the file must have.
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        assert!(self.read(name).contains(old), "no {old:?} in {name}");
+        self.write(name, self.read(name).replace(old, new));
+    }
+
     /// The names in a folder, sorted; none if there is no such folder.
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
@@ -52,8 +64,9 @@ impl Project {
     /// `cartwheel` with these arguments, which spaces separate.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cartwheel"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.args(arguments.split_whitespace()).current_dir(self.folder.path());
         command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command.env("XDG_CACHE_HOME", self.cache.path());
         command
     }
 
@@ -92,6 +105,12 @@ impl Ran {
     pub fn prints(self, text: &str) -> Self {
         let stdout = self.stdout.replace(std::path::MAIN_SEPARATOR, "/");
         assert!(stdout.contains(text), "no {text:?} in:\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text), "{text:?} in:\n{}", self.stdout);
         self
     }
 

@@ -12,7 +12,7 @@ fn in_repository(path: &str) -> PathBuf {
 
 fn cartwheel(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cartwheel"));
-    command.current_dir(folder);
+    command.current_dir(folder).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 

@@ -28,7 +28,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [luacheck, configurations, native, window, editors, package, web, platforms]
+        step: [luacheck, configurations, native, history, window, editors, package, web, platforms]
     runs-on: ubuntu-24.04
     # These install Debian 12's packages.
     container: rust:1.95.0-bookworm

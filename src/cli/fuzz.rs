@@ -6,7 +6,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
+use cartwheel_runtime::inspect::check_expression;
 use clap::{Args, ValueHint};
 
 use super::coverage::CoverageFile;
@@ -23,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   cartwheel fuzz game.lua
   cartwheel fuzz game.lua --time 600 --seed 2
+  cartwheel fuzz game.lua --always 'hero.x >= 0'
   cartwheel fuzz game.lua --input tests/reach-level-3.tape";
 
 #[derive(Args)]
@@ -41,6 +44,9 @@ pub struct FuzzArgs {
     /// Also search on from where this tape leads
     #[arg(long, value_name = "TAPE")]
     input: Option<PathBuf>,
+    /// Also search for input that makes this Lua expression false; may be repeated
+    #[arg(long, value_name = "EXPR", value_parser = rule)]
+    always: Vec<String>,
     /// The folder for the failing tests
     #[arg(long, short, value_name = "DIR", default_value = "tests")]
     out: PathBuf,
@@ -56,10 +62,21 @@ pub struct FuzzArgs {
     limits: LimitArgs,
 }
 
+/// A rule as a tape's line would give it, since it is written to one.
+fn rule(text: &str) -> Result<String, String> {
+    check_expression(text)?;
+    let tape = Tape::parse("", format!("always {text}").as_bytes())
+        .ok()
+        .filter(|_| !text.contains(['\r', '\n']));
+    tape.and_then(|mut tape| tape.rules.pop())
+        .ok_or("give one line of Lua, such as `lives >= 0`".into())
+}
+
 pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     let start = Instant::now();
     let input = args.input.as_deref().map(load_tape).transpose()?.unwrap_or_default();
-    let opening = args.files.name_in(input.with_file("cart", &args.cart));
+    let mut opening = args.files.name_in(input.with_file("cart", &args.cart));
+    opening.rules.extend(args.always.iter().cloned());
     let mut settings = FuzzSettings::default();
     if let Some(time) = args.time {
         settings.time = time;
@@ -106,6 +123,9 @@ pub fn run(args: &FuzzArgs) -> Result<(), Failure> {
     match (report.findings.is_empty(), interrupted()) {
         (false, _) => Err(Failure::cart("")),
         (true, true) => Err(Failure::interrupted("interrupted")),
+        (true, false) if !report.idle_rules.is_empty() => {
+            Err(Failure::command(report.idle_rules.join("\n")))
+        }
         (true, false) => Ok(()),
     }
 }

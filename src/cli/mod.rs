@@ -3,6 +3,7 @@
 pub mod build;
 pub mod captures;
 mod coverage;
+pub mod diff;
 mod folder;
 pub mod fuzz;
 pub mod headless;

@@ -10,13 +10,16 @@ use super::reach::Reach;
 use crate::host::files::read_limited;
 use crate::host::paths;
 
-const LFS_POINTER: &[u8] = b"version https://git-lfs.";
+/// Whether a file is only the note that Git LFS leaves in its place.
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"version https://git-lfs.")
+}
 
 /// Reads a regular file. A pipe could block for ever and a device never end, so neither is opened.
 pub(super) fn read(path: &Path, limit: usize, what: &str) -> Result<Vec<u8>, Fault> {
     let cause = match fs::metadata(path) {
         Ok(found) if found.is_file() => match read_limited(path, limit, what) {
-            Ok(bytes) if bytes.starts_with(LFS_POINTER) => {
+            Ok(bytes) if is_lfs_pointer(&bytes) => {
                 "it is only a Git LFS pointer: run `git lfs pull`".into()
             }
             Ok(bytes) => return Ok(bytes),

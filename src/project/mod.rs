@@ -20,6 +20,7 @@ use std::path::PathBuf;
 pub use bundle::{BuildError, BuildOptions, Bundle, PageOptions};
 pub(crate) use bundle::{code_size_warning, lua_modules_of};
 use cartwheel_machine::Slot;
+pub use disk::is_lfs_pointer;
 pub use executable::Executable;
 pub use file_reader::FileReader;
 pub use load::{load, load_with};

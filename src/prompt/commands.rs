@@ -2,20 +2,26 @@
 
 use std::fmt::Write;
 
+use cartwheel_machine::tape::Goal;
 use cartwheel_runtime::debug::ValueHistory;
 use cartwheel_runtime::inspect::Scope;
 use cartwheel_runtime::session::{Command, Motion, Session};
 
+use crate::outputs::profile::report_of_frame;
+
 const HELP: &str = "\
-EXPR           print a value
-STATEMENT      change the game, between two frames
-FILE::NAME     in either, the top-level local of one file, as in bullets::list
-:watch EXPR    show a value over the picture; alone, show none
-:break EXPR    pause after a frame that makes it true; alone, forget all such
-:when EXPR     find the frames and lines that changed a value
-:frame N       pause after that frame, past or future; +N and -N count from this one
-:play          play on
-:quit          end the game";
+EXPR              print a value
+STATEMENT         change the game, between two frames
+FILE::NAME        in either, the top-level local of one file, as in bullets::list
+:watch EXPR       show a value over the picture; alone, show none
+:break EXPR       pause after a frame that makes it true; alone, forget all such
+:when EXPR        find the frames and lines that changed a value, a pix() or a peek()
+:pixel X Y        list the calls that drew a pixel
+:profile          say where the time of this frame goes
+:reach NAME EXPR  add a goal that has been met to the tape that is being recorded
+:frame N          pause after that frame, past or future; +N and -N count from this one
+:play             play on
+:quit             end the game";
 
 /// Whether a line is a command, and no Lua.
 pub fn is_command(line: &str) -> bool {
@@ -51,6 +57,25 @@ pub fn answer(session: &mut Session, line: &str, scope: Scope) -> Result<String,
             debugger.when(&text).map(|history| tell_history(&history))
         }
         ("when", None) => Err("say of what, as in `:when hero.hp`".into()),
+        ("pixel", text) => {
+            let numbers =
+                text.unwrap_or_default().split([' ', '\t', ',']).filter(|word| !word.is_empty());
+            let numbers: Result<Vec<_>, _> = numbers.map(str::parse).collect();
+            let Ok(&[x, y]) = numbers.as_deref() else {
+                return Err("say which, from 0 0 to 239 135, as in `:pixel 12 17`".into());
+            };
+            debugger.pixel(x, y).map(|history| super::pixel::describe(&history, x, y))
+        }
+        ("profile", None) => debugger.profile().map(|profile| report_of_frame(&profile)),
+        ("reach", text) => {
+            let mut goal = Goal::parse(text.unwrap_or_default())
+                .map_err(|usage| usage.replace("`reach", "`:reach"))?;
+            goal.expression = debugger.for_any_frame(&goal.expression, scope)?;
+            goal.is_snapped = true;
+            let answer =
+                format!("the tape must now reach `{}`, and compares that frame", goal.name);
+            debugger.add_goal(goal).map(|()| answer)
+        }
         ("frame", None) => Ok(format!("frame {now}")),
         ("frame", Some(text)) => {
             let from = if text.starts_with(['+', '-']) { now } else { 0 };
@@ -84,8 +109,15 @@ fn tell_history(history: &ValueHistory) -> String {
     }
     for change in &history.changes {
         let place = change.place.as_ref().map(|(file, line)| format!("  at {file}:{line}"));
-        let _ =
-            writeln!(text, "frame {}: {}{}", change.frame, change.value, place.unwrap_or_default());
+        let call = change.call.as_ref().map(|call| format!("  by {call}"));
+        let _ = writeln!(
+            text,
+            "frame {}: {}{}{}",
+            change.frame,
+            change.value,
+            call.unwrap_or_default(),
+            place.unwrap_or_default()
+        );
     }
     text.trim_end().into()
 }

@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod editor;
+pub mod pixel;
 
 use std::io::{self, BufRead, IsTerminal};
 use std::ops::ControlFlow;

@@ -90,11 +90,18 @@ pub fn assert_suite(path: impl AsRef<Path>) {
     });
     ran.unwrap_or_else(|error| panic!("{}", printable(&error.to_string())));
     assert!(!outcomes.is_empty(), "there is no test in {}", path.as_ref().display());
-    let mut report = String::new();
+    let (mut report, mut told) = (String::new(), BTreeSet::new());
     warnings.extend(BTreeSet::from_iter(outcomes.iter().flat_map(|it| it.warnings.clone())));
     warnings.iter().for_each(|warning| eprintln!("warning: {}", without_log_commands(warning)));
     for outcome in &outcomes {
         outcome.changes.iter().for_each(|change| eprintln!("{change}"));
+        if let Some(cause) = outcome
+            .cause
+            .as_ref()
+            .filter(|cause| !outcome.passed() && told.insert(&cause.account.key))
+        {
+            report += &cause.account.to_string();
+        }
         for problem in &outcome.problems {
             let _ = writeln!(report, "{}\n  {}", outcome.name(), problem.message);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::error::Error;
+use std::path::PathBuf;
 
 use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
@@ -45,6 +46,11 @@ pub(super) fn start(
         project::code_size_warning(&cart).iter().for_each(|warning| log.warn(warning));
     }
     Ok(host::session(&cart, options, settings)?)
+}
+
+/// The files that a game has used, and the places where it has looked for one.
+pub(super) fn files_of(tape: &Tape, console: &Console) -> Vec<PathBuf> {
+    console.cart().files().into_iter().chain(tape.files("font")).collect()
 }
 
 /// An error that has ended a test, with the last frame that `console` finished.

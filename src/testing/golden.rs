@@ -15,6 +15,7 @@ use super::Problem;
 use super::difference::{Difference, png};
 use crate::host::files::read_limited;
 use crate::host::paths;
+use crate::project::is_lfs_pointer;
 
 pub(super) const SIZE_LIMIT: usize = 64 << 20;
 /// The goldens of `pin trace` and `pin sound`.
@@ -113,7 +114,7 @@ impl Golden {
 
     fn decode(&self, bytes: &[u8], like: &RgbImage) -> Result<RgbaImage, String> {
         let path = self.0.display();
-        if bytes.starts_with(b"version https://git-lfs") {
+        if is_lfs_pointer(bytes) {
             return Err(format!("{path} is a Git LFS pointer; run `git lfs pull`"));
         }
         let header = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);

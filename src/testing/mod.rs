@@ -3,15 +3,20 @@
 //! From `cargo test`, [`assert_golden`] checks one frame and [`assert_suite`] runs what
 //! `cartwheel test` would.
 
+mod account;
+mod annotated;
 mod assertions;
 mod bless;
+mod cause;
 mod coverage;
 mod difference;
 mod find;
 mod fuzz;
 mod game;
+mod goals;
 mod golden;
 mod outcome;
+mod passed;
 mod pins;
 mod pool;
 mod script;
@@ -29,9 +34,13 @@ use parking_lot::Mutex;
 
 use crate::project::FileReader;
 
+pub(crate) use account::Account;
+pub(crate) use annotated::Annotated;
 pub use assertions::{assert_golden, assert_suite};
+pub(crate) use cause::Cause;
 pub(crate) use fuzz::{Finding, FuzzSettings, fuzz};
 pub(crate) use outcome::{Change, Outcome, Problem, Replay};
+pub(crate) use passed::check_revision;
 pub(crate) use suite::{Progress, Suite};
 
 /// How tests run.
@@ -43,6 +52,10 @@ pub(crate) struct Settings {
     pub script_timeout: Option<Duration>,
     /// Whether to make the goldens match what the tests show.
     pub bless: bool,
+    /// Whether to bless even a play that has lost its way.
+    pub force: bool,
+    /// A git revision to compare failing tests with, in place of the version that passed.
+    pub against: Option<String>,
     /// How many tests run at once.
     pub jobs: NonZero<usize>,
     /// Where to note which of the carts' lines run.
@@ -59,6 +72,8 @@ impl Default for Settings {
             limits: Limits::default(),
             script_timeout: Some(Duration::from_secs(60)),
             bless: false,
+            force: false,
+            against: None,
             jobs: all_cores(),
             coverage: None,
             reader: FileReader::default(),

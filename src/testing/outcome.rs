@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
+use cartwheel_runtime::compare::Action;
 
+use super::Cause;
 use super::golden::Golden;
 
 /// The result of one test. Its text is safe to print on a terminal.
@@ -27,6 +29,12 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// What blessing did to its goldens.
     pub changes: Vec<Change>,
+    /// What a comparison with the version that passed has shown.
+    pub cause: Option<Arc<Cause>>,
+    /// Why it has no cause, and how to get one.
+    pub advice: Option<String>,
+    /// The files of its game, and its tape.
+    pub(super) files: Vec<PathBuf>,
     /// The goldens that it named.
     pub(super) goldens: Vec<Golden>,
 }
@@ -54,7 +62,14 @@ impl Outcome {
     /// A copy without the log, which is small enough to keep for every test of a large suite.
     #[must_use]
     pub fn brief(&self) -> Self {
-        Self { log: String::new(), warnings: Vec::new(), goldens: Vec::new(), ..self.clone() }
+        Self {
+            log: String::new(),
+            warnings: Vec::new(),
+            goldens: Vec::new(),
+            files: Vec::new(),
+            cause: None,
+            ..self.clone()
+        }
     }
 
     /// Whether it had no problems.
@@ -105,8 +120,19 @@ pub struct Replay {
     pub tape: Arc<Tape>,
     /// The frame.
     pub frame: u64,
-    /// False if a script also set variables, poked or called functions, which no tape holds.
-    pub is_exact: bool,
+    /// What a script did beside giving input, which no tape holds.
+    pub actions: Arc<[Action]>,
+    /// Which of a script's games it is of.
+    pub game: usize,
+    /// Whether the frame ran into a limit.
+    pub is_runaway: bool,
+}
+
+impl Replay {
+    /// Whether the tape alone leads to the frame.
+    pub fn is_exact(&self) -> bool {
+        !self.actions.iter().any(|action| action.operation.is_change())
+    }
 }
 
 /// What blessing did to a golden.

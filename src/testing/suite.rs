@@ -13,9 +13,10 @@ use cartwheel_machine::Tape;
 use super::find::{Found, Sharers, is_script};
 use super::golden::{self, Golden, Goldens};
 use super::outcome::test_name;
+use super::passed::Keeper;
 use super::pool::{self, Stop};
 use super::script::Script;
-use super::{Change, Outcome, Problem, Settings, bless, tape_test};
+use super::{Change, Outcome, Problem, Settings, bless, cause, tape_test};
 use crate::project::TapeOnDisk;
 
 /// The tests under some paths, in a fixed order.
@@ -118,6 +119,7 @@ impl Suite {
         let job = move |index: usize, stop: &Arc<Stop>| shared.0[index].run(&shared.1, stop);
 
         let (mut finished, mut folders) = (0, HashMap::<PathBuf, FolderSoFar>::new());
+        let mut keeper = Keeper::new();
         let ran = pool::run(tests.len(), settings.jobs, job, |index, outcome| {
             let test = &tests[index];
             let Some(mut outcome) = outcome else { return tell(Progress::Waiting(&test.name())) };
@@ -131,11 +133,13 @@ impl Suite {
                 Some(whole) => whole.sweep(&mut outcome, settings.bless),
                 None => Vec::new(),
             };
+            keeper.note(&outcome);
             finished += 1;
             tell(Progress::Finished(&outcome))?;
             stale.iter().try_for_each(|golden| tell(Progress::Stale(&golden.0)))
         });
         ran?;
+        keeper.finish();
 
         let abandoned = abandoned.iter().filter(|_| finished == tests.len());
         for golden in abandoned.flat_map(|folder| golden::in_folder(folder)) {
@@ -162,6 +166,8 @@ fn tests_in(file: &Path, sharers: &Sharers, settings: &Settings, stop: &Arc<Stop
         let is_only_input = |tape: Tape| {
             tape.files("cart").next().is_none()
                 && tape.snaps.is_empty()
+                && tape.goals.is_empty()
+                && tape.rules.is_empty()
                 && !(tape.pins_trace || tape.pins_sound)
                 && (sharers.of(file) > 1
                     || golden::in_folder(&Goldens::beside(file).folder).is_empty())
@@ -198,7 +204,16 @@ impl Test {
         let outcome =
             outcome.unwrap_or_else(|_| Outcome::failed("cartwheel itself failed; this is a bug"));
         let duration = outcome.duration.max(start.elapsed());
-        Outcome { file: self.file.clone(), case: self.case.clone(), duration, ..outcome }
+        let mut outcome =
+            Outcome { file: self.file.clone(), case: self.case.clone(), duration, ..outcome };
+        if panic::catch_unwind(AssertUnwindSafe(|| cause::explain(&mut outcome, settings, stop)))
+            .is_err()
+        {
+            outcome
+                .problems
+                .push(Problem::new("cartwheel itself failed in finding the cause; this is a bug"));
+        }
+        outcome
     }
 }
 

@@ -24,6 +24,8 @@ pub enum Order {
     Session(Command),
     /// The viewer has opened or closed.
     Viewing(bool),
+    /// Asks who has drawn this pixel of the screen.
+    Pixel(usize, usize),
     /// One of the cart's files has changed.
     Saved,
     /// The prompt or the debugger has something to ask.
@@ -61,6 +63,8 @@ pub enum NoteKind {
     /// removes it.
     Applied,
     Unapplied,
+    /// Who has drawn the pixel that was clicked. It stays for as long as that frame does.
+    Pixel,
 }
 
 impl Note {

@@ -1,13 +1,18 @@
 //! The command line, run as a user runs it.
 
+mod causes;
+mod diff;
 mod fuzz;
+mod goals;
 mod goldens;
 mod hostile;
 mod measuring;
 mod outputs;
+mod pixels;
 mod play;
 mod prompt;
 mod run;
 mod scripts;
 mod silence;
+mod versions;
 mod watch;

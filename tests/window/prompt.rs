@@ -77,3 +77,40 @@ fn on_a_terminal_it_completes_recalls_survives_ctrl_c_and_leaves_the_terminal_as
     assert_eq!(player.exit_code(), Some(0));
     assert_eq!(desktop.read("before"), desktop.read("after"));
 }
+
+#[test]
+#[ignore = "needs Xvfb: run .ci/window"]
+fn a_goal_that_is_added_while_recording_becomes_part_of_the_test() {
+    let desktop = Desktop::with(CART);
+    let mut command = desktop.cartwheel("game.lua --prompt --record play.tape --scale 2");
+    command.stdin(Stdio::piped());
+    let mut player = desktop.open(command);
+    let mut keys = player.process.0.stdin.take().unwrap();
+    player.traces("tick");
+    writeln!(keys, ":reach never ship.fuel < 0\n:reach full ship.fuel >= 20").unwrap();
+    player.traces("the tape must now reach `full`");
+    writeln!(keys, ":quit").unwrap();
+    assert_eq!(player.exit_code(), Some(0));
+
+    let tape = desktop.read("play.tape");
+    assert!(tape.contains("ship.fuel >= 20") && !tape.contains("never"), "{tape}");
+    assert!(desktop.cartwheel("test play.tape --bless").output().unwrap().status.success());
+    assert!(desktop.path("play.golden/full.png").exists());
+}
+
+#[test]
+#[ignore = "needs Xvfb: run .ci/window"]
+fn a_click_in_a_pause_shows_who_drew_the_pixel() {
+    let desktop = Desktop::with("function TIC() cls(1)\nrect(100, 20, 9, 9, 6) end");
+    desktop.write("wait.tape", "frames 20");
+    let mut player = desktop.play("--input wait.tape --stop-at 9");
+    let bare = player.shows("the game", |shot| shot[(224, 56)] != shot[(300, 150)]);
+    // The window has two pixels for each of the picture's, whose border is 8 wide and 4 high.
+    player.point_at(2 * (104 + 8), 2 * (24 + 4));
+    let label = |shot: &image::RgbImage| (226..280).any(|x| shot[(x, 44)] != bare[(x, 44)]);
+    player.shows("the coordinates", label);
+    desktop.xdotool("click 1");
+    player.says("pixel 104,24 in frame 9 is colour 6");
+    player.says("rect(100, 20, 9, 9, 6) at game.lua:2");
+    player.shows("the calls", |shot| shot[(490, 260)] != bare[(490, 260)]);
+}

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::slot::Kind;
+
 pub const SIZE: usize = 0x18000;
 pub(crate) const VIDEO_SIZE: usize = 0x4000;
 
@@ -37,6 +39,36 @@ pub(crate) const KEY_MAP: usize = 0x14E04;
 pub const PCM: usize = 0x14E24;
 /// From here on RAM is the cart's to use.
 pub(crate) const FREE: usize = 0x14EA4;
+
+/// A stretch of RAM that a cart may keep its own data in.
+pub struct Part {
+    pub name: &'static str,
+    pub range: Range<usize>,
+    /// The kind of the cart's data that fills it.
+    pub kind: Option<Kind>,
+    /// Whether it bears on what happens in a game, and not only on how that looks or sounds.
+    pub is_of_play: bool,
+}
+
+pub static PARTS: [Part; 7] = [
+    Part { name: "the map", range: MAP..GAMEPADS, kind: Some(Kind::Map), is_of_play: true },
+    Part {
+        name: "the sprite flags",
+        range: FLAGS..FONT,
+        kind: Some(Kind::Flags),
+        is_of_play: true,
+    },
+    Part { name: "the saved data", range: PERSISTENT..FLAGS, kind: None, is_of_play: true },
+    Part { name: "free RAM", range: FREE..SIZE, kind: None, is_of_play: true },
+    Part { name: "the tiles", range: TILES..SPRITES, kind: Some(Kind::Tiles), is_of_play: false },
+    Part { name: "the sprites", range: SPRITES..MAP, kind: Some(Kind::Sprites), is_of_play: false },
+    Part {
+        name: "the sound data",
+        range: WAVES..MUSIC_STATE,
+        kind: Some(Kind::Sound),
+        is_of_play: false,
+    },
+];
 
 /// The palette map that changes no colour, as sixteen nibbles.
 pub(crate) const IDENTITY_MAP: u64 = 0xFEDC_BA98_7654_3210;
@@ -167,8 +199,9 @@ impl Ram {
         Some((self.index_of(address), (bit % 8) as u32, (0xFF >> (8 - bits)) as u8))
     }
 
+    /// Where an address, as the cart sees it just now, lies in these bytes.
     #[inline]
-    fn index_of(&self, address: usize) -> usize {
+    pub fn index_of(&self, address: usize) -> usize {
         address + Self::bank_start(self.overlay_selected && address < VIDEO_SIZE)
     }
 
@@ -187,7 +220,7 @@ impl Ram {
     }
 }
 
-fn within(start: i32, size: i32) -> Option<Range<usize>> {
+pub(crate) fn within(start: i32, size: i32) -> Option<Range<usize>> {
     let (start, size) = (usize::try_from(start).ok()?, usize::try_from(size).ok()?);
     (start + size <= SIZE).then_some(start..start + size)
 }

@@ -37,8 +37,17 @@ pub enum ErrorKind {
     HeapLimit,
     /// The system has no more memory, or `trace` flooded.
     Memory,
+    /// The frame ran to its end, but left false what its test says must always hold.
+    BrokenRule,
     /// The host stopped the frame through an [`Interrupter`](crate::Interrupter).
     Interrupted,
+}
+
+impl ErrorKind {
+    /// Whether the frame ran into a limit, and so stopped at no particular line.
+    pub fn is_runaway(self) -> bool {
+        matches!(self, Self::Timeout | Self::HeapLimit | Self::Memory)
+    }
 }
 
 /// A line of the cart or of one of its modules.

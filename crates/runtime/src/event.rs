@@ -1,5 +1,6 @@
 //! What a console or a session has to tell its front end. How any of it is shown or stored is up to the front end.
 
+use cartwheel_machine::tape::Goal;
 use cartwheel_machine::{Input, Setup};
 
 /// Something that a frame has to say.
@@ -55,6 +56,8 @@ pub struct Recording {
     pub finished: u64,
     /// The frames that the player has marked, in rising order.
     pub marks: Vec<u64>,
+    /// The goals that have been added at the prompt, in order.
+    pub goals: Vec<Goal>,
 }
 
 impl Recording {

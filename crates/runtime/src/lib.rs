@@ -8,6 +8,7 @@
 
 mod abi;
 pub mod cart;
+pub mod compare;
 pub mod console;
 pub mod coverage;
 pub mod debug;

@@ -6,13 +6,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cartwheel_machine::Picture;
 use cartwheel_machine::encoding::decode;
 
-use super::results::{Failed, for_markup};
+use super::results::{Failed, Group, by_cause, for_markup};
 use crate::cli::coverage::Covered;
 use crate::host::files::read_limited;
 use crate::outputs::overwrite::REPORT_OPENING;
 use crate::terminal::output::counted;
-use crate::testing::Problem;
+use crate::testing::{Annotated, Cause, Problem};
 
+/// Past so many failures, mismatches get no second pair of pictures, which would make the page huge.
+const MOST_FLIPPED: usize = 40;
 const WIDTH: u32 = Picture::SCREEN_WIDTH as u32;
 const HEIGHT: u32 = Picture::SCREEN_HEIGHT as u32;
 
@@ -30,31 +32,20 @@ pub fn page(failures: &[Failed<'_>], tests: usize, covered: &[Covered]) -> Optio
          <title>{title}</title>\n<style>\n{}</style>\n<h1>{title}</h1>\n",
         include_str!("report.css")
     );
-    if failures.len() > 1 {
+    let groups = by_cause(failures);
+    if groups.len() > 1 {
         page += "<ol>\n";
-        for (index, failed) in failures.iter().enumerate() {
-            let name = escaped(&failed.outcome.name());
-            let _ = writeln!(page, "<li><a href=\"#test{index}\">{name}</a></li>");
+        for group in &groups {
+            let _ = writeln!(
+                page,
+                "<li><a href=\"#test{}\">{}</a></li>",
+                group.failures[0].0,
+                escaped(&group.title())
+            );
         }
         page += "</ol>\n";
     }
-    for (index, Failed { outcome, leads }) in failures.iter().enumerate() {
-        let _ =
-            writeln!(page, "<section id=\"test{index}\">\n<h2>{}</h2>", escaped(&outcome.name()));
-        for (problem, leads) in outcome.problems.iter().zip(leads) {
-            let _ = writeln!(page, "<pre class=\"problem\">{}</pre>", escaped(&problem.message));
-            page += &pictures(problem);
-            page += "<dl>";
-            for (label, lead) in leads {
-                let _ = write!(page, "<dt>{label}</dt><dd>{}</dd>", escaped(lead));
-            }
-            page += "</dl>\n";
-        }
-        if !outcome.log.is_empty() {
-            let _ = writeln!(page, "<h3>Output</h3>\n<pre>{}</pre>", escaped(&outcome.log));
-        }
-        page += "</section>\n";
-    }
+    page.extend(groups.iter().map(section));
     if !covered.is_empty() {
         let _ = writeln!(
             page,
@@ -63,6 +54,84 @@ pub fn page(failures: &[Failed<'_>], tests: usize, covered: &[Covered]) -> Optio
         );
     }
     Some(page + "</html>\n")
+}
+
+fn section(group: &Group) -> String {
+    let mut html = format!(
+        "<section id=\"test{}\">\n<h2>{}</h2>\n",
+        group.failures[0].0,
+        escaped(&group.title())
+    );
+    if let Some(Cause { account, first_pictures, .. }) = group.cause {
+        html += &definitions("cause", &account.lines);
+        if let Some(([old, new], frame)) = first_pictures.as_ref().zip(account.first_picture) {
+            let _ = writeln!(html, "<h3>Frame {frame}, the first that differs</h3>");
+            html += &flipper([("Old", &old.png, Some(old)), ("New", &new.png, Some(new))]);
+        }
+    }
+    for (index, failed) in &group.failures {
+        let Failed { outcome, leads } = failed;
+        if group.cause.is_some() {
+            let _ = writeln!(html, "<h3 class=\"test\">{}</h3>", escaped(&failed.heading()));
+        }
+        for (problem, leads) in outcome.problems.iter().zip(leads) {
+            let _ = writeln!(html, "<pre class=\"problem\">{}</pre>", escaped(&problem.message));
+            html += &pictures(problem);
+            if let Some((expected, actual)) = problem
+                .expected
+                .as_ref()
+                .zip(problem.actual.as_ref())
+                .filter(|_| *index < MOST_FLIPPED)
+            {
+                let frame = problem.replay.as_ref().map_or(0, |replay| replay.frame);
+                let calls = outcome
+                    .cause
+                    .as_ref()
+                    .and_then(|cause| cause.new_pictures.get(&frame))
+                    .filter(|it| it.png == *actual);
+                let flipper = flipper([("Expected", expected, None), ("Actual", actual, calls)]);
+                let _ = writeln!(
+                    html,
+                    "<details><summary>Flip between the two</summary>{flipper}</details>"
+                );
+            }
+            html += &definitions("leads", leads);
+        }
+        if !outcome.log.is_empty() {
+            let _ = writeln!(html, "<h3>Output</h3>\n<pre>{}</pre>", escaped(&outcome.log));
+        }
+    }
+    html + "</section>\n"
+}
+
+fn definitions(class: &str, rows: &[(&str, String)]) -> String {
+    let rows =
+        rows.iter().map(|(label, text)| format!("<dt>{label}</dt><dd>{}</dd>", escaped(text)));
+    format!("<dl class=\"{class}\">{}</dl>\n", rows.collect::<String>())
+}
+
+/// Two pictures in one place, between which a click flips. Each call has a shape that shows its text under the pointer.
+fn flipper(sides: [(&str, &[u8], Option<&Annotated>); 2]) -> String {
+    let mut html = String::from("<label class=\"flipper\"><input type=\"checkbox\" checked>");
+    for (label, png, annotated) in sides {
+        let hint =
+            if annotated.is_some() { "; point at a pixel for the call that drew it" } else { "" };
+        let _ = write!(
+            html,
+            "<span class=\"side\"><span class=\"caption\"><b>{label}</b> Click to flip{hint}</span>\
+             <img alt=\"{label}\" src=\"data:image/png;base64,{}\">",
+            BASE64_STANDARD.encode(png)
+        );
+        for (call, outline) in annotated.iter().flat_map(|it| &it.calls) {
+            let _ = write!(
+                html,
+                "<span class=\"call\"><svg viewBox=\"0 0 {WIDTH} {HEIGHT}\"><path d=\"{outline}\"/></svg><code>{}</code></span>",
+                escaped(call)
+            );
+        }
+        html += "</span>";
+    }
+    html + "</label>\n"
 }
 
 /// A file's code, with the lines that were missed marked.

@@ -25,8 +25,10 @@ pub fn report(
                 status = TestCaseStatus::non_success(NonSuccessKind::Failure);
                 status.set_type(if problem.golden.is_some() { "mismatch" } else { "error" });
                 status.set_message(for_markup(problem.message.lines().next().unwrap_or_default()));
+                let cause = outcome.cause.as_ref().map(|cause| format!("{}\n", cause.account));
+                let details = failures.next().map(|failed| failed.details(false));
                 status.set_description(for_markup(
-                    &failures.next().map(Failed::details).unwrap_or_default(),
+                    &cause.into_iter().chain(details).collect::<String>(),
                 ));
             }
             let mut case =

@@ -5,7 +5,7 @@ mod junit;
 mod results;
 mod watch;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::ops::ControlFlow;
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use cartwheel_machine::text::printable;
 use clap::Args;
 
-use self::results::{Failed, Results};
+use self::results::{Failed, Results, by_cause};
 use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
 use crate::launch::{LimitArgs, seconds};
@@ -23,7 +23,7 @@ use crate::outputs::overwrite::{OutputKind, Outputs};
 use crate::project::FileReader;
 use crate::terminal::output::{self, GREEN, RED, YELLOW, counted};
 use crate::terminal::{Failure, interrupt, interrupted};
-use crate::testing::{Outcome, Progress, Settings, Suite};
+use crate::testing::{Outcome, Progress, Settings, Suite, check_revision};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,6 +31,7 @@ Examples:
   cartwheel test tests/boss_test.lua --filter 'second phase'
   cartwheel test --watch
   cartwheel test --bless
+  cartwheel test --against HEAD~3
   cartwheel test --shard 1/4 --junit test-results/junit.xml";
 
 #[derive(Args)]
@@ -42,6 +43,12 @@ pub struct TestArgs {
     /// Make the goldens match what the tests show, and remove those that no snap names
     #[arg(long)]
     bless: bool,
+    /// With --bless, accept even a play that no longer gets as far as it did
+    #[arg(long, requires = "bless")]
+    force: bool,
+    /// Compare failing tests with this git revision, and not with the version that last passed
+    #[arg(long, value_name = "REV")]
+    against: Option<String>,
     /// Run only tests whose name contains TEXT, in any case; may be repeated
     #[arg(long, short, value_name = "TEXT")]
     filter: Vec<String>,
@@ -107,7 +114,9 @@ fn run_once(args: &TestArgs, reader: FileReader) -> Result<(), Failure> {
     let covered = coverage.as_ref().map(CoverageFile::files).unwrap_or_default();
     let page = |failures: &[Failed]| html::page(failures, outcomes.len(), &covered);
     let results = Results::save(&args.out, &outcomes, page);
-    results.failures.iter().for_each(|failure| output::print(failure.for_terminal()));
+    for group in by_cause(&results.failures) {
+        output::print(group.for_terminal());
+    }
     let unfinished = &names[outcomes.len()..];
     summarise(&outcomes, unfinished.len(), args.bless.then_some(swept), start.elapsed());
     coverage.map_or(Ok(()), CoverageFile::finish)?;
@@ -150,8 +159,13 @@ fn choose(
         let message = format!("no test was found: {} does not exist; {hint}", path.display());
         return Err(Failure::of_loading(path, message));
     }
+    if let Some(revision) = &args.against {
+        check_revision(&args.paths[0], revision).map_err(Failure::command)?;
+    }
     let mut settings = Settings {
         bless: args.bless,
+        force: args.force,
+        against: args.against.clone(),
         coverage: coverage.map(|it| it.coverage.clone()),
         reader,
         ..Settings::default()
@@ -247,7 +261,11 @@ fn summarise(outcomes: &[Outcome], unfinished: usize, swept: Option<usize>, time
         line += &format!("; {} changed", counted(changes, "golden"));
     }
     output::print(line);
-    let mut problems = outcomes.iter().flat_map(|outcome| &outcome.problems);
+    let failures = || outcomes.iter().filter(|outcome| !outcome.passed());
+    for advice in BTreeSet::from_iter(failures().filter_map(|outcome| outcome.advice.as_ref())) {
+        output::print(printable(advice));
+    }
+    let mut problems = failures().flat_map(|outcome| &outcome.problems);
     if swept.is_none() && problems.any(|problem| problem.golden.is_some()) {
         output::print("If the new output is right, add --bless to accept it.");
     }

@@ -1,5 +1,6 @@
 //! What failures leave in the results folder, and the account of each that every report gives.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -10,8 +11,8 @@ use crate::host::files::write_whole;
 use crate::outputs::overwrite::{OutputKind, Outputs, REPORT_OPENING};
 use crate::project::TapeOnDisk;
 use crate::terminal::Failure;
-use crate::terminal::output::{self, RED, page_command, window_command};
-use crate::testing::{Outcome, Problem, Replay};
+use crate::terminal::output::{self, RED, counted, page_command, window_command};
+use crate::testing::{Cause, Outcome, Problem, Replay};
 
 /// How the files that a failure leaves end. A replay is a tape, but must not be taken for a test.
 const ENDINGS: [&str; 4] = [".actual.png", ".diff.png", ".actual.txt", ".replay"];
@@ -62,21 +63,86 @@ impl<'a> Results<'a> {
     }
 }
 
-impl Failed<'_> {
-    pub fn for_terminal(&self) -> String {
-        let details = self.details().replace('\n', "\n  ");
-        format!("\n{RED}{}{RED:#}\n  {}", self.outcome.name(), details.trim_end())
+/// Failures that have one cause, or one failure whose cause is not known.
+pub struct Group<'a> {
+    /// As the first of them shows it.
+    pub cause: Option<&'a Cause>,
+    /// Each with its place among all failures.
+    pub failures: Vec<(usize, &'a Failed<'a>)>,
+}
+
+pub fn by_cause<'a>(failures: &'a [Failed<'a>]) -> Vec<Group<'a>> {
+    let (mut groups, mut places) = (Vec::<Group>::new(), HashMap::new());
+    for (index, failed) in failures.iter().enumerate() {
+        let cause = failed.outcome.cause.as_deref();
+        let place = cause.map_or(groups.len(), |cause| {
+            *places.entry(&cause.account.key).or_insert(groups.len())
+        });
+        if place == groups.len() {
+            groups.push(Group { cause, failures: Vec::new() });
+        }
+        groups[place].failures.push((index, failed));
+    }
+    groups
+}
+
+impl Group<'_> {
+    pub fn title(&self) -> String {
+        let first = self.failures[0].1.outcome.name();
+        match self.failures.len() {
+            1 => first,
+            count => format!("{} fail for one reason, as {first} shows", counted(count, "test")),
+        }
     }
 
-    pub fn details(&self) -> String {
-        let mut text = String::new();
+    pub fn for_terminal(&self) -> String {
+        let indented = |text: String| format!("  {}", text.trim_end().replace('\n', "\n  "));
+        let mut text = format!("\n{RED}{}{RED:#}\n", self.title());
+        let Some(cause) = self.cause else {
+            return text + &indented(self.failures[0].1.details(false));
+        };
+        text += &indented(cause.account.to_string());
+        for (_, failed) in &self.failures {
+            let _ = write!(
+                text,
+                "\n\n  {}\n{}",
+                failed.heading(),
+                indented(indented(failed.details(true)))
+            );
+        }
+        text
+    }
+}
+
+impl Failed<'_> {
+    /// Its name, and how its own play has fared beside the version that passed.
+    pub fn heading(&self) -> String {
+        let account = self.outcome.cause.as_ref().map(|cause| &cause.account);
+        let first = account
+            .and_then(|it| it.first_picture)
+            .map(|frame| format!(", whose picture first differs in frame {frame}"));
+        let lost = if account.is_some_and(|it| it.has_lost_its_way) {
+            " (it has lost its way)"
+        } else {
+            ""
+        };
+        format!("{}{}{lost}", self.outcome.name(), first.unwrap_or_default())
+    }
+
+    /// If it `is_brief`, only the first problem has its files and commands, and only an error the output.
+    pub fn details(&self, is_brief: bool) -> String {
+        let (mut text, mut has_leads) = (String::new(), false);
         for (problem, leads) in self.outcome.problems.iter().zip(&self.leads) {
             let _ = writeln!(text, "{}", problem.message);
-            for (label, lead) in leads {
-                let _ = writeln!(text, "  {label:11} {lead}");
+            if !(is_brief && has_leads) {
+                has_leads |= !leads.is_empty();
+                for (label, lead) in leads {
+                    let _ = writeln!(text, "  {label:11} {lead}");
+                }
             }
         }
-        if !self.outcome.log.is_empty() {
+        let has_error = self.outcome.problems.iter().any(|problem| problem.golden.is_none());
+        if !self.outcome.log.is_empty() && (has_error || !is_brief) {
             text += "output:\n";
             self.outcome.log.lines().for_each(|line| text += &format!("  {line}\n"));
         }
@@ -123,7 +189,7 @@ impl Evidence<'_> {
             if let Some((tape, cart)) = files {
                 leads.push(("see it:", window_command(&cart, &tape, replay.frame)));
                 leads.push(("share it:", page_command(&cart, &tape, replay.frame)));
-                if !replay.is_exact {
+                if !replay.is_exact() {
                     let caveat = "those replay input only, not what the test set, poked or called";
                     leads.push(("", caveat.into()));
                 }

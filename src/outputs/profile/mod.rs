@@ -56,13 +56,34 @@ fn folded(profile: &Profile) -> String {
 }
 
 fn report(profile: &Profile) -> String {
-    let samples: u64 = profile.stacks.values().sum();
+    let samples = profile.samples();
     let each = profile.time.as_secs_f64() * 1e3 / profile.frames.max(1) as f64;
     let mut text =
         format!("profile: {} frames of {each:.3} ms on average, {samples} samples", profile.frames);
     if samples < 200 {
         text += "; play for longer to get figures that can be trusted";
     }
+    text += &costliest(profile);
+    text += "\n\n    ms  slowest frames";
+    for (time, frame) in &profile.slowest {
+        let _ = write!(text, "\n{:6.2}  frame {frame}", time.as_secs_f64() * 1e3);
+    }
+    text
+}
+
+/// For the profile of one frame that has been played many times.
+pub fn report_of_frame(profile: &Profile) -> String {
+    let frame = profile.slowest.first().map_or(0, |(_, frame)| *frame);
+    let each = profile.time.as_secs_f64() * 1e3 / profile.frames.max(1) as f64;
+    let (times, samples) = (output::counted(profile.frames as usize, "replay"), profile.samples());
+    format!(
+        "frame {frame} takes {each:.3} ms, by {samples} samples of {times}{}",
+        costliest(profile)
+    )
+}
+
+fn costliest(profile: &Profile) -> String {
+    let (samples, mut text) = (profile.samples(), String::new());
     let share = |count: u64| format!("{:5.1}%", 100.0 * count as f64 / samples as f64);
 
     let mut functions: BTreeMap<usize, (u64, u64)> = BTreeMap::new();
@@ -81,10 +102,6 @@ fn report(profile: &Profile) -> String {
         let function = &profile.functions[function];
         let file = function.place.as_ref().map_or("", |(file, _)| file);
         let _ = write!(text, "\n{}  {file}:{line} in {}", share(count), function.name);
-    }
-    text += "\n\n    ms  slowest frames";
-    for (time, frame) in &profile.slowest {
-        let _ = write!(text, "\n{:6.2}  frame {frame}", time.as_secs_f64() * 1e3);
     }
     text
 }

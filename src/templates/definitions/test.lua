@@ -77,6 +77,16 @@ function Game:hold_until(input, condition, limit) end
 ---@return integer frames how many it took
 function Game:run_until(condition, limit) end
 
+---Plays a tape's input from the next frame on, by its frame numbers, to its end.
+---@param tape string a path, relative to the test's file
+---@param last_frame? integer stops after this frame
+function Game:play(tape, last_frame) end
+
+---Gives the text of a tape of the play so far.
+---@param file? string a `.tape`, relative to the test's file, which `cartwheel test --bless` keeps equal to that text
+---@return string
+function Game:tape(file) end
+
 ---Compares the screen with the golden picture of this name. `cartwheel test --bless` writes it.
 ---@param name string
 function Game:snap(name) end

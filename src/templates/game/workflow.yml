@@ -20,6 +20,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           lfs: true
+          # A failing test is explained by the commit that it last passed at.
+          fetch-depth: 0
       - name: Check which cartwheel to install
         id: pin
         run: |

@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use cartwheel_machine::Input;
-use cartwheel_runtime::session::Session;
 
 use super::checkpoints::{Checkpoint, Checkpoints};
 use super::dice::Dice;
@@ -15,7 +14,7 @@ use super::moves::{Moves, released};
 use super::novelty::{Novelty, VariableId};
 use super::player::Player;
 use super::pool::Stop;
-use super::{Campaign, shrink};
+use super::{Campaign, Game, shrink};
 
 /// The memory that all workers' snapshots may take together.
 const SNAPSHOT_BUDGET: usize = 512 << 20;
@@ -30,8 +29,8 @@ pub(super) fn work(search: &Campaign, worker: u64, stop: &Stop) {
         // An opening's input makes sense only with its own seed.
         let keeps_seed = opening.last_frame() > 0 || (worker, number) == (0, 1);
         let seed = if keeps_seed { opening.setup.seed } else { dice.below(100_000) as u32 };
-        let session = match search.session(seed, search.settings.limits) {
-            Ok(session) => session,
+        let game = match search.game(seed, search.settings.limits) {
+            Ok(game) => game,
             Err(error) => {
                 search.offer(&error, seed, &Moves::default(), false);
                 return;
@@ -42,7 +41,7 @@ pub(super) fn work(search: &Campaign, worker: u64, stop: &Stop) {
         let mut round = Round {
             search,
             stop,
-            session,
+            game,
             seed,
             dice: Dice(dice.roll()),
             code: HashSet::new(),
@@ -64,7 +63,7 @@ pub(super) fn work(search: &Campaign, worker: u64, stop: &Stop) {
 struct Round<'a> {
     search: &'a Campaign,
     stop: &'a Stop,
-    session: Session,
+    game: Game,
     seed: u32,
     dice: Dice,
     /// The instructions that have run.
@@ -85,7 +84,7 @@ impl Round<'_> {
 
     /// Plays until the frames since the last news outnumber those before it by `patience`.
     fn play(&mut self, patience: u64) {
-        self.session.console_mut().take_coverage();
+        self.game.session.console_mut().take_coverage();
         self.keep(None);
         let opening = &self.search.opening;
         let end = opening.last_frame();
@@ -114,13 +113,13 @@ impl Round<'_> {
     }
 
     fn restore(&mut self, checkpoint: &Checkpoint) {
-        self.session.console_mut().restore(&checkpoint.snapshot);
+        self.game.session.console_mut().restore(&checkpoint.snapshot);
         self.moves.clone_from(&checkpoint.moves);
     }
 
     fn checkpoint(&self, variable: Option<VariableId>) -> Rc<Checkpoint> {
         Rc::new(Checkpoint {
-            snapshot: self.session.console().snapshot(),
+            snapshot: self.game.session.console().snapshot(),
             moves: self.moves.clone(),
             variable,
         })
@@ -150,7 +149,7 @@ impl Round<'_> {
 
     /// 1 for a small heap, and more as restoring it and walking over it get slower.
     fn heap_weight(&self) -> usize {
-        1 + (self.session.console().stats().heap >> 18)
+        1 + (self.game.session.console().stats().heap >> 18)
     }
 
     /// Plays at least `frames` frames. Tells whether the game can go on.
@@ -161,12 +160,13 @@ impl Round<'_> {
         let (end, mut next_look) = (self.played + frames, 0);
         while self.played < end {
             let last = self.moves.last_input();
-            let (input, held) = player.next(&mut self.dice, self.session.console().asked(), last);
+            let (input, held) =
+                player.next(&mut self.dice, self.game.session.console().asked(), last);
             if !self.step(input) {
                 return false;
             }
             if reads_variables && self.played >= next_look {
-                let news = self.session.console_mut().inspect(|game| {
+                let news = self.game.session.console_mut().inspect(|game| {
                     if std::mem::take(&mut refocus) {
                         self.novelty.focus(game);
                     }
@@ -192,9 +192,12 @@ impl Round<'_> {
         }
         self.search.frames.fetch_add(1, Ordering::Relaxed);
         self.moves.push((input, 1));
-        let ticked = self.session.step(input);
-        self.search.note_warnings(&mut self.session);
-        let mut reached = self.session.console_mut().take_coverage();
+        let ticked = self.game.step(input);
+        if !self.game.rules.is_empty() {
+            self.search.note_rules(&self.game);
+        }
+        self.search.note_warnings(&mut self.game.session);
+        let mut reached = self.game.session.console_mut().take_coverage();
         reached.retain(|&instruction| self.code.insert(instruction));
         if !reached.is_empty() {
             self.search.note_code(&reached);
@@ -205,8 +208,8 @@ impl Round<'_> {
             }
             return false;
         }
-        let goes_on =
-            !self.session.console().has_exited() && self.session.console().frame() < LONGEST_RUN;
+        let goes_on = !self.game.session.console().has_exited()
+            && self.game.session.console().frame() < LONGEST_RUN;
         if goes_on && !reached.is_empty() {
             self.keep(None);
         }

@@ -16,13 +16,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
+use cartwheel_machine::{Input, Tape};
 use cartwheel_runtime::session::{Session, SessionSettings};
 use cartwheel_runtime::{Cart, CartError, ErrorKind, Event, Limits, Options};
 use parking_lot::Mutex;
 
 use self::moves::Moves;
+use super::goals::Condition;
 use super::{all_cores, game, pool};
 use crate::host;
 use crate::project::{self, FileReader};
@@ -71,6 +72,8 @@ pub struct FuzzReport {
     pub findings: Vec<Finding>,
     /// The cart's distinct warnings. Safe to print on a terminal.
     pub warnings: Vec<String>,
+    /// Why each rule that never had a value had none.
+    pub idle_rules: Vec<String>,
 }
 
 /// An error, and the shortest way to it that was found.
@@ -83,7 +86,8 @@ pub struct Finding {
     moves: usize,
 }
 
-/// Plays the cart that `opening` names, from its start and from where the tape's own input leads.
+/// Plays the cart that `opening` names, from its start and from where the tape's own input leads. Breaking one of
+/// the tape's rules counts as an error.
 ///
 /// `tell` hears the report about ten times a second, and can end the search.
 pub fn fuzz(
@@ -98,7 +102,11 @@ pub fn fuzz(
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
     let warnings = cart.warnings.iter().cloned().chain(project::code_size_warning(&cart)).collect();
+    let rules =
+        opening.rules.iter().map(|rule| Condition::rule(rule)).collect::<Result<Vec<_>, _>>();
+    let rules = rules?;
     let search = Arc::new(Campaign {
+        rules: rules.clone(),
         menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
         cart,
         options,
@@ -112,6 +120,7 @@ pub fn fuzz(
             findings: Vec::new(),
             warnings,
             last_news: start,
+            rules,
         }),
     });
     let shared = Arc::clone(&search);
@@ -130,6 +139,8 @@ struct Campaign {
     menu_entries: usize,
     options: Options,
     opening: Tape,
+    /// Those of the opening.
+    rules: Vec<Condition>,
     settings: FuzzSettings,
     /// From here on the time is kept for shrinking.
     end_of_play: Instant,
@@ -138,18 +149,45 @@ struct Campaign {
     known: Mutex<Known>,
 }
 
+/// A session whose frames also fail if they break a rule.
+struct Game {
+    session: Session,
+    rules: Vec<Condition>,
+}
+
+impl Game {
+    fn step(&mut self, input: Input) -> Result<(), CartError> {
+        // Nobody reads the last frame's traces.
+        self.session.take_events();
+        self.session.step(input)?;
+        self.rules.iter_mut().try_for_each(|rule| rule.check_as_rule(self.session.console_mut()))
+    }
+}
+
 struct Known {
     code: HashSet<u64>,
     findings: Vec<Finding>,
     warnings: Vec<String>,
     last_news: Instant,
+    /// Each rule as some worker has found it, one that has had a value if any has.
+    rules: Vec<Condition>,
 }
 
 impl Campaign {
-    fn session(&self, seed: u32, limits: Limits) -> Result<Session, CartError> {
+    fn game(&self, seed: u32, limits: Limits) -> Result<Game, CartError> {
         let mut options = Options { limits, ..self.options.clone() };
         options.setup.seed = seed;
-        host::session(&self.cart, options, SessionSettings::default())
+        let settings = SessionSettings::default();
+        Ok(Game {
+            session: host::session(&self.cart, options, settings)?,
+            rules: self.rules.clone(),
+        })
+    }
+
+    fn note_rules(&self, game: &Game) {
+        for (known, rule) in self.known.lock().rules.iter_mut().zip(&game.rules) {
+            known.merge(rule);
+        }
     }
 
     fn is_over(&self) -> bool {
@@ -213,6 +251,12 @@ impl Campaign {
         tape.timeout = limits.timeout.filter(|_| error.kind == ErrorKind::Timeout);
         tape.memory = matches!(error.kind, ErrorKind::HeapLimit | ErrorKind::Memory)
             .then_some((limits.memory >> 20).max(1));
+        tape.rules = self
+            .rules
+            .iter()
+            .filter(|rule| rule.is_cause_of(error))
+            .map(|rule| rule.expression.clone())
+            .collect();
         moves.inputs().for_each(|input| tape.push(input));
         tape
     }
@@ -223,7 +267,7 @@ impl Campaign {
         for finding in &known.findings {
             // One endless loop may be caught in any of the functions that it calls.
             let is_repeat =
-                |other: &Finding| is_runaway(&other.error) && other.tape == finding.tape;
+                |other: &Finding| other.error.kind.is_runaway() && other.tape == finding.tape;
             if !findings.iter().any(is_repeat) {
                 findings.push(finding.clone());
             }
@@ -234,12 +278,9 @@ impl Campaign {
             instructions: known.code.len(),
             findings,
             warnings: known.warnings.clone(),
+            idle_rules: known.rules.iter().filter_map(Condition::lasting_error).collect(),
         }
     }
-}
-
-fn is_runaway(error: &CartError) -> bool {
-    matches!(error.kind, ErrorKind::Timeout | ErrorKind::HeapLimit | ErrorKind::Memory)
 }
 
 /// Errors are told apart by their line; runaways, which stop at any line, by their function.
@@ -250,7 +291,8 @@ fn is_same(a: &CartError, b: &CartError) -> bool {
     let wording = |error: &CartError| error.message.replace(char::is_numeric, "");
     a.kind == b.kind
         && match (&a.location, &b.location) {
-            _ if is_runaway(a) => function(a) == function(b),
+            _ if a.kind.is_runaway() => function(a) == function(b),
+            _ if a.kind == ErrorKind::BrokenRule => a.message == b.message,
             (None, None) => wording(a) == wording(b),
             (here, there) => here == there,
         }

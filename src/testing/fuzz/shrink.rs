@@ -5,12 +5,11 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use cartwheel_machine::{Input, Key};
-use cartwheel_runtime::session::Session;
 use cartwheel_runtime::{CartError, ErrorKind, Limits, Snapshot};
 
 use super::moves::{Move, Moves, released};
 use super::pool::{HEARTBEAT, Stop};
-use super::{Campaign, is_runaway, is_same};
+use super::{Campaign, Game, is_same};
 
 /// How much later than planned the error may come, once the input has changed.
 const GRACE: usize = 60;
@@ -30,11 +29,11 @@ pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError
     let last_moment =
         search.end.checked_sub(HEARTBEAT + full_timeout.unwrap_or_default().mul_f64(1.2));
     let end = last_moment.unwrap_or(search.end).min(Instant::now() + search.settings.time / 4);
-    let Ok(session) = search.session(seed, Limits { timeout, ..limits }) else { return };
+    let Ok(game) = search.game(seed, Limits { timeout, ..limits }) else { return };
 
-    let landmarks = vec![(0, session.console().snapshot())];
+    let landmarks = vec![(0, game.session.console().snapshot())];
     let mut shrinker =
-        Shrinker { session, stop, end, error: error.clone(), best: moves.clone(), landmarks };
+        Shrinker { game, stop, end, error: error.clone(), best: moves.clone(), landmarks };
     // The error must first come a second time. A busy machine can look like a runaway, and reading
     // variables can change when the collector runs.
     let shared = moves.frames() as usize - 1;
@@ -47,23 +46,20 @@ pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError
         return;
     }
     if full_timeout.is_some() {
-        let Ok(mut session) = search.session(seed, limits) else { return };
-        let real = best.inputs().find_map(|input| {
-            session.take_events();
-            session.step(input).err()
-        });
+        let Ok(mut game) = search.game(seed, limits) else { return };
+        let real = best.inputs().find_map(|input| game.step(input).err());
         if !real.is_some_and(|real| real.kind == error.kind && real.frame == best.frames()) {
             return;
         }
     }
     // A runaway stops somewhere else each time, but stays the finding that it was.
     let frame = best.frames();
-    let error = if is_runaway(&error) { CartError { frame, ..error } } else { last_error };
+    let error = if error.kind.is_runaway() { CartError { frame, ..error } } else { last_error };
     search.offer(&error, seed, &best, true);
 }
 
 struct Shrinker<'a> {
-    session: Session,
+    game: Game,
     stop: &'a Stop,
     end: Instant,
     error: CartError,
@@ -177,22 +173,21 @@ impl Shrinker<'_> {
     /// The part of `trial` up to the error, if it comes. The first `shared` frames are `best`'s too.
     fn play(&mut self, trial: &Moves, shared: usize) -> Option<(Moves, CartError)> {
         let (start, snapshot) = self.landmarks.iter().rfind(|(frames, _)| *frames <= shared)?;
-        self.session.console_mut().restore(snapshot);
+        self.game.session.console_mut().restore(snapshot);
         let inputs = || trial.inputs().chain(iter::repeat_n(trial.last_input(), GRACE));
         let spacing = (self.best.frames() / LANDMARKS).max(30) as usize;
         for (done, input) in inputs().enumerate().skip(*start) {
             let is_landmark = self.landmarks.last().is_some_and(|(last, _)| done >= last + spacing);
             if is_landmark && done <= shared {
-                self.landmarks.push((done, self.session.console().snapshot()));
+                self.landmarks.push((done, self.game.session.console().snapshot()));
             }
-            self.session.take_events();
-            if let Err(error) = self.session.step(input) {
+            if let Err(error) = self.game.step(input) {
                 let is_it = is_same(&error, &self.error)
-                    || is_runaway(&error) && error.kind == self.error.kind;
+                    || error.kind.is_runaway() && error.kind == self.error.kind;
                 return is_it
                     .then(|| (inputs().take(done + 1).map(|input| (input, 1)).collect(), error));
             }
-            if self.session.console().has_exited() || self.is_late() {
+            if self.game.session.console().has_exited() || self.is_late() {
                 break;
             }
         }

@@ -78,6 +78,19 @@ function Game:run_until(condition, limit)
   return Game.hold_until(self, "", condition, limit)
 end
 
+function Game:play(tape, last_frame)
+  local console = console_of(self)
+  if type(tape) ~= "string" then fail('%s is not a tape; write game:play "level1.tape"', show(tape)) end
+  last_frame = last_frame and frame_count(last_frame, 'game:play("level1.tape", 300)')
+  local ok, message = host.play_tape(console, tape, last_frame, self.traces)
+  self.frame, self.exited = checked(host.status(console))
+  checked(ok, message)
+end
+
+function Game:tape(file)
+  return checked(host.tape(console_of(self), file))
+end
+
 function Game:snap(name)
   checked(host.snap(console_of(self), name))
 end

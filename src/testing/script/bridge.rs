@@ -2,28 +2,40 @@
 //! seen, and the way in which a function is defined and fails.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use cartwheel_machine::Tape;
+use cartwheel_runtime::compare::Action;
 use cartwheel_runtime::session::Session;
 use cartwheel_runtime::{Handle, Value};
 use mlua::{FromLuaMulti, IntoLuaMulti, LightUserData, Lua, MultiValue, Table, Value as Local};
 
 use super::Run;
-use crate::testing::Replay;
+use crate::testing::{Replay, game};
 
 pub(super) struct BootedGame {
     pub session: Session,
     pub objects: Objects,
-    /// Whether the script has done anything to it but give input.
-    pub is_altered: bool,
+    /// What the script has done to it beside giving input.
+    pub actions: Vec<Action>,
+    /// How many games the test had started before it.
+    pub number: usize,
+    pub has_run_away: bool,
     /// The input so far.
     pub tape: Tape,
-    /// A clone of [`Run::games`], which counts the games that are alive.
-    pub _counted: Rc<()>,
+    /// A clone of [`Run::files`].
+    pub files: Rc<RefCell<BTreeSet<PathBuf>>>,
+}
+
+/// A game may load a module in any frame, so only at its end are its files known.
+impl Drop for BootedGame {
+    fn drop(&mut self) {
+        self.files.borrow_mut().extend(game::files_of(&self.tape, self.session.console()));
+    }
 }
 
 /// A game as Lua holds it.
@@ -71,6 +83,11 @@ pub(super) struct Objects {
 }
 
 impl Objects {
+    /// Whether it is an object that the script has not seen yet.
+    pub fn is_new(&self, value: &Value) -> bool {
+        value.handle().is_some_and(|handle| !self.indices.contains_key(&handle))
+    }
+
     pub fn for_script(&mut self, lua: &Lua, value: Value) -> mlua::Result<Local> {
         Ok(match value {
             Value::Nil => Local::Nil,
@@ -106,6 +123,17 @@ impl Objects {
 impl BootedGame {
     pub fn replay(&self) -> Option<Replay> {
         let (tape, frame) = (Arc::new(self.tape.clone()), self.tape.last_frame());
-        (frame > 0).then_some(Replay { tape, frame, is_exact: !self.is_altered })
+        let actions = self.actions[..].into();
+        (frame > 0).then_some(Replay {
+            tape,
+            frame,
+            actions,
+            game: self.number,
+            is_runaway: self.has_run_away,
+        })
+    }
+
+    pub fn is_altered(&self) -> bool {
+        self.actions.iter().any(|action| action.operation.is_change())
     }
 }

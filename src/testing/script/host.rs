@@ -6,11 +6,12 @@ use std::rc::Rc;
 use cartwheel_machine::Input;
 use cartwheel_machine::tape::{held, words};
 use cartwheel_runtime::cart::{DEFAULT_PACKAGE_PATH, ModuleError};
+use cartwheel_runtime::inspect::Operation;
 use cartwheel_runtime::session::Session;
 use mlua::{Lua, LuaString, Table, Value};
 
 use super::bridge::{Api, BootedGame, GameHandle, GameRef, Objects, Refusal};
-use super::{Run, boot, objects, stack};
+use super::{Run, boot, objects, stack, tapes};
 use crate::host::paths;
 use crate::testing::{Problem, game};
 
@@ -31,6 +32,8 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
     host.define("module", module)?;
     host.define("start", start)?;
     host.define("play", play)?;
+    host.define("play_tape", tapes::play_tape)?;
+    host.define("tape", tapes::tape_of)?;
     host.define("take_events", |lua, run, (game, traces): (GameRef, Table)| {
         take_events(lua, run, &mut game.0.borrow_mut().session, &traces)
     })?;
@@ -43,13 +46,11 @@ pub(super) fn table(lua: &Lua, run: &Rc<Run>) -> mlua::Result<Table> {
         let address = boot::whole(&address, "an address", 0, LAST_ADDRESS)?;
         Ok(game.0.borrow().session.console().peek(address as usize))
     })?;
-    host.define("poke", |_, _, (game, address, value): (GameRef, Value, Value)| {
+    host.define("poke", |lua, run, (game, address, value): (GameRef, Value, Value)| {
         let address = boot::whole(&address, "an address", 0, LAST_ADDRESS)?;
         let value = boot::whole(&value, "a byte", 0, 255)?;
-        let mut game = game.0.borrow_mut();
-        game.is_altered = true;
-        game.session.console_mut().poke(address as usize, value as u8);
-        Ok(())
+        objects::perform(lua, run, &game, Operation::Poke, &[address, value].map(Value::Integer))
+            .map(drop)
     })?;
     objects::define(&host)?;
     Ok(host.table)
@@ -67,7 +68,7 @@ fn module(lua: &Lua, run: &Run, name: String) -> Result<(LuaString, String), Ref
 }
 
 fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<GameHandle, Refusal> {
-    let is_full = || Rc::strong_count(&run.games) > GAMES_LIMIT;
+    let is_full = || Rc::strong_count(&run.files) > GAMES_LIMIT;
     if is_full() {
         // Lua does not know how large a game is, so it is in no hurry to collect one.
         lua.gc_collect()?;
@@ -80,13 +81,14 @@ fn start(lua: &Lua, run: &Run, (cart, options): (String, Table)) -> Result<GameH
     let session = run.in_cart(|| {
         game::start(&tape, &run.settings, Default::default(), &mut run.log.borrow_mut())
     })??;
-    let (objects, _counted) = (Objects::default(), Rc::clone(&run.games));
     Ok(GameHandle(Rc::new(RefCell::new(BootedGame {
         session,
-        objects,
-        is_altered: false,
+        objects: Objects::default(),
+        actions: Vec::new(),
+        number: run.games_started.replace(run.games_started.get() + 1),
+        has_run_away: false,
         tape,
-        _counted,
+        files: Rc::clone(&run.files),
     }))))
 }
 
@@ -95,24 +97,44 @@ fn play(
     run: &Run,
     (game, words, frames, traces): (GameRef, String, u64, Table),
 ) -> Result<(), Refusal> {
+    let pointer = {
+        let tape = &game.0.borrow().tape;
+        tape.input(tape.last_frame()).pointer
+    };
+    let first = held::read(Input { pointer, ..Input::default() }, words::split(&words))?;
+    let held = Input { menu: None, reset: false, ..first };
+    play_frames(
+        lua,
+        run,
+        &game,
+        (0..frames).map(|frame| if frame == 0 { first } else { held }),
+        &traces,
+    )
+}
+
+pub(super) fn play_frames(
+    lua: &Lua,
+    run: &Run,
+    game: &GameRef,
+    inputs: impl Iterator<Item = Input>,
+    traces: &Table,
+) -> Result<(), Refusal> {
     run.last_used.replace(Some(Rc::clone(&game.0)));
-    let BootedGame { session, tape, .. } = &mut *game.0.borrow_mut();
-    let pointer = tape.input(tape.last_frame()).pointer;
-    let mut input = held::read(Input { pointer, ..Input::default() }, words::split(&words))?;
+    let BootedGame { session, tape, has_run_away, .. } = &mut *game.0.borrow_mut();
     if session.has_ended() {
         return Err(format!("the cart exited in frame {}", session.console().frame()).into());
     }
-    for _ in 0..frames {
+    for input in inputs {
         let ticked = run.in_cart(|| session.step(input))?;
         if tape.last_frame() < session.console().frame() + u64::from(ticked.is_err()) {
             tape.push(input);
         }
-        take_events(lua, run, session, &traces)?;
+        take_events(lua, run, session, traces)?;
+        *has_run_away = ticked.as_ref().is_err_and(|error| error.kind.is_runaway());
         ticked.map_err(|error| format!("the cart failed: {error:#}"))?;
         if session.has_ended() {
             break;
         }
-        input = Input { menu: None, reset: false, ..input };
     }
     Ok(())
 }

@@ -6,8 +6,10 @@ mod host;
 mod objects;
 mod outline;
 mod stack;
+mod tapes;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -79,8 +81,9 @@ struct Run {
     /// Set once the test is over its time, so that `pcall` cannot make it pass.
     is_overdue: Cell<bool>,
     snap_names: RefCell<SnapNames>,
-    /// Each game holds a clone, so its count tells how many there are.
-    games: Rc<()>,
+    /// The files of the games that have ended. Each game holds a clone, so its count tells how many there are.
+    files: Rc<RefCell<BTreeSet<PathBuf>>>,
+    games_started: Cell<usize>,
     /// The game that a failure most likely concerns.
     last_used: RefCell<Option<Rc<RefCell<BootedGame>>>>,
     log: RefCell<Log>,
@@ -114,7 +117,8 @@ fn execute(
         goldens: Arc::clone(goldens),
         is_overdue: Cell::new(false),
         snap_names: RefCell::default(),
-        games: Rc::new(()),
+        files: Rc::default(),
+        games_started: Cell::new(0),
         last_used: RefCell::default(),
         log: RefCell::default(),
         outcome: RefCell::default(),
@@ -136,6 +140,9 @@ fn execute(
             None => Problem::new(message),
         });
     }
+    run.last_used.take();
+    drop(lua);
+    outcome.files = run.files.take().into_iter().collect();
     run.log.borrow().copy_to(&mut outcome);
     outcome.duration = run.start.elapsed();
     (result.ok(), outcome)

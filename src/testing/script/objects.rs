@@ -2,6 +2,7 @@
 //! coroutine the script gets a token, a light userdata that holds a number and points at nothing.
 
 use cartwheel_runtime::Value;
+use cartwheel_runtime::compare::Action;
 use cartwheel_runtime::inspect::Operation;
 use mlua::{Lua, Value as Local, Variadic};
 
@@ -38,20 +39,28 @@ pub(super) fn define(host: &Api<'_>) -> mlua::Result<()> {
     })
 }
 
-fn perform(
+pub(super) fn perform(
     lua: &Lua,
     run: &Run,
     game: &GameRef,
     operation: Operation,
     arguments: &[Local],
 ) -> Result<Vec<Local>, Refusal> {
-    let BootedGame { session, objects, is_altered, .. } = &mut *game.0.borrow_mut();
-    *is_altered |= operation.is_change();
+    let BootedGame { session, objects, actions, .. } = &mut *game.0.borrow_mut();
     let arguments =
         arguments.iter().map(|it| objects.for_cart(it)).collect::<Result<Vec<_>, _>>()?;
     let console = session.console_mut();
     let results = run.in_cart(|| console.inspect(|cart| cart.perform(operation, &arguments)))?;
     let results = results.flatten().map_err(|error| FLAG_ADVICE.add_to(error))?;
+    // If the test fails, these are done again to the version that passed.
+    if operation.is_change() || results.iter().any(|value| objects.is_new(value)) {
+        actions.push(Action {
+            frame: console.frame(),
+            operation,
+            arguments,
+            results: results.clone(),
+        });
+    }
     Ok(results
         .into_iter()
         .map(|value| objects.for_script(lua, value))

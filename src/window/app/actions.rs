@@ -2,7 +2,7 @@
 
 use cartwheel_machine::{Button, Key};
 use cartwheel_runtime::Pointer;
-use cartwheel_runtime::session::{Command, Problem};
+use cartwheel_runtime::session::{Command, Motion, Problem};
 use winit::dpi::PhysicalPosition;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
 use winit::keyboard::{KeyCode, PhysicalKey};
@@ -97,7 +97,8 @@ impl App {
         {
             self.is_stale |= std::mem::replace(&mut menu.selected, entry) != entry;
         }
-        self.is_stale |= matches!(self.view.pointer, Pointer::Sprite(_));
+        self.is_stale |=
+            matches!(self.view.pointer, Pointer::Sprite(_)) || self.view.motion == Motion::Paused;
     }
 
     pub(super) fn click(&mut self, button: MouseButton, is_down: bool) {
@@ -110,6 +111,12 @@ impl App {
         if self.viewer.is_open() {
             self.is_stale = true;
             return self.viewer.click(is_down);
+        }
+        if is_down
+            && button == cartwheel_machine::MouseButton::Left
+            && let Some((x, y)) = self.inspected_pixel()
+        {
+            self.link.send(Order::Pixel(x, y));
         }
         let Some(menu) = self.menu.as_mut().filter(|_| is_down) else {
             return self.link.controls().click(button, is_down);

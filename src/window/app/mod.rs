@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use cartwheel_machine::Picture;
 use cartwheel_runtime::Pointer;
 use cartwheel_runtime::session::{Command, Motion, View};
 use image::RgbaImage;
@@ -17,6 +18,7 @@ use winit::window::WindowId;
 
 use super::args::{OnSave, WindowArgs};
 use super::config::Config;
+use super::controls::bindings::Action;
 use super::controls::keyboard::Keyboard;
 use super::controls::pads::{PadEvent, Pads};
 use super::display::{Composite, Display, Scene};
@@ -56,6 +58,8 @@ pub struct App {
     viewer: Viewer,
     /// Each with the time at which it goes.
     notes: Vec<(Note, Instant)>,
+    /// Who has drawn the pixel that was last clicked in this picture.
+    pixel_history: Option<String>,
     keyboard: Keyboard,
     pads: Pads,
     mouse: Option<PhysicalPosition<f64>>,
@@ -95,6 +99,7 @@ impl App {
             view,
             menu: None,
             notes: Vec::new(),
+            pixel_history: None,
             keyboard: Keyboard::default(),
             pads: Pads::default(),
             mouse: None,
@@ -139,6 +144,12 @@ impl App {
             if problems(&view) > problems(&self.view) {
                 self.notes.retain(|(note, _)| note.is_warning());
             }
+            if view.motion != Motion::Paused
+                || view.frame != self.view.frame
+                || view.picture != self.view.picture
+            {
+                self.pixel_history = None;
+            }
             let has_new_labels = view.labels != self.view.labels;
             self.view = view;
             self.stuck_for = None;
@@ -148,6 +159,10 @@ impl App {
         }
         self.link.take_assets().into_iter().for_each(|assets| self.viewer.show(assets));
         for note in notes {
+            if note.kind == NoteKind::Pixel {
+                self.pixel_history = Some(note.text);
+                continue;
+            }
             let reading_time = Duration::from_millis(1500 + 45 * note.text.len().min(200) as u64);
             let is_of_save = matches!(note.kind, NoteKind::Applied | NoteKind::Unapplied);
             self.notes
@@ -199,8 +214,19 @@ impl App {
         self.menu.is_some() || self.viewer.is_open()
     }
 
+    /// The pixel under the pointer, while its author has paused the game. A game's players are not shown such things.
+    fn inspected_pixel(&self) -> Option<(usize, usize)> {
+        let is_inspecting = self.view.motion == Motion::Paused
+            && !self.is_modal()
+            && self.config.bindings.offers(Action::Stats);
+        let (x, y) =
+            self.display.as_ref().filter(|_| is_inspecting)?.screen_position(self.mouse?)?;
+        let (x, y) = (usize::try_from(x).ok()?, usize::try_from(y).ok()?);
+        (x < Picture::SCREEN_WIDTH && y < Picture::SCREEN_HEIGHT).then_some((x, y))
+    }
+
     fn compose(&mut self) {
-        let is_modal = self.is_modal();
+        let (is_modal, inspected_pixel) = (self.is_modal(), self.inspected_pixel());
         let Some(display) = &mut self.display else { return };
         let view = &self.view;
         let is_stopped = view.crash.is_some() || view.motion == Motion::Paused;
@@ -223,6 +249,8 @@ impl App {
             notes: self.notes.iter().map(|(note, _)| note).collect(),
             volume: (!self.is_muted).then_some(self.volume),
             pointer: pointer.filter(|_| !is_freed),
+            inspected_pixel,
+            pixel_history: self.pixel_history.as_deref(),
             stuck_for: self.stuck_for,
             is_watching: self.args.reload != OnSave::Off,
         });

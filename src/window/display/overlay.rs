@@ -53,6 +53,12 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
             bottom = problem.map_or(bottom, |it| panels::problem(composite, scene, it, bottom));
         }
     }
+    if let Some(pixel) = scene.inspected_pixel {
+        pixel_label(composite, pixel);
+    }
+    if let Some(history) = scene.pixel_history.filter(|_| scene.menu.is_none()) {
+        bottom = pixel_history(composite, scene, history, bottom);
+    }
     notes(composite, scene, bottom);
     entries
 }
@@ -64,6 +70,56 @@ fn cursor(composite: &mut Composite, sprite: &[Colour; 64], (x, y): (i16, i16)) 
         let top = i32::from(y) + Picture::BORDER_Y as i32 + index / 8;
         composite.fill(Area::new(left * unit, top * unit, unit, unit), colour);
     }
+}
+
+/// Outlines the pixel, and puts its coordinates beside it, clear of the pointer and the window's edges.
+fn pixel_label(composite: &mut Composite, (x, y): (usize, usize)) {
+    let ((w, h), unit) = (composite.cell(), composite.detail);
+    let pixel = Area::new(
+        (x + Picture::BORDER_X) as i32 * unit,
+        (y + Picture::BORDER_Y) as i32 * unit,
+        unit,
+        unit,
+    );
+    let ring = pixel.grown(1);
+    for edge in [
+        Area { height: 1, ..ring },
+        Area { y: pixel.y + unit, height: 1, ..ring },
+        Area { width: 1, ..ring },
+        Area { x: pixel.x + unit, width: 1, ..ring },
+    ] {
+        composite.fill(edge, YELLOW);
+    }
+    let text = format!("{x},{y}");
+    let width = (text.len() as i32 + 1) * w;
+    let left = (pixel.x + 2 * w).min(composite.width() - width);
+    let top = if pixel.y > 2 * h { pixel.y - h - unit } else { pixel.y + 2 * h };
+    composite.fill(Area::new(left, top, width, h), PANEL);
+    composite.text(left + w / 2, top, 7, &text, TEXT);
+}
+
+/// Draws it in the half of the window that the pointer is not in, and gives what is then the `bottom`.
+fn pixel_history(composite: &mut Composite, scene: &Scene, history: &str, bottom: i32) -> i32 {
+    const MOST_ROWS: usize = 8;
+    let ((w, h), width) = (composite.cell(), composite.width());
+    let mut lines: Vec<_> = history.lines().flat_map(|line| wrap(line, width / w - 2, 2)).collect();
+    if lines.len() > MOST_ROWS {
+        lines.splice(1..lines.len() + 2 - MOST_ROWS, ["  (the terminal has the rest)".into()]);
+    }
+    let height = lines.len() as i32 * h + w;
+    let is_on_top = scene.inspected_pixel.is_some_and(|(_, y)| y > Picture::SCREEN_HEIGHT / 2);
+    let top = if is_on_top { 0 } else { bottom - height };
+    composite.fill(Area::new(0, top, width, height), PANEL);
+    for (row, line) in (0..).zip(&lines) {
+        composite.text(
+            w,
+            top + w / 2 + row * h,
+            width / w - 2,
+            line,
+            if row == 0 { YELLOW } else { TEXT },
+        );
+    }
+    if is_on_top { bottom } else { top }
 }
 
 fn stats(composite: &mut Composite, view: &View) {

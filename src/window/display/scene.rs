@@ -30,6 +30,10 @@ pub struct Scene<'a> {
     pub volume: Option<u8>,
     /// The pointer on the console's screen.
     pub pointer: Option<(i16, i16)>,
+    /// The pixel under the pointer, in a pause.
+    pub inspected_pixel: Option<(usize, usize)>,
+    /// Who has drawn the pixel that was clicked.
+    pub pixel_history: Option<&'a str>,
     /// How long the running frame has taken, if that is far too long.
     pub stuck_for: Option<Duration>,
     /// Whether a save would be noticed.

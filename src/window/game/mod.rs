@@ -25,6 +25,7 @@ use super::sound::Speaker;
 use crate::file_watcher::Watcher;
 use crate::launch::Launch;
 use crate::outputs::profile::ProfileFile;
+use crate::prompt::pixel;
 use crate::remote::Remote;
 use crate::terminal::{Failure, output};
 use crate::{host, project};
@@ -196,6 +197,13 @@ impl<'a> Game<'a> {
         let command = match order {
             Order::Press(Action::Screenshot) => {
                 return self.camera.screenshot(self.session.console().picture());
+            }
+            Order::Pixel(x, y) => {
+                let history = self.session.debugger().pixel(x, y);
+                let text =
+                    history.map_or_else(|why| why, |history| pixel::describe(&history, x, y));
+                output::tell(&text);
+                return self.setting.link.note(NoteKind::Pixel, text);
             }
             Order::Press(Action::Gif) => return self.camera.gif(),
             Order::Press(Action::Restart) => return self.reload(Some(Reload::Restart)),

@@ -87,11 +87,15 @@ impl TapeWriter {
         // A test with no snap would compare nothing.
         let is_longer =
             launch.tape.as_ref().is_none_or(|played| recording.finished > played.last_frame());
-        if snaps.is_empty() && (is_longer || !self.is_extending) {
+        if snaps.is_empty() && recording.goals.is_empty() && (is_longer || !self.is_extending) {
             snaps.push((recording.finished, "end".into()));
         }
         let Recording { setup, inputs, .. } = recording;
-        let tape = Tape::record(&launch.args.cart, &self.path, setup, inputs, &snaps);
+        snaps.retain(|(_, name)| {
+            !recording.goals.iter().any(|goal| goal.name.eq_ignore_ascii_case(name))
+        });
+        let mut tape = Tape::record(&launch.args.cart, &self.path, setup, inputs, &snaps);
+        tape.goals.clone_from(&recording.goals);
         self.writer.write(Some(launch.files.name_in(tape)));
     }
 

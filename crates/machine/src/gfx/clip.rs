@@ -32,7 +32,7 @@ impl Clip {
     }
 
     #[inline]
-    pub(super) fn contains(self, x: i32, y: i32) -> bool {
+    pub(crate) fn contains(self, x: i32, y: i32) -> bool {
         (self.left..self.right).contains(&x) && (self.top..self.bottom).contains(&y)
     }
 

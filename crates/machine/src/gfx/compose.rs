@@ -60,3 +60,34 @@ fn offered<'a>(bank: &'a VideoBank, y: usize, shifted: &'a mut PackedRow) -> &'a
     }
     shifted
 }
+
+/// What a pixel of the screen shows.
+#[derive(Clone, Copy)]
+pub struct PixelOrigin {
+    /// The pixel of each bank that lies there after its offset, as `y * 240 + x`.
+    pub pixels: [usize; 2],
+    /// Whether bank 1 covers bank 0 there.
+    pub is_overlay: bool,
+    pub colour: u8,
+    pub rgb: [u8; 3],
+}
+
+/// What [`compose`] would put at `x`, `y` of the screen.
+pub fn origin(ram: &Ram, x: usize, y: usize) -> PixelOrigin {
+    let pixel_of = |bank: &VideoBank| {
+        let shifted = |at: usize, axis: usize, size: usize| {
+            (at as i32 + i32::from(bank[ram::OFFSET + axis] as i8)).rem_euclid(size as i32) as usize
+        };
+        shifted(y, 1, HEIGHT) * WIDTH + shifted(x, 0, WIDTH)
+    };
+    let pixels = [pixel_of(ram.bank(false)), pixel_of(ram.bank(true))];
+    let is_overlay = ram::nibble(ram.bank(true), pixels[1]) != ram.bank(true)[ram::BORDER] & 15;
+    let bank = ram.bank(is_overlay);
+    let colour = ram::nibble(bank, pixels[usize::from(is_overlay)]);
+    PixelOrigin {
+        pixels,
+        is_overlay,
+        colour,
+        rgb: bank[ram::PALETTE..].as_chunks().0[usize::from(colour)],
+    }
+}

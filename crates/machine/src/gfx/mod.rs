@@ -20,7 +20,7 @@ mod texture;
 mod triangle;
 
 pub use clip::Clip;
-pub use compose::compose;
+pub use compose::{PixelOrigin, compose, origin};
 pub use map::{MapView, mget, mset};
 use pen::{Pen, blend, fill, sixteen};
 pub use sheet::Sheet;

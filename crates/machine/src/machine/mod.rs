@@ -2,6 +2,7 @@
 
 mod banks;
 mod clock;
+mod effects;
 
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use clock::Clock;
 
 pub use banks::EditCount;
 pub use clock::Wait;
+pub use effects::Effect;
 
 const ARROW_CURSOR: u8 = 0x80;
 

@@ -25,11 +25,21 @@ impl Tape {
         for (_, name) in before.snaps.iter().filter(|(frame, _)| is_kept(*frame)) {
             let _ = names.claim(name);
         }
+        for goal in &before.goals {
+            let _ = names.claim(&goal.name);
+        }
+        added.goals =
+            self.goals.iter().filter(|goal| names.claim(&goal.name).is_ok()).cloned().collect();
         added.snaps = self.snaps.iter().filter(|it| names.claim(&it.1).is_ok()).cloned().collect();
         let has_new_setup = self.setup != before.setup || self.named() != before.named();
         if has_new_setup {
-            (added.setup, added.files) = (self.setup(), self.files.clone());
-        } else if fork.is_none() && added.snaps.is_empty() && length == before.last_frame() {
+            added.setup = self.setup();
+            added.files = self.files.clone();
+        } else if fork.is_none()
+            && added.snaps.is_empty()
+            && added.goals.is_empty()
+            && length == before.last_frame()
+        {
             return None;
         }
 

@@ -2,6 +2,7 @@
 //! `project` reads them from disk, and follows their paths.
 
 mod extend;
+mod goals;
 pub mod held;
 mod parse;
 pub mod words;
@@ -13,6 +14,8 @@ use std::time::Duration;
 
 use crate::text::printable;
 use crate::{Input, Setup, Slot};
+
+pub use goals::Goal;
 
 /// All that a run depends on beside the cart's own files. `Display` gives its text.
 ///
@@ -42,6 +45,10 @@ pub struct Tape {
     lines: Vec<(u64, Input)>,
     /// Sorted by frame.
     pub snaps: Vec<(u64, String)>,
+    /// The `reach` lines, in order.
+    pub goals: Vec<Goal>,
+    /// The expressions of the `always` lines.
+    pub rules: Vec<String>,
     /// Whether a test compares the cart's traces, and its sound, beside the snaps.
     pub pins_trace: bool,
     pub pins_sound: bool,
@@ -93,6 +100,13 @@ impl Tape {
             Some(&(_, input)) => still_held(input),
             None => Input::default(),
         }
+    }
+
+    /// Whether the two start alike, are as long, and have the same input.
+    pub fn is_same_play(&self, other: &Self) -> bool {
+        self.setup == other.setup
+            && self.last_frame() == other.last_frame()
+            && self.lines == other.lines
     }
 
     /// The run's length: the `frames` setting, or else the last frame that a line or snap names.

@@ -1,15 +1,18 @@
 //! Reads a tape's text, however an editor or a spreadsheet saved it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::words::{self, SnapNames, ends_word, is_separator, number, quote, unknown};
-use super::{Tape, TapeError, file_words, held};
+use super::{Goal, Tape, TapeError, file_words, goals, held};
 use crate::{Button, Input, Key};
 
 /// The settings that name no file.
-const SETTINGS: [&str; 10] =
-    ["seed", "epoch", "pmem", "window", "keymap", "frames", "timeout", "memory", "snap", "pin"];
+const SETTINGS: [&str; 12] = [
+    "seed", "epoch", "pmem", "window", "keymap", "frames", "timeout", "memory", "snap", "pin",
+    "reach", "always",
+];
 
 impl Tape {
     /// Reads a tape's text. `name` is the file that errors give.
@@ -24,6 +27,14 @@ impl Tape {
         if let Some(length) = reader.tape.length.filter(|&length| length < furthest) {
             let message = format!("frame {furthest} is past the end that `frames {length}` sets");
             return Err(error(line, message));
+        }
+        for (line, name) in &reader.goal_snaps {
+            let Some(&goal) = reader.goal_names.get(&name.to_lowercase()) else {
+                let known = reader.tape.goals.iter().map(|goal| &goal.name);
+                let usage = "write `snap FRAME NAME`, or `snap NAME` for the `reach` of that name";
+                return Err(error(*line, format!("{usage}: {}", unknown("goal", name, known))));
+            };
+            reader.tape.goals[goal].is_snapped = true;
         }
         reader.tape.snaps.sort_by_key(|(frame, _)| *frame);
         Ok(reader.tape)
@@ -61,6 +72,10 @@ struct TapeReader {
     /// Where each setting that may stand only once was seen.
     seen: Vec<(&'static str, usize)>,
     snap_names: SnapNames,
+    /// Each goal's place, by its name in lower case.
+    goal_names: HashMap<String, usize>,
+    /// The line and the name of each `snap NAME`, whose goal may come later.
+    goal_snaps: Vec<(usize, String)>,
 }
 
 impl TapeReader {
@@ -81,6 +96,9 @@ impl TapeReader {
             let known = SETTINGS.into_iter().chain(file_words());
             return Err(unknown("setting", first, known));
         };
+        if matches!(setting, "reach" | "always") {
+            return self.goal_or_rule(setting, &line.trim_start_matches(ends_word)[first.len()..]);
+        }
         self.setting(setting, &mut words)?;
         // These take a list, and `setting` reads one entry of it.
         while matches!(setting, "pmem" | "keymap" | "pin") && words.peek().is_some() {
@@ -138,13 +156,35 @@ impl TapeReader {
                 None => return Err("write `pin trace`, `pin sound` or `pin trace sound`".into()),
             },
             _ => {
-                let pair = words.next().zip(words.next());
-                let (frame, name) = pair.ok_or("write `snap FRAME NAME`")?;
-                let frame = self.frame(frame)?;
-                self.snap_names.claim(name)?;
-                self.tape.snaps.push((frame, name.to_owned()));
+                let first = words.next().ok_or("write `snap FRAME NAME`")?;
+                if let Some(name) = words.next() {
+                    let frame = self.frame(first)?;
+                    self.snap_names.claim(name)?;
+                    self.tape.snaps.push((frame, name.to_owned()));
+                } else if first.parse::<i128>().is_ok() {
+                    return Err("write `snap FRAME NAME`".into());
+                } else {
+                    self.snap_names.claim(first)?;
+                    self.goal_snaps.push((self.line, first.into()));
+                }
             }
         }
+        Ok(())
+    }
+
+    /// An expression is the rest of its line, where `#` starts no comment.
+    fn goal_or_rule(&mut self, setting: &str, rest: &str) -> Result<(), String> {
+        if setting == "always" {
+            let rule = goals::expression(rest)
+                .ok_or("write `always EXPRESSION`, as in `always lives >= 0`")?;
+            self.tape.rules.push(rule);
+            return Ok(());
+        }
+        let goal = Goal::parse(rest)?;
+        if self.goal_names.insert(goal.name.to_lowercase(), self.tape.goals.len()).is_some() {
+            return Err(format!("there is already a goal named {}", quote(&goal.name)));
+        }
+        self.tape.goals.push(goal);
         Ok(())
     }
 

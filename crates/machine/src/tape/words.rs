@@ -42,16 +42,22 @@ pub struct SnapNames(HashSet<String>);
 
 impl SnapNames {
     pub fn claim(&mut self, name: &str) -> Result<(), String> {
-        let fits = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
-        if name.is_empty() || name.len() > 100 || name.starts_with('.') || !name.chars().all(fits) {
-            return Err(format!(
-                "{} cannot name a snap: use up to 100 letters, digits, `-`, `_` and inner dots",
-                quote(name)
-            ));
-        }
+        check_name(name, "a snap")?;
         if !self.0.insert(name.to_lowercase()) {
             return Err(format!("there is already a snap named {}", quote(name)));
         }
         Ok(())
     }
+}
+
+/// Fails unless `name` can name a file on every system.
+pub(super) fn check_name(name: &str, what: &str) -> Result<(), String> {
+    let fits = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+    if name.is_empty() || name.len() > 100 || name.starts_with('.') || !name.chars().all(fits) {
+        return Err(format!(
+            "{} cannot name {what}: use up to 100 letters, digits, `-`, `_` and inner dots",
+            quote(name)
+        ));
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use std::path::Path;
 
 use super::words::{ends_word, is_separator};
-use super::{Tape, held};
+use super::{Goal, Tape, held};
 use crate::{Button, Key, Setup};
 
 impl Display for Tape {
@@ -32,6 +32,15 @@ impl Tape {
         for (pinned, what) in [(self.pins_trace, "trace"), (self.pins_sound, "sound")] {
             if pinned {
                 writeln!(f, "pin {what}")?;
+            }
+        }
+        for rule in &self.rules {
+            writeln!(f, "always {rule}")?;
+        }
+        for Goal { name, expression, is_snapped } in &self.goals {
+            writeln!(f, "reach {name} {expression}")?;
+            if *is_snapped {
+                writeln!(f, "snap {name}")?;
             }
         }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cartwheel_machine::gfx::{self, compose};
-use cartwheel_machine::machine::Machine;
 use cartwheel_machine::{Input, Picture, ram};
 
 use super::Console;
@@ -57,6 +56,7 @@ fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Resul
             vm.set_up()?;
         }
         vm.host_mut().machine.running = true;
+        vm.tell_of_set_up();
     }
     vm.begin_frame();
     if let Some(entry) = input.menu {
@@ -68,9 +68,9 @@ fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Resul
         return Err(CartError::new(ErrorKind::Runtime, message));
     }
     let left_selected = vm.host().machine.ram.overlay_selected;
-    let clear_overlay = |machine: &mut Machine| {
-        machine.select_for_overlay(true);
-        machine.canvas().cls(0);
+    let clear_overlay = |vm: &mut Vm| {
+        vm.host_mut().machine.select_for_overlay(true);
+        vm.draw(|machine| machine.canvas().cls(0));
     };
     if vm.call(Callback::Overlay, None, clear_overlay)? {
         vm.host_mut().machine.select_for_overlay(left_selected);
@@ -114,6 +114,9 @@ fn make_picture(
 }
 
 fn compose_rows(host: &mut Host, rows: std::ops::Range<usize>, picture: &mut Picture) {
+    if let Some(observer) = &mut host.probes.observer {
+        observer.at_rows(&host.machine.ram, rows.clone());
+    }
     let started = host.drawing.map(|before| (before, host.services.now()));
     compose(&host.machine.ram, rows, picture);
     host.drawing = started.map(|(before, started)| before + host.services.now() - started);

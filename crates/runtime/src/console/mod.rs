@@ -185,11 +185,6 @@ impl Console {
         self.vm.host().machine.ram.peek(address.try_into().unwrap_or(-1), 8)
     }
 
-    /// Writes a byte of RAM, as the cart's `poke` does.
-    pub fn poke(&mut self, address: usize, value: u8) {
-        self.vm.host_mut().machine.ram.poke(address.try_into().unwrap_or(-1), value, 8);
-    }
-
     /// The heap as plain data, for the tests of reloading to compare.
     #[cfg(feature = "checked-heap")]
     pub fn heap_graph(&self) -> Option<crate::lua::graph::Graph> {

@@ -4,10 +4,12 @@ use std::any::Any;
 use std::sync::Arc;
 
 use cartwheel_machine::Input;
+use cartwheel_machine::machine::Machine;
+use cartwheel_machine::ram::Ram;
 
 use super::Console;
-use crate::lua::MidFrameCopy;
-use crate::lua::probe::{Mark, Observer, Sampler, Traps};
+use crate::lua::probe::{FirstCall, Mark, Observer, Sampler, Traps};
+use crate::lua::{MidFrameCopy, Program};
 use crate::{CartError, Inspector};
 
 /// What is attached to the next frame alone, so that the frames which undo it are played as usual.
@@ -42,8 +44,25 @@ impl Console {
     }
 
     /// The limit or the interruption that ended the last inspection, if one did.
-    pub(crate) fn stopped_by(&self) -> Option<&CartError> {
+    pub fn stopped_by(&self) -> Option<&CartError> {
         self.vm.host().stopped.as_ref()
+    }
+
+    pub(crate) fn machine(&self) -> &Machine {
+        &self.vm.host().machine
+    }
+
+    pub(crate) fn ram(&self) -> &Ram {
+        &self.machine().ram
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.vm.host().program
+    }
+
+    /// The functions that have run for the first time since the last call. The first call turns collecting on.
+    pub(crate) fn take_first_calls(&mut self) -> Vec<FirstCall> {
+        self.vm.host_mut().probes.first_calls.replace(Vec::new()).unwrap_or_default()
     }
 
     /// Has `observer` follow the next frame.
@@ -71,10 +90,13 @@ impl Console {
         let host = self.vm.host_mut();
         host.probes.observer = observer.take();
         host.probes.sampler = sampler.take();
+        host.is_instrumented = host.drawing.is_some()
+            || host.probes.observer.as_ref().is_some_and(|it| it.wants_effects());
         host.services.watchdog.set_followed(is_followed);
         let ran = self.run_frame(input);
 
         let host = self.vm.host_mut();
+        host.is_instrumented = false;
         host.services.watchdog.set_followed(false);
         if let Some(observer) = host.probes.observer.take() {
             self.attachments.finished = Some(observer);

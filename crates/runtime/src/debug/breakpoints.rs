@@ -182,7 +182,7 @@ pub fn follow_line(old: &[u8], new: &[u8], line: u32) -> Option<u32> {
     line_map(old, &read_lua(new).ok()?)(line)
 }
 
-fn line_map(old: &[u8], new: &[u8]) -> impl Fn(u32) -> Option<u32> + use<> {
+pub(crate) fn line_map(old: &[u8], new: &[u8]) -> impl Fn(u32) -> Option<u32> + use<> {
     let [old, new] = [old, new]
         .map(|text| text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect::<Vec<_>>());
     let likeness = |was: usize, is: usize| {

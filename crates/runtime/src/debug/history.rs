@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::memory::{Cell, LastWriter};
 use super::pass::{Pass, Position, Target};
 use super::watches::{joined, try_out, values};
 use super::{Breakpoints, Trigger};
 use crate::inspect::{EvalError, Scope, Variable};
+use crate::lua::probe::Traps;
 use crate::lua::show::Style;
 use crate::{CartError, ErrorKind, Timeline};
 
@@ -31,8 +33,11 @@ pub struct ValueChange {
     pub frame: u64,
     /// The new value, as text.
     pub value: String,
-    /// For a variable or a field, the file and line that last changed it in that frame.
+    /// For a variable, a field, a pixel or RAM, the file and line that last changed it in that frame.
     pub place: Option<(String, u32)>,
+    /// For a pixel or RAM, the call on that line.
+    pub call: Option<String>,
+    cell: Option<Cell>,
 }
 
 pub fn history_of(timeline: &mut Timeline, text: &str) -> Result<ValueHistory, String> {
@@ -42,7 +47,8 @@ pub fn history_of(timeline: &mut Timeline, text: &str) -> Result<ValueHistory, S
         return Err(now.err().map_or("nothing has been played yet".into(), String::from));
     }
     let variable = timeline.console_mut().inspect(|game| game.variable_named(text, Scope::Global));
-    if let Ok(Ok(variable)) = variable {
+    let variable = variable.ok().and_then(Result::ok);
+    if variable.is_some() || history.changes.iter().any(|change| change.cell.is_some()) {
         find_writers(timeline, variable, &mut history.changes).map_err(|error| error.message)?;
     }
     Ok(history)
@@ -66,7 +72,14 @@ fn find_changes(timeline: &mut Timeline, text: &str) -> Result<ValueHistory, Car
         if whole.is_some() && whole != last {
             last = whole;
             let value = values(console, text, Style::LINE).map(joined).unwrap_or_default();
-            history.changes.push_back(ValueChange { frame: console.frame(), value, place: None });
+            let cell = Cell::read_by(text, console);
+            history.changes.push_back(ValueChange {
+                frame: console.frame(),
+                value,
+                place: None,
+                call: None,
+                cell,
+            });
             if history.changes.len() > MOST_CHANGES {
                 history.changes.pop_front();
                 history.unlisted += 1;
@@ -77,14 +90,14 @@ fn find_changes(timeline: &mut Timeline, text: &str) -> Result<ValueHistory, Car
     Ok(history)
 }
 
-/// Plays each frame of `changes` with a data breakpoint on `variable`.
+/// Plays each frame of `changes` with a data breakpoint on `variable`, or else with an eye on its cell.
 fn find_writers(
     timeline: &mut Timeline,
-    variable: Variable,
+    variable: Option<Variable>,
     changes: &mut VecDeque<ValueChange>,
 ) -> Result<(), CartError> {
     let mut breakpoints = Breakpoints::default();
-    breakpoints.data.push((variable, Trigger::default()));
+    breakpoints.data.extend(variable.map(|variable| (variable, Trigger::default())));
     let breakpoints = Arc::new(breakpoints);
     let traps = breakpoints.traps(true);
     let frames = changes[0].frame..=changes[changes.len() - 1].frame;
@@ -93,6 +106,15 @@ fn find_writers(
         let Some(change) = changes.next_if(|change| change.frame == console.frame() + 1) else {
             return console.tick(input);
         };
+        if let Some(cell) = change.cell {
+            console.observe(LastWriter { cell, call: None }, Some(Traps::on_every_line()));
+            let ticked = console.tick(input);
+            if let Some(call) = console.take_observer::<LastWriter>().call {
+                change.place = call.stack.0.first().map(|place| place.source.place(place.line));
+                change.call = Some(call.text);
+            }
+            return ticked;
+        }
         let search = Target::Search { before: Position::MAX, depth: None, wants_first: false };
         console.observe(Pass::new(&breakpoints, search, true), traps.clone());
         let ticked = console.tick(input);

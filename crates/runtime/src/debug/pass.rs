@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
-use mlua::ffi::lua_State;
+use cartwheel_machine::machine::{Effect, Machine};
 use rustc_hash::FxHashMap;
 
 use super::breakpoints::{Breakpoints, Trigger};
 use super::halt::{Cause, Stop, is_at_function_entry};
+use super::pixel::PixelLog;
 use crate::inspect::{Scope, Variable};
 use crate::lua::Source;
 use crate::lua::layout::{TValue, cw_serial, tag};
@@ -92,6 +93,8 @@ pub struct Pass {
     /// The game where the pass has stopped, or else where the frame has failed.
     pub stop: Option<Stop>,
     pub is_over: bool,
+    /// For a pass that is made to find who has drawn a pixel.
+    pub pixel_log: Option<PixelLog>,
     position: Position,
     /// One for each data breakpoint.
     seen: Vec<Option<Seen>>,
@@ -278,9 +281,7 @@ impl Pass {
 }
 
 impl Observer for Pass {
-    unsafe fn at_trap(&mut self, lua: *mut lua_State, mark: Mark) -> bool {
-        // SAFETY: the caller says so.
-        let game = unsafe { Inspector::new(lua) };
+    fn at_trap(&mut self, game: Inspector, mark: Mark) -> bool {
         if !self.is_over {
             self.position = (self.position + 1).next_multiple_of(2);
             self.after_instruction(game);
@@ -290,18 +291,34 @@ impl Observer for Pass {
             self.before_instruction(game, mark);
         }
         if self.is_exact && !self.seen.is_empty() {
-            // SAFETY: as above.
-            let call = unsafe { calls_in(lua) }.next();
+            // SAFETY: the state stands still.
+            let call = unsafe { calls_in(game.lua) }.next();
             self.previous = call.map(|call| Instruction { call, line: game.line_of(&call) });
         }
         self.is_over
     }
 
-    unsafe fn at_failure(&mut self, lua: *mut lua_State) {
+    fn at_failure(&mut self, game: Inspector) {
         let is_search = matches!(self.target, Target::Search { .. });
         if !self.is_over && !is_search && self.breakpoints.stops_on_errors {
-            // SAFETY: the caller says so.
-            self.stop = Some(Stop::of(unsafe { Inspector::new(lua) }));
+            self.stop = Some(Stop::of(game));
+        }
+    }
+
+    fn wants_effects(&self) -> bool {
+        self.pixel_log.is_some()
+    }
+
+    fn at_effect(
+        &mut self,
+        game: Inspector,
+        effect: Effect,
+        arguments: &[TValue],
+        work: &mut dyn FnMut(&mut Machine),
+    ) {
+        match &mut self.pixel_log {
+            Some(log) => log.at_effect(game, effect, arguments, work),
+            None => work(&mut game.host().machine),
         }
     }
 }

@@ -54,6 +54,12 @@ pub struct Profile {
     pub slowest: Vec<(Duration, u64)>,
 }
 
+impl Profile {
+    pub fn samples(&self) -> u64 {
+        self.stacks.values().sum()
+    }
+}
+
 /// A profiler that frames can be sampled into.
 #[derive(Clone, Default)]
 pub struct Sampling(pub Arc<Mutex<Profiler>>);

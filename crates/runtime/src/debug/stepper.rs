@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::halt::Stop;
 use super::pass::{Found, MidFrameEdit, Pass, Position, Target};
+use super::pixel::PixelLog;
 use super::{Breakpoints, Cause, Halt};
 use crate::lua::probe::Traps;
 use crate::{CartError, Console, ErrorKind, Timeline};
@@ -295,6 +296,30 @@ impl Stepper {
             Some((frame, found)) => (frame, found.position, found.cause),
             None => (timeline.earliest() + 1, FIRST_POSITION, Cause::Start),
         })
+    }
+
+    /// Has `log` follow the frame that has begun, up to `position`.
+    pub fn replay_to(
+        &self,
+        timeline: &mut Timeline,
+        position: Position,
+        log: PixelLog,
+    ) -> Result<PixelLog, CartError> {
+        let now = timeline.console().frame() + 1;
+        // No line is within a depth of 0, so this search finds nothing, and only ends the pass.
+        let search = Target::Search { before: position, depth: Some(0), wants_first: false };
+        let mut pass = Pass::new(&self.breakpoints, search, true);
+        pass.edits = self.edits.iter().filter(|edit| edit.frame == now).cloned().collect();
+        pass.pixel_log = Some(log);
+        let mut pass = Some(pass);
+        timeline.revisit(now..=now, self.begun_input(), |console, input| {
+            console.observe(pass.take().expect("one frame is played"), self.exact_traps.clone());
+            // It ends in an error, since it is either cut short or fails.
+            let _ = console.tick(input);
+            pass = Some(console.take_observer());
+            Ok(())
+        })?;
+        Ok(pass.and_then(|pass| pass.pixel_log).expect("the pass has kept it"))
     }
 
     /// After a hot reload, the frame that had begun starts afresh with the new code.

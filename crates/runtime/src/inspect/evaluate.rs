@@ -20,7 +20,7 @@ use crate::lua::job::{Job, run_job};
 use crate::lua::layout::{Cell, LuaClosure, TValue, cw_hosting, peek, push, string_bytes};
 use crate::lua::names::upvalue_names;
 use crate::lua::show::Style;
-use crate::lua::{MidFrameCopy, compile};
+use crate::lua::{Host, MidFrameCopy, Source, compile};
 
 /// A cart whose source has none of these words cannot notice when the collector runs.
 const COLLECTOR_WORDS: [&str; 3] = ["collectgarbage", "__mode", "__gc"];
@@ -150,12 +150,21 @@ impl Inspector<'_> {
     }
 
     fn cart_sees_collector(self) -> bool {
-        let program = &self.host().program;
-        let mut texts =
-            program.modules.values().map(|it| &*it.module.source).chain([program.cart.code()]);
-        texts.any(|text| {
+        let Host { program, probes, .. } = self.host();
+        let cart = Source::Cart(program.cart.clone());
+        // A tape's goal asks after every frame, and the answer holds until more code is loaded.
+        if let Some((known, modules, sees)) = &probes.sees_collector
+            && known.is(&cart)
+            && *modules == program.modules.len()
+        {
+            return *sees;
+        }
+        let mut texts = program.modules.values().map(|it| &*it.module.source).chain([cart.code()]);
+        let sees = texts.any(|text| {
             COLLECTOR_WORDS.iter().any(|word| memmem::find(text, word.as_bytes()).is_some())
-        })
+        });
+        probes.sees_collector = Some((cart.clone(), program.modules.len(), sees));
+        sees
     }
 
     /// Runs a snippet with all its effects, and puts its value in `assigns`, if given.

@@ -66,11 +66,13 @@ pub enum Operation {
     NewTable,
     /// `function(...)`
     Call,
+    /// `poke(address, byte)`
+    Poke,
 }
 
 impl Operation {
     pub fn is_change(self) -> bool {
-        matches!(self, Self::SetVariable | Self::Set | Self::Call)
+        matches!(self, Self::SetVariable | Self::Set | Self::Call | Self::Poke)
     }
 }
 
@@ -80,6 +82,12 @@ impl Inspector<'_> {
         operation: Operation,
         arguments: &[Value],
     ) -> Result<Vec<Value>, CartError> {
+        if let (Operation::Poke, &[Value::Integer(address), Value::Integer(byte)]) =
+            (operation, arguments)
+        {
+            self.host().machine.ram.poke(address as i32, byte as u8, 8);
+            return Ok(Vec::new());
+        }
         let variable = self
             .check_arguments(operation, arguments)
             .map_err(|why| CartError::new(ErrorKind::Runtime, why))?;
@@ -128,6 +136,15 @@ impl Inspector<'_> {
         // SAFETY: the state stands still.
         unsafe { run_job(self.lua, job, &mut work)? };
         Ok(results)
+    }
+
+    /// `value` with a handle that holds again, if it held when the snapshot that has been restored was taken.
+    pub(crate) fn renewed(self, value: &Value) -> Value {
+        let mut value = value.clone();
+        if let Value::Table(handle) | Value::Function(handle) | Value::Other(handle) = &mut value {
+            handle.era = self.host().era;
+        }
+        value
     }
 
     /// Gives the variable that the operation is on, if it is on one.

@@ -6,14 +6,10 @@ use mlua::ffi;
 
 use super::Inspector;
 use crate::lua::layout::{
-    Cell, LuaClosure, Serial, TValue, Table, cw_serial, peek, push, string_bytes, tag, upvalues,
+    Cell, LuaClosure, Serial, TValue, cw_serial, peek, push, string_bytes, tag, upvalues,
 };
-use crate::lua::names::{globals, object, raw_field, upvalue_names};
+use crate::lua::names::{globals, object, raw_field, raw_get, upvalue_names};
 use crate::lua::stack::{Call, calls_in};
-
-unsafe extern "C" {
-    fn cw_raw_get(table: *mut Table, key: *const TValue) -> *const TValue;
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum ContainerKind {
@@ -57,8 +53,8 @@ impl Variable {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Key {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Key {
     /// Of a field or an upvalue.
     Name(Vec<u8>),
     /// Lua's tag, and the bits of a value that refers to nothing.
@@ -139,7 +135,7 @@ impl Slot {
 }
 
 /// The serial of a table, a Lua function or a coroutine.
-pub(super) fn serial(value: &TValue) -> Option<Serial> {
+pub(crate) fn serial(value: &TValue) -> Option<Serial> {
     // SAFETY: it is alive.
     matches!(value.tag, tag::TABLE | tag::CLOSURE | tag::C_CLOSURE | tag::THREAD)
         .then(|| unsafe { cw_serial(value) })
@@ -212,7 +208,7 @@ impl Inspector<'_> {
         let value = (table.tag == tag::TABLE).then(|| unsafe {
             match key {
                 Key::Name(name) => raw_field(self.lua, table, name),
-                _ => *cw_raw_get(table.pointer(), &self.unnamed_key(key)),
+                _ => raw_get(table, &self.unnamed_key(key)),
             }
         });
         Slot::Field(table, value.unwrap_or(TValue::NIL))

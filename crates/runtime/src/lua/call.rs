@@ -4,11 +4,12 @@ use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
 use cartwheel_machine::gfx::{Canvas, ColourKey};
-use cartwheel_machine::machine::Machine;
+use cartwheel_machine::machine::{Effect, Machine};
 use mlua::ffi::{self, lua_State};
 
 use super::host::Host;
 use super::layout::{self, State, TValue, tag};
+use super::marks::apply_instrumented;
 
 /// How many results a binding has pushed, or the text of the error that it raises.
 pub type Returns = Result<c_int, &'static CStr>;
@@ -51,12 +52,6 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The same call by value, which lets the usual path keep `self` in registers.
-    #[inline]
-    pub fn again(&mut self) -> Call<'_> {
-        Call { ..*self }
-    }
-
     #[inline]
     pub fn host(&mut self) -> &mut Host {
         // SAFETY: running Lua code needs `self`, so not while this is borrowed.
@@ -68,9 +63,39 @@ impl<'a> Call<'a> {
         &mut self.host().machine
     }
 
-    #[inline]
-    pub fn canvas(&mut self) -> Canvas<'_> {
-        self.machine().canvas()
+    /// Makes the call's change to the machine, where an observer can see it. The observer may first try `work` on a copy.
+    #[inline(always)]
+    pub fn apply<T>(&mut self, effect: Effect, work: impl Fn(&mut Machine) -> T) -> T {
+        /// Takes all by value, which lets the usual path keep it in registers.
+        #[cold]
+        #[inline(never)]
+        fn instrumented<T>(call: Call, effect: Effect, work: impl Fn(&mut Machine) -> T) -> T {
+            let mut result = None;
+            // SAFETY: the state is running this call, whose arguments these are.
+            unsafe {
+                let arguments = std::slice::from_raw_parts(call.first, call.count);
+                apply_instrumented(call.lua, effect, arguments, &mut |machine| {
+                    result = Some(work(machine))
+                });
+            }
+            result.expect("the work has been done")
+        }
+        // A web page has nothing that looks on.
+        if !cfg!(target_family = "wasm") && self.host().is_instrumented {
+            instrumented(Call { ..*self }, effect, work)
+        } else {
+            work(self.machine())
+        }
+    }
+
+    /// [`apply`](Self::apply), for an [`Effect::Draw`].
+    #[inline(always)]
+    pub fn draw<T>(&mut self, work: impl Fn(&mut Canvas) -> T) -> T {
+        self.apply(
+            Effect::Draw,
+            #[inline(always)]
+            move |machine| work(&mut machine.canvas()),
+        )
     }
 
     /// Runs `work` on the raw state, in which argument n has index n + 1.

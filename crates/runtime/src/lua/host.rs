@@ -32,6 +32,8 @@ pub struct Host {
     pub services: Services,
     /// The time spent in drawing calls, while that is measured.
     pub drawing: Option<Duration>,
+    /// Whether console functions are timed or observed in this frame. One flag costs them less than two.
+    pub is_instrumented: bool,
     /// The instructions that have run for the first time, while those are collected.
     pub coverage: Option<Vec<u64>>,
     /// Whether `spr` or `map` has drawn from the tiles and sprites.
@@ -71,6 +73,7 @@ impl Host {
             events: Vec::new(),
             services,
             drawing: None,
+            is_instrumented: false,
             coverage: None,
             drew_tiles: false,
             on_load: None,

@@ -4,12 +4,15 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
+use cartwheel_machine::machine::{Effect, Machine};
 use mlua::ffi::lua_State;
 
 use super::covering::CoveredChunk;
 use super::host::Host;
-use super::layout::{Proto, Serial, cw_hosting, cw_stop};
-use super::probe::{Mark, Traps};
+use super::inspector::Inspector;
+use super::layout::{Proto, Serial, TValue, cw_hosting, cw_stop};
+use super::outline::Shape;
+use super::probe::{FirstCall, Mark, Observer, Traps};
 use super::stack::calls_in;
 use crate::watchdog::Reason;
 
@@ -64,29 +67,57 @@ unsafe extern "C" fn cw_on_start(lua: *mut lua_State, proto: *mut Proto) {
     }
 }
 
+/// Calls the observer, if there is one. It is out of the host meanwhile, so that code which it runs meets no trap.
+///
+/// # Safety
+/// `lua` belongs to a [`Vm`](super::Vm), and stands still.
+pub unsafe fn with_observer<T>(
+    lua: *mut lua_State,
+    tell: impl FnOnce(&mut dyn Observer, Inspector) -> T,
+) -> Option<T> {
+    // SAFETY: the caller says so.
+    let game = unsafe { Inspector::new(lua) };
+    let mut observer = game.host().probes.observer.take()?;
+    let answer = tell(&mut *observer, game);
+    game.host().probes.observer = Some(observer);
+    Some(answer)
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn cw_on_mark(lua: *mut lua_State, mark: Mark) {
-    // SAFETY: the observer is out of the host while it runs, so that code which it runs meets no trap. It is
-    // back before Lua unwinds.
+    // SAFETY: the state is at a trap, and the observer is back before Lua unwinds.
     unsafe {
-        let Some(mut observer) = Host::of(lua).probes.observer.take() else { return };
-        let abandons = observer.at_trap(lua, mark);
-        Host::of(lua).probes.observer = Some(observer);
-        if abandons {
+        if with_observer(lua, |observer, game| observer.at_trap(game, mark)) == Some(true) {
             Host::of(lua).services.watchdog.stop(Reason::Interrupted);
             cw_stop(lua);
         }
     }
 }
 
+/// Does a console function's `work` to the machine, timed and observed as the host wants.
+///
 /// # Safety
-/// `lua` belongs to a [`Vm`](super::Vm), and is about to unwind.
-pub unsafe fn tell_of_failure(lua: *mut lua_State) {
-    // SAFETY: as in `cw_on_mark`.
+/// As for [`with_observer`].
+pub unsafe fn apply_instrumented(
+    lua: *mut lua_State,
+    effect: Effect,
+    arguments: &[TValue],
+    work: &mut dyn FnMut(&mut Machine),
+) {
+    // SAFETY: the caller says so.
     unsafe {
-        let Some(mut observer) = Host::of(lua).probes.observer.take() else { return };
-        observer.at_failure(lua);
-        Host::of(lua).probes.observer = Some(observer);
+        let host = Host::of(lua);
+        let started = host.drawing.filter(|_| effect.is_drawing()).map(|_| host.services.now());
+        if with_observer(lua, |observer, game| observer.at_effect(game, effect, arguments, work))
+            .is_none()
+        {
+            work(&mut Host::of(lua).machine);
+        }
+        if let (Host { drawing: Some(total), services, .. }, Some(started)) =
+            (Host::of(lua), started)
+        {
+            *total += services.now() - started;
+        }
     }
 }
 
@@ -107,16 +138,27 @@ unsafe extern "C" fn cw_on_free(lua: *mut lua_State) {
 /// An instruction is about to run for the first time.
 pub unsafe extern "C" fn on_first_run(lua: *mut lua_State, proto: Serial, pc: c_int) {
     // SAFETY: no Lua code runs here.
-    let Host { coverage, options, probes, program, .. } = unsafe { Host::of(lua) };
+    let Host { coverage, options, probes, program, machine, .. } = unsafe { Host::of(lua) };
     if let Some(ids) = coverage {
         ids.push(proto << 24 ^ pc as u64);
     }
-    let Some(coverage) = &options.coverage else { return };
+    let first_calls = probes.first_calls.as_mut().filter(|_| pc == 0);
+    if options.coverage.is_none() && first_calls.is_none() {
+        return;
+    }
     // SAFETY: the instruction's function is the one that is running.
     let Some(function) = unsafe { calls_in(lua) }.next().and_then(|call| call.code()) else {
         return;
     };
     let Some(source) = program.source_of(function) else { return };
+    if let Some(calls) = first_calls {
+        calls.push(FirstCall {
+            source: source.clone(),
+            shape: Shape::of(function),
+            frame: machine.frames_finished + 1,
+        });
+    }
+    let Some(coverage) = &options.coverage else { return };
     let known = probes.covered.iter().position(|chunk| chunk.source.is(&source));
     let index = known.unwrap_or_else(|| {
         probes.covered.push(CoveredChunk::add(source, coverage));

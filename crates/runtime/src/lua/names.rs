@@ -12,6 +12,7 @@ unsafe extern "C" {
     fn cw_find(lua: *mut lua_State, serial: Serial, found: *mut TValue) -> c_int;
     fn cw_is_dead(lua: *mut lua_State, object: *const TValue) -> c_int;
     fn cw_globals(lua: *mut lua_State) -> *const TValue;
+    fn cw_raw_get(table: *mut Table, key: *const TValue) -> *const TValue;
     fn cw_raw_field(
         lua: *mut lua_State,
         table: *mut Table,
@@ -32,6 +33,13 @@ pub unsafe fn globals(lua: *mut lua_State) -> TValue {
 pub unsafe fn raw_field(lua: *mut lua_State, table: TValue, name: &[u8]) -> TValue {
     // SAFETY: the caller says so.
     unsafe { *cw_raw_field(lua, table.pointer(), name.as_ptr().cast(), name.len()) }
+}
+
+/// # Safety
+/// See [`globals`]. `table` is one.
+pub unsafe fn raw_get(table: TValue, key: &TValue) -> TValue {
+    // SAFETY: the caller says so.
+    unsafe { *cw_raw_get(table.pointer(), key) }
 }
 
 /// The table, function or coroutine with this serial, if there is one now.

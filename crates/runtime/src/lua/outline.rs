@@ -118,7 +118,11 @@ impl Outline {
 
     /// Which function `code` is. `None` if it was compiled from another version of the text.
     pub fn find(&self, code: &Proto) -> Option<usize> {
-        self.by_shape.get(&Shape::of(code)).copied()
+        self.find_shape(Shape::of(code))
+    }
+
+    pub fn find_shape(&self, shape: Shape) -> Option<usize> {
+        self.by_shape.get(&shape).copied()
     }
 
     /// The name that `code` was defined with, unless a twin on its line leaves that in doubt.

@@ -3,15 +3,19 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
+use cartwheel_machine::machine::{Effect, Machine};
+use cartwheel_machine::ram::Ram;
 use mlua::ffi::lua_State;
 use rustc_hash::FxHashMap;
 
 use super::covering::CoveredChunk;
 use super::graph::Text;
+use super::inspector::Inspector;
 use super::layout::{Serial, TValue};
-use super::outline::{Declaration, Outline};
+use super::outline::{Declaration, Outline, Shape};
 use super::program::Source;
 pub use crate::abi::Mark;
 
@@ -24,12 +28,56 @@ pub struct Traps {
     pub has_breakpoint: Arc<HasBreakpoint>,
 }
 
-/// Follows one frame. `lua` stands still in it, and is the coroutine that was running.
+impl Traps {
+    pub fn on_every(least: Mark) -> Arc<Self> {
+        Arc::new(Self { least, has_breakpoint: Arc::new(|_, _| false) })
+    }
+
+    /// The fewest traps under which no code is compiled. Compiled code calls `pix` and `poke` behind an observer's back.
+    pub fn on_every_line() -> Arc<Self> {
+        Self::on_every(Mark::Line)
+    }
+}
+
+/// Follows one frame. The inspector is of the coroutine that is running.
+#[allow(unused_variables)]
 pub trait Observer: Any + Send {
     /// Gives true to abandon the frame.
-    unsafe fn at_trap(&mut self, lua: *mut lua_State, mark: Mark) -> bool;
+    fn at_trap(&mut self, game: Inspector, mark: Mark) -> bool {
+        false
+    }
+
     /// The frame may be about to fail here.
-    unsafe fn at_failure(&mut self, lua: *mut lua_State);
+    fn at_failure(&mut self, game: Inspector) {}
+
+    /// The top level and `BOOT` have run, and `TIC` has not.
+    fn after_set_up(&mut self, game: Inspector) {}
+
+    /// False lets console functions take their usual, quicker way, without `at_effect`.
+    fn wants_effects(&self) -> bool {
+        true
+    }
+
+    /// A console function has been called with `arguments`. This must do its `work` to the machine, once.
+    fn at_effect(
+        &mut self,
+        game: Inspector,
+        effect: Effect,
+        arguments: &[TValue],
+        work: &mut dyn FnMut(&mut Machine),
+    ) {
+        work(&mut game.host().machine);
+    }
+
+    /// These rows of the picture are about to be composed.
+    fn at_rows(&mut self, ram: &Ram, rows: Range<usize>) {}
+}
+
+/// A function, and the frame in which it first ran.
+pub struct FirstCall {
+    pub source: Source,
+    pub shape: Shape,
+    pub frame: u64,
 }
 
 /// Is told that so many samples have fallen on a state, or with `None` outside Lua.
@@ -47,6 +95,10 @@ pub struct Probes {
     pub(super) top_locals: Option<TopLocals>,
     /// Of the latest version of each chunk that has been asked about.
     outlines: Vec<(Source, Arc<Outline>)>,
+    /// While those are collected. A frame that is played again adds its own again.
+    pub first_calls: Option<Vec<FirstCall>>,
+    /// For a cart with so many modules loaded, whether its code could notice the collector.
+    pub sees_collector: Option<(Source, usize, bool)>,
     pub(super) covered: Vec<CoveredChunk>,
 }
 

@@ -1,6 +1,7 @@
 //! The code that a state runs, and the files that it came from.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use cartwheel_machine::rng::Rng;
@@ -100,5 +101,25 @@ impl Source {
     /// Whether both are of one loading of the file.
     pub fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self.code(), other.code())
+    }
+}
+
+/// A line of a chunk. `Display` gives the file and line that a person knows it by.
+#[derive(Clone)]
+pub struct Place {
+    pub source: Source,
+    pub line: u32,
+}
+
+impl Place {
+    pub fn is(&self, other: &Self) -> bool {
+        self.line == other.line && self.source.is(&other.source)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (file, line) = self.source.origin(self.line);
+        write!(f, "{file}:{line}")
     }
 }

@@ -9,7 +9,7 @@ use super::call::string_at;
 use super::heap::Heap;
 use super::host::{Host, TRACE_LIMIT};
 use super::layout::cw_stop;
-use super::marks::tell_of_failure;
+use super::marks::with_observer;
 use super::program::Program;
 use super::show::{Style, show};
 use super::stack::{Call, Local, calls};
@@ -32,7 +32,7 @@ pub unsafe extern "C-unwind" fn on_error(lua: *mut lua_State) -> c_int {
             string_at(lua, -1);
         }
         Host::of(lua).raised = Some(describe(lua));
-        tell_of_failure(lua);
+        with_observer(lua, |observer, game| observer.at_failure(game));
     }
     1
 }
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn on_stop(lua: *mut lua_State, out_of_memory: c_int) {
         unsafe { add_traceback(lua, &host.program, host.entry, &mut error) };
         host.stopped = Some(error);
         // SAFETY: as above.
-        unsafe { tell_of_failure(lua) };
+        unsafe { with_observer(lua, |observer, game| observer.at_failure(game)) };
     }
 }
 

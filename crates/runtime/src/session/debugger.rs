@@ -1,13 +1,18 @@
 //! What a debug adapter or a prompt asks of a session.
 
-use cartwheel_machine::Input;
+use std::time::Duration;
+
+use cartwheel_machine::tape::Goal;
+use cartwheel_machine::{Input, Picture};
 
 use super::{Phase, Session};
+use crate::debug::frame_cost::sample_frame;
 use crate::debug::history::history_of;
 use crate::debug::pass::{MidFrameEdit, Position, Target};
+use crate::debug::pixel::history_of_pixel;
 use crate::debug::stepper::Stepper;
 use crate::debug::watches::{is_true, try_out};
-use crate::debug::{Breakpoints, Cause, Step, ValueHistory};
+use crate::debug::{Breakpoints, Cause, PixelHistory, Profile, Sampling, Step, ValueHistory};
 use crate::inspect::{Container, Page, Scope, Shown, Variable, names_after};
 use crate::lua::show::Style;
 use crate::{CartError, Inspector};
@@ -241,6 +246,51 @@ impl Debugger<'_> {
     /// If it never had a value, a name in it was unclear in some frame, or the search is interrupted.
     pub fn when(&mut self, text: &str) -> Result<ValueHistory, String> {
         history_of(&mut self.0.timeline, text)
+    }
+
+    /// Plays the frame again, to find the calls that have written a pixel of the screen.
+    ///
+    /// # Errors
+    /// If there is no such pixel or no frame yet, or the search is interrupted.
+    pub fn pixel(&mut self, x: usize, y: usize) -> Result<PixelHistory, String> {
+        let Session { timeline, stepper, phase, .. } = self.0;
+        let halt = stepper.as_ref().zip(phase.halted());
+        if x >= Picture::SCREEN_WIDTH || y >= Picture::SCREEN_HEIGHT {
+            return Err("the screen is from 0,0 to 239,135".into());
+        }
+        if timeline.console().frame() == 0 && halt.is_none() {
+            return Err("nothing has been drawn yet".into());
+        }
+        history_of_pixel(timeline, halt, x, y).map_err(|error| error.message)
+    }
+
+    /// Plays the last frame, or the one that has halted, many times over, to find where its time goes.
+    ///
+    /// # Errors
+    /// If there is no frame yet, or it is interrupted.
+    pub fn profile(&mut self) -> Result<Profile, String> {
+        let begun = self.0.stepper.as_ref().and_then(Stepper::begun_input);
+        let sampled = sample_frame(&mut self.0.timeline, begun, Duration::from_secs(2));
+        let (Sampling(profiler), _) = sampled.map_err(|error| error.message)?;
+        Ok(profiler.lock().profile.clone())
+    }
+
+    /// Adds a goal that has just been met to the recording.
+    ///
+    /// # Errors
+    /// If there is no recording, it has a goal of that name, or the expression is not true after the last frame.
+    pub fn add_goal(&mut self, goal: Goal) -> Result<(), String> {
+        let frame = self.0.console().frame();
+        let recording =
+            self.0.recording.as_mut().ok_or("a goal goes on a tape, and none is being recorded")?;
+        let now = try_out(self.0.timeline.console_mut(), &goal.expression)?;
+        if !is_true(&now) {
+            let why = now.err().map_or("it is false".into(), String::from);
+            return Err(format!("add a goal once play has met it; after frame {frame}, {why}"));
+        }
+        recording.add_goal(frame, goal)?;
+        self.0.flush_recording(true);
+        Ok(())
     }
 
     /// Pauses after a frame of the past or the future. One ahead gets the input that it had, or else the tape's, and

@@ -38,9 +38,11 @@ mod transport;
 mod view;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use cartwheel_machine::{Input, Tape};
 
+use crate::debug::frame_cost::sample_frame;
 use crate::debug::stepper::{Halted, Stepper};
 use crate::debug::watches::Watches;
 use crate::debug::{Halt, Profile, Sampling};
@@ -62,6 +64,9 @@ pub use view::{Labels, Motion, View};
 
 /// A web page has no prompt and no debugger, and is smaller without the code for them.
 const CAN_DEBUG: bool = !cfg!(target_family = "wasm");
+
+/// How long a frame is measured for the figures on the screen. It must not make stepping feel slow.
+const MEASURING_TIME: Duration = Duration::from_millis(40);
 
 /// Gives the player's input for the next frame. It is told whether the cart has captured the pointer.
 pub type LiveInput<'a> = &'a mut dyn FnMut(bool) -> Input;
@@ -104,6 +109,12 @@ impl Phase {
     }
 }
 
+struct Measured {
+    /// The frame, and how many saves had taken effect.
+    subject: (u64, u64),
+    costliest: Vec<(String, f64)>,
+}
+
 /// See the [module](self).
 pub struct Session {
     settings: SessionSettings,
@@ -124,6 +135,8 @@ pub struct Session {
     /// Why the last save did not take effect.
     refusal: Option<Problem>,
     stats: Option<Stats>,
+    /// What `stats` are of, while the game stands still.
+    measured: Option<Measured>,
     recording: Option<Recorder>,
     /// The saved game, from the first frame on.
     saved: Option<SavedGame>,
@@ -163,6 +176,7 @@ impl Session {
             phase: Phase::BetweenFrames,
             refusal: None,
             stats: None,
+            measured: None,
             saved: None,
             events: Vec::new(),
             stepper: None,
@@ -341,6 +355,26 @@ impl Session {
         self.flush_recording(self.period().is_none());
         if CAN_DEBUG {
             self.watches.update_shown(self.timeline.console_mut(), &mut self.events);
+            self.measure_standstill();
+        }
+    }
+
+    /// Figures that are averaged over play say nothing of a frame at which the game has stopped, so that is measured.
+    fn measure_standstill(&mut self) {
+        if self.stats.is_none() || self.period().is_some() {
+            self.measured = None;
+            return;
+        }
+        let begun = self.stepper.as_ref().and_then(Stepper::begun_input);
+        let subject = (self.console().frame() + u64::from(begun.is_some()), self.reloads);
+        let is_endless =
+            matches!(self.crash(), Some(Problem::Cart(error)) if error.kind == ErrorKind::Timeout);
+        if self.measured.as_ref().is_none_or(|measured| measured.subject != subject) && !is_endless
+        {
+            let sampled = sample_frame(&mut self.timeline, begun, MEASURING_TIME).ok();
+            let (Sampling(profiler), stats) = sampled.unwrap_or_default();
+            self.stats = Some(stats);
+            self.measured = Some(Measured { subject, costliest: profiler.lock().costliest() });
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use cartwheel_machine::tape::Goal;
+
 use super::Session;
 use crate::{Event, Recording};
 
@@ -10,19 +12,32 @@ const INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Recorder {
     marks: Vec<u64>,
+    /// Each with the frame after which it was added.
+    goals: Vec<(u64, Goal)>,
     told_at: Duration,
     is_stale: bool,
 }
 
 impl Recorder {
     pub fn new(now: Duration) -> Self {
-        Self { marks: Vec::new(), told_at: now, is_stale: false }
+        Self { marks: Vec::new(), goals: Vec::new(), told_at: now, is_stale: false }
     }
 
     /// `frame` has been played, or tried. Marks from there on were made in a future that was rewound.
     pub(crate) fn note_frame(&mut self, frame: u64) {
         self.marks.retain(|&marked| marked < frame);
+        self.goals.retain(|(added, _)| *added < frame);
         self.is_stale = true;
+    }
+
+    pub(crate) fn add_goal(&mut self, frame: u64, goal: Goal) -> Result<(), String> {
+        self.note_frame(frame + 1);
+        if self.goals.iter().any(|(_, known)| known.name.to_lowercase() == goal.name.to_lowercase())
+        {
+            return Err(format!("there is already a goal named `{}`", goal.name));
+        }
+        self.goals.push((frame, goal));
+        Ok(())
     }
 
     pub(crate) fn note_rewind(&mut self) {
@@ -34,14 +49,15 @@ impl Session {
     pub(super) fn mark_frame(&mut self) {
         let frame = self.console().frame();
         let Some(recording) = &mut self.recording else { return self.keep_play() };
-        recording.note_frame(frame);
+        recording.note_frame(frame + 1);
+        recording.marks.retain(|&marked| marked < frame);
         recording.marks.push(frame);
         self.flush_recording(true);
         self.events.push(Event::News(format!("marked frame {frame}")));
     }
 
     fn keep_play(&mut self) {
-        let take = self.take(&[]);
+        let take = self.take();
         if self.settings.counts_real_time {
             let hint = "A play on the real clock cannot be repeated, so it makes no tape";
             self.events.push(Event::Hint(hint.into()));
@@ -55,13 +71,26 @@ impl Session {
         }
     }
 
-    fn take(&self, marks: &[u64]) -> Box<Recording> {
+    fn take(&self) -> Box<Recording> {
         let played = self.timeline.inputs();
         let finished = played.len() as u64;
         Box::new(Recording {
             setup: self.options.setup.clone(),
             inputs: [played, self.failed_input.as_slice()].concat(),
-            marks: marks.iter().copied().filter(|&at| at <= finished).collect(),
+            marks: self
+                .recording
+                .iter()
+                .flat_map(|it| &it.marks)
+                .copied()
+                .filter(|&at| at <= finished)
+                .collect(),
+            goals: self
+                .recording
+                .iter()
+                .flat_map(|it| &it.goals)
+                .filter(|(at, _)| *at <= finished)
+                .map(|(_, goal)| goal.clone())
+                .collect(),
             finished,
         })
     }
@@ -73,8 +102,7 @@ impl Session {
         if at_once || now - recording.told_at >= INTERVAL {
             recording.told_at = now;
             recording.is_stale = false;
-            let marks = recording.marks.clone();
-            self.events.push(Event::Recorded(self.take(&marks)));
+            self.events.push(Event::Recorded(self.take()));
         }
     }
 

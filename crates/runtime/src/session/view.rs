@@ -121,11 +121,11 @@ impl Session {
             motion: self.motion(),
             history: (self.timeline.earliest(), console.frame() + self.feed.frames_ahead()),
             stats: self.stats.map(|stats| (stats, self.timeline.history_size())),
-            costliest: self
-                .stats
-                .and(self.sampling.as_ref())
-                .map(|sampling| sampling.0.lock().costliest())
-                .unwrap_or_default(),
+            costliest: match (&self.measured, &self.sampling) {
+                (Some(measured), _) => measured.costliest.clone(),
+                (_, Some(sampling)) if self.stats.is_some() => sampling.0.lock().costliest(),
+                _ => Vec::new(),
+            },
             watches: self.watches.shown.clone(),
             halted_at: self
                 .halt()

@@ -1,21 +1,22 @@
 //! Bindings for shapes and text.
 
 use cartwheel_machine::gfx::{Clip, Layout, Source, Vertex};
+use cartwheel_machine::machine::Effect;
 
 use crate::lua::call::{Call, Returns, expect, integer};
 use crate::lua::layout::tag;
 
 pub fn cls(call: &mut Call) -> Returns {
     let colour = if call.count == 1 { call.int(0) } else { 0 };
-    call.canvas().cls(colour);
+    call.draw(move |canvas| canvas.cls(colour));
     Ok(0)
 }
 
 pub fn clip(call: &mut Call) -> Returns {
     expect(matches!(call.count, 0 | 4), c"invalid parameters, use clip(x,y,w,h) or clip()\n")?;
     let [x, y, width, height] = call.ints();
-    call.machine().gfx.clip =
-        if call.count == 0 { Clip::default() } else { Clip::new(x, y, width, height) };
+    let clip = if call.count == 0 { Clip::default() } else { Clip::new(x, y, width, height) };
+    call.apply(Effect::Other, move |machine| machine.gfx.clip = clip);
     Ok(0)
 }
 
@@ -23,61 +24,61 @@ pub fn clip(call: &mut Call) -> Returns {
 pub fn pix(call: &mut Call) -> Returns {
     if call.count > 2 {
         let [x, y, colour] = call.ints();
-        call.canvas().pix(x, y, colour);
+        call.apply(Effect::Plot { x, y }, move |machine| machine.canvas().pix(x, y, colour));
         return Ok(0);
     }
     expect(call.count == 2, c"invalid parameters, pix(x y [color])\n")?;
     let [x, y] = call.ints();
-    let colour = call.canvas().pixel(x, y);
+    let colour = call.machine().canvas().pixel(x, y);
     call.give([integer(colour)])
 }
 
 pub fn line(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, line(x0,y0,x1,y1,color)\n")?;
     let (from, to, colour) = (call.point(0), call.point(2), call.int(4));
-    call.canvas().line(from, to, colour);
+    call.draw(move |canvas| canvas.line(from, to, colour));
     Ok(0)
 }
 
 pub fn rect(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, rect(x,y,w,h,color)\n")?;
     let [x, y, width, height, colour] = call.ints();
-    call.canvas().rect(x, y, width, height, colour);
+    call.draw(move |canvas| canvas.rect(x, y, width, height, colour));
     Ok(0)
 }
 
 pub fn rectb(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, rectb(x,y,w,h,color)\n")?;
     let [x, y, width, height, colour] = call.ints();
-    call.canvas().rectb(x, y, width, height, colour);
+    call.draw(move |canvas| canvas.rectb(x, y, width, height, colour));
     Ok(0)
 }
 
 pub fn circ(call: &mut Call) -> Returns {
     expect(call.count == 4, c"invalid parameters, circ(x,y,radius,color)\n")?;
     let [x, y, radius, colour] = call.ints();
-    call.canvas().elli([x, y], [radius; 2], colour);
+    call.draw(move |canvas| canvas.elli([x, y], [radius; 2], colour));
     Ok(0)
 }
 
 pub fn circb(call: &mut Call) -> Returns {
     expect(call.count == 4, c"invalid parameters, circb(x,y,radius,color)\n")?;
     let [x, y, radius, colour] = call.ints();
-    call.canvas().ellib([x, y], [radius; 2], colour);
+    call.draw(move |canvas| canvas.ellib([x, y], [radius; 2], colour));
     Ok(0)
 }
 
 pub fn elli(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, elli(x,y,a,b,color)\n")?;
     let [x, y, a, b, colour] = call.ints();
-    call.canvas().elli([x, y], [a, b], colour);
+    call.draw(move |canvas| canvas.elli([x, y], [a, b], colour));
     Ok(0)
 }
 
 pub fn ellib(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, ellib(x,y,a,b,color)\n")?;
     let [x, y, a, b, colour] = call.ints();
-    call.canvas().ellib([x, y], [a, b], colour);
+    call.draw(move |canvas| canvas.ellib([x, y], [a, b], colour));
     Ok(0)
 }
 
@@ -92,14 +93,14 @@ fn vertices(call: &Call) -> [Vertex; 3] {
 pub fn tri(call: &mut Call) -> Returns {
     expect(call.count == 7, c"invalid parameters, tri(x1,y1,x2,y2,x3,y3,color)\n")?;
     let (corners, colour) = (corners(call), call.int(6));
-    call.canvas().tri(corners, colour);
+    call.draw(move |canvas| canvas.tri(corners, colour));
     Ok(0)
 }
 
 pub fn trib(call: &mut Call) -> Returns {
     expect(call.count == 7, c"invalid parameters, trib(x1,y1,x2,y2,x3,y3,color)\n")?;
     let (corners, colour) = (corners(call), call.int(6));
-    call.canvas().trib(corners, colour);
+    call.draw(move |canvas| canvas.trib(corners, colour));
     Ok(0)
 }
 
@@ -117,7 +118,7 @@ pub fn ttri(call: &mut Call) -> Returns {
         let depths =
             (call.count == 17).then(|| [14, 15, 16].map(|index| call.number(index) as f32));
         let (vertices, key) = (vertices(call), call.key(13));
-        call.canvas().ttri(vertices, source, key, depths);
+        call.draw(move |canvas| canvas.ttri(vertices, source, key, depths));
     }
     Ok(0)
 }
@@ -125,7 +126,7 @@ pub fn ttri(call: &mut Call) -> Returns {
 pub fn textri(call: &mut Call) -> Returns {
     if call.count >= 12 {
         let (vertices, from_map, key) = (vertices(call), call.truth(12), call.key(13));
-        call.canvas().textri(vertices, from_map, key);
+        call.draw(move |canvas| canvas.textri(vertices, from_map, key));
     }
     Ok(0)
 }
@@ -133,7 +134,7 @@ pub fn textri(call: &mut Call) -> Returns {
 pub fn paint(call: &mut Call) -> Returns {
     expect(matches!(call.count, 3 | 4), c"invalid parameters, paint(x y color [bordercolor])\n")?;
     let ([x, y, colour], wall) = (call.ints(), call.int_or(3, -1) as u8);
-    call.canvas().paint(x, y, colour, wall);
+    call.apply(Effect::Flood, move |machine| machine.canvas().paint(x, y, colour, wall));
     Ok(0)
 }
 
@@ -152,7 +153,7 @@ pub fn print(call: &mut Call) -> Returns {
         return Ok(0);
     }
     let (text, layout, colour) = (call.text(), layout(call, 4), call.int_or(3, 15));
-    let width = call.canvas().print(text, layout, colour);
+    let width = call.draw(move |canvas| canvas.print(text, layout, colour));
     call.give([integer(width)])
 }
 
@@ -162,16 +163,15 @@ pub fn font(call: &mut Call) -> Returns {
     }
     let (text, layout, key, cell) =
         (call.text(), layout(call, 6), call.byte(3), call.pair_or(4, [8, 8]));
-    let width = call.canvas().font(text, layout, key, cell);
+    let width = call.draw(move |canvas| canvas.font(text, layout, key, cell));
     call.give([integer(width)])
 }
 
 pub fn vbank(call: &mut Call) -> Returns {
     let wanted = if call.count == 1 { call.int(0) } else { -1 };
-    let selected = &mut call.machine().ram.overlay_selected;
-    let before = *selected;
+    let before = call.machine().ram.overlay_selected;
     if let 0 | 1 = wanted {
-        *selected = wanted == 1;
+        call.apply(Effect::Other, move |machine| machine.ram.overlay_selected = wanted == 1);
     }
     call.give([integer(before)])
 }

@@ -1,5 +1,6 @@
 //! Bindings for RAM, persistent memory and the cart's banks.
 
+use cartwheel_machine::machine::Effect;
 use cartwheel_machine::ram;
 
 use crate::lua::call::{Call, Returns, expect, integer};
@@ -14,7 +15,9 @@ fn read(call: &mut Call, bits: i32) -> Returns {
 #[inline(always)]
 fn write(call: &mut Call, bits: i32) -> Returns {
     let [cell, value] = call.ints();
-    call.machine().ram.poke(cell, value as u8, bits);
+    call.apply(Effect::Poke { cell, bits }, move |machine| {
+        machine.ram.poke(cell, value as u8, bits)
+    });
     Ok(0)
 }
 
@@ -51,14 +54,16 @@ pub fn poke_bits<const BITS: i32>(call: &mut Call) -> Returns {
 pub fn memcpy(call: &mut Call) -> Returns {
     expect(call.count == 3, c"invalid params, memcpy(dest,src,size)\n")?;
     let [to, from, size] = call.ints();
-    call.machine().ram.memcpy(to, from, size);
+    call.apply(Effect::Copy { to, from, size }, move |machine| machine.ram.memcpy(to, from, size));
     Ok(0)
 }
 
 pub fn memset(call: &mut Call) -> Returns {
     expect(call.count == 3, c"invalid params, memset(dest,val,size)\n")?;
     let [to, value, size] = call.ints();
-    call.machine().ram.memset(to, value as u8, size);
+    call.apply(Effect::Copy { to, from: to, size }, move |machine| {
+        machine.ram.memset(to, value as u8, size)
+    });
     Ok(0)
 }
 
@@ -69,7 +74,7 @@ pub fn pmem(call: &mut Call) -> Returns {
     let before = call.machine().ram.word(address);
     if call.count >= 2 {
         let value = call.exact_integer(1) as u32;
-        call.machine().ram.set_word(address, value);
+        call.apply(Effect::Other, move |machine| machine.ram.set_word(address, value));
     }
     call.give([integer(before)])
 }
@@ -77,6 +82,9 @@ pub fn pmem(call: &mut Call) -> Returns {
 pub fn sync(call: &mut Call) -> Returns {
     let ([mask, bank], to_cart) = (call.ints(), call.truth(2));
     expect((0..8).contains(&bank), c"sync() error, invalid bank")?;
-    call.machine().sync(if mask == 0 { u8::MAX } else { mask as u8 }, bank as usize, to_cart);
+    let mask = if mask == 0 { u8::MAX } else { mask as u8 };
+    // The highest bit is for the screen.
+    let effect = if mask >= 128 && !to_cart { Effect::Draw } else { Effect::Other };
+    call.apply(effect, move |machine| machine.sync(mask, bank as usize, to_cart));
     Ok(0)
 }

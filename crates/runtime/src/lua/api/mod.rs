@@ -14,37 +14,31 @@ use std::ffi::CStr;
 
 use mlua::ffi::lua_CFunction;
 
-use super::call::{Call, Returns, c_function};
-
-macro_rules! drawing {
-    ($binding:expr) => {
-        c_function!(|call: &mut Call| timed(call, $binding))
-    };
-}
+use super::call::c_function;
 
 /// Each global that the console defines. Their order decides that of `pairs(_G)`: add at the end.
 pub fn functions() -> impl Iterator<Item = (&'static CStr, lua_CFunction)> {
     [
-        (c"cls", drawing!(drawing::cls)),
+        (c"cls", c_function!(drawing::cls)),
         (c"clip", c_function!(drawing::clip)),
-        (c"pix", drawing!(drawing::pix)),
-        (c"line", drawing!(drawing::line)),
-        (c"rect", drawing!(drawing::rect)),
-        (c"rectb", drawing!(drawing::rectb)),
-        (c"circ", drawing!(drawing::circ)),
-        (c"circb", drawing!(drawing::circb)),
-        (c"elli", drawing!(drawing::elli)),
-        (c"ellib", drawing!(drawing::ellib)),
-        (c"tri", drawing!(drawing::tri)),
-        (c"trib", drawing!(drawing::trib)),
-        (c"ttri", drawing!(drawing::ttri)),
-        (c"textri", drawing!(drawing::textri)),
-        (c"paint", drawing!(drawing::paint)),
-        (c"print", drawing!(drawing::print)),
-        (c"font", drawing!(drawing::font)),
+        (c"pix", c_function!(drawing::pix)),
+        (c"line", c_function!(drawing::line)),
+        (c"rect", c_function!(drawing::rect)),
+        (c"rectb", c_function!(drawing::rectb)),
+        (c"circ", c_function!(drawing::circ)),
+        (c"circb", c_function!(drawing::circb)),
+        (c"elli", c_function!(drawing::elli)),
+        (c"ellib", c_function!(drawing::ellib)),
+        (c"tri", c_function!(drawing::tri)),
+        (c"trib", c_function!(drawing::trib)),
+        (c"ttri", c_function!(drawing::ttri)),
+        (c"textri", c_function!(drawing::textri)),
+        (c"paint", c_function!(drawing::paint)),
+        (c"print", c_function!(drawing::print)),
+        (c"font", c_function!(drawing::font)),
         (c"vbank", c_function!(drawing::vbank)),
-        (c"spr", drawing!(tiles::spr)),
-        (c"map", drawing!(tiles::map)),
+        (c"spr", c_function!(tiles::spr)),
+        (c"map", c_function!(tiles::map)),
         (c"mget", c_function!(tiles::mget)),
         (c"mset", c_function!(tiles::mset)),
         (c"fget", c_function!(tiles::fget)),
@@ -79,19 +73,4 @@ pub fn functions() -> impl Iterator<Item = (&'static CStr, lua_CFunction)> {
         (c"loadfile", c_function!(system::loadfile)),
     ]
     .into_iter()
-}
-
-/// Adds a drawing call's time to the frame's total, if the host measures that.
-#[inline(always)]
-fn timed(call: &mut Call, binding: fn(&mut Call) -> Returns) -> Returns {
-    #[cold]
-    #[inline(never)]
-    fn measured(mut call: Call, binding: fn(&mut Call) -> Returns) -> Returns {
-        let (before, start) = (call.host().drawing, call.host().services.now());
-        let outcome = binding(&mut call);
-        let total = before.map(|before| before + call.host().services.now() - start);
-        call.host().drawing = total;
-        outcome
-    }
-    if call.host().drawing.is_some() { measured(call.again(), binding) } else { binding(call) }
 }

@@ -1,5 +1,6 @@
 //! `math.random` and `math.randomseed`, over the machine's own generator.
 
+use cartwheel_machine::machine::Effect;
 use cartwheel_machine::rng::Rng;
 use mlua::ffi;
 
@@ -7,7 +8,8 @@ use crate::lua::call::{Call, Returns, expect, float, integer};
 
 pub fn random(call: &mut Call) -> Returns {
     // Every call draws, even one that fails.
-    let unit = f64::from(call.machine().rng.draw()) / 2_147_483_648.0;
+    let unit =
+        f64::from(call.apply(Effect::Random, |machine| machine.rng.draw())) / 2_147_483_648.0;
     let count = call.count as i32;
     if count == 0 {
         return call.give([float(unit)]);
@@ -29,9 +31,11 @@ pub fn random(call: &mut Call) -> Returns {
 pub fn randomseed(call: &mut Call) -> Returns {
     // SAFETY: an error leaves nothing to drop.
     let seed = call.with_state(|lua| unsafe { ffi::luaL_checknumber(lua, 1) });
-    let rng = &mut call.machine().rng;
     // Out of range, x86 gives the most negative integer, whose low bits are 0.
-    *rng = Rng::seeded(if seed.abs() < i64::MAX as f64 { seed as i64 as u32 } else { 0 });
-    rng.draw();
+    let seed = if seed.abs() < i64::MAX as f64 { seed as i64 as u32 } else { 0 };
+    call.apply(Effect::Random, move |machine| {
+        machine.rng = Rng::seeded(seed);
+        machine.rng.draw();
+    });
     Ok(0)
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use cartwheel_machine::machine::Machine;
+use cartwheel_machine::machine::{self, Machine};
 use cartwheel_machine::sound::{CHANNELS, Cue, Effect, Voice};
 
 use crate::lua::call::{Call, Returns, expect, float};
@@ -27,13 +27,14 @@ pub fn sfx(call: &mut Call) -> Returns {
     let speed = Some(call.int_or(5, i32::MAX))
         .filter(|speed| (-4..=3).contains(speed))
         .unwrap_or(effect.speed());
-    let Machine { sequencer, ram, .. } = call.machine();
-    sequencer.sfx(
-        ram,
-        channel,
-        Voice { effect: id, key, speed, volumes, frames_played: 0 },
-        duration,
-    );
+    call.apply(machine::Effect::Sound, move |Machine { sequencer, ram, .. }| {
+        sequencer.sfx(
+            ram,
+            channel,
+            Voice { effect: id, key, speed, volumes, frames_played: 0 },
+            duration,
+        );
+    });
     Ok(0)
 }
 
@@ -64,8 +65,9 @@ pub fn music(call: &mut Call) -> Returns {
         tempo,
         speed,
     };
-    let Machine { sequencer, ram, .. } = call.machine();
-    sequencer.music(ram, &cue);
+    call.apply(machine::Effect::Sound, move |Machine { sequencer, ram, .. }| {
+        sequencer.music(ram, &cue)
+    });
     Ok(0)
 }
 

@@ -1,5 +1,7 @@
 //! Bindings for the log, the clocks, and ending or restarting the cart.
 
+use cartwheel_machine::machine::Effect;
+
 use crate::lua::call::{Call, Returns, expect, float};
 use crate::lua::layout::{cw_hosting, tag};
 use crate::lua::report;
@@ -13,6 +15,7 @@ pub fn trace(call: &mut Call) -> Returns {
     let is_warning = call.count == 3 && call.tag(2) == tag::SHORT_STRING;
     let is_warning = is_warning && call.string(2) == Some(WARNING_MARK);
     let text = call.text();
+    call.apply(Effect::Trace, |_| ());
     call.host().trace(text, is_warning);
     // SAFETY: the state is running this call.
     call.with_state(|lua| unsafe { report::stop_if_told(lua) });

@@ -1,6 +1,7 @@
 //! Bindings for sprites, the map and sprite flags.
 
 use cartwheel_machine::gfx::{self, MapView, Orientation, Sheet, Sprite};
+use cartwheel_machine::machine::Effect;
 use mlua::ffi;
 
 use crate::Event;
@@ -21,7 +22,7 @@ pub fn spr(call: &mut Call) -> Returns {
         size: call.pair_or(7, [1, 1]),
     };
     call.host().drew_tiles = true;
-    call.canvas().spr(&sprite);
+    call.draw(move |canvas| canvas.spr(&sprite));
     Ok(0)
 }
 
@@ -36,7 +37,7 @@ pub fn map(call: &mut Call) -> Returns {
     };
     call.host().drew_tiles = true;
     if call.basic_type(REMAP) != ffi::LUA_TFUNCTION {
-        call.canvas().map(&view);
+        call.draw(move |canvas| canvas.map(&view));
     } else if view.size[0] > 0 {
         // A callback that fails leaves TIC-80 reading whatever lies on its stack.
         let mut leftovers = [0, call.int(6), call.int(7)];
@@ -44,7 +45,13 @@ pub fn map(call: &mut Call) -> Returns {
             for i in 0..i64::from(view.size[0]) {
                 leftovers = remap(call, view.cell(i, j), leftovers);
                 let [tile, flip, rotate] = leftovers;
-                call.canvas().map_cell(&view, [i, j], tile as u8, Orientation::new(flip, rotate));
+                let view = &view;
+                call.draw(
+                    #[inline(always)]
+                    move |canvas| {
+                        canvas.map_cell(view, [i, j], tile as u8, Orientation::new(flip, rotate))
+                    },
+                );
             }
         }
     }
@@ -97,7 +104,7 @@ pub fn mset(call: &mut Call) -> Returns {
     // TIC-80 names the wrong function.
     expect(call.count == 3, c"invalid params, mget(x,y)\n")?;
     let [x, y, tile] = call.ints();
-    gfx::mset(&mut call.machine().ram, x, y, tile as u8);
+    call.apply(Effect::Other, move |machine| gfx::mset(&mut machine.ram, x, y, tile as u8));
     Ok(0)
 }
 
@@ -115,7 +122,9 @@ pub fn fget(call: &mut Call) -> Returns {
 pub fn fset(call: &mut Call) -> Returns {
     expect(call.count >= 3, c"invalid params, fset(sprite,flag,value)\n")?;
     let ((flag, id), on) = (flag_and_id(call), call.truth(2));
-    let flags = call.machine().sprite_flags(id);
-    *flags = if on { *flags | flag } else { *flags & !flag };
+    call.apply(Effect::Other, move |machine| {
+        let flags = machine.sprite_flags(id);
+        *flags = if on { *flags | flag } else { *flags & !flag };
+    });
     Ok(0)
 }

@@ -2,7 +2,6 @@
 
 use std::ffi::CStr;
 
-use cartwheel_machine::machine::Machine;
 use mlua::ffi;
 
 use super::Vm;
@@ -55,7 +54,7 @@ impl Vm {
         &mut self,
         callback: Callback,
         argument: Option<i64>,
-        before: fn(&mut Machine),
+        before: fn(&mut Self),
     ) -> Result<bool, CartError> {
         let name = CALLBACK_NAMES[callback as usize];
         let mut function = TValue::NIL;
@@ -70,7 +69,7 @@ impl Vm {
         if function.basic_type() != ffi::LUA_TFUNCTION {
             return Ok(false);
         }
-        before(&mut self.host_mut().machine);
+        before(self);
         self.host_mut().entry = Some(name);
         // SAFETY: the state is idle, with spare slots.
         let outcome = unsafe {

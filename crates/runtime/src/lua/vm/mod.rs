@@ -7,6 +7,7 @@ use std::ffi::c_int;
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::Arc;
 
+use cartwheel_machine::machine::{Effect, Machine};
 use mlua::ffi::{self, lua_State};
 
 use super::compile::Compiler;
@@ -185,6 +186,20 @@ impl Vm {
     pub fn job(&mut self, job: Job, mut work: impl FnMut(*mut lua_State)) -> Result<(), CartError> {
         // SAFETY: the state is idle.
         unsafe { run_job(self.state()?, job, &mut work) }
+    }
+
+    /// Tells the observer, if there is one, that the set-up has ended.
+    pub fn tell_of_set_up(&mut self) {
+        // SAFETY: the state is idle.
+        unsafe {
+            marks::with_observer(self.roots.lua, |observer, game| observer.after_set_up(game))
+        };
+    }
+
+    /// Has the console itself draw, as if the cart had called it.
+    pub fn draw(&mut self, mut work: impl FnMut(&mut Machine)) {
+        // SAFETY: the state is idle.
+        unsafe { marks::apply_instrumented(self.roots.lua, Effect::Draw, &[], &mut work) }
     }
 
     pub fn state(&self) -> Result<*mut lua_State, CartError> {

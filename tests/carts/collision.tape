@@ -2,8 +2,15 @@
 cart ../../carts/collision.lua
 seed 1
 pin sound
-snap 1 start
 2 right
-snap 32 coin-taken
 60
-snap 1900 time-up
+frames 1900
+
+reach coin-taken  score == 1
+reach river       is_obstacle(player.x + 1, player.y)
+reach time-up     over
+always            not is_obstacle(player.x, player.y)
+
+snap 1 start
+snap coin-taken
+snap time-up

@@ -2,6 +2,10 @@
 cart ../../carts/gravity.lua
 seed 1
 pin sound
+reach diving   ball.zone == "water"
+reach bottom   ball.zone == "rock"
+reach surface  ball.zone == "air"
+reach ceiling  ball.zone == "sky"
 1 a
 12 a up
 30 a

@@ -2,6 +2,10 @@
 cart ../../carts/movement.lua
 seed 1
 pin sound
+reach mouse-stage  stage == 6
+reach ring         rings == 1
+reach wall         ship.bounced
+always             stage < 4 or vmath.length(ship.velocity) < TOP_SPEED + 0.001
 1 a
 2
 3 a

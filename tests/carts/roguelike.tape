@@ -2,6 +2,10 @@
 cart ../../carts/roguelike.lua
 seed 1
 pin sound
+reach playing  screen == "game"
+reach strike   game.message:find("You hit the gargoyle")
+reach back     screen == "title"
+always         not game.player.dead
 snap 1 title
 2 key.return
 3 right

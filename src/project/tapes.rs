@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cartwheel_machine::{Input, Setup, Slot, Tape, TapeError};
+use cartwheel_machine::{Slot, Tape, TapeError};
 
 use crate::host::files::read_limited;
 use crate::host::paths;
@@ -14,16 +14,6 @@ const SIZE_LIMIT: usize = 64 << 20;
 pub trait TapeOnDisk: Sized {
     /// Reads a tape from a file.
     fn load(path: impl AsRef<Path>) -> Result<Self, TapeError>;
-    /// The tape of a run of `cart`, to be saved at `tape`. `inputs` starts with frame 1.
-    ///
-    /// Snaps outside the run, or whose name is taken or cannot name a file, are left out.
-    fn record(
-        cart: impl AsRef<Path>,
-        tape: impl AsRef<Path>,
-        setup: &Setup,
-        inputs: &[Input],
-        snaps: &[(u64, String)],
-    ) -> Self;
     /// This tape naming one more file that the run depends on. `kind` is the tape's word for it, such as `font`.
     fn with_file(self, kind: &'static str, path: &Path) -> Self;
     /// This tape with its paths spelled for being saved at `tape`.
@@ -45,16 +35,6 @@ impl TapeOnDisk for Tape {
         let mut tape = Self::parse(&name, &bytes)?;
         tape.folder = Some(paths::folder_of(path));
         Ok(tape)
-    }
-
-    fn record(
-        cart: impl AsRef<Path>,
-        tape: impl AsRef<Path>,
-        setup: &Setup,
-        inputs: &[Input],
-        snaps: &[(u64, String)],
-    ) -> Self {
-        Self::of_play(setup, inputs, snaps).moved_to(tape).with_file("cart", cart.as_ref())
     }
 
     fn with_file(mut self, kind: &'static str, path: &Path) -> Self {

@@ -41,10 +41,14 @@ impl Account {
             .iter()
             .position(|finding| finding.is_of_play)
             .map_or(findings.len(), |at| at + 1);
+        let suspects = findings[..leading].iter().filter_map(|finding| finding.suspect.as_ref());
+        let suspects = suspects.map(|suspect| {
+            let edit = suspect.edit.as_ref().or(edits.first().filter(|_| edits.len() == 1));
+            edit.map_or(suspect.account.clone(), ToString::to_string)
+        });
+        let edited_calls = findings.iter().flat_map(|finding| &finding.edited_calls);
         let mut causes = Vec::new();
-        for suspect in findings[..leading].iter().filter_map(|finding| finding.suspect.as_ref()) {
-            let cause = suspect.edit.as_ref().or(edits.first().filter(|_| edits.len() == 1));
-            let cause = cause.map_or(suspect.account.clone(), ToString::to_string);
+        for cause in suspects.chain(edited_calls.map(ToString::to_string)) {
             if !causes.contains(&cause) {
                 causes.push(cause);
             }

@@ -88,6 +88,20 @@ fn of_several_edits_it_blames_the_one_that_took_effect() {
 }
 
 #[test]
+fn an_edited_call_that_shows_is_a_cause_though_a_variable_has_parted_before_it() {
+    let game = "local unseen = 0
+        function TIC() unseen = unseen + 1
+          if time() > 500 then cls(3) end
+        end";
+    let edited = game.replace("+ 1", "+ 2").replace("cls(3)", "cls(4)");
+    diff_of(game, game, &edited)
+        .exits(1)
+        .prints("cause:    new.lua:2 ")
+        .prints("  new.lua:3 is `")
+        .omits("also:");
+}
+
+#[test]
 fn a_variable_is_found_in_its_own_frame_though_it_shows_long_after() {
     let game = "local big, t = {}, 0
         for n = 1, 60000 do big[n] = { n } end

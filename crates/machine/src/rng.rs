@@ -1,6 +1,6 @@
 //! The generator behind `math.random`: the sequence of glibc's `rand()`, as a plain value.
 
-/// The last 32 terms of x[i] = x[i-3] + x[i-31], in a ring.
+/// The last 32 terms of `x[i] = x[i-3] + x[i-31]`, in a ring.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rng {
     terms: [u32; 32],

@@ -138,7 +138,8 @@ fn a_recording_reads_as_a_person_would_write_it() {
     inputs[9..11].fill(Input::default().with(Button::RIGHT));
     let setup = Setup { seed: 7, ..Setup::default() };
     let snaps = [(30, "end".into()), (10, "step".into()), (31, "late".into())];
-    let tape = Tape::record("carts/new.lua", "tests/new/walk.tape", &setup, &inputs, &snaps);
+    let tape = Tape::of_play(&setup, &inputs, &snaps).moved_to("tests/new/walk.tape");
+    let tape = tape.with_file("cart", "carts/new.lua".as_ref());
     let text =
         "cart ../../carts/new.lua\nseed 7\nframes 30\n10 right\nsnap 10 step\n12\nsnap 30 end\n";
     assert_eq!(tape.to_string(), text);
@@ -186,7 +187,8 @@ proptest! {
         let mut setup = Setup { seed, epoch, interactive, key_map, ..Setup::default() };
         saved.into_iter().for_each(|(slot, value)| setup.saved[usize::from(slot)] = value);
 
-        let text = Tape::record(&name, "t.tape", &setup, &inputs, &[(1, "a".into())]).to_string();
+        let tape = Tape::of_play(&setup, &inputs, &[(1, "a".into())]).moved_to("t.tape");
+        let text = tape.with_file("cart", name.as_ref()).to_string();
         let tape = parse(&text);
         prop_assert_eq!((1..=tape.last_frame()).map(|n| tape.input(n)).collect::<Vec<_>>(), inputs);
         prop_assert_eq!(tape.setup(), setup);

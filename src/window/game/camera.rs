@@ -79,7 +79,8 @@ impl Camera {
         // Only the tape's folder counts, for the way from there to the cart.
         let (at, snaps) = (Path::new("play.tape"), [(recording.finished, "end".into())]);
         let snaps = &snaps[..usize::from(recording.finished > 0)];
-        let tape = Tape::record(&launch.args.cart, at, &recording.setup, &recording.inputs, snaps);
+        let tape = Tape::of_play(&recording.setup, &recording.inputs, snaps);
+        let tape = tape.moved_to(at).with_file("cart", &launch.args.cart);
         self.writer.write(Shot::Play(launch.files.name_in(tape).into()));
     }
 

@@ -94,7 +94,8 @@ impl TapeWriter {
         snaps.retain(|(_, name)| {
             !recording.goals.iter().any(|goal| goal.name.eq_ignore_ascii_case(name))
         });
-        let mut tape = Tape::record(&launch.args.cart, &self.path, setup, inputs, &snaps);
+        let tape = Tape::of_play(setup, inputs, &snaps).moved_to(&self.path);
+        let mut tape = tape.with_file("cart", &launch.args.cart);
         tape.goals.clone_from(&recording.goals);
         self.writer.write(Some(launch.files.name_in(tape)));
     }

@@ -45,9 +45,14 @@ pub fn headless(
 }
 
 pub fn measure(command: &mut Command) -> Fallible<Cost> {
+    measure_exit(command, 0)
+}
+
+/// The command must end with this exit code.
+pub fn measure_exit(command: &mut Command, code: i32) -> Fallible<Cost> {
     let started = Instant::now();
     let used = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-    if !used.status.success() {
+    if used.status.code() != Some(code) {
         return Err(format!("{command:?} ended with {}", used.status).into());
     }
     Ok(Cost {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use cartwheel_machine::Input;
 use cartwheel_runtime::{Cart, Console, Options, Timeline};
 
-use crate::process::{CARTWHEEL, best_of, measure};
+use crate::process::{CARTWHEEL, Cost, best_of, measure, measure_exit};
 use crate::scaling::large_cart;
 use crate::{Fallible, host, in_checkout};
 
@@ -18,7 +18,7 @@ const SAVES: u32 = 21;
 
 pub fn report(rounds: u32) -> Fallible {
     println!("\n| what | result |\n|---|--:|");
-    println!("| 100 tests of 600 frames of the collision cart | {:.2} s |", test_suite(rounds)?);
+    test_suite(rounds)?;
     for count in [100, 1000] {
         let cost = measure(
             Command::new(std::env::current_exe()?).args(["--reloads", &count.to_string()]),
@@ -48,9 +48,11 @@ pub fn report(rounds: u32) -> Fallible {
     history_cost(rounds)
 }
 
-fn test_suite(rounds: u32) -> Fallible<f64> {
+fn test_suite(rounds: u32) -> Fallible {
     let scratch = tempfile::tempdir()?;
-    let cart = in_checkout("carts/collision.lua");
+    let cart = scratch.path().join("cart.lua");
+    let text = host::built_text(&in_checkout("carts/collision.lua"))?;
+    fs::write(&cart, &text)?;
     for test in 0..100 {
         let moves: String = (0..30)
             .map(|step| {
@@ -64,8 +66,27 @@ fn test_suite(rounds: u32) -> Fallible<f64> {
         let tape = format!("cart {}\nseed {test}\n{moves}snap 600 end\n", cart.display());
         fs::write(scratch.path().join(format!("{test}.tape")), tape)?;
     }
-    measure(Command::new(CARTWHEEL).args(["test", "--bless"]).arg(scratch.path()))?;
-    Ok(best_of(rounds, Command::new(CARTWHEEL).arg("test").arg(scratch.path()))?.wall)
+    let test = || {
+        let mut command = Command::new(CARTWHEEL);
+        command.args(["test", "."]).current_dir(&scratch);
+        command.env("XDG_CACHE_HOME", scratch.path().join(".cache"));
+        command
+    };
+    measure(test().arg("--bless"))?;
+    let passing = best_of(rounds, &mut test())?;
+    println!("| 100 tests of 600 frames of the collision cart | {:.2} s |", passing.wall);
+
+    // Only the clock's bar changes, so the variables are compared to the last frame, which costs most.
+    fs::write(&cart, text.replace("ROUND = 30 * 60", "ROUND = 20 * 60"))?;
+    let mut failing = Cost::WORST;
+    for _ in 0..rounds {
+        failing = failing.least(measure_exit(&mut test(), 1)?);
+    }
+    println!(
+        "| the same, all failing and explained | {:.1} times the CPU |",
+        failing.cpu / passing.cpu
+    );
+    Ok(())
 }
 
 /// The cart with a comment that moves every line, and an `OVR` that traces `edition`.

@@ -252,3 +252,14 @@ test("a breakpoint keeps its hits when another is added, and can be removed afte
   await editor.setBreakpointsRequest({ source: { path: editor.path("part.lua") }, breakpoints: [] });
   assert.equal(await editor.exitCodeAfter(() => editor.continueRequest({ threadId: 1 })), 0);
 });
+
+test("at a stop, :pixel lists the calls so far, and neither it nor :profile moves the game", async (t) => {
+  const code = "t = 0\nfunction TIC()\n  t = t + 1 cls(1)\n  rect(0, 0, 9, 9, 6)\n  pix(2, 2, 4) -- here\nend";
+  const editor = await stopped(t, { "main.lua": code });
+  await editor.stopAfter("continue");
+  assert.match(await editor.value(":pixel 2 2"), /frame 2 is colour 6 .*\n.*cls\(1\).*\n.*rect\(0, 0, 9, 9, 6\).*lua:4$/);
+  assert.match(await editor.value(":profile"), /^frame \d takes/);
+  await editor.stopAfter("next");
+  assert.match(await editor.value(":pixel 2 2"), /frame 2 is colour 4 [^]*pix\(2, 2, 4\).*lua:5$/);
+  assert.equal(await editor.value("t"), "2");
+});

@@ -47,6 +47,7 @@ fn finding(kind: FindingKind, frame: u64, headline: String) -> Finding {
         headline,
         details: Vec::new(),
         suspect: None,
+        edited_calls: Vec::new(),
     }
 }
 
@@ -83,6 +84,10 @@ impl Traced<'_> {
             }
             (old, new) => old.is_none() && new.is_none(),
         }
+    }
+
+    fn edit_of_call(&self, side: usize, call: &CallAt) -> Option<Edit> {
+        self.versions.edit_at(side, call.what.1.stack.0.first()?)
     }
 
     /// Adds the edit that took effect last before `position`. Until they part, both versions count positions alike.
@@ -255,6 +260,7 @@ impl Traced<'_> {
             found
                 .details
                 .extend(odd[side].map(|call| format!("{}: {:#}", SIDES[side], call.what.1)));
+            found.edited_calls.extend(odd[side].and_then(|call| self.edit_of_call(side, call)));
         }
         let Some(side) = [NEW, OLD].into_iter().find(|&side| odd[side].is_some()) else {
             return found;
@@ -352,6 +358,9 @@ impl Traced<'_> {
                 let call = if index == 0 { format!("{call:#}") } else { call.to_string() };
                 found.details.push(format!("{}: {call}", SIDES[side]));
             }
+            found
+                .edited_calls
+                .extend(odd[side].iter().filter_map(|call| self.edit_of_call(side, call)));
             if named.is_empty() && !pixels.is_empty() {
                 found.details.push(format!("{}: no call of this frame", SIDES[side]));
             }

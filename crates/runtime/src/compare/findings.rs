@@ -65,6 +65,8 @@ pub struct Finding {
     /// Lines that name the code.
     pub details: Vec<String>,
     pub suspect: Option<Suspect>,
+    /// The edits to the very lines whose calls differ. They are to blame, whatever else has gone another way.
+    pub edited_calls: Vec<Edit>,
 }
 
 /// The edit that took effect last before a finding came about.

@@ -20,7 +20,7 @@ use crate::{Cart, CartError, ErrorKind, Event, Options};
 pub use assets::Assets;
 pub use pointer::Pointer;
 
-/// A console with one cart in it. Its frames depend only on the cart, the [`Setup`](crate::Setup)
+/// A console with one cart in it. Its frames depend only on the cart, the [`Setup`](cartwheel_machine::Setup)
 /// and the input so far.
 pub struct Console {
     vm: Vm,
@@ -63,7 +63,7 @@ impl Snapshot {
     }
 }
 
-/// What the last frame cost. The times are zero unless [`Console::set_profiling`] is on.
+/// What the last frame cost. The times are zero unless the console is profiling.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stats {
     /// The time spent in all but drawing.

@@ -19,7 +19,7 @@ pub enum Pointer {
     Text,
     /// 8x8 RGBA pixels, with the top left at the position.
     Sprite(Box<[[u8; 4]; 64]>),
-    /// Nothing, and [`Input::pointer`](crate::Input::pointer) is to hold movement: relative mode.
+    /// Nothing, and [`Input::pointer`](cartwheel_machine::Input::pointer) is to hold movement: relative mode.
     Captured,
 }
 

@@ -1,7 +1,7 @@
 //! The Lua state: its heap, sandbox and limits, and the bindings of the console's functions.
 //!
 //! Lua errors unwind by `longjmp`, so no value with a destructor may be live in a frame that one
-//! passes through. Owned data therefore lives in the [`Host`], or outside the protected call.
+//! passes through. Owned data therefore lives in the `Host`, or outside the protected call.
 
 mod api;
 mod call;

@@ -24,7 +24,7 @@ pub enum Command {
     /// Stop playing the tape.
     TakeOver,
     /// Mark this frame in the recording, for a test to compare. With no recording, hand out the play so
-    /// far as [`Event::Kept`].
+    /// far as [`Event::Kept`](crate::Event::Kept).
     Mark,
     /// Turn [`View::stats`](super::View::stats) on or off.
     Stats,

@@ -47,7 +47,7 @@ impl Player {
         }
         if let Some(tape) = &tape {
             options.setup = tape.setup();
-            options.limits = options.limits.with_tape(&tape);
+            options.limits = options.limits.with_tape(tape);
         }
         let tape_length = tape.as_ref().map_or(0, Tape::last_frame);
         let settings = SessionSettings {

@@ -83,7 +83,7 @@ fn traces_sound_and_errors_count_as_differences() {
 
 #[test]
 fn of_several_edits_it_blames_the_one_that_took_effect() {
-    let edited = GAME.replace("WALK = 2", "WALK = 3").replace("'late'", "'later'");
+    let edited = GAME.replace("WALK = 2", "WALK = 3").replace("t == 60", "60 == t");
     diff(GAME, &edited).exits(1).prints("cause:    new.lua:1 ").prints("also:     new.lua:10 ");
 }
 

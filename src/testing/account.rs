@@ -134,10 +134,7 @@ fn verdict(comparison: &Comparison) -> String {
         Verdict::OtherPlay(Some(variable)) => {
             format!("differs only in {variable}, which starts with another value")
         }
-        Verdict::OtherPlay(None) if comparison.finding(FindingKind::Ending).is_some() => {
-            "differs".into()
-        }
-        Verdict::OtherPlay(None) => "differs, but gets as far".into(),
+        Verdict::OtherPlay(None) => "differs".into(),
         Verdict::Lost(lost) => {
             format!("has lost its way: it no longer reaches {}", lost_functions(lost))
         }

@@ -56,7 +56,9 @@ fn a_cart_can_fill_its_heap_up_to_the_limit_and_no_further() {
         }
     };
     assert_eq!(error.kind, ErrorKind::HeapLimit);
-    assert!((LIMIT * 3 / 4..=LIMIT).contains(&most_used), "{most_used}");
+    // The checked heap holds back freed blocks, and those count towards the limit.
+    let room = LIMIT - if cfg!(feature = "checked-heap") { 4 << 20 } else { 0 };
+    assert!((room * 3 / 4..=LIMIT).contains(&most_used), "{most_used}");
 }
 
 /// Each edition has other line numbers, and so other functions. Its lists of sites are long.

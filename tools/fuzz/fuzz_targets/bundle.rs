@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let bundle_of = |code: &[u8]| {
         let [low, high] = u16::try_from(code.len()).ok()?.to_le_bytes();
         let tic = scratch_file("cart.tic", &[&[5, low, high, 0], code].concat());
-        let mut options = BuildOptions { force: true, ..BuildOptions::default() };
+        let options = BuildOptions { force: true, ..BuildOptions::default() };
         let bundle = Bundle::new(&cartwheel::load(tic).ok()?, &options).ok()?;
         (!bundle.warnings.iter().any(|it| it.starts_with("the cart fails"))).then_some(bundle)
     };

@@ -1,12 +1,11 @@
-//! Drawing calls with any arguments, over video memory in any state. None may panic, or take long
-//! enough to meet the frame's time limit.
+//! Drawing calls with any arguments, over video memory in any state. None may panic, or take
+//! seconds.
 
 #![no_main]
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use cartwheel_machine::Input;
-use cartwheel_runtime::{Cart, Console, Options};
+use cartwheel::{Cart, Console, Input, Options};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 
 /// Each call, and the fewest and most arguments that it uses.
@@ -92,9 +91,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let next = || (!data.is_empty()).then(|| statement(&mut data).ok()).flatten();
     let body: String = std::iter::from_fn(next).take(32).collect();
     let cart = Cart::from_bytes("a.lua", format!("function TIC()\n{body}end").as_bytes()).unwrap();
-    let mut options = Options::default();
-    options.limits.timeout = Some(Duration::from_secs(3));
-    if let Err(error) = Console::new(&cart, options).unwrap().tick(&Input::default()) {
+    let started = Instant::now();
+    if let Err(error) = Console::new(&cart, Options::default()).unwrap().tick(&Input::default()) {
         panic!("{error}\n{body}");
     }
+    assert!(started.elapsed() < Duration::from_secs(3), "too slow:\n{body}");
 });

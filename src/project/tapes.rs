@@ -65,6 +65,7 @@ impl TapeOnDisk for Tape {
     }
 }
 
-fn locate(tape: &Tape, path: &Path) -> PathBuf {
+/// A path that `tape` names, from the working directory.
+pub fn locate(tape: &Tape, path: &Path) -> PathBuf {
     paths::join(tape.folder.as_deref().unwrap_or(Path::new("")), path)
 }

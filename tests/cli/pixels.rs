@@ -1,14 +1,10 @@
 //! Who drew this: `:pixel`, `:when` for the screen and RAM, and `:profile`.
 
-use std::fs::File;
-
-use crate::project::{Project, Ran};
+use super::prompt::ask_of;
+use crate::project::Ran;
 
 fn ask(game: &str, lines: &str) -> Ran {
-    let project = Project::with(&[("game.lua", game), ("lines", lines)]);
-    let mut command = project.command("game.lua --headless --prompt --frames 100");
-    let output = command.stdin(File::open(project.path("lines")).unwrap()).output().unwrap();
-    Ran::from(output).exits(0)
+    ask_of(game, "--frames 100", lines).exits(0)
 }
 
 #[track_caller]

@@ -23,7 +23,7 @@ return { hurt = function(who)
   who.hp = who.hp - strength()
 end }";
 
-fn ask_of(game: &str, flags: &str, lines: &str) -> Ran {
+pub fn ask_of(game: &str, flags: &str, lines: &str) -> Ran {
     let project = Project::with(&[("game.lua", game), ("rules.lua", RULES), ("lines", lines)]);
     let mut command = project.command(&format!("game.lua --headless --prompt {flags}"));
     command.stdin(File::open(project.path("lines")).unwrap()).output().unwrap().into()

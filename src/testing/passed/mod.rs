@@ -14,6 +14,7 @@ use path_clean::PathClean;
 
 use super::Outcome;
 use crate::host::paths;
+use crate::project::locate;
 
 pub(crate) use git::check_revision;
 pub(super) use store::Keeper;
@@ -66,8 +67,7 @@ impl OldVersion {
         let mut moved = tape.clone();
         moved.folder = None;
         for (kind, path) in &mut moved.files {
-            *path =
-                self.path_of(&paths::join(tape.folder.as_deref().unwrap_or(Path::new("")), path));
+            *path = self.path_of(&locate(tape, path));
             if *kind == "lib" {
                 fs::create_dir_all(&path)?;
             }

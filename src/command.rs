@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcomm
 
 use crate::advice::FLAG_ADVICE;
 use crate::cli::captures::CaptureArgs;
-use crate::cli::{build, diff, fuzz, headless, import, new, play, runtime, test, unpack};
+use crate::cli::{build, diff, fuzz, headless, import, new, play, runtime, solve, test, unpack};
 use crate::debug_adapter;
 use crate::host::watchdog_thread::LAST_RESORT;
 use crate::launch::{Clock, FileArgs, Launch, LimitArgs, PlayArgs};
@@ -27,6 +27,8 @@ Examples:
                                      record your play as a test
   cartwheel test --bless             accept the frames that the tests show now
   cartwheel test                     check that they still show them
+  cartwheel solve game.lua --reach won -o tests/won.tape
+                                     find input that wins
   cartwheel fuzz game.lua            look for crashes with random input
   cartwheel build game.lua -o game.png
                                      make one cart to publish
@@ -62,6 +64,8 @@ enum Command {
     Test(test::TestArgs),
     /// Play two carts side by side, and say where and why they part
     Diff(Box<diff::DiffArgs>),
+    /// Search for input that meets a goal, and write it as a test
+    Solve(Box<solve::SolveArgs>),
     /// Look for crashes with random input, and write each as a failing test
     Fuzz(Box<fuzz::FuzzArgs>),
     /// Be the debugger for an editor, by the Debug Adapter Protocol
@@ -110,6 +114,7 @@ impl Command {
             Self::Dap => debug_adapter::run(run_debugged),
             Self::Test(args) => test::run(&args),
             Self::Diff(args) => diff::run(&args),
+            Self::Solve(args) => solve::run(&args),
             Self::Fuzz(args) => fuzz::run(&args),
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),

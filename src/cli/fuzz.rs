@@ -6,13 +6,12 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
-use cartwheel_runtime::inspect::check_expression;
 use clap::{Args, ValueHint};
 
 use super::coverage::CoverageFile;
 use super::progress::ProgressLine;
+use super::solve::expression;
 use crate::host::files::write_whole;
 use crate::launch::{FileArgs, LimitArgs, load_tape, seconds};
 use crate::outputs::overwrite::Outputs;
@@ -45,7 +44,7 @@ pub struct FuzzArgs {
     #[arg(long, value_name = "TAPE")]
     input: Option<PathBuf>,
     /// Also search for input that makes this Lua expression false; may be repeated
-    #[arg(long, value_name = "EXPR", value_parser = rule)]
+    #[arg(long, value_name = "EXPR", value_parser = expression)]
     always: Vec<String>,
     /// The folder for the failing tests
     #[arg(long, short, value_name = "DIR", default_value = "tests")]
@@ -60,16 +59,6 @@ pub struct FuzzArgs {
     files: FileArgs,
     #[command(flatten)]
     limits: LimitArgs,
-}
-
-/// A rule as a tape's line would give it, since it is written to one.
-fn rule(text: &str) -> Result<String, String> {
-    check_expression(text)?;
-    let tape = Tape::parse("", format!("always {text}").as_bytes())
-        .ok()
-        .filter(|_| !text.contains(['\r', '\n']));
-    tape.and_then(|mut tape| tape.rules.pop())
-        .ok_or("give one line of Lua, such as `lives >= 0`".into())
 }
 
 pub fn run(args: &FuzzArgs) -> Result<(), Failure> {

@@ -25,6 +25,7 @@ const GAME: &[(&str, &[u8])] = &[
     project_file!("tiles.png"),
     project_file!("level.tmx"),
     project_file!("game.sound"),
+    project_file!("tests/every-star.tape"),
     project_file!("tests/first-stars.tape"),
     project_file!("tests/first-stars.golden/start.png"),
     project_file!("tests/first-stars.golden/two-stars.png"),

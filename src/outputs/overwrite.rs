@@ -9,6 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cartwheel_machine::Tape;
 use cartwheel_machine::cart::extension;
 use cartwheel_machine::cart::stamp::is_as_made;
 
@@ -23,6 +24,9 @@ pub const REPORT_OPENING: &str = "<!doctype html>\n<!-- cartwheel test report --
 /// How every flame graph starts.
 pub const FLAME_OPENING: &str = "<?xml version=\"1.0\"?>\n<!-- cartwheel flame graph -->\n";
 
+/// How every tape of `cartwheel solve` starts.
+pub const SOLUTION_OPENING: &str = "# Found by `cartwheel solve`.\n";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OutputKind {
     /// A cart, a page or a song, which carries a checksum as people may go on to edit it.
@@ -30,6 +34,8 @@ pub enum OutputKind {
     Executable,
     #[cfg_attr(not(feature = "window"), allow(dead_code, reason = "only the window records"))]
     Tape,
+    /// A tape that a search has found.
+    Solution,
     Screenshot,
     Report,
     Profile,
@@ -119,6 +125,9 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
         ("svg", OutputKind::Profile) => (!bytes().starts_with(FLAME_OPENING.as_bytes()))
             .then_some("a picture that is no flame graph"),
         ("tape" | "replay", OutputKind::Tape) => None,
+        ("tape", OutputKind::Solution) => {
+            (!is_plain_solution(&bytes())).then_some("a tape of your own")
+        }
         ("lua" | "script", _) => Some("Lua code"),
         ("tic", _) => Some("a cart"),
         ("png" | "aseprite" | "ase", _) => Some("a picture"),
@@ -132,4 +141,13 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
         ("pmem", _) => Some("a saved game"),
         _ => None,
     }
+}
+
+/// Whether it is a tape as `solve` writes one, to which nobody has added a snap, a pin or a comment.
+fn is_plain_solution(bytes: &[u8]) -> bool {
+    Tape::parse("", bytes).is_ok_and(|tape| {
+        let has_goldens = !tape.snaps.is_empty() || tape.goals.iter().any(|goal| goal.is_snapped);
+        let is_pinned = tape.pins_trace || tape.pins_sound;
+        !has_goldens && !is_pinned && format!("{SOLUTION_OPENING}{tape}").as_bytes() == bytes
+    })
 }

@@ -26,7 +26,7 @@ pub use file_reader::FileReader;
 pub use load::{load, load_with};
 pub(crate) use modules::Folders;
 pub use sounds::{SoundFile, import_song};
-pub use tapes::{TapeOnDisk, locate};
+pub use tapes::{TAPE_SIZE_LIMIT, TapeOnDisk, locate};
 
 /// Files to load along with a cart.
 #[derive(Clone, Default)]

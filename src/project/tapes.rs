@@ -8,7 +8,7 @@ use crate::host::files::read_limited;
 use crate::host::paths;
 
 /// The largest tape that is read, in bytes: about ten hours of play with the mouse always moving.
-const SIZE_LIMIT: usize = 64 << 20;
+pub const TAPE_SIZE_LIMIT: usize = 64 << 20;
 
 /// What a tape can do only where there are files.
 pub trait TapeOnDisk: Sized {
@@ -28,7 +28,7 @@ impl TapeOnDisk for Tape {
     fn load(path: impl AsRef<Path>) -> Result<Self, TapeError> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let bytes = read_limited(path, SIZE_LIMIT, "a tape").map_err(|cause| {
+        let bytes = read_limited(path, TAPE_SIZE_LIMIT, "a tape").map_err(|cause| {
             let message = format!("cannot read the tape: {cause}");
             TapeError { file: name.clone(), line: None, message }
         })?;

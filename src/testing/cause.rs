@@ -45,7 +45,7 @@ pub(super) fn explain(outcome: &mut Outcome, settings: &Settings, stop: &Stop) {
         .filter(|it| it.game == first.game)
         .collect();
     let is_only_mismatches = outcome.problems.iter().all(|problem| problem.golden.is_some());
-    let is_guarded = !is_script(&outcome.file) && first.tape.goals.is_empty();
+    let is_guarded = outcome.is_judged_by_functions;
     if settings.bless && is_only_mismatches && (settings.force || !is_guarded) {
         return;
     }
@@ -92,7 +92,7 @@ pub(super) fn explain(outcome: &mut Outcome, settings: &Settings, stop: &Stop) {
             0,
             Problem::new(format!(
                 "not blessed, as the play has lost its way: it no longer reaches {}\n\
-             Record the tape again. If it is meant to stop short, bless it with --force.",
+             Mend it with --repair, or record it again. If it is meant to stop short, bless it with --force.",
                 lost_functions(lost)
             )),
         );

@@ -2,7 +2,7 @@
 
 use cartwheel_machine::Tape;
 use cartwheel_machine::tape::Goal;
-use cartwheel_runtime::inspect::{EvalError, Scope, check_expression};
+use cartwheel_runtime::inspect::{Answer, EvalError, Formula, check_expression};
 use cartwheel_runtime::{CartError, Console, ErrorKind};
 
 /// An expression, and how working it out has gone so far.
@@ -10,28 +10,62 @@ use cartwheel_runtime::{CartError, Console, ErrorKind};
 pub(super) struct Condition {
     /// Such as `` `reach door` ``.
     subject: String,
-    pub expression: String,
+    formula: Formula,
     has_had_value: bool,
     last_error: Option<String>,
 }
 
 impl Condition {
-    fn new(subject: String, expression: &str) -> Result<Self, String> {
+    pub fn new(subject: String, expression: &str) -> Result<Self, String> {
         check_expression(expression)
             .map_err(|why| format!("{subject} has no valid expression: {why}"))?;
-        Ok(Self { subject, expression: expression.into(), has_had_value: false, last_error: None })
+        Ok(Self {
+            subject,
+            formula: Formula::new(expression),
+            has_had_value: false,
+            last_error: None,
+        })
     }
 
     pub fn rule(expression: &str) -> Result<Self, String> {
         Self::new(format!("`always {expression}`"), expression)
     }
 
+    pub fn goal(goal: &Goal) -> Result<Self, String> {
+        Self::new(format!("`reach {}`", goal.name), &goal.expression)
+    }
+
+    pub fn expression(&self) -> &str {
+        self.formula.text()
+    }
+
     /// `None` if it fails in this frame, as it may before a level's variables exist.
-    fn holds(&mut self, console: &mut Console) -> Result<Option<bool>, CartError> {
-        match console.inspect(|game| game.holds(&self.expression, Scope::Global))? {
-            Ok(holds) => {
+    pub fn holds(&mut self, console: &mut Console) -> Result<Option<bool>, CartError> {
+        Ok(self.answer(console)?.map(|answer| answer.is_true))
+    }
+
+    /// Its first values, of which there are at most two. It counts as failing if they are not numbers.
+    pub fn numbers<const N: usize>(
+        &mut self,
+        console: &mut Console,
+    ) -> Result<Option<[f64; N]>, CartError> {
+        let had_value = self.has_had_value;
+        let Some(answer) = self.answer(console)? else { return Ok(None) };
+        let numbers = std::array::from_fn(|n| answer.numbers[n].unwrap_or(f64::NAN));
+        if numbers.iter().all(|number| number.is_finite()) {
+            return Ok(Some(numbers));
+        }
+        self.has_had_value = had_value;
+        self.last_error =
+            Some(format!("it must give {}", if N == 1 { "a number" } else { "two numbers" }));
+        Ok(None)
+    }
+
+    fn answer(&mut self, console: &mut Console) -> Result<Option<Answer>, CartError> {
+        match console.inspect(|game| game.answer(&self.formula))? {
+            Ok(answer) => {
                 self.has_had_value = true;
-                Ok(Some(holds))
+                Ok(Some(answer))
             }
             Err(EvalError::Failed(why)) if console.stopped_by().is_none() => {
                 self.last_error = Some(why);
@@ -75,8 +109,13 @@ impl Condition {
         }
     }
 
+    /// A line for each value that it reads, each after a line break.
+    pub fn operands(&self, console: &mut Console) -> String {
+        operand_lines(&self.with_operands(console, ""))
+    }
+
     fn with_operands(&self, console: &mut Console, what: &str) -> CartError {
-        let locals = console.inspect(|game| game.operands(&self.expression)).unwrap_or_default();
+        let locals = console.inspect(|game| game.operands(self.expression())).unwrap_or_default();
         CartError { locals, ..self.failure(console, what) }
     }
 }
@@ -91,13 +130,9 @@ pub(super) struct Goals<'a> {
 
 impl<'a> Goals<'a> {
     pub fn of(tape: &'a Tape) -> Result<Self, String> {
-        let conditions = tape
-            .goals
-            .iter()
-            .map(|goal| Condition::new(format!("`reach {}`", goal.name), &goal.expression));
         Ok(Self {
             goals: &tape.goals,
-            conditions: conditions.collect::<Result<_, _>>()?,
+            conditions: tape.goals.iter().map(Condition::goal).collect::<Result<_, _>>()?,
             met_in: Vec::new(),
             rules: tape.rules.iter().map(|rule| Condition::rule(rule)).collect::<Result<_, _>>()?,
         })
@@ -117,6 +152,10 @@ impl<'a> Goals<'a> {
         Ok(&self.goals[before..self.met_in.len()])
     }
 
+    pub fn are_met(&self) -> bool {
+        self.met_in.len() == self.conditions.len()
+    }
+
     /// Why the test fails now that its play has ended: a goal was not met, or a rule never had a value.
     pub fn shortfall(&self, console: &mut Console) -> Option<String> {
         let Some(missed) = self.conditions.get(self.met_in.len()) else {
@@ -126,9 +165,9 @@ impl<'a> Goals<'a> {
             "{} was not met by frame {}, the last: {}",
             missed.subject,
             console.frame(),
-            missed.expression
+            missed.expression()
         );
-        text += &operand_lines(&missed.with_operands(console, ""));
+        text += &missed.operands(console);
         if let Some(error) = missed.lasting_error() {
             text += &format!("\n  {error}");
         }

@@ -11,6 +11,7 @@ mod cause;
 mod coverage;
 mod difference;
 mod find;
+mod finish;
 mod fuzz;
 mod game;
 mod goals;
@@ -19,7 +20,10 @@ mod outcome;
 mod passed;
 mod pins;
 mod pool;
+mod repair;
 mod script;
+mod search;
+mod solve;
 mod suite;
 mod tape_test;
 
@@ -41,6 +45,9 @@ pub(crate) use cause::Cause;
 pub(crate) use fuzz::{Finding, FuzzSettings, fuzz};
 pub(crate) use outcome::{Change, Outcome, Problem, Replay};
 pub(crate) use passed::check_revision;
+pub(crate) use repair::{Mended, Repaired, repair};
+pub(crate) use search::SearchSettings;
+pub(crate) use solve::{BestTry, Hints, Phase, Solved, solve};
 pub(crate) use suite::{Progress, Suite};
 
 /// How tests run.

@@ -33,6 +33,10 @@ pub struct Outcome {
     pub cause: Option<Arc<Cause>>,
     /// Why it has no cause, and how to get one.
     pub advice: Option<String>,
+    /// Whether it is a tape that has ended without meeting a `reach`.
+    pub(super) has_missed_goal: bool,
+    /// Whether it is a tape with no `reach`.
+    pub(super) is_judged_by_functions: bool,
     /// The files of its game, and its tape.
     pub(super) files: Vec<PathBuf>,
     /// The goldens that it named.
@@ -70,6 +74,13 @@ impl Outcome {
             cause: None,
             ..self.clone()
         }
+    }
+
+    /// Whether it is a tape that new input could mend: it misses a goal or has lost its way, and does not fail otherwise.
+    pub fn needs_repair(&self) -> bool {
+        let is_lost = self.cause.as_ref().is_some_and(|cause| cause.account.has_lost_its_way);
+        let is_only_mismatches = self.problems.iter().all(|problem| problem.golden.is_some());
+        self.has_missed_goal || is_lost && is_only_mismatches && self.is_judged_by_functions
     }
 
     /// Whether it had no problems.

@@ -47,6 +47,7 @@ pub(super) fn run(
         if session.has_ended() {
             let missed = snaps.next().map(|(at, name)| format!("`snap {at} {name}`"));
             let missed = missed.map(|it| format!("the cart exited in frame {end}, before {it}"));
+            outcome.has_missed_goal = !goals.are_met();
             break goals.shortfall(session.console_mut()).or(missed).map(|message| (message, end));
         }
         if stop.is_set() {
@@ -90,6 +91,7 @@ pub(super) fn run(
             }
         }
     }
+    outcome.is_judged_by_functions = tape.goals.is_empty();
     outcome.files = game::files_of(&tape, session.console());
     outcome.files.push(file.into());
     log.copy_to(&mut outcome);

@@ -102,3 +102,17 @@ fn no_file_is_overwritten() {
         (2, "mine".into())
     );
 }
+
+#[test]
+fn an_error_behind_two_keys_and_a_door_is_found() {
+    let code = super::solve::DUNGEON
+        .replace("hero.has_key = true", "hero.has_key = assert(floor < 2, 'deep')");
+    fuzz(&code, "--time 20 --jobs 1", &["deep"]);
+}
+
+#[test]
+fn errors_in_drawing_callbacks_and_behind_pixels_are_found() {
+    let code = "function TIC() cls(btn(6) and 3 or 0) assert(pix(0, 0) ~= 3, 'pixel') end
+        function SCN(row) assert(row < 9 or not btn(7), 'row') end";
+    fuzz(code, "", &["game.lua:1: pixel", "game.lua:2: row"]);
+}

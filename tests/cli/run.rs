@@ -184,7 +184,7 @@ fn a_commands_help_starts_with_its_line_in_the_list() {
     let list = project.run("--help").stdout;
     let lines = list.lines().skip_while(|line| *line != "Commands:").skip(1);
     let commands: Vec<_> = lines.map_while(|line| line.trim().split_once(' ')).collect();
-    assert_eq!(commands.len(), 12);
+    assert_eq!(commands.len(), 13);
     for (command, about) in commands.into_iter().filter(|it| it.0 != "help") {
         let help = project.run(&format!("{command} --help")).stdout;
         assert_eq!(help.lines().next(), Some(about.trim()));

@@ -20,6 +20,7 @@ mod reload_cases;
 mod reload_oracle;
 mod repeatable;
 mod rewind;
+mod searching;
 mod waiting_loops;
 
 use cartwheel_machine::Input;

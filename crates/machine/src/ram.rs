@@ -8,7 +8,7 @@ pub const SIZE: usize = 0x18000;
 pub(crate) const VIDEO_SIZE: usize = 0x4000;
 
 // Within a video bank.
-pub(crate) const SCREEN_SIZE: usize = 0x3FC0;
+pub const SCREEN_SIZE: usize = 0x3FC0;
 pub const PALETTE: usize = 0x3FC0;
 pub(crate) const PALETTE_SIZE: usize = 48;
 pub(crate) const PALETTE_MAP: usize = 0x3FF0;

@@ -23,11 +23,12 @@ mod timeline;
 pub mod watchdog;
 
 pub use cart::Cart;
-pub use console::{Assets, Console, Pointer, Snapshot, Stats};
+pub use console::{Assets, Console, Pointer, Shortcuts, Snapshot, Stats};
 pub use coverage::{Coverage, FileCoverage, FunctionCoverage};
 pub use error::{CartError, ErrorKind, Location};
 pub use event::{Event, Recording};
 pub use inspect::{Handle, Inspector, Value};
+pub use lua::Checkpoint;
 pub use options::{Advice, Compilation, Limits, Options, WallClock};
 pub use reload::Reloaded;
 pub use timeline::Timeline;

@@ -2,6 +2,7 @@
 
 mod html;
 mod junit;
+mod repair;
 mod results;
 mod watch;
 
@@ -17,13 +18,16 @@ use clap::Args;
 
 use self::results::{Failed, Results, by_cause};
 use super::coverage::CoverageFile;
+use super::evidence::USUAL_FOLDER;
 use super::progress::ProgressLine;
 use crate::launch::{LimitArgs, seconds};
 use crate::outputs::overwrite::{OutputKind, Outputs};
 use crate::project::FileReader;
 use crate::terminal::output::{self, GREEN, RED, YELLOW, counted};
 use crate::terminal::{Failure, interrupt, interrupted};
-use crate::testing::{Outcome, Progress, Settings, Suite, check_revision};
+use crate::testing::{Outcome, Progress, SearchSettings, Settings, Suite, check_revision};
+
+const REPAIR_TIME: Duration = Duration::from_secs(120);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,6 +35,7 @@ Examples:
   cartwheel test tests/boss_test.lua --filter 'second phase'
   cartwheel test --watch
   cartwheel test --bless
+  cartwheel test --repair
   cartwheel test --against HEAD~3
   cartwheel test --shard 1/4 --junit test-results/junit.xml";
 
@@ -46,6 +51,12 @@ pub struct TestArgs {
     /// With --bless, accept even a play that no longer gets as far as it did
     #[arg(long, requires = "bless")]
     force: bool,
+    /// Find new input for each tape that misses a goal or has lost its way
+    #[arg(long, conflicts_with_all = ["bless", "list", "watch", "junit", "coverage"])]
+    repair: bool,
+    /// With --repair, how long to search for each tape [default: 120]
+    #[arg(long, value_name = "SECS", value_parser = seconds, requires = "repair")]
+    time: Option<Duration>,
     /// Compare failing tests with this git revision, and not with the version that last passed
     #[arg(long, value_name = "REV")]
     against: Option<String>,
@@ -68,7 +79,7 @@ pub struct TestArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "list")]
     coverage: Option<PathBuf>,
     /// Where failures leave their pictures and report.html
-    #[arg(long, short, value_name = "DIR", default_value = "test-results")]
+    #[arg(long, short, value_name = "DIR", default_value = USUAL_FOLDER)]
     out: PathBuf,
     /// How many tests run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
@@ -100,7 +111,8 @@ fn run_once(args: &TestArgs, reader: FileReader) -> Result<(), Failure> {
     let mut outputs = Outputs::sparing([]);
     let coverage =
         args.coverage.as_ref().map(|path| CoverageFile::create(path, &mut outputs)).transpose()?;
-    let suite = choose(args, coverage.as_ref(), reader)?;
+    let settings = settings(args, coverage.as_ref(), reader);
+    let suite = choose(args, settings.clone())?;
     let names: Vec<String> = suite.names().collect();
     if args.list {
         names.iter().for_each(output::print);
@@ -110,6 +122,11 @@ fn run_once(args: &TestArgs, reader: FileReader) -> Result<(), Failure> {
     let create = |path| Ok((path, outputs.create_with_folder(path, OutputKind::Other)?));
     let junit = args.junit.as_deref().map(create).transpose()?;
     let (outcomes, swept) = run_aloud(suite)?;
+    if args.repair && outcomes.len() == names.len() {
+        let time = args.time.unwrap_or(REPAIR_TIME);
+        let search = SearchSettings { time, jobs: settings.jobs, ..SearchSettings::default() };
+        return repair::mend_all(&outcomes, &settings, search, &args.out);
+    }
 
     let covered = coverage.as_ref().map(CoverageFile::files).unwrap_or_default();
     let page = |failures: &[Failed]| html::page(failures, outcomes.len(), &covered);
@@ -142,12 +159,24 @@ fn run_once(args: &TestArgs, reader: FileReader) -> Result<(), Failure> {
     if results.failures.is_empty() { Ok(()) } else { Err(Failure::cart("")) }
 }
 
+fn settings(args: &TestArgs, coverage: Option<&CoverageFile>, reader: FileReader) -> Settings {
+    let mut settings = Settings {
+        bless: args.bless,
+        force: args.force,
+        against: args.against.clone(),
+        coverage: coverage.map(|it| it.coverage.clone()),
+        reader,
+        ..Settings::default()
+    };
+    settings.limits = args.limits.over(settings.limits);
+    settings.jobs = args.jobs.unwrap_or(settings.jobs);
+    settings.script_timeout =
+        args.script_timeout.or(settings.script_timeout).filter(|it| !it.is_zero());
+    settings
+}
+
 /// The tests that the paths, the filter and the shard leave.
-fn choose(
-    args: &TestArgs,
-    coverage: Option<&CoverageFile>,
-    reader: FileReader,
-) -> Result<Suite, Failure> {
+fn choose(args: &TestArgs, settings: Settings) -> Result<Suite, Failure> {
     if let Some(path) = args.paths.iter().find(|path| !path.exists()) {
         let hint = match path.to_string_lossy() {
             name if name == "tests" => {
@@ -162,18 +191,6 @@ fn choose(
     if let Some(revision) = &args.against {
         check_revision(&args.paths[0], revision).map_err(Failure::command)?;
     }
-    let mut settings = Settings {
-        bless: args.bless,
-        force: args.force,
-        against: args.against.clone(),
-        coverage: coverage.map(|it| it.coverage.clone()),
-        reader,
-        ..Settings::default()
-    };
-    settings.limits = args.limits.over(settings.limits);
-    settings.jobs = args.jobs.unwrap_or(settings.jobs);
-    settings.script_timeout =
-        args.script_timeout.or(settings.script_timeout).filter(|it| !it.is_zero());
     let mut suite = Suite::find(&args.paths, settings).map_err(Failure::command)?;
     suite.warnings.iter().for_each(|warning| output::warn(warning));
 
@@ -264,6 +281,9 @@ fn summarise(outcomes: &[Outcome], unfinished: usize, swept: Option<usize>, time
     let failures = || outcomes.iter().filter(|outcome| !outcome.passed());
     for advice in BTreeSet::from_iter(failures().filter_map(|outcome| outcome.advice.as_ref())) {
         output::print(printable(advice));
+    }
+    if swept.is_none() && failures().any(Outcome::needs_repair) {
+        output::print("If an edit has put a tape's input out of step, --repair finds new input.");
     }
     let mut problems = failures().flat_map(|outcome| &outcome.problems);
     if swept.is_none() && problems.any(|problem| problem.golden.is_some()) {

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use cartwheel_machine::text::printable;
 
-use crate::host::files::write_whole;
+use crate::cli::evidence::Evidence;
 use crate::outputs::overwrite::{OutputKind, Outputs, REPORT_OPENING};
 use crate::project::TapeOnDisk;
-use crate::terminal::Failure;
 use crate::terminal::output::{self, RED, counted, page_command, window_command};
 use crate::testing::{Cause, Outcome, Problem, Replay};
 
@@ -31,17 +30,15 @@ pub struct Failed<'a> {
 
 impl<'a> Results<'a> {
     /// Replaces what earlier runs of these tests left. With no failure and no page, it creates nothing.
-    ///
-    /// Files that cannot be written get a warning, since they must not hide why the tests failed.
     pub fn save(
         root: &Path,
         outcomes: &'a [Outcome],
         page: impl FnOnce(&[Failed]) -> Option<String>,
     ) -> Self {
-        let mut writer = Evidence { root, first_failure: None };
+        let mut writer = Evidence::new(root);
         let mut results = Self::default();
         for outcome in outcomes {
-            let folder = root.join(folder_name(&outcome.name()));
+            let folder = writer.folder_of(&outcome.name());
             clear(&folder);
             if !outcome.passed() {
                 let leads = outcome.problems.iter().map(|it| writer.leads(&folder, outcome, it));
@@ -150,11 +147,6 @@ impl Failed<'_> {
     }
 }
 
-struct Evidence<'a> {
-    root: &'a Path,
-    first_failure: Option<Failure>,
-}
-
 impl Evidence<'_> {
     fn leads(
         &mut self,
@@ -202,36 +194,11 @@ impl Evidence<'_> {
         let tape = (*replay.tape).clone().moved_to(&path);
         self.write(path, tape.to_string().as_bytes())
     }
-
-    fn write(&mut self, path: PathBuf, bytes: &[u8]) -> Option<PathBuf> {
-        let written = || -> io::Result<()> {
-            if !self.root.exists() {
-                fs::create_dir_all(self.root)?;
-                write_whole(&self.root.join(".gitignore"), b"*\n")?;
-            }
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            write_whole(&path, bytes)
-        };
-        match written() {
-            Ok(()) => return Some(path),
-            Err(cause) => self.first_failure.get_or_insert(Failure::cannot_write(&path, cause)),
-        };
-        None
-    }
 }
 
 /// `text` without the characters that neither HTML nor XML may hold, even escaped.
 pub fn for_markup(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-}
-
-/// The readable end of a test's name, and a checksum that tells similar names apart.
-fn folder_name(test: &str) -> String {
-    let words: Vec<&str> =
-        test.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let readable: Vec<char> = words.join("-").chars().collect();
-    let readable: String = readable[readable.len().saturating_sub(48)..].iter().collect();
-    format!("{}-{:08x}", readable.trim_start_matches('-'), crc32fast::hash(test.as_bytes()))
 }
 
 fn clear(folder: &Path) {

@@ -1,11 +1,5 @@
 //! Looking for crashes with random input, guided by the code that it reaches.
 
-mod checkpoints;
-mod dice;
-mod explore;
-mod moves;
-mod novelty;
-mod player;
 mod shrink;
 
 use std::collections::HashSet;
@@ -13,20 +7,17 @@ use std::error::Error;
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use cartwheel_machine::Tape;
 use cartwheel_machine::text::printable;
-use cartwheel_machine::{Input, Tape};
-use cartwheel_runtime::session::{Session, SessionSettings};
-use cartwheel_runtime::{Cart, CartError, ErrorKind, Event, Limits, Options};
+use cartwheel_runtime::{CartError, ErrorKind, Limits, Shortcuts};
 use parking_lot::Mutex;
 
-use self::moves::Moves;
-use super::goals::Condition;
-use super::{all_cores, game, pool};
-use crate::host;
-use crate::project::{self, FileReader};
+use super::search::{Dice, Ending, Explorer, Moves, Quest, SearchSettings};
+use super::{all_cores, pool};
+use crate::project;
 
 /// A warning may quote the cart, and so differ each time.
 const WARNING_LIMIT: usize = 40;
@@ -96,35 +87,31 @@ pub fn fuzz(
     mut tell: impl FnMut(&FuzzReport) -> ControlFlow<()>,
 ) -> Result<FuzzReport, Box<dyn Error>> {
     let start = Instant::now();
-    let (cart, mut options) = game::load(opening, settings.limits, FileReader::default())?;
-    options.limits = settings.limits;
-    options.coverage = super::coverage::covering(settings.coverage.as_ref(), &cart);
+    let mut quest = Quest { goals: Vec::new(), ..Quest::of(opening, settings.limits)? };
+    quest.options.limits = settings.limits;
+    quest.options.coverage = super::coverage::covering(settings.coverage.as_ref(), &quest.cart);
     // The margin is for the last heartbeat, and for writing the tapes.
     let end = start + settings.time.mul_f64(0.98).saturating_sub(pool::HEARTBEAT);
-    let warnings = cart.warnings.iter().cloned().chain(project::code_size_warning(&cart)).collect();
-    let rules =
-        opening.rules.iter().map(|rule| Condition::rule(rule)).collect::<Result<Vec<_>, _>>();
-    let rules = rules?;
+    let size_warning = project::code_size_warning(&quest.cart);
+    let warnings = quest.cart.warnings.iter().cloned().chain(size_warning).collect();
     let search = Arc::new(Campaign {
-        rules: rules.clone(),
-        menu_entries: cart.tag("menu").unwrap_or_default().split_whitespace().count(),
-        cart,
-        options,
+        quest: quest.clone(),
         opening: opening.clone(),
         settings: settings.clone(),
         end_of_play: start + settings.time.mul_f64(0.85),
         end,
         frames: AtomicU64::new(0),
+        reads_screen: AtomicBool::new(false),
         known: Mutex::new(Known {
             code: HashSet::new(),
             findings: Vec::new(),
             warnings,
             last_news: start,
-            rules,
+            quest,
         }),
     });
     let shared = Arc::clone(&search);
-    let explore = move |worker, stop: &Arc<pool::Stop>| explore::work(&shared, worker as u64, stop);
+    let explore = move |worker, stop: &Arc<pool::Stop>| shared.work(worker as u64, stop);
     let ran = pool::run(settings.jobs.get(), settings.jobs, explore, |_, _| {
         tell(&search.report())?;
         if Instant::now() < end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -135,33 +122,15 @@ pub fn fuzz(
 
 /// What the workers share.
 struct Campaign {
-    cart: Cart,
-    menu_entries: usize,
-    options: Options,
+    quest: Quest,
     opening: Tape,
-    /// Those of the opening.
-    rules: Vec<Condition>,
     settings: FuzzSettings,
     /// From here on the time is kept for shrinking.
     end_of_play: Instant,
     end: Instant,
     frames: AtomicU64,
+    reads_screen: AtomicBool,
     known: Mutex<Known>,
-}
-
-/// A session whose frames also fail if they break a rule.
-struct Game {
-    session: Session,
-    rules: Vec<Condition>,
-}
-
-impl Game {
-    fn step(&mut self, input: Input) -> Result<(), CartError> {
-        // Nobody reads the last frame's traces.
-        self.session.take_events();
-        self.session.step(input)?;
-        self.rules.iter_mut().try_for_each(|rule| rule.check_as_rule(self.session.console_mut()))
-    }
 }
 
 struct Known {
@@ -169,24 +138,78 @@ struct Known {
     findings: Vec<Finding>,
     warnings: Vec<String>,
     last_news: Instant,
-    /// Each rule as some worker has found it, one that has had a value if any has.
-    rules: Vec<Condition>,
+    /// With how its rules have fared in all plays.
+    quest: Quest,
 }
 
 impl Campaign {
-    fn game(&self, seed: u32, limits: Limits) -> Result<Game, CartError> {
-        let mut options = Options { limits, ..self.options.clone() };
-        options.setup.seed = seed;
-        let settings = SessionSettings::default();
-        Ok(Game {
-            session: host::session(&self.cart, options, settings)?,
-            rules: self.rules.clone(),
-        })
+    fn quest(&self, seed: u32, limits: Limits) -> Quest {
+        let mut quest = self.quest.clone();
+        quest.options.limits = limits;
+        quest.options.setup.seed = seed;
+        quest
     }
 
-    fn note_rules(&self, game: &Game) {
-        for (known, rule) in self.known.lock().rules.iter_mut().zip(&game.rules) {
-            known.merge(rule);
+    /// Searches with one seed for the cart after another, until the campaign is over.
+    fn work(&self, worker: u64, stop: &pool::Stop) {
+        let mut dice = Dice(Dice(self.settings.seed).roll() ^ worker);
+        for number in 1u64.. {
+            // An opening's input makes sense only with its own seed.
+            let keeps_seed = self.opening.last_frame() > 0 || (worker, number) == (0, 1);
+            let seed =
+                if keeps_seed { self.opening.setup.seed } else { dice.below(100_000) as u32 };
+            // Short searches try many seeds and long ones dig deep, so the patience goes 1, 4, 1, 16, 1, 4, 1, 64.
+            let patience = 20_000 << (2 * number.trailing_zeros().min(6));
+            if let Err(error) = self.search(seed, Dice(dice.roll()), patience, stop) {
+                self.offer(&error, seed, &Moves::default(), false);
+                return;
+            }
+            if stop.is_set() || self.is_over() {
+                return;
+            }
+        }
+    }
+
+    /// Plays until the frames since the last new code or value outnumber those before it by `patience`.
+    fn search(
+        &self,
+        seed: u32,
+        dice: Dice,
+        patience: u64,
+        stop: &pool::Stop,
+    ) -> Result<(), CartError> {
+        let quest = self.quest(seed, self.settings.limits);
+        let budget = SearchSettings::default().budget / self.settings.jobs;
+        let is_stopped = || stop.is_set() || Instant::now() > self.end_of_play;
+        // An error may lie in any callback, or hang on any pixel.
+        let reads_screen = self.reads_screen.load(Ordering::Relaxed);
+        let shortcuts = if reads_screen { Shortcuts::None } else { Shortcuts::Drawing };
+        let mut explorer = Explorer::new(&quest, dice, budget, shortcuts, &is_stopped)?;
+        explorer.menu_entries =
+            quest.cart.tag("menu").unwrap_or_default().split_whitespace().count();
+        let mut played = explorer.follow(&Moves::of_tape(&self.opening, self.opening.last_frame()));
+        let mut counted = 0;
+        loop {
+            let frames = explorer.frames;
+            self.frames
+                .fetch_add(frames - std::mem::replace(&mut counted, frames), Ordering::Relaxed);
+            if explorer.game.console.has_read_screen() && !reads_screen {
+                self.reads_screen.store(true, Ordering::Relaxed);
+                return self.search(seed, Dice(seed.into()), patience, stop);
+            }
+            self.take_news(&mut explorer);
+            if let Err(Ending::Failed(error, moves)) = played
+                && self.offer(&error, seed, &moves, false)
+            {
+                shrink::shrink(self, stop, seed, error, moves);
+            }
+            if explorer.effort > 3 * explorer.effort_at_news + patience
+                || stop.is_set()
+                || self.is_over()
+            {
+                return Ok(());
+            }
+            played = explorer.explore();
         }
     }
 
@@ -196,23 +219,19 @@ impl Campaign {
         Instant::now() > self.end_of_play || is_stale && !known.findings.is_empty()
     }
 
-    fn note_warnings(&self, session: &mut Session) {
-        for event in session.take_events() {
-            let Event::Warning(warning) = event else { continue };
-            let (warning, mut known) = (printable(&warning), self.known.lock());
+    fn take_news(&self, explorer: &mut Explorer) {
+        let mut known = self.known.lock();
+        for warning in explorer.warnings.drain(..).map(|warning| printable(&warning)) {
             if known.warnings.len() < WARNING_LIMIT && !known.warnings.contains(&warning) {
                 known.warnings.push(warning);
             }
         }
-    }
-
-    fn note_code(&self, instructions: &[u64]) {
-        let mut known = self.known.lock();
         let before = known.code.len();
-        known.code.extend(instructions);
+        known.code.extend(explorer.new_code.drain(..));
         if known.code.len() > before {
             known.last_news = Instant::now();
         }
+        known.quest.merge(&explorer.game.quest);
     }
 
     /// Keeps `moves` as the way to `error` if that is new, or if they are fewer than the known way's.
@@ -252,10 +271,11 @@ impl Campaign {
         tape.memory = matches!(error.kind, ErrorKind::HeapLimit | ErrorKind::Memory)
             .then_some((limits.memory >> 20).max(1));
         tape.rules = self
+            .quest
             .rules
             .iter()
             .filter(|rule| rule.is_cause_of(error))
-            .map(|rule| rule.expression.clone())
+            .map(|rule| rule.expression().into())
             .collect();
         moves.inputs().for_each(|input| tape.push(input));
         tape
@@ -278,7 +298,7 @@ impl Campaign {
             instructions: known.code.len(),
             findings,
             warnings: known.warnings.clone(),
-            idle_rules: known.rules.iter().filter_map(Condition::lasting_error).collect(),
+            idle_rules: known.quest.lasting_errors(),
         }
     }
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use cartwheel_machine::{Input, Key};
 use cartwheel_runtime::{CartError, ErrorKind, Limits, Snapshot};
 
-use super::moves::{Move, Moves, released};
-use super::pool::{HEARTBEAT, Stop};
-use super::{Campaign, Game, is_same};
+use super::{Campaign, is_same};
+use crate::testing::pool::{HEARTBEAT, Stop};
+use crate::testing::search::{Game, Move, Moves, released};
 
 /// How much later than planned the error may come, once the input has changed.
 const GRACE: usize = 60;
@@ -29,9 +29,9 @@ pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError
     let last_moment =
         search.end.checked_sub(HEARTBEAT + full_timeout.unwrap_or_default().mul_f64(1.2));
     let end = last_moment.unwrap_or(search.end).min(Instant::now() + search.settings.time / 4);
-    let Ok(game) = search.game(seed, Limits { timeout, ..limits }) else { return };
+    let Ok(game) = Game::new(&search.quest(seed, Limits { timeout, ..limits })) else { return };
 
-    let landmarks = vec![(0, game.session.console().snapshot())];
+    let landmarks = vec![(0, game.console.snapshot())];
     let mut shrinker =
         Shrinker { game, stop, end, error: error.clone(), best: moves.clone(), landmarks };
     // The error must first come a second time. A busy machine can look like a runaway, and reading
@@ -46,7 +46,7 @@ pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError
         return;
     }
     if full_timeout.is_some() {
-        let Ok(mut game) = search.game(seed, limits) else { return };
+        let Ok(mut game) = Game::new(&search.quest(seed, limits)) else { return };
         let real = best.inputs().find_map(|input| game.step(input).err());
         if !real.is_some_and(|real| real.kind == error.kind && real.frame == best.frames()) {
             return;
@@ -173,13 +173,13 @@ impl Shrinker<'_> {
     /// The part of `trial` up to the error, if it comes. The first `shared` frames are `best`'s too.
     fn play(&mut self, trial: &Moves, shared: usize) -> Option<(Moves, CartError)> {
         let (start, snapshot) = self.landmarks.iter().rfind(|(frames, _)| *frames <= shared)?;
-        self.game.session.console_mut().restore(snapshot);
+        self.game.console.restore(snapshot);
         let inputs = || trial.inputs().chain(iter::repeat_n(trial.last_input(), GRACE));
         let spacing = (self.best.frames() / LANDMARKS).max(30) as usize;
         for (done, input) in inputs().enumerate().skip(*start) {
             let is_landmark = self.landmarks.last().is_some_and(|(last, _)| done >= last + spacing);
             if is_landmark && done <= shared {
-                self.landmarks.push((done, self.game.session.console().snapshot()));
+                self.landmarks.push((done, self.game.console.snapshot()));
             }
             if let Err(error) = self.game.step(input) {
                 let is_it = is_same(&error, &self.error)
@@ -187,7 +187,7 @@ impl Shrinker<'_> {
                 return is_it
                     .then(|| (inputs().take(done + 1).map(|input| (input, 1)).collect(), error));
             }
-            if self.game.session.console().has_exited() || self.is_late() {
+            if self.game.console.has_exited() || self.is_late() {
                 break;
             }
         }

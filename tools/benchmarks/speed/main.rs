@@ -7,6 +7,7 @@ mod debugging;
 mod host;
 mod process;
 mod scaling;
+mod search;
 mod workflow;
 
 use std::path::PathBuf;
@@ -23,7 +24,7 @@ struct Args {
     /// Another program that takes the headless flags, to run side by side
     #[arg(long, value_name = "PROGRAM")]
     peer: Option<PathBuf>,
-    /// A folder of more carts for the `carts` part
+    /// A folder of more carts for the `carts` and `search` parts
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
     /// The tape that the folder's carts are played with
@@ -35,6 +36,9 @@ struct Args {
     /// How many times each run is made; the fastest counts, or for `debugging` their sum
     #[arg(long, default_value_t = 3)]
     rounds: u32,
+    /// For how many seconds the `search` part watches the memory
+    #[arg(long, default_value_t = 600)]
+    seconds: u32,
     /// Reload a cart this many times and end: the `workflow` part measures such a process
     #[arg(long, hide = true)]
     reloads: Option<u32>,
@@ -56,6 +60,8 @@ enum Part {
     Workflow,
     /// The profiler, breakpoints, stepping back and `:when`
     Debugging,
+    /// The speed and memory of `solve`
+    Search,
 }
 
 fn main() -> Fallible {
@@ -70,6 +76,9 @@ fn main() -> Fallible {
     // A child's peak memory counts from this process's own, so the part that needs most comes last.
     if wants(Part::Carts) {
         carts::report(&args)?;
+    }
+    if wants(Part::Search) {
+        search::report(&args)?;
     }
     if wants(Part::Scaling) {
         scaling::report(args.rounds)?;

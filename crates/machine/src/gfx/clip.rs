@@ -21,6 +21,9 @@ impl Default for Clip {
 }
 
 impl Clip {
+    /// Nothing is drawn under it.
+    pub const EMPTY: Self = Self { left: 0, top: 0, right: 0, bottom: 0 };
+
     #[inline]
     pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
         Self {

@@ -22,9 +22,10 @@ pub use effects::Effect;
 
 const ARROW_CURSOR: u8 = 0x80;
 
+/// `R` is other than [`Ram`] only in a copy that stores its RAM in some other form.
 #[derive(Clone, PartialEq)]
-pub struct Machine {
-    pub ram: Ram,
+pub struct Machine<R = Ram> {
+    pub ram: R,
     pub gfx: gfx::State,
     pub controls: Controls,
     pub sequencer: Sequencer,
@@ -45,6 +46,29 @@ pub struct Machine {
     /// False until `BOOT` has run, and again from `reset()` on.
     pub running: bool,
     pub exited: bool,
+}
+
+impl<R> Machine<R> {
+    /// A copy of all but the RAM.
+    pub fn with_ram<S>(&self, ram: S) -> Machine<S> {
+        Machine {
+            ram,
+            gfx: self.gfx.clone(),
+            controls: self.controls.clone(),
+            sequencer: self.sequencer.clone(),
+            latch: self.latch.clone(),
+            rng: self.rng.clone(),
+            banks: self.banks.clone(),
+            synced: self.synced,
+            loaded_from: self.loaded_from,
+            spare_flags: self.spare_flags,
+            frames_finished: self.frames_finished,
+            clock: self.clock.clone(),
+            wall_start: self.wall_start,
+            running: self.running,
+            exited: self.exited,
+        }
+    }
 }
 
 impl Machine {

@@ -4,6 +4,7 @@
 mod extend;
 mod goals;
 pub mod held;
+mod mend;
 mod parse;
 pub mod words;
 mod write;
@@ -100,6 +101,11 @@ impl Tape {
             Some(&(_, input)) => still_held(input),
             None => Input::default(),
         }
+    }
+
+    /// How many lines of input it has.
+    pub fn input_lines(&self) -> usize {
+        self.lines.len()
     }
 
     /// Whether the two start alike, are as long, and have the same input.

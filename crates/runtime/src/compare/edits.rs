@@ -16,7 +16,7 @@ use super::{NEW, OLD};
 use crate::Cart;
 use crate::debug::line_map;
 use crate::lua::outline::{Outline, Shape};
-use crate::lua::probe::FirstCall;
+use crate::lua::probe::{FirstCall, function_id};
 use crate::lua::{Place, Program, Source};
 use crate::reload::align;
 
@@ -41,6 +41,8 @@ impl fmt::Display for Edit {
 
 /// A function that the old version ran, and that the new one has but does not run.
 pub struct LostFunction {
+    /// As [`Console::take_functions`](crate::Console::take_functions) gives it, in the new version.
+    pub id: u64,
     pub name: String,
     /// Where the new version has it.
     pub place: String,
@@ -314,7 +316,8 @@ impl Versions {
                     function.name.as_deref().and_then(|name| name.rsplit(['.', ':']).next());
                 let is_mentioned = function.first_line > 0
                     && last_word.is_none_or(|word| self.mentions(NEW, word.as_bytes()) > 1);
-                lost.push(LostFunction { name, place, frame: *frame, is_mentioned });
+                let id = function_id(&chunks.sources[NEW], function.shape);
+                lost.push(LostFunction { id, name, place, frame: *frame, is_mentioned });
             }
         }
         (lost, got_furthest)

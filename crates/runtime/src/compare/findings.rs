@@ -82,7 +82,7 @@ pub enum Verdict {
     /// No variable has gone another way.
     #[default]
     SamePlay,
-    /// The play differs, but gets as far. If all that differs is a variable that starts with another value, this names it.
+    /// The play differs, but runs the same functions. If all that differs is a variable that starts with another value, this names it.
     OtherPlay(Option<String>),
     /// The new version never runs these functions, which it still has, in the order in which the old one came to them.
     Lost(Vec<LostFunction>),

@@ -23,7 +23,7 @@ use cartwheel_machine::ram;
 
 use crate::lua::MidFrameCopy;
 use crate::lua::probe::Observer;
-use crate::{CartError, ErrorKind, Inspector};
+use crate::{CartError, Console, ErrorKind, Inspector};
 use edits::Versions;
 use explain::Traced;
 use state::{Difference, HeapComparer};
@@ -65,6 +65,19 @@ pub fn compare(old: Run, new: Run, drawn: &[u64], is_cancelled: &dyn Fn() -> boo
         pair.play_frame(drawn);
     }
     pair.finish()
+}
+
+/// The functions that a play of `new` must run so as not to have lost its way: those that `old` runs, as far as `new`
+/// still has and calls them. `new` has not started, and is not played.
+pub fn functions_to_reach(mut old: Run, new: &Console) -> Vec<LostFunction> {
+    while old.goes_on() {
+        old.play();
+    }
+    let mut versions = Versions::new(old.console.cart(), new.cart());
+    versions.pair_modules([old.console.program(), new.program()]);
+    let (mut functions, _) = versions.lost_functions(&[old.console.take_first_calls(), Vec::new()]);
+    functions.retain(|function| function.is_mentioned);
+    functions
 }
 
 /// Takes a copy of the game between its set-up and its first `TIC`.

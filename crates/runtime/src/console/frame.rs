@@ -9,7 +9,7 @@ use cartwheel_machine::{Input, Picture, ram};
 use super::Console;
 use crate::lua::{Callback, Host, Vm};
 use crate::reload::Origin;
-use crate::{CartError, ErrorKind, Event};
+use crate::{CartError, ErrorKind, Event, Shortcuts};
 
 const NO_ART: &str = "this cart draws tiles but has no art. Name a PNG sheet with a \
                       `-- tiles: FILE` line at the top of the cart";
@@ -84,6 +84,9 @@ fn make_picture(
     picture: &mut Picture,
     draft: &mut Option<Picture>,
 ) -> Result<(), CartError> {
+    if vm.host().shortcuts == Shortcuts::Rows {
+        return Ok(());
+    }
     // With no callback no code runs, so none can appear further down.
     if ![Callback::Border, Callback::Scan, Callback::Scanline]
         .into_iter()
@@ -114,6 +117,9 @@ fn make_picture(
 }
 
 fn compose_rows(host: &mut Host, rows: std::ops::Range<usize>, picture: &mut Picture) {
+    if host.shortcuts != Shortcuts::None {
+        return;
+    }
     if let Some(observer) = &mut host.probes.observer {
         observer.at_rows(&host.machine.ram, rows.clone());
     }

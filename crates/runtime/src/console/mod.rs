@@ -4,6 +4,7 @@ mod assets;
 mod frame;
 mod observe;
 mod pointer;
+mod searching;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +20,7 @@ use crate::{Cart, CartError, ErrorKind, Event, Options};
 
 pub use assets::Assets;
 pub use pointer::Pointer;
+pub use searching::Shortcuts;
 
 /// A console with one cart in it. Its frames depend only on the cart, the [`Setup`](cartwheel_machine::Setup)
 /// and the input so far.
@@ -258,12 +260,5 @@ impl Console {
     pub fn stats(&self) -> Stats {
         let drawing = self.vm.host().drawing.unwrap_or_default();
         Stats { lua: self.frame_time.saturating_sub(drawing), drawing, heap: self.vm.heap_size() }
-    }
-
-    /// An id for each Lua instruction that has run for the first time since the last call. Ids agree
-    /// between consoles of one cart, and a restore brings back what had not run. The first call turns
-    /// collecting on.
-    pub fn take_coverage(&mut self) -> Vec<u64> {
-        self.vm.host_mut().coverage.replace(Vec::new()).unwrap_or_default()
     }
 }

@@ -26,7 +26,7 @@ use crate::lua::{Host, MidFrameCopy, Source, compile};
 const COLLECTOR_WORDS: [&str; 3] = ["collectgarbage", "__mode", "__gc"];
 
 unsafe extern "C" {
-    fn cw_pcall_leaf(lua: *mut lua_State, arguments: c_int) -> c_int;
+    pub(super) fn cw_pcall_leaf(lua: *mut lua_State, arguments: c_int) -> c_int;
     fn cw_share_cell(lua: *mut lua_State, closure: *mut LuaClosure, n: c_int, cell: *mut Cell);
     fn cw_fingerprint(lua: *mut lua_State, made: *const u64) -> u64;
 }
@@ -128,7 +128,7 @@ impl Inspector<'_> {
         self.without_side_effects(task).map(|outcome| outcome.listed).unwrap_or_default()
     }
 
-    /// An expression that calls no function can change nothing but the amount of garbage, so it just runs. Anything else
+    /// An expression that calls no function, or only harmless ones, can change nothing but the amount of garbage, so it just runs. Anything else
     /// is undone from a copy of the heap, which is slower.
     fn without_side_effects(self, task: Task) -> Result<Outcome, EvalError> {
         if task.is_read_only && !self.cart_sees_collector() {
@@ -149,22 +149,23 @@ impl Inspector<'_> {
         }
     }
 
-    fn cart_sees_collector(self) -> bool {
+    pub(super) fn cart_sees_collector(self) -> bool {
         let Host { program, probes, .. } = self.host();
-        let cart = Source::Cart(program.cart.clone());
-        // A tape's goal asks after every frame, and the answer holds until more code is loaded.
-        if let Some((known, modules, sees)) = &probes.sees_collector
-            && known.is(&cart)
-            && *modules == program.modules.len()
-        {
-            return *sees;
+        // A tape's goal asks after every frame, so each chunk's answer is kept.
+        let known = &mut probes.sees_collector;
+        let mut sees = |code: &[u8], source: &dyn Fn() -> Source| {
+            let word_is_in = |word: &&str| memmem::find(code, word.as_bytes()).is_some();
+            let answer = || (source(), COLLECTOR_WORDS.iter().any(word_is_in));
+            known.entry(code.as_ptr().addr()).or_insert_with(answer).1
+        };
+        let mut modules = program.modules.values().map(|it| &it.module);
+        let answer = sees(program.cart.code(), &|| Source::Cart(program.cart.clone()))
+            || modules.any(|module| sees(&module.source, &|| Source::Module(module.clone())));
+        // Those of earlier edits would pile up.
+        if known.len() > 2 * program.modules.len() + 64 {
+            known.clear();
         }
-        let mut texts = program.modules.values().map(|it| &*it.module.source).chain([cart.code()]);
-        let sees = texts.any(|text| {
-            COLLECTOR_WORDS.iter().any(|word| memmem::find(text, word.as_bytes()).is_some())
-        });
-        probes.sees_collector = Some((cart.clone(), program.modules.len(), sees));
-        sees
+        answer
     }
 
     /// Runs a snippet with all its effects, and puts its value in `assigns`, if given.
@@ -241,13 +242,10 @@ impl Inspector<'_> {
                 ran = Err(EvalError::Failed("that cannot be done here".into()));
             }
         }
-        if let Some(stopped) = &self.host().stopped {
-            return Err(EvalError::Failed(stopped.message.replace("this frame", "it")));
+        if self.host().stopped.is_some() {
+            ran = Err(EvalError::Failed(String::new()));
         }
-        ran.map_err(|error| match error {
-            EvalError::Failed(message) => EvalError::Failed(snippet.as_written(message)),
-            unclear => unclear,
-        })?;
+        ran.map_err(|error| self.as_told(error, task.text))?;
         if let [Shown { inside: Some(container), .. }] = &mut outcome.values[..] {
             container.path = self.as_prefix(task.text, task.scope);
         }
@@ -258,6 +256,15 @@ impl Inspector<'_> {
             }
         }
         Ok(outcome)
+    }
+
+    /// The error of the snippet `text`, or else the limit that has stopped it, in the words of whoever typed it.
+    pub(super) fn as_told(self, error: EvalError, text: &str) -> EvalError {
+        match (&self.host().stopped, error) {
+            (Some(stopped), _) => EvalError::Failed(stopped.message.replace("this frame", "it")),
+            (None, EvalError::Failed(why)) => EvalError::Failed(Snippet::new(text).as_written(why)),
+            (None, unresolved) => unresolved,
+        }
     }
 
     /// An expression in a form that a field may follow.
@@ -334,6 +341,25 @@ impl Inspector<'_> {
         Ok(())
     }
 
+    /// Has `keep` take an expression as a function, from the top of the stack. It is not called if there is none.
+    pub(super) fn compile_expression(self, text: &str, keep: &dyn Fn()) {
+        let prepared = self.prepare(&Snippet::new(text), Scope::Global);
+        let Form { alone, wrapped } = &prepared.as_expression;
+        // SAFETY: plain stack work, in a job.
+        let mut work = |lua| unsafe {
+            let compiles = |code: &str| compile(lua, "", code.as_bytes()) == ffi::LUA_OK;
+            if compiles(alone) && compiles(wrapped) {
+                ffi::lua_remove(lua, 1);
+                ffi::lua_call(lua, 0, 1);
+                if self.bind(&prepared).is_ok() {
+                    keep();
+                }
+            }
+        };
+        // SAFETY: the state stands still.
+        _ = unsafe { run_job(self.lua, Job::Unnoticed, &mut work) };
+    }
+
     /// The snippet's function, at index 1.
     unsafe fn function(self) -> TValue {
         // SAFETY: the caller has put it there.
@@ -394,7 +420,7 @@ impl Inspector<'_> {
     }
 
     /// The error at `depth` on the stack, without the position in the snippet.
-    unsafe fn failure(self, depth: usize) -> EvalError {
+    pub(super) unsafe fn failure(self, depth: usize) -> EvalError {
         // SAFETY: the caller has put it there.
         let error = unsafe { peek(self.lua, depth) };
         if error.basic_type() != ffi::LUA_TSTRING {

@@ -1,4 +1,4 @@
-//! Values as data, for a test script or the fuzzer to read and change between frames.
+//! Values as data, for a test script to read and change between frames.
 //!
 //! Reading draws no random number and leaves the order of tables alone. An operation fails if a handle has ended, or
 //! if the cart's code does.

@@ -3,13 +3,14 @@
 use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
-use cartwheel_machine::gfx::{Canvas, ColourKey};
+use cartwheel_machine::gfx::{Canvas, Clip, ColourKey};
 use cartwheel_machine::machine::{Effect, Machine};
 use mlua::ffi::{self, lua_State};
 
 use super::host::Host;
 use super::layout::{self, State, TValue, tag};
 use super::marks::apply_instrumented;
+use crate::Shortcuts;
 
 /// How many results a binding has pushed, or the text of the error that it raises.
 pub type Returns = Result<c_int, &'static CStr>;
@@ -90,12 +91,26 @@ impl<'a> Call<'a> {
 
     /// [`apply`](Self::apply), for an [`Effect::Draw`].
     #[inline(always)]
-    pub fn draw<T>(&mut self, work: impl Fn(&mut Canvas) -> T) -> T {
-        self.apply(
-            Effect::Draw,
-            #[inline(always)]
-            move |machine| work(&mut machine.canvas()),
-        )
+    pub fn draw(&mut self, work: impl Fn(&mut Canvas)) {
+        if self.host().shortcuts == Shortcuts::None {
+            self.apply(
+                Effect::Draw,
+                #[inline(always)]
+                move |machine| work(&mut machine.canvas()),
+            )
+        }
+    }
+
+    /// The same for text, whose width is needed even if it is not drawn.
+    pub fn draw_text(&mut self, work: impl Fn(&mut Canvas) -> i32) -> i32 {
+        if self.host().shortcuts == Shortcuts::None {
+            return self.apply(Effect::Draw, move |machine| work(&mut machine.canvas()));
+        }
+        let machine = self.machine();
+        let clip = std::mem::replace(&mut machine.gfx.clip, Clip::EMPTY);
+        let width = work(&mut machine.canvas());
+        machine.gfx.clip = clip;
+        width
     }
 
     /// Runs `work` on the raw state, in which argument n has index n + 1.

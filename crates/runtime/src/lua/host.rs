@@ -6,18 +6,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cartwheel_machine::machine::Machine;
+use cartwheel_machine::ram;
 use cartwheel_machine::text::printable;
 use mlua::ffi::{self, lua_State};
 
 use super::compile::Compiler;
 use super::job::FIRST_HOST_COUNTS;
+use super::lasting_ops::LastingOps;
 use super::layout::{Counts, OnLoad};
 use super::lineage::Lineages;
 use super::probe::Probes;
 use super::program::Program;
 use crate::options::{Options, WallClock};
 use crate::watchdog::{Reason, Services};
-use crate::{Cart, CartError, Event};
+use crate::{Cart, CartError, Event, Shortcuts};
 
 /// How much a cart may trace in one frame, in bytes.
 pub const TRACE_LIMIT: usize = 64 << 20;
@@ -38,6 +40,11 @@ pub struct Host {
     pub coverage: Option<Vec<u64>>,
     /// Whether `spr` or `map` has drawn from the tiles and sprites.
     pub drew_tiles: bool,
+    /// Only a console that searches has them.
+    pub lasting_ops: Option<LastingOps>,
+    pub shortcuts: Shortcuts,
+    /// Whether the cart has read a pixel, or copied one out of the screen. No restore undoes this.
+    pub has_read_screen: bool,
     /// Called for each chunk that is compiled.
     pub on_load: Option<OnLoad>,
     /// Where `on_load` keeps its notes, while a top level is being recorded.
@@ -76,6 +83,9 @@ impl Host {
             is_instrumented: false,
             coverage: None,
             drew_tiles: false,
+            lasting_ops: None,
+            shortcuts: Shortcuts::None,
+            has_read_screen: false,
             on_load: None,
             recording: None,
             own_counts: FIRST_HOST_COUNTS,
@@ -105,6 +115,22 @@ impl Host {
     /// look like an edit.
     pub(super) fn wall_clock(&self) -> Option<&WallClock> {
         self.options.wall_clock.as_ref().filter(|_| self.recording.is_none())
+    }
+
+    /// The cart's `pix(x, y)`.
+    #[inline]
+    pub(super) fn read_pixel(&mut self, x: i32, y: i32) -> u8 {
+        self.has_read_screen = true;
+        self.machine.canvas().pixel(x, y)
+    }
+
+    /// The cart's `peek`.
+    #[inline]
+    pub(super) fn peek(&mut self, cell: i32, bits: i32) -> u8 {
+        if (cell as u32).wrapping_mul(bits as u32) < 8 * ram::SCREEN_SIZE as u32 {
+            self.has_read_screen = true;
+        }
+        self.machine.ram.peek(cell, bits)
     }
 
     pub(super) fn trace(&mut self, message: &[u8], is_warning: bool) {

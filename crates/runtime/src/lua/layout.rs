@@ -77,7 +77,8 @@ pub struct TString {
     marked: u8,
     extra: u8,
     short_length: u8,
-    hash: u32,
+    /// Always set for a short string.
+    pub hash: u32,
     long_length: usize,
 }
 
@@ -229,6 +230,7 @@ pub struct Hosting {
     pub on_first_run: Option<unsafe extern "C" fn(*mut lua_State, Serial, c_int)>,
     pub on_load: Option<OnLoad>,
     pub on_made: Option<unsafe extern "C" fn(*mut lua_State, u32, Serial, c_int, c_int) -> u32>,
+    pub lend_ops: Option<unsafe extern "C" fn(*mut lua_State, *mut Proto) -> *mut c_void>,
     pub young: Serial,
     pub variables: u32,
     pub top_locals: c_int,

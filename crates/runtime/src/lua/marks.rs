@@ -138,31 +138,40 @@ unsafe extern "C" fn cw_on_free(lua: *mut lua_State) {
 /// An instruction is about to run for the first time.
 pub unsafe extern "C" fn on_first_run(lua: *mut lua_State, proto: Serial, pc: c_int) {
     // SAFETY: no Lua code runs here.
-    let Host { coverage, options, probes, program, machine, .. } = unsafe { Host::of(lua) };
-    if let Some(ids) = coverage {
+    let host = unsafe { Host::of(lua) };
+    if let Some(ids) = &mut host.coverage {
         ids.push(proto << 24 ^ pc as u64);
     }
-    let first_calls = probes.first_calls.as_mut().filter(|_| pc == 0);
-    if options.coverage.is_none() && first_calls.is_none() {
+    // Lasting ops are decoded once for all plays, so they tell of first calls themselves.
+    let is_first_call = pc == 0 && host.probes.first_calls.is_some() && host.lasting_ops.is_none();
+    if host.options.coverage.is_none() && !is_first_call {
         return;
     }
     // SAFETY: the instruction's function is the one that is running.
     let Some(function) = unsafe { calls_in(lua) }.next().and_then(|call| call.code()) else {
         return;
     };
-    let Some(source) = program.source_of(function) else { return };
-    if let Some(calls) = first_calls {
-        calls.push(FirstCall {
-            source: source.clone(),
-            shape: Shape::of(function),
-            frame: machine.frames_finished + 1,
-        });
+    if is_first_call {
+        note_first_call(host, function);
     }
-    let Some(coverage) = &options.coverage else { return };
+    let Host { options, probes, program, .. } = host;
+    let Some((coverage, source)) = options.coverage.as_ref().zip(program.source_of(function))
+    else {
+        return;
+    };
     let known = probes.covered.iter().position(|chunk| chunk.source.is(&source));
     let index = known.unwrap_or_else(|| {
         probes.covered.push(CoveredChunk::add(source, coverage));
         probes.covered.len() - 1
     });
     probes.covered[index].note(function, pc as usize, coverage);
+}
+
+pub(super) fn note_first_call(host: &mut Host, function: &Proto) {
+    if let Some(calls) = &mut host.probes.first_calls
+        && let Some(source) = host.program.source_of(function)
+    {
+        let frame = host.machine.frames_finished + 1;
+        calls.push(FirstCall { source, shape: Shape::of(function), frame });
+    }
 }

@@ -2,6 +2,7 @@
 
 use mlua::ffi::lua_State;
 
+use super::layout::Proto;
 use crate::Compilation;
 
 #[derive(Default)]
@@ -9,6 +10,10 @@ pub struct Compiler;
 
 impl Compiler {
     pub fn configure(&mut self, _: Compilation, _: usize) {}
+
+    pub fn make_lasting(&mut self) {}
+
+    pub unsafe fn recall_unit(_: *mut Proto) {}
 
     pub unsafe fn serving<T>(_: *mut Self, _: *mut lua_State, work: impl FnOnce() -> T) -> T {
         work()

@@ -3,13 +3,14 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use cartwheel_machine::machine::{Effect, Machine};
 use cartwheel_machine::ram::Ram;
 use mlua::ffi::lua_State;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::covering::CoveredChunk;
 use super::graph::Text;
@@ -80,6 +81,11 @@ pub struct FirstCall {
     pub frame: u64,
 }
 
+/// Names a function alike on every console that runs its cart.
+pub fn function_id(source: &Source, shape: Shape) -> u64 {
+    FxBuildHasher.hash_one((source.origin(1).0, shape))
+}
+
 /// Is told that so many samples have fallen on a state, or with `None` outside Lua.
 pub type Sampler = dyn Fn(Option<*mut lua_State>, u32) + Send + Sync;
 
@@ -97,8 +103,8 @@ pub struct Probes {
     outlines: Vec<(Source, Arc<Outline>)>,
     /// While those are collected. A frame that is played again adds its own again.
     pub first_calls: Option<Vec<FirstCall>>,
-    /// For a cart with so many modules loaded, whether its code could notice the collector.
-    pub sees_collector: Option<(Source, usize, bool)>,
+    /// By the address of a chunk's text, which the entry keeps alive: whether that code could notice the collector.
+    pub sees_collector: FxHashMap<usize, (Source, bool)>,
     pub(super) covered: Vec<CoveredChunk>,
 }
 

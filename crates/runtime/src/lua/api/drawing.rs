@@ -29,7 +29,7 @@ pub fn pix(call: &mut Call) -> Returns {
     }
     expect(call.count == 2, c"invalid parameters, pix(x y [color])\n")?;
     let [x, y] = call.ints();
-    let colour = call.machine().canvas().pixel(x, y);
+    let colour = call.host().read_pixel(x, y);
     call.give([integer(colour)])
 }
 
@@ -153,7 +153,7 @@ pub fn print(call: &mut Call) -> Returns {
         return Ok(0);
     }
     let (text, layout, colour) = (call.text(), layout(call, 4), call.int_or(3, 15));
-    let width = call.draw(move |canvas| canvas.print(text, layout, colour));
+    let width = call.draw_text(move |canvas| canvas.print(text, layout, colour));
     call.give([integer(width)])
 }
 
@@ -163,7 +163,7 @@ pub fn font(call: &mut Call) -> Returns {
     }
     let (text, layout, key, cell) =
         (call.text(), layout(call, 6), call.byte(3), call.pair_or(4, [8, 8]));
-    let width = call.draw(move |canvas| canvas.font(text, layout, key, cell));
+    let width = call.draw_text(move |canvas| canvas.font(text, layout, key, cell));
     call.give([integer(width)])
 }
 

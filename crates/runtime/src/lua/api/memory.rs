@@ -8,7 +8,7 @@ use crate::lua::call::{Call, Returns, expect, integer};
 #[inline(always)]
 fn read(call: &mut Call, bits: i32) -> Returns {
     let cell = call.int(0);
-    let value = call.machine().ram.peek(cell, bits);
+    let value = call.host().peek(cell, bits);
     call.give([integer(value)])
 }
 
@@ -54,6 +54,8 @@ pub fn poke_bits<const BITS: i32>(call: &mut Call) -> Returns {
 pub fn memcpy(call: &mut Call) -> Returns {
     expect(call.count == 3, c"invalid params, memcpy(dest,src,size)\n")?;
     let [to, from, size] = call.ints();
+    let screen = 0..ram::SCREEN_SIZE as i32;
+    call.host().has_read_screen |= screen.contains(&from) && to.saturating_add(size) > screen.end;
     call.apply(Effect::Copy { to, from, size }, move |machine| machine.ram.memcpy(to, from, size));
     Ok(0)
 }
@@ -85,6 +87,7 @@ pub fn sync(call: &mut Call) -> Returns {
     let mask = if mask == 0 { u8::MAX } else { mask as u8 };
     // The highest bit is for the screen.
     let effect = if mask >= 128 && !to_cart { Effect::Draw } else { Effect::Other };
+    call.host().has_read_screen |= mask >= 128 && to_cart;
     call.apply(effect, move |machine| machine.sync(mask, bank as usize, to_cart));
     Ok(0)
 }

@@ -4,11 +4,11 @@ use cartwheel_machine::gfx::{self, MapView, Orientation, Sheet, Sprite};
 use cartwheel_machine::machine::Effect;
 use mlua::ffi;
 
-use crate::Event;
 use crate::lua::call::{Call, Returns, boolean, expect, integer, to_int};
 use crate::lua::host::Host;
 use crate::lua::layout::{TValue, peek, push, tag};
 use crate::lua::report;
+use crate::{Event, Shortcuts};
 
 const REMAP: usize = 8;
 
@@ -38,7 +38,7 @@ pub fn map(call: &mut Call) -> Returns {
     call.host().drew_tiles = true;
     if call.basic_type(REMAP) != ffi::LUA_TFUNCTION {
         call.draw(move |canvas| canvas.map(&view));
-    } else if view.size[0] > 0 {
+    } else if view.size[0] > 0 && call.host().shortcuts < Shortcuts::Remapping {
         // A callback that fails leaves TIC-80 reading whatever lies on its stack.
         let mut leftovers = [0, call.int(6), call.int(7)];
         for j in 0..i64::from(view.size[1]) {

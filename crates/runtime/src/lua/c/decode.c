@@ -49,18 +49,25 @@ CHECK(KIND_COUNT <= 1 << MARK_SHIFT);
 
 OUT_OF_LINE void make_ops(lua_State *L, Proto *proto) {
   Op *ops;
-  L->ci->u.l.savedpc++; /* gives a memory error a line */
-  ops = luaM_newvector(L, proto->sizecode, Op);
-  L->ci->u.l.savedpc--;
-  memset(ops, 0, proto->sizecode * sizeof(Op));
-  proto->ops = ops;
   proto->heat = G(L)->hosting.compiles == COMPILE_AT_ONCE ? HOT : 0;
+  if (G(L)->hosting.lend_ops) {
+    ops = G(L)->hosting.lend_ops(L, proto);
+    G(L)->GCdebt += proto->sizecode * sizeof(Op); /* the collector keeps the pace that it has in any other run */
+  } else {
+    L->ci->u.l.savedpc++; /* gives a memory error a line */
+    ops = luaM_newvector(L, proto->sizecode, Op);
+    L->ci->u.l.savedpc--;
+    memset(ops, 0, proto->sizecode * sizeof(Op));
+  }
+  proto->ops = ops;
   proto->pc_bias = (size_t)proto->code - (size_t)ops / OPS_PER_INSTRUCTION;
   if (G(L)->hosting.has_marks) cw_on_start(L, proto);
 }
 
 static void cw_free_ops(lua_State *L, Proto *proto) {
-  if (proto->ops) luaM_freearray(L, proto->ops, proto->sizecode);
+  if (!proto->ops) return;
+  if (G(L)->hosting.lend_ops) G(L)->GCdebt -= proto->sizecode * sizeof(Op);
+  else luaM_freearray(L, proto->ops, proto->sizecode);
 }
 
 /* Operand B or C as a field name, if it is a short constant string. */

@@ -47,6 +47,7 @@ typedef struct Hosting {
   void (*on_first_run)(lua_State *L, Serial proto, int pc);
   void (*on_load)(lua_State *L, struct Proto *chunk);
   unsigned int (*on_made)(lua_State *L, unsigned int lineage, Serial proto, int pc, int is_first);
+  void *(*lend_ops)(lua_State *L, struct Proto *proto); /* if set, ops are not in the heap: see lasting_ops.rs */
   Serial young; /* the first serial of the tables made in this frame */
   unsigned int variables; /* the lineage of the stores to globals and upvalues */
   int top_locals; /* 0, or the registry's index of a list for `keep_top_locals` */

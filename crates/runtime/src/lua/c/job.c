@@ -54,8 +54,12 @@ int cw_run_job(lua_State *L, Job *job) {
   return status;
 }
 
+/* In inspect/formula.rs. */
+int cw_is_harmless(lua_State *L, const TValue *function, int arguments);
+
 static void refuse_call(lua_State *L, lua_Debug *event) {
   UNUSED(event);
+  if (cw_is_harmless(L, L->ci->func, cast_int(L->top - L->ci->func) - 1)) return;
   L->hook = NULL;
   lua_pushnil(L);
   lua_error(L);
@@ -67,7 +71,8 @@ static void admit_call(lua_State *L, lua_Debug *event) {
 }
 
 /* Within a job: `lua_pcall`, for all results and with no message handler. If the
-   function calls another, a metamethod included, it is ended before the other begins, and this gives IS_NO_LEAF. */
+   function calls another that is not harmless, a metamethod included, it is ended before the other begins, and this
+   gives IS_NO_LEAF. */
 int cw_pcall_leaf(lua_State *L, int arguments) {
   lua_Hook hook = L->hook;
   int mask = L->hookmask, status;

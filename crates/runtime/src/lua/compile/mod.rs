@@ -90,6 +90,8 @@ pub struct Compiler {
     is_denied: bool,
     /// Whether to compile all that is reached, whatever it costs.
     is_eager: bool,
+    /// Whether ops outlast a restore, and so code can too.
+    is_lasting: bool,
     budget: Budget,
     /// About how many bytes the code and the tables take, and how many they may.
     size: usize,
@@ -114,6 +116,20 @@ impl Compiler {
     pub fn configure(&mut self, compilation: Compilation, memory_limit: usize) {
         self.is_eager = compilation == Compilation::Always;
         self.most_size = memory_limit.min(MOST_MEMORY);
+    }
+
+    /// For a state with [lasting ops](super::lasting_ops). Its code is never thrown away.
+    pub fn make_lasting(&mut self) {
+        self.is_lasting = true;
+    }
+
+    /// Gives a function the unit that its lasting ops have had in another play.
+    ///
+    /// # Safety
+    /// It has its ops.
+    pub unsafe fn recall_unit(proto: *mut Proto) {
+        // SAFETY: the caller says so.
+        unsafe { (*proto).heat = (*proto).heat.max(notes(proto).unit) }
     }
 
     /// Runs `work`, in which `lua` may use this compiler.
@@ -154,7 +170,7 @@ impl Compiler {
             // SAFETY: the caller says so.
             unsafe { cw_forget_code(lua) };
         }
-        if clock < self.clock {
+        if clock < self.clock && !self.is_lasting {
             for (unit, entries) in
                 self.units.iter_mut().zip(self.entries.iter_mut().skip(HOT as usize + 1))
             {
@@ -168,7 +184,7 @@ impl Compiler {
     /// Full memory may hold code that is no longer used. It may also hold just what is needed, so starting afresh must be
     /// earned too.
     fn is_due_to_flush(&self) -> bool {
-        self.is_full && (self.is_eager || self.budget.can_pay_for_all_again())
+        self.is_full && !self.is_lasting && (self.is_eager || self.budget.can_pay_for_all_again())
     }
 
     fn flush(&mut self) {
@@ -207,7 +223,7 @@ impl Compiler {
         if pc == 0 && proto.code_size < SHORTEST_ENTERED {
             return false;
         }
-        // One that is compiled again and again, as rewinding and fuzzing make it, must be ever hotter first.
+        // One that is compiled again and again, as rewinding and searching make it, must be ever hotter first.
         let Some((compiled, heated)) = self.tries.get_mut(&proto.serial) else { return true };
         *heated += 1;
         *heated >= 1 << (2 * *compiled).min(6)
@@ -293,7 +309,9 @@ impl Compiler {
                 return None;
             }
             // One that has gone cold must get hot again by itself.
-            let is_cold = (*proto).heat < HOT && self.unit_named(notes(proto).unit).is_some();
+            let is_cold = !self.is_lasting
+                && (*proto).heat < HOT
+                && self.unit_named(notes(proto).unit).is_some();
             let may_start = self.may_compile() && (self.is_eager || !is_cold);
             let unit = may_start.then(|| self.warm_up(proto, 0, true)).flatten();
             let code = unit.and_then(|index| {

@@ -9,12 +9,15 @@
 
 #[cfg(feature = "checked-heap")]
 mod checked;
+mod delta;
 
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::{self, null_mut};
+
+pub use delta::DeltaCopy;
 
 const FIRST_SEGMENT_SIZE: usize = 2 << 20;
 /// The last is as large as the highest memory limit, 64 GB, or as pointers allow.
@@ -74,14 +77,15 @@ pub struct Heap {
 }
 
 pub struct HeapCopy {
-    /// The used part of each segment, one after the other.
-    bytes: Vec<MaybeUninit<u8>>,
+    /// The used part of each segment that is in use.
+    segments: Vec<DeltaCopy>,
     ledger: Ledger,
 }
 
 impl HeapCopy {
+    /// Its bytes, and its part of those that it shares.
     pub fn size(&self) -> usize {
-        self.bytes.len()
+        self.segments.iter().map(DeltaCopy::size).sum()
     }
 }
 
@@ -127,24 +131,26 @@ impl Heap {
         starts.zip(self.ledger.tops).filter(|(_, length)| *length > 0)
     }
 
-    pub fn copy(&self) -> HeapCopy {
-        let mut bytes = Vec::with_capacity(self.ledger.extent);
-        for (start, length) in self.used() {
+    /// A copy that shares its bytes with `like`, if that is given, wherever they are the same.
+    pub fn copy(&self, like: Option<&HeapCopy>) -> HeapCopy {
+        let copy = |(index, (start, length)): (usize, (*mut MaybeUninit<u8>, usize))| {
             // SAFETY: that part lies within its segment, and the bytes may be uninitialised.
-            bytes.extend_from_slice(unsafe { std::slice::from_raw_parts(start, length) });
+            let bytes = unsafe { std::slice::from_raw_parts(start, length) };
+            DeltaCopy::of(bytes, like.and_then(|like| like.segments.get(index)))
+        };
+        HeapCopy {
+            segments: self.used().enumerate().map(copy).collect(),
+            ledger: self.ledger.clone(),
         }
-        HeapCopy { bytes, ledger: self.ledger.clone() }
     }
 
     /// # Safety
     /// `copy` must come from this very heap, since it is full of pointers into it.
     pub unsafe fn restore(&mut self, copy: &HeapCopy) {
         self.ledger = copy.ledger.clone();
-        let mut rest = &copy.bytes[..];
-        for (start, length) in self.used() {
+        for ((start, length), segment) in self.used().zip(&copy.segments) {
             // SAFETY: the segments that the copy was taken from are still there.
-            unsafe { start.copy_from_nonoverlapping(rest[..length].as_ptr(), length) };
-            rest = &rest[length..];
+            segment.write_to(unsafe { std::slice::from_raw_parts_mut(start, length) });
         }
     }
 

@@ -14,6 +14,7 @@ use super::compile::Compiler;
 use super::heap::Heap;
 use super::host::Host;
 use super::job::{FIRST_HOST_COUNTS, Job, run_job};
+use super::lasting_ops::lend_ops;
 use super::layout::{self, Hosting, Serial, TString, cw_hosting};
 use super::lineage::{Lineage, Site};
 use super::probe::Traps;
@@ -24,7 +25,7 @@ use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 use callbacks::CALLBACK_NAMES;
 pub use callbacks::Callback;
-pub use snapshot::{MidFrameCopy, VmSnapshot};
+pub use snapshot::{Checkpoint, MidFrameCopy, VmSnapshot};
 
 /// Where a cart's objects start counting, so that a larger library does not move them.
 const FIRST_SERIAL: u64 = 1 << 12;
@@ -98,6 +99,13 @@ impl Vm {
         result
     }
 
+    /// Has decoded instructions and machine code outlast restores. The cart has not started.
+    pub fn keep_code_across_restores(&mut self) {
+        assert!(self.roots.lua.is_null(), "the cart has started");
+        self.host_mut().lasting_ops.get_or_insert_default();
+        self.host_mut().compiler.get_mut().make_lasting();
+    }
+
     /// Chooses where the observer is called from now on.
     pub fn set_traps(&mut self, traps: Option<Arc<Traps>>) {
         // SAFETY: the state is idle, or there is none.
@@ -163,6 +171,7 @@ impl Vm {
                 compiles: self.host().options.limits.compilation as u8,
                 on_load: self.host().on_load,
                 on_made: self.host().on_load.and(Some(on_made)),
+                lend_ops: self.host().lasting_ops.as_ref().and(Some(lend_ops)),
                 ..*hosting
             };
             ffi::lua_pushcfunction(lua, report::on_error);

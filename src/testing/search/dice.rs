@@ -1,6 +1,6 @@
-//! The fuzzer's own chance: SplitMix64, so that a seed means the same in every version.
+//! The search's own chance: SplitMix64, so that a seed means the same in every version.
 
-pub(super) struct Dice(pub u64);
+pub struct Dice(pub u64);
 
 impl Dice {
     pub fn roll(&mut self) -> u64 {
@@ -17,6 +17,21 @@ impl Dice {
 
     pub fn one_in(&mut self, chances: usize) -> bool {
         self.below(chances) == 0
+    }
+
+    /// From 0 up to, but without, 1.
+    pub fn fraction(&mut self) -> f32 {
+        (self.roll() >> 40) as f32 / (1 << 24) as f32
+    }
+
+    /// An index into `weights`, which are not all zero, with a chance in proportion to its weight.
+    pub fn weighted(&mut self, weights: &[f32]) -> usize {
+        let mut left = self.fraction() * weights.iter().sum::<f32>();
+        let is_it = |weight: &f32| {
+            left -= weight;
+            left < 0.0
+        };
+        weights.iter().position(is_it).unwrap_or(0)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

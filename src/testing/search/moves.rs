@@ -2,13 +2,15 @@
 
 use std::iter;
 
-use cartwheel_machine::Input;
+use cartwheel_machine::{Input, Tape};
+
+use super::tree::FRAMES_PER_CHANGE;
 
 /// No move is empty, and neighbours differ.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Moves(Vec<Move>);
+pub struct Moves(Vec<Move>);
 
-pub(super) type Move = (Input, u64);
+pub type Move = (Input, u64);
 
 impl Moves {
     pub fn push(&mut self, (input, frames): Move) {
@@ -17,6 +19,11 @@ impl Moves {
             Some((last, held)) if *last == input => *held += frames,
             _ => self.0.push((input, frames)),
         }
+    }
+
+    /// The input of a tape's first frames.
+    pub fn of_tape(tape: &Tape, frames: u64) -> Self {
+        (1..=frames).map(|frame| (tape.input(frame), 1)).collect()
     }
 
     pub fn as_slice(&self) -> &[Move] {
@@ -30,6 +37,11 @@ impl Moves {
 
     pub fn frames(&self) -> u64 {
         self.0.iter().map(|(_, frames)| frames).sum()
+    }
+
+    /// Its frames, with each change of input counted as some more.
+    pub fn length(&self) -> u64 {
+        self.frames() + FRAMES_PER_CHANGE * self.lines() as u64
     }
 
     /// How many lines of a tape they take.
@@ -52,6 +64,6 @@ impl FromIterator<Move> for Moves {
 }
 
 /// `input` with everything let go. The pointer stays where it is.
-pub(super) fn released(input: Input) -> Input {
+pub fn released(input: Input) -> Input {
     Input { pointer: input.pointer, ..Input::default() }
 }

@@ -1,0 +1,218 @@
+//! Finding new input for a tape that an edit has broken, steered by how the version that passed was played.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use cartwheel_machine::{Input, Tape};
+use cartwheel_runtime::compare::{LostFunction, Run, functions_to_reach};
+use cartwheel_runtime::{CartError, Shortcuts};
+
+use super::finish::Finisher;
+use super::passed::OldVersion;
+use super::search::{
+    Dice, Explorer, Found, Game, Moves, Play, Quest, SearchSettings, Start, Trail, play_afresh,
+    search,
+};
+use super::solve::{BestTry, Listener, Phase, tape_of};
+use super::{Outcome, Settings};
+use crate::host::files::read_limited;
+use crate::project::{TAPE_SIZE_LIMIT, TapeOnDisk};
+
+/// For how many frames the old version is explored, to learn what its variables are.
+const STUDY_FRAMES: u64 = 25_000;
+
+pub enum Repaired {
+    Yes(Mended),
+    NotYet(Box<BestTry>),
+}
+
+pub struct Mended {
+    /// The file's bytes as they were, and its new text.
+    pub before: Vec<u8>,
+    pub text: String,
+    /// Lines that say what has changed.
+    pub account: Vec<String>,
+}
+
+/// The play that passed.
+struct OldPlay {
+    tape: Tape,
+    trail: Arc<Trail>,
+    /// Those that the new play must run too.
+    functions: Vec<LostFunction>,
+}
+
+/// `test` [needs repair](Outcome::needs_repair). No file is written.
+pub fn repair(
+    test: &Outcome,
+    of_tests: &Settings,
+    settings: SearchSettings,
+    tell: &mut Listener,
+) -> Result<Repaired, Box<dyn Error>> {
+    let (before, tape) =
+        (read_limited(&test.file, TAPE_SIZE_LIMIT, "a tape")?, Tape::load(&test.file)?);
+    let quest = Quest::of(&tape, of_tests.limits)?;
+    let old = OldPlay::find(test, &tape, &quest, of_tests)?;
+    let quest = Quest { trail: old.as_ref().map(|old| Arc::clone(&old.trail)), ..quest };
+    let first_try = match &old {
+        Some(old) => Moves::of_tape(&old.tape, old.trail.works_until),
+        None => Moves::of_tape(&tape, tape.last_frame()),
+    };
+    let start = Start { first_try, ..Start::default() };
+    let found = search(&quest, start, settings, &mut |status| tell(Phase::Searching(status)))?;
+    let play = &found.status.best;
+    let Some(win) = &found.win else {
+        return Ok(Repaired::NotYet(best_try(&tape, &quest, &found).into()));
+    };
+
+    let inputs: Vec<_> = play.moves.inputs().collect();
+    let same = (1..).zip(&inputs).take_while(|(frame, it)| tape.input(*frame) == **it).count();
+    let is_fixed = |index: usize| match &old {
+        Some(old) => {
+            index < same.min(old.trail.works_until as usize)
+                || old.is_like_old_input(play, index, inputs[index])
+        }
+        None => index < same,
+    };
+    let finisher = Finisher::new(&quest, win, tell);
+    let polished = finisher.polished(&play.moves, &is_fixed, old.is_some())?;
+    let functions = old.as_ref().map_or(&[][..], |old| &old.functions);
+    let moves = [&polished, &play.moves].into_iter().find(|it| passes(&quest, it, functions));
+    let mended = tape_of(&tape, moves.ok_or("the cart does not play the same way twice")?);
+    Ok(Repaired::Yes(rewrite(before, &tape, mended, old.as_ref(), play)))
+}
+
+fn best_try(tape: &Tape, quest: &Quest, found: &Found) -> BestTry {
+    let play = &found.status.best;
+    // What comes after the first essential event that is missing is only flailing.
+    let limit = play.missing.last().map_or(u64::MAX, |(frame, _)| *frame);
+    let along = play.moments.iter().map(|(_, along)| *along).rfind(|along| *along < limit);
+    let frames = along.map_or(play.moves.frames(), |along| matching_frame(play, along));
+    let mut best = BestTry::of(tape, quest, found, frames);
+    let place = along.map(|along| {
+        format!("it gets stuck in frame {frames}, where the old play was in frame {along}")
+    });
+    let missing = play.missing.iter().map(|(frame, event)| {
+        format!("in the old play's frame {frame}, {event}; in the best try that does not happen")
+    });
+    best.account.splice(..0, place.into_iter().chain(missing));
+    best
+}
+
+/// Puts the input of `mended` into the text of `tape`, and moves its snaps and comments to their moments in `play`.
+fn rewrite(
+    before: Vec<u8>,
+    tape: &Tape,
+    mut mended: Tape,
+    old: Option<&OldPlay>,
+    play: &Play,
+) -> Mended {
+    let end = mended.last_frame();
+    let change = match (1..=end).find(|&frame| mended.input(frame) != tape.input(frame)) {
+        Some(fork) => format!("the input is new from frame {fork} on"),
+        None => "the input is the same".into(),
+    };
+    let mut account = vec![format!("{change}; it ends in frame {end}, was {}", tape.last_frame())];
+    let earlier_tape = old.map(|old| &old.tape).filter(|old| !old.is_same_play(tape));
+    let moment = |frame: u64| match old.is_some() && earlier_tape.is_none() {
+        true => matching_frame(play, frame),
+        false => frame.min(end),
+    };
+    for (frame, name) in &tape.snaps {
+        let earlier = earlier_tape.and_then(|old| old.snaps.iter().find(|(_, it)| it == name));
+        let moved = earlier.map_or_else(|| moment(*frame), |(old, _)| matching_frame(play, *old));
+        if moved != *frame {
+            account.push(format!("snap {name} is in frame {moved}, was {frame}"));
+        }
+        mended.snaps.push((moved, name.clone()));
+    }
+    if earlier_tape.is_some() {
+        account.push("it follows the tape as that was when it last passed".into());
+    } else if old.is_none() {
+        account
+            .push("no version that passed could guide it, so it may play quite otherwise".into());
+    }
+    Mended { text: mended.written_over(&before, moment), before, account }
+}
+
+/// Whether a play meets all goals and runs all `functions`, on a fresh console.
+fn passes(quest: &Quest, moves: &Moves, functions: &[LostFunction]) -> bool {
+    let play = || -> Result<bool, CartError> {
+        let mut game = Game::new(quest)?;
+        game.console.take_functions();
+        moves.inputs().try_for_each(|input| game.step(input))?;
+        let run = game.console.take_functions();
+        Ok(game.goals_met == quest.goals.len() && functions.iter().all(|it| run.contains(&it.id)))
+    };
+    play().unwrap_or(false)
+}
+
+/// The first frame of `play` that has got as far as an old one.
+fn matching_frame(play: &Play, old_frame: u64) -> u64 {
+    let after = play.moments.partition_point(|(_, along)| *along < old_frame);
+    let earliest = after.checked_sub(1).map_or(0, |before| play.moments[before].0) + 1;
+    match play.moments.get(after) {
+        Some((frame, along)) => frame.saturating_sub(along - old_frame).max(earliest),
+        None => play.moves.frames(),
+    }
+}
+
+impl OldPlay {
+    /// `None` if there is no version that passed, or if that does not meet the tape's goals either.
+    fn find(
+        test: &Outcome,
+        tape: &Tape,
+        quest: &Quest,
+        settings: &Settings,
+    ) -> Result<Option<Self>, Box<dyn Error>> {
+        let Ok(Some(version)) = OldVersion::find(test, settings.against.as_deref(), true) else {
+            return Ok(None);
+        };
+        // The tape may have been mended since, and not blessed. One with no goals is judged by the old one.
+        let as_it_was = Tape::load(version.path_of(&test.file)).ok();
+        let candidates = match tape.goals.is_empty() {
+            true => [as_it_was, Some(tape.clone())],
+            false => [Some(tape.clone()), as_it_was],
+        };
+        for played in candidates.into_iter().flatten() {
+            let mut with_old_files = version.tape_like(tape)?;
+            with_old_files.setup = played.setup();
+            let Ok(old) = Quest::of(&with_old_files, settings.limits) else { continue };
+            let moves = Moves::of_tape(&played, played.last_frame());
+            if play_afresh(&old, &moves, &|| false)
+                .is_ok_and(|game| game.goals_met == old.goals.len())
+            {
+                return Ok(Some(Self::study(played, Quest { goals: Vec::new(), ..old }, quest)?));
+            }
+        }
+        Ok(None)
+    }
+
+    fn study(tape: Tape, old: Quest, new: &Quest) -> Result<Self, CartError> {
+        let moves = Moves::of_tape(&tape, tape.last_frame());
+        let budget = SearchSettings::default().budget;
+        let mut explorer = Explorer::new(&old, Dice(1), budget, Shortcuts::Rows, &|| false)?;
+        _ = explorer.follow(&moves);
+        let losses = explorer.losses();
+        while explorer.effort < moves.frames() + STUDY_FRAMES {
+            _ = explorer.explore();
+        }
+        let mut trail = Trail { losses, ..Trail::record(&old, &moves, explorer.legend())? };
+        trail.try_in(new)?;
+        let run = Run::new(Game::new(&old)?.console, &tape, tape.last_frame(), &[]);
+        let mut functions = functions_to_reach(run, &Game::new(new)?.console);
+        trail.add_functions(&functions, new.goals.is_empty());
+        if !new.goals.is_empty() {
+            functions.clear();
+        }
+        Ok(Self { tape, trail: trail.into(), functions })
+    }
+
+    /// Whether the old play had this input at about the same moment.
+    fn is_like_old_input(&self, play: &Play, index: usize, input: Input) -> bool {
+        let after = play.moments.partition_point(|(frame, _)| *frame <= index as u64);
+        let along = play.moments.get(after).map_or(0, |(_, along)| *along as usize);
+        let inputs = &self.trail.inputs;
+        inputs[along.saturating_sub(12)..inputs.len().min(along + 4)].contains(&input)
+    }
+}

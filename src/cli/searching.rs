@@ -59,6 +59,9 @@ impl Onlooker {
                     }
                 });
             }
+            Phase::Studying => {
+                self.line.show(|| format!("{seconds} s; playing the version that passed"))
+            }
             Phase::Polishing => {
                 self.line.show(|| format!("{seconds} s; found, and making it plainer"))
             }

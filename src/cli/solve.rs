@@ -13,7 +13,7 @@ use clap::{Args, ValueHint};
 use super::evidence::USUAL_FOLDER;
 use super::searching::{Onlooker, show_best_try};
 use crate::launch::{FileArgs, LimitArgs, load_tape, seconds};
-use crate::outputs::overwrite::{OutputKind, Outputs, SOLUTION_OPENING, finish_with};
+use crate::outputs::overwrite::{OutputKind, Outputs, as_solution, finish_with};
 use crate::project::TapeOnDisk;
 use crate::terminal::output::{self, GREEN, RED, counted, window_command};
 use crate::terminal::{Failure, interrupt, interrupted};
@@ -102,12 +102,17 @@ pub fn run(args: &SolveArgs) -> Result<(), Failure> {
     match solved.map_err(failure)? {
         Solved::Yes(tape) => {
             let (frames, lines) = (tape.last_frame(), counted(tape.input_lines(), "change"));
-            let text = format!("{SOLUTION_OPENING}{}", tape.moved_to(&args.out));
+            let text = as_solution(&tape.moved_to(&args.out).to_string());
             finish_with(file, &args.out, text.as_bytes())?;
             let length = counted(frames as usize, "frame");
             output::print(format!(
                 "{GREEN}solved{GREEN:#} {effort}: a play of {length}, with {lines} of input"
             ));
+            if frames < opening.last_frame() {
+                output::warn(
+                    "the goals are met before --input ends, so the rest of it is left out",
+                );
+            }
             output::print(format!("  test:     {}", printable(&args.out.to_string_lossy())));
             output::print(format!("  watch it: {}", window_command(&args.cart, &args.out, frames)));
             Ok(())

@@ -9,7 +9,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cartwheel_machine::Tape;
 use cartwheel_machine::cart::extension;
 use cartwheel_machine::cart::stamp::is_as_made;
 
@@ -24,8 +23,13 @@ pub const REPORT_OPENING: &str = "<!doctype html>\n<!-- cartwheel test report --
 /// How every flame graph starts.
 pub const FLAME_OPENING: &str = "<?xml version=\"1.0\"?>\n<!-- cartwheel flame graph -->\n";
 
-/// How every tape of `cartwheel solve` starts.
-pub const SOLUTION_OPENING: &str = "# Found by `cartwheel solve`.\n";
+/// A tape as `cartwheel solve` writes it, with a checksum that tells later whether it has been edited.
+pub fn as_solution(tape: &str) -> String {
+    format!(
+        "# Found by `cartwheel solve`; checksum {:08x}\n{tape}",
+        crc32fast::hash(tape.as_bytes())
+    )
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OutputKind {
@@ -126,7 +130,7 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
             .then_some("a picture that is no flame graph"),
         ("tape" | "replay", OutputKind::Tape) => None,
         ("tape", OutputKind::Solution) => {
-            (!is_plain_solution(&bytes())).then_some("a tape of your own")
+            (!is_unedited_solution(&bytes())).then_some("a tape of your own")
         }
         ("lua" | "script", _) => Some("Lua code"),
         ("tic", _) => Some("a cart"),
@@ -143,11 +147,7 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
     }
 }
 
-/// Whether it is a tape as `solve` writes one, to which nobody has added a snap, a pin or a comment.
-fn is_plain_solution(bytes: &[u8]) -> bool {
-    Tape::parse("", bytes).is_ok_and(|tape| {
-        let has_goldens = !tape.snaps.is_empty() || tape.goals.iter().any(|goal| goal.is_snapped);
-        let is_pinned = tape.pins_trace || tape.pins_sound;
-        !has_goldens && !is_pinned && format!("{SOLUTION_OPENING}{tape}").as_bytes() == bytes
-    })
+fn is_unedited_solution(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    text.split_once('\n').is_some_and(|(_, tape)| as_solution(tape) == text)
 }

@@ -1,17 +1,19 @@
 //! Finding new input for a tape that an edit has broken, steered by how the version that passed was played.
 
+use std::cell::RefCell;
 use std::error::Error;
 use std::sync::Arc;
+use std::time::Instant;
 
 use cartwheel_machine::{Input, Tape};
 use cartwheel_runtime::compare::{LostFunction, Run, functions_to_reach};
 use cartwheel_runtime::{CartError, Shortcuts};
 
-use super::finish::Finisher;
+use super::finish::{Finisher, check};
 use super::passed::OldVersion;
 use super::search::{
     Dice, Explorer, Found, Game, Moves, Play, Quest, SearchSettings, Start, Trail, play_afresh,
-    search,
+    released, search,
 };
 use super::solve::{BestTry, Listener, Phase, tape_of};
 use super::{Outcome, Settings};
@@ -20,6 +22,8 @@ use crate::project::{TAPE_SIZE_LIMIT, TapeOnDisk};
 
 /// For how many frames the old version is explored, to learn what its variables are.
 const STUDY_FRAMES: u64 = 25_000;
+/// A play that is longer than twice the old one and so many frames is not like it.
+const LONGEST_DETOUR: u64 = 240;
 
 pub enum Repaired {
     Yes(Mended),
@@ -52,7 +56,13 @@ pub fn repair(
     let (before, tape) =
         (read_limited(&test.file, TAPE_SIZE_LIMIT, "a tape")?, Tape::load(&test.file)?);
     let quest = Quest::of(&tape, of_tests.limits)?;
-    let old = OldPlay::find(test, &tape, &quest, of_tests)?;
+    let start = Instant::now();
+    let listener = RefCell::new(&mut *tell);
+    let must_hurry =
+        || listener.borrow_mut()(Phase::Studying).is_break() || start.elapsed() > settings.time / 3;
+    let old = OldPlay::find(test, &tape, &quest, of_tests, &must_hurry)?;
+    let settings =
+        SearchSettings { time: settings.time.saturating_sub(start.elapsed()), ..settings };
     let quest = Quest { trail: old.as_ref().map(|old| Arc::clone(&old.trail)), ..quest };
     let first_try = match &old {
         Some(old) => Moves::of_tape(&old.tape, old.trail.works_until),
@@ -61,25 +71,64 @@ pub fn repair(
     let start = Start { first_try, ..Start::default() };
     let found = search(&quest, start, settings, &mut |status| tell(Phase::Searching(status)))?;
     let play = &found.status.best;
-    let Some(win) = &found.win else {
+    let along = play.moments.last().map_or(0, |(_, along)| *along);
+    let stops_short = old.as_ref().is_some_and(|old| along < old.trail.last_frame());
+    // To stop short of an error would hide it.
+    let Some(win) = found.win.as_ref().filter(|_| !stops_short || found.error.is_none()) else {
         return Ok(Repaired::NotYet(best_try(&tape, &quest, &found).into()));
     };
 
+    let plain = Quest { trail: None, ..quest };
+    let finisher = Finisher::new(&plain, win, tell);
     let inputs: Vec<_> = play.moves.inputs().collect();
     let same = (1..).zip(&inputs).take_while(|(frame, it)| tape.input(*frame) == **it).count();
-    let is_fixed = |index: usize| match &old {
-        Some(old) => {
-            index < same.min(old.trail.works_until as usize)
-                || old.is_like_old_input(play, index, inputs[index])
-        }
-        None => index < same,
+    let kept = old.as_ref().map_or(same, |old| same.min(old.trail.works_until as usize));
+    // A play that has had to find another way is made short, as `solve` would make it.
+    let is_like_old = |old: &&OldPlay| {
+        plain.goals.is_empty() || play.moves.frames() < LONGEST_DETOUR + 2 * old.trail.last_frame()
     };
-    let finisher = Finisher::new(&quest, win, tell);
-    let polished = finisher.polished(&play.moves, &is_fixed, old.is_some())?;
+    let polished = match old.as_ref().filter(is_like_old) {
+        Some(old) => {
+            let is_fixed =
+                |index| index < kept || old.is_like_old_input(play, index, inputs[index]);
+            finisher.polished(&play.moves, &is_fixed, true)?
+        }
+        None => finisher.short_and_plain(&play.moves, kept as u64)?,
+    };
     let functions = old.as_ref().map_or(&[][..], |old| &old.functions);
-    let moves = [&polished, &play.moves].into_iter().find(|it| passes(&quest, it, functions));
-    let mended = tape_of(&tape, moves.ok_or("the cart does not play the same way twice")?);
-    Ok(Repaired::Yes(rewrite(before, &tape, mended, old.as_ref(), play)))
+    // With no old play, the snaps keep their frames, and the play must last for them.
+    let mut padded = polished.clone();
+    if old.is_none() {
+        let last_snap = tape.snaps.last().map_or(0, |(frame, _)| *frame);
+        padded.push((released(polished.last_input()), last_snap.saturating_sub(polished.frames())));
+    }
+    let mut candidates = [&padded, &polished, &play.moves].into_iter();
+    let moves = match candidates.find(|moves| check(&plain, moves, functions).is_ok()) {
+        Some(moves) => moves,
+        None => return Err(check(&plain, &play.moves, functions).err().unwrap_or_default().into()),
+    };
+    let mut mended = rewrite(before, &tape, old.as_ref(), &squeezed(play, kept as u64, moves));
+    if stops_short {
+        mended
+            .account
+            .push(format!("it meets its goals, but follows the old play only to frame {along}"));
+    }
+    mended.account.extend(found.error_line());
+    Ok(Repaired::Yes(mended))
+}
+
+/// `play` with other moves, which are the same in their first `kept` frames. Its later moments are spread over the rest.
+fn squeezed(play: &Play, kept: u64, moves: &Moves) -> Play {
+    let (was, is) = (play.moves.frames().saturating_sub(kept), moves.frames().saturating_sub(kept));
+    let moment = |&(frame, along): &(u64, u64)| match frame.checked_sub(kept) {
+        Some(later @ 1..) => (kept + (later * is).div_ceil(was), along),
+        _ => (frame, along),
+    };
+    Play {
+        moves: moves.clone(),
+        moments: play.moments.iter().map(moment).collect(),
+        ..play.clone()
+    }
 }
 
 fn best_try(tape: &Tape, quest: &Quest, found: &Found) -> BestTry {
@@ -99,14 +148,9 @@ fn best_try(tape: &Tape, quest: &Quest, found: &Found) -> BestTry {
     best
 }
 
-/// Puts the input of `mended` into the text of `tape`, and moves its snaps and comments to their moments in `play`.
-fn rewrite(
-    before: Vec<u8>,
-    tape: &Tape,
-    mut mended: Tape,
-    old: Option<&OldPlay>,
-    play: &Play,
-) -> Mended {
+/// Puts the input of `play` into the text of `tape`, and moves its snaps and comments to their moments.
+fn rewrite(before: Vec<u8>, tape: &Tape, old: Option<&OldPlay>, play: &Play) -> Mended {
+    let mut mended = tape_of(tape, &play.moves);
     let end = mended.last_frame();
     let change = match (1..=end).find(|&frame| mended.input(frame) != tape.input(frame)) {
         Some(fork) => format!("the input is new from frame {fork} on"),
@@ -132,29 +176,21 @@ fn rewrite(
         account
             .push("no version that passed could guide it, so it may play quite otherwise".into());
     }
-    Mended { text: mended.written_over(&before, moment), before, account }
-}
-
-/// Whether a play meets all goals and runs all `functions`, on a fresh console.
-fn passes(quest: &Quest, moves: &Moves, functions: &[LostFunction]) -> bool {
-    let play = || -> Result<bool, CartError> {
-        let mut game = Game::new(quest)?;
-        game.console.take_functions();
-        moves.inputs().try_for_each(|input| game.step(input))?;
-        let run = game.console.take_functions();
-        Ok(game.goals_met == quest.goals.len() && functions.iter().all(|it| run.contains(&it.id)))
-    };
-    play().unwrap_or(false)
+    let text = mended.written_over(&before, moment);
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        account.push(
+            "some letters of its comments were not UTF-8, and are now only in the copy".into(),
+        );
+    }
+    Mended { text, before, account }
 }
 
 /// The first frame of `play` that has got as far as an old one.
 fn matching_frame(play: &Play, old_frame: u64) -> u64 {
     let after = play.moments.partition_point(|(_, along)| *along < old_frame);
     let earliest = after.checked_sub(1).map_or(0, |before| play.moments[before].0) + 1;
-    match play.moments.get(after) {
-        Some((frame, along)) => frame.saturating_sub(along - old_frame).max(earliest),
-        None => play.moves.frames(),
-    }
+    let frame = |(frame, along): &(u64, u64)| frame.saturating_sub(along - old_frame).max(earliest);
+    play.moments.get(after).map_or(u64::MAX, frame).min(play.moves.frames())
 }
 
 impl OldPlay {
@@ -164,6 +200,7 @@ impl OldPlay {
         tape: &Tape,
         quest: &Quest,
         settings: &Settings,
+        must_hurry: &dyn Fn() -> bool,
     ) -> Result<Option<Self>, Box<dyn Error>> {
         let Ok(Some(version)) = OldVersion::find(test, settings.against.as_deref(), true) else {
             return Ok(None);
@@ -182,19 +219,25 @@ impl OldPlay {
             if play_afresh(&old, &moves, &|| false)
                 .is_ok_and(|game| game.goals_met == old.goals.len())
             {
-                return Ok(Some(Self::study(played, Quest { goals: Vec::new(), ..old }, quest)?));
+                return Ok(Some(Self::study(played, old, quest, must_hurry)?));
             }
         }
         Ok(None)
     }
 
-    fn study(tape: Tape, old: Quest, new: &Quest) -> Result<Self, CartError> {
+    fn study(
+        tape: Tape,
+        old: Quest,
+        new: &Quest,
+        must_hurry: &dyn Fn() -> bool,
+    ) -> Result<Self, CartError> {
         let moves = Moves::of_tape(&tape, tape.last_frame());
         let budget = SearchSettings::default().budget;
-        let mut explorer = Explorer::new(&old, Dice(1), budget, Shortcuts::Rows, &|| false)?;
+        let aimless = Quest { goals: Vec::new(), ..old.clone() };
+        let mut explorer = Explorer::new(&aimless, Dice(1), budget, Shortcuts::Rows, &|| false)?;
         _ = explorer.follow(&moves);
         let losses = explorer.losses();
-        while explorer.effort < moves.frames() + STUDY_FRAMES {
+        while explorer.effort < moves.frames() + STUDY_FRAMES && !must_hurry() {
             _ = explorer.explore();
         }
         let mut trail = Trail { losses, ..Trail::record(&old, &moves, explorer.legend())? };

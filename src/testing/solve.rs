@@ -4,14 +4,12 @@ use std::error::Error;
 use std::ops::ControlFlow;
 
 use cartwheel_machine::Tape;
-use cartwheel_runtime::{CartError, Limits};
+use cartwheel_runtime::Limits;
 
 use super::difference::png;
-use super::finish::Finisher;
+use super::finish::{Finisher, check};
 use super::goals::Condition;
-use super::search::{
-    Found, Game, Moves, Quest, SearchSettings, Start, Status, play_afresh, search,
-};
+use super::search::{Found, Moves, Quest, SearchSettings, Start, Status, play_afresh, search};
 
 #[derive(Default)]
 pub struct Hints {
@@ -22,6 +20,8 @@ pub struct Hints {
 /// What a search is doing.
 #[derive(Clone, Copy)]
 pub enum Phase<'a> {
+    /// Before a repair, it plays the version that passed.
+    Studying,
     Searching(&'a Status),
     Polishing,
 }
@@ -66,29 +66,10 @@ pub fn solve(
             .extend(progress.map(|(value, hint)| format!("its progress, `{hint}`, is {value}")));
         return Ok(Solved::NotYet(best));
     };
-    let is_fixed = |frame: usize| (frame as u64) < opening.last_frame();
-    let moves = &found.status.best.moves;
     let finisher = Finisher::new(&quest, win, tell);
-    let shorter = finisher.shortened(moves, &Moves::of_tape(opening, opening.last_frame()))?;
-    let polished = finisher.polished(&shorter, &is_fixed, false)?;
-    let moves = match up_to_win(&quest, &polished) {
-        Ok(Some(polished)) => polished,
-        _ => up_to_win(&quest, moves)?.ok_or("the cart does not play the same way twice")?,
-    };
+    let moves = finisher.short_and_plain(&found.status.best.moves, opening.last_frame())?;
+    check(&quest, &moves, &[])?;
     Ok(Solved::Yes(tape_of(opening, &moves)))
-}
-
-/// The part of a play up to the frame that meets the last goal, on a fresh console.
-fn up_to_win(quest: &Quest, moves: &Moves) -> Result<Option<Moves>, CartError> {
-    let (mut game, mut played) = (Game::new(quest)?, Moves::default());
-    for input in moves.inputs() {
-        game.step(input)?;
-        played.push((input, 1));
-        if game.is_won() {
-            return Ok(Some(played));
-        }
-    }
-    Ok(None)
 }
 
 /// A tape with the files, settings, goals and rules of `like`.
@@ -103,7 +84,7 @@ pub(super) fn tape_of(like: &Tape, moves: &Moves) -> Tape {
 impl BestTry {
     /// Of the first `frames` of the best play.
     pub(super) fn of(like: &Tape, quest: &Quest, found: &Found, frames: u64) -> Self {
-        let Found { status, error, .. } = found;
+        let status = &found.status;
         let moves = &status.best.moves.inputs().take(frames as usize).map(|it| (it, 1)).collect();
         let (mut account, mut picture) = (Vec::new(), None);
         if let Ok(mut game) = play_afresh(quest, moves, &|| false)
@@ -121,9 +102,10 @@ impl BestTry {
             }
         }
         account.extend(status.lasting_errors.iter().cloned());
-        account.extend(
-            error.iter().map(|it| format!("some plays ended in an error: {}", it.headline())),
-        );
+        if moves.frames() == 0 {
+            account.push("no play got anywhere: the cart may exit at once, or have a frame that is still running".into());
+        }
+        account.extend(found.error_line());
         Self { tape: tape_of(like, moves), picture, account }
     }
 }

@@ -125,10 +125,11 @@ fn a_missed_goal_is_met_again_even_after_a_second_edit_or_with_no_old_version() 
 
     let new = Project::with(&[
         ("game.lua", DUNGEON),
-        ("tests/a.tape", "cart ../game.lua\n5 a\nreach far hero.x > 40"),
+        ("tests/a.tape", "cart ../game.lua\n5 a\nreach far hero.x > 40\nsnap 900 late"),
     ]);
     new.run("test --repair").exits(0).prints("no version that passed could guide it");
-    new.run("test").exits(0);
+    assert_eq!(tape_of(&new).snaps, [(900, "late".into())]);
+    new.run("test --bless").exits(0);
 }
 
 #[test]
@@ -151,7 +152,39 @@ fn an_error_or_a_broken_rule_is_not_steered_round() {
     ] {
         let project = blessed(goals);
         project.edit("game.lua", old, new);
-        project.run("test --repair").exits(0).prints("New input would not help 1 failing test");
+        project
+            .run("test --repair")
+            .exits(0)
+            .prints("New input is not what is wrong with 1 other failing test");
         assert_eq!(project.read("tests/a.tape"), format!("{PLAY}{goals}"));
     }
+}
+
+#[test]
+fn a_play_is_not_cut_short_of_an_error_that_follows_its_goal() {
+    let code = "x, since = 0, 0 function TIC() x = x + (btn(3) and 2 or 0) if x >= 60 then since = since + 1 end end";
+    let tape = "cart ../game.lua\n1 right\n31\nframes 150\nreach far x >= 60\n";
+    let project = Project::with(&[("game.lua", code), ("tests/a.tape", tape)]);
+    project.run("test").exits(0);
+    project.edit("game.lua", "2 or 0", "1 or 0");
+    project.edit("game.lua", "since + 1", "since + 1 assert(since < 20, 'bug')");
+    project
+        .run("test --repair --time 20 -j 1")
+        .exits(1)
+        .prints("not mended")
+        .prints("game.lua:1: bug");
+    assert_eq!(project.read("tests/a.tape"), tape);
+}
+
+#[test]
+fn a_game_that_only_takes_longer_gets_no_presses() {
+    let code = "t = 0 function TIC() t = t + 1 if t == 50 then won = true end end";
+    let project = Project::with(&[
+        ("game.lua", code),
+        ("tests/a.tape", "cart ../game.lua\nreach won won\nframes 50"),
+    ]);
+    project.run("test").exits(0);
+    project.edit("game.lua", "50", "90");
+    project.run("test --repair -j 1").exits(0);
+    assert_eq!(tape_of(&project).input_lines(), 0, "{}", project.read("tests/a.tape"));
 }

@@ -37,7 +37,7 @@ fn one_worker_and_one_seed_find_one_tape_and_replace_only_their_own() {
     let project = Project::with(&[("game.lua", DUNGEON)]);
     let tapes = [7, 7, 8].map(|seed| solve(&project, &format!("--reach hero.x>60 --seed {seed}")));
     assert_eq!(tapes[0], tapes[1]);
-    for addition in ["snap goal\n", "# mine\n"] {
+    for addition in ["snap goal\n", "# mine\n", "9999 a\n"] {
         let text = format!("{}{addition}", project.read("tests/a.tape"));
         project.write("tests/b.tape", &text);
         project
@@ -124,6 +124,17 @@ fn it_goes_on_from_a_tape_and_keeps_its_seed_and_rules() {
     let opening = Tape::parse("", project.read("opening.tape").as_bytes()).unwrap();
     assert!((1..=10).all(|frame| tape.input(frame) == opening.input(frame)), "{tape}");
     assert_eq!((tape.setup.seed, &tape.rules, tape.last_frame()), (5, &opening.rules, 68));
+}
+
+#[test]
+fn no_test_is_written_whose_rule_never_has_a_value() {
+    let project =
+        Project::with(&[("game.lua", DUNGEON), ("in.tape", "always boss.hp > 0\nframes 9")]);
+    project
+        .run("solve game.lua --reach true --input in.tape -o a.tape")
+        .exits(2)
+        .complains("has failed in every frame");
+    assert_eq!(project.list("").len(), 2);
 }
 
 #[test]

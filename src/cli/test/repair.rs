@@ -26,30 +26,21 @@ pub fn mend_all(
         let (name, mut onlooker) = (test.name(), Onlooker::new(0));
         let repaired = repair(test, of_tests, settings, &mut |phase| onlooker.hear(phase));
         let effort = onlooker.finish();
-        match repaired {
-            Ok(Repaired::Yes(new)) => {
-                let before = save(test, &new, results)?;
-                output::print(format!("\n{GREEN}mended{GREEN:#} {name} {effort}"));
-                new.account.iter().for_each(|line| output::print(format!("  {}", printable(line))));
-                before.iter().for_each(|path| output::print(format!("  as it was: {path}")));
-                let tape = Tape::load(&test.file).map_err(Failure::command)?;
-                let cart = tape.files("cart").next().unwrap_or_default();
-                output::print(format!(
-                    "  watch it:  {}",
-                    window_command(&cart, &test.file, tape.last_frame())
-                ));
-                mended += 1;
-            }
+        let shown = match repaired {
+            Ok(Repaired::Yes(new)) => save(test, &new, results, &effort).map(|()| mended += 1),
             Ok(Repaired::NotYet(best)) => {
-                output::print(format!(
-                    "\n{RED}not mended{RED:#} {name}: no way found {effort}, though there may be one"
-                ));
+                let verdict = format!("no way found {effort}, though there may be one");
+                output::print(format!("\n{RED}not mended{RED:#} {name}: {verdict}"));
                 show_best_try(*best, &name, results);
+                Ok(())
             }
-            Err(error) => output::print(format!(
+            Err(error) => Err(Failure::command(error)),
+        };
+        if let Err(failure) = shown {
+            output::print(format!(
                 "\n{RED}not mended{RED:#} {name}: {}",
-                printable(&error.to_string())
-            )),
+                printable(&failure.message)
+            ));
         }
     }
     let failed = outcomes.iter().filter(|outcome| !outcome.passed()).count();
@@ -61,18 +52,29 @@ pub fn mend_all(
     }
 }
 
-/// Writes the tape. Gives where a copy of the old one is.
-fn save(test: &Outcome, new: &Mended, results: &Path) -> Result<Option<String>, Failure> {
+/// Writes the tape and a copy of the old one, and says so.
+fn save(test: &Outcome, new: &Mended, results: &Path, effort: &str) -> Result<(), Failure> {
     if !fs::read(&test.file).is_ok_and(|now| now == new.before) {
         return Err(Failure::cannot_write(&test.file, "it has been edited during the search"));
     }
     let mut evidence = Evidence::new(results);
-    let copy =
-        evidence.write(evidence.folder_of(&test.name()).join("before-repair.txt"), &new.before);
+    let folder = evidence.folder_of(&test.name());
+    let mut names = (1..).map(|number| folder.join(format!("before-repair-{number}.txt")));
+    let copy = names.find(|path| !path.exists()).and_then(|path| evidence.write(path, &new.before));
     evidence.first_failure.iter().for_each(|failure| output::warn(&failure.message));
     write_whole(&test.file, new.text.as_bytes())
         .map_err(|cause| Failure::cannot_write(&test.file, cause))?;
-    Ok(copy.map(|path| printable(&path.to_string_lossy())))
+
+    output::print(format!("\n{GREEN}mended{GREEN:#} {} {effort}", test.name()));
+    let copy = copy.map(|path| format!("as it was: {}", path.display()));
+    new.account
+        .iter()
+        .chain(&copy)
+        .for_each(|line| output::print(format!("  {}", printable(line))));
+    let tape = Tape::load(&test.file).map_err(Failure::command)?;
+    let cart = tape.files("cart").next().unwrap_or_default();
+    output::print(format!("  watch it:  {}", window_command(&cart, &test.file, tape.last_frame())));
+    Ok(())
 }
 
 fn summarise(mended: usize, broken: usize, failed: usize) {
@@ -86,9 +88,9 @@ fn summarise(mended: usize, broken: usize, failed: usize) {
         );
     }
     if failed > broken {
-        let others = counted(failed - broken, "failing test");
+        let others = counted(failed - broken, "other failing test");
         output::print(format!(
-            "New input would not help {others}; without --repair you are told why."
+            "New input is not what is wrong with {others}: run the tests without --repair."
         ));
     }
 }

@@ -106,6 +106,7 @@ impl Guide {
         let mut is_used = vec![false; self.landmarks.len()];
         for (index, event) in open {
             let is_repeated = match event.what {
+                Happening::Goal(goal) => game.goals_met > goal,
                 Happening::FirstCall(id) => functions.contains(&id),
                 Happening::Change { landmark, from, to } => {
                     let (was, now) = (
@@ -200,14 +201,16 @@ impl Guide {
         self.trail.frames_to_shorten.map_or(u64::MAX, share)
     }
 
-    /// The first event that no play has repeated.
-    pub fn never_repeated(&self) -> Option<&Event> {
-        self.trail
-            .events
-            .iter()
-            .zip(&self.ever_repeated)
-            .find(|(_, it)| !**it)
-            .map(|(event, _)| event)
+    /// The event whose lack most likely holds a play back: the first behind it that no play has repeated, or else that it has
+    /// not.
+    pub fn likely_obstacle(&self, bearing: &Bearing) -> Option<&Event> {
+        let is_lacking = |(index, event): &(usize, &Event)| {
+            event.frame <= bearing.along + REACH
+                && event.weight > Weight::Passing
+                && !bearing.has_repeated(*index)
+        };
+        let lacking = self.trail.events.iter().enumerate().filter(is_lacking);
+        lacking.min_by_key(|(index, _)| self.ever_repeated[*index]).map(|(_, event)| event)
     }
 
     pub fn is_at_end(&self, bearing: &Bearing) -> bool {

@@ -28,8 +28,14 @@ const LARGEST_BATCH: usize = 16;
 
 /// The gains that each sweep looks for, and whether it may leave frames out. Coarse changes come first, so that a long
 /// play gains all along before the frames run out. Leaving frames out fails more often, as it shifts all that follows.
-const SWEEPS: [(Range<i64>, bool); 5] =
-    [(60..i64::MAX, false), (12..60, false), (12..i64::MAX, true), (4..12, false), (1..12, true)];
+const SWEEPS: [(Range<i64>, bool); 6] = [
+    (60..i64::MAX, false),
+    (12..60, false),
+    (12..i64::MAX, true),
+    (4..12, false),
+    (1..4, false),
+    (1..12, true),
+];
 
 struct Sweep {
     gains: Range<i64>,
@@ -118,6 +124,8 @@ pub fn polish(
         polisher.game.step(*input)?;
         polisher.gauge.read(&mut polisher.game);
     }
+    polisher.gauge.expect_news();
+    polisher.gauge.read(&mut polisher.game);
     polisher.ending = polisher.gauge.landmarks().into();
     let mut length = i64::MAX;
     while polisher.length() < length && !polisher.is_late() {
@@ -239,7 +247,7 @@ impl Polisher<'_> {
             a.steps.iter().map(|it| it.input).eq(b.steps.iter().map(|it| it.input))
                 && a.end == b.end
         });
-        let found = changes.into_iter().take(6).find(|change| self.works(change, horizon));
+        let found = changes.into_iter().take(8).find(|change| self.works(change, horizon));
         if looks_far && found.is_none() && self.steps[self.done].input.is_pressing() {
             self.last_far_look = Some(self.done);
         }

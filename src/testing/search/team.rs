@@ -56,6 +56,14 @@ pub struct Found {
     pub error: Option<CartError>,
 }
 
+impl Found {
+    pub fn error_line(&self) -> Option<String> {
+        self.error
+            .as_ref()
+            .map(|error| format!("some plays ended in an error: {}", error.headline()))
+    }
+}
+
 /// What the worker that has won knows.
 #[derive(Clone)]
 pub struct Win {

@@ -20,6 +20,8 @@ pub enum Happening {
     Change { landmark: usize, from: Reading, to: Reading },
     /// The function with this id runs for the first time.
     FirstCall(u64),
+    /// The goal with this index is met.
+    Goal(usize),
 }
 
 pub struct Event {
@@ -38,7 +40,7 @@ pub enum Weight {
     Lasting,
     /// It does so only a few times in the whole play, as when a door opens.
     Rare,
-    /// A play without it would count as having lost its way.
+    /// A play without it would miss a goal, or count as having lost its way.
     Essential,
 }
 
@@ -69,11 +71,21 @@ impl Trail {
             game.step(input)?;
             gauge.read(&mut game);
         }
+        gauge.expect_news();
+        gauge.read(&mut game);
         game.console.restore(&start);
+        game.goals_met = 0;
+        let mut events = Vec::new();
         let mut positions = vec![[0.0; 2]];
         let mut stays = vec![Vec::<(u64, Reading)>::new(); legend.landmarks.len()];
         for (input, frame) in moves.inputs().zip(1..) {
             game.step(input)?;
+            events.extend((events.len()..game.goals_met).map(|goal| Event {
+                frame,
+                what: Happening::Goal(goal),
+                text: format!("`{}` comes true", quest.goals[goal].expression()),
+                weight: Weight::Essential,
+            }));
             positions.push(gauge.read(&mut game));
             for (stays, now) in stays.iter_mut().zip(gauge.landmarks()) {
                 if stays.last().is_some_and(|(_, last)| last.value() != now.value()) {
@@ -84,7 +96,6 @@ impl Trail {
                 }
             }
         }
-        let mut events = Vec::new();
         for (index, (stays, landmark)) in stays.iter().zip(&legend.landmarks).enumerate() {
             if stays.len() as u64 > 3 + moves.frames() / USUAL_STAY {
                 continue;
@@ -135,6 +146,10 @@ impl Trail {
 
     /// Finds out how far the old input still works in another version of the game.
     pub fn try_in(&mut self, quest: &Quest) -> Result<(), CartError> {
+        // With no hero, only the events can tell.
+        if self.legend.axes.is_empty() {
+            return Ok(());
+        }
         let (mut game, mut gauge) = (Game::new(quest)?, Gauge::new(&self.legend));
         let mut gap = |(input, position): (&Input, &Position)| {
             game.step(*input).ok()?;

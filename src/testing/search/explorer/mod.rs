@@ -51,8 +51,7 @@ pub struct Play {
     pub progress: Option<f64>,
     /// With a trail: some of its frames, rising, each with the old frame that matches it.
     pub moments: Vec<(u64, u64)>,
-    /// With a trail, each with its old frame: the first event that no play has repeated, and the first essential one that
-    /// this play has not.
+    /// With a trail, each with its old frame: the event that it most likely lacks to get on, and the first essential one.
     pub missing: Vec<(u64, String)>,
 }
 
@@ -73,6 +72,7 @@ pub struct Explorer<'a> {
 
     dice: Dice,
     is_stopped: &'a dyn Fn() -> bool,
+    /// The bytes for checkpoints, and as many for the archive.
     budget: usize,
     auditor: Auditor,
     variables: Variables,
@@ -96,7 +96,7 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    /// `budget` is in bytes. Half is for checkpoints, and half for the archive.
+    /// `budget` is in bytes. Checkpoints and the archive get two fifths each, and the rest is for what the allocator wastes.
     pub fn new(
         quest: &Quest,
         dice: Dice,
@@ -104,8 +104,9 @@ impl<'a> Explorer<'a> {
         shortcuts: Shortcuts,
         is_stopped: &'a dyn Fn() -> bool,
     ) -> Result<Self, CartError> {
+        let budget = budget / 5 * 2;
         let game = Game::for_search(quest, shortcuts)?;
-        let tree = Tree::new(&game, budget / 2);
+        let tree = Tree::new(&game, budget);
         Ok(Self {
             game,
             menu_entries: 0,
@@ -152,7 +153,8 @@ impl<'a> Explorer<'a> {
             play.moments
                 .extend(node.ancestors().map(|it| (it.standing.frame, it.standing.bearing.along)));
             play.moments.reverse();
-            let missing = guide.never_repeated().into_iter().chain(guide.missing(bearing).next());
+            let missing =
+                guide.likely_obstacle(bearing).into_iter().chain(guide.missing(bearing).next());
             play.missing.extend(missing.map(|event| (event.frame, event.text.clone())));
             play.missing.sort();
             play.missing.dedup();
@@ -235,7 +237,7 @@ impl<'a> Explorer<'a> {
             + self.game.console.lasting_size();
         let best = &self.archive.best.standing.bearing;
         if self.guide.as_mut().is_some_and(|guide| guide.reconsider(best, self.effort))
-            || size > self.budget / 2
+            || size > self.budget
         {
             return self.start_afresh();
         }
@@ -285,7 +287,7 @@ impl<'a> Explorer<'a> {
         let (opening, best) = (self.start.play(), self.archive.best.play());
         self.game =
             Game::for_search(&self.game.quest, self.auditor.shortcuts).map_err(|_| Ending::Over)?;
-        self.tree = Tree::new(&self.game, self.budget / 2);
+        self.tree = Tree::new(&self.game, self.budget);
         self.start = Rc::clone(&self.tree.root);
         self.archive = Archive::new(&self.start);
         (self.facts, self.turns, self.code, self.ground) = Default::default();

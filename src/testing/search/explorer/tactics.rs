@@ -52,6 +52,10 @@ impl Explorer<'_> {
 
     /// Plays at random, until that finds nothing new or the hero dies.
     fn wander(&mut self, tries: u32) -> Result<(), Ending> {
+        // Before its first frame a cart has asked about no control, so any input would be a guess.
+        if self.run.standing.frame == 0 && !self.dice.one_in(8) {
+            self.play((Input::default(), 1))?;
+        }
         let lens = self.archive.lens;
         let manner = self.manners.choose(&mut self.dice, MANNERS.map(Manner::share), 0.1);
         let (asked, last) = (self.game.console.asked(), self.run.last_input);

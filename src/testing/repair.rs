@@ -251,11 +251,12 @@ impl OldPlay {
         Ok(Self { tape, trail: trail.into(), functions })
     }
 
-    /// Whether the old play had this input at about the same moment.
+    /// Whether the old play had this input at about the same moment, and the new one got on by it.
     fn is_like_old_input(&self, play: &Play, index: usize, input: Input) -> bool {
         let after = play.moments.partition_point(|(frame, _)| *frame <= index as u64);
         let along = play.moments.get(after).map_or(0, |(_, along)| *along as usize);
+        let has_got_on = after.checked_sub(1).is_none_or(|it| along as u64 > play.moments[it].1);
         let inputs = &self.trail.inputs;
-        inputs[along.saturating_sub(12)..inputs.len().min(along + 4)].contains(&input)
+        has_got_on && inputs[along.saturating_sub(12)..inputs.len().min(along + 4)].contains(&input)
     }
 }

@@ -188,3 +188,13 @@ fn a_game_that_only_takes_longer_gets_no_presses() {
     project.run("test --repair -j 1").exits(0);
     assert_eq!(tape_of(&project).input_lines(), 0, "{}", project.read("tests/a.tape"));
 }
+
+#[test]
+fn a_key_that_has_been_moved_is_looked_for() {
+    let project = blessed("");
+    project.edit("game.lua", "#.#k.....#.#", "#.#......#.#");
+    project.edit("game.lua", "#.########.#", "#.###k####.#");
+    project.edit("game.lua", "#.#......#.#", "#.#..#...#.#");
+    project.run("test --repair -j 1").exits(0).prints("mended tests/a.tape");
+    assert_eq!(value_at(&project, tape_of(&project).last_frame(), "v.scene"), "won");
+}

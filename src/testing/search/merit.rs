@@ -10,7 +10,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::variables::{Role, Variables};
+use super::roles::Role;
+use super::variables::Variables;
 
 /// What comes about once in so many frames has no rarity.
 const COMMON: f32 = 300.0;

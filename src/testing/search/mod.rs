@@ -6,7 +6,7 @@
 //! | file | its job |
 //! |---|---|
 //! | `game` | a console with goals and rules |
-//! | `variables`, `names`, `place` | what each variable is: the hero's place, a level's number, health, a clock |
+//! | `variables`, `roles`, `names`, `place` | what each variable is: the hero's place, a level's number, health, a clock |
 //! | `merit` | how far a play has got |
 //! | `archive`, `tree` | the states that are kept, and the ways back to them |
 //! | `schedule`, `bandit` | sharing the time out by what has paid |
@@ -33,6 +33,7 @@ mod names;
 mod place;
 mod player;
 mod polish;
+mod roles;
 mod schedule;
 mod team;
 #[cfg(test)]

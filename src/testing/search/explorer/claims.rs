@@ -3,8 +3,8 @@
 use super::Explorer;
 use crate::testing::search::archive::{Claim, Grant, Lens};
 use crate::testing::search::hash;
+use crate::testing::search::roles::Role;
 use crate::testing::search::tree::Standing;
-use crate::testing::search::variables::Role;
 
 /// A play in which nothing new has happened for so many frames is not kept just for lasting.
 const LONGEST_LULL: u64 = 2_000;
@@ -23,8 +23,8 @@ impl Explorer<'_> {
     /// `is_first` is whether the state has something that no other has had.
     pub(super) fn claims(&mut self, is_new_situation: bool, is_first: bool) -> Vec<Claim> {
         let Standing { situation, progress, frame, frame_of_news, .. } = &self.run.standing;
-        let (place, changes, chapter) =
-            (&self.variables.place, &self.variables.changes, situation.chapter);
+        let (place, news, chapter) =
+            (&self.variables.place, &self.variables.news, situation.chapter);
         let stage = hash((chapter, progress.map(f64::to_bits)));
         let now = CellKeys {
             stage,
@@ -33,8 +33,7 @@ impl Explorer<'_> {
             district: hash(place.square(4.0)),
         };
         let before = std::mem::replace(&mut self.run.cells, now);
-        if now.region != before.region && self.archive.enter_region(now.region) && !changes.is_loss
-        {
+        if now.region != before.region && self.archive.enter_region(now.region) && !news.is_loss {
             // A new chapter on old ground may be only a new life.
             self.run.reward += if self.ground.insert(place.square(2.0)) { 1.0 } else { 0.2 };
         }
@@ -53,13 +52,13 @@ impl Explorer<'_> {
         if is_first {
             claims.push(Claim::new(Lens::Firsts, self.effort));
         }
-        if changes.has_new_step {
+        if news.has_new_step {
             claims.push(Claim::new(Lens::Steps, self.effort));
         }
         if *frame < frame_of_news + LONGEST_LULL {
             claims.push(Claim::new(Lens::Times, (chapter, frame / 64)));
         }
-        for &index in &changes.variables {
+        for &index in &self.variables.changed {
             let number = self.variables.readings[index].number;
             if matches!(self.variables.all[index].role, Role::Restless | Role::Fact) {
                 claims.push(Claim::of_record((chapter, index, true), number));
@@ -88,8 +87,7 @@ impl Explorer<'_> {
                 && claim.lens() != Lens::Records
                 && [Lens::Places, Lens::Firsts, self.archive.lens].contains(&claim.lens())
         };
-        let has_found =
-            granted.iter().any(is_find) && is_by_play && !self.variables.changes.is_loss;
+        let has_found = granted.iter().any(is_find) && is_by_play && !self.variables.news.is_loss;
         if has_found {
             self.run.reward += 0.05;
             self.run.last_find = self.run.standing.frame;

@@ -239,12 +239,17 @@ impl<'a> Explorer<'a> {
         if self.guide.as_mut().is_some_and(|guide| guide.reconsider(best, self.effort))
             || size > self.budget
         {
+            let last = self.guide.as_ref().and_then(|guide| guide.sound_until(best));
+            let is_sound = |node: &&Rc<Node>| Some(node.standing.bearing.along) <= last;
+            if let Some(node) = self.archive.best.ancestors().find(is_sound) {
+                self.start = Rc::clone(node);
+            }
             return self.start_afresh();
         }
         let is_guided = self
             .guide
             .as_ref()
-            .is_some_and(|guide| guide.is_getting_on(self.effort) || self.dice.one_in(2));
+            .is_some_and(|guide| self.dice.fraction() < guide.confidence(self.effort));
         // Beginning a round takes time in proportion to the archive.
         let length = (self.effort / 8).clamp(300, 2_500) + (cell_count + fact_count) as u64 / 8;
         let round = self.effort..self.effort + length;

@@ -96,6 +96,10 @@ impl Explorer<'_> {
         self.frames += 1;
         self.effort += 1;
         self.run.moves.push((input, 1));
+        let kept = &mut self.run.standing.bearing.kept;
+        if let Some(guide) = self.guide.as_ref().filter(|_| *kept == self.game.console.frame()) {
+            *kept += u64::from(guide.trail.inputs.get(*kept as usize) == Some(&input));
+        }
         let stepped = self.game.step(input);
         for event in self.game.console.take_events() {
             if let Event::Warning(warning) = event {
@@ -153,7 +157,7 @@ impl Explorer<'_> {
             progress: progress.filter(|_| !has_spoilt_goal),
             situation: self.facts.follow(&before, &self.variables, goals_met, stretch.frames),
             health: self.variables.health(),
-            losses: standing.losses.saturating_add(self.variables.changes.is_loss.into()),
+            losses: standing.losses.saturating_add(self.variables.news.is_loss.into()),
         };
         if standing.situation.chapter != before.chapter && stretch.frames > 0 {
             standing.length_at_chapter = standing.length();
@@ -162,7 +166,7 @@ impl Explorer<'_> {
             guide.follow(&mut standing.bearing, &mut self.game, stretch.frames);
             standing.progress = Some(guide.progress(standing));
         }
-        let is_first = stretch.has_new_code || self.variables.changes.has_new_value;
+        let is_first = stretch.has_new_code || self.variables.news.has_new_value;
         if is_first {
             self.effort_at_news = self.effort;
             self.run.reward += 1.0;

@@ -22,7 +22,11 @@ impl Explorer<'_> {
     pub(super) fn play_on(&mut self, node: Rc<Node>, tries: u32) -> Result<(), Ending> {
         let start = self.step_back(node, tries);
         self.resume(start)?;
-        let follows = self.guide.is_some() && (tries < 2 || !self.dice.one_in(4));
+        let is_looking_round = self.archive.lens == Lens::Places;
+        let follows = self.guide.as_mut().is_some_and(|guide| {
+            guide.is_on_trail(&self.run.standing.bearing, &mut self.game)
+                && if is_looking_round { tries == 0 } else { tries < 2 || !self.dice.one_in(4) }
+        });
         if follows { self.retrace(tries) } else { self.wander(tries) }
     }
 

@@ -12,7 +12,7 @@ use crate::{Args, Fallible, in_checkout};
 
 const SECONDS: &str = "5";
 
-/// Little of its 40 MB changes in a frame, so it shows what restores cost.
+/// Little of its 35 MB changes in a frame, so it shows what restores cost.
 const LARGE_HEAP: &str = "local data, x, y = {}, 0, 0
 for i = 1, 300000 do data[i] = { i, i } end
 function TIC()

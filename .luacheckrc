@@ -19,6 +19,8 @@ max_comment_line_length = false -- a cart's data rows are comments
 exclude_files = {
   "tests/conformance", "tests/probes", "tools/benchmarks/carts", "target", "tools/fuzz", "**/node_modules",
 }
+-- Games are test data, and stay as their authors left them.
+table.insert(exclude_files, "tests/games/ember")
 -- These can never be edited.
 table.insert(exclude_files, "tests/released")
 

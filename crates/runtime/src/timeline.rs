@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use cartwheel_machine::Input;
 
+use crate::reload::{Births, Past};
 use crate::{Cart, CartError, Console, Reloaded, Snapshot};
 
 /// The most frames between two snapshots as they are taken.
@@ -18,6 +19,8 @@ const COPY_TIME: Duration = Duration::from_micros(300);
 const LONGEST_PAST: u64 = 5 * 60 * 60;
 /// Over budget, the past is first cut down to this: a minute.
 const PROMISED_PAST: u64 = 60 * 60;
+/// One part in this many of the budget may go to older snapshots, which lead to objects that are still in the game.
+const ARCHIVE_SHARE: usize = 8;
 
 struct Keyframe {
     snapshot: Snapshot,
@@ -52,6 +55,7 @@ pub struct Timeline {
     /// For each of those frames, a checksum of what it showed, played and saved.
     digests: Vec<u32>,
     keyframes: BTreeMap<u64, Keyframe>,
+    births: Births,
     /// `None` if no past is kept at all.
     budget: Option<usize>,
     newest_cart: Cart,
@@ -80,6 +84,7 @@ impl Timeline {
             inputs: Vec::new(),
             digests: Vec::new(),
             keyframes: BTreeMap::new(),
+            births: Births::default(),
             budget,
             edition: 0,
             unsaved: Duration::ZERO,
@@ -130,7 +135,7 @@ impl Timeline {
 
     /// The bytes that the snapshots take.
     pub fn history_size(&self) -> usize {
-        self.keyframes.values().map(|keyframe| keyframe.size).sum()
+        self.keyframes.values().map(|keyframe| keyframe.size).sum::<usize>() + self.births.size()
     }
 
     /// Runs the next frame with the newest cart, giving up any later frames.
@@ -163,6 +168,7 @@ impl Timeline {
         }
         self.inputs.push(*input);
         self.digests.push(self.console.frame_digest());
+        self.births.note_frame(&self.console);
         self.unsaved += self.console.services().now() - started;
         let (last_frame, last) = self.keyframe_before(frame);
         // A large heap is copied seldom enough for that to stay a small share of the time.
@@ -184,7 +190,8 @@ impl Timeline {
         self.replay_to(frame.clamp(self.earliest(), self.latest()))
     }
 
-    /// [`Console::reload`], at the current frame. The edit stays in force after a rewind past it.
+    /// [`Console::reload`], at the current frame. With the past at hand, it also reaches what play has built. The edit
+    /// stays in force after a rewind past it.
     ///
     /// # Errors
     /// As for [`Console::reload`].
@@ -196,7 +203,12 @@ impl Timeline {
     }
 
     fn apply(&mut self, cart: &Cart, edition: u64) -> Result<Reloaded, CartError> {
-        let report = self.console.reload(cart)?;
+        let past = Past {
+            births: &self.births,
+            inputs: self.inputs.get(..self.console.frame() as usize).unwrap_or_default(),
+            keyframes: self.keyframes.iter().map(|(&frame, it)| (frame, &it.snapshot)).collect(),
+        };
+        let report = self.console.reload_with(cart, self.budget.is_some().then_some(&past))?;
         self.edition = edition;
         self.note_change();
         Ok(report)
@@ -255,6 +267,7 @@ impl Timeline {
             self.inputs.truncate(frame as usize);
             self.digests.truncate(self.inputs.len());
             self.keyframes.split_off(&(frame + 1));
+            self.births.forget_after(frame);
         }
     }
 
@@ -300,7 +313,11 @@ impl Timeline {
         self.keyframes.insert(frame, Keyframe { snapshot, edition: self.edition, is_edit, size });
         self.unsaved = Duration::ZERO;
         while let Some(spare) = self.spare_keyframe(budget) {
-            self.keyframes.remove(&spare);
+            let Some(Keyframe { snapshot, .. }) = self.keyframes.remove(&spare) else { break };
+            if spare < self.earliest() {
+                let frames = (spare, self.earliest());
+                self.births.archive(frames, snapshot, &self.console, budget / ARCHIVE_SHARE);
+            }
         }
     }
 

@@ -93,6 +93,11 @@ impl Machine {
         }
     }
 
+    /// For each section of `sync`, the bank that RAM last got it from.
+    pub fn loaded_banks(&self) -> [u8; 8] {
+        self.loaded_from
+    }
+
     /// The banks that the effects and the music in RAM came from.
     pub fn sound_banks(&self) -> [usize; 2] {
         [3, 4].map(|section| self.loaded_from[section].into())

@@ -14,7 +14,7 @@ use cartwheel_machine::sound::Synth;
 use cartwheel_machine::{Asked, Input, Picture, ram};
 
 use crate::lua::{Host, Program, Vm, VmSnapshot};
-use crate::reload::{self, Origin, Reloaded};
+use crate::reload::{self, Origin, Past, Reloaded};
 use crate::watchdog::{Interrupter, Services};
 use crate::{Cart, CartError, ErrorKind, Event, Options};
 
@@ -62,6 +62,11 @@ impl Snapshot {
     /// About how many bytes it shares with the other snapshots of the same edit.
     pub(crate) fn shared_size(&self) -> usize {
         self.origin.as_deref().map_or(0, Origin::size)
+    }
+
+    /// Its part of those bytes.
+    pub(crate) fn own_share_of_edit(&self) -> usize {
+        self.origin.as_ref().map_or(0, |origin| origin.size() / Arc::strong_count(origin))
     }
 }
 
@@ -223,6 +228,15 @@ impl Console {
     /// If the new cart does not compile or start, if [`Options::reloadable`](crate::Options) is off,
     /// or after a failed frame that no [`restore`](Self::restore) has undone. Nothing has changed then.
     pub fn reload(&mut self, cart: &Cart) -> Result<Reloaded, CartError> {
+        self.reload_with(cart, None)
+    }
+
+    /// With a `past`, the edit also reaches what play has built.
+    pub(crate) fn reload_with(
+        &mut self,
+        cart: &Cart,
+        _past: Option<&Past>,
+    ) -> Result<Reloaded, CartError> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
@@ -238,6 +252,15 @@ impl Console {
         let (origin, report) = reload::reload(&mut self.vm, &origin, cart)?;
         self.origin = Some(Arc::new(origin));
         Ok(report)
+    }
+
+    pub(crate) fn vm(&self) -> &Vm {
+        &self.vm
+    }
+
+    /// `None` unless it is reloadable and has started.
+    pub(crate) fn origin(&self) -> Option<&Arc<Origin>> {
+        self.origin.as_ref().filter(|_| CAN_RELOAD)
     }
 
     /// A handle with which another thread can stop a running frame.

@@ -130,6 +130,11 @@ impl Origin {
         Ok(Some(Self { serials, successions: self.successions.clone(), ..longer }))
     }
 
+    /// The frame in which the cart started.
+    pub fn first_frame(&self) -> u64 {
+        self.start.frames_finished + 1
+    }
+
     /// About how many bytes it takes.
     pub fn size(&self) -> usize {
         2 * self.machine.size() + self.version.size()

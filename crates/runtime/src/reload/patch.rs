@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::compiled::functions_of;
+use super::heap::{Callback, Handler, call_back, cw_freeze, cw_thaw};
 use super::merge::{Anchors, Make, Plan, Slot, Successions, Version, Write, plan};
 use crate::error::CartError;
 use crate::lua::capture::{HeapView, UPVALUE, capture, serial_of};
@@ -23,18 +24,7 @@ use crate::lua::layout::{
 use crate::lua::lineage::{Lineage, Site};
 use crate::lua::{Host, Vm};
 
-/// A Rust closure as C takes it. C is given [`call_back`], and a pointer to one of these as its data.
-type Handler<'a, A, R> = &'a mut dyn FnMut(A) -> R;
-type Callback<A, R> = unsafe extern "C" fn(A, *mut c_void) -> R;
-
-unsafe extern "C" fn call_back<A, R>(argument: A, closure: *mut c_void) -> R {
-    // SAFETY: each caller passes a `Handler` of these types, which outlives the C function.
-    unsafe { (*closure.cast::<Handler<A, R>>())(argument) }
-}
-
 unsafe extern "C-unwind" {
-    fn cw_freeze(lua: *mut lua_State) -> c_int;
-    fn cw_thaw(lua: *mut lua_State, was_running: c_int);
     fn cw_new_cell(lua: *mut lua_State, is_top_level: c_int) -> *mut c_void;
     fn cw_new_closure(
         lua: *mut lua_State,

@@ -211,6 +211,12 @@ impl Vm {
         unsafe { marks::apply_instrumented(self.roots.lua, Effect::Draw, &[], &mut work) }
     }
 
+    /// `None` until the cart starts.
+    pub fn hosting(&self) -> Option<&Hosting> {
+        // SAFETY: the state is idle, and stays so while this is borrowed.
+        NonNull::new(self.roots.lua).map(|lua| unsafe { &*cw_hosting(lua.as_ptr()) })
+    }
+
     pub fn state(&self) -> Result<*mut lua_State, CartError> {
         let not_started =
             || CartError::new(ErrorKind::Runtime, "the cart has not started: run a frame first");

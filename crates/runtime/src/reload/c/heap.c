@@ -61,6 +61,15 @@ static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
   }
 }
 
+/* Gives `visit` the serial of each table, function and coroutine. That of a table comes with its lineage. */
+void cw_each_serial(lua_State *L, void (*visit)(Serial, void *), void *data) {
+  TValue value;
+  EACH_OBJECT(object) {
+    Serial serial = object->tt == LUA_TTABLE ? gco2t(object)->serial : serial_of(object, &value);
+    if (serial != 0) visit(serial, data);
+  }
+}
+
 /* Puts the lineage of every table, and that of the variables, through `renumber`. */
 void cw_renumber_lineages(lua_State *L, unsigned int (*renumber)(unsigned int, void *), void *data) {
   EACH_OBJECT(object) if (object->tt == LUA_TTABLE) {

@@ -208,7 +208,9 @@ impl Timeline {
             inputs: self.inputs.get(..self.console.frame() as usize).unwrap_or_default(),
             keyframes: self.keyframes.iter().map(|(&frame, it)| (frame, &it.snapshot)).collect(),
         };
+        let old = self.console.cart().clone();
         let report = self.console.reload_with(cart, self.budget.is_some().then_some(&past))?;
+        self.console.follow_sounds(&old, cart);
         self.edition = edition;
         self.note_change();
         Ok(report)

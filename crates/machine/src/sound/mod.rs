@@ -3,12 +3,14 @@
 
 mod audition;
 mod music;
+mod renumbering;
 mod steps;
 mod synth;
 mod voice;
 
 pub use audition::{Audition, SoundKind, SoundNames, Sounds};
 pub use music::Cue;
+pub use renumbering::{NamedBank, Renumbering};
 pub use synth::Synth;
 pub use voice::{Effect, Voice};
 
@@ -74,6 +76,19 @@ impl Sequencer {
         self.music.stop(ram);
         for channel in 0..CHANNELS {
             self.sfx(ram, channel, Voice::default(), 0);
+        }
+    }
+
+    /// Has all that is playing go on under its new number, and stops what was deleted. The two renumberings are those
+    /// of the banks that the effects and the music in RAM came from.
+    pub fn renumber(&mut self, ram: &mut Ram, effects: &Renumbering, music: &Renumbering) {
+        self.music.renumber(ram, effects, music);
+        for (channel, EffectVoice { voice, .. }) in self.effects.iter_mut().enumerate() {
+            let Some(effect) = voice.effect else { continue };
+            voice.effect = effects.effects[usize::from(effect)];
+            if voice.effect.is_none() {
+                *envelope_positions(ram, channel) = [0xFF; 4];
+            }
         }
     }
 

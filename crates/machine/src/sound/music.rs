@@ -1,6 +1,7 @@
 //! The tracker: where the music is, and what each row and command does.
 
 use super::CHANNELS;
+use super::renumbering::{PATTERN_SIZE, Renumbering};
 use super::voice::{Effect, Voice, frequency};
 use crate::ram::{self, Ram};
 
@@ -114,6 +115,29 @@ impl Music {
         ram[TRACK] = 0xFF;
     }
 
+    pub(super) fn renumber(&mut self, ram: &mut Ram, effects: &Renumbering, music: &Renumbering) {
+        if ram[FLAGS] & MODE == 0 {
+            return;
+        }
+        match music.tracks.get(usize::from(ram[TRACK])) {
+            Some(Some(track)) => ram[TRACK] = *track,
+            Some(None) => return self.stop(ram),
+            // The cart has poked a number that no track has.
+            None => {}
+        }
+        for Channel { voice, waiting, .. } in &mut self.channels {
+            voice.effect = voice.effect.and_then(|effect| effects.effects[usize::from(effect)]);
+            *waiting = waiting.and_then(|(address, delay)| {
+                let offset = address - ram::PATTERNS;
+                let Some(pattern) = music.patterns.get(offset / PATTERN_SIZE) else {
+                    return Some((address, delay));
+                };
+                let start = ram::PATTERNS + PATTERN_SIZE * usize::from((*pattern)?);
+                Some((start + offset % PATTERN_SIZE, delay))
+            });
+        }
+    }
+
     pub(crate) fn advance(&mut self, ram: &mut Ram) {
         if ram[FLAGS] & MODE == 0 {
             return;
@@ -137,7 +161,8 @@ impl Music {
             ram[ROW] = row as u8;
             for (channel, pattern) in self.channels.iter_mut().zip(track.patterns(ram)) {
                 if pattern > 0 {
-                    let address = ram::PATTERNS + 192 * (pattern - 1) + 3 * (row as usize % 64);
+                    let address =
+                        ram::PATTERNS + PATTERN_SIZE * (pattern - 1) + 3 * (row as usize % 64);
                     self.jump = channel.read_row(ram, address).or(self.jump);
                 }
             }

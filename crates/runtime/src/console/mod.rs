@@ -5,6 +5,7 @@ mod frame;
 mod observe;
 mod pointer;
 mod searching;
+mod sounds;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -8,6 +8,7 @@ use cartwheel_machine::text::unknown;
 use cartwheel_machine::{Button, Key};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
+use super::args::WindowArgs;
 use super::controls::bindings::{ACTIONS, Bindings, Chord};
 use super::controls::pads::PadControl;
 use crate::host::files::{read_limited, write_whole};
@@ -40,6 +41,16 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, String> {
         let config = read(path).and_then(|text| Self::parse(&text));
         config.map_err(|cause| format!("{}: {}", path.display(), cause.trim_end()))
+    }
+
+    /// These settings, with the flags that override them.
+    pub fn under_flags(self, args: &WindowArgs) -> Self {
+        Self {
+            scale: args.scale.or(self.scale),
+            volume: args.volume.unwrap_or(self.volume),
+            fullscreen: self.fullscreen || args.fullscreen,
+            bindings: self.bindings,
+        }
     }
 
     /// Changes the file's volume, and leaves the rest of it as its owner wrote it.

@@ -28,6 +28,8 @@ pub enum Order {
     Pixel(usize, usize),
     /// One of the cart's files has changed.
     Saved,
+    /// The config file has changed the bindings.
+    Rebound,
     /// The prompt or the debugger has something to ask.
     Wake,
     Quit,
@@ -82,6 +84,7 @@ pub struct Link {
 #[derive(Default)]
 struct LinkState {
     controls: Mutex<Devices>,
+    bindings: Mutex<Bindings>,
     news: Mutex<(Option<View>, Vec<Note>)>,
     assets: Mutex<Option<Assets>>,
     on_news: OnceLock<Box<dyn Fn() + Send + Sync>>,
@@ -117,13 +120,24 @@ impl Orders {
 impl Link {
     pub fn new(bindings: &Bindings) -> (Self, Orders) {
         let controls = Mutex::new(Devices::new(bindings.key_buttons.clone()));
-        let shared = Arc::new(LinkState { controls, ..LinkState::default() });
+        let bindings = Mutex::new(bindings.clone());
+        let shared = Arc::new(LinkState { controls, bindings, ..LinkState::default() });
         let (orders, inbox) = mpsc::channel();
         (Self { orders, shared: shared.clone() }, Orders(inbox, shared))
     }
 
     pub fn controls(&self) -> MutexGuard<'_, Devices> {
         self.shared.controls.lock()
+    }
+
+    pub fn bindings(&self) -> Bindings {
+        self.shared.bindings.lock().clone()
+    }
+
+    pub fn rebind(&self, bindings: &Bindings) {
+        self.shared.bindings.lock().clone_from(bindings);
+        self.controls().set_key_buttons(bindings.key_buttons.clone());
+        self.send(Order::Rebound);
     }
 
     pub fn send(&self, order: Order) {

@@ -27,7 +27,7 @@ use crate::project::Executable;
 use crate::remote::Remote;
 use crate::terminal;
 use crate::terminal::{Failure, output};
-use app::{App, Signal};
+use app::{App, ConfigFile, Signal};
 use config::Config;
 use game::Opening;
 use link::Link;
@@ -49,17 +49,14 @@ pub fn play(
     if let Some(path) = args.config.as_ref().filter(|path| !path.exists()) {
         return Err(Failure::command(format!("{}: there is no such file", path.display())));
     }
-    let mut config = load_config(config_path.as_deref())?;
-    let volume = args.volume.unwrap_or(config.volume);
-    config.volume = volume;
-    config.scale = args.scale.or(config.scale);
-    config.fullscreen |= args.fullscreen;
+    let in_file = load_config(config_path.as_deref())?;
+    let mut config = in_file.clone().under_flags(args);
     if game.as_ref().is_some_and(|game| !game.has_dev_keys) {
         config.bindings.restrict_to_players();
     }
 
     let (link, commands) = Link::new(&config.bindings);
-    let opening = Opening::new(launch, args, &config.bindings, dirs::data_dir(), link.clone())?;
+    let opening = Opening::new(launch, args, dirs::data_dir(), link.clone())?;
     // An editor waits for the answer to its launch, and the window would wait for a save.
     let opening =
         if remote.is_some() && !launch.args.prompt { opening.without_waiting()? } else { opening };
@@ -68,12 +65,14 @@ pub fn play(
         (events.create_proxy(), events.create_proxy(), events.create_proxy());
     link.on_news(move || drop(frames.send_event(Signal::News)));
     controls::pads::listen(move |event| drop(pads.send_event(Signal::Pad(event))));
-    let (speaker, sound_opened) = Speaker::open(volume);
+    let (speaker, sound_opened) = Speaker::open(config.volume);
 
     let (start, started) = std::sync::mpsc::channel();
     let mut app =
         App::new(args.clone(), config, link.clone(), opening.view(), speaker.clone(), start);
-    app.config_path = config_path;
+    let config_saved = events.create_proxy();
+    let on_save = move || drop(config_saved.send_event(Signal::ConfigSaved));
+    app.config_file = config_path.map(|path| ConfigFile::watch(path, in_file, on_save));
     app.icon = game.and_then(|game| game.icon);
     let (shown, played) = thread::scope(|scope| {
         let run = move || {

@@ -3,6 +3,7 @@
 #![cfg(all(feature = "window", target_os = "linux"))]
 
 mod built;
+mod config;
 mod desktop;
 mod input;
 mod menu;

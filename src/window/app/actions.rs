@@ -69,7 +69,7 @@ impl App {
         Key::from_name("shift").is_some_and(|shift| self.keyboard.held() >> shift.code() & 1 == 1)
     }
 
-    fn let_go(&self, owner: Owner) {
+    pub(super) fn let_go(&self, owner: Owner) {
         if let Owner::Shortcut(action @ (Action::Rewind | Action::Forward)) = owner {
             self.link.send(Order::Release(action));
         }
@@ -189,7 +189,7 @@ impl App {
             Action::Viewer => self.set_viewer(!self.viewer.is_open()),
             Action::Menu => self.set_menu(self.menu.is_none()),
             Action::Fullscreen => {
-                self.display.iter().for_each(|display| display.toggle_fullscreen())
+                self.display.iter().for_each(|it| it.set_fullscreen(!it.is_fullscreen()))
             }
             Action::Mute => {
                 self.set_volume(self.volume, !self.is_muted);
@@ -270,7 +270,7 @@ impl App {
         self.is_stale = true;
     }
 
-    fn set_volume(&mut self, volume: u8, is_muted: bool) {
+    pub(super) fn set_volume(&mut self, volume: u8, is_muted: bool) {
         self.volume = volume.min(100);
         self.is_muted = is_muted;
         self.speaker.set_volume(if is_muted { 0 } else { self.volume });

@@ -1,8 +1,8 @@
 //! The window's thread: takes the system's events, and shows what the game publishes.
 
 mod actions;
+mod config_file;
 
-use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,8 @@ use super::viewer::Viewer;
 use crate::terminal;
 use crate::terminal::output;
 
+pub use config_file::ConfigFile;
+
 /// How often it looks for what sends no event: a stuck frame, an old note, Ctrl-C.
 const HEARTBEAT: Duration = Duration::from_millis(100);
 const MAX_NOTES: usize = 4;
@@ -37,15 +39,16 @@ const MAX_NOTES: usize = 4;
 pub enum Signal {
     News,
     Pad(PadEvent),
+    ConfigSaved,
     /// The game is over, and its files are written.
     Ended,
 }
 
 pub struct App {
     args: WindowArgs,
+    /// The settings in force.
     config: Config,
-    /// Where a new volume is stored.
-    pub config_path: Option<PathBuf>,
+    pub config_file: Option<ConfigFile>,
     pub icon: Option<RgbaImage>,
     link: Link,
     speaker: Speaker,
@@ -89,7 +92,7 @@ impl App {
             viewer: Viewer::new(Jukebox::new(speaker.clone())),
             args,
             config,
-            config_path: None,
+            config_file: None,
             icon: None,
             link,
             speaker,
@@ -125,9 +128,10 @@ impl App {
         self.display = None;
         self.start = None;
         self.link.end_game();
-        if let Some(path) = self.config_path.as_ref().filter(|_| self.volume != self.config.volume)
+        if let Some(file) = self.config_file.as_ref().filter(|_| self.volume != self.config.volume)
         {
-            Config::store_volume(path, self.volume).unwrap_or_else(|cause| output::warn(&cause));
+            Config::store_volume(&file.path, self.volume)
+                .unwrap_or_else(|cause| output::warn(&cause));
         }
     }
 
@@ -275,6 +279,8 @@ impl ApplicationHandler<Signal> for App {
         // Notes may have been left before there was a loop to wake.
         if cause == StartCause::Init {
             self.take_news();
+            // It may have been saved before it was watched.
+            self.reload_config();
         }
     }
 
@@ -282,6 +288,7 @@ impl ApplicationHandler<Signal> for App {
         match signal {
             Signal::News => self.take_news(),
             Signal::Pad(event) => self.pad_event(event),
+            Signal::ConfigSaved => self.reload_config(),
             Signal::Ended => events.exit(),
         }
         // While the title bar is dragged or its menu is open, Windows runs a loop of its own, which

@@ -128,6 +128,10 @@ impl Bindings {
         self.pad_actions.retain(|(_, action)| !action.is_for_developers());
     }
 
+    pub fn is_for_players(&self) -> bool {
+        self.is_for_players
+    }
+
     /// Whether there is such a shortcut, with a key or without.
     pub fn offers(&self, action: Action) -> bool {
         !(self.is_for_players && action.is_for_developers())

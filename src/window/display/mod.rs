@@ -18,6 +18,7 @@ use cartwheel_runtime::Pointer;
 use image::RgbaImage;
 use winit::dpi::{PhysicalPosition, PhysicalSize, Size};
 use winit::event_loop::ActiveEventLoop;
+use winit::monitor::MonitorHandle;
 #[cfg(windows)]
 use winit::platform::windows::WindowAttributesExtWindows;
 #[cfg(target_os = "linux")]
@@ -43,6 +44,8 @@ pub struct Display {
     surface: Option<Surface>,
     window: Arc<Window>,
     size: PhysicalSize<u32>,
+    /// The size to take once the window no longer fills the monitor.
+    wanted_size: Option<PhysicalSize<u32>>,
     /// The composite has yet to be shown.
     is_overdue: bool,
     /// Since when it has waited to draw.
@@ -67,24 +70,17 @@ impl Display {
         renderer: Renderer,
     ) -> Result<Self, Box<dyn Error>> {
         let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
-        let density = monitor.as_ref().map_or(1.0, |monitor| monitor.scale_factor());
-        let mut pixel = (scale.map_or(DEFAULT_SCALE, f64::from) * density).round() as i32;
-        if let Some(room) = monitor.map(|it| it.size()).filter(|it| scale.is_none() && it.width > 0)
-        {
-            pixel = pixel.min(placement(PhysicalSize::new(room.width, room.height * 9 / 10)).2);
-        }
+        let density = monitor.as_ref().map_or(1.0, MonitorHandle::scale_factor);
         let is_wayland = matches!(events.display_handle()?.as_raw(), RawDisplayHandle::Wayland(_));
-        let size = |pixel| -> Size {
-            let size =
-                PhysicalSize::new(Picture::WIDTH as u32 * pixel, Picture::HEIGHT as u32 * pixel);
+        let size = |size: PhysicalSize<u32>| -> Size {
             // A new Wayland window may not know its density yet, and would take this for logical pixels.
             if is_wayland { size.to_logical::<f64>(density).into() } else { size.into() }
         };
         let icon = icon.and_then(|it| Icon::from_rgba(it.to_vec(), it.width(), it.height()).ok());
         let attributes = Window::default_attributes()
             .with_title(one_line(title))
-            .with_inner_size(size(pixel.max(1) as u32))
-            .with_min_inner_size(size(1))
+            .with_inner_size(size(size_at_scale(scale, monitor)))
+            .with_min_inner_size(size(size_at_pixel(1)))
             .with_window_icon(icon.clone())
             .with_fullscreen(fullscreen.then_some(Fullscreen::Borderless(None)));
         #[cfg(windows)]
@@ -101,6 +97,7 @@ impl Display {
         Ok(Self {
             surface: Some(Surface::new(&window, renderer)?),
             size,
+            wanted_size: None,
             is_overdue: false,
             asked: None,
             is_wayland,
@@ -116,7 +113,23 @@ impl Display {
 
     pub fn resize(&mut self, size: PhysicalSize<u32>) {
         self.size = size;
+        self.take_wanted_size();
         self.ask_to_draw();
+    }
+
+    pub fn set_scale(&mut self, scale: Option<u8>) {
+        self.wanted_size = Some(size_at_scale(scale, self.window.current_monitor()));
+        self.take_wanted_size();
+    }
+
+    fn take_wanted_size(&mut self) {
+        if !self.is_fullscreen()
+            && let Some(wanted) = self.wanted_size.take()
+            // Where it is granted at once, no event follows.
+            && let Some(granted) = self.window.request_inner_size(wanted)
+        {
+            self.resize(granted);
+        }
     }
 
     fn ask_to_draw(&mut self) {
@@ -129,9 +142,12 @@ impl Display {
         is_hidden || self.window.is_minimized() == Some(true)
     }
 
-    pub fn toggle_fullscreen(&self) {
-        let is_windowed = self.window.fullscreen().is_none();
-        self.window.set_fullscreen(is_windowed.then_some(Fullscreen::Borderless(None)));
+    pub fn is_fullscreen(&self) -> bool {
+        self.window.fullscreen().is_some()
+    }
+
+    pub fn set_fullscreen(&self, is_on: bool) {
+        self.window.set_fullscreen(is_on.then_some(Fullscreen::Borderless(None)));
     }
 
     /// The detail of a composite that has text on it.
@@ -229,6 +245,20 @@ impl Display {
         };
         (along(at.x, left), along(at.y, top))
     }
+}
+
+/// The size of a window. With no `scale` it is the usual one, or as much as fits the monitor.
+fn size_at_scale(scale: Option<u8>, monitor: Option<MonitorHandle>) -> PhysicalSize<u32> {
+    let density = monitor.as_ref().map_or(1.0, MonitorHandle::scale_factor);
+    let mut pixel = (scale.map_or(DEFAULT_SCALE, f64::from) * density).round() as i32;
+    if let Some(room) = monitor.map(|it| it.size()).filter(|it| scale.is_none() && it.width > 0) {
+        pixel = pixel.min(placement(PhysicalSize::new(room.width, room.height * 9 / 10)).2);
+    }
+    size_at_pixel(pixel.max(1) as u32)
+}
+
+fn size_at_pixel(pixel: u32) -> PhysicalSize<u32> {
+    PhysicalSize::new(Picture::WIDTH as u32 * pixel, Picture::HEIGHT as u32 * pixel)
 }
 
 /// The picture's left and top edges in a window of this size, and the size of its pixels.

@@ -13,12 +13,13 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use cartwheel_machine::Key;
 use cartwheel_machine::cart::LoadError;
 use cartwheel_runtime::session::{Command, Direction, Motion, Reload, Session, View};
 use cartwheel_runtime::{Cart, Event};
 
 use super::args::WindowArgs;
-use super::controls::bindings::{Action, Bindings};
+use super::controls::bindings::Action;
 use super::link::{Link, NoteKind, Order, Orders};
 use super::pace::Pace;
 use super::sound::Speaker;
@@ -39,7 +40,6 @@ pub use opening::Opening;
 pub struct Setting<'a> {
     launch: &'a Launch,
     args: &'a WindowArgs,
-    bindings: Bindings,
     /// The folder that saved games are under.
     data: Option<PathBuf>,
     link: Link,
@@ -90,7 +90,8 @@ pub struct Game<'a> {
 
 impl<'a> Game<'a> {
     fn new(setting: Setting<'a>, cart: Cart) -> Result<Self, Failure> {
-        let Setting { launch, args, bindings, data, link, .. } = &setting;
+        let Setting { launch, args, data, link, .. } = &setting;
+        let bindings = link.bindings();
         let (mut options, mut settings) = (launch.options()?, launch.settings());
         options.sound = true;
         options.reloadable = args.reload.mode() == Some(Reload::Keep);
@@ -209,6 +210,7 @@ impl<'a> Game<'a> {
             Order::Press(Action::Restart) => return self.reload(Some(Reload::Restart)),
             Order::Press(Action::Replay) => return self.reload(Some(Reload::Replay)),
             Order::Saved => return self.reload(self.setting.args.reload.mode()),
+            Order::Rebound => return self.rebind_keys(),
             Order::Press(Action::Snap) => Command::Mark,
             Order::Press(Action::Stats) => Command::Stats,
             Order::Press(Action::Slow) => Command::Slow,
@@ -242,6 +244,18 @@ impl<'a> Game<'a> {
         self.command(command);
     }
 
+    fn rebind_keys(&mut self) {
+        let bindings = self.setting.link.bindings();
+        let withheld = self.session.rebind_keys(&bindings.key_buttons, bindings.key_map());
+        if !withheld.is_empty() {
+            let names: Vec<_> = withheld.into_iter().map(Key::name).collect();
+            self.setting.link.warn(format!(
+                "this play began with `{}` bound otherwise, so `key` and `keyp` miss that until the cart starts anew",
+                names.join("`, `")
+            ));
+        }
+    }
+
     fn command(&mut self, command: Command) {
         self.session
             .command(command, &mut |captured| self.setting.link.controls().sample(captured));
@@ -267,9 +281,13 @@ impl<'a> Game<'a> {
 
     /// Fails if the recording has ended, and could not be written.
     fn pass_on_events(&mut self) -> Result<(), Failure> {
-        let (Setting { launch, link, bindings, .. }, mut recorded) = (&self.setting, Ok(()));
-        let offer =
-            || format!("{} replays your input into the new cart", bindings.label(Action::Replay));
+        let (Setting { launch, link, .. }, mut recorded) = (&self.setting, Ok(()));
+        let offer = || {
+            format!(
+                "{} replays your input into the new cart",
+                link.bindings().label(Action::Replay)
+            )
+        };
         for event in self.session.take_events() {
             match event {
                 Event::Warning(text) => link.warn(text),

@@ -12,7 +12,7 @@ use crate::launch::Launch;
 use crate::remote::Remote;
 use crate::terminal::{Failure, output};
 use crate::window::args::WindowArgs;
-use crate::window::controls::bindings::{Action, Bindings};
+use crate::window::controls::bindings::Action;
 use crate::window::link::{Link, Order, Orders};
 use crate::window::sound::Speaker;
 
@@ -26,7 +26,6 @@ impl<'a> Opening<'a> {
     pub fn new(
         launch: &'a Launch,
         args: &'a WindowArgs,
-        bindings: &Bindings,
         data: Option<PathBuf>,
         link: Link,
     ) -> Result<Self, Failure> {
@@ -34,10 +33,7 @@ impl<'a> Opening<'a> {
             let link = link.clone();
             Watcher::start(move || link.send(Order::Saved))
         });
-        Self::attempt(
-            Setting { launch, args, bindings: bindings.clone(), data, link, watcher },
-            true,
-        )
+        Self::attempt(Setting { launch, args, data, link, watcher }, true)
     }
 
     fn attempt(mut setting: Setting<'a>, is_first: bool) -> Result<Self, Failure> {

@@ -29,6 +29,7 @@ mod debugger;
 mod devices;
 mod edits;
 mod feed;
+mod key_map;
 mod messages;
 mod recording;
 mod rerun;
@@ -124,6 +125,8 @@ pub struct Session {
     phase: Phase,
     labels: Arc<Labels>,
     feed: Feed,
+    /// The key map for the next run, if the player has rebound keys during this one.
+    next_key_map: Option<[u8; 32]>,
     transport: Transport,
     stopwatch: Option<Stopwatch>,
     /// A new run that is catching up with this one.
@@ -169,6 +172,7 @@ impl Session {
             ),
             labels: Labels::of(cart).into(),
             feed: Feed::new(settings.tape.clone()),
+            next_key_map: None,
             transport: Transport::new(settings.stop_at),
             rerun: None,
             failed_input: None,
@@ -250,7 +254,7 @@ impl Session {
 
     /// With `repeats_rewound`, a frame that was rewound gets the input that it had.
     fn run_frame(&mut self, live: Input, repeats_rewound: bool) -> Result<(), CartError> {
-        let frame = self.console().frame() + 1;
+        let (frame, live) = (self.console().frame() + 1, self.without_unbound_keys(live));
         let input = match self.stepper.as_ref().and_then(Stepper::begun_input) {
             Some(input) => input,
             None => self.feed.next(frame, live, repeats_rewound, &mut self.events),

@@ -31,6 +31,9 @@ impl Session {
             // One frame shows whether it starts at all.
             let tape = self.settings.tape.as_ref();
             inputs = vec![tape.map_or_else(|| live(false), |tape| tape.input(1))];
+            if let (None, Some(key_map)) = (tape, self.next_key_map) {
+                options.setup.key_map = key_map;
+            }
             if tape.is_none() && self.console().frame() > 0 {
                 let stored = self.saved.as_ref().map(|saved| saved.stored);
                 options.setup.saved = stored.unwrap_or_else(|| self.console().saved());

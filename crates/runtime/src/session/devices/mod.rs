@@ -26,6 +26,11 @@ impl Devices {
         Self { key_buttons, ..Self::default() }
     }
 
+    /// Replaces what was given to [`new`](Self::new). See [`Session::rebind_keys`](super::Session::rebind_keys).
+    pub fn set_key_buttons(&mut self, key_buttons: Vec<(Key, Button)>) {
+        self.key_buttons = key_buttons;
+    }
+
     /// Bit n of `keys` is the key with code n.
     pub fn set_keys(&mut self, keys: u128) {
         self.keys.set(keys);

@@ -1,5 +1,8 @@
 //! Sessions with no window, disk or real clock: tests give the commands and the beats by hand.
 
+mod key_map;
+mod sounds;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -322,6 +325,15 @@ fn an_error_stops_the_game_until_a_save_mends_it() {
     assert!(matches!(game.take_events().pop(), Some(Event::Error(it)) if it.contains("ouch")));
     game.save(JUMPER, Reload::Keep);
     assert_eq!(game.period(), Some(FRAME));
+}
+
+/// The traces since the last call.
+fn traced(game: &mut Session) -> Vec<String> {
+    let lines = game.take_output().into_iter().filter_map(|event| match event {
+        Event::Trace(line) => Some(String::from_utf8(line).unwrap()),
+        _ => None,
+    });
+    lines.collect()
 }
 
 /// The summaries and warnings since the last call.

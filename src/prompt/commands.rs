@@ -11,7 +11,7 @@ use crate::outputs::profile::report_of_frame;
 
 const HELP: &str = "\
 EXPR              print a value
-STATEMENT         change the game, between two frames
+STATEMENT         change the game, between two frames; a replay repeats it
 FILE::NAME        in either, the top-level local of one file, as in bullets::list
 :watch EXPR       show a value over the picture; alone, show none
 :break EXPR       pause after a frame that makes it true; alone, forget all such
@@ -20,6 +20,8 @@ FILE::NAME        in either, the top-level local of one file, as in bullets::lis
 :profile          say where the time of this frame goes
 :reach NAME EXPR  add a goal that has been met to the tape that is being recorded
 :frame N          pause after that frame, past or future; +N and -N count from this one
+:mark             mark this frame: each save then replays only the stretch since
+:unmark           clear the mark
 :play             play on
 :quit             end the game";
 
@@ -87,6 +89,12 @@ pub fn answer(session: &mut Session, line: &str, scope: Scope) -> Result<String,
                 .into_iter()
                 .map(|(text, value)| format!("\n{text} = {value}"));
             Ok(format!("frame {}{}", session.console().frame(), watches.collect::<String>()))
+        }
+        ("mark", None) => session.set_mark().map(|()| String::new()).map_err(String::from),
+        ("unmark", None) if session.view().mark.is_none() => Err("there is no mark".into()),
+        ("unmark", None) => {
+            session.clear_mark();
+            Ok(String::new())
         }
         ("play", None) => {
             if session.view().motion == Motion::Paused {

@@ -112,6 +112,10 @@ impl Remote for Prompt {
         if !self.is_headless && session.console().frame() == 0 && session.period().is_some() {
             return ControlFlow::Continue(());
         }
+        // A line is meant for the frame that the replay ends on.
+        if !self.is_headless && session.is_replaying() {
+            return ControlFlow::Continue(());
+        }
         self.errands
             .iter()
             .flat_map(mpsc::Receiver::try_recv)

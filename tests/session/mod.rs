@@ -1,7 +1,9 @@
 //! Sessions with no window, disk or real clock: tests give the commands and the beats by hand.
 
 mod key_map;
+mod mark;
 mod sounds;
+mod statements;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -231,15 +233,15 @@ fn a_minute_can_be_rewound() {
 fn a_recording_stays_true_after_a_rewind_and_ends_at_an_edit() {
     let mut game = start(JUMPER);
     game.beats(5, 0);
-    game.press(Command::Mark);
+    game.press(Command::Snap);
     game.jump();
-    game.press(Command::Mark);
+    game.press(Command::Snap);
     game.tap(Back, 50);
     let last = game.jump()[59];
     game.save(&JUMPER.replace("0.2", "0.1"), Reload::Keep);
     game.beats(9, 0);
     let (take, cause) = game.recorded();
-    assert_eq!((take.marks, cause), (vec![5], Some("an edit")));
+    assert_eq!((take.snaps, cause), (vec![5], Some("an edit")));
     assert_eq!(headless(JUMPER, take.inputs), last);
 }
 
@@ -327,6 +329,12 @@ fn an_error_stops_the_game_until_a_save_mends_it() {
     assert_eq!(game.period(), Some(FRAME));
 }
 
+/// Types a line at the prompt, and gives its answer.
+fn typed(game: &mut Session, line: &str) -> String {
+    let values = game.debugger().execute(line, inspect::Scope::Global, None).unwrap();
+    values.into_iter().map(|value| value.text).collect::<Vec<_>>().join(", ")
+}
+
 /// The traces since the last call.
 fn traced(game: &mut Session) -> Vec<String> {
     let lines = game.take_output().into_iter().filter_map(|event| match event {
@@ -400,7 +408,7 @@ fn a_replay_says_where_it_departs_and_stores_only_what_is_changed_afterwards() {
 fn a_play_is_kept_after_the_fact_and_checked_against_the_edits() {
     let keep = |game: &mut Session| {
         game.take_events();
-        game.press(Command::Mark);
+        game.press(Command::Snap);
         let events = game.take_events();
         let [Event::Kept(take)] = &events[..] else { panic!("{events:?}") };
         game.catch_up();

@@ -6,6 +6,7 @@ mod built;
 mod config;
 mod desktop;
 mod input;
+mod mark;
 mod menu;
 mod picture;
 mod prompt;

@@ -54,8 +54,8 @@ pub struct Recording {
     pub inputs: Vec<Input>,
     /// How many of those frames finished.
     pub finished: u64,
-    /// The frames that the player has marked, in rising order.
-    pub marks: Vec<u64>,
+    /// The frames that the player has chosen for a test to compare, in rising order.
+    pub snaps: Vec<u64>,
     /// The goals that have been added at the prompt, in order.
     pub goals: Vec<Goal>,
 }

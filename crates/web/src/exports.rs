@@ -89,7 +89,7 @@ extern "C" fn obey(command: usize, entry: u8) {
         Command::Pick(entry),
         Command::Reset,
         Command::TakeOver,
-        Command::Mark,
+        Command::Snap,
     ];
     with_player(|player| player.command(commands[command]));
 }

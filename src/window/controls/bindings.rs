@@ -15,6 +15,7 @@ pub enum Action {
     Restart,
     Replay,
     Pause,
+    Mark,
     Rewind,
     Forward,
     Gif,
@@ -32,7 +33,7 @@ impl Action {
 
 /// Each action's name in the config file, its words in the pause menu, and its default keys.
 /// Carts hardly ever read the function keys.
-pub const ACTIONS: [(Action, &str, &str, &[&str]); 14] = [
+pub const ACTIONS: [(Action, &str, &str, &[&str]); 15] = [
     (Action::Menu, "menu", "this menu", &["escape", "f1"]),
     (Action::Snap, "snap", "keep the play as a tape", &["f2"]),
     (Action::Stats, "stats", "frame statistics", &["f3"]),
@@ -41,6 +42,7 @@ pub const ACTIONS: [(Action, &str, &str, &[&str]); 14] = [
     (Action::Restart, "restart", "restart", &["f5"]),
     (Action::Replay, "replay", "replay all input", &["shift+f5"]),
     (Action::Pause, "pause", "pause", &["f6"]),
+    (Action::Mark, "mark", "set or clear the mark", &["shift+f6"]),
     (Action::Rewind, "rewind", "rewind, step back", &["f7"]),
     (Action::Forward, "forward", "fast forward, step on", &["f8"]),
     (Action::Gif, "gif", "GIF of the last 10 s", &["f9"]),
@@ -173,16 +175,27 @@ impl Bindings {
         usable.iter().map(Chord::to_string).collect()
     }
 
+    /// How to replay all input. With a mark, the key alone would go back only to that.
+    pub fn replay_offer(&self, has_mark: bool) -> String {
+        let offer = format!("{} replays your input", self.label(Action::Replay));
+        match has_mark {
+            true => format!("{} clears the mark, and then {offer}", self.label(Action::Mark)),
+            false => offer,
+        }
+    }
+
     /// One key for `action`, to name in a hint.
     pub fn label(&self, action: Action) -> String {
         self.labels(action, 0).into_iter().next().unwrap_or_else(|| "(no key)".into())
     }
 }
 
-/// Shift with a claimed key is the only way to that key's own shortcut, so the viewer, which the menu
-/// opens too, leaves it alone.
+/// Shift with a claimed key is the only way to that key's own shortcut, so the viewer and the mark, which the
+/// menu and the prompt offer too, leave it alone.
 fn gives_way(chord: Chord, action: Action, claimed: u128) -> bool {
-    action == Action::Viewer && chord.modifier == Key::from_name("shift") && has(claimed, chord.key)
+    matches!(action, Action::Viewer | Action::Mark)
+        && chord.modifier == Key::from_name("shift")
+        && has(claimed, chord.key)
 }
 
 fn has(keys: u128, key: Key) -> bool {
@@ -227,6 +240,12 @@ mod tests {
         assert_eq!(action("f3", &["shift"], &[]), Some(Action::Viewer));
         assert_eq!(action("f3", &["shift"], &["f3"]), Some(Action::Stats));
         assert!(Bindings::default().labels(Action::Viewer, bits(&["f3"])).is_empty());
+    }
+
+    #[test]
+    fn the_mark_leaves_a_way_to_pause_a_cart_that_reads_f6() {
+        assert_eq!(action("f6", &["shift"], &[]), Some(Action::Mark));
+        assert_eq!(action("f6", &["shift"], &["f6"]), Some(Action::Pause));
     }
 
     #[test]

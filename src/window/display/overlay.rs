@@ -26,6 +26,7 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
     let is_bare = !is_covered
         && view.motion == Motion::Playing
         && !view.is_recording
+        && view.mark.is_none()
         && scene.notes.is_empty()
         && scene.stuck_for.is_none()
         && view.stats.is_none()
@@ -51,6 +52,7 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
                 bottom = time_bar(composite, scene);
             }
             bottom = problem.map_or(bottom, |it| panels::problem(composite, scene, it, bottom));
+            bottom = mark_label(composite, view, bottom);
         }
     }
     if let Some(pixel) = scene.inspected_pixel {
@@ -214,11 +216,34 @@ fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
         composite.fill(Area::new(0, top, width, unit), RAISED);
         let length = f64::from(width) * done as f64 / all.max(1) as f64;
         composite.fill(Area::new(0, top, length as i32, unit), YELLOW);
+        // A replay's bar is of its own frames, and not of the history.
+        if let Some(mark) = scene.view.mark.filter(|_| !matches!(motion, Motion::CatchingUp(..))) {
+            let along =
+                f64::from(width - unit) * mark.saturating_sub(first) as f64 / all.max(1) as f64;
+            composite.fill(Area::new(along as i32, top - unit, unit, 3 * unit), BLUE);
+        }
     }
     let (y, columns) = (top + 2 * unit, |text: &str| text.len() as i32);
     composite.text(w, y, 12, &state, YELLOW);
     composite.text((columns(&state) + 3) * w, y, 40, &position, TEXT);
     composite.text(width - (columns(&hint) + 1) * w, y, 60, &hint, QUIET);
+    top
+}
+
+/// At the right edge, above `bottom`. It stays for as long as the mark does, since that changes what a save does.
+/// Gives its top.
+fn mark_label(composite: &mut Composite, view: &View, bottom: i32) -> i32 {
+    let Some(mark) = view.mark else { return bottom };
+    let text = match view.frame.checked_sub(mark) {
+        Some(since) => format!("mark {:.1} s ago", since as f64 / 60.0),
+        None => format!("mark {:.1} s ahead", (mark - view.frame) as f64 / 60.0),
+    };
+    let ((w, h), unit, columns) = (composite.cell(), composite.detail, text.len() as i32);
+    let (width, height) = ((columns + 2) * w + unit, h + 2 * unit);
+    let (left, top) = (composite.width() - w - width, bottom - height - w / 2);
+    composite.fill(Area::new(left, top, width, height), PANEL);
+    composite.fill(Area::new(left, top, unit, height), BLUE);
+    composite.text(left + w + unit, top + unit, columns, &text, TEXT);
     top
 }
 

@@ -6,7 +6,7 @@ use cartwheel_runtime::{ErrorKind, Location};
 
 use super::composite::{Area, Composite};
 use super::scene::{BLUE, GREEN, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
-use crate::window::controls::bindings::{ACTIONS, Action, Bindings, Chord};
+use crate::window::controls::bindings::{ACTIONS, Action, Chord};
 use crate::window::menu::{Entry, Menu};
 
 /// The rows of the menu below its title, and the columns of its entries.
@@ -110,7 +110,9 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Problem, bott
         }
     }
     if is_stopped && scene.view.follows_edit && scene.bindings.offers(Action::Replay) {
-        lines.push((replay_offer(scene.bindings), BLUE, false));
+        let offer = scene.bindings.replay_offer(scene.view.mark.is_some());
+        let offer = wrap(&format!("The edit may need a new game: {offer}."), columns, 2);
+        lines.extend(offer.into_iter().map(|line| (line, BLUE, false)));
     }
     lines.push((advice(scene), BLUE, false));
 
@@ -132,10 +134,6 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Problem, bott
     top
 }
 
-fn replay_offer(bindings: &Bindings) -> String {
-    format!("The edit may need a new game: {} replays your input.", bindings.label(Action::Replay))
-}
-
 fn advice(scene: &Scene) -> String {
     let [rewind, restart] = [Action::Rewind, Action::Restart].map(|it| scene.bindings.label(it));
     match (scene.view.crash.is_some(), scene.view.frame, scene.is_watching) {
@@ -145,6 +143,9 @@ fn advice(scene: &Scene) -> String {
         }
         (true, 0, true) => "Save a fix, and the cart starts.".into(),
         (true, 0, false) => format!("{restart} loads the cart again."),
+        (true, _, true) if scene.view.mark.is_some() => {
+            format!("Save a fix to go on from the mark.  {rewind} rewind  {restart} to the mark")
+        }
         (true, frame, true) => {
             format!("Save a fix to go on from frame {frame}.  {rewind} rewind  {restart} restart")
         }

@@ -94,7 +94,9 @@ impl<'a> Game<'a> {
         let bindings = link.bindings();
         let (mut options, mut settings) = (launch.options()?, launch.settings());
         options.sound = true;
-        options.reloadable = args.reload.mode() == Some(Reload::Keep);
+        // In any mode, an edit is applied at a mark as `keep` applies it.
+        options.reloadable =
+            args.reload.mode() == Some(Reload::Keep) || bindings.offers(Action::Mark);
         settings.history = Some((args.history as usize).saturating_mul(1 << 20));
         settings.stop_at = args.stop_at;
         settings.records = args.record.is_some();
@@ -211,7 +213,8 @@ impl<'a> Game<'a> {
             Order::Press(Action::Replay) => return self.reload(Some(Reload::Replay)),
             Order::Saved => return self.reload(self.setting.args.reload.mode()),
             Order::Rebound => return self.rebind_keys(),
-            Order::Press(Action::Snap) => Command::Mark,
+            Order::Press(Action::Snap) => Command::Snap,
+            Order::Press(Action::Mark) => Command::Mark,
             Order::Press(Action::Stats) => Command::Stats,
             Order::Press(Action::Slow) => Command::Slow,
             Order::Press(Action::Pause) => Command::Pause,
@@ -282,13 +285,11 @@ impl<'a> Game<'a> {
     /// Fails if the recording has ended, and could not be written.
     fn pass_on_events(&mut self) -> Result<(), Failure> {
         let (Setting { launch, link, .. }, mut recorded) = (&self.setting, Ok(()));
+        let events = self.session.take_events();
         let offer = || {
-            format!(
-                "{} replays your input into the new cart",
-                link.bindings().label(Action::Replay)
-            )
+            link.bindings().replay_offer(self.session.view().mark.is_some()) + " into the new cart"
         };
-        for event in self.session.take_events() {
+        for event in events {
             match event {
                 Event::Warning(text) => link.warn(text),
                 Event::Error(report) => {

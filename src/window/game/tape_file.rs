@@ -83,7 +83,7 @@ impl TapeWriter {
             return self.writer.write(None);
         }
         let mut snaps: Vec<_> =
-            recording.marks.iter().map(|&at| (at, format!("frame-{at}"))).collect();
+            recording.snaps.iter().map(|&at| (at, format!("frame-{at}"))).collect();
         // A test with no snap would compare nothing.
         let is_longer =
             launch.tape.as_ref().is_none_or(|played| recording.finished > played.last_frame());

@@ -54,6 +54,8 @@ pub struct MidFrameEdit {
     pub text: String,
     /// If it is an expression, the variable that gets its value.
     pub assigns: Option<Variable>,
+    /// Whether it could as well have been typed before the frame, and so can be repeated under other code.
+    pub is_repeatable: bool,
 }
 
 /// Where a pass has stopped, or what its search has found.

@@ -17,10 +17,11 @@ use super::pass::{Found, MidFrameEdit, Pass, Position, Target};
 use super::pixel::PixelLog;
 use super::{Breakpoints, Cause, Halt};
 use crate::lua::probe::Traps;
+use crate::timeline::Moment;
 use crate::{CartError, Console, ErrorKind, Timeline};
 
 /// The frame's first instruction is about to run.
-const FIRST_POSITION: Position = 3;
+pub const FIRST_POSITION: Position = 3;
 /// The position of a failure, which is the last thing that its frame does.
 const AT_FAILURE: Position = Position::MAX;
 /// How far the debugger goes into a frame that seems never to end.
@@ -214,6 +215,10 @@ impl Stepper {
                 }
                 if !pass.edits.is_empty() {
                     timeline.note_change();
+                }
+                for edit in &pass.edits {
+                    let moment = if edit.is_repeatable { Moment::Before } else { Moment::Within };
+                    timeline.add_change(moment, &edit.text);
                 }
                 (Ok(()), None)
             }

@@ -10,7 +10,7 @@ use crate::debug::frame_cost::sample_frame;
 use crate::debug::history::history_of;
 use crate::debug::pass::{MidFrameEdit, Position, Target};
 use crate::debug::pixel::history_of_pixel;
-use crate::debug::stepper::Stepper;
+use crate::debug::stepper::{FIRST_POSITION, Stepper};
 use crate::debug::watches::{is_true, try_out};
 use crate::debug::{Breakpoints, Cause, PixelHistory, Profile, Sampling, Step, ValueHistory};
 use crate::inspect::{Container, Page, Scope, Shown, Variable, names_after};
@@ -101,6 +101,15 @@ impl Debugger<'_> {
         }
     }
 
+    /// Halts in the next frame, at its first breakpoint or else its start.
+    pub(super) fn enter_frame(&mut self) {
+        let Session { stepper: Some(stepper), timeline, feed, events, .. } = self.0 else { return };
+        let frame = timeline.console().frame() + 1;
+        stepper.set_begun(Some(feed.next(frame, Input::default(), true, events)));
+        let (position, cause) = stepper.first_stop(timeline);
+        self.halt_at(position, cause);
+    }
+
     /// Gives `work` the game at the halt, or else between frames.
     fn inspect<T>(&mut self, work: impl FnOnce(Inspector) -> T) -> Result<T, String> {
         let console = self.0.timeline.console_mut();
@@ -135,7 +144,7 @@ impl Debugger<'_> {
     }
 
     /// Runs an expression or a statement, and gives its values in full; the first goes into `assigns`, if given. If a
-    /// statement changes the game, that counts as an edit. Anything else is undone.
+    /// statement changes the game, that counts as an edit, and a replay repeats it. Anything else is undone.
     ///
     /// # Errors
     /// If it does not compile, or fails. Nothing has changed then.
@@ -145,23 +154,17 @@ impl Debugger<'_> {
         scope: Scope,
         assigns: Option<&Variable>,
     ) -> Result<Vec<Shown>, String> {
-        let execute = |game: Inspector| game.execute(text, scope, assigns);
         let Some(halted) = self.0.phase.halted().filter(|halted| halted.stop.is_some()) else {
-            let console = self.0.console_mut();
-            let before = console.snapshot();
-            let outcome = console.inspect(execute).map_err(|error| error.message)?;
+            let outcome = self.0.timeline.execute(text, assigns);
             if outcome.as_ref().is_ok_and(|outcome| outcome.has_changed) {
-                self.0.timeline.note_change();
                 self.0.end_recording(Some("a change at the prompt"));
-            } else {
-                console.restore(&before);
             }
             self.0.settle();
             return outcome.map(|outcome| outcome.values);
         };
         let (halt, position, has_failed) =
             (halted.halt.clone(), halted.position, halted.has_failed());
-        let outcome = self.inspect(execute)??;
+        let outcome = self.inspect(|game| game.execute(text, scope, assigns))??;
         if !outcome.has_changed {
             return Ok(outcome.values);
         }
@@ -170,12 +173,17 @@ impl Debugger<'_> {
         }
         // That was only the copy. The game itself gets the change when its frame is played again.
         let (frame, assigns) = (halt.frame, assigns.cloned());
+        // The first line of frame 1 is one of the top level, when there is no game yet.
+        let is_at_start = frame > 1 && position == FIRST_POSITION;
+        let is_repeatable =
+            is_at_start && assigns.is_none() && self.means_the_same_between_frames(text, scope);
         self.stepper().edits.push(MidFrameEdit {
             frame,
             position,
             scope,
             text: text.into(),
             assigns,
+            is_repeatable,
         });
         self.0.end_recording(Some("a change in the debugger"));
         self.halt_at(position, halt.cause);
@@ -186,6 +194,12 @@ impl Debugger<'_> {
             halted.halt.number = halt.number;
         }
         Ok(outcome.values)
+    }
+
+    fn means_the_same_between_frames(&mut self, statement: &str, scope: Scope) -> bool {
+        // Respelling takes a name before `=` for a key, and passes over it. Here it may be a variable.
+        let text = statement.replace('=', "==");
+        self.for_any_frame(&text, scope).is_ok_and(|respelled| respelled == text)
     }
 
     /// Some of the variables in a call, a table, a function or a coroutine, which was found in `scope`.
@@ -307,6 +321,7 @@ impl Debugger<'_> {
             self.set_breakpoints(none);
         }
         let session = &mut *self.0;
+        session.give_up_stretch();
         session.resume();
         // Only going back gives up a frame that has begun. Going on finishes it, with any edit made in it.
         if let Some(frames) = session.console().frame().checked_sub(frame) {

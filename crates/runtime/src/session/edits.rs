@@ -7,12 +7,13 @@ use cartwheel_machine::cart::LoadError;
 use super::messages::Problem;
 use super::view::Labels;
 use super::{LiveInput, Phase, Session};
+use crate::timeline::Play;
 use crate::{Cart, Event};
 
 /// For so many frames after an edit, an error may well be its doing: ten seconds.
 const AFTERMATH: u64 = 600;
 
-/// How an edited cart comes into the game.
+/// How an edited cart comes into the game. While there is a mark, it comes in there: see [`Session::set_mark`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reload {
     /// The game goes on from where it is, with the edit applied. This needs
@@ -36,6 +37,9 @@ impl Session {
                 let last_to_rerun =
                     u64::from(self.is_paused_between_frames() && self.failed_input.is_none());
                 match mode {
+                    _ if let Some(mark) = self.timeline.mark() => {
+                        self.reload_from_mark(&cart, mode, mark)
+                    }
                     Reload::Keep if self.console().frame() > last_to_rerun => self.keep(&cart),
                     Reload::Keep => self.start_rerun(&cart, Reload::Replay, live),
                     _ => self.start_rerun(&cart, mode, live),
@@ -60,11 +64,13 @@ impl Session {
     }
 
     /// In a pause the edit goes in one frame back, and that frame is played again to show it.
-    fn keep(&mut self, cart: &Cart) {
+    pub(super) fn keep(&mut self, cart: &Cart) {
         let (frame, is_paused) = (self.console().frame(), self.is_paused_between_frames());
         let mut to_redo = self.failed_input.filter(|_| is_paused);
-        let mut applied = Ok(());
-        if is_paused && to_redo.is_none() && frame > self.timeline.earliest() {
+        let (mut applied, mut redone) = (Ok(()), Play::default());
+        redone.changes.clone_from(&self.changes_to_redo);
+        if is_paused && to_redo.is_none() && frame > self.timeline.earliest().max(1) {
+            redone.changes.clone_from(&self.timeline.play().changes);
             to_redo = self.timeline.inputs().last().copied();
             applied = self.timeline.seek(frame - 1);
         }
@@ -73,7 +79,7 @@ impl Session {
                 self.accept(cart, format!("reloaded: {applied}"), applied.notes);
                 self.edited_at = Some(self.console().frame());
                 if let Some(input) = to_redo {
-                    self.redo(input);
+                    self.redo(input, redone);
                 }
                 self.end_recording(Some("an edit"));
                 self.debugger().restart_frame();
@@ -87,8 +93,13 @@ impl Session {
         }
     }
 
-    fn redo(&mut self, input: Input) {
-        let ticked = self.timeline.tick(&input);
+    /// `redone` has the changes that were made by hand, but no traces, so that all are shown again.
+    fn redo(&mut self, input: Input, mut redone: Play) {
+        let ticked = self.timeline.repeat_frame(&mut redone, &input);
+        redone
+            .changes
+            .retain(|change| ticked.is_err() && change.frame == self.console().frame() + 1);
+        self.changes_to_redo = redone.changes;
         self.collect_events();
         self.failed_input = ticked.is_err().then_some(input);
         match ticked {

@@ -23,8 +23,10 @@ pub enum Command {
     Reset,
     /// Stop playing the tape.
     TakeOver,
-    /// Mark this frame in the recording, for a test to compare. With no recording, hand out the play so
+    /// Have a test compare this frame of the recording. With no recording, hand out the play so
     /// far as [`Event::Kept`](crate::Event::Kept).
+    Snap,
+    /// [Set the mark](super::Session::set_mark) at this frame, or clear it if there is one.
     Mark,
     /// Turn [`View::stats`](super::View::stats) on or off.
     Stats,

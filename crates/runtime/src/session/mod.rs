@@ -30,6 +30,7 @@ mod devices;
 mod edits;
 mod feed;
 mod key_map;
+mod mark;
 mod messages;
 mod recording;
 mod rerun;
@@ -47,9 +48,11 @@ use crate::debug::frame_cost::sample_frame;
 use crate::debug::stepper::{Halted, Stepper};
 use crate::debug::watches::Watches;
 use crate::debug::{Halt, Profile, Sampling};
+use crate::timeline::Change;
 use crate::watchdog::Services;
 use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Stats, Timeline};
 use feed::Feed;
+use mark::Stretch;
 use recording::Recorder;
 use rerun::Rerun;
 use saved::SavedGame;
@@ -131,8 +134,14 @@ pub struct Session {
     stopwatch: Option<Stopwatch>,
     /// A new run that is catching up with this one.
     rerun: Option<Rerun>,
+    /// A replay from the mark that has not finished.
+    stretch: Option<Stretch>,
+    /// Where the player last heard that the mark is.
+    told_mark: Option<u64>,
     /// The input of the next frame, if that has failed.
     failed_input: Option<Input>,
+    /// What had been changed by hand in that frame, if it has failed when a save in a pause played it again.
+    changes_to_redo: Vec<Change>,
     /// The frame at which an edit was last applied to this run.
     edited_at: Option<u64>,
     /// Why the last save did not take effect.
@@ -175,7 +184,10 @@ impl Session {
             next_key_map: None,
             transport: Transport::new(settings.stop_at),
             rerun: None,
+            stretch: None,
+            told_mark: None,
             failed_input: None,
+            changes_to_redo: Vec::new(),
             edited_at: None,
             phase: Phase::BetweenFrames,
             refusal: None,
@@ -249,7 +261,14 @@ impl Session {
         if self.halt().is_some() {
             return Ok(());
         }
-        self.run_frame(input, false)
+        // A replay from the mark comes first. Past an error in it, its input is played as any other.
+        if self.stretch.is_some() && self.is_replaying() {
+            self.advance_stretch();
+            return Ok(());
+        }
+        let has_stretch = self.stretch.is_some();
+        self.give_up_stretch();
+        self.run_frame(input, has_stretch)
     }
 
     /// With `repeats_rewound`, a frame that was rewound gets the input that it had.
@@ -276,6 +295,7 @@ impl Session {
             return Ok(());
         }
         self.failed_input = ticked.is_err().then_some(input);
+        self.changes_to_redo.clear();
         if let Some(recording) = &mut self.recording {
             recording.note_frame(frame);
         }
@@ -334,10 +354,12 @@ impl Session {
             Command::LetGo(direction) => self.transport.let_go(direction),
             Command::Suspend(on) => self.transport.suspended = on,
             Command::Pick(_) | Command::Reset | Command::TakeOver => {
+                self.give_up_stretch();
                 self.feed.obey(command);
                 self.resume();
             }
-            Command::Mark => self.mark_frame(),
+            Command::Snap => self.snap(),
+            Command::Mark => self.toggle_mark(),
             Command::Stats => {
                 let is_on = self.stats.is_none();
                 self.stats = is_on.then(|| self.console().stats());
@@ -357,6 +379,7 @@ impl Session {
     fn settle(&mut self) {
         self.run_stopwatch(self.is_moving() && self.transport.is_playing());
         self.flush_recording(self.period().is_none());
+        self.tell_of_mark("the mark has moved back to");
         if CAN_DEBUG {
             self.watches.update_shown(self.timeline.console_mut(), &mut self.events);
             self.measure_standstill();

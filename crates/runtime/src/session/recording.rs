@@ -1,4 +1,4 @@
-//! Recording: which frames are marked, and when the play so far is handed out to be written.
+//! Recording: which frames are snapped, and when the play so far is handed out to be written.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::{Event, Recording};
 const INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Recorder {
-    marks: Vec<u64>,
+    snaps: Vec<u64>,
     /// Each with the frame after which it was added.
     goals: Vec<(u64, Goal)>,
     told_at: Duration,
@@ -20,12 +20,12 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(now: Duration) -> Self {
-        Self { marks: Vec::new(), goals: Vec::new(), told_at: now, is_stale: false }
+        Self { snaps: Vec::new(), goals: Vec::new(), told_at: now, is_stale: false }
     }
 
-    /// `frame` has been played, or tried. Marks from there on were made in a future that was rewound.
+    /// `frame` has been played, or tried. Snaps from there on were made in a future that was rewound.
     pub(crate) fn note_frame(&mut self, frame: u64) {
-        self.marks.retain(|&marked| marked < frame);
+        self.snaps.retain(|&snapped| snapped < frame);
         self.goals.retain(|(added, _)| *added < frame);
         self.is_stale = true;
     }
@@ -46,12 +46,12 @@ impl Recorder {
 }
 
 impl Session {
-    pub(super) fn mark_frame(&mut self) {
+    pub(super) fn snap(&mut self) {
         let frame = self.console().frame();
         let Some(recording) = &mut self.recording else { return self.keep_play() };
         recording.note_frame(frame + 1);
-        recording.marks.retain(|&marked| marked < frame);
-        recording.marks.push(frame);
+        recording.snaps.retain(|&snapped| snapped < frame);
+        recording.snaps.push(frame);
         self.flush_recording(true);
         self.events.push(Event::News(format!("marked frame {frame}")));
     }
@@ -77,10 +77,10 @@ impl Session {
         Box::new(Recording {
             setup: self.options.setup.clone(),
             inputs: [played, self.failed_input.as_slice()].concat(),
-            marks: self
+            snaps: self
                 .recording
                 .iter()
-                .flat_map(|it| &it.marks)
+                .flat_map(|it| &it.snaps)
                 .copied()
                 .filter(|&at| at <= finished)
                 .collect(),
@@ -111,7 +111,13 @@ impl Session {
         let Some(recording) = &mut self.recording else { return };
         recording.is_stale = true;
         self.flush_recording(true);
-        self.recording = None;
-        self.events.push(Event::RecordingEnded(cause));
+        self.close_recording(cause);
+    }
+
+    /// Ends it with what was last handed out.
+    pub(super) fn close_recording(&mut self, cause: Option<&'static str>) {
+        if self.recording.take().is_some() {
+            self.events.push(Event::RecordingEnded(cause));
+        }
     }
 }

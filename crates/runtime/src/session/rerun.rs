@@ -6,31 +6,32 @@ use cartwheel_machine::{Input, Setup};
 use super::feed::Feed;
 use super::view::Motion;
 use super::{FRAME, LiveInput, Phase, Reload, Session};
+use crate::timeline::Play;
 use crate::{Cart, CartError, Console, ErrorKind, Event, Options, Timeline};
 
 pub struct Rerun {
     timeline: Timeline,
     setup: Setup,
     /// The frames that it must finish.
-    inputs: Vec<Input>,
+    play: Play,
     /// How it then takes the game's place. With `None` it is only compared with the game.
     mode: Option<Reload>,
 }
 
 impl Rerun {
     pub fn progress(&self) -> Motion {
-        Motion::CatchingUp(self.timeline.console().frame(), self.inputs.len() as u64)
+        Motion::CatchingUp(self.timeline.console().frame(), self.play.last_frame())
     }
 }
 
 impl Session {
     pub(super) fn start_rerun(&mut self, cart: &Cart, mode: Reload, live: LiveInput) {
         let mut options = self.options.clone();
-        let mut inputs = self.timeline.inputs().to_vec();
+        let mut play = Play::default();
         if mode == Reload::Restart {
             // One frame shows whether it starts at all.
             let tape = self.settings.tape.as_ref();
-            inputs = vec![tape.map_or_else(|| live(false), |tape| tape.input(1))];
+            play.inputs = vec![tape.map_or_else(|| live(false), |tape| tape.input(1))];
             if let (None, Some(key_map)) = (tape, self.next_key_map) {
                 options.setup.key_map = key_map;
             }
@@ -38,28 +39,27 @@ impl Session {
                 let stored = self.saved.as_ref().map(|saved| saved.stored);
                 options.setup.saved = stored.unwrap_or_else(|| self.console().saved());
             }
+        } else {
+            play = self.timeline.play_so_far();
         }
-        self.begin_rerun(cart, options, inputs, Some(mode));
+        self.begin_rerun(cart, options, play, Some(mode));
     }
 
     /// Finds out whether a tape of `inputs` leads the edited cart to what the game shows.
     pub(super) fn start_check(&mut self, inputs: Vec<Input>) {
-        self.begin_rerun(&self.timeline.newest_cart().clone(), self.options.clone(), inputs, None);
+        let mut play = self.timeline.play_so_far();
+        play.inputs = inputs;
+        // A tape holds no statements.
+        play.changes.clear();
+        self.begin_rerun(&self.timeline.newest_cart().clone(), self.options.clone(), play, None);
     }
 
-    fn begin_rerun(
-        &mut self,
-        cart: &Cart,
-        options: Options,
-        inputs: Vec<Input>,
-        mode: Option<Reload>,
-    ) {
+    fn begin_rerun(&mut self, cart: &Cart, options: Options, play: Play, mode: Option<Reload>) {
         let setup = options.setup.clone();
         let console = Console::new(cart, options, self.console().services().clone());
         // A check needs the digests that come with a past, but none of its snapshots.
         let history = self.settings.history.map(|bytes| if mode.is_some() { bytes } else { 0 });
-        self.rerun =
-            Some(Rerun { timeline: Timeline::with(console, history), setup, inputs, mode });
+        self.rerun = Some(Rerun { timeline: Timeline::with(console, history), setup, play, mode });
         self.advance_rerun();
     }
 
@@ -68,14 +68,14 @@ impl Session {
         let Some(mut rerun) = self.rerun.take() else { return };
         self.run_stopwatch(true);
         let end = self.console().services().now() + FRAME;
-        while let Some(input) = rerun.inputs.get(rerun.timeline.console().frame() as usize)
+        while let Some(&input) = rerun.play.inputs.get(rerun.timeline.console().frame() as usize)
             && !rerun.timeline.console().has_exited()
         {
             if self.console().services().now() > end {
                 self.rerun = Some(rerun);
                 return;
             }
-            let ticked = rerun.timeline.tick(input);
+            let ticked = rerun.timeline.repeat_frame(&mut rerun.play, &input);
             let events = rerun.timeline.console_mut().take_events();
             if rerun.mode.is_some() {
                 self.events.extend(events);
@@ -110,8 +110,8 @@ impl Session {
     }
 
     /// The rerun takes the game's place.
-    fn adopt(&mut self, Rerun { mut timeline, setup, .. }: Rerun, mode: Reload) {
-        let departure = self.timeline.first_difference(&timeline);
+    fn adopt(&mut self, Rerun { mut timeline, setup, play, .. }: Rerun, mode: Reload) {
+        let departure = play.first_difference(timeline.play());
         let console = timeline.console_mut();
         console.set_profiling(self.stats.is_some());
         if mode == Reload::Restart {
@@ -120,14 +120,9 @@ impl Session {
             }
             self.feed = Feed::new(self.settings.tape.clone());
         }
-        let summary = match (mode, console.frame(), departure) {
-            (Reload::Restart, ..) | (_, 0, _) => "restarted".into(),
-            (_, frames, None) => format!("replayed {frames} frames, all as they were played"),
-            (_, frames, Some(first)) => {
-                format!(
-                    "replayed {frames} frames; frame {first} is the first that differs from what was played"
-                )
-            }
+        let summary = match (mode, console.frame()) {
+            (Reload::Restart, _) | (_, 0) => "restarted".into(),
+            (_, frames) => format!("replayed {frames} frames{}", verdict(departure)),
         };
         self.accept(console.cart(), summary, Vec::new());
         if let Some(saved) = &mut self.saved {
@@ -140,7 +135,7 @@ impl Session {
         if self.console().frame() > 0 {
             self.flush_saved_game();
         }
-        // What was changed by hand is no part of the new run.
+        // Their positions count the instructions of the old code.
         if let Some(stepper) = &mut self.stepper {
             stepper.edits.clear();
         }
@@ -156,24 +151,39 @@ impl Session {
     fn tell_check(&mut self, rerun: &Rerun, error: Option<CartError>) {
         let (game, replay) = (self.console(), rerun.timeline.console());
         let is_same = game.frame() == replay.frame() && game.picture() == replay.picture();
-        let departure = self.timeline.first_difference(&rerun.timeline);
+        let departure = rerun.play.first_difference(rerun.timeline.play());
         let from = departure.map(|first| format!(", and first differs in frame {first}"));
         let from = from.unwrap_or_default();
+        let given = match (self.timeline.has_reloaded(), self.timeline.has_changes()) {
+            (_, false) => "with the edits",
+            (false, true) => "without the changes made by hand",
+            (true, true) => "with the edits, and without the changes made by hand",
+        };
         self.events.push(match (error, is_same, self.failed_input) {
-            (None, true, None) => Event::News("with the edits, the tape still reaches this picture".into()),
-            (Some(_), true, Some(_)) => {
-                Event::News("with the edits, the tape still reaches this picture, and fails there".into())
+            (None, true, None) => {
+                Event::News(format!("{given}, the tape still reaches this picture"))
             }
+            (Some(_), true, Some(_)) => Event::News(format!(
+                "{given}, the tape still reaches this picture, and fails there"
+            )),
             (None, true, Some(_)) => {
-                Event::Warning("with the edits, the tape reaches this picture but not the error".into())
+                Event::Warning(format!("{given}, the tape reaches this picture but not the error"))
             }
             (Some(error), ..) => Event::Warning(format!(
-                "with the edits, the tape does not reach this picture: it fails in frame {} with {}",
+                "{given}, the tape does not reach this picture: it fails in frame {} with {}",
                 error.frame, error.message
             )),
             (None, false, _) => {
-                Event::Warning(format!("with the edits, the tape does not reach this picture{from}"))
+                Event::Warning(format!("{given}, the tape does not reach this picture{from}"))
             }
         });
+    }
+}
+
+/// The end of the sentence that tells of a replay, which first differs from the play in the frame `departure`.
+pub(super) fn verdict(departure: Option<u64>) -> String {
+    match departure {
+        None => ", all as they were played".into(),
+        Some(first) => format!("; frame {first} is the first that differs from what was played"),
     }
 }

@@ -13,6 +13,13 @@ pub struct SavedGame {
 }
 
 impl Session {
+    /// Keeps what a replay has just done to the slots from being stored.
+    pub(super) fn pass_over_saved_game(&mut self) {
+        if let Some(saved) = &mut self.saved {
+            saved.seen = self.timeline.console().saved();
+        }
+    }
+
     /// Only a person's own play is saved, and never a tape's.
     pub(super) fn flush_saved_game(&mut self) {
         if !self.options.setup.interactive || self.settings.tape.is_some() {

@@ -60,7 +60,7 @@ impl Session {
     /// game stands still until a command or a save.
     pub fn period(&self) -> Option<Duration> {
         let Transport { suspended, slowness, held, stop_at, .. } = self.transport;
-        if self.rerun.is_some() && !suspended {
+        if self.is_replaying() && !suspended {
             return Some(Duration::ZERO);
         }
         self.is_moving().then_some(match (stop_at, held) {
@@ -86,6 +86,9 @@ impl Session {
         let Transport { paused, slowness, held, stop_at, .. } = self.transport;
         match (&self.rerun, stop_at, held) {
             (Some(rerun), ..) => rerun.progress(),
+            _ if let Some(stretch) = self.stretch.as_ref().filter(|_| self.is_replaying()) => {
+                stretch.progress(self.console().frame())
+            }
             (_, Some(last), _) if self.crash().is_none() => {
                 Motion::CatchingUp(self.console().frame(), last)
             }
@@ -116,10 +119,11 @@ impl Session {
     }
 
     pub(super) fn start_moving(&mut self, direction: Direction, live: LiveInput) {
-        let transport = &mut self.transport;
-        if self.rerun.is_some() || transport.suspended {
+        if self.is_replaying() || self.transport.suspended {
             return;
         }
+        self.give_up_stretch();
+        let transport = &mut self.transport;
         // Moving off an error or a halt leaves the game paused, to look around.
         if !matches!(self.phase, Phase::BetweenFrames) || transport.stop_at.is_some() {
             self.phase = Phase::BetweenFrames;
@@ -136,6 +140,10 @@ impl Session {
         let Transport { paused, slowness, stop_at, .. } = self.transport;
         if self.rerun.is_some() {
             self.advance_rerun();
+            return false;
+        }
+        if self.stretch.is_some() {
+            self.advance_stretch();
             return false;
         }
         if let Some(last) = stop_at {

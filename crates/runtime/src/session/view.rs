@@ -28,6 +28,8 @@ pub struct View {
     pub motion: Motion,
     /// The first and last frames that time can move to.
     pub history: (u64, u64),
+    /// The frame that saves and restarts go back to.
+    pub mark: Option<u64>,
     /// If they are to be shown: the costs of a frame, and the size of the history.
     pub stats: Option<(Stats, usize)>,
     /// With the stats: the three functions that take the most time, each with its share.
@@ -120,6 +122,7 @@ impl Session {
             frame: console.frame(),
             motion: self.motion(),
             history: (self.timeline.earliest(), console.frame() + self.feed.frames_ahead()),
+            mark: self.timeline.mark(),
             stats: self.stats.map(|stats| (stats, self.timeline.history_size())),
             costliest: match (&self.measured, &self.sampling) {
                 (Some(measured), _) => measured.costliest.clone(),

@@ -1,5 +1,9 @@
 //! A console with its past: every frame's input, and snapshots from which any frame can be made again.
 
+mod changes;
+mod mark;
+mod play;
+
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -8,6 +12,8 @@ use cartwheel_machine::Input;
 
 use crate::reload::{Births, Past};
 use crate::{Cart, CartError, Console, Reloaded, Snapshot};
+
+pub(crate) use play::{Change, Moment, Play};
 
 /// The most frames between two snapshots as they are taken.
 const LONGEST_GAP: u64 = 30;
@@ -51,9 +57,8 @@ struct Keyframe {
 /// ```
 pub struct Timeline {
     console: Console,
-    inputs: Vec<Input>,
-    /// For each of those frames, a checksum of what it showed, played and saved.
-    digests: Vec<u32>,
+    play: Play,
+    mark: Option<u64>,
     keyframes: BTreeMap<u64, Keyframe>,
     births: Births,
     /// `None` if no past is kept at all.
@@ -81,8 +86,8 @@ impl Timeline {
             newest_edition: 0,
             beginning: budget.map(|_| console.snapshot()),
             console,
-            inputs: Vec::new(),
-            digests: Vec::new(),
+            play: Play::default(),
+            mark: None,
             keyframes: BTreeMap::new(),
             births: Births::default(),
             budget,
@@ -110,18 +115,28 @@ impl Timeline {
 
     /// The last frame that [`seek`](Self::seek) can reach.
     pub fn latest(&self) -> u64 {
-        self.inputs.len() as u64
+        self.play.last_frame()
     }
 
     /// The input of each frame up to the current one.
     pub fn inputs(&self) -> &[Input] {
-        self.inputs.get(..self.console.frame() as usize).unwrap_or_default()
+        self.play.inputs.get(..self.console.frame() as usize).unwrap_or_default()
     }
 
-    /// The first frame so far that came out otherwise in `other`.
-    pub(crate) fn first_difference(&self, other: &Self) -> Option<u64> {
-        let same = self.digests.iter().zip(&other.digests).take_while(|(a, b)| a == b).count();
-        (same < self.inputs().len()).then_some(same as u64 + 1)
+    /// All that has happened, in frames that have been rewound too.
+    pub(crate) fn play(&self) -> &Play {
+        &self.play
+    }
+
+    /// A copy of what has happened up to the current frame.
+    pub(crate) fn play_so_far(&self) -> Play {
+        let mut play = self.play.clone();
+        play.forget_after(self.console.frame());
+        play
+    }
+
+    pub(crate) fn has_reloaded(&self) -> bool {
+        self.newest_edition > 0
     }
 
     /// Whether any edit has been applied, or any change made by hand.
@@ -161,13 +176,19 @@ impl Timeline {
     pub(crate) fn tick_as_it_is(&mut self, input: &Input) -> Result<(), CartError> {
         self.forget_future();
         let (frame, started) = (self.console.frame(), self.console.services().now());
-        if let Err(error) = self.console.tick(input) {
+        let mut events = self.console.take_events();
+        let ticked = self.console.tick(input);
+        let said = self.console.take_events();
+        if ticked.is_ok() {
+            self.play.add_frame(*input, self.console.frame_digest(), &said);
+        }
+        events.extend(said);
+        self.console.replace_events(events);
+        if let Err(error) = ticked {
             self.replay_to(frame)?;
             self.keep(false);
             return Err(error);
         }
-        self.inputs.push(*input);
-        self.digests.push(self.console.frame_digest());
         self.births.note_frame(&self.console);
         self.unsaved += self.console.services().now() - started;
         let (last_frame, last) = self.keyframe_before(frame);
@@ -205,7 +226,7 @@ impl Timeline {
     fn apply(&mut self, cart: &Cart, edition: u64) -> Result<Reloaded, CartError> {
         let past = Past {
             births: &self.births,
-            inputs: self.inputs.get(..self.console.frame() as usize).unwrap_or_default(),
+            inputs: self.play.inputs.get(..self.console.frame() as usize).unwrap_or_default(),
             keyframes: self.keyframes.iter().map(|(&frame, it)| (frame, &it.snapshot)).collect(),
         };
         let old = self.console.cart().clone();
@@ -266,10 +287,10 @@ impl Timeline {
     fn forget_future(&mut self) {
         let frame = self.console.frame();
         if frame < self.latest() {
-            self.inputs.truncate(frame as usize);
-            self.digests.truncate(self.inputs.len());
+            self.play.forget_after(frame);
             self.keyframes.split_off(&(frame + 1));
             self.births.forget_after(frame);
+            self.pull_mark_back();
         }
     }
 
@@ -285,7 +306,7 @@ impl Timeline {
         self.restore_before(target);
         while self.console.frame() < target && outcome.is_ok() {
             let (frame, started) = (self.console.frame(), self.console.services().now());
-            outcome = self.console.tick(&self.inputs[frame as usize]);
+            outcome = self.console.tick(&self.play.inputs[frame as usize]);
             self.unsaved += self.console.services().now() - started;
             // Rewinding asks for each earlier frame in turn, so leave snapshots at halving distances.
             let is_halfway = (target - frame - 1).is_power_of_two();
@@ -329,16 +350,20 @@ impl Timeline {
         let frames: Vec<u64> = self.keyframes.keys().copied().collect();
         let [first, second, _, ..] = frames[..] else { return None };
         let is_over_budget = self.history_size() > budget;
-        if now.saturating_sub(second) >= if is_over_budget { PROMISED_PAST } else { LONGEST_PAST } {
-            return Some(first);
+        // From the mark on, the past can only be thinned out.
+        let oldest = Some(first).filter(|_| self.mark != Some(first));
+        let longest = if is_over_budget { PROMISED_PAST } else { LONGEST_PAST };
+        if oldest.is_some() && now.saturating_sub(second) >= longest {
+            return oldest;
         }
         // The one to drop leaves the smallest gap for its distance from now, so the past thins out with age.
-        let inner =
-            frames.windows(3).filter(|three| three[1] != now && !self.keyframes[&three[1]].is_edit);
+        let is_needed =
+            |frame| frame == now || self.mark == Some(frame) || self.keyframes[&frame].is_edit;
+        let inner = frames.windows(3).filter(|three| !is_needed(three[1]));
         let least_missed = inner.min_by_key(|three| {
             (three[2] - three[0]) * 1024 / (now.abs_diff(three[1]) + PROMISED_PAST / 4)
         });
-        let spare = least_missed.map(|three| three[1]).or((second <= now).then_some(first));
+        let spare = least_missed.map(|three| three[1]).or(oldest.filter(|_| second <= now));
         spare.filter(|_| is_over_budget)
     }
 }

@@ -1,6 +1,6 @@
 //! The mark: saves, replays and restarts that go back only as far as it.
 
-use cartwheel_runtime::debug::Breakpoints;
+use cartwheel_runtime::debug::{Breakpoints, Cause, Step};
 
 use super::*;
 
@@ -226,6 +226,18 @@ fn the_debugger_halts_again_in_the_frame_that_it_had_begun() {
     game.press(Command::Pause);
     game.beats(1, 0);
     assert_eq!(typed(&mut game, "n, x"), "41, 65");
+}
+
+#[test]
+fn the_debugger_halts_at_an_error_in_the_stretch_and_goes_on_with_the_old_input() {
+    let mut game = marked();
+    game.debugger().set_breakpoints(Breakpoints::default());
+    game.save(&walker(5, "assert(n ~= 25)"), Reload::Keep);
+    assert!(game.halt().is_some_and(|it| it.frame == 25 && matches!(it.cause, Cause::Error(_))));
+    game.save(&walker(2, ""), Reload::Keep);
+    game.debugger().go(Step::Continue).unwrap();
+    game.beats(16, 0);
+    assert_eq!(typed(&mut game, "n, x"), "40, 30");
 }
 
 #[test]

@@ -219,8 +219,8 @@ fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
         // A replay's bar is of its own frames, and not of the history.
         if let Some(mark) = scene.view.mark.filter(|_| !matches!(motion, Motion::CatchingUp(..))) {
             let along =
-                f64::from(width - unit) * mark.saturating_sub(first) as f64 / all.max(1) as f64;
-            composite.fill(Area::new(along as i32, top - unit, unit, 3 * unit), BLUE);
+                f64::from(width - 2 * unit) * mark.saturating_sub(first) as f64 / all.max(1) as f64;
+            composite.fill(Area::new(along as i32, top - unit, 2 * unit, 3 * unit), BLUE);
         }
     }
     let (y, columns) = (top + 2 * unit, |text: &str| text.len() as i32);

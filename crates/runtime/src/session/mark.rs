@@ -5,6 +5,8 @@
 //! console, as only that can restore the mark's snapshot. So the old frames are gone at once, and the [`Stretch`]
 //! holds their input until it has all been fed.
 
+use cartwheel_machine::Input;
+
 use super::rerun::verdict;
 use super::view::Motion;
 use super::{CAN_DEBUG, FRAME, Phase, Reload, Session};
@@ -97,7 +99,9 @@ impl Session {
         };
         let ends_in_halt =
             self.halt().is_some() || self.stretch.as_ref().is_some_and(|it| it.ends_in_halt);
+        let repeats_rewound = self.feed.repeats_rewound && mode != Reload::Restart;
         self.leave_frame();
+        self.feed.repeats_rewound = repeats_rewound;
         self.stepper.iter_mut().for_each(|stepper| stepper.restart_frame(mark + 1));
         self.failed_input = None;
         self.changes_to_redo.clear();
@@ -164,9 +168,12 @@ impl Session {
             let has_failed = ticked.as_ref().is_err_and(|it| it.kind != ErrorKind::Interrupted);
             self.failed_input = has_failed.then_some(input);
             if let Err(error) = ticked {
-                self.stop_on(self.advised(error));
                 self.stretch = Some(stretch);
-                return;
+                let halts = self.stepper.as_ref().is_some_and(|it| it.breakpoints.stops_on_errors);
+                return match has_failed && halts {
+                    true => self.halt_in_failed_frame(),
+                    false => self.stop_on(self.advised(error)),
+                };
             }
         }
         let frames = self.console().frame() - stretch.mark;
@@ -174,6 +181,16 @@ impl Session {
         self.events.push(Event::News(format!("replayed {frames} frames from the mark{verdict}")));
         if stretch.ends_in_halt {
             self.debugger().enter_frame();
+        }
+    }
+
+    /// An editor can show an error only at a halt. It may then go anywhere, so the rest of the stretch is left as
+    /// rewound frames, which going on from the halt plays with their input.
+    fn halt_in_failed_frame(&mut self) {
+        self.give_up_stretch();
+        self.feed.repeats_rewound = true;
+        if let Err(error) = self.run_frame(Input::default(), true) {
+            self.stop_on(error);
         }
     }
 

@@ -21,7 +21,7 @@ pub(crate) const SEGMENT: usize = 0x3FFC;
 pub const TILES: usize = 0x4000;
 pub const SPRITES: usize = 0x6000;
 pub const MAP: usize = 0x8000;
-pub(crate) const GAMEPADS: usize = 0xFF80;
+pub const GAMEPADS: usize = 0xFF80;
 pub(crate) const MOUSE: usize = 0xFF84;
 pub(crate) const KEYBOARD: usize = 0xFF88;
 pub(crate) const ENVELOPE_POSITIONS: usize = 0xFF8C;
@@ -34,11 +34,11 @@ pub(crate) const MUSIC_STATE: usize = 0x13FFC;
 pub(crate) const STEREO: usize = 0x14000;
 pub const PERSISTENT: usize = 0x14004;
 pub const FLAGS: usize = 0x14404;
-pub(crate) const FONT: usize = 0x14604;
+pub const FONT: usize = 0x14604;
 pub(crate) const KEY_MAP: usize = 0x14E04;
 pub const PCM: usize = 0x14E24;
 /// From here on RAM is the cart's to use.
-pub(crate) const FREE: usize = 0x14EA4;
+pub const FREE: usize = 0x14EA4;
 
 /// A stretch of RAM that a cart may keep its own data in.
 pub struct Part {

@@ -26,7 +26,8 @@ impl Console {
 
         let (picture, draft) = (&mut self.finished.picture, &mut self.draft);
         self.vm.limited(|vm| {
-            update(vm, input, &mut self.origin)?;
+            start_if_due(vm, &mut self.origin)?;
+            update(vm, input)?;
             make_picture(vm, picture, draft)
         })?;
 
@@ -47,7 +48,30 @@ impl Console {
     }
 }
 
-fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Result<(), CartError> {
+/// The first half of a frame that nobody sees or hears: all that comes before `TIC`. A reload goes between the halves.
+pub(crate) fn begin_unseen(
+    vm: &mut Vm,
+    input: &Input,
+    origin: &mut Option<Arc<Origin>>,
+) -> Result<(), CartError> {
+    let host = vm.host_mut();
+    host.machine.begin_frame(input, &host.options.setup);
+    vm.limited(|vm| start_if_due(vm, origin))
+}
+
+/// The second half, which must run under the limits of a frame.
+pub(crate) fn finish_unseen(vm: &mut Vm, input: &Input) -> Result<(), CartError> {
+    update(vm, input)?;
+    if has_row_callbacks(vm) {
+        for row in 0..Picture::HEIGHT {
+            call_row_callbacks(vm, row)?;
+        }
+    }
+    vm.host_mut().machine.end_frame();
+    Ok(())
+}
+
+fn start_if_due(vm: &mut Vm, origin: &mut Option<Arc<Origin>>) -> Result<(), CartError> {
     if !vm.host().machine.running {
         if super::CAN_RELOAD && vm.host().options.reloadable {
             *origin = Some(Arc::new(Origin::of_start(vm)?));
@@ -58,6 +82,10 @@ fn update(vm: &mut Vm, input: &Input, origin: &mut Option<Arc<Origin>>) -> Resul
         vm.host_mut().machine.running = true;
         vm.tell_of_set_up();
     }
+    Ok(())
+}
+
+fn update(vm: &mut Vm, input: &Input) -> Result<(), CartError> {
     vm.begin_frame();
     if let Some(entry) = input.menu {
         vm.call(Callback::Menu, Some(entry.into()), |_| ())?;
@@ -87,32 +115,41 @@ fn make_picture(
     if vm.host().shortcuts == Shortcuts::Rows {
         return Ok(());
     }
-    // With no callback no code runs, so none can appear further down.
-    if ![Callback::Border, Callback::Scan, Callback::Scanline]
-        .into_iter()
-        .any(|callback| vm.may_define(callback))
-    {
+    if !has_row_callbacks(vm) {
         compose_rows(vm.host_mut(), 0..Picture::HEIGHT, picture);
         return Ok(());
     }
     let draft = draft.get_or_insert_default();
     for row in 0..Picture::HEIGHT {
-        // The screen's first row is announced at the top of the border.
-        let line = match row.checked_sub(Picture::BORDER_Y) {
-            Some(line @ 1..gfx::HEIGHT) => Some(line),
-            _ => (row == 0).then_some(0),
-        };
-        if vm.host().machine.running {
-            vm.call(Callback::Border, Some(row as i64), |_| ())?;
-        }
-        // These two are one step, which a `reset()` in the first does not cut short.
-        if let Some(line) = line.filter(|_| vm.host().machine.running) {
-            vm.call(Callback::Scan, Some(line as i64), |_| ())?;
-            vm.call(Callback::Scanline, Some(line as i64), |_| ())?;
-        }
+        call_row_callbacks(vm, row)?;
         compose_rows(vm.host_mut(), row..row + 1, draft);
     }
     std::mem::swap(picture, draft);
+    Ok(())
+}
+
+/// With no callback no code runs, so none can appear further down.
+fn has_row_callbacks(vm: &Vm) -> bool {
+    [Callback::Border, Callback::Scan, Callback::Scanline]
+        .into_iter()
+        .any(|callback| vm.may_define(callback))
+}
+
+#[inline]
+fn call_row_callbacks(vm: &mut Vm, row: usize) -> Result<(), CartError> {
+    // The screen's first row is announced at the top of the border.
+    let line = match row.checked_sub(Picture::BORDER_Y) {
+        Some(line @ 1..gfx::HEIGHT) => Some(line),
+        _ => (row == 0).then_some(0),
+    };
+    if vm.host().machine.running {
+        vm.call(Callback::Border, Some(row as i64), |_| ())?;
+    }
+    // These two are one step, which a `reset()` in the first does not cut short.
+    if let Some(line) = line.filter(|_| vm.host().machine.running) {
+        vm.call(Callback::Scan, Some(line as i64), |_| ())?;
+        vm.call(Callback::Scanline, Some(line as i64), |_| ())?;
+    }
     Ok(())
 }
 

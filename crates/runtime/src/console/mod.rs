@@ -1,7 +1,7 @@
 //! A console that runs one cart, a frame at a time.
 
 mod assets;
-mod frame;
+pub(crate) mod frame;
 mod observe;
 mod pointer;
 mod searching;
@@ -63,6 +63,11 @@ impl Snapshot {
     /// About how many bytes it shares with the other snapshots of the same edit.
     pub(crate) fn shared_size(&self) -> usize {
         self.origin.as_deref().map_or(0, Origin::size)
+    }
+
+    /// The game in it, and what that began with.
+    pub(crate) fn parts(&self) -> (&VmSnapshot, Option<Arc<Origin>>) {
+        (&self.vm, self.origin.clone())
     }
 
     /// Its part of those bytes.
@@ -236,7 +241,7 @@ impl Console {
     pub(crate) fn reload_with(
         &mut self,
         cart: &Cart,
-        _past: Option<&Past>,
+        past: Option<&Past>,
     ) -> Result<Reloaded, CartError> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
@@ -250,7 +255,7 @@ impl Console {
         let Some(origin) = self.origin.clone().filter(|_| CAN_RELOAD) else {
             return Err(CartError::new(ErrorKind::Runtime, "this console was not made reloadable"));
         };
-        let (origin, report) = reload::reload(&mut self.vm, &origin, cart)?;
+        let (origin, report) = reload::reload(&mut self.vm, &origin, cart, past)?;
         self.origin = Some(Arc::new(origin));
         Ok(report)
     }

@@ -96,6 +96,29 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The objects that it holds. Those in a coroutine's registers are not known.
+    pub fn children(&self) -> Vec<Id> {
+        match self {
+            Kind::Table(table) => {
+                let entries = table.entries.iter().flat_map(|(key, value)| [key, value]);
+                entries.chain([&table.metatable]).filter_map(Value::id).collect()
+            }
+            Kind::Closure { upvalues, .. } => upvalues.iter().map(|(_, id)| *id).collect(),
+            Kind::Native { upvalues, .. } => upvalues.iter().filter_map(Value::id).collect(),
+            Kind::Upvalue { value, .. } | Kind::Coroutine { body: value, .. } => {
+                Vec::from_iter(value.id())
+            }
+            Kind::Userdata => Vec::new(),
+        }
+    }
+
+    /// Whether `is_wanted` accepts any of its [`children`](Self::children).
+    pub fn holds_any(&self, is_wanted: impl Fn(Id) -> bool) -> bool {
+        let Kind::Table(table) = self else { return self.children().into_iter().any(is_wanted) };
+        let entries = table.entries.iter().flat_map(|(key, value)| [key, value]);
+        entries.chain([&table.metatable]).filter_map(Value::id).any(is_wanted)
+    }
+
     /// For walking two graphs side by side: the pairs of objects that this and `other` hold in the same place. That
     /// is under the same primitive key, if `follows_key` accepts it; as their metatable; in an upvalue of the same
     /// name; and so on.
@@ -233,6 +256,13 @@ impl Graph {
             Kind::Upvalue { home, .. } => home.as_ref(),
             _ => None,
         }
+    }
+
+    /// What the closures that share an upvalue call it.
+    pub fn upvalue_name(&self, upvalue: Id) -> Option<Text> {
+        let mut named = self.closures().flat_map(|(.., upvalues)| upvalues);
+        let of_home = self.home(upvalue).map(|home| home.name.clone());
+        of_home.or_else(|| named.find(|(_, id)| *id == upvalue).map(|(name, _)| name.clone()))
     }
 
     /// The top-level locals, in the order in which closures first captured them.

@@ -11,6 +11,7 @@ use cartwheel_machine::text::printable;
 use mlua::ffi::{self, lua_State};
 
 use super::compile::Compiler;
+use super::draws::Dealer;
 use super::job::FIRST_HOST_COUNTS;
 use super::lasting_ops::LastingOps;
 use super::layout::{Counts, OnLoad};
@@ -49,6 +50,10 @@ pub struct Host {
     pub on_load: Option<OnLoad>,
     /// Where `on_load` keeps its notes, while a top level is being recorded.
     pub recording: Option<Box<dyn Any + Send>>,
+    /// Where a hook keeps its notes, while a frame is being traced for a reload.
+    pub tracing: Option<Box<dyn Any + Send>>,
+    /// It has a say in each random draw, while code runs for a reload to compare.
+    pub dealer: Option<Box<Dealer>>,
     /// The counts for the serials of objects that the host makes.
     pub(super) own_counts: Counts,
     pub lineages: Lineages,
@@ -88,6 +93,8 @@ impl Host {
             has_read_screen: false,
             on_load: None,
             recording: None,
+            tracing: None,
+            dealer: None,
             own_counts: FIRST_HOST_COUNTS,
             lineages: Lineages::default(),
             probes: Probes::default(),

@@ -26,6 +26,7 @@ mod waiting;
 // For what works on the heap itself, as reloading and debugging do.
 pub(crate) mod capture;
 pub mod covering;
+pub(crate) mod draws;
 pub mod graph;
 pub(crate) mod instruction;
 pub(crate) mod job;

@@ -91,7 +91,21 @@ impl Call {
     /// It is a call of a Lua function that has this register.
     pub unsafe fn register(&self, register: usize) -> TValue {
         // SAFETY: the caller says so.
-        unsafe { *cw_register(self, register as c_int) }
+        unsafe { *self.slot(register) }
+    }
+
+    /// Where that register is.
+    ///
+    /// # Safety
+    /// As for [`register`](Self::register).
+    pub unsafe fn slot(&self, register: usize) -> *mut TValue {
+        // SAFETY: the caller says so.
+        unsafe { cw_register(self, register as c_int) }
+    }
+
+    /// Tells it from all other calls in progress. A later call may have the same.
+    pub fn frame_address(&self) -> usize {
+        self.info.addr()
     }
 
     /// Runs `work` while a Lua function seems to be at another of its instructions.

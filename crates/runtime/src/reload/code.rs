@@ -53,6 +53,8 @@ pub struct Prototype {
     pub children: Vec<PrototypeId>,
     /// Filled on demand, as an edit concerns only a few prototypes.
     pub decompiled: OnceLock<Decompiled>,
+    /// For the pc of each [`on_demand_constructor`](Self::on_demand_constructor), the index of its group.
+    pub on_demand: OnceLock<FxHashMap<usize, usize>>,
 }
 
 /// Where a function expression stands, as fingerprints of its statement and of the condition for that to run.

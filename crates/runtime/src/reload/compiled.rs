@@ -93,6 +93,7 @@ unsafe fn add_prototype(
             parent: parent.map(|parent| parent.id),
             children: children.iter().map(|&child| (*child).serial).collect(),
             decompiled: Default::default(),
+            on_demand: Default::default(),
         };
         for (&child, name) in children.iter().zip(prototype.body.child_names()) {
             add_prototype(code, &*child, name, Some(&prototype), texts);

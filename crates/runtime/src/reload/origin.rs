@@ -16,8 +16,13 @@ use std::sync::Arc;
 
 use cartwheel_machine::machine::Machine;
 
-use super::merge::{Successions, Version};
-use crate::abi::SERIAL_STEP;
+use super::chance::with_same_chance;
+use super::merge::Successions;
+use super::past::Progress;
+use super::play::{Record, Records};
+use super::version::Version;
+use crate::abi::{CART_SERIAL_BITS, SERIAL_STEP};
+use crate::lua::draws::Hands;
 use crate::lua::graph::{Id, Object};
 use crate::lua::{LateModule, Program, Required, Vm};
 use crate::{Cart, CartError};
@@ -27,19 +32,29 @@ use crate::{Cart, CartError};
 const LATE_OFFSET: u64 = 1 << 29;
 /// The most late modules in a set-up. More would run into the counts of the host's own objects.
 const MAX_LATE: usize = 2000;
+/// Where the counts of the objects that saves add begin: among the host's own, but far above those that it uses.
+const FIRST_ADDED: u64 = 5 << (CART_SERIAL_BITS - 2);
 
+#[derive(Clone)]
 pub struct Origin {
+    pub(super) cart: Cart,
     /// The machine just before the cart started.
-    start: Arc<Machine>,
+    pub(super) start: Arc<Machine>,
     /// The machine once the cart was set up.
     pub machine: Machine,
-    pub version: Version,
+    pub version: Arc<Version>,
+    /// Where the game stood once it was set up.
+    pub progress: Progress,
     /// By id in `version`: the serial of the live object that it became.
     pub serials: Vec<Option<u64>>,
     /// For each late module so far, whether it is part of `version`. One that needs what the game had
     /// made by then is not.
     pub includes: Vec<bool>,
     pub successions: Successions,
+    /// The count for the serial of the last object that a save has added.
+    pub next_count: u64,
+    /// The frames of play that saves have reached.
+    pub records: Records,
 }
 
 /// Runs `work` and undoes it. Returns its result, and the modules that were loaded by then.
@@ -63,32 +78,41 @@ pub fn as_in(cart: &Cart, required: &Required) -> Option<Required> {
 impl Origin {
     /// Starts the game's cart in `vm`, noting all this.
     pub fn of_start(vm: &mut Vm) -> Result<Self, CartError> {
-        Self::record(vm, |vm| vm.open().and_then(|()| vm.set_up()))
+        Self::record(vm, Hands::default(), |vm| vm.open().and_then(|()| vm.set_up()))
     }
 
     fn record(
         vm: &mut Vm,
+        hands: Hands,
         set_up: impl FnOnce(&mut Vm) -> Result<(), CartError>,
     ) -> Result<Self, CartError> {
         let start = Arc::new(vm.host().machine.clone());
-        let version = vm.record(set_up)?;
-        let serials = version.graph.serials();
-        let machine = vm.host().machine.clone();
-        let includes = Vec::new();
-        Ok(Self { start, machine, version, serials, includes, successions: Successions::default() })
+        let version = vm.record(hands, set_up)?;
+        Ok(Self {
+            cart: vm.host().program.cart.clone(),
+            start,
+            machine: vm.host().machine.clone(),
+            serials: version.graph.serials(),
+            version: version.into(),
+            progress: Progress::of(vm),
+            includes: Vec::new(),
+            successions: Successions::default(),
+            next_count: FIRST_ADDED,
+            records: Records::new(),
+        })
     }
 
-    /// Sets `cart` up on trial, from where this began. A late module that this has not met yet is
-    /// left out if it fails.
+    /// Sets `cart` up on trial, from where this began, with the late modules of the game in `vm`. One that this has not
+    /// met yet is left out if it fails.
     pub fn trial(&self, vm: &mut Vm, cart: &Cart) -> Result<(Self, Program), CartError> {
-        let Program { cart: running, late, .. } = vm.host().program.clone();
-        let mut includes = self.includes.clone();
-        let (origin, program) = on_trial(vm, |vm| {
+        let late = vm.host().program.late.clone();
+        let set_up = |vm: &mut Vm, hands| {
             let host = vm.host_mut();
             host.machine = (*self.start).clone();
             host.program = Program::new(cart);
-            host.machine.apply_edits(running.banks(), cart.banks());
-            Self::record(vm, |vm| {
+            host.machine.apply_edits(self.cart.banks(), cart.banks());
+            let mut includes = self.includes.clone();
+            let origin = Self::record(vm, hands, |vm| {
                 vm.open()?;
                 vm.keep_top_locals()?;
                 vm.set_up()?;
@@ -100,9 +124,15 @@ impl Origin {
                     }
                 }
                 Ok(())
-            })
-        })?;
-        Ok((Self { includes, ..origin }, Program { late, ..program }))
+            })?;
+            Ok(Self { includes, progress: self.progress, ..origin })
+        };
+        let (origin, program) = with_same_chance(
+            &self.version,
+            |(origin, _): &(Self, Program)| &origin.version,
+            |hands| on_trial(vm, |vm| set_up(vm, hands)),
+        )?;
+        Ok((origin, Program { late, ..program }))
     }
 
     /// This with the modules that have been required since, if there are any.
@@ -127,7 +157,8 @@ impl Origin {
             None => in_game(object.serial),
         };
         let serials = zip(known, &longer.version.graph.objects).map(live_serial).collect();
-        Ok(Some(Self { serials, successions: self.successions.clone(), ..longer }))
+        let Self { machine, version, includes, .. } = longer;
+        Ok(Some(Self { machine, version, includes, serials, ..self.clone() }))
     }
 
     /// The frame in which the cart started.
@@ -137,7 +168,8 @@ impl Origin {
 
     /// About how many bytes it takes.
     pub fn size(&self) -> usize {
-        2 * self.machine.size() + self.version.size()
+        let records = self.records.values().map(Record::size);
+        2 * self.machine.size() + self.version.size() + records.sum::<usize>()
     }
 }
 

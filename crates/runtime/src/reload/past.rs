@@ -5,7 +5,9 @@
 
 use cartwheel_machine::Input;
 
+use super::origin::Origin;
 use crate::abi::{SERIAL_FUNCTION, SERIAL_STEP, SERIAL_TABLE, SERIAL_THREAD};
+use crate::lua::Vm;
 use crate::lua::layout::Serial;
 use crate::{Console, Snapshot};
 
@@ -18,12 +20,12 @@ pub struct Progress {
     /// How many objects of each of the [`KINDS`] it has made.
     counts: [u64; 3],
     /// How many turns of loops and returns it has run. This wraps.
-    steps: u32,
+    pub steps: u32,
 }
 
 impl Progress {
-    pub fn of(console: &Console) -> Self {
-        let Some(hosting) = console.vm().hosting() else { return Self::default() };
+    pub fn of(vm: &Vm) -> Self {
+        let Some(hosting) = vm.hosting() else { return Self::default() };
         Self { counts: KINDS.map(|kind| hosting.counts[kind]), steps: hosting.steps }
     }
 
@@ -52,7 +54,7 @@ impl Births {
     /// The console has finished a frame.
     pub fn note_frame(&mut self, console: &Console) {
         if console.origin().is_some() {
-            self.progress.push(Progress::of(console));
+            self.progress.push(Progress::of(console.vm()));
         }
     }
 
@@ -78,10 +80,9 @@ impl Births {
         let size = snapshot.size() + snapshot.own_share_of_edit();
         self.archive.push(Archived { snapshot, frame, last, size });
 
-        let frames = origin.first_frame()..=console.frame();
         let mut survivors = vec![0; self.archive.len()];
         console.vm().each_object(|serial, _| {
-            let Some(born) = self.frame_of(serial, &frames) else { return };
+            let Some(born) = self.frame_of(serial, origin, console.frame()) else { return };
             let index = self.archive.partition_point(|archived| archived.last < born);
             if self.archive.get(index).is_some_and(|archived| archived.frame < born) {
                 survivors[index] += 1;
@@ -95,12 +96,16 @@ impl Births {
         }
     }
 
-    /// Which of `frames` made the object. They must be of one start of the cart, as a reset counts anew.
-    pub fn frame_of(&self, serial: Serial, frames: &std::ops::RangeInclusive<u64>) -> Option<u64> {
+    /// Which frame made an object of a game that has this `origin` and has played frame `last`. `None` for one that the
+    /// set-up or a save has made.
+    pub fn frame_of(&self, serial: Serial, origin: &Origin, last: u64) -> Option<u64> {
         let kind = KINDS.iter().position(|&kind| kind as u64 == serial % SERIAL_STEP)?;
-        let progress = self.progress.get(*frames.start() as usize - 1..*frames.end() as usize)?;
-        let index = progress.partition_point(|after| after.counts[kind] < serial / SERIAL_STEP);
-        (index < progress.len()).then_some(frames.start() + index as u64)
+        let count =
+            Some(serial / SERIAL_STEP).filter(|&count| count > origin.progress.counts[kind])?;
+        // A reset counts anew, so earlier frames are no guide.
+        let progress = self.progress.get(origin.first_frame() as usize - 1..last as usize)?;
+        let index = progress.partition_point(|after| after.counts[kind] < count);
+        (index < progress.len()).then_some(origin.first_frame() + index as u64)
     }
 
     pub fn after(&self, frame: u64) -> Progress {

@@ -13,19 +13,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::code::Code;
 use super::compiled::functions_of;
 use super::heap::{Callback, Handler, call_back, cw_freeze, cw_thaw};
-use super::merge::{Anchors, Make, Plan, Slot, Successions, Version, Write, plan};
+use super::merge::{Edit, Make, Plan, Slot, Write, plan};
+use super::version::Version;
 use crate::error::CartError;
 use crate::lua::capture::{HeapView, UPVALUE, capture, serial_of};
 use crate::lua::graph::{Id, PrototypeId, Value};
 use crate::lua::job::Job;
 use crate::lua::layout::{
-    CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, TValue, Table, peek, push, tag,
+    CClosure, Cell, LINEAGE_SHIFT, LuaClosure, Proto, Serial, TValue, Table, peek, push, tag,
 };
 use crate::lua::lineage::{Lineage, Site};
 use crate::lua::{Host, Vm};
 
 unsafe extern "C-unwind" {
     fn cw_new_cell(lua: *mut lua_State, is_top_level: c_int) -> *mut c_void;
+    fn cw_set_serial(object: *const TValue, serial: Serial);
     fn cw_new_closure(
         lua: *mut lua_State,
         proto: *mut Proto,
@@ -63,13 +65,6 @@ struct RawMove {
     bounds: *const TValue,
 }
 
-pub struct Patched {
-    /// The plan, with a note for each suspended call that could not be moved after all.
-    pub plan: Plan,
-    /// By edited id: the serial of what stands for it in the live heap.
-    pub serials: Vec<Option<u64>>,
-}
-
 /// All that patching owns. A Lua error would `longjmp` past destructors, so this lives outside the protected call.
 #[derive(Default)]
 struct Patcher {
@@ -86,29 +81,28 @@ struct Patcher {
 }
 
 impl Vm {
-    /// Merges the edit from `base` to `edited` into the live heap. After an error the heap is in no state to go on from.
+    /// Merges an edit into the heap. After an error the heap is in no state to go on from. Gives the plan, with a note
+    /// for each suspended call that could not be moved after all.
     ///
     /// The plan's dormant locals go under `dormant_key` in the registry, in place of those that an earlier plan left.
-    /// `anchors` and `earlier` are for [`plan`].
-    pub fn patch(
-        &mut self,
-        dormant_key: &str,
-        base: &Version,
-        edited: &Version,
-        anchors: Anchors,
-        earlier: &Successions,
-    ) -> Result<Patched, CartError> {
+    pub fn patch(&mut self, dormant_key: &str, edit: &Edit) -> Result<Plan, CartError> {
+        let (base, edited) = (&edit.set_up.base, &edit.set_up.edited);
         let lua = self.state()?;
         let dormant_key = CString::new(dormant_key).unwrap_or_default();
         // SAFETY: the state is idle, and stays frozen for as long as the places are used.
         unsafe {
             let was_running = cw_freeze(lua);
             let HeapView { graph, places } = capture(lua);
-            let mut plan = plan(base, edited, graph, anchors, &self.host().lineages, earlier);
+            let lineages = &self.host().lineages;
+            let live = Version::new(graph, base.code.clone(), lineages, Default::default());
+            let mut plan = plan(edit, live);
             let mut patcher = Patcher { places, ..Patcher::default() };
             self.job(Job::Unnoticed, |lua| {
                 for make in &plan.makes {
                     let place = patcher.make(lua, make, &edited.code);
+                    if let Some(&serial) = plan.new_serials.get(&patcher.places.len()) {
+                        set_serial(&place, serial);
+                    }
                     patcher.places.push(place);
                 }
                 patcher.steady_loops(lua, &plan);
@@ -118,8 +112,6 @@ impl Vm {
                 patcher.keep_dormant(lua, &dormant_key, &plan.dormant);
                 patcher.redirect(&plan);
             })?;
-            let serial = |id: &Option<Id>| Some(serial_of(&patcher.places[(*id)?]));
-            let serials = plan.live_of.iter().map(serial).collect();
             // Only the lineages that are in use are kept, with the sites of the edited code.
             let successor = |site: Site| {
                 let has_function = |code: &Code| code.functions.contains_key(&site.function);
@@ -132,7 +124,7 @@ impl Vm {
             cw_thaw(lua, was_running);
             let refused = plan.moves.iter().zip(&patcher.moves).filter(|(_, raw)| raw.is_done == 0);
             plan.notes.extend(refused.map(|(planned, _)| planned.note.clone()));
-            Ok(Patched { plan, serials })
+            Ok(plan)
         }
     }
 }
@@ -157,12 +149,11 @@ impl Patcher {
                     }
                     closure
                 }
-                Make::Table { mut lineage, site } => {
+                Make::Table { ref sites } => {
                     ffi::lua_newtable(lua);
                     let table = pop(lua);
-                    if let Some(site) = site {
-                        lineage = Host::of(lua).lineages.with(lineage, site);
-                    }
+                    let lineages = &mut Host::of(lua).lineages;
+                    let lineage = sites.iter().rfold(0, |list, site| lineages.with(list, *site));
                     (*table.pointer::<Table>()).serial |= u64::from(lineage) << LINEAGE_SHIFT;
                     table
                 }
@@ -333,6 +324,16 @@ impl Patcher {
                     _ => {}
                 }
             }
+        }
+    }
+}
+
+unsafe fn set_serial(place: &TValue, serial: Serial) {
+    // SAFETY: the object has just been made, and its tag says what it is.
+    unsafe {
+        match place.tag {
+            UPVALUE => (*place.pointer::<Cell>()).serial = serial,
+            _ => cw_set_serial(place, serial),
         }
     }
 }

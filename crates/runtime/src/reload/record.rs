@@ -6,26 +6,41 @@ use std::ffi::CString;
 use mlua::ffi;
 
 use super::code::Code;
-use super::merge::Version;
+use super::version::Version;
 use crate::error::CartError;
 use crate::lua::capture::capture;
+use crate::lua::draws::{Dealer, Draws, Hands};
+use crate::lua::graph::Graph;
 use crate::lua::job::Job;
 use crate::lua::layout::{Counts, cw_hosting};
 use crate::lua::{Required, Vm, compile};
 
 impl Vm {
-    /// Runs `work`, and returns the heap that it leaves with the code that it compiled.
+    /// Runs `work`, and returns the heap that it leaves with the code that it compiled. Its draws come from `hands`.
     pub fn record(
         &mut self,
+        hands: Hands,
         work: impl FnOnce(&mut Self) -> Result<(), CartError>,
     ) -> Result<Version, CartError> {
         self.host_mut().recording = Some(Box::new(Code::default()));
-        let outcome = work(self);
+        let (outcome, draws) = self.dealing(hands, work);
         let code = self.host_mut().recording.take().and_then(|code| code.downcast::<Code>().ok());
         let code = *code.unwrap_or_default();
         outcome?;
+        Ok(Version::new(self.graph(), code.into(), &self.host().lineages, draws))
+    }
+
+    /// Runs `work`, whose draws come from `hands` where those have one. Returns all that it has drawn.
+    pub fn dealing<T>(&mut self, hands: Hands, work: impl FnOnce(&mut Self) -> T) -> (T, Draws) {
+        self.host_mut().dealer = Some(Box::new(Dealer { hands, ..Dealer::default() }));
+        let outcome = work(self);
+        (outcome, self.host_mut().dealer.take().map(|dealer| dealer.draws).unwrap_or_default())
+    }
+
+    /// The heap of a cart that has started.
+    pub fn graph(&self) -> Graph {
         // SAFETY: the state is idle.
-        Ok(Version { graph: unsafe { capture(self.state()?) }.graph, code: code.into() })
+        unsafe { capture(self.state().expect("the cart has started")) }.graph
     }
 
     /// From now on, keeps the top-level locals that no function uses too. That changes what the

@@ -205,5 +205,5 @@ impl Session {
 
 /// F5 loads the cart anew whether or not it has been saved.
 fn is_edit(applied: &Reloaded) -> bool {
-    !applied.notes.is_empty() || applied.to_string() != Reloaded::default().to_string()
+    !applied.notes.is_empty() || !applied.is_empty()
 }

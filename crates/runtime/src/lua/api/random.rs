@@ -4,12 +4,22 @@ use cartwheel_machine::machine::Effect;
 use cartwheel_machine::rng::Rng;
 use mlua::ffi;
 
+use crate::lua::Host;
 use crate::lua::call::{Call, Returns, expect, float, integer};
 
 pub fn random(call: &mut Call) -> Returns {
     // Every call draws, even one that fails.
-    let unit =
-        f64::from(call.apply(Effect::Random, |machine| machine.rng.draw())) / 2_147_483_648.0;
+    let mut drawn = call.apply(Effect::Random, |machine| machine.rng.draw());
+    // A web page does not reload.
+    if !cfg!(target_family = "wasm") && call.host().dealer.is_some() {
+        // SAFETY: the state is running this function, and dealing runs no Lua code.
+        call.with_state(|lua| unsafe {
+            if let Some(dealer) = &mut Host::of(lua).dealer {
+                drawn = dealer.deal(lua, drawn);
+            }
+        });
+    }
+    let unit = f64::from(drawn) / 2_147_483_648.0;
     let count = call.count as i32;
     if count == 0 {
         return call.give([float(unit)]);
@@ -33,6 +43,9 @@ pub fn randomseed(call: &mut Call) -> Returns {
     let seed = call.with_state(|lua| unsafe { ffi::luaL_checknumber(lua, 1) });
     // Out of range, x86 gives the most negative integer, whose low bits are 0.
     let seed = if seed.abs() < i64::MAX as f64 { seed as i64 as u32 } else { 0 };
+    if let Some(dealer) = &mut call.host().dealer {
+        dealer.seed = Some(seed);
+    }
     call.apply(Effect::Random, move |machine| {
         machine.rng = Rng::seeded(seed);
         machine.rng.draw();

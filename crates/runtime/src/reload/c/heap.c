@@ -61,6 +61,18 @@ static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
   }
 }
 
+/* Sets the hook of every coroutine. Those that are made later inherit it. */
+void cw_hook_all(lua_State *L, lua_Hook hook, int mask) {
+  EACH_OBJECT(object) if (object->tt == LUA_TTHREAD) lua_sethook(gco2th(object), hook, mask, 1);
+}
+
+/* For a table, function or coroutine that has just been made, and so is no key yet. */
+void cw_set_serial(const TValue *object, Serial serial) {
+  if (ttistable(object)) hvalue(object)->serial += serial - table_serial(hvalue(object));
+  else if (ttisthread(object)) thvalue(object)->serial = serial;
+  else clvalue(object)->l.serial = serial;
+}
+
 /* Gives `visit` the serial of each table, function and coroutine. That of a table comes with its lineage. */
 void cw_each_serial(lua_State *L, void (*visit)(Serial, void *), void *data) {
   TValue value;

@@ -11,12 +11,14 @@
 //! ```
 //!
 //! Edited to `n + STEP`, each counter keeps its own `n` and gains the top level's `STEP`. Edited to `n + start`, it
-//! keeps its old code, because its `start` was never captured and is gone. Suspended calls are left to `resume`.
+//! needs a `start` that was never captured. Only the frame that made the counter can tell that; without it the counter
+//! keeps its old code. Suspended calls are left to `resume`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::comparison::Change;
 use super::plan::{Make, Planner};
-use crate::lua::graph::{Home, Id, PrototypeId, Text, upvalue_named};
+use crate::lua::graph::{Home, Id, Kind, PrototypeId, Text, Value, upvalue_named};
 use crate::reload::bytecode::Upvalue;
 use crate::reload::code::Prototype;
 
@@ -32,12 +34,15 @@ impl<'a> Planner<'a> {
         // A closure that the set-up made has an edited counterpart, which shows what it is to become.
         let mut counterparts = FxHashMap::default();
         for (id, prototype, upvalues) in edited.graph.closures() {
-            if let Some(live_id) = self.plan.live_of[id] {
+            if let Some(live_id) = self.live_of[id] {
                 counterparts.insert(live_id, (prototype, upvalues));
             }
         }
 
         for (id, current, own) in self.live.closures() {
+            if self.plan.replaced.contains(&id) || self.edit.spared.contains(&current) {
+                continue;
+            }
             let (successor, edited_upvalues) = match counterparts.get(&id) {
                 Some((prototype, upvalues)) => (Some(prototype), Some(*upvalues)),
                 None => (self.pairing.successors.get(&current), None),
@@ -65,6 +70,35 @@ impl<'a> Planner<'a> {
             } else {
                 let text = "closures made in play keep their old code, as this uses a local that they lack";
                 self.note(successor.position(0), text);
+            }
+        }
+    }
+
+    /// For a frame of play: replaces the closures that the edited code makes with other upvalues.
+    pub fn replace_recaptured(&mut self, changes: &[Change]) {
+        for change in changes {
+            let Some(id) = self.identities.live_of[change.base] else { continue };
+            let Kind::Closure { prototype, upvalues } = &self.edited.graph[change.edited] else {
+                continue;
+            };
+            let Some(Kind::Closure { upvalues: own, .. }) =
+                self.live.objects.get(id).map(|it| &it.kind)
+            else {
+                continue;
+            };
+            let upvalue = |(name, edited): &(Text, Id)| {
+                let is_shared = self.edited.graph.home(*edited).is_some();
+                match upvalue_named(own, name) {
+                    Some(id) if !is_shared && self.live.home(id).is_none() => Some(id),
+                    _ if self.can_bring_in(&Value::Object(*edited)) => self.find_or_copy(*edited),
+                    _ => None,
+                }
+            };
+            if let Some(upvalues) = upvalues.iter().map(upvalue).collect()
+                && self.edited.code.functions.contains_key(prototype)
+                && self.plan.replaced.insert(id)
+            {
+                self.make(Make::Closure { prototype: *prototype, upvalues, replaces: Some(id) });
             }
         }
     }
@@ -107,7 +141,7 @@ impl<'a> Planner<'a> {
                 sources.push(Source::Live(id));
             } else if *is_top_level {
                 let home = Home { chunk: prototype.chunk_name.clone(), name: name.clone() };
-                sources.push(Source::Edited(*self.in_edited.top_locals.get(&home)?));
+                sources.push(Source::Edited(self.in_edited.top_local_at(&home)?));
             } else {
                 return None;
             }

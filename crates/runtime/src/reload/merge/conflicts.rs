@@ -9,7 +9,7 @@
 //! game may not show the edit, which is worth a few words. Only the first conflict is reported.
 
 use super::plan::Planner;
-use crate::lua::graph::{Text, Value};
+use crate::lua::graph::{Id, Text, Value};
 use crate::reload::bytecode::Upvalue;
 use crate::reload::code::Prototype;
 use crate::reload::decompile::{Expr, Target};
@@ -18,42 +18,86 @@ use crate::reload::decompile::{Expr, Target};
 const MAX_SEARCHES: usize = 8;
 
 impl Planner<'_> {
-    /// Called when the variable or field `name` is about to take an edit.
-    pub fn look_for_conflict(&mut self, name: &Text, base: &Value, live: &Value) {
-        if self.plan.conflict.is_some() || !base.is_primitive() || *base == Value::Nil {
+    /// Called when the live upvalue `holder`, or the field `name` of that table, is about to take an edit.
+    pub fn look_for_conflict(&mut self, holder: Id, name: &Text, base: &Value, live: &Value) {
+        if self.plan.conflict.is_some()
+            || self.is_of_play()
+            || !base.is_primitive()
+            || *base == Value::Nil
+        {
             return;
         }
         let shown = String::from_utf8_lossy(name);
         if base != live {
             self.plan.conflict = Some(format!("the game had changed `{shown}`"));
-        } else if self.searched.len() < MAX_SEARCHES && self.searched.insert(name.clone()) {
+        } else if self.plan.searched.len() < MAX_SEARCHES && self.plan.searched.insert(name.clone())
+        {
             let prototypes = self.edited.code.functions.values();
-            let stores = prototypes.filter_map(|it| Some((it, find_assignment(it, name, base)?)));
+            let stores = prototypes
+                .filter_map(|it| Some((it, self.find_assignment(it, holder, name, base)?)));
             let first = stores.min_by_key(|(it, pc)| (it.chunk, it.body.lines[*pc], it.id));
             self.plan.conflict = first.map(|(prototype, pc)| {
                 format!("{} still gives `{shown}` the old value", prototype.position(pc))
             });
         }
     }
-}
 
-/// The pc at which a function other than a top level has `name = value` or `something.name = value`.
-fn find_assignment(prototype: &Prototype, name: &Text, value: &Value) -> Option<usize> {
-    let key = Value::Text(name.clone());
-    // This spares most functions from being decompiled.
-    let has_name =
-        prototype.body.constants.contains(&key) || prototype.body.upvalue(name).is_some();
-    if prototype.parent.is_none() || !has_name {
-        return None;
-    }
-    let groups = prototype.decompiled().groups.iter().filter(|it| it.target != Target::Constructor);
-    let store = groups.flat_map(|group| &group.stores).find(|store| {
-        let is_named = match &store.place {
-            Expr::Constant(place) => *place == key,
-            Expr::Global(place) | Expr::Upvalue(Upvalue { name: place, .. }) => place == name,
+    /// The pc at which a function other than a top level gives that very place `value`.
+    fn find_assignment(
+        &self,
+        prototype: &Prototype,
+        holder: Id,
+        name: &Text,
+        value: &Value,
+    ) -> Option<usize> {
+        let key = Value::Text(name.clone());
+        // This spares most functions from being decompiled.
+        let has_name =
+            prototype.body.constants.contains(&key) || prototype.body.upvalue(name).is_some();
+        if prototype.parent.is_none() || !has_name {
+            return None;
+        }
+        let is_the_place = |target: &Target, place: &Expr| match (target, place) {
+            (Target::Table(table), Expr::Constant(field)) if *field == key => {
+                match self.in_live.evaluate(prototype, table) {
+                    Some(table) => table == Value::Object(holder),
+                    None => is_self(table) && self.is_method_of(prototype, holder),
+                }
+            }
+            (_, Expr::Global(global)) => global == name && self.live.globals().id() == Some(holder),
+            (_, Expr::Upvalue(Upvalue { name: local, is_top_level: true })) => {
+                local == name && self.in_live.top_local(prototype, local) == Some(holder)
+            }
             _ => false,
         };
-        is_named && store.value == Expr::Constant(value.clone())
-    });
-    store.map(|store| store.pc)
+        let groups = prototype.decompiled().groups.iter();
+        let mut stores =
+            groups.flat_map(|group| group.stores.iter().map(move |store| (group, store)));
+        let found = stores.find(|(group, store)| {
+            store.value == Expr::Constant(value.clone())
+                && is_the_place(&group.target, &store.place)
+        });
+        found.map(|(_, store)| store.pc)
+    }
+
+    /// Whether a live table has the function that an edited one stands for, or inherits it.
+    fn is_method_of(&self, method: &Prototype, table: Id) -> bool {
+        /// A class may be its own `__index`, so the search needs an end.
+        const MAX_CLASSES: usize = 8;
+        let index = Value::text("__index");
+        let inherited = |table: &Value| {
+            let class = self.live.field(&self.live.table(table)?.metatable, &index);
+            Some(class.clone())
+        };
+        let classes =
+            std::iter::successors(Some(Value::Object(table)), inherited).take(MAX_CLASSES);
+        let entries =
+            classes.filter_map(|it| self.live.table(&it)).flat_map(|table| &table.entries);
+        let mut functions = entries.filter_map(|(_, value)| self.live.prototype(value));
+        functions.any(|function| self.pairing.successors.get(&function) == Some(&method.id))
+    }
+}
+
+fn is_self(table: &Expr) -> bool {
+    matches!(table, Expr::Local { name, is_parameter: true } if **name == *b"self")
 }

@@ -3,6 +3,8 @@
 //! With `SIZE = 8` in the set-up, `SIZE * 2` and `math.floor(SIZE / 3)` have a value, which may differ between the
 //! three heaps. `x + 1` for a parameter `x` has none, and neither has a call of any function outside `math`.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::renames::Renames;
@@ -17,17 +19,24 @@ use crate::reload::decompile::Expr;
 pub struct Evaluator<'a> {
     graph: &'a Graph,
     renames: &'a Renames,
-    pub top_locals: FxHashMap<&'a Home, Id>,
+    top_locals: OnceCell<FxHashMap<&'a Home, Id>>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(graph: &'a Graph, renames: &'a Renames) -> Self {
-        Self { graph, renames, top_locals: graph.top_locals().into_iter().collect() }
+        Self { graph, renames, top_locals: OnceCell::new() }
+    }
+
+    pub fn top_local_at(&self, home: &Home) -> Option<Id> {
+        self.top_locals
+            .get_or_init(|| self.graph.top_locals().into_iter().collect())
+            .get(home)
+            .copied()
     }
 
     /// The top-level local of this name in the chunk of `user`.
     pub fn top_local(&self, user: &Prototype, name: &Text) -> Option<Id> {
-        self.top_locals.get(&self.renames.top_local(&user.chunk_name, name)).copied()
+        self.top_local_at(&self.renames.top_local(&user.chunk_name, name))
     }
 
     /// The value of an expression of `prototype`. `None` if it depends on anything else, or would raise an error.

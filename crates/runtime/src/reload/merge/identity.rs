@@ -16,11 +16,12 @@ use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Version;
 use crate::lua::graph::{Graph, Id, Kind, Table, Value};
+use crate::lua::layout::Serial;
 use crate::reload::align::{Counts, Matcher, matched};
 use crate::reload::code::Code;
 use crate::reload::decompile::{Expr, Target};
+use crate::reload::version::Version;
 
 /// Which serials the base objects have in the live heap.
 #[derive(Clone, Copy)]
@@ -39,23 +40,58 @@ pub struct Identities {
     /// The live ids of the rebuilt objects. The game gave them their values, so an edit reaches only those values
     /// that are the same as in the base.
     pub rebuilt: FxHashSet<Id>,
-    /// For reruns: the base id and the edited id of each object that was in the game before them.
-    pub shared: Vec<(Id, Id)>,
+    /// The live ids of all that were found.
+    pub of_base: FxHashSet<Id>,
+}
+
+/// For reruns: the base id and the edited id of each object that was in the game before them.
+pub fn shared_objects(base: &Graph, edited: &Graph, live: &Graph) -> Vec<(Id, Id)> {
+    let serials = base.serials();
+    let live_of = live.find_serials(&serials);
+    matched(&edited.find_serials(&serials)).filter(|&(id, _)| live_of[id].is_some()).collect()
 }
 
 impl Identities {
-    pub fn find(base: &Version, edited: &Graph, live: &Graph, anchors: Anchors) -> Self {
-        let mut found = Self::default();
-        if let Anchors::SetUp(serials) = anchors {
-            found.live_of = live.find_serials(serials);
-        } else {
-            let serials = base.graph.serials();
-            found.live_of = live.find_serials(&serials);
-            found.shared = matched(&edited.find_serials(&serials)).collect();
-            found.shared.retain(|&(id, _)| found.live_of[id].is_some());
-        }
-        found.match_by_place(base, live, matches!(anchors, Anchors::Rerun));
+    pub fn find(
+        base: &Version,
+        live: &Version,
+        by_serial: &FxHashMap<Serial, Id>,
+        anchors: Anchors,
+    ) -> Self {
+        let mut found = match anchors {
+            Anchors::SetUp(serials) => Self::by_serial(by_serial, serials),
+            Anchors::Rerun => Self::by_serial(by_serial, &base.graph.serials()),
+        };
+        found.match_buckets(base, live);
+        found.match_by_place(base, &live.graph, matches!(anchors, Anchors::Rerun));
+        found.of_base = found.live_of.iter().flatten().copied().collect();
         found
+    }
+
+    /// Finds only the objects that have these serials.
+    pub fn by_serial(by_serial: &FxHashMap<Serial, Id>, serials: &[Option<Serial>]) -> Self {
+        let live_of = serials.iter().map(|serial| by_serial.get(serial.as_ref()?).copied());
+        Self { live_of: live_of.collect(), ..Self::default() }
+    }
+
+    /// A bucket that is gone is now the one under the same key, if play has made another there.
+    pub fn match_buckets(&mut self, base: &Version, live: &Version) {
+        if base.buckets().iter().all(|&id| self.live_of[id].is_some()) {
+            return;
+        }
+        let mut pending = Vec::from_iter(matched(&self.live_of));
+        while let Some((base_id, live_id)) = pending.pop() {
+            let Some((from, to)) = base.table(base_id).zip(live.table(live_id)) else { continue };
+            for (key, value) in from.entries.iter().filter(|(key, _)| key.is_primitive()) {
+                if let Some(id) = value.id().filter(|&id| self.live_of[id].is_none())
+                    && base.is_bucket(value)
+                    && live.is_bucket(to.get(key))
+                {
+                    self.live_of[id] = to.get(key).id();
+                    pending.extend(self.live_of[id].map(|live_id| (id, live_id)));
+                }
+            }
+        }
     }
 
     /// Walks both graphs from the objects found so far, and matches what they hold in the same places.

@@ -1,5 +1,5 @@
-//! Applies an edited constructor to the objects that it has already made in play. Those do not exist when the cart
-//! starts, so comparing the two starts cannot show such an edit.
+//! Applies an edited constructor to the objects that it has made in play, by reading its code. Playing their frames
+//! again shows more, but this reaches any number of them, however old, and variables too.
 //!
 //! ```lua
 //! function Bat(x)
@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::plan::{Make, Planner, Slot};
 use super::store_edits::{Findings, StoreEdit};
 use crate::lua::graph::{Id, Kind, Value};
-use crate::lua::lineage::{Lineage, Lineages, Site};
+use crate::lua::lineage::{Lineage, Site};
 use crate::reload::align::matched;
 use crate::reload::bytecode::Upvalue;
 use crate::reload::code::Prototype;
@@ -28,9 +28,9 @@ use crate::reload::decompile::{Expr, Target};
 const INITIALISERS: [&str; 6] = ["init", "new", "initialize", "constructor", "create", "spawn"];
 
 impl<'a> Planner<'a> {
-    pub fn merge_initial_values(&mut self, lineages: &Lineages) {
+    pub fn merge_initial_values(&mut self) {
         let mut findings = Findings::default();
-        let edited_of_live: FxHashMap<Id, Value> = matched(&self.plan.live_of)
+        let edited_of_live: FxHashMap<Id, Value> = matched(&self.live_of)
             .filter(|(_, live_id)| !self.identities.rebuilt.contains(live_id))
             .map(|(edited_id, live_id)| (live_id, Value::Object(edited_id)))
             .collect();
@@ -39,7 +39,7 @@ impl<'a> Planner<'a> {
             let Kind::Table(table) = &object.kind else { continue };
             // The game's last store to a field is the one that counts. It comes first here, and later ones are skipped.
             let edits = by_lineage.entry(table.lineage).or_insert_with(|| {
-                let sites = lineages.sites(table.lineage);
+                let sites = self.live_version.sites(table.lineage).iter().copied();
                 let edits = sites.map(|site| self.edits_at(site, &mut findings));
                 edits.filter(|edits| !edits.is_empty()).collect()
             });
@@ -50,14 +50,17 @@ impl<'a> Planner<'a> {
                     edit.group.target == Target::Constructor
                         || *self.edited.graph.field(edited, key) != Value::Nil
                 });
-                if !is_merged {
+                // So has what the table got in its first frame, if that has been played again.
+                let replayed = self.edit.replayed.get(&object.serial);
+                let first_frame = replayed.and_then(|(version, id)| version.table(*id));
+                if !is_merged && first_frame.is_none_or(|table| *table.get(key) == Value::Nil) {
                     self.edit_field(id, key, edit);
                 }
             }
         }
 
         // Globals and top-level locals share one lineage, as if they were the fields of one table.
-        for site in lineages.sites(self.live.variables) {
+        for &site in self.live_version.sites(self.live.variables).iter() {
             for edit in self.edits_at(site, &mut findings).iter() {
                 // A changed value is an initial one only where this site was the first to set its variable.
                 if site.is_first || edit.base_value == Value::Nil {
@@ -105,7 +108,7 @@ impl<'a> Planner<'a> {
         // One that this plan makes is not in the live graph, and starts as nil.
         let live = if id < self.live.objects.len() { self.live.value_of(id) } else { &Value::Nil };
         if *live == edit.base_value
-            && self.written.insert((id, Slot::Contents))
+            && self.plan.written.insert((id, Slot::Contents))
             && let Some(value) = self.edited_value(edit)
         {
             self.write(id, Slot::Contents, value);
@@ -113,18 +116,21 @@ impl<'a> Planner<'a> {
     }
 
     fn edit_field(&mut self, id: Id, key: &Value, edit: &StoreEdit) {
-        let Kind::Table(table) = &self.live[id] else { return };
+        let Some(table) = self.live_version.table(id) else { return };
         let is_untouched = *table.get(key) == edit.base_value
             && edit.base_length.is_none_or(|length| length == table.sequence().count());
+        if !is_untouched && edit.base_value != Value::Nil {
+            self.leave_to_play(key);
+        }
         if is_untouched
-            && !self.written.contains(&(id, Slot::Field(key.clone())))
+            && !self.plan.written.contains(&(id, Slot::Field(key.clone())))
             && let Some(value) = self.edited_value(edit)
         {
             if let Value::Text(name) = key
                 && value != edit.base_value
             {
                 // The live value is still the base one, but other code may be about to overwrite the edit.
-                self.look_for_conflict(name, &edit.base_value, &edit.base_value);
+                self.look_for_conflict(id, name, &edit.base_value, &edit.base_value);
             }
             self.set_field(id, key.clone(), value);
         }
@@ -181,7 +187,7 @@ impl<'a> Planner<'a> {
             Expr::Table(group) => {
                 let group = &prototype.decompiled().groups[*group];
                 let site = Site { function: prototype.id, pc: group.pc, is_first: true };
-                let table = self.make(Make::Table { lineage: 0, site: Some(site) });
+                let table = self.make(Make::Table { sites: [site].into() });
                 for store in &group.stores {
                     if let Some(value) = self.build(prototype, &store.value)
                         && let Expr::Constant(key) = &store.place

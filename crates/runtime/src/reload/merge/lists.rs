@@ -15,7 +15,8 @@ use std::iter::zip;
 use rustc_hash::FxHashSet;
 
 use super::plan::Planner;
-use crate::lua::graph::{Id, Value};
+use super::values::Holder;
+use crate::lua::graph::{Id, Table, Value};
 use crate::reload::align::{Counts, Matcher, align, matched};
 
 /// An item that all three lists have, by its indices in two of them.
@@ -30,12 +31,14 @@ fn is_numeric(items: &[&Value]) -> bool {
 }
 
 impl Planner<'_> {
-    pub fn merge_list(&mut self, table: Id, base: &[&Value], edited: &[&Value], live: &[&Value]) {
+    pub fn merge_list(&mut self, holder: Holder, base: &[&Value], edited: &[&Value]) {
         if base.len() == edited.len()
             && zip(base, edited).all(|(a, b)| self.pairing.is_unchanged(a, b))
         {
             return;
         }
+        let planned = self.planned_items(holder.live);
+        let live = &Vec::from_iter(&planned);
         let edited_of = self.edited_indices(base, edited);
         let live_of = self.live_indices(base, live);
 
@@ -48,9 +51,8 @@ impl Planner<'_> {
                 self.plan.values += 1;
                 continue;
             };
-            if self.accepts_edit(table, base[base_index], live[live_index])
-                && let Some(value) = self.take_edit(base[base_index], edited[edited_index])
-            {
+            let (base, edited) = (base[base_index], edited[edited_index]);
+            if let Some(value) = self.merged_value(holder, base, edited, live[live_index]) {
                 items[live_index] = value;
             }
             kept.push(Kept { edited: edited_index, live: live_index });
@@ -75,6 +77,13 @@ impl Planner<'_> {
         let mut merged = Vec::new();
         let from_base = FxHashSet::from_iter(edited_of.into_iter().flatten());
         for added in (0..edited.len()).filter(|index| !from_base.contains(index)) {
+            let known = edited[added].translate(&self.live_of).filter(|it| !it.is_primitive());
+            let is_there = known.is_some_and(|it| {
+                planned.contains(&it) && !base.iter().any(|base| self.is_untouched(base, &it))
+            });
+            if is_there || !self.can_bring_in(edited[added]) {
+                continue;
+            }
             let index = match kept.get(kept.partition_point(|item| item.edited < added)) {
                 Some(next) if is_as_in_base => next.live,
                 _ => live.len(),
@@ -85,14 +94,25 @@ impl Planner<'_> {
         // The sort is stable, so an added item stays ahead of the live item with its index.
         merged.extend(items.into_iter().enumerate());
         merged.sort_by_key(|(index, _)| *index);
-        merged.retain(|(_, item)| *item != Value::Nil);
+        let merged = merged.into_iter().map(|(_, item)| item);
+        self.set_items(holder.live, merged.filter(|item| *item != Value::Nil).collect());
+    }
 
-        for index in 0..merged.len().max(live.len()) {
-            let item = merged.get(index).map_or(&Value::Nil, |(_, item)| item);
-            if live.get(index) != Some(&item) {
+    /// The items of a live list, with all that the plan has done to it so far.
+    pub fn planned_items(&self, table: Id) -> Vec<Value> {
+        let in_game = || self.live_version.table(table).into_iter().flat_map(Table::sequence);
+        self.plan.lists.get(&table).cloned().unwrap_or_else(|| in_game().cloned().collect())
+    }
+
+    pub fn set_items(&mut self, table: Id, items: Vec<Value>) {
+        let before = self.planned_items(table);
+        for index in 0..items.len().max(before.len()) {
+            let item = items.get(index).unwrap_or(&Value::Nil);
+            if before.get(index) != Some(item) {
                 self.set_field(table, Value::Integer(index as i64 + 1), item.clone());
             }
         }
+        self.plan.lists.insert(table, items);
     }
 
     /// For each base item, its index in the edited list.

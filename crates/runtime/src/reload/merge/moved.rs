@@ -29,7 +29,7 @@ impl Planner<'_> {
                 && self.pairing.is_unchanged(base.global(name), edited.value_of(local))
             {
                 let upvalue = self.make(Make::Upvalue { is_top_level: true });
-                self.plan.live_of[local] = Some(upvalue);
+                self.live_of[local] = Some(upvalue);
                 self.write(upvalue, Slot::Contents, live_value.clone());
             }
         }
@@ -60,6 +60,7 @@ impl Planner<'_> {
     pub fn should_remove(&self, key: &Value, base: &Value, live: &Value) -> bool {
         match key {
             _ if *live == Value::Nil => false,
+            _ if self.is_of_play() => self.is_untouched(base, live),
             // The author has written `name = nil`.
             Value::Text(name) if self.edited.code.cleared.contains(name) => true,
             // The assignment may have moved into a function.
@@ -79,7 +80,9 @@ impl Planner<'_> {
     /// Whether it is a function that the edited code has neither where it was, nor elsewhere under the same name.
     fn is_deleted_function(&self, base: &Value) -> bool {
         let Some(prototype) = self.base.graph.prototype(base) else { return false };
+        let is_added =
+            |name| self.pairing.added(&self.edited.code).any(|it| it.name.as_deref() == Some(name));
         !self.pairing.successors.contains_key(&prototype)
-            && self.base.code.name(prototype).is_none_or(|name| !self.added_names.contains(name))
+            && !self.base.code.name(prototype).is_some_and(is_added)
     }
 }

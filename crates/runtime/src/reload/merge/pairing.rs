@@ -21,10 +21,10 @@ use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use super::Version;
 use crate::lua::graph::{Graph, Home, Id, Kind, PrototypeId, Table, Value};
 use crate::reload::align::{Counts, Matcher, align, matched};
 use crate::reload::code::{Code, Prototype, Successors, add_successor};
+use crate::reload::version::Version;
 
 /// The most candidates for one object. Without a limit, a circular list that starts one item later makes the search quadratic.
 const MAX_CANDIDATES: u8 = 4;
@@ -40,27 +40,39 @@ pub struct Pairing {
     pub successors: Successors,
 }
 
+/// What is known without a search.
+#[derive(Default)]
+pub struct Known {
+    /// Pairs, besides the roots.
+    pub pairs: Vec<(Id, Id)>,
+    /// For a frame of play: by base id and by edited id, whether the frame made the object. Only those are searched for.
+    pub made: Option<[Vec<bool>; 2]>,
+}
+
 impl Pairing {
-    /// `shared` has the pairs that are known without a search, besides the roots.
-    pub fn find(
-        base: &Version,
-        edited: &Version,
-        successors: Successors,
-        shared: &[(Id, Id)],
-    ) -> Self {
+    pub fn find(base: &Version, edited: &Version, successors: Successors, known: &Known) -> Self {
         let mut search = Search {
             base: Side::new(base),
             edited: Side::new(edited),
             matched_by_code: successors.values().copied().collect(),
             successors,
+            made: known.made.as_ref(),
             candidates: Vec::new(),
             votes: FxHashMap::default(),
         };
         let roots = zip(&base.graph.roots, &edited.graph.roots);
-        for (from, to) in roots.filter_map(|(a, b)| a.id().zip(b.id())).chain(shared.to_vec()) {
-            if search.accept(from, to) {
+        let roots = roots.filter_map(|(a, b)| a.id().zip(b.id()));
+        for (from, to) in roots.chain(known.pairs.iter().copied()) {
+            let leads_on = |[made, _]: &[Vec<bool>; 2]| base.graph[from].holds_any(|id| made[id]);
+            if search.accept(from, to) && known.made.as_ref().is_none_or(leads_on) {
                 search.candidates.push((from, to));
             }
+        }
+        if known.made.is_some() {
+            search.settle();
+            search.propose_unheld_tables();
+            search.settle();
+            return search.into_pairing();
         }
         let redeclared = &redeclared(&base.graph) | &redeclared(&edited.graph);
         // Each round has weaker evidence than the one before, and only gets the objects that are left.
@@ -70,8 +82,12 @@ impl Pairing {
         search.settle();
         search.propose_moved_closures();
         search.settle();
-        let Search { base, edited, successors, .. } = search;
-        Self { edited_of: base.partner, base_of: edited.partner, successors }
+        search.into_pairing()
+    }
+
+    /// Each base id that has an edited one, with that.
+    pub fn pairs(&self) -> impl Iterator<Item = (Id, Id)> {
+        matched(&self.edited_of)
     }
 
     /// Whether the author left this value as it was. The contents of an object do not count.
@@ -88,6 +104,7 @@ impl Pairing {
 
 /// What the search knows of one of the two versions. Each vector is by id.
 struct Side<'a> {
+    version: &'a Version,
     graph: &'a Graph,
     code: &'a Code,
     /// The object of the other version that it has been paired with.
@@ -104,6 +121,8 @@ struct Search<'a> {
     successors: Successors,
     /// The edited prototypes that were successors before the search began.
     matched_by_code: FxHashSet<PrototypeId>,
+    /// As in [`Known`].
+    made: Option<&'a [Vec<bool>; 2]>,
     /// The pairs that are yet to be decided.
     candidates: Vec<(Id, Id)>,
     /// In how many places each candidate was found.
@@ -127,6 +146,11 @@ struct Doubt {
 }
 
 impl Search<'_> {
+    fn into_pairing(self) -> Pairing {
+        let Self { base, edited, successors, .. } = self;
+        Pairing { edited_of: base.partner, base_of: edited.partner, successors }
+    }
+
     fn is_free(&self, from: Id, to: Id) -> bool {
         self.base.partner[from].is_none() && self.edited.partner[to].is_none()
     }
@@ -152,6 +176,7 @@ impl Search<'_> {
         if let Some(votes) = self.votes.get_mut(&(from, to)) {
             *votes += 1;
         } else if self.is_free(from, to)
+            && self.made.is_none_or(|[base, edited]| base[from] && edited[to])
             && self.are_compatible(from, to)
             && self.base.candidates[from].max(self.edited.candidates[to]) < MAX_CANDIDATES
         {
@@ -219,6 +244,20 @@ impl Search<'_> {
         }
     }
 
+    /// A table that only a coroutine's local holds is matched by the function that made it.
+    fn propose_unheld_tables(&mut self) {
+        let Some([base_made, edited_made]) = self.made else { return };
+        let mut tables = Matcher::new(self.base.unheld(base_made), self.edited.unheld(edited_made));
+        tables.match_by_keys(
+            Counts::Equal,
+            |id| self.successors.get(&self.base.version.maker(id)?.function).copied(),
+            |id| Some(self.edited.version.maker(id)?.function),
+        );
+        for (from, to) in tables.matched {
+            self.propose(from, to);
+        }
+    }
+
     /// Decides on the candidates, and on all that they lead to.
     fn settle(&mut self) {
         while !self.candidates.is_empty() {
@@ -246,9 +285,15 @@ impl Search<'_> {
 
     fn propose_children(&mut self, from: Id, to: Id) {
         let (base, edited) = (&self.base.graph[from], &self.edited.graph[to]);
-        let mut are_lists = false;
+        let (mut are_lists, mut points_at_buckets) = (false, false);
         if let (Kind::Table(base), Kind::Table(edited)) = (base, edited) {
-            are_lists = base.is_list() && edited.is_list();
+            let version = self.base.version;
+            are_lists = version.is_list(base) && self.edited.version.is_list(edited);
+            // A bucket is known by its place in its grid, and not by a field such as `hero.cell`.
+            points_at_buckets = version.bucket(from).is_none()
+                && base.entries.iter().any(|(_, value)| value.is_primitive())
+                && base.entries.iter().all(|(key, _)| matches!(key, Value::Text(_)))
+                && self.base.graph.globals().id() != Some(from);
             // A list of primitives has nothing to pair.
             if are_lists && !base.sequence().all(Value::is_primitive) {
                 self.propose_items(base.sequence().collect(), edited.sequence().collect());
@@ -256,15 +301,17 @@ impl Search<'_> {
         }
         let is_field = |key: &Value| !(are_lists && matches!(key, Value::Integer(_)));
         for (from, to) in base.corresponding_children(edited, is_field) {
-            self.propose(from, to);
+            if !(points_at_buckets && self.base.version.is_bucket(&Value::Object(from))) {
+                self.propose(from, to);
+            }
         }
     }
 
     /// An inserted item shifts those after it, so items are aligned by their contents and not by their indices.
     fn propose_items(&mut self, base: Vec<&Value>, edited: Vec<&Value>) {
         let edited_of = align(
-            &self.base.fingerprints(&base, &|prototype| self.successors.get(&prototype).copied()),
-            &self.edited.fingerprints(&edited, &Some),
+            &self.base_fingerprints(&base),
+            &self.edited_fingerprints(&edited),
             |from, to| self.item_similarity(base[from], edited[to]),
         );
         for (from, to) in matched(&edited_of) {
@@ -272,16 +319,47 @@ impl Search<'_> {
         }
     }
 
-    /// For tables such as `{ [hero] = {}, [boss] = {} }`. Keys without a partner are taken in the order of their making.
+    fn base_fingerprints(&self, items: &[&Value]) -> Vec<u64> {
+        let edited_id = |prototype| self.successors.get(&prototype).copied();
+        self.base.fingerprints(items, &edited_id, |id| self.base.partner[id])
+    }
+
+    fn edited_fingerprints(&self, items: &[&Value]) -> Vec<u64> {
+        self.edited.fingerprints(items, &Some, |id| self.edited.partner[id].map(|_| id))
+    }
+
+    /// For tables such as `{ [hero] = {}, [boss] = {} }`. Keys without a partner are aligned as the items of a list are,
+    /// in the order of their making, by their contents and by those of their values.
     fn propose_entries_with_object_keys(&mut self, base: &Table, edited: &Table) {
         for (key, value) in &base.entries {
             if let Some(key) = key.id().and_then(|id| self.base.partner[id]) {
                 self.propose_values(value, edited.get(&Value::Object(key)));
             }
         }
-        for (from, to) in zip(self.base.free_keys(base), self.edited.free_keys(edited)) {
-            self.propose(from, to);
-            self.propose_values(base.get(&Value::Object(from)), edited.get(&Value::Object(to)));
+        let (base_keys, base_values) = self.base.entries_with_free_keys(base);
+        let (edited_keys, edited_values) = self.edited.entries_with_free_keys(edited);
+        if base_keys.is_empty() || edited_keys.is_empty() {
+            return;
+        }
+        let similarity = |from: usize, to: usize| {
+            let of_keys = self.item_similarity(base_keys[from], edited_keys[to]);
+            let of_values = self.item_similarity(base_values[from], edited_values[to]);
+            if base_values[from].is_primitive() { of_keys } else { (of_keys + of_values) / 2 }
+        };
+        let edited_of = align(
+            &Vec::from_iter(zip(
+                self.base_fingerprints(&base_keys),
+                self.base_fingerprints(&base_values),
+            )),
+            &Vec::from_iter(zip(
+                self.edited_fingerprints(&edited_keys),
+                self.edited_fingerprints(&edited_values),
+            )),
+            similarity,
+        );
+        for (from, to) in matched(&edited_of) {
+            self.propose_values(base_keys[from], edited_keys[to]);
+            self.propose_values(base_values[from], edited_values[to]);
         }
     }
 
@@ -355,30 +433,50 @@ fn redeclared(graph: &Graph) -> FxHashSet<&Home> {
 type EditedId<'a> = &'a dyn Fn(PrototypeId) -> Option<PrototypeId>;
 
 impl<'a> Side<'a> {
-    fn new(Version { graph, code }: &'a Version) -> Self {
+    fn new(version: &'a Version) -> Self {
+        let Version { graph, code, .. } = version;
         let partner = vec![None; graph.objects.len()];
         let candidates = vec![0; graph.objects.len()];
-        Self { graph, code, partner, references: graph.reference_counts(), candidates }
+        Self { version, graph, code, partner, references: graph.reference_counts(), candidates }
     }
 
     fn is_free(&self, id: Id) -> bool {
         self.partner[id].is_none()
     }
 
-    /// The keys of a table that are objects without a partner, the oldest first.
-    fn free_keys(&self, table: &Table) -> Vec<Id> {
-        let keys = table.entries.iter().filter_map(|(key, _)| key.id());
-        let mut keys: Vec<Id> = keys.filter(|&id| self.is_free(id)).collect();
-        keys.sort_by_key(|&id| self.graph.objects[id].serial);
-        keys
+    /// The keys of a table that are objects without a partner, the oldest first, and their values.
+    fn entries_with_free_keys<'t>(&self, table: &'t Table) -> (Vec<&'t Value>, Vec<&'t Value>) {
+        let is_free = |key: &Value| {
+            key.id().is_some_and(|id| self.is_free(id)) && !self.version.is_bucket(key)
+        };
+        let mut entries = Vec::from_iter(table.entries.iter().filter(|(key, _)| is_free(key)));
+        entries.sort_by_key(|(key, _)| key.id().map(|id| self.graph.objects[id].serial));
+        entries.into_iter().map(|(key, value)| (key, value)).unzip()
     }
 
-    /// A hash of the contents of each item.
-    fn fingerprints(&self, items: &[&Value], edited_id: EditedId) -> Vec<u64> {
+    /// The objects without a partner that were `made` and that no field or upvalue holds, the oldest first.
+    fn unheld(&self, made: &[bool]) -> Vec<Id> {
+        let is_unheld = |&id: &Id| made[id] && self.is_free(id) && self.references[id] == 0;
+        let mut ids = Vec::from_iter((0..made.len()).filter(is_unheld));
+        ids.retain(|&id| self.version.bucket(id).is_none());
+        ids.sort_by_key(|&id| self.graph.objects[id].serial);
+        ids
+    }
+
+    /// A hash of the contents of each item. One that is paired already goes by `pair`, which is the same on both sides.
+    fn fingerprints(
+        &self,
+        items: &[&Value],
+        edited_id: EditedId,
+        pair: impl Fn(Id) -> Option<Id>,
+    ) -> Vec<u64> {
         let fingerprint = |item: &&Value| {
             let mut hasher = FxHasher::default();
             let mut budget = MAX_HASHED;
-            self.hash(item, edited_id, &mut budget, &mut hasher);
+            match item.id().and_then(&pair) {
+                Some(pair) => Value::Object(pair).hash(&mut hasher),
+                None => self.hash(item, edited_id, &mut budget, &mut hasher),
+            }
             hasher.finish()
         };
         items.iter().map(fingerprint).collect()

@@ -8,16 +8,23 @@
 //! boss = { target = hero }   -- an added line: `boss` is copied, and its `target` is the live hero
 //! ```
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Version;
+use super::buckets::Counter;
 use super::evaluate::Evaluator;
 use super::identity::Identities;
 use super::pairing::Pairing;
 use super::renames::{RenamedKey, Renames};
 use super::resume::FrameMove;
+use super::{Build, Comparison, Edit, Makers};
 use crate::lua::graph::{Graph, Id, Kind, PrototypeId, Text, Value};
-use crate::lua::lineage::{Lineage, Site};
+use crate::lua::layout::Serial;
+use crate::lua::lineage::Site;
+use crate::reload::align::matched;
+use crate::reload::version::Version;
 
 /// Its ids are those of the live graph. The objects that it makes take the ids after those, in order.
 #[derive(Default)]
@@ -27,8 +34,10 @@ pub struct Plan {
     pub writes: Vec<Write>,
     /// Top-level locals that no function uses now. They are kept alive, as a later edit may use them again.
     pub dormant: Vec<Id>,
-    /// By edited id: the live object that stands for it.
-    pub live_of: Vec<Option<Id>>,
+    /// The serials that new objects are to have.
+    pub new_serials: FxHashMap<Id, Serial>,
+    /// By id in the edited set-up: the serial of what stands for it in the live heap.
+    pub serials: Vec<Option<Serial>>,
     /// In the order of their coroutines, and within one from the top of its stack down.
     pub moves: Vec<FrameMove>,
     /// The live tables that gain a key, which would upset a suspended `pairs` loop over them.
@@ -42,6 +51,21 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// How the game competes with an edited value, if it does.
     pub conflict: Option<String>,
+    /// The names of the places that keep what play gave them, though the author has changed their first value.
+    pub left_to_play: BTreeSet<String>,
+
+    // The rest is what each step of planning must know of those before it.
+    /// The live objects, and those to be made that have a serial.
+    pub(super) by_serial: FxHashMap<Serial, Id>,
+    /// The fields and upvalues of live objects that are written.
+    pub(super) written: FxHashSet<(Id, Slot)>,
+    /// The items that live lists will have.
+    pub(super) lists: FxHashMap<Id, Vec<Value>>,
+    pub(super) counters: Vec<Counter>,
+    /// The live closures that are replaced.
+    pub(super) replaced: FxHashSet<Id>,
+    /// The names for which the code has been searched for a conflict.
+    pub(super) searched: FxHashSet<Text>,
 }
 
 /// For each site that a live lineage has, the site that stands for it in the edited code.
@@ -49,10 +73,10 @@ pub type Successions = FxHashMap<Site, Site>;
 
 /// An object to make. Only a closure is complete at once: a [`Write`] fills each of the others.
 ///
-/// A table gets the `lineage` with the `site` added. A closure that `replaces` another takes its serial, and every
+/// A table gets the lineage of these `sites`, the latest first. A closure that `replaces` another takes its serial, and every
 /// reference to it.
 pub enum Make {
-    Table { lineage: Lineage, site: Option<Site> },
+    Table { sites: Arc<[Site]> },
     Upvalue { is_top_level: bool },
     Closure { prototype: PrototypeId, upvalues: Vec<Id>, replaces: Option<Id> },
     Native { function: usize, upvalues: usize },
@@ -79,30 +103,93 @@ pub enum Slot {
     Body,
 }
 
+/// Plans the merge of one [`Comparison`].
 pub(super) struct Planner<'a> {
+    pub edit: &'a Edit<'a>,
+    pub comparison: &'a Comparison,
     pub base: &'a Version,
     pub edited: &'a Version,
-    pub live: &'a Graph,
-    pub pairing: Pairing,
-    pub identities: Identities,
+    pub pairing: &'a Pairing,
     pub renames: &'a Renames,
-    /// The successions of the plan that led to `base`.
-    pub earlier: &'a Successions,
+    pub live_version: &'a Version,
+    pub live: &'a Graph,
+    pub identities: Identities,
+    /// By edited id: the live object that stands for it.
+    pub live_of: Vec<Option<Id>>,
+    /// Only if the comparison is of a frame of play, and not of the set-up.
+    pub makers: Option<&'a dyn Makers>,
+    /// By edited id: the serial that its copy is to have.
+    serials: &'a [Option<Serial>],
     pub in_base: Evaluator<'a>,
     pub in_edited: Evaluator<'a>,
     pub in_live: Evaluator<'a>,
-    /// The fields of live tables that the plan writes already, and the upvalues that have been given an initial value.
-    pub written: FxHashSet<(Id, Slot)>,
-    /// The names for which the code has been searched for a conflict.
-    pub searched: FxHashSet<Text>,
-    /// The names of the functions that the edit adds.
-    pub added_names: FxHashSet<&'a [u8]>,
+    /// The buckets, by base id or by edited id, that have a merge of their own.
+    pub met_buckets: FxHashSet<(Option<Id>, Option<Id>)>,
     pub plan: Plan,
     /// The edited objects whose copies are still empty, each with its copy. Filling them later allows for cycles.
-    pub unfilled: Vec<(Id, Id)>,
+    unfilled: Vec<(Id, Id)>,
 }
 
 impl<'a> Planner<'a> {
+    pub fn new(
+        edit: &'a Edit<'a>,
+        comparison: &'a Comparison,
+        live: &'a Version,
+        identities: Identities,
+        plan: Plan,
+    ) -> Self {
+        let Comparison { base, edited, renames, pairing, .. } = comparison;
+        Self {
+            live_of: pairing.base_of.iter().map(|id| identities.live_of[(*id)?]).collect(),
+            makers: None,
+            serials: edit.serials,
+            in_base: Evaluator::new(&base.graph, renames),
+            in_edited: Evaluator::new(&edited.graph, renames),
+            in_live: Evaluator::new(&live.graph, renames),
+            met_buckets: FxHashSet::default(),
+            unfilled: Vec::new(),
+            live_version: live,
+            live: &live.graph,
+            edit,
+            comparison,
+            base,
+            edited,
+            pairing,
+            renames,
+            identities,
+            plan,
+        }
+    }
+
+    /// Makes it the planner of a frame of play. What is older than that frame is found by its serial, and never copied.
+    pub fn turn_to(&mut self, build: &'a Build) {
+        self.makers = Some(build.makers);
+        self.serials = build.edited_serials;
+        for (live, serial) in self.live_of.iter_mut().zip(build.edited_serials) {
+            *live = live.or_else(|| self.plan.by_serial.get(serial.as_ref()?).copied());
+        }
+    }
+
+    pub fn is_of_play(&self) -> bool {
+        self.makers.is_some()
+    }
+
+    /// Whether a live object is of a frame that this save has played again.
+    pub fn is_replayed(&self, live_id: Id) -> bool {
+        self.edit.replayed.contains_key(&self.live.objects[live_id].serial)
+    }
+
+    /// Makes sure that all which the edited functions can reach is in the game, for what play has built to refer to.
+    pub fn bring_in_top_locals(&mut self) {
+        let used = self.edited.graph.used_upvalues();
+        for (_, id) in self.edited.graph.top_locals() {
+            if used.contains(&id) {
+                self.find_or_copy(id);
+            }
+        }
+        self.fill_copies();
+    }
+
     /// Moves each value from its old key to its new one. The live graph has the new keys already, but the VM has not.
     pub fn rename_keys(&mut self, renamed: Vec<RenamedKey>) {
         for RenamedKey { table, old, new } in renamed.iter().cloned() {
@@ -114,14 +201,35 @@ impl<'a> Planner<'a> {
         self.plan.renamed_keys = renamed;
     }
 
-    pub fn finish(mut self) -> Plan {
+    pub fn fill_copies(&mut self) {
         while let Some((original, copy)) = self.unfilled.pop() {
             self.fill(original, copy);
         }
+        // An object may also have been given a live one in another way than by a copy.
+        for (id, live) in matched(&self.live_of) {
+            if let Some(&Some(serial)) = self.serials.get(id) {
+                let is_first = *self.plan.by_serial.entry(serial).or_insert(live) == live;
+                if is_first && live >= self.live.objects.len() {
+                    self.plan.new_serials.entry(live).or_insert(serial);
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Plan {
+        self.fill_copies();
+        self.recount();
         let used = self.edited.graph.used_upvalues();
         let unused =
             self.edited.graph.top_locals().into_iter().filter(|(_, id)| !used.contains(id));
-        self.plan.dormant = unused.filter_map(|(_, id)| self.plan.live_of[id]).collect();
+        self.plan.dormant = unused.filter_map(|(_, id)| self.live_of[id]).collect();
+        // A rebuilt object is play's own, and must be recognised anew by each save.
+        let lasting = |live: &Option<Id>| {
+            let id = live.filter(|id| !self.identities.rebuilt.contains(id))?;
+            Some(self.live.objects.get(id)?.serial)
+        };
+        let serials = self.live_of.iter().zip(self.serials);
+        self.plan.serials = serials.map(|(live, serial)| lasting(live).or(*serial)).collect();
         self.plan
     }
 
@@ -140,7 +248,7 @@ impl<'a> Planner<'a> {
             if *live.get(&key) == Value::Nil {
                 self.plan.growing.insert(table);
             }
-            self.written.insert((table, Slot::Field(key.clone())));
+            self.plan.written.insert((table, Slot::Field(key.clone())));
         }
         self.write(table, Slot::Field(key), value);
     }
@@ -167,12 +275,12 @@ impl<'a> Planner<'a> {
 
     /// The live object that stands for an edited one. If there is none, this plans a copy.
     pub fn find_or_copy(&mut self, id: Id) -> Option<Id> {
-        if let Some(live) = self.plan.live_of[id] {
+        if let Some(live) = self.live_of[id] {
             return Some(live);
         }
-        let Version { graph, code } = self.edited;
+        let Version { graph, code, .. } = self.edited;
         let make = match &graph[id] {
-            Kind::Table(table) => Make::Table { lineage: table.lineage, site: None },
+            Kind::Table(table) => Make::Table { sites: self.edited.sites(table.lineage).clone() },
             Kind::Upvalue { home, .. } => Make::Upvalue { is_top_level: home.is_some() },
             Kind::Closure { prototype, upvalues } if code.functions.contains_key(prototype) => {
                 let copies = upvalues.iter().filter_map(|(_, id)| self.find_or_copy(*id));
@@ -189,22 +297,53 @@ impl<'a> Planner<'a> {
             }
         };
         let copy = self.make(make);
-        self.plan.live_of[id] = Some(copy);
+        self.live_of[id] = Some(copy);
         self.unfilled.push((id, copy));
         Some(copy)
+    }
+
+    /// For a frame of play: whether a value can be brought into the game whole. If not, a note says why.
+    pub fn can_bring_in(&mut self, value: &Value) -> bool {
+        let (Some(first), Some(makers)) = (value.id(), self.makers) else { return true };
+        let (mut pending, mut seen) = (vec![first], FxHashSet::from_iter([first]));
+        while let Some(id) = pending.pop() {
+            if self.live_of[id].is_some() {
+                continue;
+            }
+            let kind = &self.edited.graph[id];
+            let why = match kind {
+                _ if !makers.is_new(id) || self.pairing.base_of[id].is_some() => {
+                    "it needs an object that the game no longer has"
+                }
+                Kind::Coroutine { started: true, .. } => "it has a coroutine that has started",
+                Kind::Closure { prototype, .. }
+                    if !self.edited.code.functions.contains_key(prototype) =>
+                {
+                    "it needs code that the game has not loaded"
+                }
+                _ => {
+                    pending.extend(kind.children().into_iter().filter(|&id| seen.insert(id)));
+                    continue;
+                }
+            };
+            let text = format!("what this makes cannot be added to the game in play, as {why}");
+            self.note(self.position_of_object(Some(first)), &text);
+            return false;
+        }
+        true
     }
 
     /// Whether an edited value is sure to have a live counterpart.
     fn can_copy(&self, value: &Value) -> bool {
         match self.edited.graph.kind(value) {
             Some(Kind::Table(_) | Kind::Coroutine { started: false, .. }) => true,
-            _ => value.translate(&self.plan.live_of).is_some(),
+            _ => value.translate(&self.live_of).is_some(),
         }
     }
 
     /// The note points at the coroutine's function if it can, and otherwise at the start of the cart.
     fn note_not_copied(&mut self, mut kind: &'a Kind) {
-        let Version { graph, code } = self.edited;
+        let Version { graph, code, .. } = self.edited;
         // `coroutine.wrap` keeps its coroutine in its first upvalue.
         if let Kind::Native { upvalues, .. } = kind {
             kind = upvalues.first().and_then(|first| graph.kind(first)).unwrap_or(kind);

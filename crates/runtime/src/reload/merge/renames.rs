@@ -9,15 +9,17 @@
 //! a rename. For a global, a field or a top-level local, the whole cart must agree: the old name is gone everywhere,
 //! and the new one was nowhere. Renamed functions are matched in `code`.
 
+use std::cell::LazyCell;
 use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Version;
 use crate::lua::graph::{Graph, Home, Id, Kind, PrototypeId, Text, Value};
+use crate::lua::instruction::Opcode;
 use crate::reload::align::Matcher;
 use crate::reload::code::{Code, Prototype, Successors};
 use crate::reload::decompile::{Expr, Name, Statement};
+use crate::reload::version::Version;
 
 /// Each old name with its new one.
 pub type NewNames = FxHashMap<Name, Name>;
@@ -39,12 +41,23 @@ pub struct Renames {
 }
 
 impl Renames {
-    pub fn find(base: &Version, edited: &Version, live: &Graph, successors: &Successors) -> Self {
+    pub fn find(
+        base: &Version,
+        edited: &Version,
+        live: impl FnOnce() -> Graph,
+        successors: &Successors,
+    ) -> Self {
+        let live = LazyCell::new(live);
         let mut renames = Self::default();
         let mut by_chunk = FxHashMap::<&Text, Vec<(Name, Name)>>::default();
         for (from, to) in successors {
             let (from, to) = (&base.code.functions[from], &edited.code.functions[to]);
-            let found = renames_in(from, to);
+            let mut found = renames_in(from, to);
+            let suggested = found.clone();
+            found.retain(|old, new| {
+                let first_value = |code, user, name| first_value(code, user, name, &suggested);
+                first_value(&base.code, from, old) == first_value(&edited.code, to, new)
+            });
             if !found.is_empty() {
                 by_chunk.entry(&from.chunk_name).or_default().extend(found.clone());
                 renames.by_prototype.insert(from.id, found);
@@ -73,7 +86,7 @@ impl Renames {
             let is_gained = mentions(&edited.code, &new) && !mentions(&base.code, &new);
             // Changing `circ` to `rect`, or `math.floor` to `math.ceil`, renames nothing: the heap has both.
             let has_both =
-                || holds(&edited.graph, &old) || holds(&base.graph, &new) || holds(live, &new);
+                || holds(&edited.graph, &old) || holds(&base.graph, &new) || holds(&live, &new);
             if is_lost && is_gained && !has_both() {
                 renames.names.insert(old, new);
             }
@@ -112,6 +125,11 @@ impl Renames {
         let found = self.by_prototype.get(&prototype);
         let new = found.and_then(|new_names| new_names.get(&Name::Variable(name.clone())));
         new.map_or(name, Name::text).clone()
+    }
+
+    /// The renames that one base prototype suggests.
+    pub fn within(&self, prototype: PrototypeId) -> NewNames {
+        self.by_prototype.get(&prototype).cloned().unwrap_or_default()
     }
 
     /// The name after the edit of anything that a base prototype uses.
@@ -168,8 +186,29 @@ pub fn new_name(new_names: &NewNames, name: Name) -> Name {
     new_names.get(&name).cloned().unwrap_or(name)
 }
 
+/// For a local of `user` or of a function round it: the fingerprint of what it is declared with, names aside. A local with
+/// another name and another first value is another variable, however alike its uses are. A top-level local needs no such
+/// check, as it takes an edited first value anyway.
+fn first_value(code: &Code, user: &Prototype, name: &Name, renames: &NewNames) -> Option<u64> {
+    let Name::Variable(name) = name else { return None };
+    let enclosing = std::iter::successors(Some(user), |inner| code.functions.get(&inner.parent?));
+    let mut statements = enclosing
+        .take_while(|function| function.parent.is_some())
+        .flat_map(|function| &function.decompiled().statements);
+    let value = statements.find_map(|statement| match &statement.expr {
+        Expr::Operation(Opcode::Move, operands)
+            if matches!(&operands[0], Expr::Local { name: local, .. } if local == name) =>
+        {
+            Some(&operands[1])
+        }
+        _ => None,
+    });
+    let is_renamed = |name: &Name| renames.iter().any(|(old, new)| name == old || name == new);
+    Some(value?.fingerprint_with(|name| (!is_renamed(&name)).then_some(name)))
+}
+
 /// The renames that two versions of one function suggest.
-pub fn renames_in(base: &Prototype, edited: &Prototype) -> NewNames {
+fn renames_in(base: &Prototype, edited: &Prototype) -> NewNames {
     if base.hash == edited.hash {
         return NewNames::default();
     }

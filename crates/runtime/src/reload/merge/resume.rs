@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::loops::add_loop_edits;
 use super::plan::{Make, Planner};
-use super::renames::{NewNames, new_name, renames_in};
+use super::renames::{NewNames, new_name};
 use crate::lua::graph::{Id, Kind};
 use crate::lua::instruction::Opcode;
 use crate::lua::layout::TValue;
@@ -103,7 +103,7 @@ impl Planner<'_> {
             unedited_loops: Vec::new(),
         };
         if base.hash != edited.hash {
-            let new_names = renames_in(base, edited);
+            let new_names = self.renames.within(base.id);
             let edited_effects = effects(edited, &NewNames::default());
             point.pc = edited_pc(&effects(base, &new_names), pc, &edited_effects)?;
             point.sources =

@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
     /// The edits to the group that a site belongs to. This also puts the site's successor in the plan.
     pub fn edits_at(&mut self, site: Site, findings: &mut Findings<'a>) -> Rc<[StoreEdit<'a>]> {
         if !findings.edits.contains_key(&site) {
-            let base_site = *self.earlier.get(&site).unwrap_or(&site);
+            let base_site = *self.edit.earlier.get(&site).unwrap_or(&site);
             let (successor, edits) = self.follow(base_site, findings).unwrap_or((site, Vec::new()));
             if successor != site {
                 self.plan.successions.insert(site, successor);

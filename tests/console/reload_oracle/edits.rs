@@ -34,7 +34,7 @@ impl Editor {
         (self.0 >> 33) as usize % count.max(1)
     }
 
-    fn pick<T>(&mut self, choices: impl Iterator<Item = T>) -> Option<T> {
+    pub fn pick<T>(&mut self, choices: impl Iterator<Item = T>) -> Option<T> {
         let mut choices: Vec<T> = choices.collect();
         (!choices.is_empty()).then(|| choices.swap_remove(self.below(choices.len())))
     }

@@ -5,6 +5,7 @@
 //! tries other carts.
 
 mod edits;
+mod play_built;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;

@@ -17,6 +17,7 @@ mod memory;
 mod probes;
 mod properties;
 mod reload_cases;
+mod reload_jam;
 // Its random edits are there to provoke faults that only the checked heap shows.
 #[cfg(feature = "checked-heap")]
 mod reload_oracle;

@@ -1,23 +1,21 @@
 //! Files that `require` takes as data: Tiled maps, Aseprite files and `.sound` files.
 //!
 //! If there is no `level.lua`, `require "level"` gives `level.tmx` as a module that returns a table. This finds the
-//! file and those that it links to, within the sandbox. `cartwheel_import` writes the Lua.
+//! file within the sandbox. `cartwheel_import` writes the Lua.
 
 use std::path::Path;
 
 use cartwheel_import::aseprite::Sprite;
 use cartwheel_import::lua_data::too_large_as_lua;
 use cartwheel_import::notation;
-use cartwheel_import::tiled::{self, TiledFile};
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension};
 use cartwheel_machine::encoding::is_blank;
-use path_clean::PathClean;
 
-use super::{Cache, Folder, Folders, Lookup, Miss, Source};
+use super::{Cache, Folder, Folders, Lookup, Miss, Source, maps};
 use crate::project::disk;
 
 /// In groups that give the same kind of table. Within a group, the first that is there counts.
-const EXTENSIONS: [&[&str]; 3] = [&["tmx", "tmj"], &["aseprite", "ase"], &["sound"]];
+const EXTENSIONS: [&[&str]; 3] = [maps::EXTENSIONS, &["aseprite", "ase"], &["sound"]];
 
 pub(super) fn is_data(path: &Path) -> bool {
     EXTENSIONS.iter().any(|group| group.contains(&extension(path).as_str()))
@@ -62,30 +60,8 @@ impl Folders {
         if is_blank(&file) {
             return Err("the file is empty".into());
         }
-        let beside = |path: &Path| real.with_file_name(path).clean();
-        // A map names its tilesets and templates by their paths from itself.
-        let mut open = |linked: &Path| {
-            let path = beside(linked);
-            let read = || match self.locate(&path, &tiled::LINKED_EXTENSIONS, "") {
-                Ok(real) => disk::read(&real, FILE_LIMIT, "a tileset"),
-                Err(Miss::Outside) => {
-                    Err("it is outside the cart's project; --lib DIR allows another folder".into())
-                }
-                Err(_) => Err("there is no such tileset or template".into()),
-            };
-            if self.allows(&path) {
-                cache.note_asked(&path, &path);
-            }
-            let file = self.reader.read(&path, read)?;
-            cache.count(&file)?;
-            Ok(file)
-        };
         let source = match extension(real).as_str() {
-            "tmx" | "tmj" => {
-                let is_public =
-                    |path: &Path| self.allows(&beside(path)) || self.is_in_project(&beside(path));
-                TiledFile::read(&file, &mut open)?.module(&mut open, &is_public)?
-            }
+            kind if maps::EXTENSIONS.contains(&kind) => self.map_module(cache, real, &file)?,
             // The `sound` tag has given the file's warnings.
             "sound" => notation::module(&notation::read(&file, &mut Vec::new())?.names),
             _ => {

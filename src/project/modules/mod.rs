@@ -11,13 +11,13 @@
 //! | `away/secret.lua` | `away` is a link out of `game/`, to a folder with or without that file | [`Miss::Outside`] |
 
 mod data;
+mod maps;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cartwheel_import::tiled;
 use cartwheel_machine::cart::tags::file_tags;
 use cartwheel_machine::cart::{Fault, MODULE_LIMIT, extension, text};
 use cartwheel_machine::encoding::read_lua;
@@ -212,9 +212,8 @@ impl Folders {
     /// Whether a cart may read this path, going by its text alone. [`locate`](Self::locate) follows the links.
     fn allows(&self, path: &Path) -> bool {
         // A Tiled map names its tilesets and templates, which may lie anywhere in the project.
-        let is_named_by_maps = tiled::LINKED_EXTENSIONS.contains(&extension(path).as_str());
         self.folders.iter().any(|folder| folder.reach.holds(path))
-            || is_named_by_maps && self.is_in_project(path)
+            || maps::is_linked(path) && self.is_in_project(path)
     }
 
     fn is_in_project(&self, path: &Path) -> bool {

@@ -1,22 +1,21 @@
 //! Art and sound from files: which ones a cart's tags and the flags name, and laying them on its banks.
 
+mod maps;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cartwheel_import::sheet::{self, Transparency};
-use cartwheel_import::tiled::{self, Surroundings, TiledFile};
-use cartwheel_import::{csv_map, donor, flags, notation, palette};
+use cartwheel_import::{donor, flags, notation, palette};
 use cartwheel_machine::cart::tags::FileTag;
-use cartwheel_machine::cart::tokens::code_tokens;
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, Region, bank, extension};
 use cartwheel_machine::encoding::is_blank;
-use cartwheel_machine::ram::is_zero;
 use cartwheel_machine::slot::{Kind, Slot};
 use cartwheel_runtime::cart::{Loaded, built};
 
 use super::reach::Reach;
-use super::{FileReader, LoadOptions, disk};
-use crate::host::paths;
+use super::{LoadOptions, disk};
+use maps::Maps;
 
 /// A file that fills a slot.
 struct Source {
@@ -42,15 +41,9 @@ pub(super) fn load(
     options: &LoadOptions,
 ) -> Result<BTreeMap<Slot, PathBuf>, LoadError> {
     let sources = read_sources(cart, tags, folder, project, options)?;
-    // A tileset says how its picture is cut, so Tiled's files are read before the sheets.
-    let mut tiled = BTreeMap::new();
-    for (&slot, source) in &sources {
-        let is_tiled = tiled::EXTENSIONS.contains(&extension(&source.path).as_str());
-        if is_tiled && matches!(slot.kind, Kind::Map | Kind::Flags) {
-            tiled.insert(slot, read_tiled(source, &sources, &options.reader, &mut cart.files)?);
-        }
-    }
-    let mut loader = Loader { cart, tiled, transparency: [[Transparency::None; 256]; 8] };
+    // A tileset says how its picture is cut, so the maps are read before the sheets.
+    let maps = Maps::read(&sources, &options.reader, &mut cart.files)?;
+    let mut loader = Loader { cart, maps, transparency: [[Transparency::None; 256]; 8] };
     for (&slot, source) in &sources {
         let mut warnings = Vec::new();
         loader
@@ -114,36 +107,9 @@ pub(super) fn is_old_comment(cart: &Loaded, tag: &FileTag, folder: &Path) -> boo
     !tag.is_of_first_release() && !tag.path_from(folder).exists() && was_built()
 }
 
-fn read_tiled(
-    source: &Source,
-    sources: &BTreeMap<Slot, Source>,
-    reader: &FileReader,
-    cart_files: &mut Vec<PathBuf>,
-) -> Result<TiledFile, LoadError> {
-    let folder = paths::folder_of(&source.path);
-    let mut open = |linked: &Path| {
-        let (path, reach) = (folder.join(linked), source.reach.as_ref());
-        cart_files.push(path.clone());
-        reader
-            .read(&path, || disk::read_named(&path, reach, &tiled::LINKED_EXTENSIONS, "a tileset"))
-    };
-    let read = TiledFile::read(&source.file, &mut open);
-    let mut file = read.map_err(|fault| fault.in_file(&source.name()))?;
-    // Tiled often shows a PNG that was exported from the Aseprite file of the same name.
-    let stem = |path: &Path| soft_canonicalize::soft_canonicalize(path.with_extension("")).ok();
-    let sheets =
-        sources.iter().filter(|(slot, _)| matches!(slot.kind, Kind::Tiles | Kind::Sprites));
-    let sheets: Vec<_> = sheets.filter_map(|(&slot, it)| Some((slot, stem(&it.path)?))).collect();
-    file.match_sheets(|image| {
-        let image = stem(&folder.join(image));
-        sheets.iter().filter(|(_, sheet)| image.as_ref() == Some(sheet)).map(|it| it.0).collect()
-    });
-    Ok(file)
-}
-
 struct Loader<'a> {
     cart: &'a mut Loaded,
-    tiled: BTreeMap<Slot, TiledFile>,
+    maps: Maps,
     /// Of the tiles of each bank.
     transparency: [[Transparency; 256]; 8],
 }
@@ -164,14 +130,13 @@ impl Loader<'_> {
         if donor::give(slot, &extension, file, &mut self.cart.contents.banks, warnings)? {
             return Ok(());
         }
-        let tiled = self.tiled.get(&slot);
-        let (region, bytes) = match (slot.kind, tiled) {
-            (Kind::Data, _) => {
+        let (region, bytes) = match slot.kind {
+            Kind::Data => {
                 return Err("it is not a cart: a cart is a .lua, .tic or .png file".into());
             }
-            (Kind::Palette, _) => (Region::Palettes, palette::read(file, warnings)?),
-            (Kind::Tiles | Kind::Sprites, _) => {
-                let cut = self.tiled.values().find_map(|it| it.cut_of(slot)).unwrap_or_default();
+            Kind::Palette => (Region::Palettes, palette::read(file, warnings)?),
+            Kind::Tiles | Kind::Sprites => {
+                let cut = self.maps.cut_of(slot).unwrap_or_default();
                 let banks = &self.cart.contents.banks;
                 let colours = banks[bank::bank_with(banks, Region::Palettes, slot.bank)].colours();
                 let sheet = sheet::read(file, colours, cut, warnings)?;
@@ -180,14 +145,15 @@ impl Loader<'_> {
                 }
                 (slot.kind.regions()[0], sheet.bytes)
             }
-            (Kind::Flags, Some(tiled)) => (Region::Flags, tiled.flags(slot.bank, warnings)?),
-            (Kind::Flags, None) => (Region::Flags, flags::read(file)?),
-            (Kind::Map, Some(tiled)) => {
-                (Region::Map, tiled.map(&self.around(slot.bank), warnings)?)
+            Kind::Flags => match self.maps.flags(slot, warnings) {
+                Some(flags) => (Region::Flags, flags?),
+                None => (Region::Flags, flags::read(file)?),
+            },
+            Kind::Map => {
+                let around = maps::surroundings(self.cart, &self.transparency, slot.bank);
+                (Region::Map, self.maps.cells(slot, source, &around, warnings)?)
             }
-            (Kind::Map, None) if extension == "map" => (Region::Map, csv_map::read_raw(file)?),
-            (Kind::Map, None) => (Region::Map, csv_map::read(file, warnings)?),
-            (Kind::Sound, _) => {
+            Kind::Sound => {
                 let sound = notation::read(file, warnings)?;
                 bank::edit(&mut self.cart.contents.banks, slot.bank).copy(slot.kind, &sound.bank);
                 self.cart.sound_names.insert(slot.bank, sound.names);
@@ -198,17 +164,5 @@ impl Loader<'_> {
         let bank = bank::edit(&mut self.cart.contents.banks, slot.bank);
         bank.region_mut(region)[..bytes.len()].copy_from_slice(&bytes);
         Ok(())
-    }
-
-    fn around(&self, bank: usize) -> Surroundings {
-        let banks = &self.cart.contents.banks;
-        let with_tiles = bank::bank_with(banks, Region::Tiles, bank);
-        Surroundings {
-            bank,
-            transparency: self.transparency[with_tiles],
-            is_tile_0_blank: is_zero(&banks[with_tiles].region(Region::Tiles)[..32]),
-            may_require: code_tokens(&self.cart.contents.code)
-                .any(|token| matches!(token.text, b"require" | b"include")),
-        }
     }
 }

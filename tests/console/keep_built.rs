@@ -133,7 +133,7 @@ fn a_note_says_when_the_past_is_gone() {
     let report = game.save(&[("x = x }", "x = x * 2 }")]);
     let [note] = &report.notes[..] else { panic!("{:?}", report.notes) };
     assert!(note.starts_with("game.lua:5: ") && note.ends_with("no longer kept"), "{note}");
-    assert!(game.save(&[("'key', 24", "'key', 30")]).notes.contains(note));
+    assert_eq!(game.save(&[("'key', 24", "'key', 30")]).notes, report.notes);
     let report = game.save(&[("it.x + 1", "it.x + 2")]);
     assert!(report.to_string().ends_with("not checked: 4 objects built in play"), "{report}");
 }

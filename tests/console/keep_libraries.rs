@@ -130,6 +130,14 @@ fn a_thing_that_has_moved_is_not_refiled_and_a_note_says_so() {
 }
 
 #[test]
+fn the_others_are_refiled_all_the_same() {
+    for mut game in grids("32") {
+        let notes = game.save(&[("'hero', 16", "'hero', 96"), ("'pot', 64", "'pot', 96")]).notes;
+        assert_eq!((notes.len(), &*game.play(1)), (1, "2hero 6pot 8rock "));
+    }
+}
+
+#[test]
 fn an_index_by_name_is_guarded_too() {
     let code = "local cells = {} for i = 0, 9 do cells[i] = {} end
         local function file(body, value)

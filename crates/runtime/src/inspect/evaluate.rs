@@ -169,7 +169,7 @@ impl Inspector<'_> {
     }
 
     /// Runs a snippet with all its effects, and puts its value in `assigns`, if given.
-    /// Unless `has_changed` comes back true, the prompt undoes it: so `math.random()` shows a number, and uses none up.
+    /// Unless `has_changed` comes back true, the prompt undoes it: so `1 + math.random()` shows a number, and uses none up.
     pub fn execute(
         self,
         text: &str,

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::filings::without;
 use super::plan::{Planner, Slot};
 use super::values::TableMerge;
 use crate::lua::graph::{Id, Table, Value};
@@ -49,6 +50,15 @@ fn counted<'a>(version: &'a Version, holder: Id, key: &Value) -> Vec<(&'a Value,
     let is_counted =
         |id: Id| version.table(id).is_some() && size(version, id, id == holder) == count;
     candidates.filter(|&(_, id)| is_counted(id)).collect()
+}
+
+/// The fields that a bucket's constructor sets to 0, any of which may be a counter.
+fn starts_at_zero(version: &Version, bucket: Id) -> impl Iterator<Item = &Value> {
+    let stores = version.bucket(bucket).into_iter().flat_map(|constructor| &constructor.stores);
+    stores.filter_map(|store| match (&store.place, &store.value) {
+        (Expr::Constant(key), Expr::Constant(Value::Integer(0))) => Some(key),
+        _ => None,
+    })
 }
 
 impl<'a> Planner<'a> {
@@ -96,6 +106,25 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// An edited table as its copy is to be. A new bucket lacks the things that are withheld, and counts without them.
+    pub fn as_copied(&self, id: Id, table: &'a Table) -> Cow<'a, Table> {
+        let (edited, withheld) = (self.edited, &self.withheld.edited);
+        if withheld.is_empty() || edited.bucket(id).is_none() {
+            return Cow::Borrowed(table);
+        }
+        let mut copy = without(table, withheld);
+        for (key, value) in &mut copy.entries {
+            if let Value::Integer(count) = value
+                && starts_at_zero(edited, id).any(|counter| counter == key)
+                && let Some(items) =
+                    counted(edited, id, key).first().and_then(|it| edited.table(it.1))
+            {
+                *count -= (items.entries.len() - without(items, withheld).entries.len()) as i64;
+            }
+        }
+        Cow::Owned(copy)
+    }
+
     /// Whether a base value is a bucket into which play has put something.
     pub fn is_occupied(&self, base: &Value) -> bool {
         let Some(id) = base.id().filter(|_| self.base.is_bucket(base)) else { return false };
@@ -105,7 +134,8 @@ impl<'a> Planner<'a> {
             let as_live = |(key, value): &(Value, Value)| {
                 Some((self.base_to_live(key)?, self.base_to_live(value)?))
             };
-            let known = Vec::from_iter(self.base.contents(id).filter_map(as_live));
+            let leaving = without(&contents(self.base, Some(id)), &self.withheld.base);
+            let known = Vec::from_iter(leaving.entries.iter().filter_map(as_live));
             // An item of a list may have another index by now.
             let is_known = |(key, value): &(Value, Value)| match key {
                 Value::Integer(_) => known.iter().any(|(_, known)| known == value),
@@ -148,7 +178,7 @@ impl<'a> Planner<'a> {
         is_counter
     }
 
-    /// Gives each counter the size that its table will have. In a bucket, any field that starts at 0 may be one.
+    /// Gives each counter the size that its table will have.
     pub fn recount(&mut self) {
         let mut last_writes = FxHashMap::default();
         for write in &self.plan.writes {
@@ -168,14 +198,14 @@ impl<'a> Planner<'a> {
         let mut counters = std::mem::take(&mut self.plan.counters);
         let live = self.live_version;
         for &holder in live.buckets().iter().filter(|_| !growth.is_empty()) {
-            for store in live.bucket(holder).iter().flat_map(|constructor| &constructor.stores) {
-                if let (Expr::Constant(key), Expr::Constant(Value::Integer(0))) =
-                    (&store.place, &store.value)
-                    && let Some(&(_, counted)) =
-                        counted(live, holder, key).iter().find(|(_, id)| growth.contains_key(id))
-                {
-                    counters.push(Counter { holder, key: key.clone(), counted });
-                }
+            for key in starts_at_zero(live, holder) {
+                let mut tables = counted(live, holder, key).into_iter().map(|(_, id)| id);
+                let counted = tables.find(|id| growth.contains_key(id));
+                counters.extend(counted.map(|counted| Counter {
+                    holder,
+                    key: key.clone(),
+                    counted,
+                }));
             }
         }
         for Counter { holder, key, counted } in counters {

@@ -7,9 +7,10 @@
 //! ```
 //!
 //! A **cell** is one of many like tables that only hold things, and a **filing** is a thing's entry in one. Where the
-//! wider raft belongs now, only the library could say. So if an edit refiles what play has moved, the raft and the
-//! index both stay as they are, with a note. A thing that the author has deleted is taken out wherever it is by now.
+//! wider raft belongs now, only the library could say. So if an edit refiles what play has moved, the raft and its
+//! filings stay as they are, with a note. A thing that the author has deleted is taken out wherever it is by now.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,6 +69,26 @@ fn filings(version: &Version, cells: &FxHashSet<Id>) -> Filings {
     filings
 }
 
+/// A cell without some things.
+pub fn without(cell: &Table, things: &BTreeSet<Value>) -> Table {
+    let mut rest = cell.clone();
+    rest.entries.retain(|entry| thing(entry).is_none_or(|thing| !things.contains(thing)));
+    if cell.is_list() {
+        let items = rest.entries.iter_mut().filter(|(key, _)| matches!(key, Value::Integer(_)));
+        for ((key, _), index) in items.zip(1..) {
+            *key = Value::Integer(index);
+        }
+    }
+    rest
+}
+
+/// The things that stay filed where play has put them, as values of each version.
+#[derive(Default)]
+pub struct Withheld {
+    pub base: BTreeSet<Value>,
+    pub edited: BTreeSet<Value>,
+}
+
 /// The things whose filings an edit changes.
 #[derive(Default)]
 struct Refiled {
@@ -102,7 +123,7 @@ impl Planner<'_> {
         let live_makers: FxHashSet<_> = counterparts.filter_map(|id| live.maker(id)).collect();
         let in_live = filings(live, &cells(live, |maker| live_makers.contains(&maker)));
         let still_filed = self.still_filed(&base_cells);
-        let (mut deleted, mut stale) = (Filings::new(), None);
+        let (mut deleted, mut stale) = (Filings::new(), BTreeSet::new());
         for thing in &refiled.known {
             let as_live = self.base_to_live(thing);
             let now = as_live.as_ref().and_then(|it| in_live.get(it)).cloned().unwrap_or_default();
@@ -114,7 +135,7 @@ impl Planner<'_> {
                 let elsewhere = now.into_iter().filter(|&id| !then.contains(&Some(id)));
                 deleted.extend(as_live.map(|thing| (thing, elsewhere.collect())));
             } else if !then.is_empty() && then != now.into_iter().map(Some).collect() {
-                stale = stale.or(Some(self.subjects(thing).first().copied()));
+                stale.insert(thing.clone());
             }
         }
         // A bucket that play has emptied and dropped cannot be told from a new one.
@@ -124,14 +145,25 @@ impl Planner<'_> {
                 && things(self.edited, &merge.edited.entries)
                     .any(|it| self.is_new_in(&merge.base, it))
         });
-        let Some(subject) = stale.or(lost.map(|merge| merge.base_id)) else { return deleted };
+        if let Some(merge) = lost {
+            self.note_stale(merge.base_id);
+            self.leave_out_index(merges, &refiled, &base_cells);
+            return Filings::new();
+        }
+        for thing in &stale {
+            // One that play has done with is not missed.
+            if self.base_to_live(thing).is_some() {
+                self.note_stale(self.subjects(thing).first().copied());
+            }
+        }
+        self.withhold(merges, stale, &base_cells);
+        deleted
+    }
 
-        let edited_subject = subject.and_then(|id| self.pairing.edited_of[id]);
+    fn note_stale(&mut self, base_id: Option<Id>) {
         let text =
             "play has changed a grid or list in which this is filed, so both stay as they are";
-        self.note(self.position_of_object(edited_subject), text);
-        self.leave_out(merges, &refiled, &base_cells);
-        Filings::new()
+        self.note(self.position_of_object(base_id.and_then(|id| self.pairing.edited_of[id])), text);
     }
 
     /// Whether a base table lacks a thing of the edited version.
@@ -188,19 +220,49 @@ impl Planner<'_> {
         }
     }
 
-    /// Leaves out the index, the things that the edit refiles with their parts, and each table that would gain or lose one.
-    fn leave_out(&self, merges: &mut Vec<TableMerge>, refiled: &Refiled, cells: &FxHashSet<Id>) {
+    /// The base objects that stand for some things, with the library's records of them and their parts.
+    fn belongings(&self, things: &BTreeSet<Value>) -> FxHashSet<Id> {
         let base = self.base;
-        let mut frozen: FxHashSet<Id> =
-            refiled.known.iter().flat_map(|it| self.subjects(it)).collect();
-        let records = records(base).filter(|(thing, _)| refiled.known.contains(thing));
-        frozen.extend(records.map(|(_, record)| record));
+        let mut found: FxHashSet<Id> = things.iter().flat_map(|it| self.subjects(it)).collect();
+        let records = records(base).filter(|(thing, _)| things.contains(thing));
+        found.extend(records.map(|(_, record)| record));
         let references = base.graph.reference_counts();
         let entries =
-            frozen.iter().filter_map(|&id| base.table(id)).flat_map(|table| &table.entries);
+            found.iter().filter_map(|&id| base.table(id)).flat_map(|table| &table.entries);
         let parts = entries.filter_map(|(_, value)| value.id()).filter(|&id| references[id] == 1);
-        frozen.extend(Vec::from_iter(parts));
+        found.extend(Vec::from_iter(parts));
+        found
+    }
 
+    /// Leaves some things as they are, and where they are. The rest of the index takes its edits.
+    fn withhold(
+        &mut self,
+        merges: &mut Vec<TableMerge>,
+        things: BTreeSet<Value>,
+        cells: &FxHashSet<Id>,
+    ) {
+        if things.is_empty() {
+            return;
+        }
+        let frozen = self.belongings(&things);
+        merges.retain(|merge| merge.base_id.is_none_or(|id| !frozen.contains(&id)));
+        let edited = things.iter().filter_map(|thing| thing.translate(&self.pairing.edited_of));
+        self.withheld = Withheld { edited: edited.collect(), base: things };
+        for merge in merges.iter_mut().filter(|it| it.base_id.is_none_or(|id| cells.contains(&id)))
+        {
+            merge.base = Cow::Owned(without(&merge.base, &self.withheld.base));
+            merge.edited = Cow::Owned(without(&merge.edited, &self.withheld.edited));
+        }
+    }
+
+    /// Leaves out the whole index, the things that the edit refiles, and each table that would gain or lose one.
+    fn leave_out_index(
+        &self,
+        merges: &mut Vec<TableMerge>,
+        refiled: &Refiled,
+        cells: &FxHashSet<Id>,
+    ) {
+        let (base, frozen) = (self.base, self.belongings(&refiled.known));
         let concerns = |version: &Version, table: &Table, refiled: &BTreeSet<Value>| {
             table.entries.iter().any(|entry @ (key, value)| {
                 let is_refiled =

@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buckets::Counter;
 use super::evaluate::Evaluator;
+use super::filings::Withheld;
 use super::identity::Identities;
 use super::pairing::Pairing;
 use super::renames::{RenamedKey, Renames};
@@ -125,6 +126,7 @@ pub(super) struct Planner<'a> {
     pub in_live: Evaluator<'a>,
     /// The buckets, by base id or by edited id, that have a merge of their own.
     pub met_buckets: FxHashSet<(Option<Id>, Option<Id>)>,
+    pub withheld: Withheld,
     pub plan: Plan,
     /// The edited objects whose copies are still empty, each with its copy. Filling them later allows for cycles.
     unfilled: Vec<(Id, Id)>,
@@ -147,6 +149,7 @@ impl<'a> Planner<'a> {
             in_edited: Evaluator::new(&edited.graph, renames),
             in_live: Evaluator::new(&live.graph, renames),
             met_buckets: FxHashSet::default(),
+            withheld: Withheld::default(),
             unfilled: Vec::new(),
             live_version: live,
             live: &live.graph,
@@ -312,6 +315,8 @@ impl<'a> Planner<'a> {
             }
             let kind = &self.edited.graph[id];
             let why = match kind {
+                // The copy of a bucket leaves it out.
+                _ if self.withheld.edited.contains(&Value::Object(id)) => continue,
                 _ if !makers.is_new(id) || self.pairing.base_of[id].is_some() => {
                     "it needs an object that the game no longer has"
                 }
@@ -359,7 +364,7 @@ impl<'a> Planner<'a> {
     fn fill(&mut self, original: Id, copy: Id) {
         match &self.edited.graph[original] {
             Kind::Table(table) => {
-                for (key, value) in &table.entries {
+                for (key, value) in &self.as_copied(original, table).entries {
                     let key = self.edited_to_live(key);
                     let value = self.edited_to_live(value);
                     self.set_field(copy, key, value);

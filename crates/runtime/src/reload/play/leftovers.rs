@@ -14,7 +14,7 @@ use super::selection::Selection;
 use crate::CartError;
 use crate::lua::Vm;
 use crate::lua::graph::{Id, PrototypeId};
-use crate::lua::lineage::Lineage;
+use crate::lua::lineage::{Lineage, Site};
 use crate::reload::code::Successors;
 use crate::reload::merge::Makers;
 use crate::reload::report::Reloaded;
@@ -53,7 +53,12 @@ impl Leftovers {
         let mut kinds = FxHashMap::default();
         for &lineage in selection.frames.values().flat_map(|survivors| &survivors.kinds) {
             kinds.entry(lineage).or_insert_with(|| {
-                let sites = Vec::from_iter(vm.host().lineages.sites(lineage));
+                let is_update = |site: &Site| {
+                    base.functions.get(&site.function).is_some_and(|it| it.is_update(site.pc))
+                };
+                let sites = Vec::from_iter(
+                    vm.host().lineages.sites(lineage).filter(|site| !is_update(site)),
+                );
                 // The first may be a class library's `{}`, which says little.
                 let telling = sites.iter().rev().take(2).last();
                 let is_edited =
@@ -152,7 +157,8 @@ impl Leftovers {
                 changed.contains(kind) || (self.kinds[kind].is_edited && !checked.contains(kind))
             };
             let positions = survivors.kinds.iter().filter(is_concerned);
-            match positions.filter_map(|kind| self.kinds[kind].position.as_ref()).min() {
+            let positions = positions.filter_map(|kind| self.kinds[kind].position.as_ref());
+            match positions.min_by_key(|position| (position.len(), *position)) {
                 Some(position) => _ = concerned.insert((position, selection.is_past_gone(*frame))),
                 None => report.unchecked += survivors.serials.len(),
             }

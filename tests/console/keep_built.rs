@@ -134,7 +134,7 @@ fn a_note_says_when_the_past_is_gone() {
     let [note] = &report.notes[..] else { panic!("{:?}", report.notes) };
     assert!(note.starts_with("game.lua:5: ") && note.ends_with("no longer kept"), "{note}");
     assert_eq!(game.save(&[("'key', 24", "'key', 30")]).notes, report.notes);
-    let report = game.save(&[("it.x + 1", "it.x + 2")]);
+    let report = game.save(&[("text = ''", "text = '>'")]);
     assert!(report.to_string().ends_with("not checked: 4 objects built in play"), "{report}");
 }
 
@@ -250,6 +250,30 @@ fn a_list_that_boot_and_play_have_both_built_gains_one_item() {
     let mut game = Game::after(10, &code);
     assert_eq!(game.edit("80 } }", "80 }, { 'pot', 7 } }"), "key24 gem40 bat89 pot7 ");
     assert_eq!(game.edit("'pot', 7", "'pot', 8"), "key24 gem40 bat90 pot8 ");
+}
+
+#[test]
+fn a_new_variable_from_an_argument_is_set_or_named() {
+    let code = "local function start(n) level = n --more\n end
+        function play() if frame == 2 then start(3) end end function show() return par end";
+    let mut game = Game::after(4, &code.replace("level = n", "level = { n }"));
+    let report = game.save(&[("--more", "par = n * 10")]);
+    assert!(report.to_string().ends_with("set in what play built: `par`"), "{report}");
+    assert_eq!((report.notes.len(), &*game.play(1)), (0, "30"));
+    // Nothing leads to a frame that made no object.
+    let notes = Game::after(4, code).save(&[("--more", "par = n * 10")]).notes;
+    assert_eq!(
+        notes,
+        ["game.lua:1: `par` comes from an argument, and is nil until this runs again"]
+    );
+}
+
+#[test]
+fn a_closure_that_lua_has_used_again_is_no_edit() {
+    let code = "local function Mob(hp) return { hp = hp, cry = function() return frame end } end first = Mob(1)
+        function play() if frame == 2 then mob = Mob(2) end end
+        function show() return mob and mob.hp .. tostring(mob.cry == first.cry) end";
+    assert_eq!(Game::after(4, code).edit("Mob(2)", "Mob(3)"), "3true");
 }
 
 #[test]

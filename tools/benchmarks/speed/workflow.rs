@@ -1,12 +1,12 @@
 //! What an author waits for: a test suite, a reload, and the cost of keeping history.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use cartwheel_machine::Input;
+use cartwheel_machine::{Input, Tape};
 use cartwheel_runtime::{Cart, Console, Options, Timeline};
 
 use crate::process::{CARTWHEEL, Cost, best_of, measure, measure_exit};
@@ -37,15 +37,42 @@ pub fn report(rounds: u32) -> Fallible {
     };
     for (name, text) in carts {
         let scratch = tempfile::tempdir()?;
-        let mut times = latency(&scratch.path().join("cart.lua"), &text)?;
-        times.sort();
-        let [median, worst] =
-            [times.len() / 2, times.len() - 1].map(|at| times[at].as_secs_f64() * 1e3);
-        println!(
-            "| save to new frame, {way}: {name} | median {median:.1} ms, worst {worst:.1} ms |"
-        );
+        report_saves(&format!("{way}: {name}"), latency(&scratch.path().join("cart.lua"), &text)?);
+    }
+    if has_window {
+        long_play_latency()?;
     }
     history_cost(rounds)
+}
+
+fn report_saves(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let [median, worst] =
+        [times.len() / 2, times.len() - 1].map(|at| times[at].as_secs_f64() * 1e3);
+    println!("| save to new frame, {what} | median {median:.1} ms, worst {worst:.1} ms |");
+}
+
+/// Plays Ember Crypt through again and again. From ten minutes on, each save retunes the slimes' constructor.
+fn long_play_latency() -> Fallible {
+    const TEN_MINUTES: u64 = 10 * 60 * 60;
+    let game = in_checkout("tests/games/ember");
+    let (once, scratch) = (host::load_tape(game.join("tests/full.tape"))?, tempfile::tempdir()?);
+    // A press leaves the ending, and the tape begins at the title.
+    let round = (1..=once.last_frame()).chain([1, 11, 1]).map(|frame| once.input(frame));
+    let inputs = Vec::from_iter(round.cycle().take(2 * TEN_MINUTES as usize));
+    let tape = scratch.path().join("long.tape");
+    fs::write(&tape, Tape::of_play(&once.setup(), &inputs, &[]).to_string())?;
+
+    let text = host::built_text(&game.join("main.lua"))?;
+    let version = |edition: u32| {
+        let retuned = format!("Slime.super.new(self, x, y, 2) self.level = x + {edition}");
+        edited(&text.replace("Slime.super.new(self, x, y, 2)", &retuned), edition)
+    };
+    let mut player = Command::new(CARTWHEEL);
+    player.arg("--input").arg(tape).args(["--prompt", "--stop-at", &TEN_MINUTES.to_string()]);
+    let times = time_saves(&scratch.path().join("cart.lua"), player, TEN_MINUTES, version)?;
+    report_saves("in a window: ten minutes into Ember Crypt", times);
+    Ok(())
 }
 
 fn test_suite(rounds: u32) -> Fallible {
@@ -114,13 +141,23 @@ fn library_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
     (1..=SAVES).map(save).collect()
 }
 
-/// From the start of writing the file until the trace of the first frame with the edit arrives.
 fn window_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
-    fs::write(file, edited(text, 0))?;
-    let mut command = Command::new(CARTWHEEL);
-    let mut player = command
+    time_saves(file, Command::new(CARTWHEEL), 1, |edition| edited(text, edition))
+}
+
+/// From the start of writing the file until the trace of the first frame with the edit arrives. The saves begin after
+/// frame `first`, at which the `player` may have paused.
+fn time_saves(
+    file: &Path,
+    mut player: Command,
+    first: u64,
+    version: impl Fn(u32) -> String,
+) -> Fallible<Vec<Duration>> {
+    fs::write(file, version(0))?;
+    let mut player = player
         .arg(file)
-        .args(["--frames", "1200"])
+        .args(["--frames", &(first + 1200).to_string()])
+        .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
@@ -130,12 +167,15 @@ fn window_latency(file: &Path, text: &str) -> Fallible<Vec<Duration>> {
             .find(|line| line.as_ref().is_ok_and(|line| *line == edition.to_string()))
             .ok_or("the window closed")
     };
-    wait_for(0)??;
+    for _ in 0..first {
+        wait_for(0)??;
+    }
+    writeln!(player.stdin.as_ref().ok_or("no stdin")?, ":play")?;
     let save = |edition| {
         // So that saves fall at every phase of a frame.
         std::thread::sleep(Duration::from_micros(200_000 + 800 * u64::from(edition)));
         let started = Instant::now();
-        fs::write(file, edited(text, edition))?;
+        fs::write(file, version(edition))?;
         wait_for(edition)??;
         Ok(started.elapsed())
     };

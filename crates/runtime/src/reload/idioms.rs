@@ -3,12 +3,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Prototype;
-use super::decompile::{Expr, Statement, StoreGroup, Target};
+use super::decompile::{Expr, Statement, Store, StoreGroup, Target};
 use crate::lua::graph::Value;
 use crate::lua::instruction::Opcode;
 
 /// The most instructions from a test's jump to the first constructor that it guards, as in `t[k] = setmetatable({`.
 const MAX_LEAD: usize = 5;
+
+/// A function whose name ends in one of these is taken for a constructor.
+const INITIALISERS: [&str; 6] = ["init", "new", "initialize", "constructor", "create", "spawn"];
 
 /// The place and the value of an assignment to a field, a global or an upvalue.
 fn assignment(statement: &Statement) -> Option<(&Expr, &Expr)> {
@@ -19,6 +22,11 @@ fn assignment(statement: &Statement) -> Option<(&Expr, &Expr)> {
 }
 
 impl Prototype {
+    pub fn is_initialiser(&self) -> bool {
+        let name = self.name.as_deref().unwrap_or_default();
+        INITIALISERS.iter().any(|end| name.ends_with(end.as_bytes()))
+    }
+
     /// Whether the store at `pc` works its value out from the one that it replaces, as `self.x = self.x + 1` does.
     pub fn is_update(&self, pc: usize) -> bool {
         let Some((place, value)) = self.statements_at(pc).find_map(assignment) else {
@@ -42,6 +50,12 @@ impl Prototype {
             };
             arguments.iter().any(|it| *it != Expr::Unknown && self.depends_on(it, is_field))
         })
+    }
+
+    /// Whether a store's value is worked out from a parameter, and not from the value that it replaces.
+    pub fn stores_an_argument(&self, store: &Store) -> bool {
+        let is_parameter = |expr: &Expr| matches!(expr, Expr::Local { is_parameter: true, .. });
+        self.depends_on(&store.value, is_parameter) && !self.is_update(store.pc)
     }
 
     fn statements_at(&self, pc: usize) -> impl Iterator<Item = &Statement> {

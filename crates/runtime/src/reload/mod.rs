@@ -15,6 +15,7 @@
 mod align;
 mod apply;
 mod bytecode;
+mod call_graph;
 mod chance;
 mod code;
 mod compiled;

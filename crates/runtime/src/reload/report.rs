@@ -19,6 +19,8 @@ pub struct Reloaded {
     changes: Vec<EditCount>,
     /// How the game competes with an edited value, if it does. The edit was applied all the same.
     pub conflict: Option<String>,
+    /// The names of the places in which the edit has reached what play built.
+    reached_in_play: BTreeSet<String>,
     /// The names of the places that keep what play gave them, though the author has changed their first value.
     pub left_to_play: BTreeSet<String>,
     /// How many objects play has built in frames that were not played again, and which the edit is unlikely to concern.
@@ -43,6 +45,7 @@ impl Reloaded {
         self.count(("function", plan.functions));
         self.count(("value", plan.values));
         self.count(("name", plan.names));
+        self.reached_in_play.extend(plan.reached_in_play.iter().map(|name| printable(name)));
         self.left_to_play.extend(plan.left_to_play.iter().map(|name| printable(name)));
         self.conflict = self.conflict.take().or(plan.conflict.as_deref().map(printable));
         self.add_notes(&plan.notes);
@@ -68,12 +71,17 @@ impl fmt::Display for Reloaded {
         if let Some(conflict) = &self.conflict {
             write!(f, "; {conflict}")?;
         }
-        if !self.left_to_play.is_empty() {
-            let mut names = Vec::from_iter(self.left_to_play.iter().take(MOST_NAMES).cloned());
-            if let more @ 1.. = self.left_to_play.len() - names.len() {
-                names.push(format!("{more} more"));
+        for (what, names) in [
+            ("set in what play built", &self.reached_in_play),
+            ("kept where play has changed it", &self.left_to_play),
+        ] {
+            let mut shown = Vec::from_iter(names.iter().take(MOST_NAMES).cloned());
+            if let more @ 1.. = names.len() - shown.len() {
+                shown.push(format!("{more} more"));
             }
-            write!(f, "; kept where play has changed it: {}", names.join(", "))?;
+            if !shown.is_empty() {
+                write!(f, "; {what}: {}", shown.join(", "))?;
+            }
         }
         if self.unchecked > 0 {
             write!(f, "; not checked: {} built in play", counted(&("object", self.unchecked)))?;

@@ -25,7 +25,7 @@ use crate::reload::version::Version;
 type Filings = BTreeMap<Value, BTreeSet<Id>>;
 
 /// The thing that an entry files, as in `[thing] = true`, `name = thing` or a list's item.
-fn thing<'a>((key, value): &'a (Value, Value)) -> Option<&'a Value> {
+fn thing((key, value): &(Value, Value)) -> Option<&Value> {
     match (key, value) {
         (Value::Object(_), _) | (Value::Text(_), Value::Boolean(true) | Value::Object(_)) => {
             Some(key)

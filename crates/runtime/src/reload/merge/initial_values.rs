@@ -17,15 +17,12 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Make, Planner, Slot};
 use super::store_edits::{Findings, StoreEdit};
-use crate::lua::graph::{Id, Kind, Value};
+use crate::lua::graph::{Id, Kind, Text, Value};
 use crate::lua::lineage::{Lineage, Site};
 use crate::reload::align::matched;
 use crate::reload::bytecode::Upvalue;
 use crate::reload::code::Prototype;
 use crate::reload::decompile::{Expr, Target};
-
-/// A function whose name ends in one of these is a constructor. If an edit to it cannot be applied, the author is told.
-const INITIALISERS: [&str; 6] = ["init", "new", "initialize", "constructor", "create", "spawn"];
 
 impl<'a> Planner<'a> {
     pub fn merge_initial_values(&mut self) {
@@ -145,15 +142,20 @@ impl<'a> Planner<'a> {
             self.plan.values += usize::from(value != edit.base_value);
             return Some(value);
         }
-        let name = prototype.name.as_deref().unwrap_or_default();
-        let is_initialiser = INITIALISERS.iter().any(|end| name.ends_with(end.as_bytes()));
         if let Expr::Constant(Value::Text(key)) = &store.place
-            && (group.target == Target::Constructor || is_initialiser)
+            && (group.target == Target::Constructor || prototype.is_initialiser())
         {
             let key = String::from_utf8_lossy(key);
             let text = format!(
                 "objects made before this save lack `{key}`, whose value depends on the play"
             );
+            self.note(prototype.position(store.pc), &text);
+        } else if edit.base_value == Value::Nil
+            && let Some(name) = named_place(edit)
+            && prototype.stores_an_argument(store)
+        {
+            let name = String::from_utf8_lossy(name);
+            let text = format!("`{name}` comes from an argument, and is nil until this runs again");
             self.note(prototype.position(store.pc), &text);
         }
         None
@@ -205,5 +207,15 @@ impl<'a> Planner<'a> {
             _ => return Some(self.edited_to_live(&self.in_edited.evaluate(prototype, expr)?)),
         };
         Some(Value::Object(id))
+    }
+}
+
+/// The name of a global, a top-level local, or a field of a table that one of those holds.
+fn named_place<'a>(edit: &StoreEdit<'a>) -> Option<&'a Text> {
+    match (&edit.group.target, &edit.store.place) {
+        (Target::Table(Expr::Local { .. }), _) => None,
+        (_, Expr::Constant(Value::Text(name)) | Expr::Global(name)) => Some(name),
+        (_, Expr::Upvalue(Upvalue { name, .. })) => Some(name),
+        _ => None,
     }
 }

@@ -38,6 +38,9 @@ pub struct Pairing {
     pub base_of: Vec<Option<Id>>,
     /// For each base prototype, the edited one that stands for it.
     pub successors: Successors,
+    /// For a frame of play, by base id and by edited id: each closure's edited prototype and upvalues. Lua uses a
+    /// closure again while it has one that is the same in these, so the two versions may have made more or fewer.
+    closures: [FxHashMap<Id, (PrototypeId, Vec<Id>)>; 2],
 }
 
 /// What is known without a search.
@@ -92,7 +95,9 @@ impl Pairing {
 
     /// Whether the author left this value as it was. The contents of an object do not count.
     pub fn is_unchanged(&self, base: &Value, edited: &Value) -> bool {
+        let closure = |side: usize, value: &Value| self.closures[side].get(&value.id()?);
         base.translate(&self.edited_of).as_ref() == Some(edited)
+            || closure(0, base).is_some_and(|base| closure(1, edited) == Some(base))
     }
 
     /// The edited prototypes that stand for no base one.
@@ -148,7 +153,18 @@ struct Doubt {
 impl Search<'_> {
     fn into_pairing(self) -> Pairing {
         let Self { base, edited, successors, .. } = self;
-        Pairing { edited_of: base.partner, base_of: edited.partner, successors }
+        let mut closures = <[FxHashMap<_, _>; 2]>::default();
+        if self.made.is_some() {
+            for (id, prototype, upvalues) in base.graph.closures() {
+                let upvalues = upvalues.iter().map(|(_, id)| base.partner[*id]).collect();
+                closures[0]
+                    .extend(successors.get(&prototype).copied().zip(upvalues).map(|it| (id, it)));
+            }
+            for (id, prototype, upvalues) in edited.graph.closures() {
+                closures[1].insert(id, (prototype, upvalues.iter().map(|(_, id)| *id).collect()));
+            }
+        }
+        Pairing { edited_of: base.partner, base_of: edited.partner, successors, closures }
     }
 
     fn is_free(&self, from: Id, to: Id) -> bool {

@@ -54,6 +54,8 @@ pub struct Plan {
     pub conflict: Option<String>,
     /// The names of the places that keep what play gave them, though the author has changed their first value.
     pub left_to_play: BTreeSet<String>,
+    /// The names of the places in which the edit has reached what play built.
+    pub reached_in_play: BTreeSet<String>,
 
     // The rest is what each step of planning must know of those before it.
     /// The live objects, and those to be made that have a serial.

@@ -108,6 +108,9 @@ impl<'a> Planner<'a> {
         if !self.can_bring_in(edited) {
             return None;
         }
+        if self.is_of_play() && matches!(holder.name, Value::Text(_)) {
+            self.plan.reached_in_play.insert(name(holder.name));
+        }
         // An added function is counted among the functions.
         let is_added = edited.translate(&self.pairing.base_of).is_none();
         if !(is_added && self.edited.graph.prototype(edited).is_some()) {

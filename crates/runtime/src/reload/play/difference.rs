@@ -64,7 +64,9 @@ impl Difference {
             sieve.base.touched.contains(base) || sieve.edited.touched.contains(edited)
         };
         let touched = Vec::from_iter(pairs().filter(is_touched));
-        let to_own = built.iter().filter_map(|&pair| sieve.change_to_own(pair)).collect();
+        let mut to_own = Vec::from_iter(built.iter().filter_map(|&pair| sieve.change_to_own(pair)));
+        let of_play = Vec::from_iter(pairs().filter(|(id, _)| sieve.base.of_play.contains(id)));
+        to_own.extend(of_play.into_iter().filter_map(|pair| sieve.new_fields(pair)));
         // It is an accident that a bucket is new, so it counts as an older table.
         let older = touched.into_iter().chain(buckets);
         let to_older = older.filter_map(|pair| sieve.change_to_older(pair)).collect();
@@ -121,6 +123,14 @@ impl Sieve<'_> {
             });
         }
         Some(change)
+    }
+
+    /// A value of play keeps the fields that it has, but may gain some.
+    fn new_fields(&mut self, (base, edited): (Id, Id)) -> Option<Change> {
+        let table = self.comparison.base.table(base)?;
+        self.narrow((base, edited), |_, [key, _]| {
+            matches!(key, Some(key @ Value::Text(_)) if *table.get(key) == Value::Nil)
+        })
     }
 
     fn change_to_older(&mut self, (base, edited): (Id, Id)) -> Option<Change> {

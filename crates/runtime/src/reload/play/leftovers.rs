@@ -3,7 +3,9 @@
 //! A note is for objects that the edit is likely to concern. The rest are only counted, or a game with a long trail of
 //! sparks would have a note for each save.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,7 +17,8 @@ use crate::CartError;
 use crate::lua::Vm;
 use crate::lua::graph::{Id, PrototypeId};
 use crate::lua::lineage::{Lineage, Site};
-use crate::reload::code::Successors;
+use crate::reload::call_graph::CallGraph;
+use crate::reload::code::{Code, Successors};
 use crate::reload::merge::Makers;
 use crate::reload::report::Reloaded;
 use crate::reload::save::Save;
@@ -24,15 +27,16 @@ use crate::reload::save::Save;
 struct Kind {
     /// `file:line` of the last code that shaped them.
     position: Option<String>,
-    /// Whether the save has changed that code, or any data that it may have read.
-    is_edited: bool,
+    /// The edited functions that stand for those which shaped them.
+    makers: Vec<PrototypeId>,
 }
 
 pub struct Leftovers {
     kinds: FxHashMap<Lineage, Kind>,
     /// The edited functions that are new or differ from their base.
     edited_functions: FxHashSet<PrototypeId>,
-    has_edited_anything: bool,
+    has_edited_values: bool,
+    code: Arc<Code>,
     /// The frames that need no more words, and whether the edit has changed what each built.
     settled: BTreeMap<u64, bool>,
     notes: Vec<String>,
@@ -60,20 +64,21 @@ impl Leftovers {
                     vm.host().lineages.sites(lineage).filter(|site| !is_update(site)),
                 );
                 // The first may be a class library's `{}`, which says little.
-                let telling = sites.iter().rev().take(2).last();
-                let is_edited =
-                    |id| successor(id).is_some_and(|it| edited_functions.contains(&it.id));
+                let telling = sites.iter().rev().take(2).next_back();
                 Kind {
                     position: telling
                         .and_then(|it| Some(base.functions.get(&it.function)?.position(it.pc))),
-                    is_edited: has_edited_values
-                        || sites.iter().any(|site| is_edited(site.function)),
+                    makers: sites
+                        .iter()
+                        .filter_map(|site| Some(successor(site.function)?.id))
+                        .collect(),
                 }
             });
         }
         Self {
             kinds,
-            has_edited_anything: has_edited_values || !edited_functions.is_empty(),
+            has_edited_values,
+            code: edited.clone(),
             edited_functions,
             settled: BTreeMap::new(),
             notes: Vec::new(),
@@ -148,13 +153,24 @@ impl Leftovers {
             FxHashSet::from_iter(frames.flat_map(|(frame, _)| &selection.frames[frame].kinds))
         };
         let (checked, changed) = (kinds_of(false), kinds_of(true));
+        let (call_graph, mut known) =
+            (LazyCell::new(|| CallGraph::of(&self.code)), FxHashMap::default());
+        let mut is_near_edit = |kind: &Lineage| {
+            self.has_edited_values
+                || *known.entry(*kind).or_insert_with(|| {
+                    !call_graph
+                        .related(&self.kinds[kind].makers)
+                        .is_disjoint(&self.edited_functions)
+                })
+        };
+        let has_edited_anything = self.has_edited_values || !self.edited_functions.is_empty();
         let mut concerned = BTreeSet::new();
         for (frame, survivors) in &selection.frames {
-            if self.settled.contains_key(frame) || !self.has_edited_anything {
+            if self.settled.contains_key(frame) || !has_edited_anything {
                 continue;
             }
             let is_concerned = |kind: &&Lineage| {
-                changed.contains(kind) || (self.kinds[kind].is_edited && !checked.contains(kind))
+                changed.contains(kind) || (!checked.contains(kind) && is_near_edit(kind))
             };
             let positions = survivors.kinds.iter().filter(is_concerned);
             let positions = positions.filter_map(|kind| self.kinds[kind].position.as_ref());

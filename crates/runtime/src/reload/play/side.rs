@@ -12,6 +12,7 @@ pub struct Side<'a> {
     episodes: Episodes<'a>,
     /// The objects that it has built. Buckets and values of play are none.
     pub built: FxHashSet<Id>,
+    pub of_play: FxHashSet<Id>,
     /// The episodes that have built an object which the other playing has built too.
     shared: FxHashSet<Episode>,
     /// Whether one of those has also built an object which the other has not.
@@ -34,6 +35,7 @@ impl<'a> Side<'a> {
             played,
             episodes: played.episodes(),
             built: (0..objects.len()).filter(|&id| played.has_built(id)).collect(),
+            of_play: FxHashSet::default(),
             shared: FxHashSet::default(),
             is_uneven: false,
             touched: (0..objects.len()).filter(is_touched).collect(),
@@ -73,6 +75,7 @@ impl<'a> Side<'a> {
         }
         while let Some(id) = pending.pop() {
             if self.built.remove(&id) {
+                self.of_play.insert(id);
                 let entries = version.table(id).into_iter().flat_map(|table| &table.entries);
                 let fields = entries.filter(|(key, _)| matches!(key, Value::Text(_)));
                 pending.extend(fields.filter_map(|(_, value)| value.id()));

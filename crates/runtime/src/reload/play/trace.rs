@@ -199,8 +199,8 @@ impl Trace {
     }
 
     unsafe fn note_store(&mut self, place: Place, old: &TValue, value: &TValue, last: Step) {
-        // SAFETY: the value is alive.
         let first = || Stores {
+            // SAFETY: the value is alive.
             first_value: unsafe { datum(value) },
             first: last,
             last,

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use cartwheel_machine::cart::tags::{FileTag, file_tags};
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, extension, is_text};
-use cartwheel_machine::slot::Kind;
 use cartwheel_runtime::cart::{Cart, Loaded, Modules};
 
+use super::data::Sheets;
 use super::modules::Folders;
 use super::reach::Reach;
-use super::{LoadOptions, data, disk, executable, strays};
+use super::{FileReader, LoadOptions, data, disk, executable, strays};
 use crate::host::paths;
 
 const LIB_LIMIT: usize = 32;
@@ -32,22 +32,50 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Cart, 
     let strays = strays::find(&code, &tags, path, &folder);
     cart.warnings.extend(strays.iter().map(|fault| fault.describe(&cart.name)));
     let project = Reach::of_project(&folder);
-    let slots = data::load(&mut cart, &tags, &folder, &project, options);
-    let slots = slots.map_err(|error| error.with_files(cart.files.clone()))?;
+    let sheets = data::load(&mut cart, &tags, &folder, &project, options);
+    let mut sheets = sheets.map_err(|error| error.with_files(cart.files.clone()))?;
     if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
         let fault = Fault::wrong_file("there is no such folder of modules");
         return Err(fault.in_file(&lib.display().to_string()).with_files(cart.files));
     }
     let libs = tagged_libs(&cart, &tags, &folder, &project);
     let libs = libs.map_err(|fault| fault.in_file(&cart.name).with_files(cart.files.clone()))?;
-    let sprites = slots.iter().filter(|(slot, _)| slot.kind == Kind::Sprites).map(|it| it.1);
     let libs = [&options.libs[..], &libs].concat();
-    let folders = Folders::new(folder, libs).within(project, options.reader.clone());
-    cart.modules = Modules::new(folders.with_sprite_sheets(sprites));
+    let folders = || {
+        Folders::new(folder.clone(), libs.clone()).within(project.clone(), options.reader.clone())
+    };
+    // An included file may require sprites, so it is read before they have their ids.
+    cart.modules = Modules::new(folders());
     if !code.is_empty() {
         cart.expand_includes()?;
     }
+    let included = cart.modules.files.iter().flat_map(|files| files.asked());
+    cart.files.extend(included);
+    let laid = lay_required_sprites(&mut cart, &mut sheets, &folders(), &options.reader);
+    laid.map_err(|error| error.with_files(cart.files.clone()))?;
+    cart.modules = Modules::new(folders().with_sheets(sheets.modules));
     Ok(cart.finish())
+}
+
+/// Gives room on the sheets to the Aseprite files that the code requires and no tag names.
+fn lay_required_sprites(
+    cart: &mut Loaded,
+    sheets: &mut Sheets,
+    folders: &Folders,
+    reader: &FileReader,
+) -> Result<(), LoadError> {
+    let (mut sprites, asked) = folders.required_sprites(cart);
+    sprites.retain(|sprite| !sheets.modules.contains_key(&sprite.real));
+    if !sprites.is_empty() {
+        cart.files.extend(asked);
+    }
+    cart.files.extend(sprites.iter().map(|sprite| sprite.path.clone()));
+    for sprite in &sprites {
+        let file = reader.read(&sprite.real, || disk::read(&sprite.real, FILE_LIMIT, "a sheet"));
+        let laid = sheets.add_required(cart, sprite, file);
+        laid.map_err(|fault| fault.mendable().in_file(&sprite.path.display().to_string()))?;
+    }
+    Ok(())
 }
 
 /// The folders that `lib` tags name.

@@ -12,5 +12,6 @@ pub mod midi;
 pub mod notation;
 pub mod palette;
 pub mod picture;
+pub mod room;
 pub mod sheet;
 pub mod tiled;

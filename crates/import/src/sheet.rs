@@ -4,8 +4,10 @@ use cartwheel_machine::cart::Fault;
 use cartwheel_machine::cart::bank::{Region, nearest};
 use cartwheel_machine::cart::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 use cartwheel_machine::ram::nibble;
+use serde_json::json;
 
-use crate::picture;
+use crate::aseprite::{self, Sprite};
+use crate::{lua_data, picture};
 
 /// The limit for a picture that still has gaps between its tiles.
 const SPACED_SIDE: usize = 512;
@@ -19,6 +21,29 @@ pub struct Sheet {
     /// A tiles or sprites region.
     pub bytes: Vec<u8>,
     pub transparency: [Transparency; 256],
+    /// Of one frame, in pixels. A picture is a single frame.
+    pub size: [usize; 2],
+    /// The first tile of each frame.
+    pub frames: Vec<usize>,
+}
+
+impl Sheet {
+    /// The columns and rows of tiles in one frame.
+    pub fn tiles(&self) -> [usize; 2] {
+        self.size.map(|length| length.div_ceil(8))
+    }
+
+    /// What `require` gets from the sheet's `file`, once its frames lie at these ids.
+    pub fn module(&self, file: &[u8], ids: &[usize]) -> Result<Vec<u8>, Fault> {
+        if aseprite::is_sprite(file) {
+            return Sprite::read(file)?.module_at(ids);
+        }
+        let ([width, height], [columns, rows]) = (self.size, self.tiles());
+        Ok(lua_data::module(&json!({
+            "width": width, "height": height, "columns": columns, "rows": rows,
+            "id": ids[0], "frames": [{ "id": ids[0] }],
+        })))
+    }
 }
 
 /// How much of a tile is transparent in the picture that it came from.
@@ -101,7 +126,13 @@ pub fn read(
         64 => Transparency::None,
         _ => Transparency::Partial,
     });
-    Ok(Sheet { bytes, transparency })
+    let (size, frames) = if aseprite::is_sprite(file) && !cut.has_gaps() {
+        let sprite = Sprite::read(file)?;
+        (sprite.size(), sprite.first_tiles()?)
+    } else {
+        ([picture.width, picture.height], vec![0])
+    };
+    Ok(Sheet { bytes, transparency, size, frames })
 }
 
 /// Gives the cart's colour for each of the picture's pixels.

@@ -10,9 +10,14 @@ use cartwheel_runtime::cart::{Cart, Module};
 use super::gather::gather;
 use super::{BuildError, Bundle, link};
 
+/// Every module, in the order of their names.
+pub(in crate::project) fn modules_of(cart: &Cart) -> Vec<Arc<Module>> {
+    gather(cart, &cart.modules.unread()).modules.into_values().collect()
+}
+
 /// The modules that are Lua files of the author's.
 pub fn lua_modules_of(cart: &Cart) -> Vec<Arc<Module>> {
-    let modules = gather(cart, &cart.modules.unread()).modules.into_values();
+    let modules = modules_of(cart).into_iter();
     let is_lua_file = |path: &Path| extension(path) == "lua" && path.is_file();
     modules.filter(|module| is_lua_file(module.name.as_ref())).collect()
 }

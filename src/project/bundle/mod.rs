@@ -26,6 +26,7 @@ use defects::Defect;
 use label::Label;
 use trial::Trial;
 
+pub(super) use listing::modules_of;
 pub use listing::{code_size_warning, lua_modules_of};
 pub use page::PageOptions;
 

@@ -1,8 +1,9 @@
-//! Files that `require` takes as data: Tiled maps, Aseprite files and `.sound` files.
+//! Files that `require` takes as data: maps, Aseprite files, the pictures on the sheets and `.sound` files.
 //!
 //! If there is no `level.lua`, `require "level"` gives `level.tmx` as a module that returns a table. This finds the
 //! file within the sandbox. `cartwheel_import` writes the Lua.
 
+use std::fs;
 use std::path::Path;
 
 use cartwheel_import::aseprite::Sprite;
@@ -11,15 +12,14 @@ use cartwheel_import::notation;
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension};
 use cartwheel_machine::encoding::is_blank;
 
-use super::{Cache, Folder, Folders, Lookup, Miss, Source, maps};
+use super::{Cache, Folder, Folders, Lookup, Miss, SheetModule, Source, maps, sprites};
 use crate::project::disk;
 
 /// In groups that give the same kind of table. Within a group, the first that is there counts.
-const EXTENSIONS: [&[&str]; 3] = [maps::EXTENSIONS, &["aseprite", "ase"], &["sound"]];
+const EXTENSIONS: [&[&str]; 3] = [maps::EXTENSIONS, sprites::EXTENSIONS, &["sound"]];
 
-pub(super) fn is_data(path: &Path) -> bool {
-    EXTENSIONS.iter().any(|group| group.contains(&extension(path).as_str()))
-}
+/// These count only if a tag has put them on a sheet, and give way to any other data of their name.
+const PICTURE_EXTENSIONS: &[&str] = &["png", "gif"];
 
 /// Whether a data file has this path, but for its extension.
 pub(super) fn has_namesake(path: &Path) -> bool {
@@ -27,6 +27,17 @@ pub(super) fn has_namesake(path: &Path) -> bool {
 }
 
 impl Folders {
+    pub(super) fn is_data(&self, path: &Path) -> bool {
+        let extension = extension(path);
+        EXTENSIONS.iter().any(|group| group.contains(&extension.as_str()))
+            || PICTURE_EXTENSIONS.contains(&extension.as_str()) && self.is_on_a_sheet(path)
+    }
+
+    fn is_on_a_sheet(&self, path: &Path) -> bool {
+        let Some(sheets) = &self.sheets else { return false };
+        fs::canonicalize(path).is_ok_and(|real| sheets.contains_key(&real))
+    }
+
     /// The file of data whose path, without its extension, is `stem`.
     pub(super) fn read_data(&self, cache: &mut Cache, folder: &Folder, stem: &str) -> Lookup {
         let mut found = Vec::new();
@@ -45,7 +56,7 @@ impl Folders {
             }
         }
         match &found[..] {
-            [] => Err(Miss::Missing),
+            [] => self.read_picture(cache, folder, stem),
             [(relative, real)] => folder.module(relative, self.convert(cache, &real.clone()?)),
             [(one, _), (other, _), ..] => {
                 Err(Miss::Unusable(format!("both {one} and {other} have that name: rename one")))
@@ -53,8 +64,25 @@ impl Folders {
         }
     }
 
+    fn read_picture(&self, cache: &mut Cache, folder: &Folder, stem: &str) -> Lookup {
+        for relative in PICTURE_EXTENSIONS.iter().map(|extension| format!("{stem}.{extension}")) {
+            if let Ok(real) = self.locate(&folder.path_of(&relative), PICTURE_EXTENSIONS, &relative)
+                && self.is_on_a_sheet(&real)
+            {
+                return folder.module(&relative, self.convert(cache, &real));
+            }
+        }
+        Err(Miss::Missing)
+    }
+
     /// Turns a data file into Lua.
     fn convert(&self, cache: &mut Cache, real: &Path) -> Result<Source, Fault> {
+        // These were written as the file was laid on its sheet, so that the two agree.
+        if let Some(module) = self.sheets.as_ref().and_then(|sheets| sheets.get(real)) {
+            let SheetModule { lua, warning } = module.clone()?;
+            cache.count(&lua)?;
+            return Ok(Source { text: lua, warning });
+        }
         let file = self.reader.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
         cache.count(&file)?;
         if is_blank(&file) {
@@ -65,9 +93,12 @@ impl Folders {
             // The `sound` tag has given the file's warnings.
             "sound" => notation::module(&notation::read(&file, &mut Vec::new())?.names),
             _ => {
-                // The `sprites` sheet has the ids from 256 on.
-                let is_sprites = self.sprite_sheets.iter().any(|sheet| sheet == real);
-                Sprite::read(&file)?.module(if is_sprites { 256 } else { 0 })?
+                let module = Sprite::read(&file)?.module(0)?;
+                if self.sheets.is_some() {
+                    let cause = "it is on no sheet, as the code does not show that it is required";
+                    return Err(format!("{cause}: name it in a `-- sprites:` tag").into());
+                }
+                module
             }
         };
         if source.len() > MODULE_LIMIT {

@@ -12,6 +12,7 @@
 
 mod data;
 mod maps;
+mod sprites;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
@@ -28,6 +29,7 @@ use path_clean::PathClean;
 
 use super::reach::Reach;
 use super::{FileReader, disk};
+pub(super) use sprites::{RequiredSprite, SheetModule, SheetModules};
 
 const TOTAL_LIMIT: usize = 32 << 20;
 /// How many entries of a folder tree are looked through for a name known only in part.
@@ -55,8 +57,8 @@ pub(crate) struct Folders {
     /// Where the tilesets and templates of a map may lie, besides those folders.
     project: Option<Reach>,
     reader: FileReader,
-    /// The files that the cart has as `sprites`, with their links followed.
-    sprite_sheets: Vec<PathBuf>,
+    /// `None` where there are no sheets, as for a test script. Each Aseprite file then has the ids from 0.
+    sheets: Option<Arc<SheetModules>>,
     cache: Mutex<Cache>,
 }
 
@@ -182,12 +184,7 @@ impl ModuleFiles for Folders {
 
     /// Nobody waits for a save on behalf of such a copy, so it gets a plain reader too.
     fn unread(&self) -> Box<dyn ModuleFiles> {
-        Box::new(Self {
-            folders: self.folders.clone(),
-            project: self.project.clone(),
-            sprite_sheets: self.sprite_sheets.clone(),
-            ..Self::default()
-        })
+        Box::new(self.afresh())
     }
 }
 
@@ -205,8 +202,18 @@ impl Folders {
         Self { project: Some(project), reader, ..self }
     }
 
-    pub(super) fn with_sprite_sheets<'a>(self, sheets: impl Iterator<Item = &'a PathBuf>) -> Self {
-        Self { sprite_sheets: sheets.filter_map(|it| fs::canonicalize(it).ok()).collect(), ..self }
+    pub(super) fn with_sheets(self, sheets: SheetModules) -> Self {
+        Self { sheets: Some(Arc::new(sheets)), ..self }
+    }
+
+    /// The same folders, with nothing remembered.
+    fn afresh(&self) -> Self {
+        Self {
+            folders: self.folders.clone(),
+            project: self.project.clone(),
+            sheets: self.sheets.clone(),
+            ..Self::default()
+        }
     }
 
     /// Whether a cart may read this path, going by its text alone. [`locate`](Self::locate) follows the links.
@@ -301,7 +308,7 @@ impl Folders {
                 }
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     folders.push_back(path + "/");
-                } else if path.ends_with(".lua") || data::is_data(path.as_ref()) {
+                } else if path.ends_with(".lua") || self.is_data(&entry.path()) {
                     files.push(path);
                 }
             }

@@ -2,6 +2,7 @@
 
 use cartwheel_import::aseprite::Sprite;
 use cartwheel_import::picture;
+use cartwheel_machine::cart::bank::SWEETIE_16;
 use cartwheel_machine::cart::pixels::Pixels;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 
@@ -73,6 +74,17 @@ fn flattened(file: &[u8]) -> Pixels {
 fn indices(chunks: &[Vec<u8>]) -> Vec<u8> {
     let file = sprite([4, 1], INDEXED, &[[&[greys()], chunks].concat()]);
     flattened(&file).pixels.iter().map(|pixel| pixel.index.unwrap()).collect()
+}
+
+/// A frame for each of the default palette's `colours`, filled with it.
+pub(super) fn filled(size: [u16; 2], colours: &[usize]) -> Vec<u8> {
+    let frames = colours.iter().enumerate().map(|(frame, &colour)| {
+        let [r, g, b] = SWEETIE_16.as_chunks().0[colour];
+        let pixels = [r, g, b, 255].repeat(usize::from(size[0] * size[1]));
+        let cel = cel_with(0, 0, 0, 0, &[&words(&size), &pixels]);
+        if frame == 0 { vec![layer(VISIBLE), cel] } else { vec![cel] }
+    });
+    sprite(size, RGBA, &Vec::from_iter(frames))
 }
 
 /// Three frames of 9x1, the last linked to the first, with a tag and a slice.

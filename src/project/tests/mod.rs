@@ -7,6 +7,7 @@ mod maps;
 mod palettes;
 mod properties;
 mod sandbox;
+mod shared_sheets;
 mod sheets;
 mod tags;
 mod tapes;

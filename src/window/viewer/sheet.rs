@@ -1,5 +1,7 @@
 //! The page of the tiles, and that of the sprites: a sheet, and beside it the selected picture.
 
+use std::collections::BTreeSet;
+
 use super::page::{FAINT, Gesture, Grid, Layout, Subject};
 use crate::window::display::{Area, Composite, QUIET, TEXT, YELLOW};
 
@@ -42,6 +44,36 @@ impl SheetPage {
         facts
     }
 
+    /// The file that the selected picture came from, and which of its frames it is part of.
+    pub fn origin(&self, subject: &Subject) -> Option<(String, String)> {
+        let (file, frame) = subject.assets.file_of(self.id_at(self.selected))?;
+        let frames = file.frames.len();
+        let frame = if frames > 1 { format!("frame {} of {frames}", frame + 1) } else { "".into() };
+        Some((file.name.clone(), frame))
+    }
+
+    /// Draws a line round all the tiles that came from the same file as the selected one.
+    fn outline_file(&self, composite: &mut Composite, subject: &Subject) {
+        let Some((file, _)) = subject.assets.file_of(self.id_at(self.selected)) else { return };
+        let (grid, hair) = (grid(&subject.layout), subject.layout.hair());
+        let places = file.frames.iter().flatten().map(|&id| (id as i32 % 16, id as i32 % 256 / 16));
+        let places = BTreeSet::from_iter(places);
+        for &(column, row) in &places {
+            let area = grid.place((column, row));
+            let edges = [
+                ((column - 1, row), Area { width: hair, ..area }),
+                ((column + 1, row), Area { x: area.x + area.width - hair, width: hair, ..area }),
+                ((column, row - 1), Area { height: hair, ..area }),
+                ((column, row + 1), Area { y: area.y + area.height - hair, height: hair, ..area }),
+            ];
+            for (neighbour, edge) in edges {
+                if !places.contains(&neighbour) {
+                    composite.fill(edge, TEXT);
+                }
+            }
+        }
+    }
+
     pub fn draw(&self, composite: &mut Composite, subject: &Subject) {
         let (layout, grid) = (&subject.layout, grid(&subject.layout));
         let Layout { unit, column, line, body } = *layout;
@@ -54,6 +86,7 @@ impl SheetPage {
                 composite.fill(Area { height: 1, ..area }, [128, 128, 128, 70]);
             }
         }
+        self.outline_file(composite, subject);
         layout.select(composite, grid.place(self.selected));
 
         let id = self.id_at(self.selected);
@@ -68,5 +101,22 @@ impl SheetPage {
         }
         composite.text(large.x, y, 10, "flags", QUIET);
         layout.flags(composite, values, y, subject.assets.flags(id));
+
+        let Some((name, frame)) = self.origin(subject) else { return };
+        let columns = (body.width - large.x) / column - 1;
+        y += line + 2 * unit;
+        composite.text(large.x, y, columns, &end_of(&name, columns as usize), TEXT);
+        let beside = large.x + large.width + column;
+        for (row, words) in (0..).zip(frame.split_inclusive(' ').collect::<Vec<_>>().chunks(2)) {
+            composite.text(beside, large.y + row * line, 10, &words.concat(), QUIET);
+        }
+    }
+}
+
+/// As much of a path as fits. Its end tells the most.
+fn end_of(path: &str, columns: usize) -> String {
+    match path.chars().count().checked_sub(columns) {
+        None | Some(0) => path.into(),
+        Some(over) => "..".chars().chain(path.chars().skip(over + 2)).collect(),
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Sprite<'a> {
         self.chunks().filter_map(|chunk| if let Chunk::Layer(it) = chunk { Some(it) } else { None })
     }
 
-    fn size(&self) -> [usize; 2] {
+    pub(crate) fn size(&self) -> [usize; 2] {
         [self.header.width, self.header.height].map(usize::from)
     }
 
@@ -153,6 +153,11 @@ impl<'a> Sprite<'a> {
             return Err(format!("its {count} frames of {width}x{height} are over {cause}").into());
         }
         Ok((0..count).map(|frame| [frame % columns * across, frame / columns * down]).collect())
+    }
+
+    /// The tile at which each frame starts, on a sheet of its own.
+    pub(crate) fn first_tiles(&self) -> Result<Vec<usize>, Fault> {
+        Ok(self.places(SHEET_SIDE)?.into_iter().map(|[column, row]| row * 16 + column).collect())
     }
 
     /// All frames side by side, each with its visible layers flattened.

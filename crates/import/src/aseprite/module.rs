@@ -3,7 +3,6 @@
 use aseprite_loader::binary::chunk::Chunk;
 use aseprite_loader::binary::chunks::slice::SliceKey;
 use aseprite_loader::binary::chunks::tags::{AnimationDirection, Tag};
-use cartwheel_machine::cart::pixels::SHEET_SIDE;
 use cartwheel_machine::cart::{Fault, quoted};
 use serde_json::{Map, Value, json};
 
@@ -11,11 +10,18 @@ use super::Sprite;
 use crate::lua_data;
 
 impl Sprite<'_> {
-    /// `first_id` is that of the sheet's first tile: 0 or 256.
+    /// With the ids that it has on a sheet of its own, whose first tile is `first_id`.
     pub fn module(&self, first_id: usize) -> Result<Vec<u8>, Fault> {
-        let frames = self.places(SHEET_SIDE)?.into_iter().zip(&self.frames).map(|([x, y], frame)| {
-            json!({ "id": first_id + y * 16 + x, "duration": frame.milliseconds })
-        });
+        self.module_at(&Vec::from_iter(self.first_tiles()?.iter().map(|tile| first_id + tile)))
+    }
+
+    /// `ids` has the first tile of each frame.
+    pub(crate) fn module_at(&self, ids: &[usize]) -> Result<Vec<u8>, Fault> {
+        if ids.len() != self.frames.len() {
+            return Err("a tileset cuts it with gaps, so its frames have no ids".into());
+        }
+        let frames = ids.iter().zip(&self.frames);
+        let frames = frames.map(|(id, frame)| json!({ "id": id, "duration": frame.milliseconds }));
         let (mut tags, mut slices) = (Map::new(), Map::new());
         for chunk in self.chunks() {
             match chunk {

@@ -42,10 +42,29 @@ pub struct Loaded {
     pub has_own_palette: bool,
     /// For each bank that a `.sound` file filled.
     pub sound_names: BTreeMap<usize, SoundNames>,
+    /// The files that lie on its sheets.
+    pub sheet_files: Vec<SheetFile>,
     /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
     pub hides_pointer: bool,
     /// A warning that holds only if no other file gives the cart its sound, and bank 0 before any did.
     lost_waves: Option<(Fault, Arc<Bank>)>,
+}
+
+/// A picture or an Aseprite file, and where it lies on a cart's sheets.
+pub struct SheetFile {
+    /// Its path from the cart's folder.
+    pub name: String,
+    pub bank: usize,
+    /// The ids of all the tiles of each frame.
+    pub frames: Vec<Vec<usize>>,
+}
+
+impl Loaded {
+    /// The file that a tile came from, and the index of its frame there.
+    pub fn sheet_file(&self, bank: usize, id: usize) -> Option<(&SheetFile, usize)> {
+        let mut files = self.sheet_files.iter().filter(|file| file.bank == bank);
+        files.find_map(|file| Some((file, file.frames.iter().position(|it| it.contains(&id))?)))
+    }
 }
 
 impl Cart {

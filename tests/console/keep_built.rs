@@ -118,8 +118,10 @@ fn an_edit_outlasts_a_rewind_past_it() {
 
 #[test]
 fn a_level_is_reached_after_its_frame_has_left_the_past() {
-    let mut game = Game::with_history(8 << 20, 4_000, &LEVEL.replace("it.x + 1", "it.x"));
-    assert!(game.timeline.earliest() > 3);
+    let mut game = Game::with_history(32 << 20, 4, &LEVEL.replace("it.x + 1", "it.x"));
+    while game.timeline.earliest() <= 3 {
+        game.play(1_000);
+    }
     assert_eq!(game.edit("'key', 24", "'key', 30"), "key30 gem40 bat80 ");
 }
 
@@ -274,6 +276,29 @@ fn a_closure_that_lua_has_used_again_is_no_edit() {
         function play() if frame == 2 then mob = Mob(2) end end
         function show() return mob and mob.hp .. tostring(mob.cry == first.cry) end";
     assert_eq!(Game::after(4, code).edit("Mob(2)", "Mob(3)"), "3true");
+}
+
+#[test]
+fn a_table_that_other_code_has_made_again_takes_that_code_s_edits() {
+    let code = "hero = { hp = 3 }
+        function play() if frame == 2 then hero = { hp = 1 + 2 } end end function show() return hero.hp end";
+    let mut game = Game::after(4, code);
+    let report = game.save(&[("hp = 3", "hp = 5")]).to_string();
+    assert!(
+        report.ends_with("game.lua:2 has replaced the edited table with one of its own"),
+        "{report}"
+    );
+    assert_eq!([game.play(1), game.edit("1 + 2", "1 + 6")], ["3", "7"]);
+}
+
+#[test]
+fn sparks_that_differ_in_every_field_are_still_the_same_sparks() {
+    let code = "sparks = {}
+        function play()
+          if frame == 2 then for i = 1, 3 do sparks[i] = { x = i, y = -i } end held = sparks[2] end
+        end
+        function show() return held and held.x .. tostring(held == sparks[2]) end";
+    assert_eq!(Game::after(4, code).edit("x = i, y = -i", "x = i + 5, y = -9 * i"), "7true");
 }
 
 #[test]

@@ -42,6 +42,17 @@ impl Planner<'_> {
         }
     }
 
+    /// Called when a table of the set-up is edited, and play has put the table `live_id` in its place.
+    pub fn note_made_again(&mut self, base_id: Id, live_id: Id) {
+        let maker =
+            self.live_version.maker(live_id).filter(|it| Some(*it) != self.base.maker(base_id));
+        let position =
+            maker.and_then(|it| Some(self.base.code.functions.get(&it.function)?.position(it.pc)));
+        let conflict =
+            position.map(|at| format!("{at} has replaced the edited table with one of its own"));
+        self.plan.conflict = self.plan.conflict.take().or(conflict);
+    }
+
     /// The pc at which a function other than a top level gives that very place `value`.
     fn find_assignment(
         &self,

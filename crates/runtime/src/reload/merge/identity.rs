@@ -8,7 +8,8 @@
 //! ```
 //!
 //! The base hero is then garbage. The table that the game holds in its place is a **rebuilt** object, and takes the
-//! edits meant for it. That is not so if it is plainly something else, such as a table whose `kind` is `"orc"`.
+//! edits meant for it, unless its own frame is played again.
+//! That is not so if it is plainly something else, such as a table whose `kind` is `"orc"`.
 
 use std::cell::LazyCell;
 use std::collections::VecDeque;

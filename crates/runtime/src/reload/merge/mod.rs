@@ -24,6 +24,7 @@ mod buckets;
 mod closures;
 mod comparison;
 mod conflicts;
+mod copies;
 mod evaluate;
 mod filings;
 mod identity;

@@ -35,7 +35,8 @@ impl<'a> Planner<'a> {
         let mut tables = Vec::new();
         for change in changes {
             let live_id = self.identities.live_of[change.base];
-            if live_id.is_some_and(|live_id| self.is_left_to_its_frame(change.base, live_id)) {
+            if let Some(id) = live_id.filter(|&id| self.is_left_to_its_frame(id)) {
+                self.note_made_again(change.base, id);
                 continue;
             }
             if let Some((base, edited)) = self.comparison.tables(change) {
@@ -58,11 +59,9 @@ impl<'a> Planner<'a> {
         self.unfile(&deleted);
     }
 
-    /// Whether play has made the object again by the very same code, in a frame that has been played again.
-    fn is_left_to_its_frame(&self, base_id: Id, live_id: Id) -> bool {
-        self.identities.rebuilt.contains(&live_id)
-            && self.is_replayed(live_id)
-            && self.base.maker(base_id) == self.live_version.maker(live_id)
+    /// Whether play has made an object of the set-up again, in a frame that has been played again. That knows better.
+    fn is_left_to_its_frame(&self, live_id: Id) -> bool {
+        self.identities.rebuilt.contains(&live_id) && self.is_replayed(live_id)
     }
 
     fn merge_upvalue(&mut self, change: &Change, live_id: Id) {
@@ -198,8 +197,7 @@ impl<'a> Planner<'a> {
             self.set_field(table, name, value);
         }
 
-        // The frame that made a rebuilt list knows better what belongs in it.
-        if are_lists && !(self.identities.rebuilt.contains(&table) && self.is_replayed(table)) {
+        if are_lists {
             let [base, edited] = [base, edited].map(|it| Vec::from_iter(it.sequence()));
             self.merge_list(holder(&Value::Nil), &base, &edited);
         }

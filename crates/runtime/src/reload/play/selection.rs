@@ -1,5 +1,5 @@
-//! Chooses the frames that a save plays again, within a budget. Work is estimated and never timed, so the same save to the
-//! same game always does the same.
+//! Chooses the frames that a save plays again, within a budget. Work is estimated and never timed, so a slow or busy
+//! machine takes longer, and does not do less.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,9 +19,11 @@ const USUAL_BUDGET: u64 = 40_000;
 const FIRST_OF_KIND_BUDGET: u64 = 200_000;
 /// For more frames like one in which the edit has changed something.
 const FULL_BUDGET: u64 = 600_000;
-/// To patch a heap and to compare two: for each save, and for each of its tables and functions.
+/// To patch a heap and to compare two: once, and for each of its tables and functions.
 const WORK_PER_FRAME: u64 = 200;
 const WORK_PER_OBJECT: u64 = 3;
+/// For each frame on the way from a snapshot, beside its steps.
+const WORK_PER_FRAME_PASSED: u64 = 5;
 /// How many turns of loops and returns take a microsecond, when played and when traced in both versions.
 const STEPS_PLAYED: u64 = 50;
 const STEPS_TRACED: u64 = 1;
@@ -69,6 +71,7 @@ impl Selection {
                 let played = past.births.steps_between(start, frame - 1) + of_set_up;
                 WORK_PER_FRAME
                     + WORK_PER_OBJECT * alive.len() as u64
+                    + WORK_PER_FRAME_PASSED * (frame - start)
                     + played / STEPS_PLAYED
                     + steps.saturating_sub(of_set_up) / STEPS_TRACED
             });

@@ -14,22 +14,25 @@
 //! They are accepted in order of [`Doubt`], so the first two win. The edit is then a change of `level`, and not of the
 //! cave's `size`.
 
+mod frames;
+mod side;
+mod similarity;
+
 use std::cmp::Reverse;
-use std::hash::{Hash, Hasher};
+use std::collections::BTreeMap;
 use std::iter::zip;
 use std::mem::discriminant;
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lua::graph::{Graph, Home, Id, Kind, PrototypeId, Table, Value};
 use crate::reload::align::{Counts, Matcher, align, matched};
 use crate::reload::code::{Code, Prototype, Successors, add_successor};
 use crate::reload::version::Version;
+use side::Side;
 
 /// The most candidates for one object. Without a limit, a circular list that starts one item later makes the search quadratic.
 const MAX_CANDIDATES: u8 = 4;
-/// The most inner objects that count towards a list item's fingerprint, as they may lead to the whole heap.
-const MAX_HASHED: usize = 64;
 
 pub struct Pairing {
     /// By base id.
@@ -60,6 +63,7 @@ impl Pairing {
             matched_by_code: successors.values().copied().collect(),
             successors,
             made: known.made.as_ref(),
+            in_order: Default::default(),
             candidates: Vec::new(),
             votes: FxHashMap::default(),
         };
@@ -71,7 +75,12 @@ impl Pairing {
                 search.candidates.push((from, to));
             }
         }
-        if known.made.is_some() {
+        if let Some(made) = &known.made {
+            search.match_in_order(made);
+            search.settle();
+            for (from, to) in search.in_order[0].clone() {
+                search.propose(from, to);
+            }
             search.settle();
             search.propose_unheld_tables();
             search.settle();
@@ -107,18 +116,6 @@ impl Pairing {
     }
 }
 
-/// What the search knows of one of the two versions. Each vector is by id.
-struct Side<'a> {
-    version: &'a Version,
-    graph: &'a Graph,
-    code: &'a Code,
-    /// The object of the other version that it has been paired with.
-    partner: Vec<Option<Id>>,
-    references: Vec<u32>,
-    /// How many candidates it has been in.
-    candidates: Vec<u8>,
-}
-
 /// A pair is a base id and an edited id, named `from` and `to`.
 struct Search<'a> {
     base: Side<'a>,
@@ -128,6 +125,8 @@ struct Search<'a> {
     matched_by_code: FxHashSet<PrototypeId>,
     /// As in [`Known`].
     made: Option<&'a [Vec<bool>; 2]>,
+    /// For a frame of play: the tables that [`match_in_order`](Self::match_in_order) suggests, by base id and by edited id.
+    in_order: [BTreeMap<Id, Id>; 2],
     /// The pairs that are yet to be decided.
     candidates: Vec<(Id, Id)>,
     /// In how many places each candidate was found.
@@ -260,20 +259,6 @@ impl Search<'_> {
         }
     }
 
-    /// A table that only a coroutine's local holds is matched by the function that made it.
-    fn propose_unheld_tables(&mut self) {
-        let Some([base_made, edited_made]) = self.made else { return };
-        let mut tables = Matcher::new(self.base.unheld(base_made), self.edited.unheld(edited_made));
-        tables.match_by_keys(
-            Counts::Equal,
-            |id| self.successors.get(&self.base.version.maker(id)?.function).copied(),
-            |id| Some(self.edited.version.maker(id)?.function),
-        );
-        for (from, to) in tables.matched {
-            self.propose(from, to);
-        }
-    }
-
     /// Decides on the candidates, and on all that they lead to.
     fn settle(&mut self) {
         while !self.candidates.is_empty() {
@@ -337,11 +322,15 @@ impl Search<'_> {
 
     fn base_fingerprints(&self, items: &[&Value]) -> Vec<u64> {
         let edited_id = |prototype| self.successors.get(&prototype).copied();
-        self.base.fingerprints(items, &edited_id, |id| self.base.partner[id])
+        self.base.fingerprints(items, &edited_id, |id| {
+            self.base.partner[id].or(self.in_order[0].get(&id).copied())
+        })
     }
 
     fn edited_fingerprints(&self, items: &[&Value]) -> Vec<u64> {
-        self.edited.fingerprints(items, &Some, |id| self.edited.partner[id].map(|_| id))
+        self.edited.fingerprints(items, &Some, |id| {
+            self.edited.partner[id].or(self.in_order[1].get(&id).copied()).map(|_| id)
+        })
     }
 
     /// For tables such as `{ [hero] = {}, [boss] = {} }`. Keys without a partner are aligned as the items of a list are,
@@ -397,41 +386,6 @@ impl Search<'_> {
         }
         doubt
     }
-
-    /// As [`similarity`](Self::similarity), but strings make up two thirds of it. They tell more of what an item is
-    /// than numbers do: `{ kind = "bat", hp = 3 }` is not an edit of `{ kind = "elf", hp = 3 }`.
-    fn item_similarity(&self, base: &Value, edited: &Value) -> usize {
-        let Some(base_table) = self.base.graph.table(base) else { return 0 };
-        let Some(edited_table) = self.edited.graph.table(edited) else { return 0 };
-        let entries = base_table.entries.iter();
-        let strings =
-            entries.filter(|(key, it)| key.is_primitive() && matches!(it, Value::Text(_)));
-        let shared = strings.clone().filter(|(key, value)| edited_table.get(key) == value).count();
-        let overall = self.similarity(base, edited);
-        (100 * shared)
-            .checked_div(strings.count())
-            .map_or(overall, |share| (2 * share + overall) / 3)
-    }
-
-    /// How alike two values are, as a percentage. Tables are compared one level deep.
-    fn similarity(&self, base: &Value, edited: &Value) -> usize {
-        let (from, to) = (self.base.graph, self.edited.graph);
-        let alike = |a: &Value, b: &Value| {
-            if let (Some(a), Some(b)) = (from.prototype(a), to.prototype(b)) {
-                return self.successors.get(&a) == Some(&b);
-            }
-            match (from.kind(a), to.kind(b)) {
-                (Some(a), Some(b)) => discriminant(a) == discriminant(b),
-                _ => a == b,
-            }
-        };
-        let (Some(a), Some(b)) = (from.table(base), to.table(edited)) else {
-            return if alike(base, edited) { 100 } else { 0 };
-        };
-        let shared =
-            a.entries.iter().filter(|(key, it)| key.is_primitive() && alike(it, b.get(key)));
-        (100 * shared.count()).checked_div(a.entries.len().max(b.entries.len())).unwrap_or(100)
-    }
 }
 
 /// The top-level locals whose chunk declares their name more than once, which makes the name weak evidence.
@@ -443,79 +397,4 @@ fn redeclared(graph: &Graph) -> FxHashSet<&Home> {
         .map(|(home, _)| home)
         .filter(|home| !seen.insert(*home))
         .collect()
-}
-
-/// Gives a prototype's id in the edited version, so that the closures of both sides hash alike.
-type EditedId<'a> = &'a dyn Fn(PrototypeId) -> Option<PrototypeId>;
-
-impl<'a> Side<'a> {
-    fn new(version: &'a Version) -> Self {
-        let Version { graph, code, .. } = version;
-        let partner = vec![None; graph.objects.len()];
-        let candidates = vec![0; graph.objects.len()];
-        Self { version, graph, code, partner, references: graph.reference_counts(), candidates }
-    }
-
-    fn is_free(&self, id: Id) -> bool {
-        self.partner[id].is_none()
-    }
-
-    /// The keys of a table that are objects without a partner, the oldest first, and their values.
-    fn entries_with_free_keys<'t>(&self, table: &'t Table) -> (Vec<&'t Value>, Vec<&'t Value>) {
-        let is_free = |key: &Value| {
-            key.id().is_some_and(|id| self.is_free(id)) && !self.version.is_bucket(key)
-        };
-        let mut entries = Vec::from_iter(table.entries.iter().filter(|(key, _)| is_free(key)));
-        entries.sort_by_key(|(key, _)| key.id().map(|id| self.graph.objects[id].serial));
-        entries.into_iter().map(|(key, value)| (key, value)).unzip()
-    }
-
-    /// The objects without a partner that were `made` and that no field or upvalue holds, the oldest first.
-    fn unheld(&self, made: &[bool]) -> Vec<Id> {
-        let is_unheld = |&id: &Id| made[id] && self.is_free(id) && self.references[id] == 0;
-        let mut ids = Vec::from_iter((0..made.len()).filter(is_unheld));
-        ids.retain(|&id| self.version.bucket(id).is_none());
-        ids.sort_by_key(|&id| self.graph.objects[id].serial);
-        ids
-    }
-
-    /// A hash of the contents of each item. One that is paired already goes by `pair`, which is the same on both sides.
-    fn fingerprints(
-        &self,
-        items: &[&Value],
-        edited_id: EditedId,
-        pair: impl Fn(Id) -> Option<Id>,
-    ) -> Vec<u64> {
-        let fingerprint = |item: &&Value| {
-            let mut hasher = FxHasher::default();
-            let mut budget = MAX_HASHED;
-            match item.id().and_then(&pair) {
-                Some(pair) => Value::Object(pair).hash(&mut hasher),
-                None => self.hash(item, edited_id, &mut budget, &mut hasher),
-            }
-            hasher.finish()
-        };
-        items.iter().map(fingerprint).collect()
-    }
-
-    fn hash(&self, value: &Value, edited_id: EditedId, budget: &mut usize, hasher: &mut FxHasher) {
-        match self.graph.kind(value) {
-            None => value.hash(hasher),
-            Some(Kind::Closure { prototype, .. }) => edited_id(*prototype).hash(hasher),
-            Some(Kind::Table(table)) => {
-                for (key, inner) in table.entries.iter().filter(|(key, _)| key.is_primitive()) {
-                    key.hash(hasher);
-                    if let Some(id) = inner.id() {
-                        // An object that others hold too is not a part of this item.
-                        if self.references[id] != 1 || *budget == 0 {
-                            continue;
-                        }
-                        *budget -= 1;
-                    }
-                    self.hash(inner, edited_id, budget, hasher);
-                }
-            }
-            Some(_) => {}
-        }
-    }
 }

@@ -153,6 +153,27 @@ fn an_index_by_name_is_guarded_too() {
 }
 
 #[test]
+fn a_list_s_index_follows_its_items() {
+    let code = "local all, index_of, queue = {}, {}, {}
+        local function add(name) queue[#queue + 1] = { name = name } end
+        local function load() add('a') add('b') add('c') end
+        function play()
+          if frame == 2 then load() end
+          if frame == 4 then add('x') end
+          for _, it in ipairs(queue) do all[#all + 1] = it index_of[it] = #all end
+          queue = {}
+        end
+        function show()
+          local text = ''
+          for _, it in ipairs(all) do text = text .. it.name .. index_of[it] end
+          return text
+        end";
+    let mut game = Game::after(6, code);
+    assert_eq!(game.edit("add('a') ", ""), "b1c2x3");
+    assert_eq!(game.edit("add('c')", "add('c') add('d')"), "b1c2x3d4");
+}
+
+#[test]
 fn a_list_s_own_count_follows_its_items() {
     let code = "queue = { n = 0 }
         local function push(it) queue.n = queue.n + 1 queue[queue.n] = it end

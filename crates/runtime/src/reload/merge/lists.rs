@@ -115,6 +115,29 @@ impl Planner<'_> {
         self.plan.lists.insert(table, items);
     }
 
+    /// A library may keep each item's index beside a list, as in `index_of[item] = 3`. This keeps that true.
+    pub fn renumber(&mut self) {
+        let live = self.live_version;
+        let mut lists = Vec::from_iter(self.plan.lists.clone());
+        lists.sort();
+        for (list, items) in lists {
+            let before = Vec::from_iter(live.table(list).into_iter().flat_map(Table::sequence));
+            let is_index = |table: &Table| {
+                zip(&before, 1..).all(|(item, index)| *table.get(item) == Value::Integer(index))
+            };
+            if before.first().is_none_or(|item| item.is_primitive()) {
+                continue;
+            }
+            for id in
+                (0..live.graph.objects.len()).filter(|&id| live.table(id).is_some_and(is_index))
+            {
+                for (item, index) in zip(&items, 1..) {
+                    self.set_field(id, item.clone(), Value::Integer(index));
+                }
+            }
+        }
+    }
+
     /// For each base item, its index in the edited list.
     fn edited_indices(&self, base: &[&Value], edited: &[&Value]) -> Vec<Option<usize>> {
         if base.len() == edited.len() && is_numeric(base) {

@@ -189,6 +189,7 @@ impl<'a> Planner<'a> {
 
     pub fn finish(mut self) -> Plan {
         self.fill_copies();
+        self.renumber();
         self.recount();
         let used = self.edited.graph.used_upvalues();
         let unused =

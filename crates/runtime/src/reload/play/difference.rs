@@ -145,6 +145,15 @@ impl Sieve<'_> {
             let count = |stores: Option<&Stores>| stores.map(|it| it.count);
             let is_tally = (sieve.base.is_uneven || sieve.edited.is_uneven)
                 && count(in_base) != count(in_edited);
+            // Whoever files a built object is building, even if a library puts that off until later in the frame.
+            let files_built = |side: &mut Side, key: Option<&Value>| {
+                key.and_then(Value::id)
+                    .is_some_and(|id| side.built.contains(&id) && side.has_made_in_shared(id))
+            };
+            if files_built(&mut sieve.base, base_key) || files_built(&mut sieve.edited, edited_key)
+            {
+                return true;
+            }
             let key = edited_key.or(base_key).unwrap_or(&Value::Nil);
             let is_built = |side: &mut Side, stores: Option<&Stores>| {
                 stores.is_none_or(|it| {

@@ -159,6 +159,19 @@ fn a_helper_s_result_is_edited_in_the_objects_of_many_frames() {
 }
 
 #[test]
+fn a_note_says_when_a_frame_is_too_long_to_play_again() {
+    let code = "local shapes = { function(x) return x end }
+        function play()
+          if frame == 2 then land = {} for x = 1, 400000 do land[x % 9] = shapes[1](x) end end
+        end
+        function show() return 1 end";
+    let mut game = Game::after(4, code);
+    assert_eq!(game.edit("return 1", "return 2"), "2");
+    let notes = game.save(&[("return x", "return -x")]).notes;
+    assert!(notes.len() == 1 && notes[0].starts_with("game.lua:3: "), "{notes:?}");
+}
+
+#[test]
 fn a_note_says_when_there_are_too_many_frames() {
     let mut game = Game::after(3_000, &ARROWS.replace("LAST", "3000"));
     let notes = game.save(&[("vec(1, 0)", "vec(3, 0)")]).notes;

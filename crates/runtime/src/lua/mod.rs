@@ -50,4 +50,4 @@ pub(crate) use program::{LateModule, Program, Required};
 pub use program::{Place, Source};
 pub(crate) use require::compile;
 pub use vm::Checkpoint;
-pub(crate) use vm::{Callback, MidFrameCopy, Vm, VmSnapshot};
+pub(crate) use vm::{CALLBACK_NAMES, Callback, MidFrameCopy, Vm, VmSnapshot};

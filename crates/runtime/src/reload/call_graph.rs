@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Prototype};
+use crate::lua::CALLBACK_NAMES;
 use crate::lua::graph::{PrototypeId, Value};
 
 type Edges = FxHashMap<PrototypeId, Vec<PrototypeId>>;
@@ -10,6 +11,8 @@ type Edges = FxHashMap<PrototypeId, Vec<PrototypeId>>;
 pub struct CallGraph {
     callees: Edges,
     callers: Edges,
+    /// Those that no function names. They are called through tables or arguments, and so from anywhere.
+    unnamed: Vec<PrototypeId>,
 }
 
 /// What a function may be called by: its own name, and for `Bat.new` also that of its class.
@@ -42,12 +45,19 @@ impl CallGraph {
                 callers.entry(callee).or_default().push(function.id);
             }
         }
-        Self { callees, callers }
+        let is_callback = |name: &Vec<u8>| CALLBACK_NAMES.iter().any(|it| it.to_bytes() == name);
+        let unnamed = code.functions.values().filter(|it| {
+            it.parent.is_some()
+                && !callers.contains_key(&it.id)
+                && !it.name.as_ref().is_some_and(is_callback)
+        });
+        Self { unnamed: unnamed.map(|function| function.id).collect(), callees, callers }
     }
 
     /// The functions that may lead to a call of one of `functions`, or be called from one, and those themselves.
     pub fn related(&self, functions: &[PrototypeId]) -> FxHashSet<PrototypeId> {
-        &reachable(&self.callees, functions) | &reachable(&self.callers, functions)
+        &reachable(&self.callees, &[functions, &self.unnamed].concat())
+            | &reachable(&self.callers, functions)
     }
 }
 

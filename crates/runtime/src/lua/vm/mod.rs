@@ -23,8 +23,7 @@ use super::{library, marks, report, require};
 use crate::abi::SERIAL_STEP;
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
-use callbacks::CALLBACK_NAMES;
-pub use callbacks::Callback;
+pub use callbacks::{CALLBACK_NAMES, Callback};
 pub use snapshot::{Checkpoint, MidFrameCopy, VmSnapshot};
 
 /// Where a cart's objects start counting, so that a larger library does not move them.

@@ -71,12 +71,14 @@ pub(super) fn list(song: &Song, metre: &Metre, voices: &[Voice], bars: usize) ->
     let other_times = song
         .times
         .iter()
-        .filter(|it| (usize::from(it.0), u32::from(it.1)) != (beats, unit.ilog2()));
+        .filter(|(_, it)| (usize::from(it.beats), u32::from(it.power)) != (beats, unit.ilog2()));
     add(other_times.count(), "time signature", &format!(" left out: all bars are {beats}/{unit}"));
     add(song.bends, "pitch bend", " left out");
     add(song.programs, "instrument change", " left out");
     add(song.controls, "controller event", " left out, such as volume, pan and pedals");
     add(metre.empty_bars as usize, "empty bar", " left out at the start");
+    let rest = format!(" of 1/{} added at the start, to fill the pickup's bar", metre.grid);
+    add(metre.added_rows, "empty row", &rest);
     let end = voices.iter().flat_map(|voice| &voice.notes).map(|note| note.end).max().unwrap_or(0);
     let padding = bars.saturating_sub(end.div_ceil(metre.bar_rows()));
     add(padding, "empty bar", " added at the end, as a track is made of equal blocks");

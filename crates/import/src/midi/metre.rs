@@ -1,8 +1,9 @@
 //! Choosing one tempo, one kind of bar and one length of row for a whole song.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::song::Song;
+use super::song::{Signature, Song};
 
 /// The rows that a track holds.
 pub(super) const MOST_ROWS: usize = 16 * 64;
@@ -13,6 +14,18 @@ const SLOWEST: f64 = 22.0;
 const FASTEST: f64 = 277.0;
 /// A note that starts this near to a row, in whole notes, is on it.
 const TOLERANCE: f64 = 1.0 / 256.0;
+/// A player's hand slips by so many milliseconds, whatever the rows.
+const SMALL_SLIP: f64 = 25.0;
+/// It may slip by more, if the row that was meant is still plain: within less than the third of a row by which a
+/// triplet misses.
+const LARGE_SLIP: f64 = 60.0;
+const SLIP_IN_ROWS: f64 = 0.3;
+/// What each note counts against a grid. A song that ends early is better than one that limps, and one whose slips
+/// are evened out is better than either.
+const COST_OF_SLIP: usize = 1;
+const COST_OF_LOSS: usize = 8;
+const COST_OF_LIMP: usize = 32;
+const COMMON_TIME: Signature = Signature { beats: 4, power: 2 };
 
 pub(super) struct Metre {
     /// Quarter notes a minute, as it is written and as the song has it.
@@ -26,6 +39,10 @@ pub(super) struct Metre {
     pub(super) grid: usize,
     /// Empty bars before the first note, which are passed over.
     pub(super) empty_bars: u64,
+    /// The rows of rest that fill up a pickup bar.
+    pub(super) added_rows: usize,
+    /// Where the first bar starts, which for a pickup is before tick 0.
+    first_tick: f64,
     ticks_per_whole: f64,
 }
 
@@ -42,36 +59,52 @@ impl Metre {
             exact_tempo *= factor;
             whole /= factor;
         }
-        let time =
-            song.times.first().filter(|it| it.1 <= 5).map(|it| (usize::from(it.0), 1 << it.1));
-        let time = time.filter(|&(beats, unit)| (1..=64.min(4 * unit)).contains(&beats));
-        let (beats, unit) = time.unwrap_or((4, 4));
-        let empty_bars = ((first as f64 / whole + TOLERANCE) * unit as f64 / beats as f64) as u64;
+        let (time, since) = main_time(song, first, last + 1);
+        let (beats, unit) = (usize::from(time.beats), 1 << time.power);
+        // A signature starts a bar, though some programs write it a few ticks late.
+        let sixteenth = song.ticks_per_quarter / 4.0;
+        let bar_line = (since as f64 / sixteenth).round() * sixteenth;
+        let bar = whole * beats as f64 / unit as f64;
         let tempo = exact_tempo.round() as usize;
-        let on = |grid| Self {
-            tempo,
-            exact_tempo,
-            tempo_changes,
-            beats,
-            unit,
-            grid,
-            empty_bars,
-            ticks_per_whole: whole,
+        let on = |grid| {
+            let row = whole / grid as f64;
+            let first_row = ((first as f64 - bar_line) / row).round();
+            let first_tick = bar_line + (first_row / (grid * beats / unit) as f64).floor() * bar;
+            Self {
+                tempo,
+                exact_tempo,
+                tempo_changes,
+                beats,
+                unit,
+                grid,
+                empty_bars: (first_tick / bar - TOLERANCE).ceil() as u64,
+                added_rows: (-first_tick / row).round() as usize,
+                first_tick,
+                ticks_per_whole: whole,
+            }
         };
 
-        // Each note that a grid moves counts against it. One that it has no room for counts less, as
-        // a song that ends early is better than one that limps.
         let cost = |metre: &Self| {
-            let cost = |&tick: &u64| match metre.row(tick) < MOST_ROWS {
-                true => 4 * usize::from(metre.moves(tick)),
-                false => 1,
-            };
-            let total: usize = starts.iter().map(cost).sum();
+            let total: usize = starts.iter().map(|&tick| metre.cost(tick)).sum();
             // Fine rows are hard to read, so they must be exact or much better.
-            total + total.min(1) * starts.len() * metre.grid.saturating_sub(16) / 128
+            total + total.min(1) * starts.len() * metre.grid.saturating_sub(16) / 16
         };
         let grids = GRIDS.into_iter().filter(|grid| (grid * beats).is_multiple_of(unit));
         grids.map(on).min_by_key(cost).expect("rows of 1/32 fit every bar")
+    }
+
+    fn cost(&self, tick: u64) -> usize {
+        let shift = self.shift(tick);
+        let slip = (SLIP_IN_ROWS * self.row_seconds() * 1000.0).clamp(SMALL_SLIP, LARGE_SLIP);
+        if self.row(tick) >= MOST_ROWS {
+            COST_OF_LOSS
+        } else if !self.moves(tick) {
+            0
+        } else if shift <= slip {
+            COST_OF_SLIP
+        } else {
+            COST_OF_LIMP
+        }
     }
 
     pub(super) fn bar_rows(&self) -> usize {
@@ -79,8 +112,7 @@ impl Metre {
     }
 
     fn exact_row(&self, tick: u64) -> f64 {
-        tick as f64 / self.ticks_per_whole * self.grid as f64
-            - self.empty_bars as f64 * self.bar_rows() as f64
+        (tick as f64 - self.first_tick) / self.ticks_per_whole * self.grid as f64
     }
 
     /// The nearest row. Any that no track can hold comes out as the first such.
@@ -108,6 +140,26 @@ impl Metre {
         let bar = (self.exact_row(tick).round() / self.bar_rows() as f64) as u64;
         self.empty_bars.saturating_add(bar).saturating_add(1)
     }
+}
+
+/// The time signature that lasts longest from tick `first` to `end`, of those that the notation has, and the tick
+/// at which it first holds there.
+fn main_time(song: &Song, first: u64, end: u64) -> (Signature, u64) {
+    let times = [(0, COMMON_TIME)].into_iter().chain(song.times.iter().copied());
+    let ends = song.times.iter().map(|&(tick, _)| tick).chain([end]);
+    // For each, its ticks in all and its first.
+    let mut totals = BTreeMap::<Signature, (u64, u64)>::new();
+    for ((since, time), until) in times.zip(ends) {
+        let ticks = until.min(end).saturating_sub(since.max(first));
+        if ticks > 0
+            && time.power <= 5
+            && (1..=64.min(4 << time.power)).contains(&u32::from(time.beats))
+        {
+            totals.entry(time).or_insert((0, since)).0 += ticks;
+        }
+    }
+    let longest = totals.into_iter().max_by_key(|&(_, (ticks, since))| (ticks, Reverse(since)));
+    longest.map_or((COMMON_TIME, 0), |(time, (_, since))| (time, since))
 }
 
 /// The tempo that lasts longest from tick `first` to `end`, and how often the tempo changes there.

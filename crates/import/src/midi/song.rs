@@ -21,6 +21,13 @@ pub(super) struct Note {
     pub(super) key: u8,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Signature {
+    pub(super) beats: u8,
+    /// The power of two that is a beat's unit.
+    pub(super) power: u8,
+}
+
 /// What one track plays on one channel.
 pub(super) struct Part {
     /// Which they are, for a message.
@@ -36,8 +43,8 @@ pub(super) struct Song {
     pub(super) ticks_per_quarter: f64,
     /// Each tempo from its tick on, in microseconds to a quarter note. The first is at tick 0.
     pub(super) tempos: Vec<(u64, u32)>,
-    /// Each time signature's beats, and the power of two that is their unit.
-    pub(super) times: Vec<(u8, u8)>,
+    /// Each time signature from its tick on.
+    pub(super) times: Vec<(u64, Signature)>,
     pub(super) parts: Vec<Part>,
     pub(super) bends: usize,
     pub(super) controls: usize,
@@ -64,7 +71,9 @@ impl Song {
             Self { ticks_per_quarter, tempos: vec![(0, USUAL_TEMPO)], ..Self::default() };
         let end = events.last().map_or(0, |event| event.0);
         let (mut names, mut parts) = (HashMap::new(), BTreeMap::<_, Part>::new());
-        let (mut sounding, mut loudness) = (HashMap::<_, VecDeque<usize>>::new(), None);
+        // For each channel, the notes that are held on each track and key, the oldest first.
+        let mut sounding = <[BTreeMap<_, VecDeque<usize>>; 16]>::default();
+        let mut loudness = None;
         let (mut programs, mut has_played) = ([0; 16], [false; 16]);
         for (tick, track, kind) in events {
             let (channel, message) = match kind {
@@ -85,16 +94,23 @@ impl Song {
                     let program = (channel != DRUMS).then_some(programs[slot]);
                     let new = || Part { label: String::new(), program, notes: Vec::new() };
                     let notes = &mut parts.entry((track, channel)).or_insert_with(new).notes;
-                    sounding.entry((track, channel, key)).or_default().push_back(notes.len());
+                    sounding[slot].entry((track, key)).or_default().push_back(notes.len());
                     notes.push(Note { start: tick, end, key: key.as_int() });
                     song.has_dynamics |= *loudness.get_or_insert(vel) != vel;
                     has_played[slot] = true;
                 }
                 MidiMessage::NoteOn { key, .. } | MidiMessage::NoteOff { key, .. } => {
                     let oldest =
-                        sounding.get_mut(&(track, channel, key)).and_then(VecDeque::pop_front);
+                        sounding[slot].get_mut(&(track, key)).and_then(VecDeque::pop_front);
                     if let Some((index, part)) = oldest.zip(parts.get_mut(&(track, channel))) {
                         part.notes[index].end = tick;
+                    }
+                }
+                _ if ends_all_notes(message) => {
+                    for ((track, _), held) in std::mem::take(&mut sounding[slot]) {
+                        if let Some(part) = parts.get_mut(&(track, channel)) {
+                            held.into_iter().for_each(|index| part.notes[index].end = tick);
+                        }
                     }
                 }
                 MidiMessage::ProgramChange { program } => {
@@ -124,11 +140,18 @@ impl Song {
                 self.tempos.pop_if(|(since, _)| *since == tick);
                 self.tempos.push((tick, tempo.as_int()));
             }
-            (MetaMessage::TimeSignature(beats, unit, ..), _) => self.times.push((beats, unit)),
+            (MetaMessage::TimeSignature(beats, power, ..), _) => {
+                self.times.push((tick, Signature { beats, power }));
+            }
             _ => {}
         }
         Ok(())
     }
+}
+
+/// All Sound Off, All Notes Off, and the four changes of mode, which imply it.
+fn ends_all_notes(message: MidiMessage) -> bool {
+    matches!(message, MidiMessage::Controller { controller, .. } if matches!(controller.as_int(), 120 | 123..))
 }
 
 /// MIDI names no encoding, and older programs wrote Windows's.
@@ -176,6 +199,9 @@ fn events(file: &[u8]) -> Result<(Timing, Vec<Event<'_>>), Fault> {
     if found < declared {
         return Err(format!("it is cut off: it has {found} of its {declared} tracks").into());
     }
-    events.sort_by_key(|event| event.0);
+    // One track's All Notes Off is not meant for the notes that another starts at that tick.
+    events.sort_by_key(|&(tick, _, kind)| {
+        (tick, !matches!(kind, TrackEventKind::Midi { message, .. } if ends_all_notes(message)))
+    });
     Ok((header.timing, events))
 }

@@ -111,6 +111,33 @@ fn triplets_and_waltzes_keep_their_rhythm() {
     assert_eq!(song.losses, [""; 0]);
 }
 
+fn time(tick: u32, beats: u8) -> Event {
+    (tick, vec![0xFF, 0x58, 4, beats, 2, 24, 8])
+}
+
+#[test]
+fn a_pickup_ends_a_bar_of_the_time_that_lasts_longest() {
+    let tune = run(0, BEAT, &[67, 60, 62, 64, 65, 64, 62]);
+    let song = imported(vec![vec![time(0, 1), time(BEAT, 3)], tune.clone()]);
+    assert_has(&song.text, &["time 3/4", "r/2 @lead g4/4 | c4/4 d4 e4 | f4/4 e4 d4 |"]);
+    assert_has(&song.losses.join("\n"), &["8 empty rows of 1/16 added at the start"]);
+    // A signature that is a few ticks late moves no bar line.
+    let song = imported(vec![vec![time(2, 3)], tune]);
+    assert_has(&song.text, &["time 3/4", "g4/4 c4 d4 | e4/4 f4 e4 |"]);
+}
+
+#[test]
+fn all_notes_off_ends_the_notes_of_its_channel_on_every_track() {
+    for controller in [120, 123, 127] {
+        let held =
+            vec![(0, vec![0x90, 72, 90]), (0, vec![0x91, 36, 90]), (3 * BEAT, vec![0x90, 74, 90])];
+        let off = |tick| (tick, vec![0xB0, controller, 0]);
+        let song = imported(vec![held, vec![off(0), off(BEAT), off(4 * BEAT)]]);
+        assert_has(&song.text, &["c5/4 r/2 d5/4 |", "c2/1 |"]);
+        assert_eq!(song.losses, [""; 0]);
+    }
+}
+
 #[test]
 fn a_chord_spreads_over_the_spare_voices_and_keeps_its_top_and_bottom() {
     let song = imported(vec![notes(0, [40, 55, 60, 64, 67, 72].map(|key| (0, BEAT, key)))]);
@@ -174,7 +201,8 @@ fn a_bad_file_is_named_with_its_fault() {
 fn band() -> impl Strategy<Value = Vec<u8>> {
     let part = (7..11_u8, vec((0..9000_u32, 0..900_u32, 0..128_u8), 1..40));
     (4..2000_u32, 0..20_u8, 0..7_u8, vec(part, 1..7)).prop_map(|(beats, top, unit, parts)| {
-        let first = vec![tempo(0, beats), (0, vec![0xFF, 0x58, 4, top, unit, 24, 8])];
+        let first =
+            vec![tempo(0, beats), (beats % 3 * beats, vec![0xFF, 0x58, 4, top, unit, 24, 8])];
         file(1, [first].into_iter().chain(parts.into_iter().map(|it| notes(it.0, it.1))).collect())
     })
 }
@@ -201,6 +229,24 @@ proptest! {
             let second = f64::from(start) / f64::from(BEAT) * 60.0 / f64::from(beats);
             let is_it = |it: &(f64, u8)| it.1 == key && (it.0 - second).abs() < 0.001;
             prop_assert!(found.iter().any(is_it), "{key} at {second} in {}", song.text);
+        }
+    }
+
+    #[test]
+    fn a_tune_that_is_played_by_hand_is_kept_whole_and_put_on_its_beats(
+        step in prop::sample::select(vec![BEAT / 4, BEAT / 3, BEAT / 2, BEAT]),
+        // A tick is 5 ms.
+        slips in vec(0..=14_u32, 250),
+    ) {
+        let key = |index: u32| 60 + (index % 12) as u8;
+        let start = |index: u32, slip: u32| 4 * BEAT + index * step + slip - 7;
+        let tune = (0..).zip(&slips).map(|(index, &slip)| (start(index, slip), step / 2, key(index)));
+        let song = imported(vec![notes(0, tune)]);
+        let found = struck(&song.text);
+        for index in 0..250 {
+            let second = f64::from(index * step) / f64::from(2 * BEAT);
+            let is_it = |it: &(f64, u8)| it.1 == key(index) && (it.0 - second).abs() < 0.001;
+            prop_assert!(found.iter().any(is_it), "note {index} in {}", song.text);
         }
     }
 

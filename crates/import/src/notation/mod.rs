@@ -3,6 +3,7 @@
 //! A file must give the same bytes in every release. That covers the ready sounds, the order in
 //! which numbers are handed out, and how a tune is cut into patterns.
 
+mod capitals;
 mod effects;
 mod envelope;
 mod layout;
@@ -56,7 +57,7 @@ pub fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Sound, Fault> {
         return Err(format!("it is over the size limit for a .sound file, {limit} MB").into());
     }
     let text = read_text(file)?;
-    let text = String::from_utf8_lossy(&text);
+    let text = capitals::lowered(&String::from_utf8_lossy(&text));
     let statements = words::statements(&text)?;
     let all = |kind| statements.iter().filter(|it| it.kind == kind).collect::<Vec<_>>();
 

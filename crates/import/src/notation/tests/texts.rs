@@ -86,3 +86,21 @@ fn the_manual_lists_every_ready_sound() {
         assert!(MANUAL.contains(&format!("`{name}`")), "{name}");
     }
 }
+
+#[test]
+fn capitals_count_only_in_a_files_own_names() {
+    let sound = |text: &str| read(text.as_bytes(), &mut Vec::new());
+    let plain = "wave w: saw\neffect zap: laser a5, wave w, pan left\nphrase riff: c4/4 bb3 r kick\n\
+        track theme: tempo 120, time 4/4\nvoice: @bass v9 chord major riff+2 loop vibrato off [zap]*4";
+    let shouted = plain.to_uppercase();
+    let mixed = shouted.replacen("RIFF", "riff", 1).replacen("ZAP", "zap", 1);
+    for text in [&shouted, &mixed] {
+        assert!(sound(text).unwrap().bank == sound(plain).unwrap().bank, "{text}");
+    }
+    assert_eq!(sound(&shouted).unwrap().names.effects[&0], "ZAP");
+
+    let own = "effect Lead: bell\nphrase Wave: c\ntrack:\nvoice: @Lead c\nWave @lead c";
+    let renamed = own.replace("Lead", "mine").replace("Wave", "riff");
+    assert!(sound(own).unwrap().bank == sound(&renamed).unwrap().bank);
+    assert!(sound(&own.replace("@Lead", "@LEAD")).is_err());
+}

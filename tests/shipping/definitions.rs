@@ -107,3 +107,19 @@ fn the_definitions_have_exactly_the_test_api() {
     assert_eq!(options[3..], Vec::from_iter(files.chain(["font", "lib"])));
     assert!(read("src/testing/script/boot.rs").contains(&format!("{:?}", &options[..3])));
 }
+
+#[test]
+fn the_definitions_have_what_the_language_adds_to_lua_5_3() {
+    let stock = "abs acos asin atan ceil cos deg exp floor fmod huge log max maxinteger min mininteger modf pi \
+                 rad random randomseed sin sqrt tan tointeger type ult";
+    let cart = "include 'part'\nfunction TIC() end";
+    let part = "trace('include') for name in pairs(math) do trace('math.' .. name) end";
+    let traced =
+        Desk::with(&[("a.lua", cart), ("part.lua", part)]).ok("a.lua --headless --frames 1");
+    let is_stock = |name: &str| stock.split(' ').any(|it| name.strip_prefix("math.") == Some(it));
+    let definitions = read("src/templates/definitions/language.lua");
+    assert_eq!(
+        signatures(&definitions).into_iter().map(name).collect::<BTreeSet<_>>(),
+        traced.lines().filter(|name| !is_stock(name)).collect()
+    );
+}

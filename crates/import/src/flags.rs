@@ -22,6 +22,9 @@ fn read_line(text: &str, flags: &mut [u8]) -> Result<(), String> {
         text.split_once(':').ok_or_else(|| wrong(text, "a line such as `0: 1-15 32`"))?;
     let bit = flag.trim().parse::<u8>().ok().filter(|&bit| bit < 8);
     let bit = bit.ok_or_else(|| wrong(flag, "a flag from 0 to 7"))?;
+    // A range may have spaces round its dash, which a word processor may have made a longer one.
+    let ids = ids.replace(['–', '—', '−'], "-").replace("..", "-");
+    let ids = Vec::from_iter(ids.split('-').map(str::trim)).join("-");
     for word in ids.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty()) {
         let (first, last) = word.split_once('-').unwrap_or((word, word));
         let range = first.parse::<usize>().ok().zip(last.parse().ok());

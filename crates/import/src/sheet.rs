@@ -12,6 +12,10 @@ use crate::{lua_data, picture};
 /// The limit for a picture that still has gaps between its tiles.
 const SPACED_SIDE: usize = 512;
 
+/// How the warning about a sheet's colours ends.
+pub const PALETTE_ADVICE: &str =
+    "; to give the cart this file's colours, name it in a `-- palette:` tag too";
+
 /// Which nibble of the region holds the sheet's pixel at `x`, `y`.
 fn nibble_at(x: usize, y: usize) -> usize {
     (y / 8 * 16 + x / 8) * 64 + y % 8 * 8 + x % 8
@@ -162,7 +166,7 @@ fn match_colours<'a>(
         let rgb = rgba.strip_suffix("ff").unwrap_or(&rgba);
         warnings.push(Fault::from(format!(
             "pixels that are not in the cart's palette {outcome}: {count} in all, the first being \
-             #{rgb} at {x},{y}; to give the cart this file's colours, name it in a `-- palette:` tag too"
+             #{rgb} at {x},{y}{PALETTE_ADVICE}"
         )));
     }
     move |pixel| match own_index(pixel) {

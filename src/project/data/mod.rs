@@ -6,7 +6,7 @@ mod sheets;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use cartwheel_import::sheet::Cut;
+use cartwheel_import::sheet::{Cut, PALETTE_ADVICE};
 use cartwheel_import::{donor, flags, notation, palette};
 use cartwheel_machine::cart::tags::FileTag;
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, Region, bank, extension, text};
@@ -52,7 +52,7 @@ pub(super) fn load(
     let sources = read_sources(cart, tags, folder, project, options)?;
     // A tileset says how its picture is cut, so the maps are read before the sheets.
     let maps = Maps::read(&sources, &options.reader, &mut cart.files)?;
-    let mut loader = Loader { cart, maps, sheets: Sheets::new() };
+    let mut loader = Loader { cart, maps, sheets: Sheets::new(), palette: None };
     for (&slot, first) in &sources {
         loader.load(first, |loader, warnings| loader.fill(slot, first, warnings))?;
         for source in &first.later {
@@ -138,6 +138,8 @@ struct Loader<'a> {
     cart: &'a mut Loaded,
     maps: Maps,
     sheets: Sheets,
+    /// The file of the latest `palette` slot, with its links followed.
+    palette: Option<PathBuf>,
 }
 
 impl Loader<'_> {
@@ -156,7 +158,11 @@ impl Loader<'_> {
             lay(self, &mut warnings)
         };
         laid.map_err(|fault| fault.mendable().in_file(&source.name()))?;
-        for warning in warnings.iter().map(|fault| fault.describe(&source.name())) {
+        for mut warning in warnings.iter().map(|fault| fault.describe(&source.name())) {
+            if warning.ends_with(PALETTE_ADVICE) && self.palette == Some(paths::real(&source.path))
+            {
+                warning.truncate(warning.len() - PALETTE_ADVICE.len());
+            }
             if !self.cart.warnings.contains(&warning) {
                 self.cart.warnings.push(warning);
             }
@@ -197,7 +203,10 @@ impl Loader<'_> {
             Kind::Data => {
                 return Err("it is not a cart: a cart is a .lua, .tic or .png file".into());
             }
-            Kind::Palette => (Region::Palettes, palette::read(file, warnings)?),
+            Kind::Palette => {
+                self.palette = Some(paths::real(&source.path));
+                (Region::Palettes, palette::read(file, warnings)?)
+            }
             Kind::Tiles | Kind::Sprites => {
                 let cut = self.maps.cut_of(slot).unwrap_or_default();
                 return self.sheets.start(self.cart, slot, source, cut, warnings);

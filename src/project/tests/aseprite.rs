@@ -136,6 +136,77 @@ fn opacity_and_blend_modes_mix_the_colours() {
 }
 
 #[test]
+fn a_blended_group_is_flattened_first_and_then_laid_on_as_one() {
+    let shown = |header_flags: u8, blend, opacity| {
+        let inner = layer_with(VISIBLE, 0, 1, 0, 255);
+        let layers =
+            [layer(VISIBLE), layer_with(VISIBLE, 1, 0, blend, opacity), inner.clone(), inner];
+        let colours = [(0, [200, 100, 0, 255]), (2, [9, 9, 9, 255]), (3, [0, 255, 255, 255])];
+        let cels = colours.map(|(layer, rgba)| cel(layer, 0, 1, &rgba));
+        let mut file = sprite([1, 1], RGBA, &[[&layers[..], &cels].concat()]);
+        file[14] = header_flags;
+        flattened(&file).pixels[0].rgba
+    };
+    assert_eq!(shown(3, MULTIPLY, 255), [0, 100, 0, 255]);
+    // The covered layer does not show through.
+    assert_eq!(shown(3, 0, 51), [160, 131, 51, 255]);
+    assert_eq!(shown(1, MULTIPLY, 0), [0, 255, 255, 255]);
+
+    let nested = (0..=65).map(|level| layer_with(VISIBLE, u16::from(level < 65), level, 0, 255));
+    let mut file = sprite([1, 1], RGBA, &[nested.chain([cel(65, 0, 1, &[9; 4])]).collect()]);
+    file[14] = 3;
+    assert_refused(with_art("tiles", "a.ase", &file), "nest deeper than the limit, 64");
+}
+
+/// A chunk that makes a palette `size` long, and gives it named greys from `first` on.
+fn swatches(size: u16, first: u16, levels: &[u8]) -> Vec<u8> {
+    let head = words(&[size, 0, first, 0, first + levels.len() as u16 - 1, 0, 0, 0, 0, 0]);
+    let entry = |&level: &u8| [vec![1, 0, level, level, level, 255], text("grey")].concat();
+    sized(0x2019, &[&head, &Vec::from_iter(levels.iter().flat_map(entry))])
+}
+
+#[test]
+fn a_palette_may_be_long_and_may_change_in_any_frame() {
+    let old = sized(0x0004, &[&words(&[1]), &[0, 3], &[0, 0, 0, 1, 1, 1, 2, 2, 2]]);
+    let both = || cel(0, 0, 2, &[1, 2]);
+    let frames = [
+        vec![old, layer(VISIBLE), both()],
+        vec![swatches(3, 2, &[50]), both()],
+        vec![both()],
+        vec![swatches(300, 1, &[70; 299]), both()],
+    ];
+    let pixels = flattened(&sprite([8, 1], INDEXED, &frames)).pixels;
+    let levels = Vec::from_iter(pixels.chunks(8).map(|it| [it[0].rgba[0], it[1].rgba[0]]));
+    assert_eq!(levels, [[1, 2], [1, 50], [1, 50], [70, 70]]);
+}
+
+#[test]
+fn a_file_that_is_its_own_palette_shows_the_colours_that_it_is_drawn_in() {
+    let load = |levels: &[u8]| {
+        let pixels = Vec::from_iter(levels.iter().flat_map(|&it| [it, it, it, 255]));
+        let table = swatches(32, 0, &Vec::from_iter(0..32));
+        let chunks = vec![table, layer(VISIBLE), cel(0, 0, levels.len() as u16, &pixels)];
+        let file = sprite([40, 1], RGBA, &[chunks]);
+        let code = b"-- palette: a.ase\n-- tiles: a.ase\nx=1";
+        project::load(folder(&[("cart.lua", code), ("a.ase", &file)]).path().join("cart.lua"))
+            .unwrap()
+    };
+    let cart = load(&[0, 3, 21, 200]);
+    let tile = region(&cart, Region::Tiles);
+    let indices = [0, 1, 2, 3, 4].map(|at| cartwheel_machine::ram::nibble(tile, at));
+    assert_eq!((indices, cart.warnings.len()), ([15, 3, 14, 13, 0], 0));
+    let levels = indices.map(|index| cart.banks()[0].colours()[usize::from(index)][0]);
+    assert_eq!(levels[..4], [0, 3, 21, 200]);
+
+    for levels in [&[1, 15][..], &Vec::from_iter(0..32)] {
+        let as_it_stands = Vec::from_iter((0..96).map(|at| at / 3));
+        assert_eq!(region(&load(levels), Region::Palettes), as_it_stands);
+    }
+    let warnings = load(&Vec::from_iter(10..30)).warnings.join("\n");
+    assert!(warnings.contains("drawn in 20 colours") && !warnings.contains("tag"), "{warnings}");
+}
+
+#[test]
 fn a_tilemap_shows_its_tiles_with_their_flips() {
     const FLIP_ACROSS: u16 = 0x8000;
     let tiles = compress_to_vec_zlib(&[0, 0, 1, 2], 1);

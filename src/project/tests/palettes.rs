@@ -32,6 +32,10 @@ fn every_text_format_reads_the_same_however_it_was_saved() {
         ("p.hex", "ff0000\n0010FF\n"),
         ("p.hex", "; by me\n#FF0000, 0x0010ff // sky"),
         ("p.hex", "ff00000010ff"),
+        ("p.hex", "#ff0000ff\n#0010FFFF\n"),
+        ("p.hex", "ff0000\n0010ffff\n"),
+        ("p.hex", "FFFF0000\nFF0010FF\n"),
+        ("p.hex", ";paint.net Palette File\n00FF0000\nFF0010FF\n"),
         ("p.gpl", "GIMP Palette\nName: Two\nColumns: 4\n#\n255   0   0\t100 red\n0 16 255\n"),
         ("p.gpl", "GIMP Palette\nChannels: RGBA\n255 0 0 255 Red\n0 16 255 255\n"),
         ("p.pal", "JASC-PAL\n0100\n2\n255 0 0\n0 16 255\n"),
@@ -57,12 +61,39 @@ fn binary_palettes_and_pictures_give_their_colours_in_order() {
     swatches.write_to(&mut png, image::ImageFormat::Png).unwrap();
     for cart in [
         palette("p.pal", riff),
+        palette("p.pal", [&riff[..12], b"LIST\x05\0\0\0data!\0", &riff[12..]].concat()),
         palette("p.png", png.into_inner()),
         palette("p.gif", gif(&RED_THEN_BLUE, &[1, 0], None, 1)),
     ] {
         assert_eq!(region(&cart.unwrap(), Region::Palettes)[..6], RED_THEN_BLUE);
     }
     assert_refused(palette("p.pal", &riff[..30]), "holds no whole palette");
+}
+
+#[test]
+fn an_alpha_that_could_be_at_either_end_gets_a_warning() {
+    let cart = palette("p.hex", "ff0000ff").unwrap();
+    assert_eq!(region(&cart, Region::Palettes)[..3], [255, 0, 0]);
+    assert_warned(&cart, "taken as RRGGBBAA");
+}
+
+#[test]
+fn an_indexed_picture_gives_the_colours_that_it_is_drawn_in() {
+    let cart = palette("p.gif", gif(greys(32).as_flattened(), &[2, 21], None, 1)).unwrap();
+    let expected = [&greys(15)[..], &[[21; 3]]].concat();
+    assert_eq!((cart.banks()[0].colours(), cart.warnings.len()), (&expected[..], 0));
+}
+
+#[test]
+fn a_range_of_flags_may_be_typed_in_several_ways() {
+    let flags = |text: &str| with_art("flags", "f.txt", text.as_bytes());
+    for text in ["0: 1 - 3 5", "0: 1 -3, 5", "0: 1- 3 5", "0: 1–3 5", "0: 1..3 5", "0 : 5 1 .. 3"]
+    {
+        assert_eq!(region(&flags(text).unwrap(), Region::Flags)[..7], [0, 1, 1, 1, 0, 1, 0]);
+    }
+    for text in ["0: 1 -", "0: - 3", "0: 1 - 3 - 5", "0: 1, - 3", "0: 1...3"] {
+        assert_refused(flags(text), "is not a sprite from 0 to 511");
+    }
 }
 
 #[test]
@@ -77,7 +108,7 @@ fn only_32_colours_reach_the_overlay() {
 #[test]
 fn a_bad_colour_is_named_with_its_line() {
     assert_refused(palette("p.hex", "ff0000\nff00"), "p.hex:2: `ff00` is not a colour");
-    assert_refused(palette("p.hex", "ff0000ff"), "`ff0000ff` is not a colour");
+    assert_refused(palette("p.hex", "ff0000f"), "`ff0000f` is not a colour");
     assert_refused(palette("p.gpl", "GIMP Palette\n1 2 256"), "p.gpl:2: `1 2 256` is not a colour");
     assert_refused(palette("p.pal", "JASC-PAL\n0100\n3\n1 2 3"), "p.pal:3: the number of colours");
     assert_refused(palette("p.hex", "; none\n"), "it has no colours");

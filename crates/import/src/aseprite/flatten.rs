@@ -1,11 +1,11 @@
 //! Drawing a frame's cels over each other, as Aseprite shows them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use aseprite_loader::binary::chunk::Chunk;
 use aseprite_loader::binary::chunks::cel::{CelChunk, CelContent};
-use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags};
+use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags, LayerType};
 use aseprite_loader::binary::chunks::tileset::TilesetChunk;
 use cartwheel_machine::cart::pixels::Pixel;
 use cartwheel_machine::cart::quoted;
@@ -18,20 +18,35 @@ use super::blend::{blend, times};
 const WORK_LIMIT: usize = 32 << 20;
 /// The crate's constant for this has the wrong value.
 const REFERENCE_LAYER: u16 = 0x40;
-/// The header's flags that say whether the opacity of a layer, and that of a group, count.
+/// The header's flags. With the second, a group is flattened on its own and then blended as one layer.
 const LAYERS_HAVE_OPACITY: u32 = 1;
-const GROUPS_HAVE_OPACITY: u32 = 2;
+const GROUPS_ARE_BLENDED: u32 = 2;
+/// How deep such groups may nest.
+const DEPTH_LIMIT: usize = 64;
 const DAMAGED: &str = "its pixels are damaged";
 
 pub(super) struct Flattener<'a> {
     sprite: &'a Sprite<'a>,
-    /// Each layer that shows, with its opacity.
-    layers: BTreeMap<u16, (&'a LayerChunk<'a>, u8)>,
+    /// Each layer that shows.
+    layers: BTreeMap<u16, Layer<'a>>,
     /// By frame and layer.
     cels: BTreeMap<(usize, u16), &'a CelChunk<'a>>,
     tilesets: BTreeMap<u32, &'a TilesetChunk<'a>>,
     allowance: usize,
 }
+
+#[derive(Clone, Copy)]
+struct Layer<'a> {
+    chunk: &'a LayerChunk<'a>,
+    opacity: u8,
+    /// The blended group that it is in.
+    group: Option<u16>,
+    /// Its place among the layers that are drawn on the same canvas, hidden ones included.
+    order: i32,
+}
+
+/// For each blended group, and for `None` at the top, the layers in it that have something in one frame.
+type Contents = BTreeMap<Option<u16>, Vec<u16>>;
 
 /// A cel's pixels, in the sprite's own format.
 struct Painted {
@@ -43,19 +58,28 @@ impl<'a> Flattener<'a> {
     pub(super) fn new(sprite: &'a Sprite<'a>) -> Self {
         let (mut layers, mut cels, mut tilesets) =
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-        // For each group around the layer in hand, its opacity, or `None` if it is hidden.
-        let mut groups: Vec<Option<u8>> = Vec::new();
-        for (index, layer) in (0..=u16::MAX).zip(sprite.layers()) {
-            groups.truncate(layer.child_level.into());
-            let is_visible = layer.flags.contains(LayerFlags::VISIBLE)
-                && layer.flags.bits() & REFERENCE_LAYER == 0;
-            let around = groups.last().copied().unwrap_or(Some(255)).filter(|_| is_visible);
-            let opacity = |flag: u32| {
-                let own = if sprite.header.flags & flag == 0 { 255 } else { layer.opacity };
-                around.map(|around| times(around.into(), own.into()) as u8)
-            };
-            groups.push(opacity(GROUPS_HAVE_OPACITY));
-            layers.extend(opacity(LAYERS_HAVE_OPACITY).map(|opacity| (index, (layer, opacity))));
+        let flags = sprite.header.flags;
+        // The groups around the layer in hand, and whether each shows.
+        let mut groups: Vec<(u16, bool)> = Vec::new();
+        let mut counts = BTreeMap::new();
+        for (index, chunk) in (0..=u16::MAX).zip(sprite.layers()) {
+            groups.truncate(chunk.child_level.into());
+            let is_visible = chunk.flags.contains(LayerFlags::VISIBLE)
+                && chunk.flags.bits() & REFERENCE_LAYER == 0
+                && groups.last().is_none_or(|&(_, is_visible)| is_visible);
+            let group = groups.last().map(|&(index, _)| index);
+            let group = group.filter(|_| flags & GROUPS_ARE_BLENDED != 0);
+            let order = counts.entry(group).or_insert(0);
+            *order += 1;
+            let is_group = chunk.layer_type == LayerType::Group;
+            let has_opacity = is_group || flags & LAYERS_HAVE_OPACITY != 0;
+            let opacity = if has_opacity { chunk.opacity } else { 255 };
+            if is_visible {
+                layers.insert(index, Layer { chunk, opacity, group, order: *order });
+            }
+            if is_group {
+                groups.push((index, is_visible));
+            }
         }
         for (number, frame) in sprite.frames.iter().enumerate() {
             for chunk in &frame.chunks {
@@ -70,44 +94,83 @@ impl<'a> Flattener<'a> {
     }
 
     pub(super) fn frame(&mut self, frame: usize) -> Result<Vec<Pixel>, String> {
-        let [width, height] = self.sprite.size();
-        let table = self.sprite.opaque_table(frame);
-        let (depth, clear) = (self.depth(), self.sprite.header.transparent_index);
-        let mut blank = if depth == 1 { Pixel::indexed(clear, &table) } else { Pixel::default() };
-        blank.rgba[3] = 0;
-        let mut canvas = vec![blank; width * height];
+        let (mut contents, mut seen) = (Contents::new(), BTreeSet::new());
+        for (&(_, index), _) in self.cels.range((frame, 0)..(frame + 1, 0)) {
+            let mut next = Some(index);
+            while let Some(index) = next.filter(|&index| seen.insert(index))
+                && let Some(layer) = self.layers.get(&index)
+            {
+                contents.entry(layer.group).or_default().push(index);
+                next = layer.group;
+            }
+        }
+        for layers in contents.values_mut() {
+            layers.sort_by_key(|index| {
+                let z = self.cels.get(&(frame, *index)).map_or(0, |cel| cel.z_index);
+                (self.layers[index].order + i32::from(z), z)
+            });
+        }
+        self.group(frame, &contents, None, 0)
+    }
 
-        let mut cels = Vec::from_iter(self.cels.range((frame, 0)..(frame + 1, 0)).map(|it| *it.1));
-        cels.sort_by_key(|cel| (i32::from(cel.layer_index) + i32::from(cel.z_index), cel.z_index));
-        for cel in cels {
-            let Some(&(layer, opacity)) = self.layers.get(&cel.layer_index) else { continue };
-            let in_layer = |cause| format!("layer {}: {cause}", quoted(layer.name.as_bytes()));
-            let cel = match cel.content {
-                CelContent::LinkedCel { frame_position } => {
-                    *self.cels.get(&(frame_position.into(), cel.layer_index)).unwrap_or(&cel)
+    /// Flattens a blended group, or the whole frame.
+    fn group(
+        &mut self,
+        frame: usize,
+        contents: &Contents,
+        group: Option<u16>,
+        nesting: usize,
+    ) -> Result<Vec<Pixel>, String> {
+        if nesting > DEPTH_LIMIT {
+            return Err(format!("its groups nest deeper than the limit, {DEPTH_LIMIT}"));
+        }
+        let clear = self.sprite.header.transparent_index;
+        let table = self.sprite.palettes.in_frame(frame);
+        let mut blank =
+            if self.depth() == 1 { Pixel::indexed(clear, table) } else { Pixel::default() };
+        blank.rgba[3] = 0;
+        let mut canvas = vec![blank; self.spend(&self.sprite.size())?];
+        for &index in contents.get(&group).into_iter().flatten() {
+            let layer = self.layers[&index];
+            if layer.chunk.layer_type == LayerType::Group {
+                let picture = self.group(frame, contents, Some(index), nesting + 1)?;
+                for (under, pixel) in canvas.iter_mut().zip(picture) {
+                    lay(under, pixel, layer.chunk, layer.opacity);
                 }
-                _ => cel,
-            };
-            let Painted { size, bytes } = self.paint(cel, layer).map_err(in_layer)?;
-            let opacity = times(opacity.into(), cel.opacity.into()) as u8;
-            let is_background = layer.flags.contains(LayerFlags::BACKGROUND);
-            for (at, bytes) in bytes.chunks(depth).enumerate() {
-                let x = (at % size[0]).wrapping_add_signed(cel.x.into());
-                let y = (at / size[0]).wrapping_add_signed(cel.y.into());
-                let pixel = match *bytes {
-                    [r, g, b, alpha] => Pixel { rgba: [r, g, b, alpha], index: None },
-                    [grey, alpha] => Pixel { rgba: [grey, grey, grey, alpha], index: None },
-                    [index] if index != clear || is_background => Pixel::indexed(index, &table),
-                    _ => continue,
-                };
-                if x < width && y < height && pixel.alpha() > 0 && opacity > 0 {
-                    let under = &mut canvas[y * width + x];
-                    let rgba = blend(layer.blend_mode, under.rgba, pixel.rgba, opacity);
-                    *under = Pixel { rgba, index: pixel.index.filter(|_| rgba == pixel.rgba) };
-                }
+            } else {
+                let name = layer.chunk.name.as_bytes();
+                self.draw_cel(frame, index, &mut canvas)
+                    .map_err(|cause| format!("layer {}: {cause}", quoted(name)))?;
             }
         }
         Ok(canvas)
+    }
+
+    fn draw_cel(&mut self, frame: usize, index: u16, canvas: &mut [Pixel]) -> Result<(), String> {
+        let [width, height] = self.sprite.size();
+        let table = self.sprite.palettes.in_frame(frame);
+        let clear = self.sprite.header.transparent_index;
+        let (layer, mut cel) = (self.layers[&index], self.cels[&(frame, index)]);
+        if let CelContent::LinkedCel { frame_position } = cel.content {
+            cel = self.cels.get(&(frame_position.into(), index)).ok_or(DAMAGED)?;
+        }
+        let Painted { size, bytes } = self.paint(cel, layer.chunk)?;
+        let opacity = times(layer.opacity.into(), cel.opacity.into()) as u8;
+        let is_background = layer.chunk.flags.contains(LayerFlags::BACKGROUND);
+        for (at, bytes) in bytes.chunks(self.depth()).enumerate() {
+            let x = (at % size[0]).wrapping_add_signed(cel.x.into());
+            let y = (at / size[0]).wrapping_add_signed(cel.y.into());
+            let pixel = match *bytes {
+                [r, g, b, alpha] => Pixel { rgba: [r, g, b, alpha], index: None },
+                [grey, alpha] => Pixel { rgba: [grey, grey, grey, alpha], index: None },
+                [index] if index != clear || is_background => Pixel::indexed(index, table),
+                _ => continue,
+            };
+            if x < width && y < height {
+                lay(&mut canvas[y * width + x], pixel, layer.chunk, opacity);
+            }
+        }
+        Ok(())
     }
 
     /// The bytes in a pixel.
@@ -189,5 +252,13 @@ impl<'a> Flattener<'a> {
             }
         }
         Ok(Painted { size: [columns * width, rows * height], bytes })
+    }
+}
+
+/// A pixel keeps its index only if its colour comes through unchanged.
+fn lay(under: &mut Pixel, pixel: Pixel, layer: &LayerChunk, opacity: u8) {
+    if pixel.alpha() > 0 && opacity > 0 {
+        let rgba = blend(layer.blend_mode, under.rgba, pixel.rgba, opacity);
+        *under = Pixel { rgba, index: pixel.index.filter(|_| rgba == pixel.rgba) };
     }
 }

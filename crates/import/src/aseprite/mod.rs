@@ -6,6 +6,7 @@
 mod blend;
 mod flatten;
 mod module;
+mod palettes;
 #[cfg(test)]
 mod tests;
 
@@ -17,11 +18,13 @@ use cartwheel_machine::cart::Fault;
 use cartwheel_machine::cart::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 
 use flatten::Flattener;
+use palettes::Palettes;
 
 const CHUNK_LIMIT: usize = 65_536;
-/// Palettes of three ages, layers, cels, tags, slices and tilesets. The others are not parsed, as user
-/// data can nest without end.
-const WANTED_CHUNKS: [u16; 8] = [0x0004, 0x0011, 0x2019, 0x2004, 0x2005, 0x2018, 0x2022, 0x2023];
+/// Old palettes of two kinds, layers, cels, tags, slices and tilesets. The crate is given no others, as user data can
+/// nest without end.
+const WANTED_CHUNKS: [u16; 7] = [0x0004, 0x0011, 0x2004, 0x2005, 0x2018, 0x2022, 0x2023];
+const PALETTE_CHUNK: u16 = 0x2019;
 
 pub(crate) fn is_sprite(file: &[u8]) -> bool {
     file.get(4..6) == Some(&[0xE0, 0xA5])
@@ -31,6 +34,7 @@ pub struct Sprite<'a> {
     header: Header,
     /// There is at least one.
     frames: Vec<Frame<'a>>,
+    palettes: Palettes,
 }
 
 struct Frame<'a> {
@@ -57,6 +61,7 @@ impl<'a> Sprite<'a> {
                 "it is not an Aseprite file"
             })?;
         let (mut frames, mut allowance) = (Vec::new(), 0..CHUNK_LIMIT);
+        let mut palettes = Palettes::new();
         for number in 1..=header.frames {
             let damaged = |cause| format!("frame {number}: the Aseprite file is damaged: {cause}");
             let (head, frame) =
@@ -69,14 +74,26 @@ impl<'a> Sprite<'a> {
                 }
                 let ([.., low, high], chunk) = split_sized::<6>(&mut body)
                     .ok_or_else(|| damaged("a chunk's size is wrong"))?;
-                if WANTED_CHUNKS.contains(&u16::from_le_bytes([low, high])) {
-                    let cause = "a chunk cannot be read, or the palette has over 256 colours";
-                    chunks.push(parse_chunk(chunk).map_err(|_| damaged(cause))?.1);
+                let unreadable = || damaged("a chunk cannot be read");
+                let kind = u16::from_le_bytes([low, high]);
+                if kind == PALETTE_CHUNK {
+                    palettes.apply_new(frames.len(), &chunk[6..]).ok_or_else(unreadable)?;
+                } else if WANTED_CHUNKS.contains(&kind) {
+                    match parse_chunk(chunk).map_err(|_| unreadable())?.1 {
+                        Chunk::Palette0004(old) => palettes.apply_old(frames.len(), &old, false),
+                        Chunk::Palette0011(old) => palettes.apply_old(frames.len(), &old, true),
+                        other => chunks.push(other),
+                    }
                 }
             }
-            frames.push(Frame { milliseconds: u16::from_le_bytes([head[8], head[9]]), chunks });
+            let milliseconds = match u16::from_le_bytes([head[8], head[9]]) {
+                // The oldest files have one duration for all frames, in the header.
+                0 => u16::from_le_bytes([file[18], file[19]]),
+                own => own,
+            };
+            frames.push(Frame { milliseconds, chunks });
         }
-        Ok(Self { header, frames })
+        Ok(Self { header, frames, palettes })
     }
 
     fn chunks(&self) -> impl Iterator<Item = &Chunk<'a>> {
@@ -93,7 +110,7 @@ impl<'a> Sprite<'a> {
 
     /// The palette as it stands in a frame. Without a background, one index stands for transparency.
     pub fn table(&self, frame: usize) -> Vec<[u8; 4]> {
-        let mut table = self.opaque_table(frame);
+        let mut table = self.palettes.in_frame(frame).to_vec();
         let has_background = self.layers().any(|it| it.flags.contains(LayerFlags::BACKGROUND));
         if matches!(self.header.color_depth, ColorDepth::Indexed)
             && !has_background
@@ -104,42 +121,21 @@ impl<'a> Sprite<'a> {
         table
     }
 
-    fn opaque_table(&self, frame: usize) -> Vec<[u8; 4]> {
-        let chunks = || self.frames[..=frame].iter().flat_map(|frame| &frame.chunks);
-        // A file may have the old form beside the new, which alone has alpha.
-        let has_new_form = chunks().any(|chunk| matches!(chunk, Chunk::Palette(_)));
-        let mut table = Vec::new();
-        let mut set = |index: usize, rgba| {
-            if index < 256 {
-                table.resize(table.len().max(index + 1), [0, 0, 0, 255]);
-                table[index] = rgba;
-            }
-        };
-        for chunk in chunks() {
-            match chunk {
-                Chunk::Palette(new) => {
-                    for (index, entry) in new.indices.clone().zip(&new.entries) {
-                        let colour = &entry.color;
-                        set(index.into(), [colour.red, colour.green, colour.blue, colour.alpha]);
-                    }
-                }
-                Chunk::Palette0004(old) | Chunk::Palette0011(old) if !has_new_form => {
-                    let has_six_bits = matches!(chunk, Chunk::Palette0011(_));
-                    let level =
-                        |level: u8| if has_six_bits { level << 2 | level >> 4 } else { level };
-                    let mut index = 0;
-                    for packet in &old.packets {
-                        index += usize::from(packet.entries_to_skip);
-                        for rgb in &packet.colors {
-                            set(index, [level(rgb.red), level(rgb.green), level(rgb.blue), 255]);
-                            index += 1;
-                        }
-                    }
-                }
-                _ => {}
-            }
+    /// The pixels in all its frames.
+    pub(crate) fn area(&self) -> usize {
+        (self.size()[0] * self.size()[1]).saturating_mul(self.frames.len())
+    }
+
+    /// Gives each frame to `take`, with its visible layers flattened.
+    pub(crate) fn each_frame(&self, mut take: impl FnMut(usize, &[Pixel])) -> Result<(), Fault> {
+        let mut flattener = Flattener::new(self);
+        for frame in 0..self.frames.len() {
+            take(
+                frame,
+                &flattener.frame(frame).map_err(|it| format!("frame {}: {it}", frame + 1))?,
+            );
         }
-        table
+        Ok(())
     }
 
     /// The tile at which each frame starts, in reading order, as a column and a row.
@@ -166,15 +162,15 @@ impl<'a> Sprite<'a> {
         let [width, height] = [0, 1]
             .map(|axis| places.iter().map(|it| it[axis] * 8).fold(0, usize::max) + size[axis]);
         let mut pixels = vec![Pixel::default(); width * height];
-        let mut flattener = Flattener::new(self);
-        for (frame, [column, row]) in places.into_iter().enumerate() {
-            let picture =
-                flattener.frame(frame).map_err(|it| format!("frame {}: {it}", frame + 1))?;
+        self.each_frame(|frame, picture| {
+            let [column, row] = places[frame];
             for (y, line) in (row * 8..).zip(picture.chunks(size[0])) {
                 pixels[y * width + column * 8..][..size[0]].copy_from_slice(line);
             }
-        }
-        if self.header.pixel_width != self.header.pixel_height {
+        })?;
+        // A side of 0 means that they are.
+        let ratio = [self.header.pixel_width, self.header.pixel_height];
+        if ratio[0] != ratio[1] && !ratio.contains(&0) {
             warnings.push("its pixels are not square, and the console's are".into());
         }
         Ok(Pixels { width, height, pixels, table: self.table(0) })

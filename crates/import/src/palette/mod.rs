@@ -1,33 +1,53 @@
 //! Palettes, as Lospec, GIMP, Aseprite and Paint Shop Pro save them, or from a picture.
 
+mod art;
+
 use cartwheel_machine::cart::pixels::{Pixel, Pixels};
 use cartwheel_machine::cart::{Fault, quoted};
 use cartwheel_machine::encoding::read_text;
 
 use crate::aseprite::{self, Sprite};
 use crate::picture::{self, is_picture};
+use art::Usage;
 
 /// The longest side of a picture that gives a palette: 32 swatches of 32 pixels.
 const SIDE_LIMIT: usize = 1024;
+/// The most pixels, in all frames, of an Aseprite file whose art is looked at.
+const AREA_LIMIT: usize = 4 << 20;
 const COLOUR_LIMIT: usize = 4096;
 
 type Rgba = [u8; 4];
 
 /// Up to 16 colours for the main palette, or 32 for the overlay's too, as R, G, B.
 pub fn read(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<u8>, Fault> {
+    let mut usage = Usage::default();
     let mut colours = if aseprite::is_sprite(file) {
-        Sprite::read(file)?.table(0)
+        let sprite = Sprite::read(file)?;
+        if sprite.area() <= AREA_LIMIT {
+            sprite.each_frame(|_, pixels| usage.add(pixels))?;
+        } else {
+            let limit = format!("the limit for a palette, {AREA_LIMIT} pixels");
+            warnings.push(format!("its art is over {limit}, so only its swatches count").into());
+        }
+        sprite.table(0)
     } else if is_picture(file) {
-        from_picture(picture::read(file, SIDE_LIMIT, "a palette", warnings)?)
+        let picture = picture::read(file, SIDE_LIMIT, "a palette", warnings)?;
+        usage.add(&picture.pixels);
+        // A picture of more colours is most likely a larger palette, whose order counts.
+        if usage.colours() > 16 {
+            usage = Usage::default();
+        }
+        from_picture(picture)
     } else if file.starts_with(b"RIFF") {
         from_riff(file).ok_or("it is a RIFF file, but holds no whole palette")?
     } else {
-        from_text(file)?
+        from_text(file, warnings)?
     };
     // Artists add a transparent entry so as not to lose a colour to it.
     if let (17 | 33, Some(clear)) = (colours.len(), colours.iter().position(|rgba| rgba[3] == 0)) {
         colours.remove(clear);
     }
+    let mut colours = usage.palette(colours, warnings);
     match colours.len() {
         0 => return Err("it has no colours".into()),
         ..=16 | 32 => {}
@@ -63,19 +83,26 @@ fn from_picture(picture: Pixels) -> Vec<Rgba> {
     if table.is_empty() { used } else { table }
 }
 
-/// Microsoft's `.pal`: a count, then R, G, B and a spare byte for each colour.
+/// Microsoft's `.pal`. Its `data` chunk has a version and a count, then R, G, B and a spare byte for each colour.
 fn from_riff(file: &[u8]) -> Option<Vec<Rgba>> {
-    let (count, entries) =
-        file.get(8..)?.strip_prefix(b"PAL data")?.get(6..)?.split_first_chunk()?;
+    let mut chunks = file.get(8..)?.strip_prefix(b"PAL ")?;
+    while !chunks.starts_with(b"data") {
+        let size = u32::from_le_bytes(*chunks.get(4..)?.first_chunk()?) as usize;
+        // A chunk of an odd size is padded.
+        chunks = chunks.get(8..)?.get(size..)?.get(size % 2..)?;
+    }
+    let (count, entries) = chunks.get(10..)?.split_first_chunk()?;
     let entries = entries.as_chunks().0.get(..u16::from_le_bytes(*count).into())?;
     Some(entries.iter().map(|&[r, g, b, _]| [r, g, b, 255]).collect())
 }
 
-fn from_text(file: &[u8]) -> Result<Vec<Rgba>, Fault> {
+fn from_text(file: &[u8], warnings: &mut Vec<Fault>) -> Result<Vec<Rgba>, Fault> {
     let text = read_text(file).map_err(|cause| format!("{cause}, in .hex, .gpl or JASC's .pal"))?;
     let text = String::from_utf8_lossy(&text);
     let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty());
     let (mut colours, mut has_alpha, mut promised) = (Vec::new(), false, None);
+    // Where the colours of eight digits are.
+    let mut long = Vec::new();
     let is_decimal =
         ["GIMP Palette", "JASC-PAL"].iter().any(|it| text.trim_start().starts_with(it));
     if is_decimal && lines.next().is_some_and(|(_, title)| title == "JASC-PAL") {
@@ -88,7 +115,12 @@ fn from_text(file: &[u8]) -> Result<Vec<Rgba>, Fault> {
             for word in words.filter(|word| !word.is_empty()).take_while(|word| !is_remark(word)) {
                 let cause =
                     || format!("{} is not a colour such as `1a1c2c`", quoted(word.as_ref()));
-                colours.extend(hex_colours(word).ok_or_else(|| Fault::at(line, cause()))?);
+                if let Some(bytes) = eight_digits(word) {
+                    long.push(colours.len());
+                    colours.push(bytes);
+                } else {
+                    colours.extend(hex_colours(word).ok_or_else(|| Fault::at(line, cause()))?);
+                }
             }
         } else if let Some(channels) = text.strip_prefix("Channels:") {
             has_alpha = channels.trim() == "RGBA";
@@ -112,6 +144,9 @@ fn from_text(file: &[u8]) -> Result<Vec<Rgba>, Fault> {
             return Err(Fault::at(line, cause));
         }
     }
+    if is_alpha_first(&text, &Vec::from_iter(long.iter().map(|&at| colours[at])), warnings) {
+        long.iter().for_each(|&at| colours[at].rotate_left(1));
+    }
     match promised {
         Some((line, count)) if count.parse() != Ok(colours.len()) => {
             let (count, found) = (quoted(count.as_ref()), colours.len());
@@ -121,9 +156,32 @@ fn from_text(file: &[u8]) -> Result<Vec<Rgba>, Fault> {
     }
 }
 
+/// Whether colours of eight digits are Paint.NET's `AARRGGBB`, and not the web's `RRGGBBAA`. Nearly all of a
+/// palette is opaque, so the alpha is at the end that more often has `ff`.
+fn is_alpha_first(text: &str, colours: &[Rgba], warnings: &mut Vec<Fault>) -> bool {
+    if text.trim_start().lines().next().is_some_and(|it| it.to_lowercase().contains("paint.net")) {
+        return true;
+    }
+    let [first, last] = [0, 3].map(|at| colours.iter().filter(|it| it[at] == 255).count());
+    if first == last && colours.iter().any(|it| it[..3] != it[1..]) {
+        let cause = "its colours of eight digits could have their alpha at either end";
+        warnings.push(format!("{cause}, and are taken as RRGGBBAA; write six to be sure").into());
+    }
+    first > last
+}
+
+fn digits_of(word: &str) -> &str {
+    ["#", "0x", "0X"].iter().find_map(|mark| word.strip_prefix(mark)).unwrap_or(word)
+}
+
+fn eight_digits(word: &str) -> Option<[u8; 4]> {
+    let digits = Some(digits_of(word)).filter(|it| it.len() == 8 && !it.starts_with('+'))?;
+    Some(u32::from_str_radix(digits, 16).ok()?.to_be_bytes())
+}
+
 /// One colour, or several run together as TIC-80 copies a palette.
 pub(crate) fn hex_colours(word: &str) -> Option<Vec<Rgba>> {
-    let digits = word.strip_prefix('#').or(word.strip_prefix("0x")).unwrap_or(word).as_bytes();
+    let digits = digits_of(word).as_bytes();
     let (colours @ [_, ..], []) = digits.as_chunks::<6>() else { return None };
     let colour = |digits: &[u8; 6]| {
         let add = |sum: u32, &digit: &u8| Some(sum << 4 | char::from(digit).to_digit(16)?);

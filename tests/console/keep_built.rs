@@ -102,6 +102,13 @@ fn a_thing_that_play_has_removed_does_not_come_back() {
 }
 
 #[test]
+fn one_save_can_delete_one_thing_and_add_another() {
+    let mut game = Game::after(10, LEVEL);
+    game.save(&[("{ 'key', 24 }, ", ""), ("80 } }", "80 }, { 'pot', 7 } }")]);
+    assert_eq!(game.play(1), "gem40 bat89 pot7 ");
+}
+
+#[test]
 fn the_first_frame_builds_as_any_other_does() {
     let code = LEVEL.replace("frame == 3", "frame == 1");
     assert_eq!(Game::after(10, &code).edit("'key', 24", "'key', 30"), "key30 gem40 bat91 ");

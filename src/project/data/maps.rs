@@ -1,5 +1,6 @@
 //! The files that a cart's `map` and `flags` tags name, with the tilesets that they link to.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -105,9 +106,25 @@ fn read_tiled(
     let sheets =
         sources.iter().filter(|(slot, _)| matches!(slot.kind, Kind::Tiles | Kind::Sprites));
     let sheets: Vec<_> = sheets.filter_map(|(&slot, it)| Some((slot, stem(&it.path)?))).collect();
+    let later = sources.values().flat_map(|first| &first.later);
+    let later: BTreeMap<_, _> = later.filter_map(|it| Some((stem(&it.path)?, it))).collect();
+    let misplaced = Cell::new(None);
     file.match_sheets(|image| {
         let image = stem(&folder.join(image));
+        if let Some(found) = image.as_ref().and_then(|image| later.get(image))
+            && sheets.iter().all(|(_, first)| Some(first) != image.as_ref())
+        {
+            misplaced.set(Some(&found.label));
+        }
         sheets.iter().filter(|(_, sheet)| image.as_ref() == Some(sheet)).map(|it| it.0).collect()
     });
+    // Its tileset would be taken for the tiles, whose ids start at 0, and the picture lies further on.
+    let has_tiles =
+        sheets.iter().any(|&(slot, _)| slot.kind == Kind::Tiles && file.cut_of(slot).is_some());
+    if let Some(label) = misplaced.get().filter(|_| !has_tiles) {
+        let cause =
+            format!("its tileset's picture, {label}, must be in the first tag of its sheet");
+        return Err(Fault::from(cause).in_file(&source.name()));
+    }
     Ok(file)
 }

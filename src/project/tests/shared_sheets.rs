@@ -151,6 +151,19 @@ fn a_tag_that_adds_nothing_gets_a_warning() {
 }
 
 #[test]
+fn a_maps_tileset_must_come_first_on_its_sheet() {
+    let map = br#"{"width": 1, "height": 1, "tilesets": [{"firstgid": 1, "image": "walls.png"}],
+        "layers": [{"type": "tilelayer", "width": 1, "height": 1, "data": [2]}]}"#;
+    let (fox, walls) = (filled([8, 8], &[2]), picture(16, 8, 3));
+    let files = [("fox.ase", &fox[..]), ("walls.png", &walls), ("a.tmj", map)];
+    let cart = |tags| load(&format!("{tags}-- map: a.tmj\nx=1"), &files).1;
+    let good = cart("-- tiles: walls.png\n-- tiles: fox.ase\n").unwrap();
+    assert_eq!(region(&good, Region::Map)[0], 1);
+    let bad = cart("-- tiles: fox.ase\n-- tiles: walls.png\n");
+    assert_refused(bad, "a.tmj: its tileset's picture, walls.png, must be in the first tag");
+}
+
+#[test]
 fn a_tile_names_its_file_in_the_bank_that_ram_shows() {
     let (fox, bat) = (filled([16, 8], &[2, 3]), filled([8, 8], &[4]));
     let code = "-- sprites: fox.ase\n-- sprites1: bat.ase\nfunction TIC() sync(2, 1) end";

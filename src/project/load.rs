@@ -64,8 +64,7 @@ fn lay_required_sprites(
     folders: &Folders,
     reader: &FileReader,
 ) -> Result<(), LoadError> {
-    let (mut sprites, asked) = folders.required_sprites(cart);
-    sprites.retain(|sprite| !sheets.modules.contains_key(&sprite.real));
+    let (sprites, asked) = folders.required_sprites(cart, &sheets.modules);
     if !sprites.is_empty() {
         cart.files.extend(asked);
     }

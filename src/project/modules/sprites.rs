@@ -60,26 +60,35 @@ struct Piece {
 }
 
 impl Folders {
-    /// Gives the files, and the paths whose change could alter that. Nothing counts against the cart's own limits.
+    /// Gives the files, but for those that are `placed`, and the paths whose change could alter that. Nothing counts
+    /// against the cart's own limits.
     pub(in crate::project) fn required_sprites(
         &self,
         cart: &Loaded,
+        placed: &SheetModules,
     ) -> (Vec<RequiredSprite>, Vec<PathBuf>) {
         if memchr::memmem::find(&cart.contents.code, b"require").is_none() {
             return Default::default();
         }
         let folders = Self { reader: self.reader.clone(), ..self.afresh() };
         let mut survey = folders.survey(&cart.contents.code);
+        let known = placed.keys().chain(survey.sprites.iter().map(|(_, sprite)| &sprite.real));
         // The analysis is slow, so it is left out where it could find nothing.
-        if survey.has_other_requires && self.list("", Path::new("")).iter().any(|it| is_sprite(it))
-        {
+        if survey.has_other_requires && self.has_sprite_besides(&known.collect()) {
             survey.add_computed(self.sprites_by_analysis(cart));
         }
         survey.sprites.sort_by_key(|(position, _)| *position);
-        let mut seen = BTreeSet::new();
+        let mut seen = BTreeSet::from_iter(placed.keys().cloned());
         let sprites = survey.sprites.into_iter().map(|(_, sprite)| sprite);
         let sprites = sprites.filter(|it| seen.insert(it.real.clone())).take(FILE_LIMIT);
         (sprites.collect(), folders.asked())
+    }
+
+    fn has_sprite_besides(&self, known: &BTreeSet<&PathBuf>) -> bool {
+        let is_new =
+            |path: PathBuf| fs::canonicalize(path).is_ok_and(|real| !known.contains(&real));
+        let mut sprites = self.list("", Path::new("")).into_iter().filter(|file| is_sprite(file));
+        sprites.any(|file| self.folders.iter().any(|folder| is_new(folder.path_of(&file))))
     }
 
     /// Follows the calls that spell a name out.
@@ -169,7 +178,7 @@ impl Survey {
     }
 }
 
-pub(super) fn is_sprite(path: impl AsRef<Path>) -> bool {
+fn is_sprite(path: impl AsRef<Path>) -> bool {
     EXTENSIONS.contains(&extension(path.as_ref()).as_str())
 }
 

@@ -44,14 +44,6 @@ impl SheetPage {
         facts
     }
 
-    /// The file that the selected picture came from, and which of its frames it is part of.
-    pub fn origin(&self, subject: &Subject) -> Option<(String, String)> {
-        let (file, frame) = subject.assets.file_of(self.id_at(self.selected))?;
-        let frames = file.frames.len();
-        let frame = if frames > 1 { format!("frame {} of {frames}", frame + 1) } else { "".into() };
-        Some((file.name.clone(), frame))
-    }
-
     /// Draws a line round all the tiles that came from the same file as the selected one.
     fn outline_file(&self, composite: &mut Composite, subject: &Subject) {
         let Some((file, _)) = subject.assets.file_of(self.id_at(self.selected)) else { return };
@@ -102,13 +94,14 @@ impl SheetPage {
         composite.text(large.x, y, 10, "flags", QUIET);
         layout.flags(composite, values, y, subject.assets.flags(id));
 
-        let Some((name, frame)) = self.origin(subject) else { return };
+        let Some((file, frame)) = subject.assets.file_of(id) else { return };
         let columns = (body.width - large.x) / column - 1;
         y += line + 2 * unit;
-        composite.text(large.x, y, columns, &end_of(&name, columns as usize), TEXT);
-        let beside = large.x + large.width + column;
-        for (row, words) in (0..).zip(frame.split_inclusive(' ').collect::<Vec<_>>().chunks(2)) {
-            composite.text(beside, large.y + row * line, 10, &words.concat(), QUIET);
+        composite.text(large.x, y, columns, &end_of(&file.name, columns as usize), TEXT);
+        if file.frames.len() > 1 {
+            let beside = large.x + large.width + column;
+            composite.text(beside, large.y, 10, &format!("frame {}", frame + 1), QUIET);
+            composite.text(beside, large.y + line, 10, &format!("of {}", file.frames.len()), QUIET);
         }
     }
 }

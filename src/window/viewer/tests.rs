@@ -1,6 +1,7 @@
 //! The pages, on a cart that pokes its own art and sound.
 
 use cartwheel_machine::Input;
+use cartwheel_runtime::cart::{Loaded, SheetFile};
 use cartwheel_runtime::{Cart, Options};
 
 use super::*;
@@ -60,6 +61,22 @@ fn pointing_at_what_is_drawn_names_it_at_any_scale() {
         viewer.point(find(&viewer, [1, 2, 3, 255]));
         assert_eq!(viewer.palette.selection(), (1, 2));
     }
+}
+
+#[test]
+fn only_a_tile_that_came_from_a_file_shows_its_name() {
+    let shown = |name: &str, steps: usize| {
+        let mut cart = Loaded::parse("a.lua", "lua", b"function TIC() end").unwrap();
+        let frames = vec![vec![257], vec![258]];
+        cart.sheet_files.push(SheetFile { name: name.into(), bank: 0, frames });
+        let mut viewer = viewer(1, "2");
+        viewer.show(host::console(&cart.finish(), Options::default()).unwrap().assets());
+        (0..steps).for_each(|_| viewer.button(Button::RIGHT, false));
+        drawn(&viewer)
+    };
+    let long = |name: &str| format!("{}{name}", "folder/".repeat(9));
+    assert!(shown("fox.ase", 0) == shown("bat.ase", 0));
+    assert!(shown(&long("fox.ase"), 2) != shown(&long("bat.ase"), 2));
 }
 
 #[test]

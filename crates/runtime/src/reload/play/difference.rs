@@ -3,7 +3,7 @@
 //!
 //! | a place in | counts |
 //! |---|---|
-//! | an object that the frame made | unless routine code has only moved it on from the same first value |
+//! | an object that the frame made | unless all that differs is how far routine code has moved it on from the same first values |
 //! | an older object | if an episode that both playings have stored it, and not as an update |
 
 use std::collections::BTreeSet;
@@ -98,7 +98,7 @@ impl Sieve<'_> {
                 b.iter().any(|upvalue| is_new(upvalue) && to.graph.home(upvalue.1).is_none());
             return has_new_local.then_some(Change { base, edited, narrowed: None });
         }
-        let mut change = self.narrow((base, edited), |sieve, keys| {
+        self.narrow((base, edited), |sieve, keys| {
             let [Some(base_key), Some(edited_key)] = keys else { return true };
             let (a, b) =
                 (sieve.base.stores(base, base_key), sieve.edited.stores(edited, edited_key));
@@ -106,6 +106,8 @@ impl Sieve<'_> {
                 || !(sieve.base.has_moved_on(base, base_key)
                     || sieve.edited.has_moved_on(edited, edited_key))
         })?;
+        // It was built otherwise, so where that frame took it is the edit's doing too.
+        let mut change = self.narrow((base, edited), |_, _| true)?;
         // A new field starts from its first value, and not from where that frame went on to take it.
         if let Some((from, to)) = &mut change.narrowed {
             to.entries.retain_mut(|(key, value)| {

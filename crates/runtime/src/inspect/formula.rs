@@ -5,6 +5,8 @@
 
 use std::ffi::c_int;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use mlua::ffi::{self, lua_State};
 
 use super::evaluate::cw_pcall_leaf;
@@ -26,7 +28,9 @@ pub struct Formula {
 
 impl Formula {
     pub fn new(text: &str) -> Self {
-        let key = -2 - 2 * i64::from(crc32fast::hash(text.as_bytes()));
+        // Two formulas with one key would share a function, so it has nearly all the bits that there are.
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+        let key = -2 - 2 * (hash >> 3) as i64;
         Self { text: text.into(), key }
     }
 

@@ -258,11 +258,9 @@ impl Graph {
         }
     }
 
-    /// What the closures that share an upvalue call it.
-    pub fn upvalue_name(&self, upvalue: Id) -> Option<Text> {
-        let mut named = self.closures().flat_map(|(.., upvalues)| upvalues);
-        let of_home = self.home(upvalue).map(|home| home.name.clone());
-        of_home.or_else(|| named.find(|(_, id)| *id == upvalue).map(|(name, _)| name.clone()))
+    /// What the closures call each of their upvalues.
+    pub fn upvalue_names(&self) -> FxHashMap<Id, &Text> {
+        self.closures().flat_map(|(.., upvalues)| upvalues).map(|(name, id)| (*id, name)).collect()
     }
 
     /// The top-level locals, in the order in which closures first captured them.

@@ -223,7 +223,7 @@ impl Compiler {
         if pc == 0 && proto.code_size < SHORTEST_ENTERED {
             return false;
         }
-        // One that is compiled again and again, as rewinding and searching make it, must be ever hotter first.
+        // One that is compiled again and again, as rewinding makes it, must be ever hotter first.
         let Some((compiled, heated)) = self.tries.get_mut(&proto.serial) else { return true };
         *heated += 1;
         *heated >= 1 << (2 * *compiled).min(6)

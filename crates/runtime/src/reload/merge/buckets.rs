@@ -19,6 +19,9 @@ use crate::lua::graph::{Id, Table, Value};
 use crate::reload::decompile::Expr;
 use crate::reload::version::Version;
 
+/// A table with more fields than this is data, and is not searched for counters.
+const MAX_FIELDS: usize = 64;
+
 /// A field that holds the size of a table: of its own, or of one in another of its fields.
 #[derive(PartialEq)]
 pub struct Counter {
@@ -44,8 +47,13 @@ fn size(version: &Version, id: Id, is_holder: bool) -> i64 {
 fn counted<'a>(version: &'a Version, holder: Id, key: &Value) -> Vec<(&'a Value, Id)> {
     let Some(table) = version.table(holder) else { return Vec::new() };
     let &Value::Integer(count) = table.get(key) else { return Vec::new() };
-    let fields = table.entries.iter().filter(|(key, _)| matches!(key, Value::Text(_)));
-    let children = fields.filter_map(|(key, value)| Some((key, value.id()?)));
+    // Names sort after all other primitive keys.
+    let fields = &table.entries[table.entries.partition_point(|(key, _)| *key < Value::text(""))..];
+    let fields = &fields[..fields.partition_point(|(key, _)| matches!(key, Value::Text(_)))];
+    if fields.len() > MAX_FIELDS {
+        return Vec::new();
+    }
+    let children = fields.iter().filter_map(|(key, value)| Some((key, value.id()?)));
     let candidates = children.chain([(&Value::Nil, holder)]);
     let is_counted =
         |id: Id| version.table(id).is_some() && size(version, id, id == holder) == count;

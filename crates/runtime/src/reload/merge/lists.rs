@@ -12,7 +12,7 @@
 
 use std::iter::zip;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::Planner;
 use super::values::Holder;
@@ -120,17 +120,22 @@ impl Planner<'_> {
         let live = self.live_version;
         let mut lists = Vec::from_iter(self.plan.lists.clone());
         lists.sort();
+        let mut numbered_in = FxHashMap::<&Value, Vec<Id>>::default();
+        for id in (0..live.graph.objects.len()).filter(|_| !lists.is_empty()) {
+            for (key, value) in live.table(id).iter().flat_map(|table| &table.entries) {
+                if !key.is_primitive() && *value == Value::Integer(1) {
+                    numbered_in.entry(key).or_default().push(id);
+                }
+            }
+        }
         for (list, items) in lists {
             let before = Vec::from_iter(live.table(list).into_iter().flat_map(Table::sequence));
             let is_index = |table: &Table| {
                 zip(&before, 1..).all(|(item, index)| *table.get(item) == Value::Integer(index))
             };
-            if before.first().is_none_or(|item| item.is_primitive()) {
-                continue;
-            }
-            for id in
-                (0..live.graph.objects.len()).filter(|&id| live.table(id).is_some_and(is_index))
-            {
+            let candidates =
+                before.first().and_then(|first| numbered_in.get(first)).into_iter().flatten();
+            for &id in candidates.filter(|&&id| live.table(id).is_some_and(is_index)) {
                 for (item, index) in zip(&items, 1..) {
                     self.set_field(id, item.clone(), Value::Integer(index));
                 }

@@ -7,6 +7,7 @@
 //! play made.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use super::comparison::Change;
 use super::plan::{Planner, Slot};
@@ -32,7 +33,8 @@ pub struct Holder<'a> {
 
 impl<'a> Planner<'a> {
     pub fn merge_values(&mut self, changes: &'a [Change]) {
-        let mut tables = Vec::new();
+        let (mut tables, edited) = (Vec::new(), self.edited);
+        let upvalue_names = LazyCell::new(|| edited.graph.upvalue_names());
         for change in changes {
             let live_id = self.identities.live_of[change.base];
             if let Some(id) = live_id.filter(|&id| self.is_left_to_its_frame(id)) {
@@ -48,7 +50,8 @@ impl<'a> Planner<'a> {
                     edited: Cow::Borrowed(edited),
                 });
             } else if let Some(live_id) = live_id {
-                self.merge_upvalue(change, live_id);
+                let name = upvalue_names.get(&change.edited).map(|&name| Value::Text(name.clone()));
+                self.merge_upvalue(change, live_id, &name.unwrap_or(Value::Nil));
             }
         }
         self.add_buckets(&mut tables);
@@ -64,13 +67,13 @@ impl<'a> Planner<'a> {
         self.identities.rebuilt.contains(&live_id) && self.is_replayed(live_id)
     }
 
-    fn merge_upvalue(&mut self, change: &Change, live_id: Id) {
+    fn merge_upvalue(&mut self, change: &Change, live_id: Id, name: &Value) {
         let Kind::Upvalue { value: edited, home } = &self.edited.graph[change.edited] else {
             return;
         };
         let (base, live) = (self.base.graph.value_of(change.base), self.live.value_of(live_id));
-        let name = self.edited.graph.upvalue_name(change.edited).map_or(Value::Nil, Value::Text);
-        let holder = Holder { live: live_id, edited: None, name: &name };
+
+        let holder = Holder { live: live_id, edited: None, name };
         if let Some(value) = self.merged_value(holder, base, edited, live) {
             if let Some(home) = home {
                 self.look_for_conflict(live_id, &home.name, base, live);

@@ -4,6 +4,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use cartwheel_machine::machine::Machine;
+use cartwheel_machine::ram::Ram;
 use rustc_hash::FxHashSet;
 
 use super::Record;
@@ -16,8 +18,6 @@ use crate::reload::merge::{Build, Change, Replayed};
 use crate::reload::origin::Origin;
 use crate::reload::report::Reloaded;
 use crate::reload::save::Save;
-use cartwheel_machine::machine::Machine;
-use cartwheel_machine::ram::Ram;
 
 /// One frame, played with the edit.
 pub struct Amendment {
@@ -67,10 +67,11 @@ impl Amendments {
         &mut self,
         frame: u64,
         record: &Record,
-        played: Played,
+        mut played: Played,
         save: &mut Save,
     ) -> &Amendment {
         let base = &record.latest;
+        played.writes.share_with(&base.played.writes);
         let difference = Difference::find(
             base,
             &played,
@@ -98,6 +99,11 @@ impl Amendments {
             filled,
         };
         self.by_frame.entry(frame).insert_entry(amendment).into_mut()
+    }
+
+    /// The latest of the frames, as it was first played.
+    pub fn last_original(&self) -> Option<&Played> {
+        Some(&self.by_frame.last_key_value()?.1.original.played)
     }
 
     /// Compares each frame before `end` with the version of it that the heap of `origin` reflects.

@@ -1,6 +1,8 @@
 //! Merges what a frame has written to the tiles, the map, the flags and free RAM. A loader often does, as when it turns a
 //! tile into an enemy and clears that cell.
 
+use std::sync::Arc;
+
 use cartwheel_machine::machine::{EditCount, Machine};
 use cartwheel_machine::ram::{self, Ram};
 
@@ -15,7 +17,8 @@ const PARTS: [(std::ops::Range<usize>, &str); 4] = [
 pub struct Writes {
     /// In rising order.
     addresses: Vec<usize>,
-    after: Ram,
+    /// Only its [`PARTS`] count.
+    after: Arc<Ram>,
     banks: [u8; 8],
 }
 
@@ -28,7 +31,14 @@ fn changed(before: &Ram, after: &Ram) -> Vec<usize> {
 impl Writes {
     pub fn since(before: &Ram, machine: &Machine) -> Self {
         let addresses = changed(before, &machine.ram);
-        Self { addresses, after: machine.ram.clone(), banks: machine.loaded_banks() }
+        Self { addresses, after: machine.ram.clone().into(), banks: machine.loaded_banks() }
+    }
+
+    /// Most frames write nothing here, so hundreds of them can do with one copy of RAM.
+    pub fn share_with(&mut self, other: &Self) {
+        if changed(&self.after, &other.after).is_empty() {
+            self.after = other.after.clone();
+        }
     }
 
     /// Writing that goes on in the next frame is play, such as falling sand.
@@ -43,7 +53,7 @@ impl Writes {
     }
 
     pub fn size(&self) -> usize {
-        self.after.len() + size_of_val(&self.addresses[..])
+        self.after.len() / Arc::strong_count(&self.after) + size_of_val(&self.addresses[..])
     }
 
     pub fn differ(&self, edited: &Self) -> bool {

@@ -181,7 +181,10 @@ impl<'a> Replayer<'a, '_> {
         let Some(origin) = &start.origin else { return Ok(None) };
         let (inputs, save) = (self.inputs(frame), &mut *self.save);
         let code = |vm: &mut Vm| Ok(save.up_to_date(vm, origin)?.version.code.clone());
-        let played = play(self.vm, inputs, Default::default(), u64::MAX, code)?;
+        let mut played = play(self.vm, inputs, Default::default(), u64::MAX, code)?;
+        if let Some(previous) = self.amendments.last_original() {
+            played.writes.share_with(&previous.writes);
+        }
         let is_faithful = played.progress.has_same_objects(&self.past.births.after(frame));
         let original = Arc::new(Built::original(played));
         let record = Record { latest: original.clone(), original, is_reported: false };

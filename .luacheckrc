@@ -25,6 +25,7 @@ table.insert(exclude_files, "tests/games/ember")
 table.insert(exclude_files, "tests/released")
 
 files["crates/runtime/src/cart/libraries/defold.lua"] = { globals = { "go", "hash", "msg", "print", "vmath" } }
+files["crates/runtime/src/cart/libraries/cartwheel/flips.lua"] = { globals = { "map", "mset", "sync" } }
 files["src/templates/definitions"] = { allow_defined_top = true, unused_args = false, ignore = { "12", "13", "241" } }
 files["src/templates/definitions/language.lua"] = { globals = { "math" } }
 files["**/*_test.lua"] = { read_globals = { "assert_eq", "assert_near", "boot", "test" } }

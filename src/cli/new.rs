@@ -51,6 +51,7 @@ pub fn editor_files<'a>() -> impl IntoIterator<Item = (&'a str, &'a [u8])> {
         project_file!("definitions/console.lua", "templates/definitions/console.lua"),
         project_file!("definitions/language.lua", "templates/definitions/language.lua"),
         project_file!("definitions/test.lua", "templates/definitions/test.lua"),
+        ("definitions/cartwheel/level.lua", cartwheel_runtime::cart::LEVEL),
         ("definitions/vmath.lua", cartwheel_runtime::cart::VMATH),
     ]
 }

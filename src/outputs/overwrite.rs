@@ -136,7 +136,7 @@ fn other_kind(file: &Path, kind: OutputKind) -> Option<&'static str> {
         ("tic", _) => Some("a cart"),
         ("png" | "aseprite" | "ase", _) => Some("a picture"),
         ("hex" | "gpl" | "pal", _) => Some("a palette"),
-        ("csv" | "tmx" | "tmj" | "tsx" | "tsj" | "map", _) => Some("a map"),
+        ("csv" | "tmx" | "tmj" | "tsx" | "tsj" | "ldtk" | "ldtkl" | "map", _) => Some("a map"),
         ("sound", _) => Some("sound that someone wrote"),
         ("mid" | "midi", _) => Some("a song"),
         ("tape", _) => Some("a tape"),

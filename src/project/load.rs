@@ -6,7 +6,7 @@ use cartwheel_machine::cart::tags::{FileTag, file_tags};
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, LoadError, extension, is_text};
 use cartwheel_runtime::cart::{Cart, Loaded, Modules};
 
-use super::data::Sheets;
+use super::data::{Laid, Sheets};
 use super::modules::Folders;
 use super::reach::Reach;
 use super::{FileReader, LoadOptions, data, disk, executable, strays};
@@ -32,8 +32,9 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Cart, 
     let strays = strays::find(&code, &tags, path, &folder);
     cart.warnings.extend(strays.iter().map(|fault| fault.describe(&cart.name)));
     let project = Reach::of_project(&folder);
-    let sheets = data::load(&mut cart, &tags, &folder, &project, options);
-    let mut sheets = sheets.map_err(|error| error.with_files(cart.files.clone()))?;
+    let laid = data::load(&mut cart, &tags, &folder, &project, options);
+    let Laid { mut sheets, map_sheets, flips } =
+        laid.map_err(|error| error.with_files(cart.files.clone()))?;
     if let Some(lib) = options.libs.iter().find(|lib| !lib.is_dir()) {
         let fault = Fault::wrong_file("there is no such folder of modules");
         return Err(fault.in_file(&lib.display().to_string()).with_files(cart.files));
@@ -53,7 +54,11 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Cart, 
     cart.files.extend(included);
     let laid = lay_required_sprites(&mut cart, &mut sheets, &folders(), &options.reader);
     laid.map_err(|error| error.with_files(cart.files.clone()))?;
-    cart.modules = Modules::new(folders().with_sheets(sheets.modules));
+    let folders = folders().with_sheets(sheets.modules).with_map_sheets(map_sheets.into());
+    cart.modules = Modules::new(folders);
+    if let Some(flips) = flips {
+        super::flips::write(&mut cart.contents.code, &flips);
+    }
     Ok(cart.finish())
 }
 

@@ -5,6 +5,7 @@ mod data;
 mod disk;
 mod executable;
 mod file_reader;
+mod flips;
 mod load;
 mod modules;
 mod reach;

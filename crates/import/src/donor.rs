@@ -45,10 +45,14 @@ pub fn give(
     if (slot.kind, slot.bank) == (Kind::Data, 0) {
         *banks = donor.banks;
     } else {
-        // The free TIC-80 edits only bank 0, so a cart that has no other can fill any.
-        let has_others = donor.banks[1..].iter().any(|bank| **bank != Bank::default());
-        let from = &donor.banks[if has_others { slot.bank } else { 0 }];
+        let from = &donor.banks[bank_for(slot, &donor.banks)];
         bank::edit(banks, slot.bank).copy(slot.kind, from);
     }
     Ok(true)
+}
+
+/// Which of a donor's banks fills `slot`. The free TIC-80 edits only bank 0, so a cart that has no other can fill any.
+pub fn bank_for(slot: Slot, banks: &Banks) -> usize {
+    let has_others = banks[1..].iter().any(|bank| **bank != Bank::default());
+    if has_others { slot.bank } else { 0 }
 }

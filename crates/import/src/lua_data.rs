@@ -20,16 +20,18 @@ pub fn too_large_as_lua() -> String {
 
 /// A chunk that returns `value`. A null is left out.
 pub fn module(value: &Value) -> Vec<u8> {
-    let mut lua = String::from("return ");
+    format!("return {}\n", expression(value)).into_bytes()
+}
+
+pub(crate) fn expression(value: &Value) -> String {
+    let mut lua = String::new();
     write(value, &mut lua);
-    (lua + "\n").into_bytes()
+    lua
 }
 
 /// How many bytes `value` takes in a module.
 pub fn size(value: &Value) -> usize {
-    let mut lua = String::new();
-    write(value, &mut lua);
-    lua.len()
+    expression(value).len()
 }
 
 fn write(value: &Value, lua: &mut String) {
@@ -76,7 +78,7 @@ fn whole(number: &serde_json::Number) -> Option<i64> {
 pub fn is_name(key: &str) -> bool {
     key.starts_with(|c: char| !c.is_ascii_digit())
         && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && KEYWORDS.split(' ').all(|keyword| keyword != key)
+        && !(KEYWORDS.contains(key) && KEYWORDS.split(' ').any(|keyword| keyword == key))
 }
 
 fn write_string(text: &str, lua: &mut String) {

@@ -80,7 +80,7 @@ impl Cut {
         self.tile.iter().all(|side| side % 8 == 0 && (8..=SHEET_SIDE).contains(side))
     }
 
-    pub(crate) fn has_gaps(&self) -> bool {
+    pub fn has_gaps(&self) -> bool {
         self.margin + self.spacing > 0 && self.is_in_cells()
     }
 

@@ -134,7 +134,7 @@ fn left_out(cart: &Cart, modules: &Gathered) -> Option<String> {
     let taken: BTreeSet<&str> = modules.values().map(|module| module.relative.as_str()).collect();
     let is_module = |file: &String| match file.rsplit_once('.') {
         Some((_, "lua")) => files.find(std::slice::from_ref(file)).is_ok(),
-        Some((_, "tmx" | "tmj")) => !cart.files().iter().any(|read| read.ends_with(file)),
+        Some((_, "tmx" | "tmj" | "ldtk")) => !cart.files().iter().any(|read| read.ends_with(file)),
         _ => false,
     };
     let is_aside = |file: &str| file.starts_with("tests/") || file.starts_with("definitions/");

@@ -7,6 +7,7 @@ mod gather;
 mod label;
 mod link;
 mod listing;
+mod pack;
 mod page;
 mod stable;
 mod trial;
@@ -26,6 +27,7 @@ use defects::Defect;
 use label::Label;
 use trial::Trial;
 
+pub(super) use link::reopen;
 pub(super) use listing::modules_of;
 pub use listing::{code_size_warning, lua_modules_of};
 pub use page::PageOptions;
@@ -89,6 +91,11 @@ impl Bundle {
             modules.values().filter_map(|it| it.warning.clone()).collect();
         let mut warnings =
             Vec::from_iter(of_modules.into_iter().chain(defects::doubts(cart, &gathering)));
+
+        if link::uses_tiles(cart.code(), modules) {
+            let tiles = modules.values().filter_map(|module| module.tiles.as_ref());
+            warnings.extend(tiles.flat_map(|it| it.refusals.clone()).collect::<BTreeSet<_>>());
+        }
 
         let mut contents = cart.contents.clone();
         contents.code = link::link(cart.code(), modules);

@@ -10,6 +10,7 @@ use cartwheel_machine::slot::{Kind, Slot};
 use cartwheel_machine::sound::SoundNames;
 
 use super::link::reopen;
+use crate::project::flips;
 
 fn file_name(slot: Slot) -> Option<String> {
     match slot.kind {
@@ -26,10 +27,15 @@ fn file_name(slot: Slot) -> Option<String> {
 /// `names` are those of each bank's sounds.
 pub(super) fn project(mut contents: Contents, names: &[SoundNames]) -> Vec<(String, Vec<u8>)> {
     let (banks, mut tags, mut files) = (contents.banks.clone(), String::new(), Vec::new());
+    // The flipped cells go from the code into the maps' files.
+    let flipped = flips::read(&contents.code)
+        .inspect(|_| flips::write(&mut contents.code, &Default::default()));
+    let flipped = flipped.unwrap_or_default();
     for (slot, name) in Slot::all().filter_map(|slot| Some((slot, file_name(slot)?))) {
         let (bank, regions) = (&banks[slot.bank], slot.kind.regions());
         // Bank 0 gets files to start from. Without them it would also get the default colours and waves.
-        let is_needed = slot.bank == 0 && slot.kind != Kind::Flags;
+        let is_needed = slot.bank == 0 && slot.kind != Kind::Flags
+            || slot.kind == Kind::Map && !flipped[slot.bank].is_empty();
         if !is_needed && regions.iter().all(|&region| is_zero(bank.region(region))) {
             continue;
         }
@@ -39,7 +45,7 @@ pub(super) fn project(mut contents: Contents, names: &[SoundNames]) -> Vec<(Stri
             Kind::Tiles | Kind::Sprites => sheet::write(bytes, banks[shown_with].colours()),
             Kind::Palette => palette::write(bytes),
             Kind::Flags => flags::write(bytes),
-            Kind::Map => csv_map::write(bytes),
+            Kind::Map => csv_map::write(bytes, &flipped[slot.bank]),
             Kind::Sound | Kind::Data => notation::write(bank, &names[slot.bank]),
         };
         tags += &format!("-- {:8} {name}\n", format!("{slot}:"));

@@ -14,9 +14,11 @@ use cartwheel_machine::encoding::is_blank;
 use cartwheel_machine::slot::{Kind, Slot};
 use cartwheel_runtime::cart::{Loaded, built};
 
+use super::flips::BankFlips;
 use super::reach::Reach;
 use super::{LoadOptions, disk};
 use crate::host::paths;
+pub(super) use maps::MapSheets;
 use maps::Maps;
 pub(super) use sheets::Sheets;
 
@@ -41,6 +43,14 @@ impl Source {
     }
 }
 
+/// What the rest of loading needs to know of a cart's art.
+pub(super) struct Laid {
+    pub sheets: Sheets,
+    pub map_sheets: MapSheets,
+    /// `None` if no file has filled a map.
+    pub flips: Option<BankFlips>,
+}
+
 /// Lays on the cart the files that the flags name, or else its `tags`, whose paths start from `folder`.
 pub(super) fn load(
     cart: &mut Loaded,
@@ -48,18 +58,16 @@ pub(super) fn load(
     folder: &Path,
     project: &Reach,
     options: &LoadOptions,
-) -> Result<Sheets, LoadError> {
+) -> Result<Laid, LoadError> {
     let sources = read_sources(cart, tags, folder, project, options)?;
     // A tileset says how its picture is cut, so the maps are read before the sheets.
     let maps = Maps::read(&sources, &options.reader, &mut cart.files)?;
     let mut loader = Loader { cart, maps, sheets: Sheets::new(), palette: None };
-    for (&slot, first) in &sources {
-        loader.load(first, |loader, warnings| loader.fill(slot, first, warnings))?;
-        for source in &first.later {
-            loader.load(source, |loader, warnings| loader.add_to_sheet(slot, source, warnings))?;
-        }
-    }
-    Ok(loader.sheets)
+    let first_after_sheets = Slot { kind: Kind::Flags, bank: 0 };
+    loader.load_all(sources.range(..first_after_sheets))?;
+    loader.maps.look_at_sheets(loader.cart, &sources, &loader.sheets.transparency);
+    loader.load_all(sources.range(first_after_sheets..))?;
+    Ok(Laid { sheets: loader.sheets, map_sheets: loader.maps.sheets, flips: loader.maps.flips })
 }
 
 /// All are read before any error is given, so that the cart's `files` list every one that a save could mend.
@@ -143,6 +151,19 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
+    fn load_all<'a>(
+        &mut self,
+        sources: impl Iterator<Item = (&'a Slot, &'a Source)>,
+    ) -> Result<(), LoadError> {
+        for (&slot, first) in sources {
+            self.load(first, |loader, warnings| loader.fill(slot, first, warnings))?;
+            for source in &first.later {
+                self.load(source, |loader, warnings| loader.add_to_sheet(slot, source, warnings))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs `lay`, and names the file in its error and its warnings.
     fn load(
         &mut self,
@@ -196,6 +217,8 @@ impl Loader<'_> {
         if donor::give(slot, &extension, file, &mut self.cart.contents.banks, warnings)? {
             if matches!(slot.kind, Kind::Tiles | Kind::Sprites) {
                 self.sheets.start_from_cart(self.cart, slot, source);
+            } else if matches!(slot.kind, Kind::Data | Kind::Map) {
+                self.maps.take_flips(self.cart, slot, source);
             }
             return Ok(());
         }
@@ -215,10 +238,7 @@ impl Loader<'_> {
                 Some(flags) => (Region::Flags, flags?),
                 None => (Region::Flags, flags::read(file)?),
             },
-            Kind::Map => {
-                let around = maps::surroundings(self.cart, &self.sheets.transparency, slot.bank);
-                (Region::Map, self.maps.cells(slot, source, &around, warnings)?)
-            }
+            Kind::Map => (Region::Map, self.maps.cells(self.cart, slot, source, warnings)?),
             Kind::Sound => {
                 let sound = notation::read(file, warnings)?;
                 bank::edit(&mut self.cart.contents.banks, slot.bank).copy(slot.kind, &sound.bank);

@@ -11,6 +11,7 @@ use cartwheel_import::lua_data::too_large_as_lua;
 use cartwheel_import::notation;
 use cartwheel_machine::cart::{FILE_LIMIT, Fault, MODULE_LIMIT, extension};
 use cartwheel_machine::encoding::is_blank;
+use cartwheel_runtime::cart::Tiles;
 
 use super::{Cache, Folder, Folders, Lookup, Miss, SheetModule, Source, maps, sprites};
 use crate::project::disk;
@@ -81,15 +82,21 @@ impl Folders {
         if let Some(module) = self.sheets.as_ref().and_then(|sheets| sheets.get(real)) {
             let SheetModule { lua, warning } = module.clone()?;
             cache.count(&lua)?;
-            return Ok(Source { text: lua, warning });
+            return Ok(Source { text: lua, warning, tiles: None });
         }
         let file = self.reader.read(real, || disk::read(real, FILE_LIMIT, "a module"))?;
         cache.count(&file)?;
         if is_blank(&file) {
             return Err("the file is empty".into());
         }
+        let mut tiles = None;
         let source = match extension(real).as_str() {
-            kind if maps::EXTENSIONS.contains(&kind) => self.map_module(cache, real, &file)?,
+            kind if maps::EXTENSIONS.contains(&kind) => {
+                let level = self.map_module(cache, real, &file)?;
+                tiles =
+                    Some(Tiles { source_without: level.without_cells, refusals: level.refusals });
+                level.source
+            }
             // The `sound` tag has given the file's warnings.
             "sound" => notation::module(&notation::read(&file, &mut Vec::new())?.names),
             _ => {
@@ -105,6 +112,6 @@ impl Folders {
             return Err(too_large_as_lua().into());
         }
         cache.count(&source)?;
-        Ok(Source { text: source, warning: None })
+        Ok(Source { text: source, warning: None, tiles })
     }
 }

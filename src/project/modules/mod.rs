@@ -23,10 +23,11 @@ use cartwheel_machine::cart::tags::file_tags;
 use cartwheel_machine::cart::{Fault, MODULE_LIMIT, extension, text};
 use cartwheel_machine::encoding::read_lua;
 use cartwheel_runtime::cart::built::is_build;
-use cartwheel_runtime::cart::{Module, ModuleError, ModuleFiles, PLACES_LIMIT};
+use cartwheel_runtime::cart::{Module, ModuleError, ModuleFiles, PLACES_LIMIT, Tiles};
 use parking_lot::Mutex;
 use path_clean::PathClean;
 
+use super::data::MapSheets;
 use super::reach::Reach;
 use super::{FileReader, disk};
 pub(super) use sprites::{RequiredSprite, SheetModule, SheetModules};
@@ -59,6 +60,8 @@ pub(crate) struct Folders {
     reader: FileReader,
     /// `None` where there are no sheets, as for a test script. Each Aseprite file then has the ids from 0.
     sheets: Option<Arc<SheetModules>>,
+    /// What its maps are drawn with.
+    map_sheets: Arc<MapSheets>,
     cache: Mutex<Cache>,
 }
 
@@ -77,11 +80,11 @@ impl Folder {
 
     /// The module that was read from `relative`, or why it cannot be used. Messages name it as the user would.
     fn module(&self, relative: &str, source: Result<Source, Fault>) -> Lookup {
-        let Source { text, warning } =
+        let Source { text, warning, tiles } =
             source.map_err(|it| Miss::Unusable(it.describe(relative)))?;
         let name = self.named.join(relative).display().to_string();
         let warning = warning.map(|fault| fault.describe(&name));
-        Ok(Arc::new(Module { name, relative: relative.into(), source: text, warning }))
+        Ok(Arc::new(Module { name, relative: relative.into(), source: text, warning, tiles }))
     }
 }
 
@@ -89,6 +92,7 @@ impl Folder {
 struct Source {
     text: Vec<u8>,
     warning: Option<Fault>,
+    tiles: Option<Tiles>,
 }
 
 #[derive(Default)]
@@ -211,6 +215,7 @@ impl Folders {
         Self {
             folders: self.folders.clone(),
             project: self.project.clone(),
+            map_sheets: self.map_sheets.clone(),
             sheets: self.sheets.clone(),
             ..Self::default()
         }
@@ -345,5 +350,5 @@ fn check(cache: &mut Cache, source: Vec<u8>, path: &Path) -> Result<Source, Faul
         let cause = format!("{} is not loaded: a tag counts only in the cart's own file", tag.path);
         warning = Some(Fault::at(tag.tag.line, cause));
     }
-    Ok(Source { text: source, warning })
+    Ok(Source { text: source, warning, tiles: None })
 }

@@ -96,7 +96,8 @@ impl Folders {
         let mut survey = Survey::default();
         let mut seen = BTreeSet::from_iter(names_built_in(code));
         let (name, relative) = Default::default();
-        let main = Arc::new(Module { name, relative, source: code.into(), warning: None });
+        let main =
+            Arc::new(Module { name, relative, source: code.into(), warning: None, tiles: None });
         // Each file that is being read, and how far.
         let mut open = vec![(main, 0)];
         let mut position = 0;

@@ -130,9 +130,7 @@ fn visible_layers_are_flattened_and_the_rest_is_left_alone() {
     ));
     let cart = cart.unwrap();
     assert_eq!(corner(&cart), [1, 2, 1, 1, 1, 3]);
-    assert!(
-        matches!(cart.warnings.as_slice(), [a, b] if a.contains("flipped") && b.contains("has objects"))
-    );
+    assert_warned(&cart, "has objects");
 }
 
 #[test]

@@ -3,8 +3,12 @@
 mod aseprite;
 mod binary;
 mod encodings;
+mod flips;
+mod ldtk;
+mod levels;
 mod maps;
 mod palettes;
+mod playing;
 mod properties;
 mod sandbox;
 mod shared_sheets;

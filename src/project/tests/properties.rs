@@ -62,7 +62,7 @@ proptest! {
         let palette = [[0; 3]; 16];
         prop_assert_eq!(sheet::read(&sheet::write(&tiles, &palette), &palette, Default::default(), &mut vec![]).unwrap().bytes, tiles);
         let map = [&cells[..], &vec![0; 32_640 - cells.len()]].concat();
-        prop_assert_eq!(csv_map::read(&csv_map::write(&map), &mut vec![]).unwrap(), map);
+        prop_assert_eq!(csv_map::read(&csv_map::write(&map, &Default::default()), &mut vec![]).unwrap().ids, map);
     }
 
     #[test]
@@ -100,7 +100,8 @@ proptest! {
                     prop_assert!(error.to_string().contains(name), "{error}");
                 }
                 let mut open = |_: &_| Err("gone".into());
-                let as_map = TiledFile::read(&file, &mut open).and_then(|it| it.module(&mut open, &|_| false));
+                let as_map = TiledFile::read(&file, &mut open).and_then(|it| it.module(name, &Default::default(), &mut open, &|_| false));
+                let as_map = as_map.map(|module| module.source);
                 for module in [as_map, Sprite::read(&file).and_then(|it| it.module(0))].into_iter().flatten() {
                     let cart = Cart::from_bytes("a.lua", &[b"function TIC() end ", &module[..]].concat());
                     prop_assert!(host::console(&cart.unwrap(), Default::default()).is_ok(), "it is Lua");

@@ -151,16 +151,17 @@ fn a_tag_that_adds_nothing_gets_a_warning() {
 }
 
 #[test]
-fn a_maps_tileset_must_come_first_on_its_sheet() {
+fn a_map_finds_its_tileset_wherever_that_lies_on_the_sheet() {
     let map = br#"{"width": 1, "height": 1, "tilesets": [{"firstgid": 1, "image": "walls.png"}],
         "layers": [{"type": "tilelayer", "width": 1, "height": 1, "data": [2]}]}"#;
     let (fox, walls) = (filled([8, 8], &[2]), picture(16, 8, 3));
     let files = [("fox.ase", &fox[..]), ("walls.png", &walls), ("a.tmj", map)];
     let cart = |tags| load(&format!("{tags}-- map: a.tmj\nx=1"), &files).1;
-    let good = cart("-- tiles: walls.png\n-- tiles: fox.ase\n").unwrap();
-    assert_eq!(region(&good, Region::Map)[0], 1);
-    let bad = cart("-- tiles: fox.ase\n-- tiles: walls.png\n");
-    assert_refused(bad, "a.tmj: its tileset's picture, walls.png, must be in the first tag");
+    let first = cart("-- tiles: walls.png\n-- tiles: fox.ase\n").unwrap();
+    assert_eq!(region(&first, Region::Map)[0], 1);
+    let later = cart("-- tiles: fox.ase\n-- tiles: walls.png\n").unwrap();
+    assert_eq!(region(&later, Region::Map)[0], 2);
+    assert_refused(cart("-- sprites: fox.ase\n-- sprites: walls.png\n"), "is not the cart's tiles");
 }
 
 #[test]

@@ -74,7 +74,6 @@ fn what_the_console_cannot_show_is_named() {
         (map(8, none, &layer(r#"opacity="0.5""#, "2,3")), "the opacity of the layer `top`"),
         (map(8, none, &layer(r#"parallaxx="2""#, "2,3")), "the parallax"),
         (map(8, none, &layer(r##"tintcolor="#ff0000""##, "2,3")), "the tint"),
-        (map(8, none, &layer("", "2,1073741827")), "flipped"),
         (map(8, [r#"columns="20""#, ""], &layer("", "2,18")), "outside the first 128x128"),
         (map(8, animated, &plain), "tile 1 of the tileset `set` has an animation"),
         (beside(r#"<imagelayer name="sky"><image source="a.png"/></imagelayer>"#), "`sky` is a"),

@@ -18,8 +18,8 @@ use crate::testing::golden::folder_of;
 /// the folders that the game uses, up to these limits.
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: usize = 64 << 20;
-const OTHER_KINDS: [&str; 10] =
-    ["lua", "png", "ase", "aseprite", "tmx", "tmj", "tsx", "json", "csv", "sound"];
+const OTHER_KINDS: [&str; 12] =
+    ["lua", "png", "ase", "aseprite", "tmx", "tmj", "tsx", "ldtk", "ldtkl", "json", "csv", "sound"];
 
 /// What `git` prints, or its complaint.
 fn git(folder: &Path, arguments: &[&dyn AsRef<OsStr>], input: Stdio) -> Result<Vec<u8>, String> {

@@ -5,4 +5,5 @@
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     cartwheel_fuzz::load_art("map", "map.tmx", bytes);
     cartwheel_fuzz::require("map.tmx");
+    cartwheel_fuzz::use_level("map.tmx");
 });

@@ -34,6 +34,23 @@ pub fn require(name: &str) {
          assert(ok and type(it) == 'table' or is_refused and it:find('{name}', 1, true), it)
          function TIC() end"
     );
+    play(&code);
+}
+
+/// Draws and loads a scratch map, if it can be required. Any error is its reader's, and not one within the library.
+pub fn use_level(name: &str) {
+    let stem = name.split('.').next().unwrap();
+    play(&format!(
+        "local level, is_map, map = require 'cartwheel.level', pcall(require, '{stem}')
+         for _, use in ipairs(is_map and {{ level.draw, level.load }} or {{}}) do
+           local ok, error = pcall(use, map, nil, 0, 0)
+           assert(ok or error:find('{name}', 1, true), error)
+         end
+         function TIC() end"
+    ));
+}
+
+fn play(code: &str) {
     let cart = cartwheel::load(scratch_file("user.lua", code.as_bytes())).unwrap();
     Console::new(&cart, Options::default(), Default::default()).tick(&Default::default()).unwrap();
 }

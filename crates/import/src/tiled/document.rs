@@ -11,7 +11,7 @@ pub(super) fn too_many_objects() -> String {
 }
 
 /// The fields of a map, a layer or the like.
-pub(super) trait Fields {
+pub(crate) trait Fields {
     fn field(&self, name: &str) -> &Value;
 
     fn number(&self, name: &str) -> Option<f64> {
@@ -36,6 +36,12 @@ pub(super) trait Fields {
         Some(self.text("type")).filter(|it| !it.is_empty()).unwrap_or(self.text("class"))
     }
 
+    /// How far a layer is moved, in pixels, if its groups are moved by `outer`.
+    fn offset_within(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        [("offsetx", x), ("offsety", y)]
+            .map(|(name, outer)| outer + self.number(name).unwrap_or(0.0))
+    }
+
     /// For a message: ``the layer `sky` ``, or `a layer` if it has no name.
     fn called(&self, what: &str) -> String {
         match self.text("name") {
@@ -46,13 +52,30 @@ pub(super) trait Fields {
 
     /// The custom properties by name. One that refers to an object is `{ id = n }`.
     fn properties(&self) -> Map<String, Value> {
-        let property = |it: &Value| match it.text("type") {
-            "object" => (it.text("name").into(), json!({ "id": it["value"] })),
-            _ => (it.text("name").into(), it["value"].clone()),
-        };
+        let property = |it: &Value| (it.text("name").into(), value_of(it));
         // Before Tiled 1.2 they were one object.
         let old_form = self.field("properties").as_object().cloned();
         old_form.unwrap_or_else(|| self.list("properties").iter().map(property).collect())
+    }
+}
+
+/// The value of a property, or of an item in a list.
+fn value_of(typed: &Value) -> Value {
+    match typed.text("type") {
+        "object" => json!({ "id": typed["value"] }),
+        _ => without_types(&typed["value"]),
+    }
+}
+
+/// Each item of a list has its type beside it, also where the list is a member of a class.
+fn without_types(value: &Value) -> Value {
+    let item = |it: &Value| if it.get("value").is_some() { value_of(it) } else { it.clone() };
+    match value {
+        Value::Array(items) => items.iter().map(item).collect(),
+        Value::Object(members) => {
+            members.iter().map(|(name, it)| (name, without_types(it))).collect()
+        }
+        plain => plain.clone(),
     }
 }
 

@@ -1,14 +1,18 @@
 //! Files from the Tiled editor: as a map, as sprite flags, and as a module of layers and objects.
 //!
+//! LDtk's levels are put into Tiled's shape, and then take the same way.
+//!
 //! The `tiled` crate is not used: it reads no JSON, follows any path in a file, and panics or
 //! inflates without end on damaged ones.
 
-mod cells;
-mod document;
+mod blocks;
+pub(crate) mod document;
 mod flags;
 mod map;
 mod module;
 mod numbers;
+mod parts;
+mod planes;
 mod tileset;
 mod xml;
 
@@ -16,22 +20,23 @@ use std::path::{Path, PathBuf};
 
 use cartwheel_machine::cart::Fault;
 use cartwheel_machine::encoding::read_text;
-use cartwheel_machine::slot::Slot;
+use cartwheel_machine::slot::{Kind, Slot};
 use serde_json::{Value, json};
 
 use crate::sheet::Cut;
 use document::{Fields, OBJECT_LIMIT, too_many_objects};
 use tileset::Tileset;
 
-pub use map::Surroundings;
+pub(crate) use map::Canvas;
+pub use module::{IsPublic, LevelModule};
+pub(crate) use module::{merged, without_cells};
+pub use parts::Surroundings;
+pub(crate) use planes::Allowance;
+pub use tileset::{Area, Placement};
 
-/// The extensions of maps and tilesets, and of the files that a map refers to.
-pub const EXTENSIONS: [&str; 5] = ["tmx", "tmj", "json", "tsx", "tsj"];
-pub const LINKED_EXTENSIONS: [&str; 5] = ["tsx", "tsj", "json", "tx", "tj"];
-
-const TILESET_LIMIT: usize = 256;
+pub(crate) const TILESET_LIMIT: usize = 256;
 /// The most bytes in all the files that one map refers to.
-const LINKED_LIMIT: usize = 32 << 20;
+pub(crate) const LINKED_LIMIT: usize = 32 << 20;
 
 /// Reads a file, given its path from the folder of the map.
 pub type Open<'a> = &'a mut dyn FnMut(&Path) -> Result<Vec<u8>, Fault>;
@@ -74,10 +79,7 @@ fn parse(file: &[u8]) -> Result<Value, Fault> {
             Err(too_many_objects().into())
         }
         Some(b'{') => {
-            let mut root =
-                serde_json::from_str(&String::from_utf8_lossy(&text)).map_err(|error| {
-                    Fault::at(error.line(), format!("the JSON is damaged: {error}"))
-                })?;
+            let mut root = parse_json(&text)?;
             numbers::read_all(&mut root)?;
             Ok(root)
         }
@@ -86,14 +88,23 @@ fn parse(file: &[u8]) -> Result<Value, Fault> {
     }
 }
 
+pub(crate) fn parse_json(text: &[u8]) -> Result<Value, Fault> {
+    serde_json::from_str(&String::from_utf8_lossy(text))
+        .map_err(|error| Fault::at(error.line(), format!("the JSON is damaged: {error}")))
+}
+
 /// A path in a Tiled file, as one from the folder of the map.
-fn path_from(file: &Path, path: &str) -> PathBuf {
+pub(crate) fn path_from(file: &Path, path: &str) -> PathBuf {
     path_clean::clean(file.parent().unwrap_or(file).join(path.replace('\\', "/")))
 }
 
 impl TiledFile {
     pub fn read(file: &[u8], open: Open) -> Result<Self, Fault> {
-        let root = parse(file)?;
+        Self::new(parse(file)?, open)
+    }
+
+    /// `root` has the shape of Tiled's JSON.
+    pub(crate) fn new(root: Value, open: Open) -> Result<Self, Fault> {
         let is_tileset = root.text("type") == "tileset" || root.get("columns").is_some();
         let plain = [json!({})];
         let listed = match root.list("tilesets") {
@@ -110,15 +121,35 @@ impl TiledFile {
     }
 
     /// Tells each tileset which of the cart's sheets its picture is, if any.
-    pub fn match_sheets(&mut self, sheets_of: impl Fn(&Path) -> Vec<Slot>) {
+    pub fn match_sheets(&mut self, sheets_of: impl Fn(&Path) -> Vec<Placement>) {
         for tileset in &mut self.tilesets {
-            tileset.sheets = tileset.image.as_deref().map(&sheets_of).unwrap_or_default();
+            let placements = tileset.image.as_deref().map(&sheets_of).unwrap_or_default();
+            tileset.area = placements.first().and_then(|first| first.area);
+            let alike = placements.iter().filter(|it| it.area == tileset.area);
+            tileset.sheets = alike.map(|it| it.slot).collect();
+        }
+    }
+
+    /// The same, from a file with the same tilesets.
+    pub(crate) fn match_sheets_like(&mut self, other: &Self) {
+        for (tileset, matched) in self.tilesets.iter_mut().zip(&other.tilesets) {
+            tileset.sheets = matched.sheets.clone();
+            tileset.area = matched.area;
         }
     }
 
     /// How a tileset of this file cuts that sheet.
     pub fn cut_of(&self, sheet: Slot) -> Option<Cut> {
-        self.tilesets.iter().find(|it| it.sheets.contains(&sheet)).map(|it| it.cut)
+        self.tilesets
+            .iter()
+            .find(|it| it.sheets.contains(&sheet) && it.area.is_none())
+            .map(|it| it.cut)
+    }
+
+    /// The bank whose tiles a tileset of this file shows, or else 0.
+    pub fn bank(&self) -> usize {
+        let sheets = self.tilesets.iter().flat_map(|it| &it.sheets);
+        sheets.filter(|it| it.kind == Kind::Tiles).map(|it| it.bank).next().unwrap_or(0)
     }
 
     /// The tileset that stands for a bank's tiles: the one with their picture, or else the first.

@@ -9,10 +9,10 @@ use super::document::Fields;
 /// Those that say where cells lie, which must be whole numbers in a map or a layer.
 pub(super) const PLACES: [&str; 7] = ["x", "y", "width", "height", "gid", "firstgid", "columns"];
 #[rustfmt::skip]
-pub(super) const NUMBERS: [&str; 19] = [
+pub(super) const NUMBERS: [&str; 24] = [
     "id", "tilewidth", "tileheight", "margin", "spacing", "tilecount", "offsetx", "offsety", "opacity",
     "parallaxx", "parallaxy", "rotation", "pixelsize", "tileid", "duration", "nextlayerid", "nextobjectid",
-    "imagewidth", "imageheight",
+    "imagewidth", "imageheight", "hexsidelength", "parallaxoriginx", "parallaxoriginy", "probability", "tile",
 ];
 #[rustfmt::skip]
 pub(super) const SWITCHES: [&str; 10] = [
@@ -86,7 +86,7 @@ pub(super) fn read_all(value: &mut Value) -> Result<(), String> {
 
 /// The fields that hold more of Tiled's own. Any other may hold an author's, with the same names.
 #[rustfmt::skip]
-const PARTS: [&str; 13] = [
+const PARTS: [&str; 17] = [
     "layers", "objects", "chunks", "tilesets", "tiles", "animation", "polygon", "polyline", "text", "tileoffset",
-    "object", "tileset", "objectgroup",
+    "object", "tileset", "objectgroup", "grid", "wangsets", "colors", "wangtiles",
 ];

@@ -1,5 +1,6 @@
 //! A tileset: where in the cart's sheets each of its tiles lies.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cartwheel_machine::cart::pixels::SHEET_SIDE;
@@ -11,6 +12,21 @@ use super::{Linked, path_from};
 use crate::palette::hex_colours;
 use crate::sheet::Cut;
 
+/// Where a picture lies among a cart's sheets.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    pub slot: Slot,
+    /// `None` for a sheet's first picture, which starts at its top left.
+    pub area: Option<Area>,
+}
+
+/// Columns and rows of a sheet, up to but not including `end`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Area {
+    pub start: [usize; 2],
+    pub end: [usize; 2],
+}
+
 pub(super) struct Tileset {
     /// Tiled numbers tiles across all the tilesets of a map, and 0 is none.
     pub(super) first_id: u32,
@@ -20,8 +36,12 @@ pub(super) struct Tileset {
     pub(super) image: Option<PathBuf>,
     /// The cart's sheets that come from that picture.
     pub(super) sheets: Vec<Slot>,
+    /// Where it lies on them, if it comes after another.
+    pub(super) area: Option<Area>,
     pub(super) cut: Cut,
     pub(super) columns: usize,
+    /// The tiles that have an animation or a picture of their own, which the console cannot show.
+    pub(super) odd_tiles: BTreeMap<u32, Value>,
 }
 
 impl Tileset {
@@ -44,15 +64,20 @@ impl Tileset {
         let in_sheet = if cut.is_in_cells() { SHEET_SIDE / cut.tile[0] } else { 16 };
         let columns = [fields.count("columns"), in_picture].into_iter().find(|&it| it > 0);
         let own_file = source.clone().unwrap_or_default();
-        Ok(Self {
+        let mut tileset = Self {
             first_id: listed.number("firstgid").unwrap_or(1.0) as u32,
             image: fields["image"].as_str().map(|path| path_from(&own_file, path)),
             sheets: Vec::new(),
+            area: None,
             columns: columns.unwrap_or(in_sheet),
             source,
             fields,
             cut,
-        })
+            odd_tiles: BTreeMap::new(),
+        };
+        let is_odd = |tile: &Value| !tile["animation"].is_null() || !tile["image"].is_null();
+        tileset.odd_tiles = tileset.tiles().into_iter().filter(|(_, tile)| is_odd(tile)).collect();
+        Ok(tileset)
     }
 
     /// The id of the first sprite in its picture, if that is one of a bank's sheets.
@@ -77,7 +102,21 @@ impl Tileset {
         let (id, columns) = (u64::from(id), self.columns as u64);
         let [left, top] = [id % columns * across as u64, id / columns * down as u64];
         let places = (0..across * down).map(move |at| [at % across, at / across]);
-        places.map(move |[x, y]| ([x, y], [left + x as u64, top + y as u64]))
+        let area = self.area;
+        places.map(move |[x, y]| {
+            let in_picture = [left + x as u64, top + y as u64];
+            let in_sheet = [0, 1].map(|axis| match area {
+                None => in_picture[axis],
+                Some(Area { start, end })
+                    if in_picture[axis] < (end[axis] - start[axis]) as u64 =>
+                {
+                    start[axis] as u64 + in_picture[axis]
+                }
+                // The sheet has another file there, so this is as good as beyond it.
+                Some(_) => u32::MAX.into(),
+            });
+            ([x, y], in_sheet)
+        })
     }
 
     /// The tiles that have properties or an animation, with their ids.

@@ -118,9 +118,23 @@ impl Element {
                 self.text += &format!("{},", fields.count("gid"));
                 return Ok(());
             }
-            ("template", "tileset" | "object") | (_, "tileoffset") => (&*name, fields),
+            ("template", "tileset" | "object") | (_, "tileoffset" | "grid") => (&*name, fields),
             (_, "animation") => ("animation", fields["frames"].take()),
-            ("tile", "objectgroup") => return Ok(()),
+            ("tile", "objectgroup") => {
+                fields["type"] = "objectgroup".into();
+                ("objectgroup", fields)
+            }
+            (_, "wangsets") => ("wangsets", fields["wangsets"].take()),
+            (_, "wangset") => return self.push("wangsets", fields),
+            (_, "wangcolor") => return self.push("colors", fields),
+            (_, "wangtile") => {
+                // Before Tiled 1.5 it was one hexadecimal number, which is left as it is.
+                let ids = fields.text("wangid").split(',').map(|id| id.parse::<u8>().ok());
+                if let Some(ids) = ids.collect::<Option<Vec<_>>>() {
+                    fields["wangid"] = ids.into();
+                }
+                return self.push("wangtiles", fields);
+            }
             (_, "tileset" | "object" | "tile" | "frame") => {
                 return self.push(&format!("{name}s"), fields);
             }
@@ -186,7 +200,7 @@ fn property(mut fields: Value, text: String) -> Result<Value, String> {
     let members = fields.list("properties").iter();
     fields["value"] = match fields.text("type") {
         "class" => members.map(|it| (it.text("name"), it["value"].clone())).collect(),
-        "list" => members.map(|it| it["value"].clone()).collect(),
+        "list" => members.map(|it| json!({ "type": it["type"], "value": it["value"] })).collect(),
         _ => property_value(&fields, fields["value"].as_str().unwrap_or(&text))?,
     };
     fields["properties"].take();

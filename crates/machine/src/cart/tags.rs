@@ -17,9 +17,9 @@ impl Kind {
             Self::Palette => &["hex", "gpl", "pal", "png", "gif", "aseprite", "ase", "tic", "lua"],
             Self::Tiles | Self::Sprites => &["png", "gif", "aseprite", "ase", "tic", "lua"],
             Self::Flags => {
-                &["txt", "flags", "tsx", "tsj", "tmx", "tmj", "json", "tic", "png", "lua"]
+                &["txt", "flags", "tsx", "tsj", "tmx", "tmj", "json", "ldtk", "tic", "png", "lua"]
             }
-            Self::Map => &["csv", "tmx", "tmj", "json", "map", "tic", "png", "lua"],
+            Self::Map => &["csv", "tmx", "tmj", "json", "ldtk", "map", "tic", "png", "lua"],
             Self::Sound => &["sound", "tic", "png", "lua"],
         }
     }

@@ -72,6 +72,7 @@ impl Loaded {
             relative,
             source: code.clone(),
             warning: None,
+            tiles: None,
         });
         let mut joiner = Joiner {
             files,

@@ -2,6 +2,7 @@
 //! All of it works on bytes, which the host reads from disk.
 
 pub mod built;
+pub mod flips;
 mod include;
 mod load;
 mod modules;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use cartwheel_machine::cart::{Bank, Contents, Fault, Identity, header};
 use cartwheel_machine::sound::{SoundNames, Sounds};
 
-pub use modules::{Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT, VMATH};
+pub use modules::{LEVEL, Module, ModuleError, ModuleFiles, Modules, PLACES_LIMIT, Tiles, VMATH};
 
 /// What `package.path` is until a cart changes it.
 pub const DEFAULT_PACKAGE_PATH: &str = "?.lua;?/init.lua";

@@ -9,8 +9,15 @@ use parking_lot::Mutex;
 
 /// The source of the `vmath` library, which is also its definition for an editor.
 pub const VMATH: &[u8] = include_bytes!("libraries/vmath.lua");
-const BUNDLED: [(&str, &[u8]); 2] =
-    [("defold", include_bytes!("libraries/defold.lua")), ("vmath", VMATH)];
+/// The same for `cartwheel.level`.
+pub const LEVEL: &[u8] = include_bytes!("libraries/cartwheel/level.lua");
+const BUNDLED: [(&str, &[u8]); 5] = [
+    ("defold", include_bytes!("libraries/defold.lua")),
+    ("vmath", VMATH),
+    ("cartwheel.cells", include_bytes!("libraries/cartwheel/cells.lua")),
+    ("cartwheel.flips", include_bytes!("libraries/cartwheel/flips.lua")),
+    ("cartwheel.level", LEVEL),
+];
 
 pub const PLACES_LIMIT: usize = 10_000;
 const PATH_LIMIT: usize = 1024;
@@ -26,6 +33,22 @@ pub struct Module {
     pub source: Vec<u8>,
     /// What its author should know once it is used. Safe to print on a terminal.
     pub warning: Option<String>,
+    pub tiles: Option<Tiles>,
+}
+
+/// What a build needs to know of the tile data in a map's module.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Tiles {
+    /// The module's source without it.
+    pub source_without: Vec<u8>,
+    /// Why `cartwheel.level` will refuse some of it.
+    pub refusals: Vec<String>,
+}
+
+impl Module {
+    pub fn is_level_library(&self) -> bool {
+        self.source == LEVEL
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,9 +143,10 @@ fn bundled(name: &str) -> Option<Arc<Module>> {
     static LOADED: [OnceLock<Arc<Module>>; BUNDLED.len()] = [const { OnceLock::new() }; _];
     let ((_, source), loaded) =
         BUNDLED.iter().zip(&LOADED).find(|(library, _)| library.0 == name)?;
-    let name = format!("cartwheel/{name}.lua");
+    let name = format!("cartwheel/{}.lua", name.trim_start_matches("cartwheel."));
     let module = || {
-        Arc::new(Module { relative: name.clone(), name, source: source.to_vec(), warning: None })
+        let (relative, source) = (name.clone(), source.to_vec());
+        Arc::new(Module { relative, name, source, warning: None, tiles: None })
     };
     Some(loaded.get_or_init(module).clone())
 }

@@ -183,8 +183,13 @@ fn locate(program: &Program, chunk: &str, line: u32) -> Option<Location> {
         .chain(modules)
         .find(|(name, ..)| *name == chunk || tail.is_some_and(|tail| name.ends_with(tail)))?;
     let source = code.split(|&byte| byte == b'\n').nth((line as usize).checked_sub(1)?);
+    let as_written = |text: &[u8]| {
+        let mut text = text.to_vec();
+        crate::cart::flips::set(&mut text, "");
+        text
+    };
     let source = source
-        .map(|text| shortened(text.trim_ascii(), LONGEST_SOURCE_LINE))
+        .map(|text| shortened(as_written(text).trim_ascii(), LONGEST_SOURCE_LINE))
         .filter(|text| !text.is_empty());
     let (file, line) =
         if name == main.0 { program.cart.origin(line as usize) } else { (file, line as usize) };

@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
+use cartwheel_machine::text::printable;
 use mlua::ffi::{self, lua_State};
 
 use super::call::{nothing, replace, string_at};
@@ -89,8 +90,10 @@ unsafe extern "C-unwind" fn search_files(lua: *mut lua_State) -> c_int {
     unsafe {
         ffi::lua_settop(lua, 1);
         ffi::lua_getfield(lua, ffi::lua_upvalueindex(1), c"path".as_ptr());
+        let mut is_level_library = false;
         let (text, status) = match find(lua, true) {
             Ok(module) => {
+                is_level_library = module.is_level_library();
                 (module.relative.clone(), Some(compile(lua, &module.relative, &module.source)))
             }
             Err(reasons) => (reasons, None),
@@ -98,6 +101,12 @@ unsafe extern "C-unwind" fn search_files(lua: *mut lua_State) -> c_int {
         push_text(lua, text);
         match status {
             None => 1,
+            // A module's second argument is usually the name of its file.
+            Some(ffi::LUA_OK) if is_level_library => {
+                ffi::lua_pop(lua, 1);
+                ffi::lua_pushcfunction(lua, warn);
+                2
+            }
             Some(ffi::LUA_OK) => 2,
             Some(_) => {
                 ffi::lua_pop(lua, 1);
@@ -105,6 +114,18 @@ unsafe extern "C-unwind" fn search_files(lua: *mut lua_State) -> c_int {
             }
         }
     }
+}
+
+/// Gives the author each line of its argument as a warning.
+unsafe extern "C-unwind" fn warn(lua: *mut lua_State) -> c_int {
+    // SAFETY: nothing is owned until Lua is done.
+    let (text, host) = unsafe {
+        ffi::luaL_checkstring(lua, 1);
+        (string_at(lua, 1).unwrap_or_default(), Host::of(lua))
+    };
+    let text = String::from_utf8_lossy(text);
+    host.events.extend(text.lines().map(|line| Event::Warning(printable(line))));
+    0
 }
 
 unsafe extern "C-unwind" fn search_path(lua: *mut lua_State) -> c_int {

@@ -166,6 +166,9 @@ impl<'a> Game<'a> {
                 self.objection_to(expression).map(|it| format!("after frame {frame}, {it}")),
             );
         }
+        if report.notes.iter().any(|note| note.contains("now fails")) {
+            surprises.push("a frame of the past fails, though the save is sound".into());
+        }
         if !surprises.is_empty() {
             surprises.extend(report.notes.iter().map(|note| format!("note: {note}")));
         }

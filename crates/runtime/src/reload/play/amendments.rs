@@ -72,18 +72,18 @@ impl Amendments {
     ) -> &Amendment {
         let base = &record.latest;
         played.writes.share_with(&base.played.writes);
-        let difference = Difference::find(
-            base,
-            &played,
-            save.code_changes(&base.played.version, &played.version),
-        );
         let objects = &played.version.graph.objects;
-        let serial = |id: Id| match difference.comparison.pairing.base_of[id] {
-            _ if played.maker(id).is_none() => Some(objects[id].serial),
-            Some(base_id) => base.serials[base_id],
-            None => Some(save.new_serial(objects[id].serial)),
-        };
-        let serials = (0..objects.len()).map(serial).collect();
+        // An older object has the serial that it has in the game. A new one gets that of its counterpart.
+        let of_older = |id: Id| played.maker(id).is_none().then_some(objects[id].serial);
+        let mut serials = Vec::from_iter((0..objects.len()).map(of_older));
+        let code_changes = save.code_changes(&base.played.version, &played.version);
+        let difference = Difference::find(base, &played, &serials, code_changes);
+        for (id, serial) in serials.iter_mut().enumerate().filter(|(_, serial)| serial.is_none()) {
+            *serial = match difference.comparison.pairing.base_of[id] {
+                Some(base_id) => base.serials[base_id],
+                None => Some(save.new_serial(objects[id].serial)),
+            };
+        }
         let is_older = |serial: Serial| played.trace.maker(serial).is_none();
         let stored =
             played.trace.stores.keys().filter(|(holder, _)| is_older(*holder)).cloned().collect();
@@ -113,7 +113,8 @@ impl Amendments {
             if amendment.difference_from(&base).is_none() {
                 let edited = &amendment.edited.played;
                 let code_changes = save.code_changes(&base.played.version, &edited.version);
-                let difference = Difference::find(&base, edited, code_changes);
+                let difference =
+                    Difference::find(&base, edited, &amendment.edited.serials, code_changes);
                 amendment.differences.push((base, difference));
             }
         }

@@ -14,6 +14,7 @@ use super::frame::{Built, Played};
 use super::side::Side;
 use super::trace::{Datum, Stores};
 use crate::lua::graph::{Id, Kind, Table, Value};
+use crate::lua::layout::Serial;
 use crate::reload::merge::{Change, CodeChanges, Comparison, Known};
 
 pub struct Difference {
@@ -35,17 +36,24 @@ struct Sieve<'a> {
 }
 
 impl Difference {
-    pub fn find(built: &Built, edited: &Played, code_changes: CodeChanges) -> Self {
+    /// `serials` has, by edited id, the serial in the game of each object for which that is known.
+    pub fn find(
+        built: &Built,
+        edited: &Played,
+        serials: &[Option<Serial>],
+        code_changes: CodeChanges,
+    ) -> Self {
         let base = &*built.played;
         let made = [base, edited].map(|played| {
             Vec::from_iter(
                 (0..played.version.graph.objects.len()).map(|id| played.maker(id).is_some()),
             )
         });
-        let older = edited.version.graph.objects.iter().zip(0..).filter(|&(_, id)| !made[1][id]);
-        let older: FxHashMap<_, Id> = older.map(|(object, id)| (object.serial, id)).collect();
-        let pairs = built.serials.iter().enumerate().filter(|&(id, _)| !made[0][id]);
-        let pairs = pairs.filter_map(|(id, serial)| Some((id, *older.get(serial.as_ref()?)?)));
+        let by_serial = serials.iter().zip(0..).filter_map(|(serial, id)| Some(((*serial)?, id)));
+        let by_serial: FxHashMap<_, Id> = by_serial.collect();
+        let pairs = built.serials.iter().enumerate();
+        let pairs = pairs.filter_map(|(id, serial)| Some((id, *by_serial.get(serial.as_ref()?)?)));
+        let pairs = pairs.filter(|&(from, to)| made[0][from] == made[1][to]);
         let known = Known { pairs: pairs.collect(), made: Some(made) };
         let comparison =
             Comparison::new(base.version.clone(), edited.version.clone(), code_changes, &known);

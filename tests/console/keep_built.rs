@@ -353,6 +353,19 @@ fn a_tile_that_the_loader_turns_into_a_thing_can_be_moved() {
 }
 
 #[test]
+fn a_room_takes_an_edit_unless_another_was_loaded_over_it() {
+    let code = "ROOMS, loaded = { { 1, 5 }, { 2, 5 } }, {}
+        local function load(n, y)
+          loaded[n] = { y = y }
+          for x, tile in ipairs(ROOMS[n]) do mset(x, y, tile) end
+        end
+        function play() if frame == 2 then load(1, 0) elseif frame == 5 then load(2, ROW) end end
+        function show() return mget(2, 0) end";
+    assert_eq!(Game::after(8, &code.replace("ROW", "1")).edit("{ 1, 5 }", "{ 1, 7 }"), "7");
+    assert_eq!(Game::after(8, &code.replace("ROW", "0")).edit("{ 1, 5 }", "{ 1, 7 }"), "5");
+}
+
+#[test]
 fn a_frame_that_fails_with_the_edit_is_left_with_a_note() {
     for fault in ["error('no')", "while true do end"] {
         let mut game = Game::after(10, LEVEL);

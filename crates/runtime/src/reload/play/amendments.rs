@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Record;
 use super::difference::Difference;
 use super::frame::{Built, Played};
+use super::memory::Writes;
 use super::trace::{Datum, Place};
 use crate::lua::graph::{Id, Value};
 use crate::lua::layout::Serial;
@@ -188,11 +189,10 @@ impl Amendments {
         machine: &mut Machine,
         report: &mut Reloaded,
     ) {
-        // A later frame that ran the same code has loaded something else over it.
         let writers = self.before(origin, end).filter(|(_, it, base, _)| {
             !it.edited.played.writes.is_empty() || !base.played.writes.is_empty()
         });
-        let mut later_makers = FxHashSet::default();
+        let mut later = Vec::<(FxHashSet<_>, &Writes)>::new();
         for (_, amendment, base, _) in Vec::from_iter(writers).into_iter().rev() {
             let edited = &amendment.edited.played;
             let (mut episodes, trace) = (edited.episodes(), &edited.trace);
@@ -201,12 +201,16 @@ impl Amendments {
             let in_episodes = steps.into_iter().filter(|&step| episodes.of(step).is_some());
             let makers: FxHashSet<_> =
                 in_episodes.map(|step| (trace.function(step), step.pc)).collect();
-            if later_makers.is_disjoint(&makers) {
+            // A later frame that ran the same code on the same bytes has loaded something else over it.
+            let is_loaded_over = later.iter().any(|(others, writes)| {
+                !others.is_disjoint(&makers) && writes.overlap(&base.played.writes)
+            });
+            if !is_loaded_over {
                 for count in base.played.writes.merge(&edited.writes, before, machine) {
                     report.count(count);
                 }
             }
-            later_makers.extend(makers);
+            later.push((makers, &base.played.writes));
         }
     }
 }

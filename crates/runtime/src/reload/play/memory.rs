@@ -56,6 +56,10 @@ impl Writes {
         self.after.len() / Arc::strong_count(&self.after) + size_of_val(&self.addresses[..])
     }
 
+    pub fn overlap(&self, other: &Self) -> bool {
+        self.addresses.iter().any(|at| other.addresses.binary_search(at).is_ok())
+    }
+
     pub fn differ(&self, edited: &Self) -> bool {
         self.addresses != edited.addresses
             || self.addresses.iter().any(|&at| self.after[at] != edited.after[at])

@@ -147,7 +147,7 @@ impl<'a> Game<'a> {
         speaker: &Speaker,
         mut remote: Option<&mut dyn Remote>,
     ) -> Result<(), Failure> {
-        let (link, mut pace) = (self.setting.link.clone(), Pace { next: Instant::now() });
+        let (link, mut pace) = (self.setting.link.clone(), Pace::starting_at(Instant::now()));
         if let Some(remote) = &mut remote {
             let link = link.clone();
             // What has come in by now must not wait for the next wake.
@@ -157,9 +157,13 @@ impl<'a> Game<'a> {
         let (mut played, mut goes_on) = (Ok(()), true);
         while played.is_ok() && goes_on && !self.session.has_ended() {
             let (period, frame) = (self.session.period(), self.session.console().frame());
-            match orders.next(period.map(|_| pace.next.saturating_duration_since(Instant::now()))) {
+            match orders.next(period.map(|_| pace.wait(Instant::now()))) {
                 Some(Order::Quit) => break,
-                Some(order) => self.handle(order),
+                Some(order) => {
+                    // A save shows at once, and not when the next frame is due.
+                    pace.is_hurried |= matches!(order, Order::Saved);
+                    self.handle(order);
+                }
                 None => {
                     let due = period.and_then(|period| pace.beat(Instant::now(), period));
                     let Some(due) = due else { continue };

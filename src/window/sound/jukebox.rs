@@ -21,7 +21,7 @@ impl Jukebox {
         let playing = Arc::new(Mutex::new(None::<Audition>));
         let shared = Arc::downgrade(&playing);
         let player = thread::spawn(move || {
-            let mut pace = Pace { next: Instant::now() };
+            let mut pace = Pace::starting_at(Instant::now());
             while let Some(playing) = shared.upgrade() {
                 thread::sleep(pace.next.saturating_duration_since(Instant::now()));
                 let Some(due) = pace.beat(Instant::now(), FRAME) else { continue };

@@ -61,9 +61,26 @@ static void keep_top_locals(lua_State *L, const Proto *proto, int pc) {
   }
 }
 
-/* Sets the hook of every coroutine. Those that are made later inherit it. */
-void cw_hook_all(lua_State *L, lua_Hook hook, int mask) {
-  EACH_OBJECT(object) if (object->tt == LUA_TTHREAD) lua_sethook(gco2th(object), hook, mask, 1);
+/* In play/trace.rs. */
+void cw_on_step(lua_State *L);
+
+/* Passes on each instruction that begins a call, stores, may make an object, or may go round a loop. */
+static void trace_step(lua_State *L, lua_Debug *event) {
+  const Instruction *next = L->ci->u.l.savedpc - 1;
+  UNUSED(event);
+  switch (GET_OPCODE(*next)) {
+    case OP_SETTABLE: case OP_SETTABUP: case OP_SETUPVAL: case OP_NEWTABLE: case OP_CLOSURE: case OP_CALL:
+    case OP_TAILCALL: case OP_TFORCALL: case OP_FORLOOP: case OP_JMP: case OP_TEST: case OP_EQ: case OP_LT: case OP_LE:
+      break;
+    default:
+      if (next != ci_func(L->ci)->p->code) return;
+  }
+  cw_on_step(L);
+}
+
+/* Turns tracing on or off in every coroutine. Those that are made later inherit it. */
+void cw_set_tracing(lua_State *L, int is_on) {
+  EACH_OBJECT(object) if (object->tt == LUA_TTHREAD) lua_sethook(gco2th(object), trace_step, is_on ? LUA_MASKCOUNT : 0, 1);
 }
 
 /* For a table, function or coroutine that has just been made, and so is no key yet. */

@@ -6,7 +6,7 @@ use cartwheel_machine::Input;
 
 use super::memory::Writes;
 use super::routine::{Episodes, Routine};
-use super::trace::{Step, Trace};
+use super::trace::{Detail, Step, Trace};
 use crate::CartError;
 use crate::console::frame::{begin_unseen, finish_unseen};
 use crate::lua::Vm;
@@ -53,11 +53,11 @@ pub fn play(
     most_instructions: u64,
     code: impl FnOnce(&mut Vm) -> Result<Arc<Code>, CartError>,
 ) -> Result<Played, CartError> {
-    let traced = |vm: &mut Vm, input| {
-        vm.limited(|vm| vm.trace(most_instructions, |vm| finish_unseen(vm, input)))
+    let traced = |vm: &mut Vm, input, detail| {
+        vm.limited(|vm| vm.trace(detail, most_instructions, |vm| finish_unseen(vm, input)))
     };
     let before = vm.host().machine.ram.clone();
-    let ((finished, trace), draws) = vm.dealing(hands, |vm| traced(vm, inputs.now));
+    let ((finished, trace), draws) = vm.dealing(hands, |vm| traced(vm, inputs.now, Detail::Full));
     finished?;
     let (progress, mut writes) = (Progress::of(vm), Writes::since(&before, &vm.host().machine));
     let code = vm.limited(code)?;
@@ -70,7 +70,7 @@ pub fn play(
     if vm.host().machine.running {
         begin_unseen(vm, &next, &mut None)?;
         // A frame that fails has still shown most of what it runs.
-        routine = Routine::of(&traced(vm, &next).1);
+        routine = Routine::of(&traced(vm, &next, Detail::Brief).1);
         writes.forget_if_routine(&vm.host().machine);
     }
     Ok(Played { version, trace, routine, writes, progress })

@@ -1,14 +1,14 @@
-//! Follows one frame instruction by instruction, and notes who called whom, who made each object, and who stored what.
+//! Follows one frame under a hook, and notes who called whom, who made each object, and who stored what.
 //! It is many times slower than play, and only a save's trials use it.
 
 use std::ffi::c_int;
 
-use mlua::ffi::{self, lua_Debug, lua_State};
+use mlua::ffi::lua_State;
 use rustc_hash::FxHashMap;
 
 use crate::abi::{FIRST_CONSTANT, SERIAL_KINDS, SERIAL_STEP};
 use crate::lua::capture::Texts;
-use crate::lua::graph::{Graph, PrototypeId, Value};
+use crate::lua::graph::{Graph, PrototypeId, Text, Value};
 use crate::lua::instruction::Opcode;
 use crate::lua::layout::{
     Counts, LuaClosure, Serial, TValue, cw_hosting, cw_serial, string_bytes, tag, upvalues,
@@ -19,7 +19,14 @@ use crate::lua::{Host, Vm};
 use crate::watchdog::Reason;
 
 unsafe extern "C" {
-    fn cw_hook_all(lua: *mut lua_State, hook: Option<ffi::lua_Hook>, mask: c_int);
+    fn cw_set_tracing(lua: *mut lua_State, is_on: c_int);
+}
+
+#[derive(PartialEq)]
+pub enum Detail {
+    /// Enough for [`Trace::steps`].
+    Brief,
+    Full,
 }
 
 /// An instruction of one call.
@@ -78,11 +85,19 @@ pub struct Trace {
     /// By kind, for each object that was made.
     makers: [Vec<Step>; SERIAL_KINDS],
     pub stores: FxHashMap<Place, Stores>,
+    /// How many were picked out.
     pub instructions: u64,
     most_instructions: u64,
+    /// A brief trace has only the steps of its stores, which is far quicker.
+    is_brief: bool,
+    brief_stores: Vec<Step>,
     /// By the address of a call's frame: the activation that last began there.
     running: FxHashMap<usize, usize>,
     previous: Step,
+    /// The frame of the call that `previous` is in.
+    previous_frame: usize,
+    /// By address: the short strings that have been met. One may have been freed since, and another put there.
+    texts: FxHashMap<usize, Text>,
 }
 
 impl Vm {
@@ -90,28 +105,36 @@ impl Vm {
     /// are lost, so the state must be thrown away.
     pub fn trace<T>(
         &mut self,
+        detail: Detail,
         most_instructions: u64,
         work: impl FnOnce(&mut Self) -> T,
     ) -> (T, Trace) {
         let lua = self.state().expect("the cart has started");
         // SAFETY: the state is idle before and after the work, which starts no other.
         unsafe {
-            let trace =
-                Trace { first: (*cw_hosting(lua)).counts, most_instructions, ..Trace::default() };
+            let trace = Trace {
+                first: (*cw_hosting(lua)).counts,
+                most_instructions,
+                is_brief: detail == Detail::Brief,
+                ..Trace::default()
+            };
             self.host_mut().tracing = Some(Box::new(trace));
-            cw_hook_all(lua, Some(before_instruction), ffi::LUA_MASKCOUNT);
+            cw_set_tracing(lua, 1);
             let outcome = work(self);
-            cw_hook_all(lua, None, 0);
+            cw_set_tracing(lua, 0);
             let trace = self.host_mut().tracing.take().and_then(|it| it.downcast::<Trace>().ok());
             let mut trace = *trace.expect("it was put there above");
             trace.note_new_objects(lua);
             trace.running.clear();
+            trace.texts.clear();
             (outcome, trace)
         }
     }
 }
 
-unsafe extern "C-unwind" fn before_instruction(lua: *mut lua_State, _: *mut lua_Debug) {
+/// Called before each instruction that `trace_step` picks out.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cw_on_step(lua: *mut lua_State) {
     // SAFETY: a count hook runs in a call of a Lua function, and nothing here runs or allocates in Lua.
     unsafe {
         let tracing = Host::of(lua).tracing.as_mut();
@@ -145,7 +168,8 @@ impl Trace {
     pub fn steps(&self) -> impl Iterator<Item = Step> {
         let calls = self.activations.iter().filter_map(|activation| activation.caller);
         let makers = self.makers.iter().flatten().copied();
-        calls.chain(makers).chain(self.stores.values().map(|stores| stores.last))
+        let stores = self.stores.values().map(|stores| stores.last);
+        calls.chain(makers).chain(stores).chain(self.brief_stores.iter().copied())
     }
 
     /// About how many bytes it takes.
@@ -175,41 +199,46 @@ impl Trace {
             let Some(code) = call.code() else { return };
             let step = Step { activation: self.activation_of(lua, &call), pc: call.pc() };
             self.previous = step;
+            self.previous_frame = call.frame_address();
 
+            let (opcode, [a, b, c]) = code.instructions()[step.pc].fields();
+            if !matches!(opcode, Opcode::Set | Opcode::SetInUpvalue | Opcode::SetUpvalue) {
+                return;
+            }
+            if self.is_brief {
+                return self.brief_stores.push(step);
+            }
             let operand = |operand: usize| match operand.checked_sub(FIRST_CONSTANT) {
                 Some(constant) => *code.constants.add(constant),
                 None => call.register(operand),
             };
             let upvalue = |index: usize| &*upvalues(call.function().pointer::<LuaClosure>())[index];
-            let (opcode, [a, b, c]) = code.instructions()[step.pc].fields();
             let table = match opcode {
                 Opcode::Set => operand(a),
                 Opcode::SetInUpvalue => *upvalue(a).value,
-                Opcode::SetUpvalue => {
+                _ => {
                     let place = (upvalue(b).serial, Datum::Primitive(Value::Nil));
                     return self.note_store(place, &*upvalue(b).value, &operand(a), step);
                 }
-                _ => return,
             };
             if table.tag == tag::TABLE {
                 let old = &raw_get(table, &operand(b));
-                self.note_store((cw_serial(&table), key(operand(b))), old, &operand(c), step);
+                let place = (cw_serial(&table), self.key(operand(b)));
+                self.note_store(place, old, &operand(c), step);
             }
         }
     }
 
-    unsafe fn note_store(&mut self, place: Place, old: &TValue, value: &TValue, last: Step) {
-        let first = || Stores {
-            // SAFETY: the value is alive.
-            first_value: unsafe { datum(value) },
-            first: last,
-            last,
-            count: 0,
-            fills_gap: old.tag == tag::NIL,
-        };
-        let stores = self.stores.entry(place).or_insert_with(first);
-        stores.last = last;
-        stores.count += 1;
+    unsafe fn note_store(&mut self, place: Place, old: &TValue, value: &TValue, step: Step) {
+        if let Some(stores) = self.stores.get_mut(&place) {
+            stores.last = step;
+            stores.count += 1;
+            return;
+        }
+        // SAFETY: the value is alive.
+        let (first_value, fills_gap) = (unsafe { self.datum(value) }, old.tag == tag::NIL);
+        self.stores
+            .insert(place, Stores { first_value, first: step, last: step, count: 1, fills_gap });
     }
 
     /// Begins one for a new call, and for a call of an earlier frame that a coroutine has gone back to.
@@ -218,6 +247,9 @@ impl Trace {
             let index = *trace.running.get(&call.frame_address())?;
             (trace.activations[index].function == call.code()?.serial).then_some(index)
         };
+        if innermost.pc() > 0 && innermost.frame_address() == self.previous_frame {
+            return self.previous.activation;
+        }
         if innermost.pc() > 0
             && let Some(index) = running(self, innermost)
         {
@@ -248,30 +280,32 @@ impl Trace {
         }
         self.activations.len() - 1
     }
-}
 
-/// A table takes the key 2.0 for 2.
-unsafe fn key(key: TValue) -> Datum {
-    let number = key.as_float();
-    if key.tag == tag::FLOAT && number == number as i64 as f64 {
-        return Datum::Primitive(Value::Integer(number as i64));
+    /// A table takes the key 2.0 for 2.
+    unsafe fn key(&mut self, key: TValue) -> Datum {
+        let number = key.as_float();
+        if key.tag == tag::FLOAT && number == number as i64 as f64 {
+            return Datum::Primitive(Value::Integer(number as i64));
+        }
+        // SAFETY: the key is alive.
+        unsafe { self.datum(&key) }
     }
-    // SAFETY: the key is alive.
-    unsafe { datum(&key) }
-}
 
-unsafe fn datum(value: &TValue) -> Datum {
-    // SAFETY: the value is alive.
-    unsafe {
-        match value.tag {
-            // A cache of strings would outlive some of them.
-            tag::SHORT_STRING | tag::LONG_STRING => {
-                Datum::Primitive(Value::Text(string_bytes(value.pointer()).into()))
+    unsafe fn datum(&mut self, value: &TValue) -> Datum {
+        // SAFETY: the value is alive.
+        unsafe {
+            if value.tag == tag::SHORT_STRING {
+                let bytes = string_bytes(value.pointer());
+                let text = self.texts.entry(value.pointer::<()>().addr()).or_default();
+                if **text != *bytes {
+                    *text = bytes.into();
+                }
+                return Datum::Primitive(Value::Text(text.clone()));
             }
-            _ => match Texts::default().primitive(value) {
+            match Texts::default().primitive(value) {
                 Some(primitive) => Datum::Primitive(primitive),
                 None => Datum::Object(cw_serial(value)),
-            },
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ use super::Record;
 use super::amendments::Amendment;
 use super::frame::{Built, Played};
 use super::selection::Selection;
+use super::side::Side;
 use crate::CartError;
 use crate::lua::Vm;
 use crate::lua::graph::{Id, PrototypeId};
@@ -39,6 +40,8 @@ pub struct Leftovers {
     code: Arc<Code>,
     /// The frames that need no more words, and whether the edit has changed what each built.
     settled: BTreeMap<u64, bool>,
+    /// Those that need none either, but tell nothing of other frames.
+    passed_over: BTreeSet<u64>,
     notes: Vec<String>,
 }
 
@@ -81,6 +84,7 @@ impl Leftovers {
             code: edited.clone(),
             edited_functions,
             settled: BTreeMap::new(),
+            passed_over: BTreeSet::new(),
             notes: Vec::new(),
         }
     }
@@ -99,6 +103,21 @@ impl Leftovers {
                 function.is_some_and(|it| self.edited_functions.contains(it))
             })
         })
+    }
+
+    /// Whether a frame need not be played with the edit, as it has built nothing. All that it has left are buckets, and
+    /// values of play that no edited function has led to.
+    pub fn passes_over(&mut self, frame: u64, played: &Played, save: &mut Save) -> bool {
+        let side = Side::new(played, &vec![None; played.version.graph.objects.len()]);
+        if !side.built.is_empty() || !played.writes.is_empty() {
+            return false;
+        }
+        let code_changes = save.code_changes(&played.version, &save.comparison().edited.clone());
+        let is_idle = !self.concerns(played, side.of_play.into_iter(), &code_changes.successors);
+        if is_idle {
+            self.passed_over.insert(frame);
+        }
+        is_idle
     }
 
     pub fn note_failure(
@@ -166,7 +185,10 @@ impl Leftovers {
         let has_edited_anything = self.has_edited_values || !self.edited_functions.is_empty();
         let mut concerned = BTreeSet::new();
         for (frame, survivors) in &selection.frames {
-            if self.settled.contains_key(frame) || !has_edited_anything {
+            if self.settled.contains_key(frame)
+                || self.passed_over.contains(frame)
+                || !has_edited_anything
+            {
                 continue;
             }
             let is_concerned = |kind: &&Lineage| {

@@ -112,6 +112,9 @@ pub fn replay(
         else {
             continue;
         };
+        if leftovers.passes_over(frame, &record.latest.played, replayer.save) {
+            continue;
+        }
         let edited = match replayer.play_edited(frame, &start, &record) {
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => {

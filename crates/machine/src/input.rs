@@ -92,6 +92,17 @@ impl Button {
     pub fn id(self) -> u8 {
         self.0
     }
+
+    /// Whose it is, counted from 0.
+    pub fn player(self) -> u8 {
+        self.0 / 8
+    }
+
+    /// The same button of another player, counted from 0.
+    #[must_use]
+    pub fn of_player(self, player: u8) -> Self {
+        Self(player % 4 * 8 + self.0 % 8)
+    }
 }
 
 impl std::fmt::Display for Button {

@@ -2,6 +2,7 @@
 //!
 //! It runs no Lua, and knows nothing of disks or clocks. A [`machine::Machine`] is one value that can be cloned.
 
+pub mod bindings;
 pub mod cart;
 pub mod controls;
 pub mod encoding;

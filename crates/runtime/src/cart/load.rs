@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use cartwheel_machine::bindings::GameControls;
 use cartwheel_machine::cart::error::{Fault, LoadError};
 use cartwheel_machine::cart::{self, Region, extension, header, is_text, stamp, text};
 
@@ -25,7 +26,9 @@ impl Loaded {
         let contents =
             cart::read(extension, bytes, &mut warnings).map_err(|fault| fault.in_file(name))?;
         let lost_waves = is_text(extension).then(|| text::lost_waves(bytes, &contents)).flatten();
+        let controls = GameControls::of(&contents.code, &mut warnings);
         Ok(Self {
+            controls,
             lost_waves: lost_waves.map(|warning| (warning, contents.banks[0].clone())),
             name: name.into(),
             contents,

@@ -13,6 +13,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use cartwheel_machine::bindings::GameControls;
 use cartwheel_machine::cart::{Bank, Contents, Fault, Identity, header};
 use cartwheel_machine::sound::{SoundNames, Sounds};
 
@@ -45,6 +46,8 @@ pub struct Loaded {
     pub sound_names: BTreeMap<usize, SoundNames>,
     /// The files that lie on its sheets.
     pub sheet_files: Vec<SheetFile>,
+    /// What its `button` tags say.
+    pub controls: GameControls,
     /// Whether its `input` tag leaves the mouse out. A window asks in every frame.
     pub hides_pointer: bool,
     /// A warning that holds only if no other file gives the cart its sound, and bank 0 before any did.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cartwheel_machine::Picture;
+use cartwheel_machine::bindings::GameControls;
 use cartwheel_machine::cart::LoadError;
 
 use super::messages::Problem;
@@ -20,7 +21,9 @@ pub struct View {
     pub pointer: Pointer,
     /// Bit n is set if the cart reads the key with code n.
     pub keys_read: u128,
-    /// The title and the menu.
+    /// Bit n is set if the cart reads the button with id n.
+    pub buttons_read: u32,
+    /// The title, the menu and the names of actions.
     pub labels: Arc<Labels>,
     /// The number of the picture's frame.
     pub frame: u64,
@@ -58,6 +61,8 @@ pub struct Labels {
     pub title: String,
     /// The entries of its `menu` tag.
     pub menu: Vec<String>,
+    /// Its `button` tags.
+    pub controls: GameControls,
 }
 
 /// How time is moving.
@@ -84,6 +89,7 @@ impl Labels {
         Self {
             title: cart.tag("title").unwrap_or_else(|| file_name(cart.name().as_ref())),
             menu: menu.split(' ').filter(|label| !label.is_empty()).map(String::from).collect(),
+            controls: cart.controls.clone(),
         }
     }
 }
@@ -91,7 +97,7 @@ impl Labels {
 impl View {
     /// What to show while the cart at `path` does not load, and so there is no session yet.
     pub fn of_unloaded(path: &Path, error: &LoadError) -> Self {
-        let labels = Labels { title: file_name(path), menu: Vec::new() }.into();
+        let labels = Labels { title: file_name(path), ..Labels::default() }.into();
         Self { labels, crash: Some(Problem::File(error.to_string())), ..Self::default() }
     }
 }
@@ -118,6 +124,7 @@ impl Session {
                 .clone(),
             pointer: console.pointer(),
             keys_read: console.asked().keys,
+            buttons_read: console.asked().buttons,
             labels: self.labels.clone(),
             frame: console.frame(),
             motion: self.motion(),

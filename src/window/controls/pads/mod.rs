@@ -17,6 +17,10 @@ pub use portable::listen;
 #[cfg(not(any(target_os = "linux", windows, target_os = "macos")))]
 pub fn listen(_report: impl Fn(PadEvent)) {}
 
+/// A control goes off nearer its rest than it comes on, so that a thumb does not make it chatter.
+const PRESSED_ABOVE: f32 = 0.5;
+const RELEASED_BELOW: f32 = 0.35;
+
 /// The controls of one pad that are on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PadState(u32);
@@ -30,12 +34,16 @@ impl PadState {
         self.0 = self.0 & !(1 << control as u8) | u32::from(on) << control as u8;
     }
 
-    /// Sets the two directions of an axis that runs from -1 to 1. A direction goes off nearer the
-    /// middle than it comes on, so that a resting thumb does not make it chatter.
+    /// Sets a control by how far it is pressed, from 0 to 1.
+    fn press(&mut self, control: PadControl, reach: f32) {
+        self.set(control, reach > if self.has(control) { RELEASED_BELOW } else { PRESSED_ABOVE });
+    }
+
+    /// Sets the two directions of an axis that runs from -1 to 1.
+    #[cfg(any(test, windows, target_os = "macos"))]
     fn tilt(&mut self, [low, high]: [PadControl; 2], position: f32) {
-        for (control, reach) in [(low, -position), (high, position)] {
-            self.set(control, reach > if self.has(control) { 0.35 } else { 0.5 });
-        }
+        self.press(low, -position);
+        self.press(high, position);
     }
 }
 

@@ -1,8 +1,9 @@
-//! Comments that look as if they should load a file, and do not.
+//! Comments that look as if they should load a file or name a button, and do not.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use cartwheel_machine::Button;
 use cartwheel_machine::cart::tags::{FileTag, path_in};
 use cartwheel_machine::cart::tokens::code_tokens;
 use cartwheel_machine::cart::{Fault, extension};
@@ -43,7 +44,7 @@ struct Comment<'a> {
     is_opening: bool,
 }
 
-/// A warning for each such comment that names a file beside the cart. `live` are the tags that count.
+/// A warning for each such comment that names a button, or a file beside the cart. `live` are the tags that count.
 pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) -> Vec<Fault> {
     let loaded = live.iter().filter(|tag| tag.slot.is_some() || tag.path_from(folder).is_dir());
     let mut loaded: BTreeSet<_> = loaded.map(|tag| tag.path_from(folder)).collect();
@@ -65,6 +66,10 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
                 "`#include` is only a comment: write `require \"name\"` or `include \"name\"`";
             warnings.push(Fault::at(line, cause));
             lookups += 1;
+        } else if !is_opening && is_button_tag(text) {
+            let cause = "this tag is ignored: it counts only above the first line of code";
+            warnings.push(Fault::at(line, cause));
+            lookups += 1;
         } else if let Some(comment) = Comment::parse(text, is_opening)
             && let Some(cause) = comment.cause(code)
         {
@@ -84,6 +89,12 @@ pub(super) fn find(code: &[u8], live: &[FileTag], cart: &Path, folder: &Path) ->
         }
     }
     warnings
+}
+
+/// The space tells it from code that is commented out, such as `button.a:draw()`.
+fn is_button_tag(text: &str) -> bool {
+    let name = text.split_once(": ").map(|(name, _)| name.trim().to_lowercase());
+    name.is_some_and(|name| name.strip_prefix("button.").and_then(Button::from_name).is_some())
 }
 
 impl<'a> Comment<'a> {

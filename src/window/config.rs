@@ -3,14 +3,15 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use cartwheel_machine::bindings::{GameControls, PadControl};
 use cartwheel_machine::encoding::decode;
 use cartwheel_machine::text::unknown;
 use cartwheel_machine::{Button, Key};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use super::args::WindowArgs;
-use super::controls::bindings::{ACTIONS, Bindings, Chord};
-use super::controls::pads::PadControl;
+use super::controls::bindings::{ACTIONS, Action, Bindings, Chord};
+use super::controls::choices::Choices;
 use crate::host::files::{read_limited, write_whole};
 
 pub const MAX_SCALE: u8 = 32;
@@ -93,11 +94,13 @@ impl Config {
                 _ => return Err(unknown("setting", name, SETTINGS)),
             }
         }
+        config.bindings = config.bindings.for_game(&GameControls::default(), Choices::default());
         Ok(config)
     }
 }
 
-fn read(path: &Path) -> Result<String, String> {
+/// A missing file is empty.
+pub fn read(path: &Path) -> Result<String, String> {
     match read_limited(path, 1 << 20, "a config file") {
         Ok(bytes) => {
             String::from_utf8(decode(&bytes).into()).map_err(|_| "it is not UTF-8 text".into())
@@ -117,7 +120,7 @@ fn number(name: &str, value: &Item, least: u8, most: u8) -> Result<u8, String> {
 
 /// Each `target = "name"` or `target = ["name", ...]` in lower case. Dotted targets such as
 /// `p2.up` come last, so that they override plain ones. The order in the file makes no difference.
-fn entries(table: &dyn TableLike, prefix: &str) -> Result<Vec<(String, Vec<String>)>, String> {
+pub fn entries(table: &dyn TableLike, prefix: &str) -> Result<Vec<(String, Vec<String>)>, String> {
     let mut found = Vec::new();
     for (key, item) in table.iter().collect::<std::collections::BTreeMap<_, _>>() {
         let target = format!("{prefix}{}", key.to_lowercase());
@@ -144,39 +147,55 @@ fn bind(
     target: &str,
     names: &[String],
 ) -> Result<(), String> {
-    let button = Button::from_name(target);
     let action = ACTIONS.iter().find(|(_, name, ..)| *name == target).map(|&(action, ..)| action);
-    let buttons = Button::all().map(|button| button.to_string());
     let actions = ACTIONS.map(|(_, name, ..)| name.to_owned());
-    let no_key = |name: &str| unknown("key", name, Key::all().map(Key::name));
-    let key = |name: &str| Key::from_name(name).ok_or_else(|| no_key(name));
     let chord = |name: &str| Chord::from_name(name).ok_or_else(|| no_key(name));
-    let control = |name: &str| {
-        let found = PadControl::NAMED.into_iter().find(|(_, known)| *known == name);
-        let known = PadControl::NAMED.map(|(_, known)| known);
-        found.map(|(control, _)| control).ok_or_else(|| unknown("pad control", name, known))
-    };
-    match (table, button, action) {
-        ("keys", Some(button), _) => rebind(&mut bindings.key_buttons, button, names, key),
-        ("keys", ..) => Err(unknown("button", target, buttons)),
-        ("pad", _, Some(action)) => rebind(&mut bindings.pad_actions, action, names, control),
-        ("pad", Some(button), _) => {
-            // A button without a player, such as `a`, is meant for every pad.
-            let is_for_all = !target.contains('.');
-            let is_meant = |it: &Button| *it == button || is_for_all && it.id() % 8 == button.id();
-            let mut meant = Button::all().filter(is_meant);
-            meant.try_for_each(|button| rebind(&mut bindings.pad_buttons, button, names, control))
+    match (table, action) {
+        ("pad", Some(action)) => rebind(&mut bindings.pad_actions, action, names, control),
+        ("pad", None) if Button::from_name(target).is_none() => {
+            let buttons = Button::all().map(|button| button.to_string());
+            Err(unknown("button or shortcut", target, buttons.chain(actions)))
         }
-        ("pad", ..) => Err(unknown("button or shortcut", target, buttons.chain(actions))),
-        (_, _, Some(action)) => rebind(&mut bindings.key_actions, action, names, chord),
-        _ => Err(unknown("shortcut", target, actions)),
+        ("keys" | "pad", _) => choose(&mut bindings.configured, table, target, names),
+        (_, Some(action)) => rebind(&mut bindings.key_actions, action, names, chord),
+        (_, None) => Err(unknown("shortcut", target, actions)),
     }
 }
 
+/// Takes one line for a button, from the `table` that is called `keys` or `pad`.
+pub fn choose(
+    choices: &mut Choices,
+    table: &str,
+    target: &str,
+    names: &[String],
+) -> Result<(), String> {
+    let button =
+        Button::from_name(target).ok_or_else(|| unknown("button", target, Button::all()))?;
+    if table == "keys" {
+        let keys = names.iter().map(|name| Key::from_name(name).ok_or_else(|| no_key(name)));
+        choices.keys.insert(button, keys.collect::<Result<_, _>>()?);
+        return Ok(());
+    }
+    let controls: Vec<_> = names.iter().map(|name| control(name)).collect::<Result<_, _>>()?;
+    // A button without a player, such as `a`, is meant for every pad.
+    let players = if target.contains('.') { button.player()..button.player() + 1 } else { 0..4 };
+    choices.pad.extend(players.map(|player| (button.of_player(player), controls.clone())));
+    Ok(())
+}
+
+fn no_key(name: &str) -> String {
+    unknown("key", name, Key::all().map(Key::name))
+}
+
+fn control(name: &str) -> Result<PadControl, String> {
+    let known = PadControl::NAMED.map(|(_, known)| known);
+    PadControl::from_name(name).ok_or_else(|| unknown("pad control", name, known))
+}
+
 /// Replaces what is bound to `target`. The new bindings go first, so they win over defaults.
-fn rebind<Source, Target: Copy + PartialEq>(
-    bindings: &mut Vec<(Source, Target)>,
-    target: Target,
+fn rebind<Source>(
+    bindings: &mut Vec<(Source, Action)>,
+    target: Action,
     names: &[String],
     source: impl Fn(&str) -> Result<Source, String>,
 ) -> Result<(), String> {
@@ -190,11 +209,10 @@ fn rebind<Source, Target: Copy + PartialEq>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::window::controls::bindings::Action;
+    use crate::window::controls::choices::bound_to;
 
     fn bound<S: Copy>(bindings: &[(S, Button)], button: &str) -> Vec<S> {
-        let button = Button::from_name(button).unwrap();
-        bindings.iter().filter(|(_, to)| *to == button).map(|&(from, _)| from).collect()
+        bound_to(bindings, Button::from_name(button).unwrap())
     }
 
     #[test]
@@ -204,11 +222,11 @@ mod tests {
         let Config { scale, volume, bindings, .. } = Config::parse(example).unwrap();
         assert_eq!((scale, volume), (Some(5), 70));
         let key = |name| Key::from_name(name).unwrap();
-        assert_eq!(bound(&bindings.key_buttons, "a"), [key("z"), key("space")]);
-        assert_eq!(bound(&bindings.key_buttons, "b"), [key("x")]);
-        assert_eq!(bindings.key_map()[8], key("i").code());
-        assert_eq!(bound(&bindings.pad_buttons, "p4.a"), [PadControl::East]);
-        assert_eq!(bound(&bindings.pad_buttons, "p2.a"), [PadControl::R1]);
+        assert_eq!(bound(&bindings.buttons.keys, "a"), [key("z"), key("space")]);
+        assert_eq!(bound(&bindings.buttons.keys, "b"), [key("x")]);
+        assert_eq!(bindings.buttons.key_map()[8], key("i").code());
+        assert_eq!(bound(&bindings.buttons.pad, "p4.a"), [PadControl::East]);
+        assert_eq!(bound(&bindings.buttons.pad, "p2.a"), [PadControl::R1]);
         assert!(bindings.pad_actions.contains(&(PadControl::L1, Action::Rewind)));
         assert_eq!(bindings.labels(Action::Rewind, 0), ["F7", "Backspace"]);
     }
@@ -218,10 +236,10 @@ mod tests {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/config.toml");
         let Config { scale, volume, fullscreen, bindings } = Config::load(&path).unwrap();
         assert_eq!((scale, volume, fullscreen), (Some(3), 40, true));
-        let keys = |button| bound(&bindings.key_buttons, button).into_iter().map(Key::name);
+        let keys = |button| bound(&bindings.buttons.keys, button).into_iter().map(Key::name);
         assert!(keys("a").chain(keys("b")).chain(keys("p2.up")).eq(["z", "space", "c", "i"]));
         assert_eq!(keys("y").count(), 0);
-        let controls = ["a", "b", "p2.a"].map(|button| bound(&bindings.pad_buttons, button));
+        let controls = ["a", "b", "p2.a"].map(|button| bound(&bindings.buttons.pad, button));
         use PadControl::{East, L1, R1, RightStickLeft, South};
         assert_eq!(controls.concat(), [East, South, RightStickLeft, R1]);
         assert!(bindings.pad_actions.contains(&(L1, Action::Rewind)));
@@ -229,6 +247,40 @@ mod tests {
             [Action::Rewind, Action::Screenshot, Action::Gif, Action::Stats, Action::Mute];
         let labels = actions.map(|action| bindings.labels(action, 0));
         assert_eq!(labels.concat(), ["F7", "Backspace", "Ctrl+P", "Shift+G", "Alt+S"]);
+    }
+
+    fn in_game(config: &str, tags: &str) -> Bindings {
+        let tags = GameControls::of(tags.as_bytes(), &mut Vec::new());
+        Config::parse(config).unwrap().bindings.for_game(&tags, Choices::default())
+    }
+
+    fn keys(bindings: &Bindings, button: &str) -> Vec<&'static str> {
+        bound(&bindings.buttons.key_buttons(0), button).into_iter().map(Key::name).collect()
+    }
+
+    #[test]
+    fn it_overrides_a_games_tags_and_takes_keys_from_them_and_from_player_two() {
+        let config =
+            "[keys]\nx = 'space'\ny = 'i'\n[shortcuts]\nmute = 'c'\ngif = 'j'\nslow = 'ctrl+k'";
+        let tags = "-- button.a: [q space]\n-- button.b: [c]\n-- button.y: [e]\n";
+        let bindings = in_game(config, tags);
+        let buttons = ["a", "b", "x", "y", "p2.up", "p2.left", "p2.down"];
+        let bound = buttons.map(|button| keys(&bindings, button).concat());
+        assert_eq!(bound, ["q", "x", "space", "i", "", "", "k"]);
+    }
+
+    #[test]
+    fn it_takes_pad_controls_from_a_games_tags() {
+        let bindings =
+            in_game("[pad]\nrewind = 'l1'\np2.x = 'r1'", "-- button.a: [pad.l1 pad.r1]\n");
+        let controls = ["a", "p2.a"].map(|button| bound(&bindings.buttons.pad, button));
+        assert_eq!(controls, [[PadControl::R1], [PadControl::South]]);
+    }
+
+    #[test]
+    fn a_usual_key_keeps_its_button_when_it_is_given_another() {
+        let bindings = in_game("[keys]\nb = 'z'", "");
+        assert_eq!([keys(&bindings, "a"), keys(&bindings, "b")], [["z"], ["z"]]);
     }
 
     #[test]

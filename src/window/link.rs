@@ -10,6 +10,7 @@ use cartwheel_runtime::{Assets, Interrupter};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::controls::bindings::{Action, Bindings};
+use super::controls::file::ControlsFile;
 use crate::terminal::output;
 
 /// A frame that has run for this long gives way to an order. It is undone, and tried again later.
@@ -28,7 +29,7 @@ pub enum Order {
     Pixel(usize, usize),
     /// One of the cart's files has changed.
     Saved,
-    /// The config file has changed the bindings.
+    /// The bindings have changed.
     Rebound,
     /// The prompt or the debugger has something to ask.
     Wake,
@@ -87,6 +88,7 @@ struct LinkState {
     bindings: Mutex<Bindings>,
     news: Mutex<(Option<View>, Vec<Note>)>,
     assets: Mutex<Option<Assets>>,
+    controls_file: Mutex<Option<ControlsFile>>,
     on_news: OnceLock<Box<dyn Fn() + Send + Sync>>,
     running: OnceLock<Interrupter>,
     /// The urgent orders that the game has yet to take.
@@ -119,7 +121,7 @@ impl Orders {
 
 impl Link {
     pub fn new(bindings: &Bindings) -> (Self, Orders) {
-        let controls = Mutex::new(Devices::new(bindings.key_buttons.clone()));
+        let controls = Mutex::new(Devices::new(bindings.buttons.key_buttons(0)));
         let bindings = Mutex::new(bindings.clone());
         let shared = Arc::new(LinkState { controls, bindings, ..LinkState::default() });
         let (orders, inbox) = mpsc::channel();
@@ -136,7 +138,6 @@ impl Link {
 
     pub fn rebind(&self, bindings: &Bindings) {
         self.shared.bindings.lock().clone_from(bindings);
-        self.controls().set_key_buttons(bindings.key_buttons.clone());
         self.send(Order::Rebound);
     }
 
@@ -193,6 +194,15 @@ impl Link {
 
     pub fn take_assets(&self) -> Option<Assets> {
         self.shared.assets.lock().take()
+    }
+
+    /// Only the game can find that file, and only the window changes it. It goes with the next view.
+    pub fn offer_controls_file(&self, file: ControlsFile) {
+        *self.shared.controls_file.lock() = Some(file);
+    }
+
+    pub fn take_controls_file(&self) -> Option<ControlsFile> {
+        self.shared.controls_file.lock().take()
     }
 
     /// A note on the screen only.

@@ -99,3 +99,16 @@ fn a_build_that_cannot_work_says_why_and_keeps_the_old_file() {
     desk.fails("build a.lua -o absent/a.tic", 2, "cannot write absent/a.tic");
     assert_eq!(desk.read("old.tic"), "old");
 }
+
+#[test]
+fn button_tags_survive_building_and_unpacking() {
+    let cart = format!("-- map: m.csv\n-- button.a: hop [space, pad.r1]\nrequire 'body'\n{CART}");
+    let desk = Desk::with(&[("a.lua", &cart), ("body.lua", "x = 1\n"), ("m.csv", "7")]);
+    let controls = |name| crate::host::load(desk.path(name)).unwrap().controls.clone();
+    assert_eq!(controls("a.lua").action(cartwheel_machine::Button::A), Some("hop"));
+    assert_eq!(desk.assert_builds_play_the_same("a.lua", 1), "");
+    desk.ok("unpack out/built.png");
+    for name in ["out/built.lua", "out/built.tic", "out/built.png", "built/main.lua"] {
+        assert_eq!(controls(name), controls("a.lua"), "{name}");
+    }
+}

@@ -4,6 +4,7 @@
 
 mod built;
 mod config;
+mod controls;
 mod desktop;
 mod input;
 mod mark;

@@ -143,6 +143,14 @@ fn a_comment_that_names_a_file_and_does_nothing_gets_a_warning() {
 }
 
 #[test]
+fn a_button_tag_below_the_first_line_of_code_gets_a_warning() {
+    assert_warned(&load("x = 1\n-- button.p2.a: hop"), "cart.lua:2: this tag is ignored");
+    for harmless in ["-- button.a: hop", "x = 1\n-- button.a:draw()\n-- button.size: in pixels"] {
+        assert_eq!(load(harmless).warnings.as_slice(), [""; 0]);
+    }
+}
+
+#[test]
 fn an_empty_file_of_flags_or_sound_is_refused() {
     for (tag, name) in [("flags", "f.txt"), ("sound", "s.sound")] {
         assert_refused(with_art(tag, name, b""), "the file is empty");

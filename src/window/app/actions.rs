@@ -1,56 +1,86 @@
 //! Sends each key, click and pad press where it belongs: to a shortcut, the menu, the viewer or the cart.
 
+use cartwheel_machine::bindings::PadControl;
 use cartwheel_machine::{Button, Key};
 use cartwheel_runtime::Pointer;
-use cartwheel_runtime::session::{Command, Motion, Problem};
+use cartwheel_runtime::session::Motion;
 use winit::dpi::PhysicalPosition;
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta};
 use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
 
 use super::App;
 use crate::window::controls::bindings::Action;
 use crate::window::controls::keyboard::{Owner, console_key};
+use crate::window::controls::layout::Press;
 use crate::window::controls::pads::PadEvent;
+use crate::window::controls::{Device, LastUsed};
 use crate::window::link::Order;
-use crate::window::menu::{Entry, Menu};
+use crate::window::menu::{Entry, Menu, Spot, Target};
 
 /// The movement on a touchpad that counts as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 20.0;
-const VOLUME_STEP: u8 = 10;
 
 impl App {
     pub(super) fn key(&mut self, event: &KeyEvent) {
-        if let PhysicalKey::Code(code) = event.physical_key {
-            self.key_at(code, event.state.is_pressed(), event.repeat);
+        let PhysicalKey::Code(code) = event.physical_key else { return };
+        if !event.state.is_pressed() {
+            self.release_key(code);
+        } else if event.repeat {
+            self.repeat_key(code);
+        } else if let winit::keyboard::Key::Character(text) = event.key_without_modifiers() {
+            self.press_key(code, text.chars().next());
+        } else {
+            self.press_key(code, None);
         }
     }
 
-    pub(super) fn key_at(&mut self, code: KeyCode, is_down: bool, is_repeat: bool) {
-        let Some(key) = console_key(code) else { return };
-        if !is_down {
-            self.keyboard.release(code).into_iter().for_each(|owner| self.let_go(owner));
-        } else if is_repeat {
-            let is_arrow = |button: &Button| *button < Button::A;
-            self.menu_button(key).filter(is_arrow).into_iter().for_each(|it| self.navigate(it));
-        } else {
-            let owner = self.owner(key);
-            self.keyboard.press(code, key, owner);
-            match owner {
-                Owner::Shortcut(action) => self.act(action),
-                Owner::Menu if self.viewer_key(key) => {}
-                Owner::Menu => self.menu_button(key).into_iter().for_each(|it| self.navigate(it)),
-                Owner::Cart => {}
-            }
+    /// `typed` is what the key types in the host's layout.
+    pub(super) fn press_key(&mut self, code: KeyCode, typed: Option<char>) {
+        let Some(position) = console_key(code) else { return self.offer_key(None) };
+        let press = Press::new(position, typed);
+        self.layout.learn(press);
+        self.last_used = LastUsed { device: Device::Keys, player: 0 };
+        self.is_stale |= self.menu.is_some();
+        let owner = self.owner(position);
+        let key = match owner {
+            Owner::Cart | Owner::Menu => self.config.bindings.key_meant(press, self.view.keys_read),
+            Owner::Shortcut(_) | Owner::Rebinding => position,
+        };
+        self.keyboard.press(code, key, owner);
+        match owner {
+            Owner::Shortcut(action) => self.act(action),
+            Owner::Rebinding => self.offer_key(Some(press)),
+            Owner::Menu if self.viewer_key(position) => {}
+            Owner::Menu => self.menu_button(key).into_iter().for_each(|it| self.navigate(it)),
+            Owner::Cart => {}
         }
         self.link.controls().set_keys(self.keyboard.held_for_cart());
     }
 
+    pub(super) fn release_key(&mut self, code: KeyCode) {
+        self.keyboard.release(code).into_iter().for_each(|owner| self.let_go(owner));
+        self.link.controls().set_keys(self.keyboard.held_for_cart());
+    }
+
+    /// A held arrow goes on moving through a menu, unless it has just been bound.
+    pub(super) fn repeat_key(&mut self, code: KeyCode) {
+        if let Some((key, Owner::Menu | Owner::Cart)) = self.keyboard.get(code)
+            && let Some(arrow) = self.menu_button(key).filter(|button| *button < Button::A)
+            && self.awaited().is_none()
+        {
+            self.navigate(arrow);
+        }
+    }
+
     fn owner(&self, key: Key) -> Owner {
+        if self.awaited().is_some() {
+            return Owner::Rebinding;
+        }
         let bindings = &self.config.bindings;
-        let buttons = bindings.key_buttons.iter().fold(0, |all, (key, _)| all | 1 << key.code());
         // A cart that is not running cannot be reading its keys.
         let is_running = !self.is_modal() && self.view.crash.is_none() && self.stuck_for.is_none();
-        let claimed = buttons | if is_running { self.view.keys_read } else { 0 };
+        let claimed = bindings.keys_of_buttons() | if is_running { self.view.keys_read } else { 0 };
         match bindings.action(key, self.keyboard.held(), claimed) {
             Some(action) => Owner::Shortcut(action),
             None if self.is_modal() => Owner::Menu,
@@ -65,7 +95,7 @@ impl App {
         is_taken
     }
 
-    fn is_shifted(&self) -> bool {
+    pub(super) fn is_shifted(&self) -> bool {
         Key::from_name("shift").is_some_and(|shift| self.keyboard.held() >> shift.code() & 1 == 1)
     }
 
@@ -82,6 +112,7 @@ impl App {
             self.keyboard.release_all().into_iter().for_each(|owner| self.let_go(owner));
             self.link.controls().release();
             self.viewer.click(false);
+            self.stop_waiting(None);
         }
     }
 
@@ -93,9 +124,10 @@ impl App {
             return self.viewer.point(at.map(|at| display.position(at, display.detail())));
         }
         self.link.controls().pointer = at.and_then(|at| display.screen_position(at));
-        if let (Some(menu), Some(entry)) = (&mut self.menu, at.and_then(|at| display.entry_at(at)))
+        if let (Some(menu), Some(target)) =
+            (&mut self.menu, at.and_then(|at| display.target_at(at)))
         {
-            self.is_stale |= std::mem::replace(&mut menu.selected, entry) != entry;
+            self.is_stale |= menu.select(target);
         }
         self.is_stale |=
             matches!(self.view.pointer, Pointer::Sprite(_)) || self.view.motion == Motion::Paused;
@@ -118,14 +150,20 @@ impl App {
         {
             self.link.send(Order::Pixel(x, y));
         }
-        let Some(menu) = self.menu.as_mut().filter(|_| is_down) else {
+        if self.menu.is_none() || !is_down {
             return self.link.controls().click(button, is_down);
-        };
-        if let Some(entry) =
-            self.display.as_ref().zip(self.mouse).and_then(|(d, at)| d.entry_at(at))
-        {
-            menu.selected = entry;
-            self.navigate(Button::A);
+        }
+        if self.awaited().is_some() {
+            return self.stop_waiting(None);
+        }
+        let target = self.display.as_ref().zip(self.mouse).and_then(|(d, at)| d.target_at(at));
+        let (Some(menu), Some(target)) = (&mut self.menu, target) else { return };
+        self.is_stale = true;
+        if menu.select(target) {
+            match (target, &mut menu.controls) {
+                (Target::Controls(Spot::Player(player)), Some(page)) => page.player = player,
+                _ => self.navigate(Button::A),
+            }
         }
     }
 
@@ -143,7 +181,9 @@ impl App {
             None => {
                 self.link.controls().add_scroll((if cfg!(target_os = "macos") { -x } else { x }, y))
             }
-            Some(menu) if *menu.entry() == Entry::Volume && y != 0.0 => {
+            Some(menu @ Menu { controls: None, .. })
+                if *menu.entry() == Entry::Volume && y != 0.0 =>
+            {
                 self.navigate(if y > 0.0 { Button::RIGHT } else { Button::LEFT });
             }
             Some(_) => {}
@@ -152,10 +192,16 @@ impl App {
 
     pub(super) fn pad_event(&mut self, event: PadEvent) {
         match event {
-            PadEvent::Plugged { id, name } => self.link.show(match self.pads.plug(id) {
-                Some(player) => format!("Player {}: {name}", player + 1),
-                None => format!("All four players have a pad, so {name} waits"),
-            }),
+            PadEvent::Plugged { id, name } => {
+                self.unused_pads.push(id);
+                match self.pads.plug(id) {
+                    Some(player) => {
+                        self.link.show(format!("Player {}: {name}", player + 1));
+                        self.explain_pad(player as u8);
+                    }
+                    None => self.link.show(format!("All four players have a pad, so {name} waits")),
+                }
+            }
             PadEvent::Unplugged { id } => {
                 self.pad_event(PadEvent::Changed { id, state: Default::default() });
                 if let Some(player) = self.pads.unplug(id) {
@@ -163,16 +209,14 @@ impl App {
                 }
             }
             PadEvent::Changed { id, state } => {
+                let was_waiting = self.awaited().is_some();
                 for (control, is_on) in self.pads.change(id, state) {
-                    let bindings = &self.config.bindings;
-                    let action = bindings.pad_actions.iter().find(|(from, _)| *from == control);
-                    let mut buttons = bindings.pad_buttons.iter();
-                    let button = buttons.find(|(from, to)| *from == control && *to <= Button::Y);
-                    match (action, button, is_on) {
-                        (Some(&(_, action)), _, true) => self.act(action),
-                        (Some(&(_, action)), _, false) => self.let_go(Owner::Shortcut(action)),
-                        (None, Some(&(_, button)), true) => self.navigate(button),
-                        _ => {}
+                    if !is_on {
+                        let action = self.config.bindings.pad_action(control);
+                        action.into_iter().for_each(|it| self.let_go(Owner::Shortcut(it)));
+                    // Of what comes on together, as when a stick is pushed into a corner, the page takes one.
+                    } else if was_waiting == self.awaited().is_some() {
+                        self.press_control(id, control);
                     }
                 }
             }
@@ -180,13 +224,30 @@ impl App {
         if self.is_modal() {
             self.pads.withhold();
         }
-        self.link.controls().set_pad_buttons(self.pads.buttons(&self.config.bindings.pad_buttons));
+        self.link.controls().set_pad_buttons(self.pads.buttons(&self.config.bindings.buttons.pad));
     }
 
-    fn act(&mut self, action: Action) {
+    fn press_control(&mut self, id: usize, control: PadControl) {
+        let player = self.pads.player(id).unwrap_or_default() as u8;
+        self.last_used = LastUsed { device: Device::Pad, player };
+        self.is_stale |= self.menu.is_some();
+        if self.awaited().is_some() {
+            self.offer_control(control);
+        } else if let Some(action) = self.config.bindings.pad_action(control) {
+            self.act(action);
+        } else if self.is_modal() {
+            self.config.bindings.menu_button(control).into_iter().for_each(|it| self.navigate(it));
+        } else if self.unused_pads.contains(&id) {
+            self.unused_pads.retain(|&unused| unused != id);
+            self.explain_pad(player);
+        }
+    }
+
+    pub(super) fn act(&mut self, action: Action) {
         match action {
             Action::Menu if self.viewer.is_open() => self.set_viewer(false),
             Action::Viewer => self.set_viewer(!self.viewer.is_open()),
+            Action::Menu if self.controls_page().is_some() => self.set_controls_page(false),
             Action::Menu => self.set_menu(self.menu.is_none()),
             Action::Fullscreen => {
                 self.display.iter().for_each(|it| it.set_fullscreen(!it.is_fullscreen()))
@@ -200,79 +261,5 @@ impl App {
             }
             _ => self.link.send(Order::Press(action)),
         }
-    }
-
-    /// What a key means in the menu or the viewer, if one is open: its usual meaning, or the button it presses.
-    fn menu_button(&self, key: Key) -> Option<Button> {
-        match key.name() {
-            _ if !self.is_modal() => None,
-            "return" | "numpadenter" | "space" => Some(Button::A),
-            name @ ("up" | "down" | "left" | "right") => Button::from_name(name),
-            _ => self.config.bindings.key_buttons.iter().find(|(k, _)| *k == key).map(|it| it.1),
-        }
-    }
-
-    fn navigate(&mut self, button: Button) {
-        self.is_stale |= self.is_modal();
-        match button {
-            _ if !self.viewer.is_open() => {}
-            Button::B => self.set_viewer(false),
-            _ => self.viewer.button(button, self.is_shifted()),
-        }
-        let Some(menu) = &mut self.menu else { return };
-        match (button, menu.entry().clone()) {
-            (Button::UP, _) => menu.step(-1),
-            (Button::DOWN, _) => menu.step(1),
-            (Button::LEFT, Entry::Volume) => {
-                self.set_volume(self.volume.saturating_sub(VOLUME_STEP), false);
-            }
-            (Button::RIGHT, Entry::Volume) => self.set_volume(self.volume + VOLUME_STEP, false),
-            (Button::B, _) | (Button::A, Entry::Resume) => self.set_menu(false),
-            (Button::A, Entry::Cart(index, _)) => {
-                self.leave_menu_with(Order::Session(Command::Pick(index)))
-            }
-            (Button::A, Entry::TakeOver) => self.leave_menu_with(Order::Session(Command::TakeOver)),
-            (Button::A, Entry::Reset) => self.leave_menu_with(Order::Session(Command::Reset)),
-            (Button::A, Entry::Volume) => self.set_volume(self.volume, !self.is_muted),
-            (Button::A, Entry::Fullscreen) => self.act(Action::Fullscreen),
-            (Button::A, Entry::Viewer) => self.set_viewer(true),
-            (Button::A, Entry::Quit) => self.link.send(Order::Quit),
-            _ => {}
-        }
-    }
-
-    fn leave_menu_with(&mut self, command: Order) {
-        self.link.send(command);
-        self.set_menu(false);
-    }
-
-    fn set_menu(&mut self, is_open: bool) {
-        self.menu = is_open.then(|| Menu::new(&self.view, &self.config.bindings));
-        self.pads.withhold();
-        self.update_suspension();
-    }
-
-    fn set_viewer(&mut self, is_open: bool) {
-        if matches!(self.view.crash, Some(Problem::File(_))) {
-            return self.link.show("There is nothing to view until the cart loads");
-        }
-        // Nothing that is down now, such as the Shift of the viewer's own key, stays with the cart.
-        self.keyboard.withhold();
-        self.pads.withhold();
-        self.link.controls().release();
-        self.viewer.set_open(is_open);
-        self.point(self.mouse);
-        // This goes before the menu lets go, so that no frame runs in between.
-        self.link.send(Order::Viewing(is_open));
-        if self.menu.is_some() {
-            self.set_menu(false);
-        }
-        self.is_stale = true;
-    }
-
-    pub(super) fn set_volume(&mut self, volume: u8, is_muted: bool) {
-        self.volume = volume.min(100);
-        self.is_muted = is_muted;
-        self.speaker.set_volume(if is_muted { 0 } else { self.volume });
     }
 }

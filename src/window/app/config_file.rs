@@ -72,13 +72,13 @@ impl App {
         }
         if new.bindings != old.bindings {
             changed.push("bindings");
-            self.rebind(new.bindings);
+            self.take_bindings(new.bindings);
         }
         self.is_stale = true;
         changed
     }
 
-    fn rebind(&mut self, mut bindings: Bindings) {
+    fn take_bindings(&mut self, mut bindings: Bindings) {
         if self.config.bindings.is_for_players() {
             bindings.restrict_to_players();
         }
@@ -87,9 +87,7 @@ impl App {
             self.let_go(Owner::Shortcut(Action::Rewind));
             self.let_go(Owner::Shortcut(Action::Forward));
         }
-        self.link.rebind(&bindings);
-        self.link.controls().set_pad_buttons(self.pads.buttons(&bindings.pad_buttons));
-        self.config.bindings = bindings;
+        self.rebind(bindings, self.config.bindings.chosen().clone());
     }
 }
 

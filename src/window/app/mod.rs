@@ -2,6 +2,8 @@
 
 mod actions;
 mod config_file;
+mod menus;
+mod rebinding;
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -18,8 +20,12 @@ use winit::window::WindowId;
 
 use super::args::{OnSave, WindowArgs};
 use super::config::Config;
+use super::controls::LastUsed;
 use super::controls::bindings::Action;
+use super::controls::file::ControlsFile;
 use super::controls::keyboard::Keyboard;
+use super::controls::layout::Layout;
+use super::controls::legend::Legend;
 use super::controls::pads::{PadEvent, Pads};
 use super::display::{Composite, Display, Scene};
 use super::link::{Link, Note, NoteKind, Order};
@@ -49,6 +55,7 @@ pub struct App {
     /// The settings in force.
     config: Config,
     pub config_file: Option<ConfigFile>,
+    controls_file: Option<ControlsFile>,
     pub icon: Option<RgbaImage>,
     link: Link,
     speaker: Speaker,
@@ -64,7 +71,11 @@ pub struct App {
     /// Who has drawn the pixel that was last clicked in this picture.
     pixel_history: Option<String>,
     keyboard: Keyboard,
+    layout: Layout,
     pads: Pads,
+    /// The ids of the pads that have not been played with yet.
+    unused_pads: Vec<usize>,
+    last_used: LastUsed,
     mouse: Option<PhysicalPosition<f64>>,
     skips_notch: bool,
     volume: u8,
@@ -87,12 +98,13 @@ impl App {
         speaker: Speaker,
         start: mpsc::Sender<()>,
     ) -> Self {
-        Self {
+        let mut app = Self {
             volume: config.volume,
             viewer: Viewer::new(Jukebox::new(speaker.clone())),
             args,
             config,
             config_file: None,
+            controls_file: None,
             icon: None,
             link,
             speaker,
@@ -104,7 +116,10 @@ impl App {
             notes: Vec::new(),
             pixel_history: None,
             keyboard: Keyboard::default(),
+            layout: Layout::default(),
             pads: Pads::default(),
+            unused_pads: Vec::new(),
+            last_used: LastUsed::default(),
             mouse: None,
             skips_notch: false,
             is_muted: false,
@@ -114,7 +129,9 @@ impl App {
             is_stale: true,
             stuck_for: None,
             next_heartbeat: Instant::now(),
-        }
+        };
+        app.follow_game();
+        app
     }
 
     /// Says why the window failed, if it did.
@@ -155,10 +172,17 @@ impl App {
                 self.pixel_history = None;
             }
             let has_new_labels = view.labels != self.view.labels;
+            let reads_other_keys = view.keys_read != self.view.keys_read;
             self.view = view;
             self.stuck_for = None;
-            if has_new_labels && self.menu.is_some() {
-                self.menu = Some(Menu::new(&self.view, &self.config.bindings));
+            if has_new_labels || self.controls_file.is_none() {
+                self.follow_game();
+            }
+            if reads_other_keys {
+                self.update_devices();
+            }
+            if has_new_labels && let Some(Menu { controls, .. }) = self.menu.take() {
+                self.menu = Some(Menu { controls, ..Menu::new(&self.view, &self.config.bindings) });
             }
         }
         self.link.take_assets().into_iter().for_each(|assets| self.viewer.show(assets));
@@ -184,6 +208,7 @@ impl App {
             self.link.send(Order::Quit);
         }
         self.link.interrupt_if_stuck();
+        self.count_down(now);
         self.display.iter_mut().for_each(|display| display.retry(self.is_focused));
         let before = (self.notes.len(), self.stuck_for);
         self.notes.retain(|(_, until)| *until > now);
@@ -247,7 +272,8 @@ impl App {
         let viewer = |composite: &mut Composite| self.viewer.draw(composite, view.frame);
         display.update(&Scene {
             view,
-            bindings: &self.config.bindings,
+            legend: Legend { bindings: &self.config.bindings, layout: &self.layout, view },
+            last_used: self.last_used,
             menu: self.menu.as_ref(),
             viewer: self.viewer.is_shown().then_some(&viewer),
             notes: self.notes.iter().map(|(note, _)| note).collect(),

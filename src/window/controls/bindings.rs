@@ -1,8 +1,10 @@
 //! Which keys and pad controls press the console's buttons and work the player's shortcuts.
 
-use cartwheel_machine::{Button, Key, Setup};
+use cartwheel_machine::bindings::{ButtonMap, GameControls, PadControl};
+use cartwheel_machine::{Button, Key};
 
-use super::pads::PadControl;
+use super::choices::{Choices, bound_to};
+use super::layout::Press;
 
 /// What a shortcut does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +77,13 @@ impl std::fmt::Display for Chord {
         let label = |key: Key| match key.name() {
             "escape" => "Esc".to_owned(),
             "return" => "Enter".to_owned(),
+            "numpadplus" => "Num +".to_owned(),
+            "numpadminus" => "Num -".to_owned(),
+            "numpadmultiply" => "Num *".to_owned(),
+            "numpaddivide" => "Num /".to_owned(),
+            "numpadperiod" => "Num .".to_owned(),
+            "numpadenter" => "Num Enter".to_owned(),
+            name if name.starts_with("numpad") => name.replace("numpad", "Num "),
             name => name[..1].to_uppercase() + &name[1..],
         };
         if let Some(modifier) = self.modifier {
@@ -84,45 +93,125 @@ impl std::fmt::Display for Chord {
     }
 }
 
-/// The bindings in force: the defaults, with the config file's changes.
+/// The bindings in force. From the lowest, their layers are the usual ones, the game's tags, the config file, and what
+/// the player has chosen for this game.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bindings {
-    pub key_buttons: Vec<(Key, Button)>,
+    /// What the layers come to. [`Self::for_game`] brings it up to date.
+    pub buttons: ButtonMap,
     pub key_actions: Vec<(Chord, Action)>,
-    /// The first pad is player 1, and so on.
-    pub pad_buttons: Vec<(PadControl, Button)>,
     pub pad_actions: Vec<(PadControl, Action)>,
+    /// The config file's layer.
+    pub configured: Choices,
+    chosen: Choices,
     is_for_players: bool,
 }
 
 impl Default for Bindings {
     fn default() -> Self {
-        use PadControl::*;
-        let layout: [&[PadControl]; 8] = [
-            &[DpadUp, LeftStickUp],
-            &[DpadDown, LeftStickDown],
-            &[DpadLeft, LeftStickLeft],
-            &[DpadRight, LeftStickRight],
-            &[South],
-            &[East],
-            &[West],
-            &[North],
-        ];
-        let pad = Button::all().zip(layout.into_iter().cycle());
         let chords = ACTIONS.into_iter().flat_map(|(action, _, _, names)| {
             names.iter().filter_map(move |name| Some((Chord::from_name(name)?, action)))
         });
         Self {
-            key_buttons: Setup::default().key_buttons(),
+            buttons: ButtonMap::default(),
             key_actions: chords.collect(),
-            pad_buttons: pad.flat_map(|(to, from)| from.iter().map(move |&c| (c, to))).collect(),
-            pad_actions: vec![(Start, Action::Menu)],
+            pad_actions: vec![(PadControl::Start, Action::Menu)],
+            configured: Choices::default(),
+            chosen: Choices::default(),
             is_for_players: false,
         }
     }
 }
 
 impl Bindings {
+    /// The same config file, in a game with these `tags` whose player has `chosen` so.
+    pub fn for_game(mut self, tags: &GameControls, chosen: Choices) -> Self {
+        let (usual, of_game) = (ButtonMap::default(), tags.button_map());
+        let mut map = of_game.clone();
+        // A config file may give one of the usual keys a second use, but takes any other for itself.
+        map.keys.retain(|pair| usual.keys.contains(pair) || !self.config_uses_key(pair.0));
+        map.spare_keys.retain(|&(key, _)| !self.config_uses_key(key));
+        map.pad.retain(|&(control, button)| {
+            usual.pad.contains(&(control, button)) || !self.config_uses_control(control, button)
+        });
+        self.configured.bind_in(&mut map);
+        chosen.free_in(&mut map);
+        chosen.bind_in(&mut map);
+
+        // A button that has lost all that the game gave it goes back to its usual binding, if that is free.
+        let layers = [&self.configured, &chosen];
+        let mut keys = usual.keys;
+        keys.retain(|&(key, button)| {
+            !bound_to(&of_game.keys, button).is_empty()
+                && layers.iter().all(|layer| !layer.keys.contains_key(&button))
+                && map.keys.iter().all(|&(from, to)| from != key && to != button)
+                && !self.config_uses_key(key)
+        });
+        let mut controls = usual.pad;
+        controls.retain(|&(control, button)| {
+            let mut own = map.pad.iter().filter(|(_, to)| to.player() == button.player());
+            !bound_to(&of_game.pad, button).is_empty()
+                && layers.iter().all(|layer| !layer.pad.contains_key(&button))
+                && own.all(|&(from, to)| from != control && to != button)
+                && !self.config_uses_control(control, button)
+        });
+        map.keys.extend(keys);
+        map.pad.extend(controls);
+        self.buttons = map;
+        self.chosen = chosen;
+        self
+    }
+
+    fn config_uses_key(&self, key: Key) -> bool {
+        let plain = Chord { modifier: None, key };
+        let usual = Self::default().key_actions;
+        let mut shortcuts = self.key_actions.iter().filter(|(chord, _)| *chord == plain);
+        self.configured.has_key(key) || shortcuts.any(|shortcut| !usual.contains(shortcut))
+    }
+
+    /// On the pad of the player whose `button` this is.
+    fn config_uses_control(&self, control: PadControl, button: Button) -> bool {
+        self.configured.has_control(button.player(), control) || self.pad_action(control).is_some()
+    }
+
+    pub fn chosen(&self) -> &Choices {
+        &self.chosen
+    }
+
+    /// The console's key for a press, while the cart has asked about `keys_read`.
+    pub fn key_meant(&self, press: Press, keys_read: u128) -> Key {
+        // A key that was chosen by pressing it is that one key, wherever its US name is found.
+        let is_by_name = |key: &Key| !self.chosen.marks.contains_key(key) || has(keys_read, *key);
+        let mark = press.namesake().filter(is_by_name).unwrap_or(press.position);
+        self.buttons.key_meant(press.position, mark, keys_read)
+    }
+
+    /// Bit n is set if the key with code n is bound to a button.
+    pub fn keys_of_buttons(&self) -> u128 {
+        self.buttons.keys.iter().fold(0, |all, (key, _)| all | 1 << key.code())
+    }
+
+    pub fn pad_action(&self, control: PadControl) -> Option<Action> {
+        self.pad_actions.iter().find(|(from, _)| *from == control).map(|&(_, action)| action)
+    }
+
+    /// What a control of any pad does in the menu and the viewer.
+    pub fn menu_button(&self, control: PadControl) -> Option<Button> {
+        self.menu_pad().into_iter().find(|(from, _)| *from == control).map(|(_, button)| button)
+    }
+
+    pub fn menu_control(&self, button: Button) -> Option<PadControl> {
+        bound_to(&self.menu_pad(), button).first().copied()
+    }
+
+    /// Neither a game nor rebinding changes it, so that there is always a way to undo what they did.
+    fn menu_pad(&self) -> Vec<(PadControl, Button)> {
+        let mut map = ButtonMap::default();
+        self.configured.bind_in(&mut map);
+        map.pad.retain(|(_, button)| button.player() == 0);
+        map.pad
+    }
+
     /// Takes the developer's shortcuts away, whatever they are bound to.
     pub fn restrict_to_players(&mut self) {
         self.is_for_players = true;
@@ -137,15 +226,6 @@ impl Bindings {
     /// Whether there is such a shortcut, with a key or without.
     pub fn offers(&self, action: Action) -> bool {
         !(self.is_for_players && action.is_for_developers())
-    }
-
-    /// The console's own mapping, which has room for one key per button.
-    pub fn key_map(&self) -> [u8; 32] {
-        let mut map = [0; 32];
-        for (key, button) in self.key_buttons.iter().rev() {
-            map[usize::from(button.id())] = key.code();
-        }
-        map
     }
 
     /// The shortcut that pressing `key` works. In `held` and `claimed`, bit n is the key with code
@@ -212,11 +292,6 @@ mod tests {
 
     fn action(key: &str, held: &[&str], claimed: &[&str]) -> Option<Action> {
         Bindings::default().action(Key::from_name(key).unwrap(), bits(held), bits(claimed))
-    }
-
-    #[test]
-    fn the_default_keys_are_those_of_a_headless_run() {
-        assert_eq!(Bindings::default().key_map(), Setup::default().key_map);
     }
 
     #[test]

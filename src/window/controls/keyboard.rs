@@ -1,5 +1,4 @@
-//! The host's keyboard, read by physical position, so that a game's keys lie in the same place in
-//! every layout.
+//! The host's keyboard, and who has each key that is down.
 
 use std::collections::HashMap;
 
@@ -14,6 +13,8 @@ pub enum Owner {
     Cart,
     /// The pause menu or the viewer.
     Menu,
+    /// The Controls page, which took it for a new binding.
+    Rebinding,
     Shortcut(Action),
 }
 
@@ -28,6 +29,11 @@ impl Keyboard {
 
     pub fn release(&mut self, code: KeyCode) -> Option<Owner> {
         self.0.remove(&code).map(|(_, owner)| owner)
+    }
+
+    /// The console's key that this one was pressed as, and who got it.
+    pub fn get(&self, code: KeyCode) -> Option<(Key, Owner)> {
+        self.0.get(&code).copied()
     }
 
     pub fn release_all(&mut self) -> Vec<Owner> {

@@ -1,9 +1,11 @@
 //! The window itself: its size, title and pointer, and what is drawn in it.
 
 mod composite;
+mod controls_page;
 mod gpu;
+mod menu;
 mod overlay;
-mod panels;
+mod problem;
 mod scene;
 mod surface;
 #[cfg(target_os = "linux")]
@@ -28,6 +30,7 @@ use winit::window::{CursorGrabMode, CursorIcon, Fullscreen, Icon, Window};
 
 use super::args::Renderer;
 use super::config::Config;
+use super::menu::Target;
 use crate::terminal::output;
 use composite::one_line;
 pub use composite::{Area, Colour, Composite};
@@ -54,7 +57,7 @@ pub struct Display {
     composite: Composite,
     spare: Composite,
     /// Where the menu's entries are on the composite.
-    entries: Vec<(usize, Area)>,
+    entries: Vec<(Target, Area)>,
     title: String,
     /// The host's cursor, unless it is hidden, and whether it is captured.
     cursor: (Option<CursorIcon>, bool),
@@ -231,10 +234,10 @@ impl Display {
         picture.contains(x, y).then(on_screen)
     }
 
-    /// The index of the menu entry at this position.
-    pub fn entry_at(&self, at: PhysicalPosition<f64>) -> Option<usize> {
+    /// What the menu has at this position.
+    pub fn target_at(&self, at: PhysicalPosition<f64>) -> Option<Target> {
         let (x, y) = self.position(at, self.composite.detail);
-        self.entries.iter().find(|(_, area)| area.contains(x, y)).map(|&(index, _)| index)
+        self.entries.iter().find(|(_, area)| area.contains(x, y)).map(|&(target, _)| target)
     }
 
     /// The position on a composite of this detail.

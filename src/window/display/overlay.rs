@@ -1,5 +1,5 @@
 //! Composes what the window shows: the cart's picture, and whatever the player lays over it.
-//! This file has the small things; `panels` has the menu and the errors.
+//! This file has the small things; `menu`, `controls_page` and `problem` have the panels.
 
 use std::time::Duration;
 
@@ -8,17 +8,18 @@ use cartwheel_runtime::Pointer;
 use cartwheel_runtime::session::{Motion, View};
 
 use super::composite::{Area, Colour, Composite, one_line};
-use super::panels;
 use super::scene::{BLUE, GREEN, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
+use super::{controls_page, menu, problem};
 use crate::window::controls::bindings::Action;
+use crate::window::menu::{Menu, Target};
 
 /// Draws the scene, and gives the places of the menu's entries. With nothing to lay over the
 /// picture, the composite is the picture itself, whatever the `detail`.
-pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(usize, Area)> {
+pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(Target, Area)> {
     let view = scene.view;
     if let Some(draw) = scene.viewer {
         let mut bottom = draw(composite);
-        bottom = view.refusal.iter().fold(bottom, |y, it| panels::problem(composite, scene, it, y));
+        bottom = view.refusal.iter().fold(bottom, |y, it| problem::draw(composite, scene, it, y));
         notes(composite, scene, bottom);
         return Vec::new();
     }
@@ -46,12 +47,15 @@ pub fn compose(scene: &Scene, detail: i32, composite: &mut Composite) -> Vec<(us
     let mut entries = Vec::new();
     let mut bottom = composite.height();
     match (scene.menu, view.refusal.as_ref().or(view.crash.as_ref())) {
-        (Some(menu), _) => entries = panels::menu(composite, scene, menu),
+        (Some(Menu { controls: Some(page), .. }), _) => {
+            entries = controls_page::draw(composite, scene, page)
+        }
+        (Some(first_page), _) => entries = menu::draw(composite, scene, first_page),
         (None, problem) => {
             if view.crash.is_none() || matches!(view.motion, Motion::CatchingUp(..)) {
                 bottom = time_bar(composite, scene);
             }
-            bottom = problem.map_or(bottom, |it| panels::problem(composite, scene, it, bottom));
+            bottom = problem.map_or(bottom, |it| problem::draw(composite, scene, it, bottom));
             bottom = mark_label(composite, view, bottom);
         }
     }
@@ -175,7 +179,7 @@ fn watches(composite: &mut Composite, view: &View) {
 /// Says how time is moving, unless it moves as usual. Gives the top of what it drew.
 fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
     let View { frame, history: (first, last), motion, .. } = *scene.view;
-    let key = |action| scene.bindings.label(action);
+    let key = |action| scene.legend.bindings.label(action);
     let in_history = Some((frame.saturating_sub(first), last.saturating_sub(first)));
     let position = match last - frame {
         0 => format!("frame {frame}"),
@@ -196,7 +200,7 @@ fn time_bar(composite: &mut Composite, scene: &Scene) -> i32 {
             let hint = format!("{} changes", key(Action::Slow));
             (format!("1/{slowness} speed"), position, hint, None)
         }
-        (_, Motion::Paused) if !scene.bindings.offers(Action::Pause) => {
+        (_, Motion::Paused) if !scene.legend.bindings.offers(Action::Pause) => {
             ("Paused".into(), position, format!("{} menu", key(Action::Menu)), None)
         }
         (_, Motion::Paused) => {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use cartwheel_runtime::session::View;
 
 use super::composite::{Colour, Composite, one_line};
-use crate::window::controls::bindings::Bindings;
+use crate::window::controls::LastUsed;
+use crate::window::controls::legend::Legend;
 use crate::window::link::Note;
 use crate::window::menu::Menu;
 
@@ -21,7 +22,8 @@ pub const RED: Colour = [0xFF, 0x6B, 0x78, 255];
 /// All that there is to show.
 pub struct Scene<'a> {
     pub view: &'a View,
-    pub bindings: &'a Bindings,
+    pub legend: Legend<'a>,
+    pub last_used: LastUsed,
     pub menu: Option<&'a Menu>,
     /// Draws in place of the game, and gives the top of what notes must leave in view.
     pub viewer: Option<&'a dyn Fn(&mut Composite) -> i32>,

@@ -19,7 +19,10 @@ use cartwheel_runtime::session::{Command, Direction, Motion, Reload, Session, Vi
 use cartwheel_runtime::{Cart, Event};
 
 use super::args::WindowArgs;
+use super::config::Config;
 use super::controls::bindings::Action;
+use super::controls::choices::Choices;
+use super::controls::file::ControlsFile;
 use super::link::{Link, NoteKind, Order, Orders};
 use super::pace::Pace;
 use super::sound::Speaker;
@@ -35,6 +38,8 @@ use saves::SaveFile;
 use tape_file::TapeWriter;
 
 pub use opening::Opening;
+pub use save_index::SavePlace;
+pub use saves::reserve_save;
 
 /// All that a game needs beside its cart.
 pub struct Setting<'a> {
@@ -65,6 +70,18 @@ impl Setting<'_> {
         loaded
     }
 
+    /// Gives what the player has rebound in this game, and leaves its file for the window.
+    fn open_controls(&self, cart: &Cart) -> Choices {
+        let (Some(data), Some(config)) = (&self.data, Config::usual_path()) else {
+            return Choices::default();
+        };
+        let save = SavePlace::find(data, cart, &self.launch.args.cart);
+        let file = ControlsFile::open(&config.with_file_name("controls"), data, save, &self.link);
+        let chosen = file.stored().clone();
+        self.link.offer_controls_file(file);
+        chosen
+    }
+
     fn watch(&mut self, files: impl FnOnce() -> Vec<PathBuf>) {
         if let Some(watcher) = &mut self.watcher {
             watcher.add(files());
@@ -91,7 +108,7 @@ pub struct Game<'a> {
 impl<'a> Game<'a> {
     fn new(setting: Setting<'a>, cart: Cart) -> Result<Self, Failure> {
         let Setting { launch, args, data, link, .. } = &setting;
-        let bindings = link.bindings();
+        let bindings = link.bindings().for_game(&cart.controls, setting.open_controls(&cart));
         let (mut options, mut settings) = (launch.options()?, launch.settings());
         options.sound = true;
         // In any mode, an edit is applied at a mark as `keep` applies it.
@@ -110,7 +127,7 @@ impl<'a> Game<'a> {
                 setup.epoch = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
             }
             setup.interactive = true;
-            setup.key_map = bindings.key_map();
+            setup.key_map = bindings.buttons.key_map();
             (save_file, setup.saved) = SaveFile::open(data.clone(), &cart, &launch.args.cart, link);
         }
         let open = |path| TapeWriter::open(path, launch, args, &cart, link.clone());
@@ -252,8 +269,8 @@ impl<'a> Game<'a> {
     }
 
     fn rebind_keys(&mut self) {
-        let bindings = self.setting.link.bindings();
-        let withheld = self.session.rebind_keys(&bindings.key_buttons, bindings.key_map());
+        let buttons = self.setting.link.bindings().buttons;
+        let withheld = self.session.rebind_keys(&buttons.keys, buttons.key_map());
         if !withheld.is_empty() {
             let names: Vec<_> = withheld.into_iter().map(Key::name).collect();
             self.setting.link.warn(format!(

@@ -192,6 +192,6 @@ impl SavePlace {
             }
         }
         self.records.clear();
-        self.outdated.take().map_or(Ok(()), fs::remove_file)
+        self.outdated.take().filter(|path| path.exists()).map_or(Ok(()), fs::remove_file)
     }
 }

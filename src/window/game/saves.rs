@@ -19,6 +19,8 @@ type Slots = [u32; 256];
 /// Spares the disk when a cart changes a slot in every frame.
 const REST: Duration = Duration::from_millis(50);
 
+const LOCK: &str = "cartwheel/saves.lock";
+
 pub struct SaveFile {
     stored: Slots,
     /// The slots came from another file, and have yet to be copied to this one.
@@ -60,7 +62,7 @@ impl SaveFile {
             }
         };
         let (path, link, mut is_failing) = (places[0].clone(), link.clone(), false);
-        let (lock, mut known) = (data.join("cartwheel/saves.lock"), stored);
+        let (lock, mut known) = (data.join(LOCK), stored);
         let mut is_shared = false;
         let writer = Writer::of_newest(move |slots: Slots| {
             // Until the file is there, the records must go on leading to the one that it is copied from.
@@ -94,6 +96,17 @@ impl SaveFile {
             self.writer.write(slots);
         }
     }
+}
+
+/// Makes the save's name this game's for good, so that other files can be named after it. A name is free for any game
+/// until its file is there, so a game that has saved nothing gets the save that it would start with.
+pub fn reserve_save(data: &Path, place: &mut SavePlace) -> io::Result<()> {
+    if !place.file.exists() {
+        let original = place.fallbacks.iter().find(|path| path.exists());
+        let slots = original.map_or(Ok([0; 256]), |path| read(path))?;
+        store(&place.file, &data.join(LOCK), &slots, &slots)?;
+    }
+    place.remember()
 }
 
 /// Writes those of `slots` that differ from `before`, and gives what the file then holds.

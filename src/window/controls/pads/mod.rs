@@ -7,7 +7,7 @@ mod linux;
 mod portable;
 
 use cartwheel_machine::Button;
-pub use cartwheel_machine::bindings::PadControl;
+use cartwheel_machine::bindings::PadControl;
 #[cfg(target_os = "linux")]
 pub use linux::listen;
 #[cfg(any(windows, target_os = "macos"))]
@@ -116,7 +116,8 @@ impl Pads {
         pressed.fold(0, |bits, (_, button)| bits | 1 << button.id())
     }
 
-    fn player(&self, id: usize) -> Option<usize> {
+    /// The player who has this pad, counted from 0.
+    pub fn player(&self, id: usize) -> Option<usize> {
         self.players.iter().position(|pad| pad.is_some_and(|pad| pad.id == id))
     }
 }
@@ -132,7 +133,7 @@ mod tests {
     }
 
     fn buttons(pads: &Pads) -> u32 {
-        pads.buttons(&Bindings::default().pad_buttons)
+        pads.buttons(&Bindings::default().buttons.pad)
     }
 
     #[test]

@@ -1,77 +1,14 @@
-//! Draws the pause menu, and errors.
+//! Draws an error over the picture.
 
-use cartwheel_machine::Button;
 use cartwheel_runtime::session::Problem;
 use cartwheel_runtime::{ErrorKind, Location};
 
 use super::composite::{Area, Composite};
 use super::scene::{BLUE, GREEN, PANEL, QUIET, RAISED, RED, Scene, TEXT, YELLOW, wrap};
-use crate::window::controls::bindings::{ACTIONS, Action, Chord};
-use crate::window::menu::{Entry, Menu};
-
-/// The rows of the menu below its title, and the columns of its entries.
-const ROWS: usize = ACTIONS.len() + 2;
-const ENTRY_COLUMNS: i32 = 20;
-
-/// Draws the menu, and gives the places of the entries that are in view.
-pub fn menu(composite: &mut Composite, scene: &Scene, menu: &Menu) -> Vec<(usize, Area)> {
-    let ((w, h), unit) = (composite.cell(), composite.detail);
-    let columns = (composite.width() / w).min(72);
-    let (width, height) = (columns * w, (ROWS as i32 + 3) * h);
-    let (left, top) = ((composite.width() - width) / 2, (composite.height() - height) / 2);
-    composite.fill(Area::new(left, top, width, height), PANEL);
-    composite.fill(Area::new(left, top, width, unit), BLUE);
-    composite.text(left + 2 * w, top + h * 3 / 4, columns - 4, &scene.view.labels.title, YELLOW);
-    let row_top = |row: usize| top + h * 9 / 4 + row as i32 * h;
-
-    let first = menu.selected.saturating_sub(ROWS - 2).min(menu.entries.len().saturating_sub(ROWS));
-    let mut places = Vec::new();
-    for (row, (index, entry)) in menu.entries.iter().enumerate().skip(first).take(ROWS).enumerate()
-    {
-        let area = Area::new(left + w, row_top(row), (ENTRY_COLUMNS + 2) * w, h);
-        if index == menu.selected {
-            composite.fill(area, RAISED);
-            composite.fill(Area { width: unit, ..area }, YELLOW);
-        }
-        let colour = if matches!(entry, Entry::Cart(..)) { BLUE } else { TEXT };
-        composite.text(area.x + w, area.y, ENTRY_COLUMNS, &label(entry, scene.volume), colour);
-        places.push((index, area));
-    }
-
-    let spare = columns - 64;
-    let key_left = left + (ENTRY_COLUMNS + 4 + spare / 3) * w;
-    let key_columns = 15 + spare / 4;
-    let mut line = |row, keys: &str, meaning: &str| {
-        composite.text(key_left, row_top(row), key_columns, keys, TEXT);
-        composite.text(key_left + (key_columns + 1) * w, row_top(row), 24, meaning, QUIET);
-    };
-    let key_of = |button| {
-        let bound = scene.bindings.key_buttons.iter().find(|(_, to)| *to == button);
-        bound.map_or("-".into(), |&(key, _)| Chord { modifier: None, key }.to_string())
-    };
-    line(0, &[Button::A, Button::B, Button::X, Button::Y].map(key_of).join(" "), "buttons A B X Y");
-    let offered = ACTIONS.into_iter().filter(|(action, ..)| scene.bindings.offers(*action));
-    for (row, (action, _, meaning, _)) in (2..).zip(offered) {
-        line(row, &scene.bindings.labels(action, scene.view.keys_read).join(", "), meaning);
-    }
-    places
-}
-
-fn label(entry: &Entry, volume: Option<u8>) -> String {
-    match entry {
-        Entry::Resume => "Resume".into(),
-        Entry::Cart(_, label) => label.replace('_', " "),
-        Entry::TakeOver => "Stop the tape".into(),
-        Entry::Reset => "Reset".into(),
-        Entry::Volume => volume.map_or("Volume  < muted >".into(), |v| format!("Volume  < {v}% >")),
-        Entry::Fullscreen => "Full screen".into(),
-        Entry::Viewer => "Art and sound".into(),
-        Entry::Quit => "Quit".into(),
-    }
-}
+use crate::window::controls::bindings::Action;
 
 /// Draws an error above `bottom`, and gives its top. While the game goes on, it is kept short.
-pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Problem, bottom: i32) -> i32 {
+pub fn draw(composite: &mut Composite, scene: &Scene, problem: &Problem, bottom: i32) -> i32 {
     let ((w, h), unit) = (composite.cell(), composite.detail);
     let columns = composite.width() / w - 4;
     let is_stopped = scene.view.crash.is_some();
@@ -109,8 +46,8 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Problem, bott
             lines.extend(calls.map(|call| (tail(call, columns), QUIET, false)));
         }
     }
-    if is_stopped && scene.view.follows_edit && scene.bindings.offers(Action::Replay) {
-        let offer = scene.bindings.replay_offer(scene.view.mark.is_some());
+    if is_stopped && scene.view.follows_edit && scene.legend.bindings.offers(Action::Replay) {
+        let offer = scene.legend.bindings.replay_offer(scene.view.mark.is_some());
         let offer = wrap(&format!("The edit may need a new game: {offer}."), columns, 2);
         lines.extend(offer.into_iter().map(|line| (line, BLUE, false)));
     }
@@ -135,11 +72,15 @@ pub fn problem(composite: &mut Composite, scene: &Scene, problem: &Problem, bott
 }
 
 fn advice(scene: &Scene) -> String {
-    let [rewind, restart] = [Action::Rewind, Action::Restart].map(|it| scene.bindings.label(it));
+    let [rewind, restart] =
+        [Action::Rewind, Action::Restart].map(|it| scene.legend.bindings.label(it));
     match (scene.view.crash.is_some(), scene.view.frame, scene.is_watching) {
         (false, ..) => "The last good version is still running.".into(),
-        _ if !scene.bindings.offers(Action::Restart) => {
-            format!("{} opens the menu, to reset or quit.", scene.bindings.label(Action::Menu))
+        _ if !scene.legend.bindings.offers(Action::Restart) => {
+            format!(
+                "{} opens the menu, to reset or quit.",
+                scene.legend.bindings.label(Action::Menu)
+            )
         }
         (true, 0, true) => "Save a fix, and the cart starts.".into(),
         (true, 0, false) => format!("{restart} loads the cart again."),

@@ -1,14 +1,16 @@
 //! From events to the game's commands and input: of pads, which no test machine has, and for the viewer.
 
+mod rebinding;
+
+use cartwheel_machine::bindings::PadControl::{self, *};
 use clap::Parser;
 use winit::keyboard::KeyCode;
 
 use super::*;
 use crate::host;
 use crate::window::controls::bindings::Action;
-use crate::window::controls::pads::PadControl;
-use crate::window::controls::pads::PadControl::*;
 use crate::window::controls::pads::PadState;
+use crate::window::link::Orders;
 
 #[derive(Parser)]
 struct Flags {
@@ -18,22 +20,26 @@ struct Flags {
     window: WindowArgs,
 }
 
-/// The commands that the game gets from two pads, and then its buttons.
-fn after(play: impl Fn(&mut App)) -> (Vec<Order>, u32) {
-    let cart = cartwheel_runtime::Cart::from_bytes(
-        "game.lua",
-        b"-- menu: EASY HARD\nfunction TIC() end\n",
-    );
+/// A window with two pads, for a cart that opens with `tags`.
+fn window(tags: &str) -> (App, Orders) {
+    let code = format!("{tags}\nfunction TIC() end\n");
+    let cart = cartwheel_runtime::Cart::from_bytes("game.lua", code.as_bytes());
     let session = host::session(&cart.unwrap(), Default::default(), Default::default());
     let args = Flags::parse_from(["", "game.lua"]).window;
     let mut config = Config::default();
     config.bindings.pad_actions.push((L1, Action::Rewind));
     let (link, commands) = Link::new(&config.bindings);
     let (view, start) = (session.unwrap().view(), mpsc::channel().0);
-    let mut app = App::new(args, config, link.clone(), view, Speaker::unplugged(), start);
+    let mut app = App::new(args, config, link, view, Speaker::unplugged(), start);
     (1..=2).for_each(|id| app.pad_event(PadEvent::Plugged { id, name: "pad".into() }));
+    (app, commands)
+}
+
+/// The commands that the game gets from two pads, and then its buttons.
+fn after(play: impl Fn(&mut App)) -> (Vec<Order>, u32) {
+    let (mut app, commands) = window("-- menu: EASY HARD");
     play(&mut app);
-    let buttons = link.controls().sample(false).buttons;
+    let buttons = app.link.controls().sample(false).buttons;
     (std::iter::from_fn(|| commands.next(Some(Duration::ZERO))).collect(), buttons)
 }
 
@@ -72,7 +78,7 @@ fn unplugging_a_pad_lets_go_of_its_shortcut() {
 
 /// Presses the keys in order, and lets none go.
 fn press(app: &mut App, keys: &[KeyCode]) {
-    keys.iter().for_each(|&code| app.key_at(code, true, false));
+    keys.iter().for_each(|&code| app.press_key(code, None));
 }
 
 #[test]

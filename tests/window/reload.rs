@@ -104,16 +104,21 @@ fn a_cart_that_does_not_load_at_the_start_shows_why_and_waits_for_a_save() {
 #[test]
 #[ignore = "needs Xvfb; run .ci/window"]
 fn an_error_after_an_edit_offers_the_replay_that_mends_it() {
-    let cart = |field: &str, sum: &str| {
+    // The bat's frame cannot be played again under the edit, which needs what an earlier frame would now have set.
+    let cart = |first: &str, field: &str, sum: &str| {
         format!(
-            "function Bat(x) return {{{field}}} end
-             function TIC() cls(12) bat = bat or Bat(7) trace('sum '..{sum}) end"
+            "function Bat() return {{{field}}} end
+             function TIC()
+               cls(12) n = (n or 0) + 1
+               if n == 1 then {first} return end
+               bat = bat or Bat() trace('sum '..{sum})
+             end"
         )
     };
-    let desktop = Desktop::with(&cart("", "0"));
+    let desktop = Desktop::with(&cart("", "", "0"));
     let mut player = desktop.play("");
     player.traces("sum 0");
-    desktop.write("game.lua", &cart("home = x", "bat.home + 1"));
+    desktop.write("game.lua", &cart("nest = n + 5", "home = nest + 1", "bat.home + 1"));
     assert!(player.says("warning: game.lua:1").contains("Shift+F5"));
     assert!(player.says("the edit may need a new game").contains("Shift+F5"));
     player.press("shift+F5");

@@ -6,6 +6,7 @@
 -- sprites: ../sprites/fox.png
 -- map:     garden.csv
 -- sound:   sounds/collision.sound
+-- button.a: play again
 --
 -- Follows "Simple Collision Detection" by Bear Thorne. A grid game has two kinds of collision:
 -- an obstacle is looked for before a step, and stops it; an item is looked for after, and is taken.

@@ -5,6 +5,12 @@
 -- tiles:   ../sprites/sea.png
 -- sprites: ../sprites/ball.png
 -- sound:   sounds/gravity.sound
+-- button.up: jet
+-- button.down: jet
+-- button.left: turn
+-- button.right: turn
+-- button.a: forward
+-- button.b: brake
 --
 -- Follows "3D for GML: Gravity", with its constants and its order of steps. Gravity and friction
 -- vary: the zone that the ball is in sets them. Fly the rings to visit all four zones.

@@ -5,6 +5,8 @@
 -- tiles:   ../sprites/space.png
 -- sprites: ../sprites/ship.png
 -- sound:   sounds/movement.sound
+-- button.a: next stage
+-- button.b: stage before
 --
 -- Follows Defold's "Movement tutorial": its three stages, then its three closing exercises.
 -- A ghost flies beside you by the rule of the stage before, to show what each one changes.

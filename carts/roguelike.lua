@@ -4,6 +4,10 @@
 -- script:  lua
 -- tiles:   ../sprites/dungeon.png
 -- sound:   sounds/roguelike.sound
+-- button.up: move
+-- button.down: move
+-- button.left: move
+-- button.right: move
 --
 -- Follows part 3, "Movement", of the Gogue roguelike tutorial, and adds the map and field of view
 -- that it promises next. What a thing does comes from its components: a gargoyle is a monster

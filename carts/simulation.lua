@@ -5,6 +5,12 @@
 -- tiles:   ../sprites/pisa.png
 -- sprites: ../sprites/laboratory.png
 -- sound:   sounds/simulation.sound
+-- button.up: setting
+-- button.down: setting
+-- button.left: experiment
+-- button.right: experiment
+-- button.a: again
+-- button.b: pause
 --
 -- Follows a games programming course's lecture notes on simulation. Everything is in metres, kilograms and
 -- seconds until it is drawn, and every step is as long as the last, so each run repeats exactly.

@@ -13,6 +13,7 @@ use crate::launch::{FileArgs, load_tape};
 use crate::outputs::overwrite::{OutputKind, Outputs, finish_with};
 use crate::project::{BuildError, BuildOptions, Bundle, PageOptions};
 use crate::terminal::{Failure, interrupt, output};
+use crate::testing;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -96,13 +97,22 @@ impl SourceArgs {
 pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let out = &args.output;
     let format = Format::of(args)?;
-    let page = PageOptions {
+    let mut page = PageOptions {
         tape: args.input.as_deref().map(load_tape).transpose()?.map(Arc::new),
         stop_at: args.stop_at,
         has_dev_keys: args.dev,
+        goals: Vec::new(),
     };
     let options = BuildOptions { force: args.force, tape: page.tape.clone() };
     let (cart, bundle) = args.source.bundle(&options)?;
+    if let Some(tape) = page.tape.as_ref().filter(|_| args.dev) {
+        match testing::goal_frames(&cart, tape) {
+            Ok(goals) => page.goals = goals,
+            Err(cause) => {
+                output::warn(&printable(&format!("the time bar shows no goals: {cause}")))
+            }
+        }
+    }
     let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings.clone());
     let kind = if args.exe { OutputKind::Executable } else { OutputKind::Made };
     if matches!(format, Format::Html | Format::Zip) {

@@ -18,7 +18,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use bundle::{BuildError, BuildOptions, Bundle, PageOptions};
+pub use bundle::{BuildError, BuildOptions, Bundle, GoalFrame, PageOptions};
 pub(crate) use bundle::{code_size_warning, lua_modules_of};
 use cartwheel_machine::Slot;
 pub use disk::is_lfs_pointer;

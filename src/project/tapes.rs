@@ -34,6 +34,9 @@ impl TapeOnDisk for Tape {
         })?;
         let mut tape = Self::parse(&name, &bytes)?;
         tape.folder = Some(paths::folder_of(path));
+        if let Some(project) = project_it_came_from(&tape) {
+            tape.folder = Some(project);
+        }
         Ok(tape)
     }
 
@@ -63,6 +66,18 @@ impl TapeOnDisk for Tape {
             .iter()
             .filter_map(|(word, path)| Some((Slot::from_name(word)?, locate(self, path))))
     }
+}
+
+/// A page or a window writes a tape for the folder that the cart is in, and its author then moves it into `tests`.
+fn project_it_came_from(tape: &Tape) -> Option<PathBuf> {
+    let (_, cart) = tape.files.iter().find(|(kind, _)| *kind == "cart")?;
+    if cart.file_name() != Some(cart.as_os_str()) || locate(tape, cart).exists() {
+        return None;
+    }
+    let folder = tape.folder.as_deref()?;
+    let depth = paths::real(folder).ancestors().position(|it| it.ends_with("tests"))?;
+    let project = paths::join(folder, Path::new(&"../".repeat(depth + 1)));
+    project.join(cart).exists().then_some(project)
 }
 
 /// A path that `tape` names, from the working directory.

@@ -152,6 +152,11 @@ impl<'a> Goals<'a> {
         Ok(&self.goals[before..self.met_in.len()])
     }
 
+    /// The frame in which each of the first goals was met.
+    pub fn met_in(&self) -> &[u64] {
+        &self.met_in
+    }
+
     pub fn are_met(&self) -> bool {
         self.met_in.len() == self.conditions.len()
     }

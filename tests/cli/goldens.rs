@@ -16,6 +16,21 @@ fn blessed() -> Project {
     project
 }
 
+#[test]
+fn a_tape_from_beside_the_cart_runs_in_tests_and_below() {
+    let tape = WALK.replace("../", "");
+    let files = [
+        ("game.lua", GAME),
+        ("tests/a.tape", &tape),
+        ("tests/bugs/b.tape", &tape),
+        ("c/c.tape", &tape),
+    ];
+    let project = Project::with(&files);
+    project.run("test tests --bless").exits(0).prints("added tests/bugs/b.golden/end.png");
+    project.run("test tests").exits(0).prints("2 passed");
+    project.run("test c").exits(1).prints("c/game.lua");
+}
+
 /// Each test's name and failure message, by a real XML parser. The totals must agree with them.
 fn junit(project: &Project) -> Vec<(String, Option<String>)> {
     let xml = project.read("junit.xml");

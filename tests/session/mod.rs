@@ -2,6 +2,7 @@
 
 mod key_map;
 mod mark;
+mod seeking;
 mod sounds;
 mod statements;
 

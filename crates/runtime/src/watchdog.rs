@@ -58,6 +58,8 @@ pub struct Watchdog {
     paused: AtomicBool,
     is_followed: AtomicBool,
     running_micros: AtomicU64,
+    /// The limit at the last timeout. A host may give some frames more time than others.
+    exceeded_micros: AtomicU64,
     is_sampled: AtomicBool,
     /// How often the host has looked in since the last sample.
     unsampled: AtomicU32,
@@ -82,9 +84,15 @@ impl Watchdog {
         let running =
             Duration::from_micros(self.running_micros.fetch_add(counted, Relaxed) + counted);
         if running >= timeout && !running.is_zero() {
+            self.exceeded_micros.store(timeout.as_micros() as u64, Relaxed);
             self.stop(Reason::Timeout);
         }
         running
+    }
+
+    /// The limit that the host last found to be exceeded.
+    pub(crate) fn exceeded_limit(&self) -> Option<Duration> {
+        Some(Duration::from_micros(self.exceeded_micros.load(Relaxed))).filter(|it| !it.is_zero())
     }
 
     pub fn flag(&self) -> *const u8 {

@@ -8,7 +8,7 @@ const SAMPLES = 735 * 2;
 const TOPICS = /** @type {const} */ (["trace", "warning", "error", "note", "saved", "tape", "digest", "menuEntry"]);
 const COMMANDS = /** @type {const} */ ([
   "pause", "slow", "holdBack", "letGoBack", "holdForward", "letGoForward",
-  "suspend", "goOn", "pick", "reset", "takeOver", "keepTape",
+  "suspend", "goOn", "pick", "reset", "takeOver", "keepTape", "seek",
 ]);
 const MOTIONS = /** @type {const} */ (["playing", "paused", "rewinding", "fast", "catchingUp"]);
 const POINTERS = /** @type {const} */ (["default", "pointer", "text", "none", "captured"]);
@@ -24,7 +24,8 @@ const POINTERS = /** @type {const} */ (["default", "pointer", "text", "none", "c
  * @property {string} name
  * @property {Uint8Array} cart
  * @property {Uint8Array} tape
- * @property {{seed: number, epoch: number, saved: number[]}} [live] Without this it starts as a headless run does.
+ * @property {{seed: number, epoch: number, saved: number[], keyMap?: number[]}} [live] Without this it starts as a headless
+ *   run does.
  * @property {number} [stopAt]
  * @property {boolean} [isDev]
  */
@@ -55,9 +56,7 @@ export class Core {
     const core = new Core(await WebAssembly.instantiate(module, { page }));
     const saved = new Uint8Array(Uint32Array.from(live?.saved ?? []).buffer);
     const names = [file, name].map((text) => new TextEncoder().encode(text));
-    [...names, cart, tape, saved].forEach((bytes, index) => {
-      core.bytes(core.call.inbox(index, bytes.length), bytes.length).set(bytes);
-    });
+    core.post(0, [...names, cart, tape, saved, live?.keyMap ?? []]);
     return core.call.open_cart(+!!live, live?.seed ?? 0, live?.epoch ?? 0, stopAt, +isDev) ? core : undefined;
   }
 
@@ -74,6 +73,15 @@ export class Core {
    */
   bytes(at, length) {
     return new Uint8Array(this.memory.buffer, at >>> 0, length);
+  }
+
+  /**
+   * Puts byte strings in the module's inbox, for the next call to read.
+   * @param {number} first The place of the first.
+   * @param {ArrayLike<number>[]} parts
+   */
+  post(first, parts) {
+    parts.forEach((bytes, index) => this.bytes(this.call.inbox(first + index, bytes.length), bytes.length).set(bytes));
   }
 
   /** The milliseconds between beats: 0 for as fast as can be, and below 0 while the game stands still. */
@@ -103,19 +111,23 @@ export class Core {
 
   /**
    * @param {Command} command
-   * @param {number} entry For "pick": the place in the cart's own menu.
+   * @param {number} number For "pick", the place in the cart's own menu; for "seek", the frame.
    */
-  obey(command, entry = 0) {
-    this.call.obey(COMMANDS.indexOf(command), entry);
+  obey(command, number = 0) {
+    this.call.obey(COMMANDS.indexOf(command), number);
   }
 
-  /** How the game stands. It also brings `picture` and `readsKey` up to date. */
+  /** How the game stands. It also brings `picture` up to date. */
   look() {
     const at = this.call.look() >>> 0;
-    const [frame, earliest, latest, motion, slowness, pointer, playsTape, hasFailed, hasEnded] =
-      new Float64Array(this.memory.buffer, at, 9);
+    const [frame, earliest, latest, motion, slowness, pointer, playsTape, hasFailed, hasEnded, buttonsRead, ...keyWords] =
+      new Float64Array(this.memory.buffer, at, 13);
     return {
       frame, earliest, latest, slowness,
+      /** Bit n is set if the cart has asked about the button with id n. */
+      buttonsRead,
+      /** The same for the key with code n; bit 0, about any key. */
+      keysRead: keyWords.reduceRight((bits, word) => (bits << 32n) | BigInt(word), 0n),
       motion: MOTIONS[motion],
       pointer: POINTERS[pointer],
       playsTape: !!playsTape,
@@ -129,9 +141,13 @@ export class Core {
     return this.bytes(this.call.picture(), WIDTH * HEIGHT * 4);
   }
 
-  /** @param {number} code Whether the cart has asked about this key; or with 0, about any key. */
-  readsKey(code) {
-    return !!this.call.reads_key(code);
+  /**
+   * @param {[code: number, button: number][]} keyButtons
+   * @param {number[]} keyMap For each button, the code of its first key.
+   */
+  bindKeys(keyButtons, keyMap) {
+    this.post(5, [keyMap, keyButtons.flat()]);
+    this.call.bind_keys();
   }
 
   /** @param {Iterable<number>} codes The keys that are down. */

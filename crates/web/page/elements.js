@@ -14,8 +14,47 @@ export const canvas = /** @type {HTMLCanvasElement} */ (byId("screen"));
  * @property {boolean} isDev
  * @property {string} input The cart's tag of that name.
  * @property {string} saveId The same.
- * @property {import("./saves.js").Identity} identity
+ * @property {import("./save-keys.js").Identity} identity
+ * @property {import("./bindings.js").GameControls} controls
+ * @property {Landmark[]} landmarks
  */
+
+/**
+ * A frame of the tape that has a name. A goal that is missed stands at the last frame.
+ * @typedef {{frame: number, name: string, kind: "snap" | "goal" | "missed"}} Landmark
+ */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * A button whose text is replaced in the middle of a click can lose it, so the same text is left alone.
+ * @param {string} id
+ * @param {string} text
+ */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/**
+ * Has the browser save a file.
+ * @param {string} name
+ * @param {string} text
+ */
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
 
 /** @param {string} id */
 export function embedded(id) {
@@ -27,10 +66,19 @@ export function embedded(id) {
 
 /** @returns {Game} */
 export function readGame() {
-  const { name = "", input = "", saveid = "", identity = "", stopAt, dev } = byId("cart").dataset;
-  const [cart, tape] = [embedded("cart"), embedded("tape")];
-  const isDev = dev === "true";
-  return { name, cart, tape, stopAt: Number(stopAt || -1), isDev, input, saveId: saveid, identity: JSON.parse(identity) };
+  const { name = "", input = "", saveid = "", identity = "", controls = "", stopAt, dev } = byId("cart").dataset;
+  return {
+    name,
+    input,
+    cart: embedded("cart"),
+    tape: embedded("tape"),
+    stopAt: Number(stopAt || -1),
+    isDev: dev === "true",
+    saveId: saveid,
+    identity: JSON.parse(identity),
+    controls: JSON.parse(controls),
+    landmarks: JSON.parse(byId("tape").dataset.landmarks ?? ""),
+  };
 }
 
 /**

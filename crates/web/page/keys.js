@@ -19,3 +19,26 @@ export const POSITIONS = [
 export function codeAt(position) {
   return POSITIONS.indexOf(position.replace(/^(Control|Shift|Alt)(Left|Right)$/, "$1")) + 1;
 }
+
+/** @type {Record<string, string>} */
+const CAPS = {
+  Minus: "-", Equal: "=", BracketLeft: "[", BracketRight: "]", Backslash: "\\", Semicolon: ";", Quote: "'",
+  Backquote: "`", Comma: ",", Period: ".", Slash: "/", Backspace: "⌫", Delete: "Del", Insert: "Ins", PageUp: "PgUp",
+  PageDown: "PgDn", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", CapsLock: "Caps", Control: "Ctrl",
+  Escape: "Esc", NumpadAdd: "Num +", NumpadSubtract: "Num -", NumpadMultiply: "Num *", NumpadDivide: "Num /",
+  NumpadDecimal: "Num .",
+};
+
+/** What a US keyboard shows on the key with this code. @param {number} code */
+export function capOf(code) {
+  const position = POSITIONS[code - 1];
+  return CAPS[position] ?? position.replace(/^(Key|Digit)/, "").replace("Numpad", "Num ");
+}
+
+/** The keys up to this code are those that write a character, and so differ between layouts. */
+export const LAST_WRITING_KEY = codeAt("Slash");
+
+/** @param {string} mark Gives the code of the key on which a US keyboard shows it, or 0. */
+export function codeMarked(mark) {
+  return POSITIONS.slice(0, LAST_WRITING_KEY).findIndex((_, index) => capOf(index + 1) === mark) + 1;
+}

@@ -1,16 +1,19 @@
 // Loads the module and puts the page's parts together.
 
+import { spinWhenBusy } from "./busy.js";
 import { compileModule } from "./core.js";
 import { logDigests } from "./digest.js";
 import { byId, embedded, readGame, setState } from "./elements.js";
-import { listenToKeyboard } from "./keyboard.js";
+import { Keyboard } from "./keyboard.js";
 import { Menu } from "./menu.js";
 import { listenToMouse } from "./mouse.js";
-import { padReader } from "./pads.js";
-import { showMessage } from "./panels.js";
+import { Pads } from "./pads.js";
+import { awaitCalm, showMessage } from "./panels.js";
 import { Player, causeOfTrap } from "./player.js";
+import { ReplayHints } from "./replay.js";
 import { keepFitted } from "./screen.js";
-import { addTimeControls } from "./timebar.js";
+import { tameTouches } from "./taps.js";
+import { TimeBar } from "./timebar.js";
 import { TouchControls } from "./touch.js";
 
 const NEEDS = "It needs WebAssembly with vector instructions and exceptions, as Chrome 95, Firefox 113 and " +
@@ -26,13 +29,19 @@ function giveUp(headline, details) {
 /** @type {(module: WebAssembly.Module, game: import("./elements.js").Game) => Promise<void>} */
 async function play(module, game) {
   const player = new Player(module, game);
-  const menu = new Menu(player);
-  listenToKeyboard(player, menu.shortcutsWith(game.isDev ? addTimeControls(player) : {}));
+  const [keyboard, pads, touch] = [new Keyboard(player), new Pads(player), new TouchControls(player, game.input)];
+  const timeBar = game.isDev ? new TimeBar(player) : undefined;
+  const replayHints = new ReplayHints(player);
+  new Menu(player, keyboard, pads).addShortcuts(timeBar?.shortcuts ?? {});
   listenToMouse(player);
-  const [touch, readPads] = [new TouchControls(player, game.input), padReader(player, () => menu.toggle())];
+  tameTouches();
+  addEventListener("pointerdown", awaitCalm);
+  // With a time bar, the badge need not cover the picture.
+  if (timeBar) byId("frame").after(byId("replay"));
   // A click on one of these must give the page the keyboard, and leave no button to be pressed by Space.
-  for (const id of ["timebar", "open-menu"]) {
+  for (const id of ["timebar", "open-menu", "open-keys", "note", "replay"]) {
     byId(id).addEventListener("mousedown", (event) => {
+      if (event.target instanceof HTMLInputElement) return;
       event.preventDefault();
       window.focus();
     });
@@ -41,8 +50,11 @@ async function play(module, game) {
 
   const refresh = (/** @type {number} */ now) => {
     requestAnimationFrame(refresh);
-    readPads();
+    pads.read();
+    timeBar?.seek();
     player.refresh(now);
+    timeBar?.show();
+    replayHints.show();
     touch.update();
   };
   // A refresh later, so that the title has been painted before a first frame that may take seconds.
@@ -51,6 +63,7 @@ async function play(module, game) {
 
 async function main() {
   keepFitted();
+  spinWhenBusy();
   const module = await compileModule(embedded("module")).catch((error) => {
     giveUp("This browser cannot play the game", `${NEEDS}\n\n${error}`);
   });

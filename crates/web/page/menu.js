@@ -1,60 +1,98 @@
-// The pause menu.
+// The pause menu: opening and closing it, its first page, and the way to its others.
 
-import { byId } from "./elements.js";
-import { note } from "./panels.js";
-import { storeVolume, storedVolume } from "./saves.js";
-import { toggleFullscreen } from "./screen.js";
+import { ControlsPage } from "./controls-page.js";
+import { byId, make } from "./elements.js";
+import { pauseOnEscape, toggleFullscreen } from "./fullscreen.js";
+import { SavesPage } from "./saves-page.js";
+import { addVolumeControls } from "./volume.js";
 
 /** @typedef {import("./keyboard.js").Shortcut} Shortcut */
 
+const MENU_PAGES = /** @type {const} */ (["main", "controls", "saves", "licences"]);
+
 export class Menu {
-  /** @param {import("./player.js").Player} player */
-  constructor(player) {
+  /** @type {(typeof MENU_PAGES)[number]} */
+  page = "main";
+
+  /**
+   * @param {import("./player.js").Player} player
+   * @param {import("./keyboard.js").Keyboard} keyboard
+   * @param {import("./pads.js").Pads} pads
+   */
+  constructor(player, keyboard, pads) {
     this.player = player;
-    byId("open-menu").onclick = byId("resume").onclick = () => this.toggle();
-    byId("menu").onclick = (event) => event.target === byId("menu") && this.toggle();
+    this.keyboard = keyboard;
+    this.controls = new ControlsPage(player, keyboard, pads);
+    this.saves = new SavesPage(player, { open: () => this.open("saves"), close: () => this.close() });
+    this.toggleMute = addVolumeControls(player.speaker);
+    pauseOnEscape(player, () => byId("menu").hidden && this.open());
+    pads.onStart = byId("open-menu").onclick = () => (byId("menu").hidden ? this.open() : this.close());
+    byId("resume").onclick = () => this.close();
+    byId("menu").addEventListener("click", ({ target }) => target === byId("menu") && this.close());
     byId("take-over").onclick = () => this.choose("takeOver");
     byId("reset").onclick = () => this.choose("reset");
-    Object.assign(byId("fullscreen"), { onclick: toggleFullscreen, hidden: !document.fullscreenEnabled });
-
-    const volume = /** @type {HTMLInputElement} */ (byId("volume"));
-    volume.value = storedVolume();
-    player.speaker.setVolume(volume.valueAsNumber / 100, false);
-    volume.oninput = () => {
-      player.speaker.setVolume(volume.valueAsNumber / 100, false);
-      storeVolume(volume.value);
+    for (const page of MENU_PAGES.slice(1)) {
+      byId(`open-${page}`).onclick = () => this.open(page);
+      byId(`${page}-back`).onclick = () => this.goBack();
+    }
+    // A tape's play is never saved.
+    byId("open-saves").hidden = player.game.tape.length > 0;
+    byId("watch-again").hidden = player.game.tape.length === 0;
+    byId("watch-again").onclick = () => {
+      this.close();
+      player.start();
     };
   }
 
   /**
-   * Every player's shortcuts with `more`, all of which the menu then lists.
+   * Gives the keyboard every player's shortcuts with `more`, all of which the menu then lists.
    * @param {Record<string, Shortcut>} more
-   * @returns {Record<string, Shortcut>}
    */
-  shortcutsWith(more) {
-    const { speaker } = this.player;
-    const mute = () => {
-      speaker.setVolume(speaker.volume, !speaker.isMuted);
-      note(speaker.isMuted ? "Sound off" : "Sound on");
+  addShortcuts(more) {
+    const menu = { label: "this menu", press: () => (byId("menu").hidden ? this.open() : this.goBack()) };
+    const others = {
+      ...more,
+      F10: { label: "mute", press: this.toggleMute },
+      "Alt+Enter": { label: "full screen", press: toggleFullscreen },
     };
-    const menu = { label: "this menu", press: () => this.toggle() };
-    const others = { ...more, F10: { label: "mute", press: mute }, "Alt+Enter": { label: "full screen", press: toggleFullscreen } };
     const lines = Object.entries({ "Esc, F1": menu, ...others }).map(([keys, { label }]) => `${keys}: ${label}`);
-    byId("shortcuts").textContent = ["Arrows: the d-pad", "Z, X, A, S: buttons A, B, X, Y", ...lines].join("\n");
-    return { Escape: menu, F1: menu, ...others };
+    byId("shortcuts").replaceChildren(...lines.map((line) => make("span", {}, line)));
+    this.keyboard.shortcuts = { Escape: menu, F1: menu, ...others };
   }
 
-  toggle() {
+  /** It opens over a game's last message too, as its save may still be wanted. @param {Menu["page"]} page */
+  open(page = "main") {
     const { player } = this;
-    const opens = byId("menu").hidden && byId("message").hidden && !!player.status;
-    byId("menu").hidden = !opens;
+    this.page = page;
+    this.controls.stopChoosing();
+    MENU_PAGES.forEach((each) => (byId(`${each}-page`).hidden = each !== page));
+    byId("menu").hidden = false;
     player.updateSuspension();
-    if (!opens) return;
-    const entry = (/** @type {string} */ textContent, /** @type {number} */ index) =>
-      Object.assign(document.createElement("button"), { textContent, onclick: () => this.choose("pick", index) });
-    byId("entries").replaceChildren(...player.entries.slice(0, 256).map(entry));
-    byId("take-over").hidden = !player.status?.playsTape;
-    byId("resume").focus({ preventScroll: true });
+    if (page === "controls") this.controls.show();
+    if (page === "saves") this.saves.show();
+    const isOver = !byId("message").hidden;
+    const entry = (/** @type {string} */ label, /** @type {number} */ index) =>
+      make("button", { onclick: () => this.choose("pick", index) }, label);
+    byId("entries").replaceChildren(...player.entries.slice(0, isOver ? 0 : 256).map(entry));
+    byId("legend").replaceChildren(...this.controls.legend());
+    byId("shortcuts").hidden = player.device !== "keys";
+    byId("take-over").hidden = isOver || !player.status?.playsTape;
+    byId("reset").hidden = isOver;
+    byId(page === "main" ? "resume" : `${page}-back`).focus({ preventScroll: true });
+    byId("menu").scrollTop = 0;
+  }
+
+  goBack() {
+    const left = this.page;
+    if (left === "main") return this.close();
+    this.open();
+    byId(`open-${left}`).focus();
+  }
+
+  close() {
+    this.controls.stopChoosing();
+    byId("menu").hidden = true;
+    this.player.updateSuspension();
   }
 
   /**
@@ -62,7 +100,7 @@ export class Menu {
    * @param {number} [entry]
    */
   choose(command, entry) {
-    this.toggle();
+    this.close();
     this.player.obey(command, entry);
   }
 }

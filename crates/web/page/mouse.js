@@ -1,7 +1,7 @@
 // The mouse, and a finger or a pen on the picture, which acts as one.
 
 import { byId, canvas } from "./elements.js";
-import { pixelSize, screenPosition } from "./screen.js";
+import { isOnPicture, pixelSize, screenPosition } from "./screen.js";
 
 /** The bit of `PointerEvent.buttons` for each of the console's: left, middle and right. */
 const MOUSE_BITS = [1, 4, 2];
@@ -14,37 +14,40 @@ export function listenToMouse(player) {
   const press = (/** @type {number} */ buttons) =>
     player.use((core) => MOUSE_BITS.forEach((bit, button) => core.click(button, (buttons & bit) !== 0)));
 
+  /** The finger or mouse that was pressed on the picture. Other fingers may rest elsewhere. @type {number | undefined} */
+  let pressing;
+
   /** A second button that goes down or up is reported as a move. @param {PointerEvent} event */
   const follow = (event) => {
+    const isPressing = event.pointerId === pressing;
+    if (!isPressing && (event.pointerType === "touch" || pressing !== undefined)) return;
     player.use((core) => {
-      core.point(screenPosition(event));
+      // A drag that leaves the picture stays at its edge.
+      core.point(isPressing || isOnPicture(event) ? screenPosition(event) : undefined);
       core.addMotion(event.movementX / pixelSize(), event.movementY / pixelSize());
     });
-    press(event.buttons);
+    if (isPressing) press(event.buttons);
   };
 
-  /** The first finger on the picture, while others may be on the touch controls. @type {number | undefined} */
-  let finger;
-  const isFollowed = (/** @type {PointerEvent} */ event) => event.pointerType !== "touch" || event.pointerId === finger;
-
-  stage.addEventListener("pointerdown", (event) => {
-    if (event.pointerType === "touch") finger ??= event.pointerId;
-    if (!isFollowed(event)) return;
+  canvas.addEventListener("pointerdown", (event) => {
+    pressing ??= event.pointerId;
+    if (event.pointerId !== pressing) return;
     player.notePress();
     follow(event);
     if (document.pointerLockElement) return;
     if (player.status?.pointer === "captured" && event.pointerType === "mouse") {
       canvas.requestPointerLock()?.catch((error) => console.warn(`the pointer cannot be captured: ${error}`));
     } else {
-      stage.setPointerCapture(event.pointerId);
+      canvas.setPointerCapture(event.pointerId);
     }
   });
-  stage.addEventListener("pointermove", (event) => isFollowed(event) && follow(event));
+  stage.addEventListener("pointermove", follow);
+  const letGo = () => {
+    pressing = undefined;
+    press(0);
+  };
   for (const end of /** @type {const} */ (["pointerup", "pointercancel"])) {
-    stage.addEventListener(end, (event) => {
-      if (isFollowed(event)) press(0);
-      if (event.pointerId === finger) finger = undefined;
-    });
+    addEventListener(end, (event) => event.pointerId === pressing && letGo());
   }
   // The pointer stays where a finger was, so that the cart sees where a short tap fell.
   stage.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && player.use((core) => core.point()));
@@ -59,7 +62,7 @@ export function listenToMouse(player) {
     event.preventDefault();
   };
   stage.addEventListener("wheel", scroll, { passive: false });
-  addEventListener("blur", () => press(0));
+  addEventListener("blur", letGo);
 }
 
 /** @param {import("./core.js").Status["pointer"]} pointer */

@@ -1,27 +1,23 @@
-// Gamepads, in the browser's standard layout. Each becomes the first free player, and stays so.
+// Gamepads. Each becomes the first free player when it is first used, and stays so.
 
-import { navigate, openPanel } from "./panels.js";
-
-/** The pad's button for each of the console's: the d-pad, then south, east, west and north. */
-const PAD_BUTTONS = [12, 13, 14, 15, 0, 1, 2, 3];
-const START = 9;
-const START_BIT = 1 << 8;
-
-/** @typedef {{index: number, down: number, withheld: number}} Seat */
+import { playerOf, sourcesOf } from "./bindings.js";
+import { navigate } from "./navigation.js";
+import { PadControls, padLabel } from "./pad-layouts.js";
+import { note, openPanel } from "./panels.js";
 
 /**
- * Bit n is set for the console's button n. A direction of the stick goes off nearer the middle than it
- * comes on, so that a resting thumb does not make it chatter.
- * @param {Gamepad} pad
- * @param {number} before
+ * @typedef {object} Pad
+ * @property {Gamepad} device
+ * @property {PadControls} controls
+ * @property {string[]} withheld What was meant for a panel, and is kept from the cart until it has been let go.
  */
-function buttonsOf({ buttons, axes: [x = 0, y = 0] }, before) {
-  const reaches = [-y, y, -x, x];
-  return [...PAD_BUTTONS, START].reduce((down, button, bit) => {
-    const isTilted = reaches[bit] > ((before >> bit) & 1 ? 0.35 : 0.5);
-    return down | (Number(!!buttons[button]?.pressed || isTilted) << bit);
-  }, 0);
-}
+
+/** The controls that work a panel whatever is bound, each with the console's button for it. @type {Record<string, number>} */
+const PANEL_CONTROLS = {
+  "dpad.up": 0, "dpad.down": 1, "dpad.left": 2, "dpad.right": 3,
+  "leftstick.up": 0, "leftstick.down": 1, "leftstick.left": 2, "leftstick.right": 3,
+  south: 4, east: 5,
+};
 
 function pluggedPads() {
   try {
@@ -32,31 +28,68 @@ function pluggedPads() {
   }
 }
 
-/**
- * Gives the function to call at each refresh, as pads send no events.
- * @param {import("./player.js").Player} player
- * @param {() => void} toggleMenu
- */
-export function padReader(player, toggleMenu) {
-  /** @type {(Seat | undefined)[]} */
-  let seats = Array(4).fill(undefined);
-  return () => {
-    const pads = pluggedPads();
-    seats = seats.map((seat) => (pads.some((pad) => pad.index === seat?.index) ? seat : undefined));
-    let buttons = 0;
-    for (const pad of pads) {
-      const taken = seats.findIndex((seat) => seat?.index === pad.index);
-      const number = taken < 0 ? seats.indexOf(undefined) : taken;
-      if (number < 0) continue;
-      const seat = (seats[number] ??= { index: pad.index, down: 0, withheld: 0 });
-      const down = buttonsOf(pad, seat.down);
-      const pressed = down & ~seat.down;
-      // What was meant for a panel is kept from the cart until it has been let go.
-      [seat.down, seat.withheld] = [down, openPanel() ? down : seat.withheld & down];
-      if (pressed & START_BIT) toggleMenu();
-      else if (pressed && openPanel()) navigate(31 - Math.clz32(pressed));
-      buttons |= (down & ~seat.withheld & 0xff) << (8 * number);
+export class Pads {
+  /** By the browser's index. @type {Map<number, Pad>} */
+  plugged = new Map();
+  /** @type {(Pad | undefined)[]} */
+  seats = Array(4).fill(undefined);
+  onStart = () => {};
+  /** While a binding is being chosen, it gets the next press. @type {((control: string) => void) | undefined} */
+  catcher = undefined;
+
+  /** @param {import("./player.js").Player} player */
+  constructor(player) {
+    this.player = player;
+  }
+
+  /**
+   * What a player's pad calls the control for a button, if one is bound.
+   * @param {number} button
+   */
+  labels(button) {
+    const pad = this.seats[playerOf(button)] ?? this.seats.find(Boolean);
+    return sourcesOf(this.player.bindings.pad(), button).map((control) => padLabel(control, pad?.device));
+  }
+
+  /** To be called at each refresh, as pads send no events. */
+  read() {
+    const devices = pluggedPads();
+    if (devices.length + this.plugged.size === 0) return;
+    this.plugged = new Map(devices.map((device) => {
+      const known = this.plugged.get(device.index);
+      const pad = known?.device.id === device.id ? known : undefined;
+      return [device.index, Object.assign(pad ?? { controls: new PadControls(), withheld: [] }, { device })];
+    }));
+    this.seats = this.seats.map((pad) => (pad && this.plugged.get(pad.device.index) === pad ? pad : undefined));
+    for (const pad of this.plugged.values()) {
+      const wasForPanel = !!openPanel();
+      pad.controls.read(pad.device).forEach((control) => this.press(pad, control));
+      pad.withheld = [...pad.controls.down].filter((control) => wasForPanel || openPanel() || pad.withheld.includes(control));
     }
-    player.holdButtons("pads", buttons);
-  };
+    const held = this.player.bindings.pad().filter(([control, button]) => {
+      const pad = this.seats[playerOf(button)];
+      return pad?.controls.down.has(control) && !pad.withheld.includes(control);
+    });
+    this.player.holdButtons("pads", held.reduce((bits, [, button]) => bits | (1 << button), 0));
+  }
+
+  /** @type {(pad: Pad, control: string) => void} */
+  press(pad, control) {
+    this.player.device = "pad";
+    if (!this.seats.includes(pad)) this.seat(pad);
+    if (this.catcher) this.catcher(control);
+    else if (control === "start") this.onStart();
+    else if (openPanel() && control in PANEL_CONTROLS) navigate(PANEL_CONTROLS[control]);
+  }
+
+  /** A game's own hints name keys, so the pad's buttons for them are told. @param {Pad} pad */
+  seat(pad) {
+    const seat = this.seats.indexOf(undefined);
+    if (seat < 0) return;
+    this.seats[seat] = pad;
+    const { bindings } = this.player;
+    const faces = [4, 5, 6, 7].map((face) => 8 * seat + face).filter((button) => bindings.game.actions[button]);
+    const legend = faces.map((button) => `${this.labels(button)[0] ?? "nothing"}: ${bindings.nameOf(button)}`);
+    note([`Player ${seat + 1} has a pad`, ...legend, `${padLabel("start", pad.device)}: menu`].join(" · "));
+  }
 }

@@ -1,14 +1,24 @@
-// What is shown over the picture: notes and messages, and moving about in a panel without a mouse.
+// What is shown over the picture: notes, and the message that ends a game.
 
 import { byId } from "./elements.js";
 
-let noteTimer = 0;
+/** In milliseconds. A game ends in the midst of its player's presses, and none of those may dismiss the message. */
+const CALM_BEFORE_AGAIN = 800;
 
-/** @param {string} text Shown for a few seconds. */
-export function note(text) {
-  const shown = Object.assign(byId("note"), { textContent: text, hidden: false });
+let noteTimer = 0;
+let againTimer = 0;
+
+/**
+ * @param {string} text Shown for as long as it takes to read.
+ * @param {{label: string, act: () => void}} [offer] A button beside it.
+ */
+export function note(text, offer) {
+  const hide = () => (byId("note").hidden = true);
+  byId("note-text").textContent = text;
+  Object.assign(byId("note-offer"), { textContent: offer?.label, hidden: !offer, onclick: () => (hide(), offer?.act()) });
+  byId("note").hidden = false;
   clearTimeout(noteTimer);
-  noteTimer = setTimeout(() => (shown.hidden = true), 4000);
+  noteTimer = setTimeout(hide, 3000 + 50 * text.length);
 }
 
 /**
@@ -19,11 +29,20 @@ export function note(text) {
 export function showMessage(headline, details, again) {
   byId("headline").textContent = headline;
   Object.assign(byId("details"), { textContent: details, hidden: !details });
-  Object.assign(byId("again"), { onclick: again ?? null, hidden: !again });
+  Object.assign(byId("again"), { onclick: again ?? null, hidden: !again, disabled: true });
   byId("cover").hidden = byId("menu").hidden = true;
   byId("message").hidden = false;
+  awaitCalm();
   // Not the button, or a key that was meant for the game would dismiss the message unread.
   if (document.hasFocus()) byId("message").focus({ preventScroll: true });
+}
+
+/** To be called at each press, which puts off the moment from which the game can be started again. */
+export function awaitCalm() {
+  const button = /** @type {HTMLButtonElement} */ (byId("again"));
+  if (!button.disabled) return;
+  clearTimeout(againTimer);
+  againTimer = setTimeout(() => (button.disabled = false), CALM_BEFORE_AGAIN);
 }
 
 export function hideMessage() {
@@ -33,23 +52,4 @@ export function hideMessage() {
 /** The panel that has the player's input, if the game has not. */
 export function openPanel() {
   return [byId("menu"), byId("message")].find((panel) => !panel.hidden);
-}
-
-/**
- * Works the open panel with one of the console's buttons.
- * @param {number} button 0 to 3 are up, down, left and right, and 4 is A.
- */
-export function navigate(button) {
-  const all = /** @type {HTMLElement[]} */ ([...(openPanel()?.querySelectorAll("button, input") ?? [])]);
-  const controls = all.filter((control) => !control.hidden);
-  const at = controls.findIndex((control) => control === document.activeElement);
-  const chosen = controls[at];
-  if (button < 2) {
-    controls.at(button === 0 ? Math.max(at, 0) - 1 : (at + 1) % controls.length)?.focus();
-  } else if (button < 4 && chosen instanceof HTMLInputElement) {
-    chosen.stepUp(button === 2 ? -1 : 1);
-    chosen.dispatchEvent(new Event("input"));
-  } else if (button === 4) {
-    chosen?.click();
-  }
 }

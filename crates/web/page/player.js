@@ -1,14 +1,15 @@
 // One game on the page: starts it, gives it its beats and its input, and shows what comes back.
 
+import { Bindings } from "./bindings.js";
 import { Core } from "./core.js";
-import { byId, setState } from "./elements.js";
+import { byId, download, setState } from "./elements.js";
 import { showPointer } from "./mouse.js";
 import { Pace } from "./pace.js";
 import { hideMessage, note, openPanel, showMessage } from "./panels.js";
+import { SaveKeys } from "./save-keys.js";
 import { SavedGame } from "./saves.js";
 import { draw } from "./screen.js";
 import { Speaker } from "./sound.js";
-import { downloadTape, showTime } from "./timebar.js";
 
 /** In milliseconds. A cart that is too slow for its beats then plays slowly, and the page still answers. */
 const LONGEST_CATCH_UP = 12;
@@ -36,6 +37,16 @@ export class Player {
   /** The code of the key that each source holds, and the buttons that each does. */
   keys = /** @type {Map<string, number>} */ (new Map());
   buttons = { pads: 0, touch: 0 };
+  /** What the player last used, which is what labels name. @type {"keys" | "pad" | "touch"} */
+  device = matchMedia("(pointer: coarse)").matches ? "touch" : "keys";
+  /** Whether anything has been pressed since the page was loaded. */
+  wasPlayed = false;
+  tapeLength = 0;
+  /** Whether the player's own input has followed the tape's. */
+  hasTakenOver = false;
+  onPress = () => {};
+  /** How often the game has been started. */
+  starts = 0;
   pace = new Pace();
   speaker = new Speaker();
 
@@ -46,33 +57,50 @@ export class Player {
   constructor(module, game) {
     this.module = module;
     this.game = game;
-    this.savedGame = new SavedGame(game.saveId, game.identity, byId("title").textContent, (text) => {
-      console.warn(text);
-      note(text);
+    this.bindings = new Bindings(game.controls);
+    this.savedGame = new SavedGame(new SaveKeys(game.saveId, game.identity, byId("title").textContent));
+    document.addEventListener("visibilitychange", () => {
+      this.updateSuspension();
+      if (!document.hidden) this.catchUpWithOtherTabs();
     });
-    document.addEventListener("visibilitychange", () => this.updateSuspension());
   }
 
   /** Starts from the first frame, in a new instance of the module, which gives back the old one's memory. */
   async start() {
-    [this.core, this.status, this.entries] = [undefined, undefined, []];
+    [this.core, this.status, this.entries, this.hasTakenOver] = [undefined, undefined, [], false];
+    const start = ++this.starts;
     hideMessage();
     const [seed, epoch] = [Math.floor(Math.random() * 2 ** 31), Math.floor(Date.now() / 1000)];
-    const live = { seed, epoch, saved: this.savedGame.load() };
+    const live = { seed, epoch, saved: this.savedGame.load(), keyMap: this.bindings.keyMap() };
     try {
-      this.core = await Core.open(this.module, { ...this.game, file: "game.tic", live }, {
+      const core = await Core.open(this.module, { ...this.game, file: "game.tic", live }, {
         ...LOGGING,
         error: (report) => console.error((this.report = report)),
-        note: (text) => note(text.startsWith("paused") && !this.game.isDev ? `${text}: press any key to play on` : text),
-        saved: (slots) => this.savedGame.update(slots),
-        tape: downloadTape,
-        menuEntry: (entry) => this.entries.push(entry),
+        // The time bar or the replay's badge says where the game has paused.
+        note: (text) => text.startsWith("paused") || note(text),
+        saved: (slots) => this.savedGame.update(slots, this.wasPlayed),
+        tape: (text) => download("play.tape", text),
+        menuEntry: (entry) => start === this.starts && this.entries.push(entry),
       });
-      if (!this.core) this.fail();
+      if (start !== this.starts) return;
+      this.core = core;
+      if (!core) this.fail();
     } catch (error) {
       this.stopOn(error);
     }
+    this.tapeLength = this.use((core) => core.tapeLength()) ?? 0;
+    this.rebind();
+    this.passOnInput();
     this.updateSuspension();
+  }
+
+  /** A game that has not been played yet loses nothing by starting again, from what another tab has saved meanwhile. */
+  catchUpWithOtherTabs() {
+    if (!this.wasPlayed && this.game.tape.length === 0 && this.savedGame.isOutdated()) this.start();
+  }
+
+  rebind() {
+    this.use((core) => core.bindKeys(this.bindings.keys(), this.bindings.keyMap()));
   }
 
   /**
@@ -108,10 +136,10 @@ export class Player {
 
   /**
    * @param {import("./core.js").Command} command
-   * @param {number} [entry]
+   * @param {number} [number]
    */
-  obey(command, entry) {
-    this.use((core) => core.obey(command, entry));
+  obey(command, number) {
+    this.use((core) => core.obey(command, number));
   }
 
   updateSuspension() {
@@ -127,8 +155,8 @@ export class Player {
     if ((this.keys.get(source) ?? 0) === code) return;
     if (code) this.keys.set(source, code);
     else this.keys.delete(source);
-    this.use((core) => core.setKeys(this.keys.values()));
     if (code) this.notePress();
+    this.passOnInput();
   }
 
   /**
@@ -138,12 +166,22 @@ export class Player {
   holdButtons(source, buttons) {
     if (buttons & ~this.buttons[source]) this.notePress();
     this.buttons[source] = buttons;
-    this.use((core) => core.setButtons(this.buttons.pads | this.buttons.touch));
+    this.passOnInput();
   }
 
-  /** Without the time controls, any press ends the pause of `--stop-at`. */
+  passOnInput() {
+    this.use((core) => {
+      core.setKeys(this.keys.values());
+      core.setButtons(this.buttons.pads | this.buttons.touch);
+    });
+  }
+
   notePress() {
+    this.catchUpWithOtherTabs();
+    this.wasPlayed = true;
+    // Without the time controls, any press ends the pause of `--stop-at`.
     if (!this.game.isDev && this.use((core) => core.look().motion) === "paused") this.obey("pause");
+    this.onPress();
   }
 
   /** @param {number} now The time of this refresh of the display. */
@@ -170,7 +208,11 @@ export class Player {
   show(core) {
     const status = (this.status = core.look());
     draw(core.picture());
-    if (this.game.isDev) showTime(status);
+    this.hasTakenOver ||= !status.playsTape;
+    if (status.keysRead !== this.bindings.keysRead) {
+      this.bindings.keysRead = status.keysRead;
+      this.rebind();
+    }
     if (status.hasFailed) return this.fail();
     if (status.hasEnded) return this.end("ended", "The game has ended", "");
     hideMessage();

@@ -1,85 +1,69 @@
-// Saved games and the volume, in the browser's storage. Where that is denied, as in a sandboxed
-// iframe, they last until the page is closed.
+// One game's save in the browser's storage: its 256 `pmem` slots, as a JSON list.
+//
+// No save is ever just overwritten by another. One that loses to another tab's, or that the player replaces, becomes a
+// spare, which the menu can bring back.
 
-/**
- * Which game a cart is, when it has no `saveid`. See `Identity` in the crate.
- * @typedef {object} Identity
- * @property {string} title Empty if it has none.
- * @property {string} key The same for all copies of the game.
- * @property {number[]} sample Checksums of some of its lines, which two versions mostly share.
- */
+import { storeSetting, storedSetting } from "./settings.js";
 
-/** One cart's 256 `pmem` slots, as a JSON list. */
+/** @typedef {{id: string, origin: string, time: number, slots: number[]}} Spare */
+/** @typedef {"denied" | "unreadable" | "otherTab" | "shortLived"} Trouble */
+
+export const SLOT_COUNT = 256;
+const MOST_SPARES = 8;
+
+/** @type {(slots: unknown) => slots is number[]} */
+export const areSlots = (slots) => Array.isArray(slots) && slots.length === SLOT_COUNT && slots.every((slot) => slot >>> 0 === slot);
+
+/** @type {(one: number[], other: number[]) => boolean} */
+const areSame = (one, other) => one.every((slot, n) => slot === other[n]);
+
+const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+export function isInAnotherSitesFrame() {
+  try {
+    return window.top?.location.origin !== location.origin;
+  } catch {
+    return true;
+  }
+}
+
+/** Safari, every browser on an iPhone, and Brave forget what a page stored in another site's frame by the time that they quit. */
+function isShortLived() {
+  return isInAnotherSitesFrame() && (navigator.vendor === "Apple Computer, Inc." || "brave" in navigator);
+}
+
 export class SavedGame {
   /** What this page's game last had. */
-  slots = /** @type {number[]} */ (Array(256).fill(0));
-  isStored = true;
-  place = location.pathname.replace(/index\.html$/, "");
+  slots = /** @type {number[]} */ (Array(SLOT_COUNT).fill(0));
+  /** Why the player's progress is not safe, once there is any. @type {Trouble | undefined} */
+  trouble = undefined;
+  /** The spare that this tab saves to, while its game and the stored one have parted. */
+  spareId = newId();
+  /** @type {(trouble: Trouble) => void} */
+  onTrouble = () => {};
 
-  /**
-   * Many games may share one storage, as all on itch.io do, and a game's path there changes with each upload.
-   * @param {string} saveId
-   * @param {Identity} identity
-   * @param {string} heading The page's, which is a file's name if the cart has no title.
-   * @param {(text: string) => void} warn
-   */
-  constructor(saveId, identity, heading, warn) {
-    this.gameKey = `cartwheel:game:${identity.key}`;
-    this.key = saveId ? `cartwheel:saveid:${saveId}` : this.gameKey;
-    this.identity = identity;
-    this.heading = heading;
-    this.warn = warn;
+  /** @param {import("./save-keys.js").SaveKeys} keys */
+  constructor(keys) {
+    this.keys = keys;
   }
 
-  /** The keys under which an earlier version of this game may have been saved, the likeliest first. */
-  earlierKeys() {
-    const keys = [this.gameKey];
-    if (!this.identity.title) {
-      /** @type {{key: string, sample: number[]} | null} */
-      const last = JSON.parse(localStorage.getItem(`cartwheel:place:${this.place}`) ?? "null");
-      const sample = this.identity.sample;
-      const shared = sample.filter((line) => last?.sample.includes(line)).length;
-      if (last && 2 * shared > Math.min(sample.length, last.sample.length)) keys.push(last.key);
-    }
-    // Earlier releases had the path and the title in the key. itch.io numbers its uploads, so the highest is the last.
-    const isOfTitle = (/** @type {string} */ key) => /^cartwheel:page:[^:]*:(.*)$/s.exec(key)?.[1] === this.heading;
-    const elsewhere = this.identity.title ? Object.keys(localStorage).filter(isOfTitle) : [];
-    elsewhere.sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
-    return [...keys, `cartwheel:page:${this.place}:${this.heading}`, ...elsewhere];
-  }
-
-  /** If the game has no save yet, copies an earlier one that no other game has taken. */
-  carryOver() {
-    if (localStorage.getItem(this.key) !== null) return;
-    for (const key of this.earlierKeys()) {
-      // An old key may be another author's with the same title, who must still find it at its own place.
-      const takenKey = key === this.gameKey ? `cartwheel:taken:${key}` : `cartwheel:taken:${this.place}:${key}`;
-      const slots = localStorage.getItem(key);
-      if (slots === null || localStorage.getItem(takenKey) !== null) continue;
-      localStorage.setItem(this.key, slots);
-      localStorage.setItem(takenKey, this.key);
-      return this.notePlace();
-    }
-  }
-
-  /** A new version of a game with no title is known only by its place, and by the lines that it has kept. */
-  notePlace() {
-    if (this.identity.title || this.key !== this.gameKey) return;
-    localStorage.setItem(`cartwheel:place:${this.place}`, JSON.stringify({ key: this.key, sample: this.identity.sample }));
+  /** Whether the storage is of no use, so that the save lives in this page alone. */
+  isAdrift() {
+    return this.trouble === "denied" || this.trouble === "unreadable";
   }
 
   /** @returns {number[]} */
   stored() {
-    const slots = JSON.parse(localStorage.getItem(this.key) ?? "null") ?? Array(256).fill(0);
-    const isWhole = Array.isArray(slots) && slots.length === 256 && slots.every((slot) => slot >>> 0 === slot);
-    if (!isWhole) throw new SyntaxError("it is not 256 numbers");
+    const slots = JSON.parse(localStorage.getItem(this.keys.key) ?? "null") ?? Array(SLOT_COUNT).fill(0);
+    if (!areSlots(slots)) throw new SyntaxError("it is not 256 numbers");
     return slots;
   }
 
+  /** The slots to start a game with. A tab that has parted from the stored save carries on with its own. */
   load() {
     try {
-      if (!this.isStored) return this.slots;
-      this.carryOver();
+      if (this.isAdrift() || this.trouble === "otherTab") return this.slots;
+      this.keys.carryOver();
       this.slots = this.stored();
     } catch {
       // A cart that never saves need not hear of it. For one that does, `update` fails in the same way.
@@ -87,43 +71,90 @@ export class SavedGame {
     return this.slots;
   }
 
-  /**
-   * Stores only the slots that have changed, as another tab may be playing too. What cannot be read is
-   * never overwritten.
-   * @param {number[]} slots
-   */
-  update(slots) {
-    const before = this.slots;
-    this.slots = slots;
-    if (!this.isStored || slots.every((slot, n) => slot === before[n])) return;
+  /** Whether another tab has saved since this one's game read the save. */
+  isOutdated() {
     try {
-      const merged = this.stored().map((slot, n) => (slots[n] === before[n] ? slot : slots[n]));
-      localStorage.setItem(this.key, JSON.stringify(merged));
-      this.notePlace();
-    } catch (error) {
-      this.isStored = false;
-      const cause = error instanceof SyntaxError ? "The saved game cannot be read" : "The browser stores nothing for this page";
-      this.warn(`${cause}, so progress lasts only until the page is closed`);
+      return !this.isAdrift() && !areSame(this.stored(), this.slots);
+    } catch {
+      return false;
     }
   }
-}
 
-const VOLUME_KEY = "cartwheel:volume";
-
-/** In percent. */
-export function storedVolume() {
-  try {
-    return localStorage.getItem(VOLUME_KEY) ?? "100";
-  } catch {
-    return "100";
+  /**
+   * Stores the slots that have changed. If another tab has changed one of them too, there is no telling which value is
+   * the better, so that tab's save stays.
+   * @param {number[]} slots
+   * @param {boolean} wasPlayed If not, this tab has nothing that is worth a spare.
+   */
+  update(slots, wasPlayed) {
+    const before = this.slots;
+    this.slots = slots;
+    if (this.isAdrift() || areSame(slots, before)) return;
+    this.attempt(() => {
+      const stored = this.stored();
+      const clashes = slots.some((slot, n) => slot !== before[n] && stored[n] !== before[n] && stored[n] !== slot);
+      if (clashes && !wasPlayed) {
+        // The next change is then to clash as well.
+        this.slots = before;
+      } else if (clashes || this.trouble === "otherTab") {
+        this.addSpare({ id: this.spareId, origin: "A second tab's", time: Date.now(), slots });
+        this.meet("otherTab");
+      } else {
+        this.store(stored.map((slot, n) => (slots[n] === before[n] ? slot : slots[n])));
+      }
+    });
   }
-}
 
-/** @param {string} percent */
-export function storeVolume(percent) {
-  try {
-    localStorage.setItem(VOLUME_KEY, percent);
-  } catch {
-    // It holds for this visit all the same.
+  /**
+   * Makes `slots` the save, and keeps the one that was as a spare.
+   * @param {number[]} slots
+   */
+  replace(slots) {
+    this.slots = slots;
+    if (this.trouble === "denied") return;
+    this.attempt(() => {
+      if (this.trouble === "unreadable") storeSetting(`unreadable:${this.keys.game}`, localStorage.getItem(this.keys.key));
+      const replaced = this.trouble === "unreadable" ? slots : this.stored();
+      if (replaced.some(Boolean) && !areSame(replaced, slots)) {
+        this.addSpare({ id: newId(), origin: "The one replaced", time: Date.now(), slots: replaced });
+      }
+      [this.trouble, this.spareId] = [undefined, newId()];
+      this.store(slots);
+    });
+  }
+
+  /** The newest first. @returns {Spare[]} */
+  spares() {
+    const spares = storedSetting(`spares:${this.keys.game}`);
+    return Array.isArray(spares) ? spares.filter((spare) => areSlots(spare?.slots)) : [];
+  }
+
+  /** @param {Spare} spare */
+  addSpare(spare) {
+    const others = this.spares().filter(({ id, slots }) => id !== spare.id && !areSame(slots, spare.slots));
+    if (!storeSetting(`spares:${this.keys.game}`, [spare, ...others].slice(0, MOST_SPARES))) throw new Error("not stored");
+  }
+
+  /** @param {number[]} slots */
+  store(slots) {
+    localStorage.setItem(this.keys.key, JSON.stringify(slots));
+    this.keys.notePlace();
+    if (isShortLived()) this.meet("shortLived");
+  }
+
+  /** @param {() => void} work With the storage. */
+  attempt(work) {
+    try {
+      work();
+    } catch (error) {
+      this.meet(error instanceof SyntaxError ? "unreadable" : "denied");
+    }
+  }
+
+  /** @param {Trouble} trouble */
+  meet(trouble) {
+    if (this.trouble === trouble) return;
+    this.trouble = trouble;
+    this.onTrouble(trouble);
   }
 }

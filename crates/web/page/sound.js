@@ -27,7 +27,7 @@ async function workletSource(context) {
 }
 
 /**
- * A page on plain HTTP, as when an author tries it on a phone, may have no worklet.
+ * A page on plain HTTP, as when an author tries it on a phone, has no worklet, and a host's policy may refuse one.
  * @type {(context: AudioContext) => Promise<Source>}
  */
 async function mainThreadSource(context) {
@@ -57,10 +57,12 @@ export class Speaker {
 
   async wake() {
     if (this.context) return this.context.resume();
+    // Or else an iPhone's silent switch would mute the game, as it does a ring tone.
+    if ("audioSession" in navigator) Object.assign(/** @type {object} */ (navigator.audioSession), { type: "playback" });
     // The browser converts from the console's rate to the device's.
     const context = (this.context = new AudioContext({ sampleRate: RATE, latencyHint: "interactive" }));
     this.gain = new GainNode(context, { gain: this.level() });
-    this.source = await (context.audioWorklet ? workletSource : mainThreadSource)(context);
+    this.source = await workletSource(context).catch(() => mainThreadSource(context));
     this.source.node.connect(this.gain).connect(context.destination);
   }
 

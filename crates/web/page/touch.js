@@ -1,127 +1,137 @@
-// Controls for a touch screen, by the cart's `input` tag:
+// Controls for a touch screen. They stand for keys, and are marked as those, since that is what a game's hints name.
 //
-//   gamepad    a d-pad and four buttons
-//   keyboard   a keyboard
-//   mouse      none, as a finger on the picture is the mouse
-//   no tag     the d-pad and buttons, and each key that the cart has asked about
+// `data-touch` on the root element says which are shown: "pads", "keys" or "none". It changes only when the player asks.
 
-import { byId } from "./elements.js";
-import { POSITIONS, codeAt } from "./keys.js";
+import { hasKey, sourcesOf } from "./bindings.js";
+import { byId, make } from "./elements.js";
+import { armsOfDpad, firstKey, nearestButton } from "./fingers.js";
+import { POSITIONS, capOf, codeAt } from "./keys.js";
+import { openPanel } from "./panels.js";
+import { TURN, keyboardRows, touchKey } from "./touch-keys.js";
 
-/** @param {string} letters */
-const letterKeys = (letters) => [...letters].map((letter) => `Key${letter}`);
-const KEYBOARD = [
-  [..."1234567890"].map((digit) => `Digit${digit}`),
-  letterKeys("QWERTYUIOP"),
-  [...letterKeys("ASDFGHJKL"), "Backspace"],
-  ["Shift", ...letterKeys("ZXCVBNM"), "Enter"],
-  ["Space", "Comma", "Period", "ArrowLeft", "ArrowUp", "ArrowDown", "ArrowRight"],
-];
-/** @type {Record<string, string>} */
-const CAPS = {
-  Minus: "-", Equal: "=", BracketLeft: "[", BracketRight: "]", Backslash: "\\", Semicolon: ";", Quote: "'",
-  Backquote: "`", Comma: ",", Period: ".", Slash: "/", Backspace: "⌫", Delete: "Del", Insert: "Ins", PageUp: "PgUp",
-  PageDown: "PgDn", ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", CapsLock: "Caps", Control: "Ctrl",
-  Escape: "Esc",
-};
-const KEYS_IN_ROW = 10;
+const PAD_NAMES = ["up", "down", "left", "right", "A", "B", "X", "Y"];
+/** The keys that most games with a pad use beside it. */
+const SIDE_KEYS = { "left-keys": ["Escape", "Space"], "right-keys": ["Enter"] };
 
-/** @param {string[]} positions */
-function rowOfKeys(positions) {
-  const row = document.createElement("div");
-  for (const position of positions) {
-    const key = row.appendChild(document.createElement("i"));
-    key.textContent = CAPS[position] ?? position.replace(/^(Key|Digit)/, "");
-    key.dataset.key = position;
-    key.classList.toggle("wide", key.textContent.length > 3);
-  }
-  return row;
-}
-
-/**
- * The arms of the d-pad that a thumb presses: one, or two on a diagonal. It may slide off the edge.
- * @param {PointerEvent} event
- */
-function armsUnder({ clientX, clientY }) {
-  const { left, top, width } = byId("dpad").getBoundingClientRect();
-  const [x, y] = [clientX - left, clientY - top].map((offset) => (2 * offset) / width - 1);
-  const least = Math.max(0.2, Math.hypot(x, y) * 0.45);
-  return [...byId("dpad").children].filter((_, arm) => [-y, y, -x, x][arm] > least);
-}
+const touchControls = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".touch i")]);
 
 export class TouchControls {
-  /** What each finger presses. @type {Map<number, Element[]>} */
+  /** What each finger presses. @type {Map<number, HTMLElement[]>} */
   fingers = new Map();
-  isShown = false;
-  /** The keys that are shown for the cart's having asked about them. */
-  asked = "";
+  /** The positions of the keys that are held. @type {string[]} */
+  heldKeys = [];
+  keyboardPage = 0;
+  /** What the cart had asked about when the controls were last dimmed to fit. */
+  dimmedFor = "";
 
   /**
    * @param {import("./player.js").Player} player
-   * @param {string} input
+   * @param {string} input The cart's tag of that name.
    */
   constructor(player, input) {
     this.player = player;
-    this.input = input;
-    [...byId("dpad").children].forEach((arm, button) => arm.setAttribute("data-button", `${button}`));
-    for (const id of ["dpad", "face", "keys"]) this.listen(byId(id));
-    if (matchMedia("(pointer: coarse)").matches) this.show();
+    byId("dpad").append(make("div", {}, ...[0, 1, 2, 3].map((button) => this.padButton(button))));
+    byId("face").append(make("div", {}, ...[6, 7, 4, 5].map((button) => this.padButton(button))));
+    for (const [id, positions] of Object.entries(SIDE_KEYS)) byId(id).append(...positions.map(touchKey));
+    byId("keys").append(...keyboardRows(0));
+    const aims = { dpad: armsOfDpad, face: nearestButton, keys: firstKey, "left-keys": firstKey, "right-keys": firstKey };
+    for (const [id, aim] of Object.entries(aims)) this.listen(byId(id), aim);
+
+    const root = document.documentElement.dataset;
+    const withoutKeys = input === "mouse" ? "none" : "pads";
+    const show = () => (root.touch ??= input === "keyboard" ? "keys" : withoutKeys);
+    if (matchMedia("(pointer: coarse)").matches) show();
     // Only once the finger is up, as the picture may move to make room.
-    addEventListener("pointerup", (event) => event.pointerType === "touch" && !this.isShown && this.show());
-  }
-
-  show() {
-    this.isShown = true;
-    byId("dpad").hidden = byId("face").hidden = ["mouse", "keyboard"].includes(this.input);
-    this.showKeys([]);
-  }
-
-  /** @param {string[]} asked */
-  showKeys(asked) {
-    const rows = this.input === "keyboard" ? [...KEYBOARD] : [];
-    const more = asked.filter((position) => !rows.flat().includes(position));
-    while (more.length > 0) rows.unshift(more.splice(0, KEYS_IN_ROW));
-    byId("keys").replaceChildren(...rows.map(rowOfKeys));
-    byId("keys").hidden = rows.length === 0;
-  }
-
-  /** Adds the keys that the cart has asked about since the last call. */
-  update() {
-    if (!this.isShown || ["mouse", "gamepad"].includes(this.input) || this.fingers.size > 0) return;
-    const reads = (/** @type {string} */ position) => this.player.use((core) => core.readsKey(codeAt(position)));
-    const asked = POSITIONS.filter((position) => !/^(F\d|Numpad)/.test(position) && reads(position));
-    if (this.asked !== asked.join()) this.showKeys(asked);
-    this.asked = asked.join();
-  }
-
-  /** @param {HTMLElement} group */
-  listen(group) {
-    const press = (/** @type {PointerEvent} */ event) => {
-      const under = document.elementFromPoint(event.clientX, event.clientY);
-      const pressed = under?.matches(`#${group.id} i`) ? [under] : [];
-      this.fingers.set(event.pointerId, group.id === "dpad" ? armsUnder(event) : pressed);
+    addEventListener("pointerup", (event) => event.pointerType === "touch" && show());
+    addEventListener("pointerdown", (event) => event.pointerType === "touch" && (player.device = "touch"));
+    byId("open-keys").onclick = () => {
+      root.touch = root.touch === "keys" ? withoutKeys : "keys";
+      this.fingers.clear();
       this.passOn();
     };
-    const lift = (/** @type {PointerEvent} */ event) => this.fingers.delete(event.pointerId) && this.passOn();
+  }
+
+  /** The code of the key that the game gives to a button, or 0. @param {number} button */
+  gamesKey(button) {
+    return sourcesOf(this.player.bindings.game.keys, button)[0] ?? 0;
+  }
+
+  /** @param {number} button */
+  padButton(button) {
+    const [code, action] = [this.gamesKey(button), this.player.bindings.game.actions[button]];
+    const control = make("i", {});
+    control.dataset.button = `${button}`;
+    // Some games name the console's buttons, and not their keys.
+    const caption = action || (code ? `pad ${PAD_NAMES[button]}` : "");
+    if (button >= 4) control.append(make("b", {}, code ? capOf(code) : PAD_NAMES[button]), make("small", {}, caption));
+    return control;
+  }
+
+  /** Dims the controls that the cart has shown no use for. They still work. */
+  update() {
+    const { status, bindings } = this.player;
+    const asked = `${status?.buttonsRead} ${status?.keysRead} ${this.keyboardPage}`;
+    if (!status || asked === this.dimmedFor) return;
+    this.dimmedFor = asked;
+    const { actions } = bindings.game;
+    const isRead = (/** @type {number} */ code) => code > 0 && hasKey(status.keysRead, code);
+    // A bare `btn()` asks about every button, so the game's own word comes first.
+    const isUsed = (/** @type {number} */ button) =>
+      (actions.some(Boolean) ? !!actions[button] : ((status.buttonsRead >> button) & 1) === 1 || isRead(this.gamesKey(button)));
+    const saysNothing = ![4, 5, 6, 7].some(isUsed) && !actions.some(Boolean);
+    for (const control of touchControls()) {
+      const { button, key } = control.dataset;
+      const hasUse = key ? isRead(codeAt(key)) || !!control.closest("#keys") : Number(button) < 4 || saysNothing || isUsed(Number(button));
+      control.classList.toggle("unused", !hasUse);
+      control.classList.toggle("read", !!key && isRead(codeAt(key)));
+    }
+    const isAtHand = (/** @type {string} */ position, /** @type {number} */ index) =>
+      Object.values(SIDE_KEYS).flat().includes(position) || PAD_NAMES.some((_, button) => this.gamesKey(button) === index + 1);
+    byId("open-keys").classList.toggle("read", POSITIONS.some((position, index) => isRead(index + 1) && !isAtHand(position, index)));
+  }
+
+  /**
+   * @param {HTMLElement} group
+   * @param {import("./fingers.js").Aim} aim
+   */
+  listen(group, aim) {
+    const follow = (/** @type {PointerEvent} */ event) => {
+      this.fingers.set(event.pointerId, aim(group, event, this.fingers.get(event.pointerId) ?? []));
+      this.passOn();
+    };
+    const lift = (/** @type {PointerEvent} */ { pointerId }) => {
+      if (this.fingers.get(pointerId)?.[0]?.dataset.key === TURN) this.turnPage();
+      if (this.fingers.delete(pointerId)) this.passOn();
+    };
     group.addEventListener("pointerdown", (event) => {
+      if (openPanel()) return;
       group.setPointerCapture(event.pointerId);
-      press(event);
+      follow(event);
     });
-    group.addEventListener("pointermove", (event) => this.fingers.has(event.pointerId) && press(event));
+    group.addEventListener("pointermove", (event) => this.fingers.has(event.pointerId) && follow(event));
     group.addEventListener("pointerup", lift);
     group.addEventListener("pointercancel", lift);
     group.addEventListener("contextmenu", (event) => event.preventDefault());
   }
 
+  turnPage() {
+    this.keyboardPage = 1 - this.keyboardPage;
+    byId("keys").replaceChildren(...keyboardRows(this.keyboardPage));
+  }
+
   passOn() {
+    const { player } = this;
     const pressed = [...this.fingers.values()].flat();
-    let buttons = 0;
-    for (const control of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".touch i"))) {
-      const { button, key } = control.dataset;
-      const isDown = control.classList.toggle("down", pressed.includes(control));
-      if (key) this.player.holdKey(`touch ${key}`, isDown ? codeAt(key) : 0);
-      else if (isDown) buttons |= 1 << Number(button);
-    }
-    this.player.holdButtons("touch", buttons);
+    touchControls().forEach((control) => control.classList.toggle("down", pressed.includes(control)));
+    const buttons = pressed.flatMap(({ dataset }) => (dataset.button ? [Number(dataset.button)] : []));
+    // A button's key goes down with it, for a game that waits for any key; unless the player has given that key away.
+    const ofButtons = buttons.filter((button) => sourcesOf(player.bindings.keys(), button).includes(this.gamesKey(button)));
+    const keys = [
+      ...pressed.flatMap(({ dataset }) => dataset.key ?? []),
+      ...ofButtons.map((button) => POSITIONS[this.gamesKey(button) - 1]),
+    ];
+    for (const key of new Set([...this.heldKeys, ...keys])) player.holdKey(`touch ${key}`, keys.includes(key) ? codeAt(key) : 0);
+    this.heldKeys = keys;
+    player.holdButtons("touch", buttons.reduce((bits, button) => bits | (1 << button), 0));
   }
 }

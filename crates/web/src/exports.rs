@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::mem::take;
 
-use cartwheel_machine::{MouseButton, Setup};
+use cartwheel_machine::{Button, Key, MouseButton, Setup};
 use cartwheel_runtime::Pointer;
 use cartwheel_runtime::session::{Command, Direction, Motion};
 
@@ -11,17 +11,18 @@ use crate::host::{Topic, tell};
 use crate::player::{Opening, Player};
 
 thread_local! {
-    /// The file's name, the cart's name, the cart, the tape and the saved slots.
-    static INBOX: RefCell<[Vec<u8>; 5]> = RefCell::default();
+    /// The file's name, the cart's name, the cart, the tape, the saved slots, the console's key map, and a key's code
+    /// and a button's id for each binding.
+    static INBOX: RefCell<[Vec<u8>; 7]> = RefCell::default();
     static PLAYER: RefCell<Option<Player>> = const { RefCell::new(None) };
-    static STATUS: RefCell<[f64; 9]> = RefCell::default();
+    static STATUS: RefCell<[f64; 13]> = RefCell::default();
 }
 
 fn with_player<T>(work: impl FnOnce(&mut Player) -> T) -> T {
     PLAYER.with_borrow_mut(|player| work(player.as_mut().expect("a cart is open")))
 }
 
-/// Room for the page to put one of the things that [`open_cart`] reads.
+/// Room for the page to put one of the things that [`open_cart`] and [`bind_keys`] read.
 #[unsafe(no_mangle)]
 extern "C" fn inbox(index: usize, length: usize) -> *mut u8 {
     INBOX.with_borrow_mut(|inbox| {
@@ -34,20 +35,33 @@ extern "C" fn inbox(index: usize, length: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 extern "C" fn open_cart(is_live: bool, seed: u32, epoch: f64, stop_at: f64, dev: bool) -> bool {
     std::panic::set_hook(Box::new(|panic| tell(Topic::Warning, panic.to_string())));
-    let [file, name, cart, tape, saved] = INBOX.with_borrow_mut(take);
+    let [file, name, cart, tape, saved, key_map, _] = INBOX.with_borrow_mut(take);
     let slot = |n: usize| saved.as_chunks().0.get(n).map_or(0, |bytes| u32::from_le_bytes(*bytes));
     let (saved, epoch) = (std::array::from_fn(slot), epoch as u64);
+    let key_map = key_map_or_usual(key_map);
     let opened = Player::open(Opening {
         file: String::from_utf8_lossy(&file).into(),
         name: String::from_utf8_lossy(&name).into(),
         cart,
         tape: Some(tape).filter(|tape| !tape.is_empty()),
-        live: is_live.then(|| Setup { seed, epoch, saved, interactive: true, ..Setup::default() }),
+        live: is_live.then(|| Setup { seed, epoch, saved, interactive: true, key_map }),
         stop_at: (stop_at >= 0.0).then_some(stop_at as u64),
         keeps_past: dev,
     });
     let opened = opened.inspect_err(|error| tell(Topic::Error, error.to_string()));
     opened.map(|player| PLAYER.set(Some(player))).is_ok()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bind_keys() {
+    let [.., key_map, pairs] = INBOX.with_borrow_mut(take);
+    let binding = |&[code, id]: &[u8; 2]| Key::from_code(code).zip(Button::all().nth(id.into()));
+    let key_buttons = pairs.as_chunks().0.iter().filter_map(binding).collect();
+    with_player(|player| player.rebind(key_buttons, key_map_or_usual(key_map)));
+}
+
+fn key_map_or_usual(bytes: Vec<u8>) -> [u8; 32] {
+    bytes.try_into().unwrap_or(Setup::default().key_map)
 }
 
 #[unsafe(no_mangle)]
@@ -74,9 +88,9 @@ extern "C" fn period() -> f64 {
     })
 }
 
-/// `command` is an index into `COMMANDS` of core.js.
+/// `command` is an index into `COMMANDS` of core.js. `number` is a menu's entry, or a frame.
 #[unsafe(no_mangle)]
-extern "C" fn obey(command: usize, entry: u8) {
+extern "C" fn obey(command: usize, number: f64) {
     let commands = [
         Command::Pause,
         Command::Slow,
@@ -86,10 +100,11 @@ extern "C" fn obey(command: usize, entry: u8) {
         Command::LetGo(Direction::Forward),
         Command::Suspend(true),
         Command::Suspend(false),
-        Command::Pick(entry),
+        Command::Pick(number as u8),
         Command::Reset,
         Command::TakeOver,
         Command::Snap,
+        Command::Seek(number as u64),
     ];
     with_player(|player| player.command(commands[command]));
 }
@@ -115,6 +130,7 @@ extern "C" fn look() -> *const f64 {
             Pointer::Hidden | Pointer::Sprite(_) => 3,
             Pointer::Captured => 4,
         };
+        let keys_read = |word: u32| f64::from((view.keys_read >> (32 * word)) as u32);
         [
             view.frame as f64,
             view.history.0 as f64,
@@ -125,6 +141,10 @@ extern "C" fn look() -> *const f64 {
             view.plays_tape.into(),
             view.crash.is_some().into(),
             player.session.has_ended().into(),
+            view.buttons_read.into(),
+            keys_read(0),
+            keys_read(1),
+            keys_read(2),
         ]
     });
     STATUS.with_borrow_mut(|kept| {
@@ -141,11 +161,6 @@ extern "C" fn picture() -> *const [u8; 4] {
 #[unsafe(no_mangle)]
 extern "C" fn samples() -> *const i16 {
     with_player(|player| player.session.console().samples().as_ptr())
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn reads_key(code: u8) -> bool {
-    with_player(|player| player.view.keys_read >> code & 1 == 1)
 }
 
 /// Bit n of the two halves is the key with code n.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use cartwheel_runtime::watchdog::{Services, Watchdog};
@@ -39,12 +39,18 @@ fn now() -> Duration {
     Duration::from_micros((milliseconds() * 1000.0) as u64)
 }
 
-/// The watchdog, and its time limit.
-static WATCHED: OnceLock<(Arc<Watchdog>, Duration)> = OnceLock::new();
+thread_local! {
+    static WATCHDOG: Arc<Watchdog> = Arc::default();
+    static TIMEOUT: Cell<Duration> = const { Cell::new(Duration::MAX) };
+}
 
-pub fn services(timeout: Option<Duration>) -> Services {
-    let (watchdog, _) = WATCHED.get_or_init(|| (Arc::default(), timeout.unwrap_or(Duration::MAX)));
-    Services { clock: Arc::new(now), watchdog: watchdog.clone() }
+pub fn services() -> Services {
+    Services { clock: Arc::new(now), watchdog: WATCHDOG.with(Arc::clone) }
+}
+
+/// The time limit of the frames that run from now on.
+pub fn set_timeout(timeout: Option<Duration>) {
+    TIMEOUT.set(timeout.unwrap_or(Duration::MAX));
 }
 
 /// Lua calls this now and then, and again after as many polls as it returns: see `hosting.h`.
@@ -56,9 +62,7 @@ extern "C" fn cw_look_in() -> c_int {
     }
     let (time, (before, mut beat)) = (now(), LAST.get());
     let passed = time.saturating_sub(before);
-    if let Some((watchdog, timeout)) = WATCHED.get() {
-        watchdog.look_in(passed, *timeout, &mut beat);
-    }
+    WATCHDOG.with(|watchdog| watchdog.look_in(passed, TIMEOUT.get(), &mut beat));
     LAST.set((time, beat));
     // Reading the clock costs as much as some fifty instructions, unless each is a long call.
     if passed < Duration::from_millis(100) { 512 } else { 0 }

@@ -4,14 +4,16 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cartwheel_machine::{Input, Picture, Setup, Tape};
+use cartwheel_machine::{Button, Input, Key, Picture, Setup, Tape};
 use cartwheel_runtime::session::{Command, Devices, Session, SessionSettings, View};
 use cartwheel_runtime::{Cart, Event, Options, Pointer, Recording};
 
 use crate::host::{self, Topic, tell};
 
-/// The tab stands still for as long as a frame runs, so a player gets less patience than a test.
-const PLAYING_TIMEOUT: Duration = Duration::from_secs(5);
+/// A page interprets what the window compiles, and a phone is slow. But the tab stands still for as long as a frame runs.
+const TIMEOUT: Duration = Duration::from_secs(20);
+/// How many times as long the cart may take to start.
+const STARTING_ALLOWANCE: u32 = 3;
 const HISTORY: usize = 128 << 20;
 
 /// What the page hands in.
@@ -34,6 +36,9 @@ pub struct Player {
     /// As of the last [`look`](Self::look).
     pub view: View,
     pub tape_length: u64,
+    timeout: Option<Duration>,
+    /// Whether the next frame starts the cart anew.
+    is_resetting: bool,
 }
 
 impl Player {
@@ -41,43 +46,47 @@ impl Player {
         let cart = Cart::from_bytes(&opening.file, &opening.cart)?.named(opening.name);
         let tape = opening.tape.map(|text| Tape::parse("the tape", &text)).transpose()?;
         let mut options = Options { sound: true, ..Options::default() };
-        if let Some(setup) = opening.live {
-            options.setup = setup;
-            options.limits.timeout = Some(PLAYING_TIMEOUT);
-        }
+        options.limits.timeout = Some(TIMEOUT);
+        options.setup = opening.live.unwrap_or_default();
         if let Some(tape) = &tape {
             options.setup = tape.setup();
             options.limits = options.limits.with_tape(tape);
         }
         let tape_length = tape.as_ref().map_or(0, Tape::last_frame);
         let settings = SessionSettings {
+            guards_play: opening.keeps_past && tape.is_some(),
             tape: tape.map(Arc::new),
             stop_at: opening.stop_at,
             history: opening.keeps_past.then_some(HISTORY),
             ..SessionSettings::default()
         };
         let devices = Devices::new(Setup::default().key_buttons());
-        let services = host::services(options.limits.timeout);
-        let session = Session::new(&cart, options, settings, services);
+        let timeout = options.limits.timeout;
+        let session = Session::new(&cart, options, settings, host::services());
         let view = session.view();
         view.labels.menu.iter().for_each(|entry| tell(Topic::MenuEntry, entry));
-        Ok(Self { session, devices, view, tape_length })
+        Ok(Self { session, devices, view, tape_length, timeout, is_resetting: false })
     }
 
     /// As [`Session::advance`].
     pub fn advance(&mut self) -> bool {
+        self.set_timeout();
         let is_heard = self.session.advance(&mut |captured| self.devices.sample(captured));
+        self.is_resetting = false;
         self.pass_on_events();
         is_heard
     }
 
     pub fn command(&mut self, command: Command) {
+        self.is_resetting |= command == Command::Reset;
+        self.set_timeout();
         self.session.command(command, &mut |captured| self.devices.sample(captured));
         self.pass_on_events();
     }
 
     /// Runs one frame as a headless run does, and tells its digest. False once there can be no more.
     pub fn check_frame(&mut self) -> bool {
+        self.set_timeout();
         let stepped = self.session.step(Input::default());
         self.pass_on_events();
         match &stepped {
@@ -93,6 +102,18 @@ impl Player {
         if let (Pointer::Sprite(sprite), Some(at)) = (&self.view.pointer, self.devices.pointer) {
             draw_pointer(&mut self.view.picture, sprite, at);
         }
+    }
+
+    /// See [`Session::rebind_keys`].
+    pub fn rebind(&mut self, key_buttons: Vec<(Key, Button)>, key_map: [u8; 32]) {
+        self.session.rebind_keys(&key_buttons, key_map);
+        self.devices.set_key_buttons(key_buttons);
+    }
+
+    fn set_timeout(&self) {
+        let is_starting = self.is_resetting || self.session.console().frame() == 0;
+        let allowance = if is_starting { STARTING_ALLOWANCE } else { 1 };
+        host::set_timeout(self.timeout.map(|timeout| timeout.saturating_mul(allowance)));
     }
 
     fn pass_on_events(&mut self) {
@@ -111,7 +132,7 @@ impl Player {
         }
     }
 
-    /// A test that ends on this frame, for the folder that the cart is in.
+    /// A test that ends on this frame, for the folder that the cart is in or its `tests`.
     fn tape_of(&self, recording: &Recording) -> Tape {
         let snaps = [(recording.finished, "end".into())];
         let mut tape = Tape::of_play(&recording.setup, &recording.inputs, &snaps);

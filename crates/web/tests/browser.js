@@ -11,36 +11,48 @@ import { pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
-import { SCRATCH, pictureDigest, runHeadless, scratch } from "./native.js";
+import { SCRATCH, build, pictureDigest, runHeadless, scratch } from "./native.js";
 
 const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
 const browser = await chromium.launch({ executablePath });
 
-/** A plain static host, with no header but the type. */
-const server = http.createServer((request, response) => {
-  const file = path.join(SCRATCH, new URL(request.url, "http://localhost").pathname);
+/** A plain static host, with no header but the type; and the content security policy that the address asks for. */
+function serve(request, response) {
+  const { pathname, searchParams } = new URL(request.url, "http://localhost");
+  const file = path.join(SCRATCH, pathname);
+  if (searchParams.has("policy")) response.setHeader("content-security-policy", searchParams.get("policy"));
   if (fs.existsSync(file)) response.writeHead(200, { "content-type": "text/html" }).end(fs.readFileSync(file));
   else response.writeHead(404).end();
-});
-await once(server.listen(0, "127.0.0.1"), "listening");
-after(() => Promise.all([browser.close(), server.close()]));
+}
+const servers = [http.createServer(serve), http.createServer(serve)];
+await Promise.all(servers.map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
+after(() => Promise.all([browser, ...servers].map((each) => each.close())));
 
-const served = (file) => `http://127.0.0.1:${server.address().port}/${path.relative(SCRATCH, file)}`;
+const served = (file, server = servers[0]) => `http://127.0.0.1:${server.address().port}/${path.relative(SCRATCH, file)}`;
 
 /** For each way to put a page before a player, the addresses that are loaded: the outermost first. */
 export const HOSTS = {
   file: (file) => [pathToFileURL(file).href],
   server: (file) => [served(file)],
-  iframe: (file) => {
-    const host = `<!doctype html><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
-      <body style="margin: 0; height: 300vh">
-      <iframe sandbox="allow-scripts" src="${served(file)}" style="border: 0; width: 100vw; height: 100vh"></iframe>`;
-    return [served(scratch("host.html", host)), served(file)];
-  },
+  iframe: (file) => framed(served(file), 'sandbox="allow-scripts"'),
 };
 
+/** As on itch.io: a frame from another server, which may store things. */
+export const ANOTHER_SITE = (file) => framed(served(file, servers[1]), "");
+
+function framed(address, attributes) {
+  const host = `<!doctype html><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
+    <body style="margin: 0; height: 300vh">
+    <iframe ${attributes} src="${address}" style="border: 0; width: 100vw; height: 100vh"></iframe>`;
+  return [served(scratch("host.html", host)), address];
+}
+
 export const DESK = { viewport: { width: 800, height: 480 } };
-export const PHONE = { viewport: { width: 390, height: 780 }, deviceScaleFactor: 3, isMobile: true, hasTouch: true };
+export const PHONE = { viewport: { width: 375, height: 667 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true };
+export const PHONES = { upright: PHONE, sideways: { ...PHONE, viewport: { width: 667, height: 375 } } };
+
+export const pageOf = (code, flags) => build(scratch("main.lua", code), flags);
+export const COUNTS = "n = 0 function TIC() n = n + 1 cls(1) print(n, 9, 9, 12) trace(n .. ' ' .. btn()) end";
 
 /** The head of a tape that starts as a page does under `takeClocks`. */
 const START = "seed 1073741824\nepoch 1800000000\nwindow\n";
@@ -66,11 +78,22 @@ export class Tab {
     const context = await browser.newContext(device);
     t.after(() => context.close());
     for (const script of [ownsClocks && takeClocks, before].filter(Boolean)) await context.addInitScript(script);
-    tab.page = await context.newPage();
-    tab.page.on("request", (request) => tab.requests.push(request.url()));
-    tab.page.on("console", (message) => tab.logged[message.type()]?.push(message.text()));
-    tab.page.on("pageerror", (error) => tab.logged.error.push(`uncaught: ${error}`));
-    return tab;
+    return tab.openIn(context);
+  }
+
+  async openIn(context) {
+    this.page = await context.newPage();
+    this.devtools = await context.newCDPSession(this.page);
+    this.fingers = new Map();
+    this.page.on("request", (request) => this.requests.push(request.url()));
+    this.page.on("console", (message) => this.logged[message.type()]?.push(message.text()));
+    this.page.on("pageerror", (error) => this.logged.error.push(`uncaught: ${error}`));
+    return this;
+  }
+
+  /** Another tab of the same browser. */
+  sibling() {
+    return new Tab().openIn(this.page.context());
   }
 
   static async open(t, file, options) {
@@ -83,7 +106,7 @@ export class Tab {
   }
 
   async visit(file, { host = "file", hash = "" } = {}) {
-    Object.assign(this, { addresses: HOSTS[host](file), requests: [], logged: { log: [], warning: [], error: [] } });
+    Object.assign(this, { addresses: (HOSTS[host] ?? host)(file), requests: [], logged: { log: [], warning: [], error: [] } });
     await this.page.goto(this.addresses[0] + hash);
     return this;
   }
@@ -107,6 +130,66 @@ export class Tab {
     return this.game.evaluate(([count, rate]) => window.refreshes(count, rate), [count, rate]);
   }
 
+  /** What the cart traces in the next refreshes. */
+  async traces(count = 1, rate = 60) {
+    const before = this.logged.log.length;
+    await this.refresh(count, rate);
+    return this.logged.log.slice(before);
+  }
+
+  /** Refreshes until a game that is starting again has traced something, and gives that. */
+  async firstTrace() {
+    for (;;) {
+      const [line] = await this.traces();
+      if (line !== undefined) return line;
+    }
+  }
+
+  async reload() {
+    await this.page.reload();
+    return this.ready();
+  }
+
+  isVisible(selector) {
+    return this.game.locator(selector).isVisible();
+  }
+
+  boxOf(selector) {
+    return this.game.locator(selector).boundingBox();
+  }
+
+  /** A frame from another site gets the keyboard a moment after it asks. */
+  async focus() {
+    await this.game.evaluate(() => window.focus());
+    await this.until(() => "focused" in document.documentElement.dataset);
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Taps the key at a position of a keyboard on which it writes `key`. */
+  async pressMarked(code, key) {
+    for (const type of ["keyDown", "keyUp"]) await this.devtools.send("Input.dispatchKeyEvent", { type, code, key });
+  }
+
+  /** Each is null or has the numbers of the buttons that are `down`. No real pad can be had here. */
+  plug(...pads) {
+    return this.game.evaluate((pads) => {
+      const buttons = (down = []) => Array.from({ length: 17 }, (_, button) => ({ pressed: down.includes(button) }));
+      const usual = { id: "a pad", mapping: "standard", axes: [0, 0] };
+      navigator.getGamepads = () => pads.map((pad, index) => pad && { ...usual, index, ...pad, buttons: buttons(pad.down) });
+    }, pads);
+  }
+
+  /** Presses and releases each button of one pad in turn. */
+  async pressOnPad(...buttons) {
+    for (const down of buttons.flatMap((button) => [[button], []])) {
+      await this.plug({ down });
+      await this.refresh(1);
+    }
+  }
+
   state() {
     return this.game.evaluate(() => document.documentElement.dataset.state);
   }
@@ -117,33 +200,61 @@ export class Tab {
 
   /** The middle of an element, or a place in it given in fractions of its size. */
   async placeOf(selector, [across, down] = [0.5, 0.5]) {
-    const { x, y, width, height } = await this.game.locator(selector).boundingBox();
+    const { x, y, width, height } = await this.boxOf(selector);
     return { x: x + width * across, y: y + height * down };
   }
 
   async click(selector, place) {
+    await this.game.locator(selector).evaluate((element) => element.scrollIntoView({ block: "nearest" }));
     const { x, y } = await this.placeOf(selector, place);
     await this.page.mouse.click(x, y);
   }
 
-  /** Lifts all fingers, and puts one on each of the elements. */
+  /** Puts a finger on a place or an element, or moves it there. `name` is for lifting it. */
+  async put(name, where = name) {
+    const place = typeof where === "string" ? await this.placeOf(where) : where;
+    const known = this.fingers.get(name);
+    const id = known?.id ?? [0, 1, 2, 3, 4].find((free) => ![...this.fingers.values()].some((it) => it.id === free));
+    this.fingers.set(name, { id, ...place });
+    await this.sendTouch(known ? "touchMove" : "touchStart", [...this.fingers.values()]);
+  }
+
+  async lift(name) {
+    await this.sendTouch("touchEnd", [this.fingers.get(name)]);
+    this.fingers.delete(name);
+  }
+
+  async tap(where) {
+    await this.put("tapping", where);
+    await this.lift("tapping");
+  }
+
+  /** Leaves a finger on each of the elements, and on nothing else. */
   async touch(...selectors) {
-    this.devtools ??= await this.page.context().newCDPSession(this.page);
-    const send = (type, touchPoints) => this.devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
-    if (this.isTouched) await send("touchEnd", []);
-    const places = await Promise.all(selectors.map(async (selector, id) => ({ id, ...(await this.placeOf(selector)) })));
-    this.isTouched = places.length > 0;
-    if (this.isTouched) await send("touchStart", places);
-    await this.until((count) => document.querySelectorAll(".down").length === count, selectors.filter((it) => it !== "#screen").length);
+    for (const name of [...this.fingers.keys()]) if (!selectors.includes(name)) await this.lift(name);
+    for (const selector of selectors) if (!this.fingers.has(selector)) await this.put(selector);
+  }
+
+  /** Waits until the page has had the event. */
+  async sendTouch(type, touchPoints) {
+    const heard = { touchStart: "pointerdown", touchMove: "pointermove", touchEnd: "pointerup" }[type];
+    await this.game.evaluate((heard) => {
+      window.touched = new Promise((resolve) => addEventListener(heard, () => resolve(), { once: true }));
+    }, heard);
+    await this.devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
+    await this.game.evaluate(() => window.touched);
   }
 
   /** The picture on the canvas must be that of the native program after `frames` of `tape`. */
-  async assertShows(cart, tape, frames) {
+  async assertShows(cart, tape, frames, start = START) {
     const pixels = await this.game.evaluate(() => {
-      const { data } = document.querySelector("canvas").getContext("2d").getImageData(0, 0, 256, 144);
+      const unscaled = new OffscreenCanvas(256, 144).getContext("2d");
+      unscaled.imageSmoothingEnabled = false;
+      unscaled.drawImage(document.querySelector("canvas"), 0, 0, 256, 144);
+      const { data } = unscaled.getImageData(0, 0, 256, 144);
       return btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
     });
-    const { digests } = runHeadless({ cart, tape: scratch("play.tape", START + tape), frames });
+    const { digests } = runHeadless({ cart, tape: scratch("play.tape", start + tape), frames });
     assert.equal(`${frames} ${pictureDigest(Buffer.from(pixels, "base64"))}`, digests.at(-1).slice(0, -9));
   }
 

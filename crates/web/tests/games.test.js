@@ -8,29 +8,28 @@ import { TUTORIALS, build, runHeadless, scratch, starter, tutorial } from "./nat
 
 const GAMES = { ...Object.fromEntries(TUTORIALS.map((name) => [name, tutorial(name)])), starter: starter() };
 
-/** Each control's key, its place on a phone, and what a tape calls the two. */
+/** Each control's key, its place on a phone, and what a tape calls it. */
 const CONTROLS = {
-  up: ["ArrowUp", "[data-button='0']", "key.up", "up"],
-  down: ["ArrowDown", "[data-button='1']", "key.down", "down"],
-  right: ["ArrowRight", "[data-button='3']", "key.right", "right"],
-  a: ["KeyZ", "[data-button='4']", "key.z", "a"],
-  enter: ["Enter", "[data-key=Enter]", "key.return", "key.return"],
+  up: ["ArrowUp", "[data-button='0']", "key.up"],
+  down: ["ArrowDown", "[data-button='1']", "key.down"],
+  right: ["ArrowRight", "[data-button='3']", "key.right"],
+  a: ["KeyZ", "[data-button='4']", "key.z"],
+  enter: ["Enter", "#right-keys [data-key=Enter]", "key.return"],
 };
 const HOLD = 15;
 const playOf = (name) => [[], name === "roguelike" ? ["enter"] : ["a"], [], ["right"], ["down"], ["right", "a"], ["up"], []];
-const tapeOf = (play, column) =>
-  play.map((held, n) => `${n * HOLD + 1} mouse=247,251 ${held.map((it) => CONTROLS[it][column]).join(" ")}\n`).join("");
+const tapeOf = (play) =>
+  play.map((held, n) => `${n * HOLD + 1} mouse=247,251 ${held.map((it) => CONTROLS[it][2]).join(" ")}\n`).join("");
 
 const WAYS = {
   keys: {
     device: DESK,
-    column: 2,
     async hold(tab, held, before) {
       for (const control of before) await tab.page.keyboard.up(CONTROLS[control][0]);
       for (const control of held) await tab.page.keyboard.down(CONTROLS[control][0]);
     },
   },
-  touch: { device: PHONE, column: 3, hold: (tab, held) => tab.touch(...held.map((control) => CONTROLS[control][1])) },
+  touch: { device: PHONE, hold: (tab, held) => tab.touch(...held.map((control) => CONTROLS[control][1])) },
 };
 
 for (const [name, cart] of Object.entries(GAMES)) {
@@ -39,20 +38,20 @@ for (const [name, cart] of Object.entries(GAMES)) {
 
   test(`the play of ${name} is one that shows`, () => {
     const last = (tape) => runHeadless({ cart, tape: scratch("play.tape", tape), frames }).digests.at(-1).split(" ")[1];
-    assert.notEqual(last(tapeOf(play, 3)), last("1 mouse=247,251\n"));
+    assert.notEqual(last(tapeOf(play)), last("1 mouse=247,251\n"));
   });
 
   for (const host of Object.keys(HOSTS)) {
-    for (const [way, { device, column, hold }] of Object.entries(WAYS)) {
+    for (const [way, { device, hold }] of Object.entries(WAYS)) {
       test(`${name} from a ${host}, with ${way}`, async (t) => {
         const tab = await Tab.start(t, page, { host, device });
-        await tab.game.evaluate(() => window.focus());
+        await tab.focus();
         for (const [n, held] of play.entries()) {
           await hold(tab, held, play[n - 1] ?? []);
           await tab.refresh(HOLD);
           if (n === 5 && host === "iframe") await tab.screenshot(`${name}-${way}`);
         }
-        await tab.assertShows(cart, tapeOf(play, column), frames);
+        await tab.assertShows(cart, tapeOf(play), frames);
         assert.equal(await tab.page.evaluate(() => scrollY), 0);
         assert.deepEqual(tab.logged.error, []);
         tab.assertAskedForNothing();

@@ -12,6 +12,7 @@ export const CARTWHEEL = process.env.CARTWHEEL ?? path.join(ROOT, "target/debug/
 export const SCRATCH = fs.mkdtempSync(path.join(os.tmpdir(), "cartwheel-web-"));
 process.on("exit", () => fs.rmSync(SCRATCH, { recursive: true }));
 
+const env = { ...process.env, XDG_CACHE_HOME: SCRATCH };
 let files = 0;
 
 /** A new path in the scratch folder; with `text`, a file that holds it. */
@@ -24,7 +25,7 @@ export function scratch(name, text) {
 
 /** Runs in the cart's folder, so that errors call the cart by its bare name, as a page does. */
 function cartwheel(command, cart, flags) {
-  const options = { cwd: path.dirname(cart), encoding: "utf8", maxBuffer: 1 << 28 };
+  const options = { cwd: path.dirname(cart), encoding: "utf8", maxBuffer: 1 << 28, env };
   const outcome = spawnSync(CARTWHEEL, [command, path.basename(cart), ...flags], options);
   assert.ifError(outcome.error);
   return outcome;
@@ -36,6 +37,13 @@ export function build(cart, flags = [], name = "index.html") {
   const { status, stderr } = cartwheel("build", cart, ["-o", built, ...flags]);
   assert.equal(status, 0, stderr);
   return built;
+}
+
+/** Gives what `cartwheel test` prints, which must pass. */
+export function runTests(tape, flags = []) {
+  const { status, stdout, stderr } = cartwheel("test", tape, flags);
+  assert.equal(status, 0, stdout + stderr);
+  return stdout;
 }
 
 export function starter() {

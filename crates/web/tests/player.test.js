@@ -1,21 +1,10 @@
-// What the page does around a game: input, the menu, tapes, saves and failures.
+// What the page does around a game: its clock, its picture, the mouse and failures.
 
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import { test } from "node:test";
 
-import { PHONE, Tab } from "./browser.js";
-import { ROOT, build, scratch } from "./native.js";
-
-const pageOf = (code, flags) => build(scratch("main.lua", code), flags);
-const COUNTS = "n = 0 function TIC() n = n + 1 cls(1) print(n, 9, 9, 12) trace(n .. ' ' .. btn()) end";
-
-/** What the cart traces in the next refreshes. */
-async function traces(tab, count = 1, rate = 60) {
-  const before = tab.logged.log.length;
-  await tab.refresh(count, rate);
-  return tab.logged.log.slice(before);
-}
+import { COUNTS, Tab, pageOf } from "./browser.js";
+import { build, scratch } from "./native.js";
 
 test("by the browser's own clocks, a game starts with no click", async (t) => {
   const tab = await Tab.open(t, pageOf("n = 0 function TIC() n = n + 1 if n == 30 then exit() end end"), { ownsClocks: false });
@@ -37,7 +26,7 @@ test("a second is 60 frames at 30 Hz and at 144 Hz", async (t) => {
   // On a busy machine a refresh may run out of time for its second frame.
   await tab.game.evaluate(() => (performance.now = () => 0));
   await tab.refresh(1);
-  for (const rate of [30, 144]) assert.equal((await traces(tab, rate, rate)).length, 60);
+  for (const rate of [30, 144]) assert.equal((await tab.traces(rate, rate)).length, 60);
 });
 
 test("a pixel is a whole number of the display's, at any size and density", async (t) => {
@@ -58,65 +47,26 @@ test("the mouse points, clicks and scrolls, and a click between two frames is se
   const tab = await Tab.start(t, pageOf(MOUSE));
   await tab.refresh(1);
   await tab.click("#screen", middleOf(100, 50));
-  assert.deepEqual(await traces(tab, 2), ["100 50 true false 0", "100 50 false false 0"]);
+  assert.deepEqual(await tab.traces(2), ["100 50 true false 0", "100 50 false false 0"]);
   await tab.page.mouse.down({ button: "right" });
   await tab.game.evaluate(() => addEventListener("wheel", () => (window.hasScrolled = true)));
   await tab.page.mouse.wheel(0, -100);
   await tab.until(() => window.hasScrolled);
-  assert.deepEqual(await traces(tab), ["100 50 false true 1"]);
+  assert.deepEqual(await tab.traces(), ["100 50 false true 1"]);
 });
 
-test("a phone gets the controls that the input tag asks for", async (t) => {
-  const shown = { mouse: [], gamepad: ["dpad", "face"], keyboard: ["keys"] };
-  for (const [input, groups] of Object.entries(shown)) {
-    const tab = await Tab.start(t, pageOf(`-- input: ${input}\nfunction TIC() cls(8) trace(key(17) or select(3, mouse())) end`), { device: PHONE });
-    assert.deepEqual(await traces(tab), ["false"]);
-    assert.deepEqual(await tab.game.locator(".touch:visible").evaluateAll((all) => all.map(({ id }) => id)), groups);
-    if (input === "gamepad") continue;
-    await tab.touch(input === "mouse" ? "#screen" : "[data-key=KeyQ]");
-    assert.deepEqual(await traces(tab), ["true"]);
-    await tab.screenshot(`input-${input}`);
-    await tab.page.setViewportSize({ width: 780, height: 390 });
-    await tab.screenshot(`input-${input}-wide`);
-  }
-});
-
-test("each gamepad is a player, and Start opens the menu", async (t) => {
-  const tab = await Tab.start(t, pageOf(COUNTS));
-  const plug = (pads) => tab.game.evaluate((pads) => {
-    const buttons = (down) => Array.from({ length: 17 }, (_, button) => ({ pressed: down.includes(button) }));
-    navigator.getGamepads = () => pads.map((pad, index) => pad && { index, axes: pad.axes ?? [0, 0], buttons: buttons(pad.down) });
-  }, pads);
-  await plug([{ down: [0] }, { down: [12], axes: [0.9, 0] }]);
-  assert.deepEqual(await traces(tab), [`1 ${(1 << 4) | (0b1001 << 8)}`]);
-  await plug([null, { down: [1] }]);
-  assert.deepEqual(await traces(tab), [`2 ${1 << 13}`]);
-  await plug([null, { down: [9] }]);
-  assert.deepEqual([await traces(tab), await tab.state()], [[], "paused"]);
-});
-
-test("the menu pauses, holds the cart's entries, and resets", async (t) => {
-  const tab = await Tab.start(t, pageOf(`-- menu: easy hard\nfunction MENU(n) trace('menu ' .. n) end ${COUNTS}`));
-  await tab.refresh(5);
-  await tab.page.keyboard.press("Escape");
-  assert.deepEqual(await traces(tab, 5), []);
-  await tab.screenshot("menu");
-  for (const key of ["ArrowDown", "ArrowDown", "KeyZ"]) await tab.page.keyboard.press(key);
-  assert.deepEqual((await traces(tab)).sort(), ["6 0", "menu 1"]);
-  await tab.page.keyboard.press("Escape");
-  await tab.click("#reset");
-  assert.equal((await traces(tab, 2)).at(-1).startsWith("8"), false);
-});
-
-test("a cart that reads Escape keeps it, and Alt+Enter fills the screen", async (t) => {
-  const tab = await Tab.start(t, pageOf("function TIC() trace(key(66)) end"));
-  await tab.refresh(1);
-  await tab.page.keyboard.press("Escape");
-  assert.deepEqual(await traces(tab), ["true"]);
-  await tab.page.keyboard.press("Alt+Enter");
-  await tab.until(() => document.fullscreenElement !== null);
-  await tab.page.keyboard.press("F1");
-  assert.deepEqual(await traces(tab), []);
+test("a press beside the picture is none, and a drag that leaves it stays at its edge", async (t) => {
+  const tab = await Tab.start(t, pageOf(MOUSE));
+  const { mouse } = tab.page;
+  const { x, y } = await tab.placeOf("#screen", middleOf(100, 50));
+  await mouse.move(3, y);
+  await mouse.down();
+  assert.deepEqual(await tab.traces(), ["247 251 false false 0"]);
+  await mouse.up();
+  await mouse.move(x, y);
+  await mouse.down();
+  await mouse.move(3, y);
+  assert.deepEqual(await tab.traces(), ["-8 50 true false 0"]);
 });
 
 test("a hidden page stands still, and lets go of its keys", async (t) => {
@@ -127,118 +77,64 @@ test("a hidden page stands still, and lets go of its keys", async (t) => {
     document.dispatchEvent(new Event("visibilitychange"));
   }, value);
   await tab.page.keyboard.down("ArrowUp");
-  assert.deepEqual(await traces(tab), ["1 1"]);
+  assert.deepEqual(await tab.traces(), ["1 1"]);
   await hide(true);
-  assert.deepEqual(await traces(tab, 100), []);
+  assert.deepEqual(await tab.traces(100), []);
   await hide(false);
-  assert.deepEqual(await traces(tab), ["2 0"]);
+  assert.deepEqual(await tab.traces(), ["2 0"]);
 });
 
-const TAPE = scratch("bug.tape", "1 up\n3 down\nframes 4\n");
-
-test("a tape plays, and then hands over", async (t) => {
-  const tab = await Tab.start(t, pageOf(COUNTS, ["--input", TAPE]));
-  await tab.page.keyboard.down("KeyZ");
-  assert.deepEqual(await traces(tab, 5), ["1 1", "2 1", "3 2", "4 2", "5 16"]);
-  await tab.page.keyboard.press("F6");
-  assert.deepEqual(await traces(tab), ["6 16"]);
-});
-
-test("#digest plays as long as the tape", async (t) => {
-  const tab = await Tab.open(t, pageOf("function TIC() end", ["--input", TAPE]), { hash: "#digest" });
-  await tab.until(() => document.documentElement.dataset.state === "ended");
-  assert.deepEqual(tab.logged.log.map((line) => line.split(" ")[0]), ["1", "2", "3", "4"]);
-});
-
-test("with --dev a replay stops at its frame, steps both ways, and is kept as a tape", async (t) => {
-  const cart = scratch("main.lua", COUNTS);
-  const tab = await Tab.start(t, build(cart, ["--input", TAPE, "--stop-at", "3", "--dev"]));
-  const frameAfter = async (act) => {
-    await act();
-    await tab.refresh(5);
-    return tab.text("#frame");
-  };
-  assert.equal(await frameAfter(() => {}), "frame 3");
-  assert.equal(await frameAfter(() => tab.page.keyboard.press("F7")), "frame 2");
-  await tab.assertShows(cart, "", 2);
-  await tab.screenshot("dev");
-  assert.equal(await frameAfter(() => tab.click("#forward")), "frame 3");
-  const [download] = await Promise.all([tab.page.waitForEvent("download"), tab.page.keyboard.press("F2")]);
-  assert.match(fs.readFileSync(await download.path(), "utf8"), /cart main.lua[^]*1 up[^]*3 down/);
-  assert.equal(await frameAfter(() => tab.click("#pause")), "frame 8");
-});
-
-const SAVES = "function TIC() pmem(0, pmem(0) + 1) trace(pmem(0)) end";
-
-/** Visits each page in turn, plays a frame, and gives the number that each has found in its save. */
-async function foundBy(tab, pages) {
-  const found = [];
-  for (const makePage of pages) {
-    await tab.visit(makePage(), { host: "server" });
-    found.push((await traces(await tab.ready()))[0] - 1);
-  }
-  return found;
+/** The page's time limits pass ten times as soon. */
+function hurryClock() {
+  const now = performance.now.bind(performance);
+  performance.now = () => now() * 10;
 }
 
-/** Puts each cart's page at one address. */
-function atOnePlace(carts) {
-  const file = scratch("index.html");
-  return carts.map((code) => () => (fs.copyFileSync(pageOf(code), file), file));
-}
-
-const MOTH = `-- title: Moth\n-- author: Ann\n${SAVES}`;
-
-test("saves belong to the saveid, and a tape leaves them alone", async (t) => {
-  const named = `-- saveid: moth\n${SAVES}`;
-  const pages = [[named], [`${named}\nx = 1`], [SAVES], [named, ["--input", TAPE]], [named]];
-  assert.deepEqual(await foundBy(await Tab.blank(t), pages.map((it) => () => pageOf(...it))), [0, 1, 0, 0, 2]);
+test("a start that takes longer than any other frame may is waited for", async (t) => {
+  // Each look at the clock takes 10 ms, so the loop's length in the page's time does not depend on the machine.
+  const before = () => (window.ticks = 0, (performance.now = () => (window.ticks += 10)));
+  const slow = "for i = 1, 1.7e6 do x = i end";
+  const booting = await Tab.start(t, pageOf(`function BOOT() ${slow} end function TIC() trace('fine') end`), { before });
+  assert.deepEqual(await booting.traces(), ["fine"]);
+  const playing = await Tab.start(t, pageOf(`function TIC() if btn(4) then ${slow} end end`), { before });
+  await playing.refresh(1);
+  await playing.press("KeyZ");
+  await playing.refresh(1);
+  assert.match(await playing.text("#details"), /past the time limit of 20 s/);
 });
 
-test("a save follows its game to a new upload, a new version and a saveid", async (t) => {
-  const versions = [MOTH, MOTH, `${MOTH}\nx = 1`, `-- saveid: moth\n${MOTH}`];
-  assert.deepEqual(await foundBy(await Tab.blank(t), versions.map((code) => () => pageOf(code))), [0, 1, 2, 3]);
-});
-
-test("at one address, a new version keeps the save and another game has its own", async (t) => {
-  const untitled = ["a = 1\nb = 2\nc = 3", "a = 1\nb = 2\nc = 4", "d = 5\ne = 6\nf = 7"].map((code) => `${code}\n${SAVES}`);
-  const carts = [MOTH, MOTH.replace("Ann", "Bob"), MOTH, ...untitled];
-  assert.deepEqual(await foundBy(await Tab.blank(t), atOnePlace(carts)), [0, 0, 1, 0, 1, 0]);
-});
-
-test("what a released page has stored is found, also from a new upload", async (t) => {
-  const released = `${ROOT}/tests/released/13f1fed`;
-  const stored = fs.readFileSync(`${released}/page-storage.json`, "utf8");
-  const tab = await Tab.blank(t, { before: `if (!localStorage.length) Object.assign(localStorage, ${stored})` });
-  assert.deepEqual(await foundBy(tab, [() => pageOf(`-- saveid: chime\n${SAVES}`)]), [17]);
-  for (const first of [41, 82]) {
-    await tab.visit(build(`${released}/game/main.lua`), { host: "server" });
-    assert.equal((await traces(await tab.ready()))[0], `saved ${first} ${0xdeadbeef}`);
-  }
-});
-
-test("where storage is denied or its contents are spoilt, the game plays on and says so", async (t) => {
-  const page = pageOf(`-- saveid: moth\n${SAVES}`);
-  const denied = await Tab.start(t, page, { host: "iframe" });
-  assert.deepEqual(await traces(denied, 2), ["1", "2"]);
-  assert.match(await denied.text("#note"), /stores nothing/);
-  const spoilt = await Tab.start(t, page, { before: () => localStorage.setItem("cartwheel:saveid:moth", "[1, 2") });
-  assert.deepEqual(await traces(spoilt, 2), ["1", "2"]);
-  assert.match(await spoilt.text("#note"), /cannot be read/);
-  assert.equal(await spoilt.game.evaluate(() => localStorage.getItem("cartwheel:saveid:moth")), "[1, 2");
+test("while a frame takes seconds, the display shows a sign of life", async (t) => {
+  const tab = await Tab.start(t, pageOf(COUNTS));
+  const frames = [];
+  tab.devtools.on("Page.screencastFrame", ({ data, metadata, sessionId }) => {
+    frames.push({ data, time: metadata.timestamp * 1000 });
+    tab.devtools.send("Page.screencastFrameAck", { sessionId }).catch(() => {});
+  });
+  await tab.devtools.send("Page.startScreencast", { format: "png" });
+  await tab.page.waitForTimeout(1000);
+  const [start, end] = await tab.game.evaluate(() => {
+    const start = performance.now();
+    while (performance.now() < start + 5000);
+    return [start, performance.now()].map((time) => time + performance.timeOrigin);
+  });
+  await tab.page.waitForTimeout(1000);
+  const whileBusy = frames.filter(({ time }) => time > start + 1000 && time < end);
+  assert.ok(new Set(whileBusy.map(({ data }) => data)).size >= 2, `${whileBusy.length} pictures`);
+  assert.equal(await tab.game.locator("#busy").evaluate((busy) => getComputedStyle(busy).opacity), "0");
 });
 
 const FAILURES = {
   "an error": ["local ship\nship.x = 1", /main.lua:3: attempt to index a nil value/],
-  "an endless loop": ["while true do pcall(function() while true do end end) end", /past the time limit/],
-  "endless calls": ["local function f(n) if n > 0 then f(n - 1) f(n - 1) end end f(99)", /past the time limit/],
-  "endless tail calls": ["local function f() return f() end f()", /past the time limit/],
-  "an endless pattern": ["(('a'):rep(60)):match(('a*'):rep(30) .. 'b')", /past the time limit/],
-  "endless drawing": ["while true do circ(120, 68, 200, 1) end", /past the time limit/],
+  "an endless loop": ["while true do pcall(function() while true do end end) end", /past the time limit of 20 s/],
+  "endless calls": ["local function f(n) if n > 0 then f(n - 1) f(n - 1) end end f(99)", /past the time limit of 20 s/],
+  "endless tail calls": ["local function f() return f() end f()", /past the time limit of 20 s/],
+  "an endless pattern": ["(('a'):rep(60)):match(('a*'):rep(30) .. 'b')", /past the time limit of 20 s/],
+  "endless drawing": ["while true do circ(120, 68, 200, 1) end", /past the time limit of 20 s/],
   "running out of memory": ["local s = 'x' while true do s = s .. s end", /main.lua:2: .*memory/],
 };
 for (const [name, [code, cause]] of Object.entries(FAILURES)) {
   test(`${name} shows a message, and the game can start again`, async (t) => {
-    const tab = await Tab.start(t, pageOf(`function TIC() cls(8) trace('fine') if btn(4) then\n${code}\nend end`));
+    const tab = await Tab.start(t, pageOf(`function TIC() cls(8) trace('fine') if btn(4) then\n${code}\nend end`), { before: hurryClock });
     await tab.refresh(2);
     await tab.page.keyboard.press("KeyZ");
     await tab.refresh(1);
@@ -246,9 +142,10 @@ for (const [name, [code, cause]] of Object.entries(FAILURES)) {
     assert.match(await tab.text("#details"), cause);
     assert.match(tab.logged.error.join(), cause);
     await tab.screenshot(name);
+    await tab.until(() => !document.getElementById("again").disabled);
     await tab.click("#again");
     await tab.until(() => (window.refreshes(1, 60), document.documentElement.dataset.state === "playing"));
-    assert.deepEqual(await traces(tab), ["fine"]);
+    assert.deepEqual(await tab.traces(), ["fine"]);
   });
 }
 
@@ -263,15 +160,17 @@ test("a browser that cannot run the module is told so", async (t) => {
 
 test("a cart's text stays text", async (t) => {
   const markup = `</title></script><b id="bold" onclick='x'>&amp;{{script}}<!--`;
-  const tags = ["title", "author", "desc", "saveid", "input", "menu"].map((tag) => `-- ${tag}: ${markup}\n`).join("");
+  const tags = ["title", "author", "desc", "saveid", "input", "menu"].map((tag) => `-- ${tag}: ${markup}\n`).join("") +
+    `-- button.a: "><b>'</script>\n`;
   const tab = await Tab.start(t, build(scratch(`a"><b>.lua`, `${tags}function TIC() if btn(4) then error([[${markup}]]) end end`)));
   assert.equal(await tab.page.title(), markup);
   await tab.refresh(1);
   await tab.page.keyboard.press("Escape");
-  assert.match(await tab.text("#entries"), /<\/script><b/);
+  assert.match(await tab.text("#choices"), /<\/script><b/);
+  assert.match(await tab.text("#legend"), /Z "><b>'<\/script>/);
   await tab.page.keyboard.press("Escape");
   await tab.page.keyboard.press("KeyZ");
   await tab.refresh(1);
   assert.ok((await tab.text("#details")).includes(markup));
-  assert.equal(await tab.game.locator("b").count(), 0);
+  assert.equal(await tab.game.locator("b:not(#face b), #face b b").count(), 0);
 });

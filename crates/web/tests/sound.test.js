@@ -51,3 +51,26 @@ for (const host of Object.keys(HOSTS)) {
     tab.assertAskedForNothing();
   });
 }
+
+test("a host whose policy refuses the worklet still gives sound", async (t) => {
+  const before = () => {
+    const { createScriptProcessor } = AudioContext.prototype;
+    AudioContext.prototype.createScriptProcessor = function (...args) {
+      window.processor = createScriptProcessor.apply(this, args);
+      const listen = ({ outputBuffer }) => (window.wasHeard ||= outputBuffer.getChannelData(0).some(Boolean));
+      // After the page's own listener, which fills the buffer.
+      queueMicrotask(() => window.processor.addEventListener("audioprocess", listen));
+      return window.processor;
+    };
+  };
+  const hash = `?policy=${encodeURIComponent("script-src 'unsafe-inline' 'unsafe-eval'")}`;
+  const tab = await Tab.start(t, build(cart, ["--input", tape]), { host: "server", hash, before });
+  await tab.click("#screen");
+  await tab.until(() => (window.refreshes(1, 60), window.wasHeard));
+});
+
+test("the page asks for the kind of sound that an iPhone's silent switch leaves on", async (t) => {
+  const tab = await Tab.start(t, build(cart), { before: () => (navigator.audioSession = { type: "auto" }) });
+  await tab.click("#screen");
+  assert.equal(await tab.game.evaluate(() => navigator.audioSession.type), "playback");
+});

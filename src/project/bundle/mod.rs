@@ -30,7 +30,7 @@ use trial::Trial;
 pub(super) use link::reopen;
 pub(super) use listing::modules_of;
 pub use listing::{code_size_warning, lua_modules_of};
-pub use page::PageOptions;
+pub use page::{GoalFrame, PageOptions};
 
 /// A cart with its modules and art folded in, ready to be written in any format.
 pub struct Bundle {

@@ -4,11 +4,12 @@ use std::io::{self, Cursor, Write};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cartwheel_machine::bindings::GameControls;
 use cartwheel_machine::cart::{Identity, header, stamp};
 use cartwheel_machine::text::printable;
-use cartwheel_machine::{Tape, png_file};
+use cartwheel_machine::{Button, Key, Tape, png_file};
 use cartwheel_web::files::{MODULE, NOTICES, SCRIPTS, STYLE, TEMPLATE};
-use serde_json::json;
+use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 
 use super::Bundle;
@@ -24,6 +25,16 @@ pub struct PageOptions {
     pub stop_at: Option<u64>,
     /// Whether the play can be rewound, stepped and kept as a tape.
     pub has_dev_keys: bool,
+    /// What the time bar marks beside the tape's snaps.
+    pub goals: Vec<GoalFrame>,
+}
+
+/// The frame in which a tape's goal is met; or for the first that is not, the last frame.
+#[derive(Clone, Debug)]
+pub struct GoalFrame {
+    pub frame: u64,
+    pub name: String,
+    pub is_met: bool,
 }
 
 impl Bundle {
@@ -67,6 +78,8 @@ impl Bundle {
                 let Identity { title, key, sample, .. } = Identity::of(code);
                 text(&json!({ "title": title, "key": key, "sample": sample }).to_string())
             }
+            "controls" => text(&controls(&GameControls::of(code, &mut Vec::new())).to_string()),
+            "landmarks" => text(&landmarks(options).to_string()),
             "name" => text(&self.name),
             "stop-at" => options.stop_at.map(|frame| frame.to_string()).unwrap_or_default(),
             "dev" => options.has_dev_keys.to_string(),
@@ -82,6 +95,31 @@ impl Bundle {
             _ => unreachable!("page.html has no other placeholder"),
         }
     }
+}
+
+/// `GameControls` in bindings.js.
+fn controls(game: &GameControls) -> Value {
+    let map = game.button_map();
+    let keys = |pairs: &[(Key, Button)]| {
+        Value::from_iter(pairs.iter().map(|(key, button)| json!([key.code(), button.id()])))
+    };
+    let pad = map.pad.iter().map(|(control, button)| json!([control.name(), button.id()]));
+    json!({
+        "actions": Value::from_iter(Button::all().map(|it| game.action(it).unwrap_or_default())),
+        "keys": keys(&map.keys),
+        "spareKeys": keys(&map.spare_keys),
+        "pad": Value::from_iter(pad),
+    })
+}
+
+/// A list of `Landmark` in elements.js.
+fn landmarks(options: &PageOptions) -> Value {
+    let snaps = options.tape.iter().flat_map(|tape| &tape.snaps);
+    let snaps = snaps.map(|(frame, name)| json!({ "frame": frame, "name": name, "kind": "snap" }));
+    let goals = options.goals.iter().map(|GoalFrame { frame, name, is_met }| {
+        json!({ "frame": frame, "name": name, "kind": if *is_met { "goal" } else { "missed" } })
+    });
+    snaps.chain(goals).collect()
 }
 
 /// The tape's text, without the paths of its author's machine. It is never empty, which would be no tape.

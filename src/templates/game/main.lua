@@ -6,6 +6,9 @@
 -- flags:  level.tmx
 -- map:    level.tmx
 -- sound:  game.sound
+-- button.left: walk
+-- button.right: walk
+-- button.a: hop
 
 local body = require "body"
 local level = require "level" -- the layers and objects of level.tmx

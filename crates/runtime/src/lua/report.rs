@@ -101,7 +101,8 @@ pub fn stop_error(host: &Host, reason: Reason) -> CartError {
     let limits = host.options.limits;
     let (kind, message) = match reason {
         Reason::Timeout => {
-            (ErrorKind::Timeout, timeout_message(limits.timeout.unwrap_or_default()))
+            let limit = host.services.watchdog.exceeded_limit().or(limits.timeout);
+            (ErrorKind::Timeout, timeout_message(limit.unwrap_or_default()))
         }
         Reason::Interrupted => (ErrorKind::Interrupted, "interrupted".into()),
         Reason::Heap => (

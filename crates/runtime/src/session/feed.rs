@@ -13,17 +13,26 @@ pub struct Feed {
     future: Vec<Input>,
     /// Whether those frames get that input again, as they do once a debugger has gone back over them.
     pub repeats_rewound: bool,
+    /// See [`SessionSettings::guards_play`](super::SessionSettings::guards_play).
+    is_guarded: bool,
     pick: Option<u8>,
     reset: bool,
 }
 
 impl Feed {
-    pub fn new(tape: Option<Arc<Tape>>) -> Self {
-        Self { tape, future: Vec::new(), repeats_rewound: false, pick: None, reset: false }
+    pub fn new(tape: Option<Arc<Tape>>, is_guarded: bool) -> Self {
+        Self {
+            tape,
+            future: Vec::new(),
+            repeats_rewound: false,
+            is_guarded,
+            pick: None,
+            reset: false,
+        }
     }
 
     pub fn plays_tape(&self) -> bool {
-        self.tape.is_some()
+        self.tape.is_some() || self.is_guarded && !self.future.is_empty()
     }
 
     pub(crate) fn frames_ahead(&self) -> u64 {
@@ -33,6 +42,9 @@ impl Feed {
     /// Takes note of a choice in the pause menu. Any of them ends a tape.
     pub fn obey(&mut self, command: Command) {
         self.tape = None;
+        if self.is_guarded {
+            self.forget_future();
+        }
         match command {
             Command::Pick(entry) => self.pick = Some(entry),
             Command::Reset => self.reset = true,
@@ -61,8 +73,7 @@ impl Feed {
             return tape.input(frame);
         }
         if let Some(before) = before
-            && (repeats_rewound || self.repeats_rewound)
-            && !live.is_pressing()
+            && (self.is_guarded || (repeats_rewound || self.repeats_rewound) && !live.is_pressing())
         {
             return before;
         }
@@ -84,6 +95,11 @@ impl Feed {
     /// Time has gone back over frames that had these inputs.
     pub(crate) fn rewind_over(&mut self, inputs: &[Input]) {
         self.future.extend(inputs.iter().rev());
+    }
+
+    /// Time has gone on over so many of the frames that were rewound.
+    pub(crate) fn pass_over(&mut self, frames: u64) {
+        self.future.truncate(self.future.len().saturating_sub(frames as usize));
     }
 
     pub(crate) fn forget_future(&mut self) {

@@ -15,13 +15,15 @@ pub enum Command {
     Hold(Direction),
     /// The end of a [`Hold`](Self::Hold).
     LetGo(Direction),
+    /// Go to this frame and pause there. Frames that were rewound keep their input.
+    Seek(u64),
     /// Stand still, or go on, because of a menu or a hidden window.
     Suspend(bool),
     /// An entry of the cart's own menu.
     Pick(u8),
     /// The pause menu's reset.
     Reset,
-    /// Stop playing the tape.
+    /// Stop playing the tape, or the play that is guarded with it.
     TakeOver,
     /// Have a test compare this frame of the recording. With no recording, hand out the play so
     /// far as [`Event::Kept`](crate::Event::Kept).

@@ -85,6 +85,9 @@ pub struct SessionSettings {
     /// The bytes that the past may take. Rewinding, replaying, recording and going on after an error
     /// all need a past.
     pub history: Option<usize>,
+    /// Whether the play is there to be watched. It can then be sought back to its first frame, and only
+    /// [`Command::TakeOver`] or the menu, and no mere press, replaces frames that have been rewound.
+    pub guards_play: bool,
     /// A frame to run to at full speed, and pause on.
     pub stop_at: Option<u64>,
     /// Whether to give [`Event::Recorded`].
@@ -180,7 +183,7 @@ impl Session {
                 settings.history,
             ),
             labels: Labels::of(cart).into(),
-            feed: Feed::new(settings.tape.clone()),
+            feed: Feed::new(settings.tape.clone(), settings.guards_play),
             next_key_map: None,
             transport: Transport::new(settings.stop_at),
             rerun: None,
@@ -203,6 +206,9 @@ impl Session {
             options,
             stopwatch,
         };
+        if session.settings.guards_play {
+            session.timeline.keep_first_frame();
+        }
         session.update_profiling();
         session
     }
@@ -352,6 +358,7 @@ impl Session {
             Command::Slow => self.transport.slow_down(),
             Command::Hold(direction) => self.start_moving(direction, live),
             Command::LetGo(direction) => self.transport.let_go(direction),
+            Command::Seek(frame) => self.go_to(frame),
             Command::Suspend(on) => self.transport.suspended = on,
             Command::Pick(_) | Command::Reset | Command::TakeOver => {
                 self.give_up_stretch();

@@ -118,7 +118,7 @@ impl Session {
             if self.console().frame() > 0 {
                 self.end_recording(Some("the restart"));
             }
-            self.feed = Feed::new(self.settings.tape.clone());
+            self.feed = Feed::new(self.settings.tape.clone(), self.settings.guards_play);
         }
         let summary = match (mode, console.frame()) {
             (Reload::Restart, _) | (_, 0) => "restarted".into(),

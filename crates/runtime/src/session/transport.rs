@@ -186,12 +186,39 @@ impl Session {
         self.console().frame() > first
     }
 
+    /// Frames that have never been played are run at full speed in the beats that follow.
+    pub(super) fn go_to(&mut self, frame: u64) {
+        if self.is_replaying() {
+            return;
+        }
+        self.give_up_stretch();
+        self.leave_frame();
+        self.phase = Phase::BetweenFrames;
+        self.transport.pause();
+        let now = self.console().frame();
+        let known = frame.min(self.timeline.latest()).min(now + self.feed.frames_ahead());
+        if known < now {
+            self.rewind(now - known);
+        } else if known > now {
+            self.feed.pass_over(known - now);
+            self.seek(known).unwrap_or_else(|error| self.stop_on(self.advised(error)));
+        }
+        self.feed.repeats_rewound = true;
+        if frame > known && self.crash().is_none() {
+            self.transport.paused = false;
+            self.transport.stop_at = Some(frame);
+        }
+    }
+
     pub(super) fn rewind(&mut self, frames: u64) {
         self.leave_frame();
         let now = self.console().frame();
         let target = now.saturating_sub(frames).max(self.timeline.earliest()).max(1);
         if target >= now {
             return;
+        }
+        if self.settings.guards_play {
+            self.feed.rewind_over(self.failed_input.as_slice());
         }
         self.feed.rewind_over(&self.timeline.inputs()[target as usize..]);
         if let Err(error) = self.seek(target) {

@@ -59,6 +59,7 @@ pub struct Timeline {
     console: Console,
     play: Play,
     mark: Option<u64>,
+    keeps_first_frame: bool,
     keyframes: BTreeMap<u64, Keyframe>,
     births: Births,
     /// `None` if no past is kept at all.
@@ -88,6 +89,7 @@ impl Timeline {
             console,
             play: Play::default(),
             mark: None,
+            keeps_first_frame: false,
             keyframes: BTreeMap::new(),
             births: Births::default(),
             budget,
@@ -111,6 +113,11 @@ impl Timeline {
     /// The first frame that [`seek`](Self::seek) can reach.
     pub fn earliest(&self) -> u64 {
         self.keyframes.keys().next().copied().unwrap_or(self.console.frame())
+    }
+
+    /// From now on the past is only thinned out, and never cut off.
+    pub(crate) fn keep_first_frame(&mut self) {
+        self.keeps_first_frame = true;
     }
 
     /// The last frame that [`seek`](Self::seek) can reach.
@@ -351,7 +358,7 @@ impl Timeline {
         let [first, second, _, ..] = frames[..] else { return None };
         let is_over_budget = self.history_size() > budget;
         // From the mark on, the past can only be thinned out.
-        let oldest = Some(first).filter(|_| self.mark != Some(first));
+        let oldest = Some(first).filter(|_| self.mark != Some(first) && !self.keeps_first_frame);
         let longest = if is_over_budget { PROMISED_PAST } else { LONGEST_PAST };
         if oldest.is_some() && now.saturating_sub(second) >= longest {
             return oldest;

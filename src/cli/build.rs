@@ -116,7 +116,7 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings.clone());
     let kind = if args.exe { OutputKind::Executable } else { OutputKind::Made };
     if matches!(format, Format::Html | Format::Zip) {
-        warnings.clear();
+        warnings = Vec::from_iter(testing::web_speed_warning(&cart, &args.source.cart));
         read.extend(args.input.clone());
     }
     let bytes = match format {

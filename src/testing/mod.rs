@@ -27,6 +27,7 @@ mod search;
 mod solve;
 mod suite;
 mod tape_test;
+mod web_speed;
 
 use std::collections::HashSet;
 use std::num::NonZero;
@@ -51,6 +52,7 @@ pub(crate) use repair::{Mended, Repaired, repair};
 pub(crate) use search::SearchSettings;
 pub(crate) use solve::{BestTry, Hints, Phase, Solved, solve};
 pub(crate) use suite::{Progress, Suite};
+pub(crate) use web_speed::web_speed_warning;
 
 /// How tests run.
 #[derive(Clone)]

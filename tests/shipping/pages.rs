@@ -63,6 +63,19 @@ fn a_tape_goes_in_without_its_paths() {
     );
 }
 
+/// No machine interprets that loop in a sixtieth of a second, and each plays the other frames in it.
+#[test]
+fn a_page_is_warned_of_a_frame_that_is_too_slow_in_one_of_the_projects_tapes() {
+    let game = "function TIC() if btnp(4) then for i = 1, 3e7 do x = i end end end";
+    let (calm, hectic) = ("cart ../main.lua\nframes 9\n", "cart ../main.lua\n7 a\nframes 9\n");
+    let desk = Desk::with(&[("main.lua", game), ("other.lua", game), ("tests/calm.tape", calm)]);
+    desk.write("tests/other.tape", hectic.replace("main", "other"));
+    desk.ok("build main.lua -o game.html");
+    desk.write("tests/hectic.tape", hectic);
+    desk.ok("build main.lua -o game.tic");
+    desk.fails("build main.lua -o game.zip", 0, "hectic.tape. Frame 7 would take about");
+}
+
 #[test]
 fn flags_that_a_format_cannot_honour_are_refused() {
     let desk = Desk::with(&[("main.lua", EMPTY), ("a.tape", "1 a\n"), ("bad.tape", "1 jump\n")]);

@@ -1,0 +1,134 @@
+//! Whether a game will hold 60 frames a second in a page, where no Lua is compiled.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cartwheel_machine::cart::extension;
+use cartwheel_machine::text::printable;
+use cartwheel_machine::{Input, Tape};
+use cartwheel_runtime::session::{FRAME, SessionSettings};
+use cartwheel_runtime::{Cart, Compilation, ErrorKind, Limits, Options};
+
+use super::find::Found;
+use crate::host::{self, paths};
+use crate::project::TapeOnDisk;
+use crate::terminal::output::shell_word;
+
+/// How many times as long a browser takes as the interpreter: see docs/performance.md.
+const BROWSER_SLOWDOWN: f64 = 1.8;
+/// For all the first plays together, so that a build stays quick.
+const TIME_ALLOWED: Duration = Duration::from_secs(10);
+/// A play ends once it has shown so many slow frames.
+const ENOUGH_SLOW_FRAMES: usize = 30;
+/// A frame is slow only if it is in each of so many plays, as a busy machine delays any frame now and then.
+const PLAYS: usize = 3;
+/// How long a game that has no tape is played, with no input.
+const IDLE_FRAMES: u64 = 120;
+
+/// The warning for the first of the project's tapes that has a slow frame. Safe to print on a terminal.
+pub fn web_speed_warning(cart: &Cart, path: &Path) -> Option<String> {
+    let deadline = Instant::now() + TIME_ALLOWED;
+    let tapes = tapes_of(path);
+    if tapes.is_empty() {
+        return warning(path, None, &frame_times(cart, &Arc::default(), IDLE_FRAMES, deadline));
+    }
+    tapes.into_iter().find_map(|(file, tape)| {
+        let last_frame = tape.last_frame();
+        warning(path, Some(&file), &frame_times(cart, &Arc::new(tape), last_frame, deadline))
+    })
+}
+
+/// Those in `tests`, beside the cart, that name it. It is for `cartwheel test` to tell of one that cannot be read.
+fn tapes_of(cart: &Path) -> Vec<(PathBuf, Tape)> {
+    let mut found = Found::default();
+    let _ = found.search(&paths::folder_of(cart).join("tests"));
+    let files = found.files.into_iter().filter(|file| extension(file) == "tape");
+    let tapes = files.filter_map(|file| Tape::load(&file).ok().map(|tape| (file, tape)));
+    let is_of_cart =
+        |tape: &Tape| tape.files("cart").any(|it| paths::real(&it) == paths::real(cart));
+    tapes.filter(|(_, tape)| is_of_cart(tape)).collect()
+}
+
+/// What a browser would take for each frame that there was time to play.
+fn frame_times(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Vec<Duration> {
+    let mut times = play(cart, tape, last_frame, deadline);
+    for _ in 1..PLAYS {
+        let Some((last_slow, _)) = slow_frames(&times).last() else { break };
+        let again = play(cart, tape, last_slow, Instant::now() + TIME_ALLOWED / 2);
+        times.iter_mut().zip(again).for_each(|(time, again)| *time = again.min(*time));
+    }
+    times
+}
+
+fn play(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Vec<Duration> {
+    let limits = Limits { compilation: Compilation::Off, ..Limits::default() };
+    let options = Options { setup: tape.setup(), limits, sound: true, ..Options::default() };
+    let settings = SessionSettings {
+        tape: Some(tape.clone()),
+        last_frame: Some(last_frame),
+        ..Default::default()
+    };
+    let Ok(mut session) = host::session(cart, options, settings) else { return Vec::new() };
+    let (mut times, mut slow) = (Vec::new(), 0);
+    while !session.has_ended() && slow < ENOUGH_SLOW_FRAMES && Instant::now() < deadline {
+        let started = Instant::now();
+        let stepped = session.step(Input::default());
+        let time = started.elapsed().mul_f64(BROWSER_SLOWDOWN);
+        session.take_events();
+        if stepped.as_ref().err().is_none_or(|error| error.kind == ErrorKind::Timeout) {
+            slow += usize::from(time > FRAME);
+            times.push(time);
+        }
+        if stepped.is_err() {
+            break;
+        }
+    }
+    times
+}
+
+/// The first frame is left out, as it starts the cart.
+fn slow_frames(times: &[Duration]) -> impl Iterator<Item = (u64, Duration)> {
+    (1..).zip(times.iter().copied()).skip(1).filter(|(_, time)| *time > FRAME)
+}
+
+fn warning(cart: &Path, tape: Option<&Path>, times: &[Duration]) -> Option<String> {
+    let (frame, time) = slow_frames(times).max_by_key(|(_, time)| *time)?;
+    let (play, input) = match tape {
+        Some(tape) => (format!("of {}", tape.display()), format!(" --input {}", shell_word(tape))),
+        None => ("with no input".into(), String::new()),
+    };
+    Some(printable(&format!(
+        "a page, like TIC-80, interprets Lua, and would take over 1/60 s for {} of the first {} frames {play}. \
+         Frame {frame} would take about {} ms on this machine, and longer on a phone. To see why:\n  \
+         cartwheel run {}{input} --headless --frames {frame} --compile off --profile profile.svg",
+        slow_frames(times).count(),
+        times.len(),
+        time.as_millis(),
+        shell_word(cart),
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_warning_names_the_slowest_frame_after_the_first() {
+        let times = [900, 5, 20, 40, 16].map(Duration::from_millis);
+        let warn = |times| warning("my game.lua".as_ref(), Some("tests/a.tape".as_ref()), times);
+        let text = warn(&times).unwrap();
+        assert!(
+            text.contains(
+                "for 2 of the first 5 frames of tests/a.tape. Frame 4 would take about 40 ms"
+            ),
+            "{text}"
+        );
+        assert!(
+            text.contains("my game.lua")
+                && text.contains("--input tests/a.tape --headless --frames 4"),
+            "{text}"
+        );
+        assert_eq!(warn(&times[..2]), None);
+    }
+}

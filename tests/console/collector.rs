@@ -1,12 +1,171 @@
-//! Work on long strings and weak tables is in the time limit's reach. Each cart here would otherwise run for hours.
+//! What a cart can see of the collector, and that work on long strings and weak tables is in the time limit's reach.
 
 use std::time::Duration;
 
 use cartwheel_machine::Input;
-use cartwheel_runtime::{Compilation, ErrorKind, Options};
+use cartwheel_runtime::inspect::Formula;
+use cartwheel_runtime::{Compilation, Coverage, ErrorKind, Options};
 
-use super::{cart, run};
+use super::{cart, play, run};
 use crate::host;
+
+/// The traces of so many frames, which must be the same compiled or not, and whatever tools are at work.
+#[track_caller]
+fn traced_every_way(code: &str, frames: usize) -> String {
+    let formula = Formula::new("#{ __mode = 'k', 'a' .. 1 } > 0");
+    let traced = |compilation, has_tools: bool, is_searched: bool| {
+        let mut options = Options::default();
+        (options.limits.timeout, options.limits.compilation) = (None, compilation);
+        (options.reloadable, options.coverage) = (has_tools, has_tools.then(Coverage::default));
+        let mut console = host::console(&cart(code), options).unwrap();
+        if is_searched {
+            console.prepare_for_search();
+        }
+        let frame = |_| {
+            let traced = play(&mut console, 1);
+            if has_tools || is_searched {
+                assert!(console.inspect(|game| game.answer(&formula)).unwrap().unwrap().is_true);
+                let snapshot = console.snapshot();
+                play(&mut console, 1);
+                console.restore(&snapshot);
+            }
+            traced
+        };
+        Vec::from_iter((0..frames).map(frame).filter(|traced| !traced.is_empty())).join("\n")
+    };
+    let plain = traced(Compilation::Off, false, false);
+    assert_eq!(traced(Compilation::Always, false, false), plain, "compiled");
+    assert_eq!(traced(Compilation::Hot, true, false), plain, "with tools");
+    assert_eq!(traced(Compilation::Always, false, true), plain, "in a search");
+    plain
+}
+
+#[test]
+fn no_compiler_or_tool_changes_what_a_cart_sees() {
+    traced_every_way(include_str!("../probes/collector.lua"), 1);
+    traced_every_way(include_str!("restless.lua"), 30);
+}
+
+#[test]
+fn a_cart_may_begin_to_look_in_mid_play() {
+    for look in [
+        "weak = setmetatable({}, { __index = {}, __mode = 'v' })",
+        "local mt = {} weak = setmetatable({}, mt) mt[('__MODE'):lower()] = 'v'",
+        "weak = setmetatable({}, rawset({}, '__mode', 'v'))",
+    ] {
+        // Only short strings are made after that, so the collection comes between frames.
+        let code = format!(
+            "local frame, weak = 0
+            function TIC()
+              frame = frame + 1
+              for n = 1, frame < 10 and 1000 or 0 do local v = {{ x = n, {{}} }} end
+              if frame == 10 then {look} weak[1] = {{}} end
+              for n = 1, 300 do string.format('%d', n) end
+              if weak and not weak[1] then trace(frame) weak = nil end
+            end"
+        );
+        assert_eq!(traced_every_way(&code, 25), "17", "{look}");
+    }
+}
+
+#[test]
+fn a_closure_serves_again_until_its_frame_ends_whatever_the_garbage() {
+    let code = "local function make() return function() end end
+        local before
+        function TIC()
+          local first = tostring(make())
+          for _ = 1, 20000 do local _ = {} end
+          trace(tostring(tostring(make()) == first) .. ' ' .. tostring(make() == before))
+          before = make()
+        end";
+    assert_eq!(traced_every_way(code, 2), "true false\ntrue false");
+}
+
+#[test]
+fn the_count_rises_with_garbage_and_falls_with_a_collection() {
+    for garbage in [
+        "{}",
+        "('x'):rep(100)",
+        "'n' .. n",
+        "tostring(n)",
+        "function() return n end",
+        "coroutine.create(print)",
+    ] {
+        let code = format!(
+            "collectgarbage() collectgarbage 'stop'
+            local before = collectgarbage 'count'
+            for n = 1, 5000 do local _ = {garbage} end
+            local risen = collectgarbage 'count' - before
+            collectgarbage()
+            trace(before > 10 and before < 50 and risen > 100 and collectgarbage 'count' == before)"
+        );
+        assert_eq!(run(&code), "true", "{garbage}");
+    }
+}
+
+#[test]
+fn a_register_that_is_not_in_use_keeps_nothing_alive() {
+    for look in [
+        "local _ = o.x",
+        "local _ = o + 1",
+        "local _ = o < o",
+        "o.x = 1",
+        "o:method()",
+        "debug.sethook(look, '', 1) debug.sethook()",
+        "coroutine.wrap(function() leave() local _ = o.x end)()",
+        "xpcall(function() leave() local _ = -true end, look)",
+    ] {
+        let code = format!(
+            "local weak, seen = setmetatable({{}}, {{ __mode = 'v' }})
+            local function look() collectgarbage() seen = seen or next(weak) and 'kept' or 'gone' return type end
+            local o = setmetatable({{}}, {{ __index = look, __add = look, __lt = look, __newindex = look }})
+            local function leave() local _, _, _, left = 1, 2, 3, {{}} weak[1] = left end
+            function TIC()
+              leave() {}
+              trace(seen, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+            end",
+            look.replace("leave()", "if not o then print(1, 2, 3, 4, 5, 6) end leave()")
+        );
+        assert_eq!(traced_every_way(&code, 1), "gone", "{look}");
+    }
+}
+
+#[test]
+fn a_collection_at_any_instruction_spares_the_registers_in_use() {
+    let code = "local o = setmetatable({}, { __index = function(_, key) collectgarbage() return key == 'm' and rawequal or key end })
+        local function work(no, ...)
+          local a, b, c = { 'a' }, o.b, no < 0 or { 'c' }
+          local said = { a[1] .. b .. c[1] .. o.d, tostring(o:m(o)), select('#', ...), ... }
+          for key, value, none in coroutine.wrap(function() coroutine.yield({ 'e' }, o.f) end) do
+            said[#said + 1] = key[1] .. value .. tostring(none)
+          end
+          for n = #{ 1 }, #o.gg do said[#said + 1] = (no and { n } or o.h)[1] end
+          return table.concat(said, ' '), o.i
+        end
+        function TIC()
+          trace(table.concat({ work(1, 'x', 'y') }, ' '))
+          debug.sethook(function() collectgarbage() end, 'cr', 1)
+          trace(table.concat({ work(1, 'x', 'y') }, ' '))
+          debug.sethook()
+        end";
+    assert_eq!(traced_every_way(code, 1), ["abcd true 2 x y efnil 1 2 i"; 2].join("\n"));
+}
+
+#[test]
+fn what_only_the_collector_holds_does_not_end_a_cart_for_lack_of_memory() {
+    for work in [
+        // The cart's own collections are stopped, and Lua's keep weak entries.
+        "collectgarbage 'stop' local weak = setmetatable({}, { __mode = 'v' })
+         for n = 1, 100 do weak[n] = { ('x'):rep(500000) } end",
+        // Each failure leaves a buffer behind.
+        "local list = { ('x'):rep(500000), {} } for _ = 1, 100 do pcall(table.concat, list) end",
+    ] {
+        let mut options = Options::default();
+        (options.limits.timeout, options.limits.memory) = (None, 8 << 20);
+        let code = format!("{work} function TIC() trace('alive') end");
+        assert_eq!(play(&mut host::console(&cart(&code), options).unwrap(), 1), "alive");
+    }
+}
 
 #[test]
 fn a_long_key_is_hashed_once_however_many_tables_have_had_it() {

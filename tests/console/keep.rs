@@ -30,11 +30,8 @@ pub fn after(code: &str, from: &str, to: &str) -> String {
 
 #[test]
 fn a_comment_and_an_unused_function_change_no_later_frame() {
-    // What the collector has freed by when is not kept.
-    let code = include_str!("restless.lua")
-        .replace("order(weak), finalized, ", "")
-        .replace(r#", collectgarbage("count")"#, "");
-    let (mut plain, mut reloaded) = (boot(&cart(&code)), boot(&cart(&code)));
+    let code = include_str!("restless.lua");
+    let (mut plain, mut reloaded) = (boot(&cart(code)), boot(&cart(code)));
     for round in 0..5 {
         assert_eq!(play(&mut plain, 13), play(&mut reloaded, 13));
         let report = reloaded

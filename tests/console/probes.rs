@@ -51,3 +51,8 @@ fn equal_strings_are_equal_whatever_their_registers_held() {
         trace(a == b and c == d and c == 'xxy' and a ~= c)");
     assert_eq!(traced, "true");
 }
+
+#[test]
+fn the_collector_looks_the_same_on_every_platform() {
+    traces_as_expected("collector");
+}

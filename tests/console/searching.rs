@@ -21,7 +21,7 @@ fn searching(cart: &Cart, compilation: Compilation) -> Console {
 fn next_frame(console: &mut Console, input: Input) -> String {
     let ticked = console.tick(&input);
     let picture = ticked.is_ok().then(|| console.digest_line());
-    format!("{picture:?} {ticked:?} {} {}", traces(console), console.stats().heap)
+    format!("{picture:?} {ticked:?} {}", traces(console))
 }
 
 /// Plays `tape`, and before each frame some others, which are undone.
@@ -55,7 +55,7 @@ fn detours_and_lasting_code_change_no_frame_nor_the_collectors_pace() {
           local text = ('local n = ... for i = 1, 50 do n = n + #%q * i end return n'):format(('x'):rep(btn() % 7))
           made[#made % 5 + 1] = load(text)
           for _, f in ipairs(made) do sum = f(sum) % 1000 end
-          trace(sum)
+          trace(sum .. ' ' .. collectgarbage('count'))
         end",
     );
     let tape = Tape::parse("", b"3 up\n9 down left\n20 a b\n21\n30 left").unwrap();

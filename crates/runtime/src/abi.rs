@@ -39,6 +39,8 @@ constants! { DEFINED:
     /// The same, of a chunk's top level.
     SERIAL_TOP_CELL: u64 = 5;
     SERIAL_KINDS: usize = 6;
+    /// Where a cart's objects start counting, so that a larger library does not move them.
+    FIRST_SERIAL: u64 = 1 << 12;
     /// A table keeps its lineage in the bits of its serial from this one up, and so is no larger for it.
     LINEAGE_SHIFT: u32 = 44;
     /// The serials of a cart's tables fit in so many bits. The host's own are further than that from any of them.

@@ -189,7 +189,7 @@ fn compare(
     let same = built.digests.iter().zip(&source.digests).take_while(|(a, b)| a == b).count();
     match built.error.filter(|_| source.error.is_none()) {
         Some(error) => defects.push(Defect::of_failure("the built cart", &error)),
-        // A cart can tell that it has been built, as by `collectgarbage("count")`.
+        // A cart can tell that it has been built, as by the name of its file in an error.
         None if built.digests != source.digests => {
             warnings.push(format!("the built cart differs from its source in frame {}", same + 1));
         }

@@ -284,6 +284,24 @@ fn ten_thousand_objects_fit_in_a_cart_and_keep_the_order_of_pairs() {
 }
 
 #[test]
+fn a_built_game_sees_the_collector_as_its_source_does() {
+    let object = |id: u32| json!({ "id": id, "x": id, "y": 8, "type": format!("kind {id}") });
+    let objects = Vec::from_iter((1..=1000).map(object));
+    let map =
+        tmj(8, 1, json!([tile_layer("a", &[1; 8]), { "type": "objectgroup", "objects": objects }]));
+    let code = "trace(collectgarbage 'count')
+        local level, map = require 'cartwheel.level', require 'm'
+        package.searchpath('m', package.path)
+        function TIC()
+          for n = 1, 500 do pcall(function() return { n } .. n end) end
+          trace(collectgarbage 'count' .. type(level) .. type(map))
+        end";
+    let mut game = Game::new(code, &[("m.tmj", &map)]);
+    let built = Cart::from_bytes("another name.lua", &build(&game).to_lua()).unwrap();
+    assert_eq!(Game::of(folder(&[]), &built).play(20), game.play(20));
+}
+
+#[test]
 fn only_a_game_with_the_library_carries_tiles_and_hears_of_their_faults() {
     let noise = Vec::from_iter((0..8000_u32).map(|at| crc32fast::hash(&at.to_le_bytes()) % 40 + 1));
     let map =

@@ -34,8 +34,7 @@ pub(super) fn shrink(search: &Campaign, stop: &Stop, seed: u32, error: CartError
     let landmarks = vec![(0, game.console.snapshot())];
     let mut shrinker =
         Shrinker { game, stop, end, error: error.clone(), best: moves.clone(), landmarks };
-    // The error must first come a second time. A busy machine can look like a runaway, and reading
-    // variables can change when the collector runs.
+    // The error must first come a second time, as a busy machine can look like a runaway.
     let shared = moves.frames() as usize - 1;
     if shrinker.play(&moves, shared).is_none() && !shrinker.is_late() {
         return search.withdraw(&error, seed, &moves);

@@ -87,6 +87,7 @@ fn start_if_due(vm: &mut Vm, origin: &mut Option<Arc<Origin>>) -> Result<(), Car
 
 fn update(vm: &mut Vm, input: &Input) -> Result<(), CartError> {
     vm.begin_frame();
+    vm.collect_if_due()?;
     if let Some(entry) = input.menu {
         vm.call(Callback::Menu, Some(entry.into()), |_| ())?;
     }

@@ -19,8 +19,7 @@ pub enum Shortcuts {
 
 impl Console {
     /// Readies a console that has not started for many restores, and for [`answer`](crate::Inspector::answer)s after
-    /// every frame. It cannot be reloaded or debugged then. A cart that looks at the collector may play otherwise, so what
-    /// is found must be checked on another console.
+    /// every frame. It cannot be reloaded or debugged then.
     pub fn prepare_for_search(&mut self) {
         self.vm.keep_code_across_restores();
     }

@@ -7,7 +7,6 @@
 use std::ffi::c_int;
 
 use cartwheel_machine::cart::tokens::code_tokens;
-use memchr::memmem;
 use mlua::ffi::{self, lua_State};
 
 use super::Inspector;
@@ -20,10 +19,7 @@ use crate::lua::job::{Job, run_job};
 use crate::lua::layout::{Cell, LuaClosure, TValue, cw_hosting, peek, push, string_bytes};
 use crate::lua::names::upvalue_names;
 use crate::lua::show::Style;
-use crate::lua::{Host, MidFrameCopy, Source, compile};
-
-/// A cart whose source has none of these words cannot notice when the collector runs.
-const COLLECTOR_WORDS: [&str; 3] = ["collectgarbage", "__mode", "__gc"];
+use crate::lua::{MidFrameCopy, compile};
 
 unsafe extern "C" {
     pub(super) fn cw_pcall_leaf(lua: *mut lua_State, arguments: c_int) -> c_int;
@@ -128,10 +124,10 @@ impl Inspector<'_> {
         self.without_side_effects(task).map(|outcome| outcome.listed).unwrap_or_default()
     }
 
-    /// An expression that calls no function, or only harmless ones, can change nothing but the amount of garbage, so it just runs. Anything else
+    /// An expression that calls no function, or only harmless ones, can change nothing that the cart sees, so it just runs. Anything else
     /// is undone from a copy of the heap, which is slower.
     fn without_side_effects(self, task: Task) -> Result<Outcome, EvalError> {
-        if task.is_read_only && !self.cart_sees_collector() {
+        if task.is_read_only {
             let outcome = self.attempt(task)?;
             if !outcome.needs_copy {
                 return Ok(outcome);
@@ -147,25 +143,6 @@ impl Inspector<'_> {
             self.host().drew_tiles = drew_tiles;
             outcome
         }
-    }
-
-    pub(super) fn cart_sees_collector(self) -> bool {
-        let Host { program, probes, .. } = self.host();
-        // A tape's goal asks after every frame, so each chunk's answer is kept.
-        let known = &mut probes.sees_collector;
-        let mut sees = |code: &[u8], source: &dyn Fn() -> Source| {
-            let word_is_in = |word: &&str| memmem::find(code, word.as_bytes()).is_some();
-            let answer = || (source(), COLLECTOR_WORDS.iter().any(word_is_in));
-            known.entry(code.as_ptr().addr()).or_insert_with(answer).1
-        };
-        let mut modules = program.modules.values().map(|it| &it.module);
-        let answer = sees(program.cart.code(), &|| Source::Cart(program.cart.clone()))
-            || modules.any(|module| sees(&module.source, &|| Source::Module(module.clone())));
-        // Those of earlier edits would pile up.
-        if known.len() > 2 * program.modules.len() + 64 {
-            known.clear();
-        }
-        answer
     }
 
     /// Runs a snippet with all its effects, and puts its value in `assigns`, if given.

@@ -50,14 +50,10 @@ pub struct Answer {
 impl Inspector<'_> {
     /// Works a formula out, with no side effects on the game.
     pub fn answer(self, formula: &Formula) -> Result<Answer, EvalError> {
-        let mut quick = Quick::NeedsCopy;
-        // Compiling leaves garbage, which a search can put up with.
-        if self.host().lasting_ops.is_some() || !self.cart_sees_collector() {
+        let mut quick = self.call_compiled(formula);
+        if matches!(quick, Quick::NotCompiled) {
+            self.compile_formula(formula);
             quick = self.call_compiled(formula);
-            if matches!(quick, Quick::NotCompiled) {
-                self.compile_formula(formula);
-                quick = self.call_compiled(formula);
-            }
         }
         match quick {
             Quick::Done(answer) => answer.map_err(|error| self.as_told(error, &formula.text)),

@@ -23,9 +23,9 @@ const SCRATCH_COUNTS: Counts = [3 << (CART_SERIAL_BITS - 1); _];
 pub enum Job {
     /// It is part of the game, as running a module is. Only in this kind does the cart's `debug.sethook` fire.
     Play,
-    /// It calls the cart's code, and the collector runs as usual.
+    /// It calls the cart's code, whose collections go on as usual. In the kinds below, what is made brings none nearer.
     Call,
-    /// It reads or writes. The collector waits, so that no finalizer runs.
+    /// It reads or writes. The collector waits, so that no object is freed.
     Access,
     /// As `Access`, but new objects take none of the cart's serials, so the order of `pairs` is not disturbed.
     Unnoticed,
@@ -40,6 +40,7 @@ struct RawJob {
     data: *mut c_void,
     is_hooked: bool,
     holds_collector: bool,
+    is_charged: bool,
 }
 
 unsafe extern "C-unwind" {
@@ -64,11 +65,12 @@ pub unsafe fn run_job(
         data: (&raw mut work).cast(),
         is_hooked: job == Job::Play,
         holds_collector: matches!(job, Job::Access | Job::Unnoticed),
+        is_charged: matches!(job, Job::Play | Job::Call),
     };
     // SAFETY: the caller says so. The counts are touched only while no code runs.
     unsafe {
         let counts = &raw mut (*cw_hosting(lua)).counts;
-        let of_cart = *counts;
+        let (of_cart, account) = (*counts, (*cw_hosting(lua)).account);
         match job {
             Job::Unnoticed => *counts = Host::of(lua).own_counts,
             Job::Scratch => *counts = SCRATCH_COUNTS,
@@ -77,7 +79,10 @@ pub unsafe fn run_job(
         let status = cw_run_job(lua, &mut raw);
         match job {
             Job::Unnoticed => Host::of(lua).own_counts = counts.replace(of_cart),
-            Job::Scratch => *counts = of_cart,
+            Job::Scratch => {
+                *counts = of_cart;
+                (*cw_hosting(lua)).account = account;
+            }
             _ => {}
         }
         report::outcome(lua, status)

@@ -239,6 +239,27 @@ pub struct Hosting {
     pub has_marks: u8,
     pub steps: u32,
     pub counts: Counts,
+    pub account: Account,
+}
+
+/// What times the collections that a cart can see. `c/account.h` explains the fields.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Account {
+    pub spent: i64,
+    allowance: i64,
+    live: i64,
+    stepped: i64,
+    pause: c_int,
+    step_multiplier: c_int,
+    round: u32,
+    pub frame: u32,
+    is_cart: u8,
+    pub is_watched: u8,
+    is_stopped: u8,
+    is_suspended: u8,
+    keeps_weak: u8,
+    is_counting: u8,
 }
 
 /// A C array, which is null when it is empty.
@@ -278,6 +299,9 @@ pub unsafe fn peek(lua: *mut lua_State, depth: usize) -> TValue {
 
 unsafe extern "C-unwind" {
     pub fn cw_hosting(lua: *mut lua_State) -> *mut Hosting;
+    pub fn cw_open_account(lua: *mut lua_State);
+    pub fn cw_is_collection_due(lua: *mut lua_State) -> c_int;
+    pub fn cw_collect_if_due(lua: *mut lua_State);
     pub fn cw_stop(lua: *mut lua_State) -> !;
     pub fn cw_serial(object: *const TValue) -> Serial;
     pub fn cw_plain_global(lua: *mut lua_State, name: *const TString) -> *const TValue;

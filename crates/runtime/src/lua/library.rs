@@ -26,7 +26,7 @@ pub unsafe fn open(lua: *mut lua_State) {
     ];
     // SAFETY: plain stack work, which leaves the stack as it was.
     unsafe {
-        // Otherwise `package` reads LUA_PATH, whose length would move the collector's steps.
+        // Otherwise `package` reads LUA_PATH, though a cart is to see nothing of its host.
         ffi::lua_pushboolean(lua, 1);
         ffi::lua_setfield(lua, ffi::LUA_REGISTRYINDEX, c"LUA_NOENV".as_ptr());
         for (name, open) in libraries {

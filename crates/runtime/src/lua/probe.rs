@@ -103,8 +103,6 @@ pub struct Probes {
     outlines: Vec<(Source, Arc<Outline>)>,
     /// While those are collected. A frame that is played again adds its own again.
     pub first_calls: Option<Vec<FirstCall>>,
-    /// By the address of a chunk's text, which the entry keeps alive: whether that code could notice the collector.
-    pub sees_collector: FxHashMap<usize, (Source, bool)>,
     pub(super) covered: Vec<CoveredChunk>,
 }
 

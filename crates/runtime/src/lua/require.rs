@@ -133,8 +133,11 @@ unsafe extern "C-unwind" fn search_path(lua: *mut lua_State) -> c_int {
     unsafe {
         let (text, results) = find(lua, false)
             .map_or_else(|reasons| (reasons, 2), |module| (module.relative.clone(), 1));
+        // The answer is a constant in a built cart, and so is not charged for.
+        let spent = (*cw_hosting(lua)).account.spent;
         ffi::lua_pushnil(lua);
         push_text(lua, text);
+        (*cw_hosting(lua)).account.spent = spent;
         results
     }
 }

@@ -59,6 +59,8 @@
 
 #include "numbers.h"
 #include "tables.h"
+#include "registers.c"
+#include "collector.c"
 #include "decode.c"
 #include "lineage.c"
 #include "general.c"

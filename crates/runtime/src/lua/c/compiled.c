@@ -68,7 +68,7 @@ int cw_store(lua_State *L, Table *table, const TValue *key, const TValue *value)
 /* Gives whether the collector is due to take a step. */
 int cw_new_table(lua_State *L, StkId to, unsigned int elements, unsigned int fields) {
   make_table(L, to, elements, fields);
-  return G(L)->GCdebt > 0;
+  return is_either_collector_due(L);
 }
 
 void cw_collect_after(lua_State *L) { collect_after(L); }

@@ -52,7 +52,6 @@ OUT_OF_LINE void make_ops(lua_State *L, Proto *proto) {
   proto->heat = G(L)->hosting.compiles == COMPILE_AT_ONCE ? HOT : 0;
   if (G(L)->hosting.lend_ops) {
     ops = G(L)->hosting.lend_ops(L, proto);
-    G(L)->GCdebt += proto->sizecode * sizeof(Op); /* the collector keeps the pace that it has in any other run */
   } else {
     L->ci->u.l.savedpc++; /* gives a memory error a line */
     ops = luaM_newvector(L, proto->sizecode, Op);
@@ -65,9 +64,7 @@ OUT_OF_LINE void make_ops(lua_State *L, Proto *proto) {
 }
 
 static void cw_free_ops(lua_State *L, Proto *proto) {
-  if (!proto->ops) return;
-  if (G(L)->hosting.lend_ops) G(L)->GCdebt -= proto->sizecode * sizeof(Op);
-  else luaM_freearray(L, proto->ops, proto->sizecode);
+  if (proto->ops && !G(L)->hosting.lend_ops) luaM_freearray(L, proto->ops, proto->sizecode);
 }
 
 /* Operand B or C as a field name, if it is a short constant string. */

@@ -44,8 +44,7 @@ BY_LUA(any_instruction, GET_OPCODE(THIS_INSTRUCTION(L)))
 
 /* The collector's step after the instruction has put a new object in its register, the highest in use. */
 OUT_OF_LINE void collect_after(lua_State *L) {
-  CallInfo *ci = L->ci;
-  luaC_condGC(L, L->top = ci->u.l.base + GETARG_A(THIS_INSTRUCTION(L)) + 1, L->top = ci->top);
+  collect_below(L, L->ci->u.l.base + GETARG_A(THIS_INSTRUCTION(L)) + 1)
 }
 
 OUT_OF_LINE void new_table(lua_State *L) {

@@ -38,6 +38,8 @@ typedef unsigned long long Serial;
 /* For `stock_execute`, in place of the opcode of the one instruction that it is to run. */
 #define EVERY_INSTRUCTION (-1)
 
+#include "account.h"
+
 struct Proto;
 
 /* Part of every global state. Mirrored in layout.rs. */
@@ -56,10 +58,13 @@ typedef struct Hosting {
   unsigned char has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
   unsigned int steps; /* the turns of loops and the returns that have run, which measure work for the clock */
   Serial counts[SERIAL_KINDS];
+  Account account;
 } Hosting;
 
 /* In an object's `marked`: the host has its address (probe.c). */
 #define FOUND_BIT 0x10
+/* Likewise: it is a string buffer's box (collector.c). */
+#define BOX_BIT 0x40
 
 /* In marks.rs. They are reached only where the host has set a mark, SAMPLE_BIT or FOUND_BIT. */
 void cw_on_mark(lua_State *L, int mark);
@@ -97,6 +102,15 @@ static Serial cw_identity(const TValue *object);
 static void cw_push_address(lua_State *L, const char *kind, int index);
 static void cw_bury_key(Node *node);
 static TValue *cw_revive_key(lua_State *L, Table *table, Node *node, const TValue *key);
+void cw_collect_if_due(lua_State *L);
+static void begin_watching(lua_State *L);
+static int cw_collect_garbage(lua_State *L, int request, int number);
+static void cw_collect_as_last_resort(lua_State *L);
+static void cw_keep_finalizable(global_State *g);
+static void cw_clear_leftovers(lua_State *thread);
+static int cw_mark_box(lua_State *L, GCObject *object, Table *metatable);
+static void cw_free_box(lua_State *L, Udata *userdata);
+static void cw_search(lua_State *L);
 static int cw_is_variable(CallInfo *ci, int n);
 static void cw_free_ops(lua_State *L, Proto *proto);
 static void keep_top_locals(lua_State *L, const Proto *proto, int pc);

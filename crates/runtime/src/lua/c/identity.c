@@ -13,21 +13,18 @@ static Serial string_identity(const TString *string) {
   return hash;
 }
 
-/* A long string keeps its identity after its last byte, so that it is hashed once however many tables have it as a key.
-   The collector is not told of those bytes, as a cart can see its count and its pace. */
+/* A long string keeps its identity after its last byte, so that it is hashed once however many tables have it as a key. */
 #define size_with_identity(length) (sizelstring(length) + sizeof(Serial))
 #define kept_identity(string) (getstr(string) + (string)->u.lnglen + 1)
 
 static TString *cw_new_long_string(lua_State *L, size_t length) {
   TString *string = createstrobj(L, length + sizeof(Serial), LUA_TLNGSTR, G(L)->seed);
-  G(L)->GCdebt -= sizeof(Serial);
   memset(getstr(string) + length, 0, 1 + sizeof(Serial));
   return string;
 }
 
 static void cw_free_long_string(lua_State *L, TString *string) {
   luaM_freemem(L, string, size_with_identity(string->u.lnglen));
-  G(L)->GCdebt += sizeof(Serial);
 }
 
 static Serial long_string_identity(TString *string) {

@@ -4,7 +4,7 @@
 typedef struct Job {
   void (*run)(lua_State *L, void *data);
   void *data;
-  unsigned char is_hooked, holds_collector;
+  unsigned char is_hooked, holds_collector, is_charged;
 } Job;
 
 /* What a job's call frame has as its function, and so all that `debug.getinfo` can find of it. */
@@ -40,10 +40,12 @@ int cw_run_job(lua_State *L, Job *job) {
   const Instruction *oldpc = L->oldpc;
   /* An idle state has its message handler at index 1. In the middle of a frame there is none. */
   ptrdiff_t handler = L->ci == &L->base_ci ? savestack(L, L->ci->func + 1) : 0;
+  Account account = job->is_charged ? ACCOUNT(L) : suspend_account(L);
   if (!job->is_hooked) L->allowhook = 0;
   if (job->holds_collector) G(L)->gcrunning = 0;
   status = luaD_pcall(L, enter_job, job, savestack(L, L->top), handler);
   if (job->holds_collector) G(L)->gcrunning = was_collecting;
+  if (!job->is_charged) resume_account(L, &account);
   if (!job->is_hooked) {
     L->allowhook = allowhook;
     L->oldpc = oldpc;

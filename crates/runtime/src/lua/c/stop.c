@@ -5,7 +5,7 @@
 static const unsigned char never_stop = 0;
 
 static void cw_init_hosting(lua_State *L) {
-  Hosting unhosted = {&never_stop, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NEVER_COMPILE, 0, 0, 0, {0}};
+  Hosting unhosted = {&never_stop, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NEVER_COMPILE, 0, 0, 0, {0}, {0}};
   G(L)->hosting = unhosted;
   L->serial = SERIAL_THREAD;
 }
@@ -32,8 +32,11 @@ static void *cw_resize_buffer(lua_State *L, lua_Alloc alloc, void *heap, void *b
   if (size > 1 << 20) poll_soon(); /* filling it takes long, and polls nothing */
   if (resized != NULL || size == 0) return resized;
   luaC_fullgc(L, 1);
-  /* That runs no finalizer, so dead buffers are still there. A second pass frees them. */
-  if (G(L)->gcrunning) luaC_fullgc(L, 0);
+  resized = alloc(heap, block, old, size);
+  if (resized != NULL) return resized;
+  cw_collect_as_last_resort(L);
+  /* In a test script, dead buffers wait for their finalizers, which neither of those runs. */
+  if (G(L)->gcrunning && !ACCOUNT(L).is_cart) luaC_fullgc(L, 0);
   resized = alloc(heap, block, old, size);
   if (resized == NULL) cw_out_of_memory(L);
   return resized;

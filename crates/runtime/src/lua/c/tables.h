@@ -48,14 +48,14 @@ INLINE Node *home_of(const Table *table, const TValue *key) {
   return ttisinteger(key) ? hashint(table, ivalue(key)) : mainposition(table, key);
 }
 
-/* `table[key] = value` unless a metamethod has a say. Gives whether it was done. */
+/* `table[key] = value` unless a metamethod or the collector has a say. Gives whether it was done. */
 INLINE int store_plainly(lua_State *L, Table *table, const TValue *key, const TValue *value) {
   Node *home = ttisshrstring(key) ? hashstr(table, tsvalue(key)) : NULL;
   /* A node that has never been used starts no chain, so the key is new and belongs there. */
   int is_unused = home && ttisnil(gkey(home)) && !isdummy(table);
   TValue *slot = is_unused ? gval(home) : find_any(table, key);
   if (ttisnil(slot)) {
-    if (fasttm(L, table->metatable, TM_NEWINDEX)) return 0;
+    if (fasttm(L, table->metatable, TM_NEWINDEX) || is_collectors_key(L, key)) return 0;
     if (is_unused) {
       setnodekey(L, &home->i_key, key);
       luaC_barrierback(L, table, key);
@@ -75,6 +75,7 @@ INLINE void make_table(lua_State *L, StkId to, unsigned int elements, unsigned i
   sethvalue(L, to, table);
   if (elements) setarrayvector(L, table, elements);
   if (fields) setnodevector(L, table, fields);
+  charge(L, PARTS_BYTES(elements, allocsizenode(table)));
 }
 
 /* Follows `__index` through plain tables, for a key that `table` lacks. NULL if that is not enough. */

@@ -20,14 +20,11 @@ use super::lineage::{Lineage, Site};
 use super::probe::Traps;
 use super::program::Program;
 use super::{library, marks, report, require};
-use crate::abi::SERIAL_STEP;
+use crate::abi::{FIRST_SERIAL, SERIAL_STEP};
 use crate::error::{CartError, ErrorKind};
 use crate::watchdog::Reason;
 pub use callbacks::{CALLBACK_NAMES, Callback};
 pub use snapshot::{Checkpoint, MidFrameCopy, VmSnapshot};
-
-/// Where a cart's objects start counting, so that a larger library does not move them.
-const FIRST_SERIAL: u64 = 1 << 12;
 
 /// The stack index at which an idle state has its message handler.
 const HANDLER: c_int = 1;
@@ -117,7 +114,18 @@ impl Vm {
             // SAFETY: the state is idle.
             let hosting = unsafe { &mut *cw_hosting(lua.as_ptr()) };
             hosting.young = hosting.counts[layout::SERIAL_TABLE] * SERIAL_STEP + 1;
+            hosting.account.frame = hosting.account.frame.wrapping_add(1);
         }
+    }
+
+    /// Has the cart's own collection if that is due. Short strings and growing tables add to it, but never start it.
+    pub fn collect_if_due(&mut self) -> Result<(), CartError> {
+        // SAFETY: the state is idle.
+        if unsafe { layout::cw_is_collection_due(self.state()?) } == 0 {
+            return Ok(());
+        }
+        // SAFETY: a job may run finalizers, and fail.
+        self.job(Job::Play, |lua| unsafe { layout::cw_collect_if_due(lua) })
     }
 
     /// Runs the cart's top level, in a state that has just been opened.
@@ -173,6 +181,7 @@ impl Vm {
                 lend_ops: self.host().lasting_ops.as_ref().and(Some(lend_ops)),
                 ..*hosting
             };
+            layout::cw_open_account(lua);
             ffi::lua_pushcfunction(lua, report::on_error);
             let mut names = NOT_STARTED.callback_names;
             self.job(Job::Play, |lua| {
@@ -186,6 +195,7 @@ impl Vm {
             })?;
             self.roots.callback_names = names;
             (*hosting).counts = [FIRST_SERIAL; _];
+            layout::cw_open_account(lua);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 /* What reloading needs that Lua's API lacks. Its callers are compiled.rs and patch.rs. */
 
-/* Collects all garbage, running no finalizer, then holds the collector off altogether. Until the
+/* Collects the garbage that the cart cannot miss, then holds the collector off altogether. Until the
    thaw every object is white and none is freed, so pointers may be kept and stored freely. */
 int cw_freeze(lua_State *L) {
   int was_running = G(L)->gcrunning;

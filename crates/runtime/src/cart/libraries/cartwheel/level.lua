@@ -47,8 +47,8 @@
 ---A layer, its name, or its number in `layers`.
 ---@alias cartwheel.WhichLayer cartwheel.Layer|string|integer
 
--- Cartwheel hands in a way to warn the author. A built cart gets the name of this file.
-local _, host_warn = ...
+-- Cartwheel hands in a way to warn the author. A built cart gets the name of this file, which is not kept.
+local host_warn = type(select(2, ...)) == "function" and select(2, ...)
 
 local cells = require "cartwheel.cells"
 local flips = require "cartwheel.flips"
@@ -70,7 +70,7 @@ local told = {}
 local function warn(text)
   if text and not told[text] then
     told[text] = true
-    if type(host_warn) == "function" then host_warn(text) end
+    if host_warn then host_warn(text) end
   end
 end
 

@@ -8,7 +8,7 @@ use super::tables::{Holder, SEARCHING};
 use super::values::bits;
 use super::{Block, Next};
 use crate::lua::instruction::Instruction;
-use crate::lua::layout::{TValue, Table, tag};
+use crate::lua::layout::{TValue, Table, string_bytes, tag};
 
 impl Block<'_> {
     pub fn new_table(&mut self, i: Instruction) -> Next {
@@ -59,6 +59,10 @@ impl Block<'_> {
         value: usize,
     ) -> Option<()> {
         let name = self.constant(key).filter(|it| it.tag == tag::SHORT_STRING)?;
+        // SAFETY: a constant is alive.
+        if matches!(unsafe { string_bytes(name.pointer()) }, b"__mode" | b"__gc") {
+            return None; // the collector must hear of these
+        }
         // SAFETY: samples are alive, and the hash is reduced to the number of nodes.
         let (size, node) = unsafe {
             let table = &*sample.pointer::<Table>();

@@ -34,6 +34,10 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
 pub fn real(path: &Path) -> PathBuf {
     let from_here = Path::new(".").join(path);
     // The system knows best where a path leads, such as one that Wine takes for a Unix path.
-    let found = from_here.canonicalize().unwrap_or(from_here);
+    let found = match from_here.canonicalize() {
+        // Only Windows gives a form that needs more work, which takes a system call for each part.
+        Ok(found) if cfg!(unix) => return found,
+        found => found.unwrap_or(from_here),
+    };
     soft_canonicalize::soft_canonicalize(found).unwrap_or_else(|_| path.into())
 }

@@ -186,6 +186,10 @@ fn is_sprite(path: impl AsRef<Path>) -> bool {
 /// The name in the first `require "name"` or `require("name")`, and where that name ends. Other ways to require
 /// that come before it set `has_others`.
 fn next_require(code: &[u8], has_others: &mut bool) -> Option<(String, usize)> {
+    // Most files have their calls at the top, and a search is far quicker than reading the rest.
+    if [b"require", b"package"].iter().all(|word| memchr::memmem::find(code, *word).is_none()) {
+        return None;
+    }
     let mut tokens = code_tokens(code).peekable();
     while let Some(token) = tokens.next() {
         *has_others |= token.text == b"package";

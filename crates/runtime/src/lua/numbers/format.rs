@@ -58,6 +58,15 @@ impl Text {
         (0..count).for_each(|_| self.add(&[byte]));
     }
 
+    /// The last `count` decimal digits of `number`.
+    fn digits(&mut self, mut number: u64, count: usize) {
+        for digit in self.bytes[self.length..][..count].iter_mut().rev() {
+            *digit = b'0' + (number % 10) as u8;
+            number /= 10;
+        }
+        self.length += count;
+    }
+
     fn print(&mut self, arguments: fmt::Arguments) {
         let mut rest = &mut self.bytes[self.length..];
         let room = rest.len();
@@ -176,7 +185,7 @@ impl Spec {
                 self.scientific(&mut body, &digits, exponent);
             }
             b'f' => {
-                body.print(format_args!("{size:.precision$}"));
+                fixed_point(&mut body, size, precision);
                 body.repeat(b'.', usize::from(self.alternate && precision == 0));
             }
             _ => self.general(&mut body, size, precision.max(1)),
@@ -238,8 +247,44 @@ impl Spec {
     }
 }
 
+/// `size` times 10 to the `places`, correctly rounded, if that can be had in machine words. Games' numbers mostly can.
+fn scaled(size: f64, places: usize) -> Option<u64> {
+    let (whole, power) = split(size);
+    let product = u128::from(whole) * u128::from(10u64.checked_pow(places as u32)?);
+    let dropped = u32::try_from(-power).ok().filter(|dropped| (1..128).contains(dropped))?;
+    // A tie rounds to even.
+    u64::try_from((product + (1 << (dropped - 1)) - 1 + (product >> dropped & 1)) >> dropped).ok()
+}
+
+fn fixed_point(out: &mut Text, size: f64, places: usize) {
+    let Some(scaled) = scaled(size, places) else {
+        return out.print(format_args!("{size:.places$}"));
+    };
+    let unit = 10u64.pow(places as u32);
+    out.digits(scaled / unit, (scaled / unit).checked_ilog10().unwrap_or(0) as usize + 1);
+    out.repeat(b'.', usize::from(places > 0));
+    out.digits(scaled % unit, places);
+}
+
 /// The first `count` digits of `size`, correctly rounded, and the power of ten of the first.
 fn significant_digits(size: f64, count: usize) -> (Text, i32) {
+    // The number of zeros after the point is a guess, which holds if it leads to a number of the right length.
+    let below_one = || -1 - [0.1, 0.01, 0.001].iter().filter(|&&it| size < it).count() as i32;
+    let exponent = (size as u64).checked_ilog10().map_or_else(below_one, |log| log as i32);
+    if let Ok(places) = usize::try_from(count as i32 - 1 - exponent)
+        && let Some(scaled @ 1..) = scaled(size, places)
+        && scaled.ilog10() as usize + 1 == count
+        // One that is a power of ten may have been rounded up from a digit too few.
+        && (exponent >= 0 || (scaled - 1).checked_ilog10() == Some(scaled.ilog10()))
+    {
+        let mut digits = Text::new();
+        digits.digits(scaled, count);
+        return (digits, exponent);
+    }
+    digits_in_general(size, count)
+}
+
+fn digits_in_general(size: f64, count: usize) -> (Text, i32) {
     let (mut printed, mut digits) = (Text::new(), Text::new());
     printed.print(format_args!("{size:.0$e}", count - 1));
     let (number, exponent) = printed.split_at(count + usize::from(count > 1));
@@ -250,4 +295,26 @@ fn significant_digits(size: f64, count: usize) -> (Text, i32) {
 
 fn without_last_zeros(digits: &[u8]) -> &[u8] {
     &digits[..digits.iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1)]
+}
+
+#[test]
+fn digits_from_machine_words_are_those_of_the_standard_library() {
+    let mut rng = cartwheel_machine::rng::Rng::seeded(2);
+    for round in 0..60_000 {
+        let power_of_ten = 10f64.powi((rng.draw() % 26) as i32 - 8);
+        let size = match round % 4 {
+            0 => f64::from(rng.draw()) / 2e9 * power_of_ten,
+            // These have ties.
+            1 => f64::from(rng.draw() % 4000) / 64.0,
+            2 => f64::from_bits(power_of_ten.to_bits() - 3 + u64::from(rng.draw() % 7)),
+            _ => power_of_ten * (1.0 - 0.5f64.powi((rng.draw() % 52) as i32)),
+        };
+        let count = rng.draw() as usize % 21;
+        let mut fixed = Text::new();
+        fixed_point(&mut fixed, size, count);
+        assert_eq!(str::from_utf8(&fixed).unwrap(), format!("{size:.count$}"));
+        let [quick, general] =
+            [significant_digits, digits_in_general].map(|it| it(size, count + 1));
+        assert_eq!((&*quick.0, quick.1), (&*general.0, general.1), "{size:e} {count}");
+    }
 }

@@ -4,6 +4,7 @@
 use std::ffi::c_int;
 
 use super::binary::{join, split};
+use super::sine::{quick_cosine, quick_sine};
 
 const QUIET_BIT: u64 = 1 << 51;
 const PLUS_NAN: f64 = f64::from_bits(f64::INFINITY.to_bits() | QUIET_BIT);
@@ -35,8 +36,6 @@ macro_rules! of_one_argument {
 }
 
 of_one_argument! {
-    cw_sin = f_sin or MINUS_NAN;
-    cw_cos = f_cos or MINUS_NAN;
     cw_tan = f_tan or MINUS_NAN;
     cw_asin = f_asin or PLUS_NAN;
     cw_acos = f_acos or PLUS_NAN;
@@ -47,6 +46,16 @@ of_one_argument! {
     cw_log = f_log or MINUS_NAN;
     cw_log2 = f_log2 or MINUS_NAN;
     cw_log10 = f_log10 or PLUS_NAN;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cw_sin(x: f64) -> f64 {
+    quick_sine(x).unwrap_or_else(|| settled(pxfm::f_sin(x), [x, x], MINUS_NAN))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cw_cos(x: f64) -> f64 {
+    quick_cosine(x).unwrap_or_else(|| settled(pxfm::f_cos(x), [x, x], MINUS_NAN))
 }
 
 #[unsafe(no_mangle)]

@@ -5,5 +5,6 @@ mod binary;
 mod format;
 mod maths;
 mod parse;
+mod sine;
 
 pub use maths::{cw_pow as power, with_x86_nan};

@@ -1,12 +1,75 @@
 //! `circ`, `circb`, `elli` and `ellib`.
 
-use super::{Canvas, Pen, fill};
+use super::{Canvas, NARROW, Pen, Strip, blend, fill, sixteen};
 
 /// The largest radius for which TIC-80's walk is defined.
 const LARGEST_EXACT: i64 = 32_767;
 
+/// For each row of a small circle, a nibble of ones for each of its pixels.
+type Masks = [u64; NARROW];
+
+#[derive(Clone, Copy)]
+struct SmallCircle {
+    filled: Masks,
+    outline: Masks,
+}
+
+/// Particles are drawn by the thousand, so the walks round those that fit in a word are made as this is compiled.
+static SMALL_CIRCLES: [SmallCircle; NARROW / 2 + 1] = {
+    let mut circles = [SmallCircle { filled: [0; _], outline: [0; _] }; NARROW / 2 + 1];
+    let mut radius = 0;
+    while radius < circles.len() {
+        let (circle, mut quarter) = (&mut circles[radius], Quarter::new([radius as i32; 2]));
+        while let Some((p, q)) = quarter.step() {
+            let (left, right) = (radius - p as usize, radius + p as usize);
+            let (above, below) = (radius - q as usize, radius + q as usize);
+            circle.filled[above] |= (16 << (4 * right)) - (1 << (4 * left));
+            circle.outline[above] |= 15 << (4 * left) | 15 << (4 * right);
+            circle.filled[below] = circle.filled[above];
+            circle.outline[below] = circle.outline[above];
+        }
+        radius += 1;
+    }
+    circles
+};
+
+#[inline]
+fn small_circle([a, b]: [i32; 2]) -> Option<&'static SmallCircle> {
+    SMALL_CIRCLES.get(a as usize).filter(|_| a == b)
+}
+
 impl Canvas<'_> {
+    #[inline]
     pub fn elli(&mut self, centre: [i32; 2], radii: [i32; 2], colour: i32) {
+        match small_circle(radii) {
+            Some(circle) => self.paint_rows(&circle.filled, centre, radii[0], colour),
+            None => self.fill_by_walk(centre, radii, colour),
+        }
+    }
+
+    #[inline]
+    pub fn ellib(&mut self, centre: [i32; 2], radii: [i32; 2], colour: i32) {
+        match small_circle(radii) {
+            Some(circle) => self.paint_rows(&circle.outline, centre, radii[0], colour),
+            None => self.outline_by_walk(centre, radii, colour),
+        }
+    }
+
+    fn paint_rows(&mut self, masks: &Masks, centre: [i32; 2], radius: i32, colour: i32) {
+        let (pen, side) = (self.pen(colour), i64::from(2 * radius + 1));
+        let (left, top) = (i64::from(centre[0]) - side / 2, i64::from(centre[1]) - side / 2);
+        let (columns, rows) = (pen.clip.columns(left..left + side), pen.clip.rows(top..top + side));
+        if columns.is_empty() || rows.is_empty() {
+            return;
+        }
+        let (strip, masks) = (Strip::new(columns), &masks[(rows.start as i64 - top) as usize..]);
+        let turn = (4 * (strip.left as i64 - left)) as u32;
+        for (word, mask) in strip.words(pen.screen, rows).zip(masks) {
+            blend(word, 0, sixteen(pen.colour), mask.rotate_right(turn) & strip.mask);
+        }
+    }
+
+    fn fill_by_walk(&mut self, centre: [i32; 2], radii: [i32; 2], colour: i32) {
         let (mut pen, [x, y]) = (self.pen(colour), centre.map(i64::from));
         if !needs_walk(&mut pen, centre, radii, true) {
             return;
@@ -21,7 +84,7 @@ impl Canvas<'_> {
         }
     }
 
-    pub fn ellib(&mut self, centre: [i32; 2], radii: [i32; 2], colour: i32) {
+    fn outline_by_walk(&mut self, centre: [i32; 2], radii: [i32; 2], colour: i32) {
         let (mut pen, [x, y]) = (self.pen(colour), centre);
         if !needs_walk(&mut pen, centre, radii, false) {
             return;
@@ -77,8 +140,8 @@ struct Quarter {
 
 impl Quarter {
     #[inline]
-    fn new(radii: [i32; 2]) -> Self {
-        let [a, b] = radii.map(i64::from);
+    const fn new(radii: [i32; 2]) -> Self {
+        let (a, b) = (radii[0] as i64, radii[1] as i64);
         let limits = [(1 - 2 * a) * b * b, a * a];
         Self {
             p: a,
@@ -89,18 +152,14 @@ impl Quarter {
             limits,
         }
     }
-}
-
-impl Iterator for Quarter {
-    type Item = (i64, i64);
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let (point, before) = ((self.p.max(0), self.q), self.excess);
+    const fn step(&mut self) -> Option<(i64, i64)> {
+        let (point, before) = ((self.p, self.q), self.excess);
         if self.p < 0 {
             // A thin ellipse runs out of columns before it reaches its tip.
             self.q += 1;
-            return (point.1 < self.b).then_some(point);
+            return if point.1 < self.b { Some((0, point.1)) } else { None };
         }
         if before <= self.limits[1] {
             self.q += 1;
@@ -114,4 +173,27 @@ impl Iterator for Quarter {
         }
         Some(point)
     }
+}
+
+impl Iterator for Quarter {
+    type Item = (i64, i64);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.step()
+    }
+}
+
+#[test]
+fn small_circles_are_what_the_walk_paints() {
+    super::twins::assert_same_pictures(20_000, |canvas, roll, is_quick| {
+        let (centre, radii, colour) =
+            ([roll(260) - 10, roll(156) - 10], [roll(10) - 1; 2], roll(16));
+        match (roll(2) == 0, is_quick) {
+            (true, true) => canvas.elli(centre, radii, colour),
+            (true, false) => canvas.fill_by_walk(centre, radii, colour),
+            (false, true) => canvas.ellib(centre, radii, colour),
+            (false, false) => canvas.outline_by_walk(centre, radii, colour),
+        }
+    });
 }

@@ -1,6 +1,10 @@
 //! `line` and `trib`, in single precision with running sums, as TIC-80 rounds them.
 
-use super::{Canvas, Pen, trunc};
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::{Canvas, Pen, ROW_BYTES, trunc};
+use crate::ram::VideoBank;
 
 type Point = [f32; 2];
 
@@ -38,35 +42,67 @@ fn walk<const STEEP: bool>(pen: &mut Pen, from: Point, to: Point) {
     let (majors, minors) =
         turned(STEEP, pen.clip.left..pen.clip.right, pen.clip.top..pen.clip.bottom);
     let limit = end[0].min(majors.end as f32);
-    // With so few digits, adding 1 never rounds, and so skips no pixel.
-    if slope == 0.0 && major < limit && major + 256.0 - 256.0 == major {
-        let (first, minor) = (i64::from(trunc(major)), i64::from(trunc(minor)));
-        let whole = i64::from(trunc(limit));
-        let count = whole - first + i64::from(major - (first as f32) < limit - whole as f32);
-        let (columns, rows) = turned(STEEP, first..first + count, minor..minor + 1);
+    let Some(steps) = whole_steps(major, limit) else {
+        while major < limit {
+            let (x, y) = turned(STEEP, trunc(major), trunc(minor));
+            pen.plot(x, y);
+            major += 1.0;
+            minor += slope;
+        }
+        return;
+    };
+    if slope == 0.0 {
+        let across = i64::from(trunc(minor));
+        let along = steps.start.into()..steps.end.into();
+        let (columns, rows) = turned(STEEP, along, across..across + 1);
         return pen.fill(columns, rows);
     }
-    while major < limit {
-        let (along, across) = (trunc(major), trunc(minor));
-        if !minors.contains(&across) {
-            if (minor - minors.start as f32) * slope > 0.0 {
-                return; // it has left the clip for good
-            }
-        } else if along >= majors.start {
-            let (x, y) = turned(STEEP, along, across);
-            pen.plot_inside(x, y);
+    // The sum only ever moves one way, so the line enters the clip once at most.
+    let mut along = steps.start;
+    while along < majors.start || !minors.contains(&trunc(minor)) {
+        let is_leaving = (minor - minors.start as f32) * slope > 0.0;
+        if along >= steps.end || along >= majors.start && is_leaving {
+            return;
         }
-        major += 1.0;
+        along += 1;
         minor += slope;
     }
+    let inks = [pen.colour, pen.colour << 4];
+    let (first, count) = (minors.start, (minors.end - minors.start) as u32);
+    for along in along..steps.end {
+        let across = trunc(minor);
+        if across.wrapping_sub(first) as u32 >= count {
+            return;
+        }
+        let (x, y) = turned(STEEP, along as u32, across as u32);
+        // The remainder changes nothing, and spares a bounds check.
+        let pair =
+            &mut pen.screen[(y * ROW_BYTES as u32 + x / 2) as usize % size_of::<VideoBank>()];
+        *pair = *pair & [0xF0, 0x0F][x as usize % 2] | inks[x as usize % 2];
+        minor += slope;
+    }
+}
+
+/// The whole parts of a sum that starts at `start`, which is not negative, and gains 1 for as long as it is below `limit`,
+/// which is on the screen. `None` if the sum's rounding could make it skip one, or decide where it ends.
+#[inline(always)]
+fn whole_steps(start: f32, limit: f32) -> Option<Range<i32>> {
+    /// It rounds only as it passes a power of two, and by less than this in all.
+    const DRIFT: f32 = 1.0 / 16384.0;
+    if start.partial_cmp(&limit) != Some(Ordering::Less) {
+        return Some(0..0);
+    }
+    let (first, last) = (trunc(start), trunc(limit));
+    let (fraction, last_fraction) = (start - first as f32, limit - last as f32);
+    let is_exact = || start + 256.0 - 256.0 == start;
+    let is_clear = fraction < 1.0 - DRIFT && (fraction - last_fraction).abs() > DRIFT;
+    (is_clear || is_exact()).then_some(first..last + i32::from(fraction < last_fraction))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gfx::{Clip, State};
-    use crate::ram::Ram;
-    use crate::rng::Rng;
+    use crate::gfx::twins::assert_same_pictures;
 
     /// Every step, with no short way.
     fn plain_line(canvas: &mut Canvas, mut from: Point, mut to: Point, colour: i32) {
@@ -89,26 +125,19 @@ mod tests {
 
     #[test]
     fn the_short_ways_paint_what_every_step_would() {
-        let mut rng = Rng::seeded(5);
-        let mut roll = |count: u32| (rng.draw() % count) as i32;
-        let (mut rams, mut state) = ([(); 2].map(|()| Ram::default()), State::default());
-        for ram in &mut rams {
-            ram.video_mut()[crate::ram::PALETTE_MAP..][..8]
-                .copy_from_slice(&0xFEDC_BA98_7654_3210u64.to_le_bytes());
-        }
-        for round in 0..20_000 {
-            state.clip = Clip::new(roll(60) - 40, roll(60) - 40, roll(400), roll(300));
-            let fractions = [0.0, 0.0, 0.5, 0.3, 0.999_999, -1e-7, 1e9, f32::NAN];
+        assert_same_pictures(30_000, |canvas, roll, is_quick| {
+            let fractions =
+                [0.0, 0.0, 0.5, 0.3, 0.3, 0.7, 0.999_9, 0.999_999, -1e-7, 1e9, f32::NAN];
             let mut ends = [(); 2]
-                .map(|()| [(); 2].map(|()| (roll(300) - 30) as f32 + fractions[roll(8) as usize]));
-            if round % 3 < 2 {
-                ends[1][round % 3] = ends[0][round % 3];
+                .map(|()| [(); 2].map(|()| (roll(300) - 30) as f32 + fractions[roll(11) as usize]));
+            if let axis @ ..2 = roll(4) as usize {
+                ends[1][axis] = ends[0][axis];
             }
-            let ([quick, plain], colour) = (&mut rams, roll(16));
-            Canvas { ram: quick, state: &mut state }.line(ends[0], ends[1], colour);
-            plain_line(&mut Canvas { ram: plain, state: &mut state }, ends[0], ends[1], colour);
-            assert!(quick.video() == plain.video(), "{ends:?}");
-        }
-        assert!(!crate::ram::is_zero(&rams[0].video()[..crate::ram::SCREEN_SIZE]));
+            if is_quick {
+                canvas.line(ends[0], ends[1], roll(16));
+            } else {
+                plain_line(canvas, ends[0], ends[1], roll(16));
+            }
+        });
     }
 }

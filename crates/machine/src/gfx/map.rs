@@ -42,6 +42,12 @@ impl MapView {
         let [x, y] = self.first_cell.map(i64::from);
         [(x + i).rem_euclid(SIZE[0]) as i32, (y + j).rem_euclid(SIZE[1]) as i32]
     }
+
+    /// The map repeats.
+    #[inline]
+    pub fn column_after(x: i32) -> i32 {
+        if i64::from(x) + 1 == SIZE[0] { 0 } else { x + 1 }
+    }
 }
 
 impl Canvas<'_> {
@@ -57,7 +63,7 @@ impl Canvas<'_> {
             let [mut cell_x, cell_y] = view.cell(columns.start, j);
             for i in columns.clone() {
                 let tile = view.sheet.page_tile(self.ram, mget(self.ram, cell_x, cell_y));
-                cell_x = if cell_x == 239 { 0 } else { cell_x + 1 };
+                cell_x = MapView::column_after(cell_x);
                 let stamp = Stamp::new(tile, view.key, palette_map);
                 // Upper layers are mostly empty.
                 if stamp.mask != [0; 8] {
@@ -69,20 +75,26 @@ impl Canvas<'_> {
 
     /// Draws `tile` in column `i` of row `j` of the view.
     #[inline(always)]
-    pub fn map_cell(
-        &mut self,
-        view: &MapView,
-        [i, j]: [i64; 2],
-        tile: u8,
-        orientation: Orientation,
-    ) {
+    pub fn map_cell(&mut self, view: &MapView, i: i32, j: i32, tile: u8, flip: i32, rotate: i32) {
         let scale = i64::from(view.scale);
+        // Anything past the bound is out of sight, and it keeps the sum from overflowing.
         let place =
-            |start: i32, cell: i64| cell.saturating_mul(8 * scale).saturating_add(start.into());
+            |start: i32, cell: i32| (i64::from(cell) * scale).min(1 << 40) * 8 + i64::from(start);
+        if scale < 1 {
+            return;
+        }
         let (x, y) = (place(view.position[0], i), place(view.position[1], j));
-        if scale >= 1 && !self.state.clip.misses(x, y, 8 * scale, 8 * scale) {
-            let tile = orientation.apply(view.sheet.page_tile(self.ram, tile));
-            self.stamp(&Stamp::new(tile, view.key, self.palette_map()), x, y, scale);
+        if !self.state.clip.misses(x, y, 8 * scale, 8 * scale) {
+            self.map_tile(view, [x, y], tile, Orientation::new(flip, rotate));
+        }
+    }
+
+    #[inline(never)]
+    fn map_tile(&mut self, view: &MapView, [x, y]: [i64; 2], tile: u8, orientation: Orientation) {
+        let tile = orientation.apply(view.sheet.page_tile(self.ram, tile));
+        let stamp = Stamp::new(tile, view.key, self.palette_map());
+        if stamp.mask != [0; 8] {
+            self.stamp(&stamp, x, y, view.scale.into());
         }
     }
 }

@@ -18,11 +18,13 @@ mod text;
 mod textri;
 mod texture;
 mod triangle;
+#[cfg(test)]
+mod twins;
 
 pub use clip::Clip;
 pub use compose::{PixelOrigin, compose, origin};
 pub use map::{MapView, mget, mset};
-use pen::{Pen, blend, fill, sixteen};
+use pen::{NARROW, Pen, Strip, blend, fill, sixteen};
 pub use sheet::Sheet;
 pub use sprite::Sprite;
 pub use stamp::{ColourKey, Orientation};

@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::{Clip, ROW_BYTES, WIDTH};
 use crate::ram::{VideoBank, set_nibble};
 
+/// So many pixels of a row fit in one word, whichever half of a byte they start in.
+pub const NARROW: usize = 15;
+
 /// All that painting needs, by value, so that a loop keeps it in registers.
 pub struct Pen<'a> {
     pub screen: &'a mut VideoBank,
@@ -16,21 +19,49 @@ impl Pen<'_> {
     #[inline(always)]
     pub(crate) fn plot(&mut self, x: i32, y: i32) {
         if self.clip.contains(x, y) {
-            self.plot_inside(x, y);
+            // The remainder changes nothing, and spares a bounds check.
+            let pixel = (y as usize * WIDTH + x as usize) % (2 * self.screen.len());
+            set_nibble(self.screen, pixel, self.colour);
         }
-    }
-
-    /// For a point that is known to be within the clip.
-    #[inline(always)]
-    pub(crate) fn plot_inside(&mut self, x: i32, y: i32) {
-        // The remainder changes nothing, and spares a bounds check.
-        let pixel = (y as usize * WIDTH + x as usize) % (2 * self.screen.len());
-        set_nibble(self.screen, pixel, self.colour);
     }
 
     #[inline(always)]
     pub fn fill(&mut self, columns: Range<i64>, rows: Range<i64>) {
-        fill(self.screen, self.clip.columns(columns), self.clip.rows(rows), self.colour);
+        let (columns, rows) = (self.clip.columns(columns), self.clip.rows(rows));
+        if columns.is_empty() || columns.len() > NARROW {
+            return fill(self.screen, columns, rows, self.colour);
+        }
+        let strip = Strip::new(columns);
+        for word in strip.words(self.screen, rows) {
+            blend(word, 0, sixteen(self.colour), strip.mask);
+        }
+    }
+}
+
+/// Up to [`NARROW`] columns, which are within one word of each row.
+#[derive(Clone, Copy)]
+pub struct Strip {
+    /// The column of the word's first pixel.
+    pub left: usize,
+    /// A nibble of ones for each of the columns.
+    pub mask: u64,
+}
+
+impl Strip {
+    #[inline(always)]
+    pub fn new(columns: Range<usize>) -> Self {
+        let left = (columns.start & !1).min(WIDTH - 16);
+        Self { left, mask: (u64::MAX >> (64 - 4 * columns.len())) << (4 * (columns.start - left)) }
+    }
+
+    #[inline(always)]
+    pub fn words(
+        self,
+        screen: &mut VideoBank,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = &mut [u8]> {
+        let rows = &mut screen.as_chunks_mut::<ROW_BYTES>().0[rows];
+        rows.iter_mut().map(move |row| &mut row[self.left / 2..][..8])
     }
 }
 
@@ -41,8 +72,8 @@ pub(crate) fn sixteen(colour: u8) -> u64 {
 }
 
 /// Replaces the masked pixels of the sixteen that start at byte `at`.
-#[inline]
-pub fn blend(screen: &mut VideoBank, at: usize, pixels: u64, mask: u64) {
+#[inline(always)]
+pub fn blend(screen: &mut [u8], at: usize, pixels: u64, mask: u64) {
     let bytes = screen[at..].first_chunk_mut().expect("the palette follows the screen");
     *bytes = (u64::from_le_bytes(*bytes) & !mask | pixels & mask).to_le_bytes();
 }
@@ -70,4 +101,18 @@ pub fn fill(
         }
         blend(screen, row * ROW_BYTES + last * 8, pixels, mask & last_mask);
     }
+}
+
+#[test]
+fn a_rectangle_of_any_width_is_its_pixels() {
+    super::twins::assert_same_pictures(5_000, |canvas, roll, is_quick| {
+        let (x, y, width, height) = (roll(260) - 15, roll(150) - 10, roll(20), roll(12));
+        let colour = roll(16);
+        if is_quick {
+            return canvas.rect(x, y, width, height, colour);
+        }
+        for row in y..y + height {
+            (x..x + width).for_each(|column| canvas.pix(column, row, colour));
+        }
+    });
 }

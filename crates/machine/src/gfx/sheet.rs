@@ -76,8 +76,12 @@ impl Sheet {
     pub fn pixel(self, ram: &Ram, s: u32, t: u32) -> u8 {
         match self.full_colour() {
             Some(sheet) => sheet.pixel(ram, s, t),
-            None => (self.shallow_row(ram, s / 8, t / 8, t as usize % 8) >> (s % 8 * 4) & 15) as u8,
+            None => self.shallow_pixel(ram, s, t),
         }
+    }
+
+    fn shallow_pixel(self, ram: &Ram, s: u32, t: u32) -> u8 {
+        (self.shallow_row(ram, s / 8, t / 8, t as usize % 8) >> (s % 8 * 4) & 15) as u8
     }
 
     #[inline(always)]
@@ -95,6 +99,7 @@ impl Sheet {
     }
 
     /// Row `y` of a tile with one or two bits a pixel, widened to nibbles.
+    #[inline(always)]
     fn shallow_row(self, ram: &Ram, column: u32, row: u32, y: usize) -> u32 {
         let column = (self.left + column) & (self.columns() - 1);
         let block = ((self.top + row) % 32 * 16 + (column >> self.pages)) as usize;

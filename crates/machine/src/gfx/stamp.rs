@@ -105,12 +105,22 @@ fn unlike(row: u32, colour: u32) -> u32 {
     high_bits | (high_bits - (high_bits >> 3))
 }
 
+/// Each pixel of a row twice.
+#[inline]
+fn doubled(row: u32) -> u64 {
+    let fours = (u64::from(row) | u64::from(row) << 16) & 0x0000_FFFF_0000_FFFF;
+    let pairs = (fours | fours << 8) & 0x00FF_00FF_00FF_00FF;
+    ((pairs | pairs << 4) & 0x0F0F_0F0F_0F0F_0F0F) * 0x11
+}
+
 impl Canvas<'_> {
     /// Draws with the top left at (x, y), each pixel a square of side `scale`, which is positive.
     #[inline(always)]
     pub(super) fn stamp(&mut self, stamp: &Stamp, x: i64, y: i64, scale: i64) {
-        if scale != 1 {
-            return self.stamp_scaled(stamp, x, y, scale);
+        match scale {
+            1 => {}
+            2 => return self.stamp_doubled(stamp, x, y),
+            _ => return self.stamp_scaled(stamp, x, y, scale),
         }
         let clip = self.state.clip;
         let screen = self.ram.video_mut();
@@ -141,6 +151,30 @@ impl Canvas<'_> {
             let colours = u64::from(stamp.colours[row] >> cut);
             let mask = u64::from(stamp.mask[row] >> cut & visible);
             blend(screen, start + done * ROW_BYTES, colours << shift, mask << shift);
+        }
+    }
+
+    /// The commonest scale, at which a row is one word.
+    fn stamp_doubled(&mut self, stamp: &Stamp, x: i64, y: i64) {
+        let clip = self.state.clip;
+        let screen = self.ram.video_mut();
+        let (columns, rows) = (clip.columns(x..x + 16), clip.rows(y..y + 16));
+        if columns.is_empty() {
+            return;
+        }
+        let (cut, shift) = ((columns.start as i64 - x) * 4, columns.start % 2 * 4);
+        let visible = u64::MAX >> (64 - 4 * columns.len());
+        for row in (0..8).filter(|&row| stamp.mask[row] != 0) {
+            // A word that starts in the middle of a byte spills into a ninth.
+            let colours = (doubled(stamp.colours[row]) >> cut).rotate_left(shift as u32);
+            let mask = (doubled(stamp.mask[row]) >> cut & visible).rotate_left(shift as u32);
+            let spilt = mask & ((1 << shift) - 1);
+            let top = (y + 2 * row as i64) as usize;
+            for line in [top, top.wrapping_add(1)].into_iter().filter(|line| rows.contains(line)) {
+                let at = line * ROW_BYTES + columns.start / 2;
+                blend(screen, at, colours, mask ^ spilt);
+                screen[at + 8] ^= (screen[at + 8] ^ colours as u8) & spilt as u8;
+            }
         }
     }
 
@@ -175,4 +209,18 @@ impl Canvas<'_> {
             }
         }
     }
+}
+
+#[test]
+fn doubling_is_scaling_by_two() {
+    super::twins::assert_same_pictures(5_000, |canvas, roll, is_quick| {
+        let tile = [(); 8].map(|()| roll(u32::MAX) as u32 * roll(3) as u32);
+        let stamp = Stamp::new(tile, ColourKey::default().with(roll(3) as u8), IDENTITY_MAP);
+        let (x, y) = ((roll(280) - 20).into(), (roll(176) - 20).into());
+        if is_quick {
+            canvas.stamp_doubled(&stamp, x, y)
+        } else {
+            canvas.stamp_scaled(&stamp, x, y, 2)
+        }
+    });
 }

@@ -68,8 +68,10 @@ impl Canvas<'_> {
                 margin = columns.trailing_zeros() as i32 / 4;
                 advance = 9 - margin - columns.leading_zeros() as i32 / 4;
             }
-            if columns != 0 && scale >= 1 {
-                let x = i64::from(left.wrapping_add(pen)) - i64::from(margin) * i64::from(scale);
+            let x = i64::from(left.wrapping_add(pen)) - i64::from(margin) * i64::from(scale);
+            let side = 8 * i64::from(scale);
+            // Scrolling text is mostly out of sight, where only its width need be worked out.
+            if columns != 0 && scale >= 1 && !self.state.clip.misses(x, y.into(), side, side) {
                 self.stamp(&stamp, x, y.into(), scale.into());
             }
             pen = pen.wrapping_add(advance.wrapping_mul(scale));

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::shuffle::with_wide_vectors;
 use super::triangle::{BAND, Coverage, Lanes, NO_FRACTION_BITS, is_covered, lanes};
 use super::{Canvas, ColourKey, HEIGHT, ROW_BYTES, Sheet, WIDTH};
-use crate::ram::{MAP, Ram, nibble};
+use crate::ram::{MAP, Ram, nibble, set_nibble};
 
 /// Where texels come from.
 #[derive(Clone, Copy)]
@@ -33,6 +33,15 @@ pub(super) fn map_position(ram: &Ram, s: i32, t: i32) -> (u32, u32) {
     (tile % 16 * 8 + s as u32 % 8, tile / 16 * 8 + t as u32 % 8)
 }
 
+#[inline(always)]
+fn other_bank_pixel(ram: &Ram, s: i32, t: i32) -> u8 {
+    let (x, y) = (s.rem_euclid(WIDTH as i32), t.rem_euclid(HEIGHT as i32));
+    nibble(ram.bank(!ram.overlay_selected), y as usize * WIDTH + x as usize)
+}
+
+/// A box of no more pixels than this is done before a batch would be ready.
+const TINY: usize = 36;
+
 impl Canvas<'_> {
     pub fn ttri(
         &mut self,
@@ -41,23 +50,90 @@ impl Canvas<'_> {
         key: ColourKey,
         depths: Option<[f32; 3]>,
     ) {
-        let Some(coverage) = Coverage::new(vertices.map(|vertex| vertex.position), self.state.clip)
-        else {
-            return;
-        };
+        self.textured::<TINY>(vertices, source, key, depths);
+    }
+
+    /// A box of up to `SINGLY` pixels is painted one pixel at a time.
+    #[inline(always)]
+    fn textured<const SINGLY: usize>(
+        &mut self,
+        [a, mut b, mut c]: [Vertex; 3],
+        source: Source,
+        key: ColourKey,
+        depths: Option<[f32; 3]>,
+    ) {
+        let corners = [a.position, b.position, c.position];
+        let Some(coverage) = Coverage::new(corners, self.state.clip) else { return };
         let depths = depths.filter(|depths| !depths.iter().any(|&z| z < f32::EPSILON));
-        let order = if coverage.swapped { [0, 2, 1] } else { [0, 1, 2] };
-        let values = order.map(|i| {
-            let z = depths.map_or(1.0, |depths| f64::from(depths[i]));
-            let [u, v] = vertices[i].texel.map(f64::from);
-            [u / z, v / z, 1.0 / z]
-        });
-        if depths.is_some() {
-            self.state.depth.resize(WIDTH * HEIGHT / BAND, [0.0; BAND]);
-            self.shade_from::<true>(&coverage, values, source, key);
-        } else {
-            self.shade_from::<false>(&coverage, values, source, key);
+        let [at_a, mut at_b, mut at_c] = depths.unwrap_or([1.0; 3]);
+        if coverage.swapped {
+            std::mem::swap(&mut b, &mut c);
+            std::mem::swap(&mut at_b, &mut at_c);
         }
+        let over_depth = |Vertex { texel: [u, v], .. }, z: f32| {
+            let z = f64::from(z);
+            [f64::from(u) / z, f64::from(v) / z, 1.0 / z]
+        };
+        let values = [over_depth(a, at_a), over_depth(b, at_b), over_depth(c, at_c)];
+        if depths.is_some() && self.state.depth.is_empty() {
+            self.state.depth.resize(WIDTH * HEIGHT / BAND, [0.0; BAND]);
+        }
+        match (coverage.columns.len() * coverage.rows.len() <= SINGLY, depths.is_some()) {
+            (true, true) => self.shade_singly::<true>(&coverage, values, source, key),
+            (true, false) => self.shade_singly::<false>(&coverage, values, source, key),
+            (false, true) => self.shade_from::<true>(&coverage, values, source, key),
+            (false, false) => self.shade_from::<false>(&coverage, values, source, key),
+        }
+    }
+
+    #[inline(always)]
+    fn shade_singly<const DEPTH: bool>(
+        &mut self,
+        coverage: &Coverage,
+        values: Values,
+        source: Source,
+        key: ColourKey,
+    ) {
+        coverage.each_pixel(
+            #[inline(always)]
+            |x, y, weights| {
+                let ([s, t, nearness], place) = (blend(weights, values), y / BAND * WIDTH + x);
+                let is_nearer = !DEPTH || nearness > self.state.depth[place][y % BAND];
+                if is_nearer
+                    && self.paint_texel::<DEPTH>([x, y], [s, t, nearness], source, key)
+                    && DEPTH
+                {
+                    self.state.depth[place][y % BAND] = nearness;
+                }
+            },
+        );
+    }
+
+    /// Gives whether the texel has been painted, as it is unless it is keyed.
+    #[inline(always)]
+    fn paint_texel<const DEPTH: bool>(
+        &mut self,
+        [x, y]: [usize; 2],
+        [s, t, nearness]: [f64; 3],
+        source: Source,
+        key: ColourKey,
+    ) -> bool {
+        let divisor = if DEPTH { nearness } else { 1.0 };
+        let (s, t) = (floor(s / divisor).to_bits() as i32, floor(t / divisor).to_bits() as i32);
+        let colour = match source {
+            Source::Sheet => Sheet::current(self.ram).pixel(self.ram, s as u32, t as u32),
+            Source::Map => {
+                let (s, t) = map_position(self.ram, s, t);
+                Sheet::current(self.ram).pixel(self.ram, s, t)
+            }
+            Source::OtherBank => other_bank_pixel(self.ram, s, t),
+        };
+        if key.matches(colour) {
+            return false;
+        }
+        let ink = self.mapped(colour.into());
+        set_nibble(self.ram.video_mut(), y * WIDTH + x, ink);
+        true
     }
 
     /// For each texel colour, what it paints and which bits of a pair of pixels: none if it is keyed.
@@ -96,10 +172,7 @@ impl Canvas<'_> {
                 let (s, t) = map_position(ram, s, t);
                 sheet.pixel(ram, s, t)
             }),
-            (Source::OtherBank, _) => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
-                let (x, y) = (s.rem_euclid(WIDTH as i32), t.rem_euclid(HEIGHT as i32));
-                nibble(ram.bank(!ram.overlay_selected), y as usize * WIDTH + x as usize)
-            }),
+            (Source::OtherBank, _) => self.shade::<DEPTH>(coverage, values, key, other_bank_pixel),
         }
     }
 
@@ -187,7 +260,8 @@ type Values = [[f64; 3]; 3];
 /// Those three at a pixel.
 #[inline(always)]
 fn blend([u, v, w]: [f64; 3], [a, b, c]: Values) -> [f64; 3] {
-    [0, 1, 2].map(|i| (u * a[i] + v * b[i]) + w * c[i])
+    let of = |i: usize| (u * a[i] + v * b[i]) + w * c[i];
+    [of(0), of(1), of(2)]
 }
 
 /// All ones for a pixel that is covered, and nearer than the depth that is stored there. Otherwise 0.
@@ -250,4 +324,24 @@ thread_local! {
 fn floor(value: f64) -> f64 {
     let shifted = value + NO_FRACTION_BITS;
     shifted - if shifted - NO_FRACTION_BITS > value { 1.0 } else { 0.0 }
+}
+
+#[test]
+fn a_triangle_is_the_same_whether_painted_singly_or_in_batches() {
+    super::twins::assert_same_pictures(6_000, |canvas, roll, is_quick| {
+        let (x, y) = ((roll(250) - 10) as f32, (roll(146) - 10) as f32);
+        let vertices = [(); 3].map(|()| Vertex {
+            position: [x + roll(40) as f32 / 4.0, y + roll(40) as f32 / 4.0],
+            texel: [(); 2].map(|()| roll(900) as f32 / 3.0 - 20.0),
+        });
+        let source = [Source::Sheet, Source::Map, Source::OtherBank][roll(3) as usize];
+        let key = ColourKey::default().with(roll(20) as u8).with(roll(20) as u8);
+        let depths = Some([(); 3].map(|()| roll(30) as f32 / 4.0)).filter(|_| roll(2) == 0);
+        canvas.ram[crate::ram::SEGMENT] = [2, 2, 3, 5, 9, 0][roll(6) as usize];
+        if is_quick {
+            canvas.textured::<{ usize::MAX }>(vertices, source, key, depths);
+        } else {
+            canvas.textured::<0>(vertices, source, key, depths);
+        }
+    });
 }

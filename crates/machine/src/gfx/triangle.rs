@@ -7,7 +7,8 @@
 
 use std::ops::Range;
 
-use super::{Canvas, Clip, fill, trunc};
+use super::{Canvas, Clip, Strip, blend, fill, sixteen, trunc};
+use crate::ram::VideoBank;
 
 type Point = [f64; 2];
 
@@ -35,6 +36,12 @@ pub fn is_covered([u, v, w]: [f64; 3]) -> bool {
     (u > THRESHOLD) & (v > THRESHOLD) & (w > THRESHOLD)
 }
 
+#[inline(always)]
+fn sum(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+}
+
+#[inline(always)]
 fn edge(u: Point, v: Point, w: Point) -> f64 {
     (v[0] - u[0]) * (w[1] - u[1]) - (v[1] - u[1]) * (w[0] - u[0])
 }
@@ -48,38 +55,80 @@ pub struct Coverage {
     /// The weights at the top left.
     start: [f64; 3],
     pub columns: Range<usize>,
-    rows: Range<usize>,
+    pub rows: Range<usize>,
 }
 
 impl Coverage {
+    #[inline(always)]
     pub fn new(corners: [[f32; 2]; 3], clip: Clip) -> Option<Self> {
-        let [a, mut b, mut c] = corners.map(|corner| corner.map(f64::from));
+        let point = |n: usize| [f64::from(corners[n][0]), f64::from(corners[n][1])];
+        let (a, mut b, mut c) = (point(0), point(1), point(2));
         let area = edge(a, b, c);
         if (0.0..1.0).contains(&area) || !area.is_finite() {
+            return None;
+        }
+        // As the area is finite so are the corners, which spares `min` and `max` their care for NaNs.
+        let extent = |axis: usize| {
+            let (mut low, mut high) = (corners[0][axis], corners[0][axis]);
+            for at in [corners[1][axis], corners[2][axis]] {
+                low = if at < low { at } else { low };
+                high = if at > high { at } else { high };
+            }
+            // Truncating is flooring wherever the clip does not take over.
+            let end = i64::from(trunc(high));
+            i64::from(trunc(low.clamp(0.0, 1e9)))..end + i64::from((end as f32) < high)
+        };
+        let (columns, rows) = (clip.columns(extent(0)), clip.rows(extent(1)));
+        if columns.is_empty() || rows.is_empty() {
             return None;
         }
         let swapped = area < 0.0;
         if swapped {
             std::mem::swap(&mut b, &mut c);
         }
-        // Truncating is flooring wherever the clip does not take over.
-        let extent = |axis: usize| {
-            let (low, high) =
-                (a[axis].min(b[axis]).min(c[axis]), a[axis].max(b[axis]).max(c[axis]));
-            let end = i64::from(trunc(high as f32));
-            low as i64..end + i64::from((end as f64) < high)
-        };
-        let (columns, rows) = (clip.columns(extent(0)), clip.rows(extent(1)));
-        let first = [columns.start as f64 + CENTRE, rows.start as f64 + CENTRE];
-        let (edges, area) = ([(b, c), (c, a), (a, b)], area.abs());
-        (!columns.is_empty()).then(|| Self {
+        let first = [columns.start as i32, rows.start as i32].map(|at| f64::from(at) + CENTRE);
+        let area = area.abs();
+        Some(Self {
             swapped,
-            across: edges.map(|(u, v)| (u[1] - v[1]) / area),
-            down: edges.map(|(u, v)| (v[0] - u[0]) / area),
-            start: edges.map(|(u, v)| edge(u, v, first) / area),
+            across: [(b[1] - c[1]) / area, (c[1] - a[1]) / area, (a[1] - b[1]) / area],
+            down: [(c[0] - b[0]) / area, (a[0] - c[0]) / area, (b[0] - a[0]) / area],
+            start: [edge(b, c, first) / area, edge(c, a, first) / area, edge(a, b, first) / area],
             columns,
             rows,
         })
+    }
+
+    /// Visits each covered pixel with its weights, in the way that TIC-80 finds them.
+    #[inline(always)]
+    pub fn each_pixel(&self, mut visit: impl FnMut(usize, usize, [f64; 3])) {
+        let mut at_left = self.start;
+        for y in self.rows.clone() {
+            let mut weights = at_left;
+            for x in self.columns.clone() {
+                if is_covered(weights) {
+                    visit(x, y, weights);
+                }
+                weights = sum(weights, self.across);
+            }
+            at_left = sum(at_left, self.down);
+        }
+    }
+
+    /// Paints a box of `WIDTH` columns, with no branch on any pixel.
+    #[inline(always)]
+    fn paint_narrow<const WIDTH: usize>(&self, screen: &mut VideoBank, colour: u8) {
+        let (mut at_left, strip) = (self.start, Strip::new(self.columns.clone()));
+        let first_pixel = 15 << strip.mask.trailing_zeros();
+        for word in strip.words(screen, self.rows.clone()) {
+            let (mut weights, mut mask) = (at_left, 0);
+            for x in 0..WIDTH {
+                let least = weights.into_iter().fold(weights[0], |a, b| if a < b { a } else { b });
+                mask |= if least > THRESHOLD { first_pixel << (4 * x) } else { 0 };
+                weights = sum(weights, self.across);
+            }
+            blend(word, 0, sixteen(colour), mask);
+            at_left = sum(at_left, self.down);
+        }
     }
 
     /// Each band's number, and its weights in the box's first column. Rows outside the box cover nothing.
@@ -93,7 +142,7 @@ impl Coverage {
                     if !self.rows.contains(&(band * BAND + n)) {
                         return [f64::NEG_INFINITY; 3];
                     }
-                    let below = [0, 1, 2].map(|i| next[i] + self.down[i]);
+                    let below = sum(next, self.down);
                     std::mem::replace(&mut next, below)
                 });
                 (band, [0, 1, 2].map(|i| lanes(|n| rows[n][i])))
@@ -121,7 +170,7 @@ impl Coverage {
             if first < end {
                 visit(row, left + first as usize..left + end as usize);
             }
-            weights = [0, 1, 2].map(|i| weights[i] + self.down[i]);
+            weights = sum(weights, self.down);
         }
     }
 }
@@ -148,9 +197,17 @@ fn round(value: f64) -> (f64, i32) {
 impl Canvas<'_> {
     pub fn tri(&mut self, corners: [[f32; 2]; 3], colour: i32) {
         let colour = self.mapped(colour);
-        if let Some(coverage) = Coverage::new(corners, self.state.clip) {
-            let screen = self.ram.video_mut();
-            coverage.each_row(|row, columns| fill(screen, columns, row..row + 1, colour));
+        let Some(coverage) = Coverage::new(corners, self.state.clip) else { return };
+        let screen = self.ram.video_mut();
+        // In a narrow box the sums themselves take less time than finding the ends of a span.
+        match coverage.columns.len() {
+            1 => coverage.paint_narrow::<1>(screen, colour),
+            2 => coverage.paint_narrow::<2>(screen, colour),
+            3 => coverage.paint_narrow::<3>(screen, colour),
+            4 => coverage.paint_narrow::<4>(screen, colour),
+            5 => coverage.paint_narrow::<5>(screen, colour),
+            6 => coverage.paint_narrow::<6>(screen, colour),
+            _ => coverage.each_row(|row, columns| fill(screen, columns, row..row + 1, colour)),
         }
     }
 }
@@ -170,6 +227,21 @@ mod tests {
         ]
     }
 
+    #[test]
+    fn a_narrow_triangle_is_the_pixels_that_the_running_sums_cover() {
+        crate::gfx::twins::assert_same_pictures(10_000, |canvas, roll, is_quick| {
+            let (left, width, colour) = (roll(250) - 8, 1 + roll(16) as u32, roll(16));
+            let corners = [(); 3].map(|()| {
+                [left as f32 + roll(width + 1) as f32 / 2.0, roll(320) as f32 / 2.0 - 10.0]
+            });
+            if is_quick {
+                canvas.tri(corners, colour);
+            } else if let Some(coverage) = Coverage::new(corners, canvas.state.clip) {
+                coverage.each_pixel(|x, y, _| canvas.pix(x as i32, y as i32, colour));
+            }
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(2000) })]
 
@@ -177,15 +249,7 @@ mod tests {
         fn spans_and_bands_are_what_the_running_sums_cover(corners in [[coordinate(), coordinate()], [coordinate(), coordinate()], [coordinate(), coordinate()]]) {
             let Some(coverage) = Coverage::new(corners, Clip::default()) else { return Ok(()) };
             let (mut summed, mut spanned) = (Vec::new(), Vec::new());
-            let mut at_left = coverage.start;
-            for y in coverage.rows.clone() {
-                let mut weights = at_left;
-                for x in coverage.columns.clone() {
-                    summed.extend(weights.iter().all(|&weight| weight > THRESHOLD).then_some((x, y)));
-                    weights = [0, 1, 2].map(|i| weights[i] + coverage.across[i]);
-                }
-                at_left = [0, 1, 2].map(|i| at_left[i] + coverage.down[i]);
-            }
+            coverage.each_pixel(|x, y, _| summed.push((x, y)));
             coverage.each_row(|y, columns| spanned.extend(columns.map(|x| (x, y))));
             prop_assert_eq!(&summed, &spanned);
 

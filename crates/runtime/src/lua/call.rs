@@ -8,7 +8,7 @@ use cartwheel_machine::machine::{Effect, Machine};
 use mlua::ffi::{self, lua_State};
 
 use super::host::Host;
-use super::layout::{self, State, TValue, tag};
+use super::layout::{self, State, TValue, Table, tag};
 use super::marks::apply_instrumented;
 use crate::Shortcuts;
 
@@ -114,6 +114,7 @@ impl<'a> Call<'a> {
     }
 
     /// Runs `work` on the raw state, in which argument n has index n + 1.
+    #[inline(always)]
     pub fn with_state<T>(&mut self, work: impl FnOnce(*mut lua_State) -> T) -> T {
         let result = work(self.lua);
         // SAFETY: the current frame is ours again.
@@ -121,7 +122,7 @@ impl<'a> Call<'a> {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&self, index: usize) -> &TValue {
         // SAFETY: there are `count` arguments from `first` on.
         if index < self.count { unsafe { &*self.first.add(index) } } else { &TValue::NIL }
@@ -138,35 +139,26 @@ impl<'a> Call<'a> {
     }
 
     /// A number, or a string that Lua converts to one; otherwise 0.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, index: usize) -> f64 {
-        let value = self.value(index);
-        match value.tag {
-            tag::FLOAT | tag::INTEGER => value.as_float(),
-            tag::NIL => 0.0,
-            // SAFETY: the index is that of an argument, and converting allocates nothing.
-            _ => unsafe { ffi::lua_tonumber(self.lua, index as c_int + 1) },
-        }
+        // SAFETY: an argument is alive.
+        unsafe { to_number(self.value(index)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn int(&self, index: usize) -> i32 {
-        let value = self.value(index);
-        if value.tag == tag::INTEGER {
-            // SAFETY: the tag says what the payload is.
-            return i32::try_from(unsafe { value.payload.integer }).unwrap_or(i32::MIN);
-        }
-        to_int(self.number(index))
+        // SAFETY: an argument is alive.
+        unsafe { value_to_int(self.value(index)) }
     }
 
     /// The count decides, not nil: an explicit nil is 0.
-    #[inline]
+    #[inline(always)]
     pub fn int_or(&self, index: usize, default: i32) -> i32 {
         if index < self.count { self.int(index) } else { default }
     }
 
     /// Two ints, which count only if both are there.
-    #[inline]
+    #[inline(always)]
     pub fn pair_or(&self, index: usize, default: [i32; 2]) -> [i32; 2] {
         if index + 1 < self.count { [self.int(index), self.int(index + 1)] } else { default }
     }
@@ -185,15 +177,20 @@ impl<'a> Call<'a> {
         self.int(index) as u8
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn point(&self, index: usize) -> [f32; 2] {
         [self.number(index) as f32, self.number(index + 1) as f32]
     }
 
     /// An integer, or a float or string that equals one; otherwise 0.
+    #[inline]
     pub fn exact_integer(&self, index: usize) -> i64 {
         if index >= self.count {
             return 0;
+        }
+        if self.tag(index) == tag::INTEGER {
+            // SAFETY: the tag says what the payload is.
+            return unsafe { self.value(index).payload.integer };
         }
         // SAFETY: the index is that of an argument, and converting allocates nothing.
         unsafe { ffi::lua_tointeger(self.lua, index as c_int + 1) }
@@ -217,7 +214,15 @@ impl<'a> Call<'a> {
     }
 
     fn key_table(&self, index: usize) -> ColourKey {
-        let entries = (1..=16).map_while(|position| self.element(index, position).1);
+        // SAFETY: the argument is a table, and nothing here changes it.
+        let array = unsafe {
+            let table = &*self.value(index).pointer::<Table>();
+            layout::items(table.array, table.array_size)
+        };
+        let entries = (0..16).map_while(|at| match array.get(at) {
+            Some(entry) if entry.basic_type() == ffi::LUA_TNUMBER => Some(entry.as_float()),
+            _ => self.element(index, at as i64 + 1).1,
+        });
         entries.fold(ColourKey::default(), |key, entry| key.with(to_int(entry) as u8))
     }
 
@@ -247,9 +252,7 @@ impl<'a> Call<'a> {
     pub fn text(&mut self) -> &'a [u8] {
         // SAFETY: a C function has spare slots, and the result stays in one for the call.
         let text = self.with_state(|lua| unsafe {
-            ffi::lua_getglobal(lua, c"tostring".as_ptr());
-            ffi::lua_pushvalue(lua, 1);
-            ffi::lua_call(lua, 1, 1);
+            layout::cw_push_text(lua);
             string_at(lua, -1)
         });
         text.map_or(b"nil", |text| text.split(|&byte| byte == 0).next().unwrap_or(text))
@@ -283,6 +286,43 @@ pub fn float(value: f64) -> Plain {
 #[inline]
 pub fn boolean(value: bool) -> Plain {
     Plain(TValue::boolean(value))
+}
+
+/// As [`Call::number`] has it.
+///
+/// # Safety
+/// `value` is alive.
+#[inline(always)]
+unsafe fn to_number(value: &TValue) -> f64 {
+    // SAFETY: the tag says what the payload is, and converting a string allocates nothing.
+    unsafe {
+        match value.tag {
+            tag::FLOAT => value.payload.float,
+            tag::INTEGER => value.payload.integer as f64,
+            _ => {
+                std::hint::cold_path();
+                layout::cw_number_or_zero(value)
+            }
+        }
+    }
+}
+
+/// As [`Call::int`] has it.
+///
+/// # Safety
+/// `value` is alive.
+#[inline(always)]
+pub unsafe fn value_to_int(value: &TValue) -> i32 {
+    // SAFETY: the caller says so, and the tag says what the payload is.
+    unsafe {
+        if value.tag == tag::INTEGER {
+            i32::try_from(value.payload.integer).unwrap_or(i32::MIN)
+        } else if value.tag == tag::NIL {
+            0
+        } else {
+            to_int(to_number(value))
+        }
+    }
 }
 
 /// Truncates as x86 does for TIC-80: NaN and huge values become the most negative int.

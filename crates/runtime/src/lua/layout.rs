@@ -206,7 +206,8 @@ impl Proto {
 pub struct Frame {
     pub function: *mut TValue,
     pub top: *mut TValue,
-    neighbours: [*mut Frame; 2],
+    pub previous: *mut Frame,
+    next: *mut Frame,
     pub base: *mut TValue,
     pub pc: *const u32,
 }
@@ -280,10 +281,10 @@ pub unsafe fn items<'a, T>(first: *const T, count: impl TryInto<usize>) -> &'a [
 pub unsafe fn push(lua: *mut lua_State, value: TValue) {
     // SAFETY: the caller says so.
     unsafe {
-        let top = &mut (*lua.cast::<State>()).top;
+        let top = (*lua.cast::<State>()).top;
         // Field by field, as Lua reads them: a wider store or load would stall.
-        ((**top).payload, (**top).tag) = (value.payload, value.tag);
-        *top = top.add(1);
+        ((*top).payload, (*top).tag) = (value.payload, value.tag);
+        (*lua.cast::<State>()).top = top.add(1);
     }
 }
 
@@ -303,6 +304,14 @@ unsafe extern "C-unwind" {
     pub fn cw_is_collection_due(lua: *mut lua_State) -> c_int;
     pub fn cw_collect_if_due(lua: *mut lua_State);
     pub fn cw_stop(lua: *mut lua_State) -> !;
+    pub fn cw_push_text(lua: *mut lua_State);
+    pub fn cw_call_slot(lua: *mut lua_State, callee: *mut TValue, wanted: c_int);
+    pub fn cw_protect(
+        lua: *mut lua_State,
+        run: unsafe extern "C-unwind" fn(*mut lua_State, *mut c_void),
+        data: *mut c_void,
+    ) -> c_int;
+    pub fn cw_number_or_zero(value: *const TValue) -> f64;
     pub fn cw_serial(object: *const TValue) -> Serial;
     pub fn cw_plain_global(lua: *mut lua_State, name: *const TString) -> *const TValue;
 }

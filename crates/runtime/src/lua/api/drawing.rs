@@ -82,12 +82,19 @@ pub fn ellib(call: &mut Call) -> Returns {
     Ok(0)
 }
 
+#[inline(always)]
 fn corners(call: &Call) -> [[f32; 2]; 3] {
     [call.point(0), call.point(2), call.point(4)]
 }
 
+#[inline(always)]
 fn vertices(call: &Call) -> [Vertex; 3] {
-    [0, 2, 4].map(|index| Vertex { position: call.point(index), texel: call.point(6 + index) })
+    let [a, b, c] = corners(call);
+    [
+        Vertex { position: a, texel: call.point(6) },
+        Vertex { position: b, texel: call.point(8) },
+        Vertex { position: c, texel: call.point(10) },
+    ]
 }
 
 pub fn tri(call: &mut Call) -> Returns {
@@ -115,8 +122,8 @@ pub fn ttri(call: &mut Call) -> Returns {
         call.exact_integer(12) as u32
     };
     if let Some(&source) = [Source::Sheet, Source::Map, Source::OtherBank].get(source as usize) {
-        let depths =
-            (call.count == 17).then(|| [14, 15, 16].map(|index| call.number(index) as f32));
+        let depths = (call.count == 17)
+            .then(|| [call.number(14) as f32, call.number(15) as f32, call.number(16) as f32]);
         let (vertices, key) = (vertices(call), call.key(13));
         call.draw(move |canvas| canvas.ttri(vertices, source, key, depths));
     }
@@ -139,6 +146,7 @@ pub fn paint(call: &mut Call) -> Returns {
 }
 
 /// `fixed`, `scale` and `alt` are arguments `index` onwards.
+#[inline(always)]
 fn layout(call: &Call, index: usize) -> Layout {
     Layout {
         position: call.pair_or(1, [0, 0]),

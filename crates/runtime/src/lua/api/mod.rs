@@ -6,6 +6,7 @@ mod drawing;
 mod input;
 mod memory;
 pub mod random;
+mod remap;
 mod sound;
 mod system;
 mod tiles;

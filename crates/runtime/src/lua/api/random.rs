@@ -7,6 +7,7 @@ use mlua::ffi;
 use crate::lua::Host;
 use crate::lua::call::{Call, Returns, expect, float, integer};
 
+#[inline(always)]
 pub fn random(call: &mut Call) -> Returns {
     // Every call draws, even one that fails.
     let mut drawn = call.apply(Effect::Random, |machine| machine.rng.draw());

@@ -64,8 +64,10 @@
 #include "decode.c"
 #include "lineage.c"
 #include "general.c"
-#include "execute.c"
 #include "library.c"
+#include "strings.c"
+#include "varargs.h"
+#include "execute.c"
 
 #include "job.c"
 #include "layout.c"

@@ -47,6 +47,13 @@ int cw_run_instruction(lua_State *L) {
     case DO_CONCATENATE: concatenate(L); return 0;
     case DO_CLOSURE: make_closure(L); return 0;
     case DO_VARARG: copy_varargs(L); return 0;
+    case DO_GET_METHOD: {
+      const TValue *found = ttisstring(B) ? find_string_method(L, op->x.name) : NULL;
+      if (found == NULL) break;
+      COPY(A + 1, B);
+      COPY(A, found);
+      return 0;
+    }
   }
   if (testTMode(GET_OPCODE(THIS_INSTRUCTION(L)))) return general_compare(L);
   poll_stop(L); /* as `general_arithmetic` does */

@@ -104,11 +104,15 @@ do_GET_FIELD: {
   }
 do_GET_METHOD: {
     const TValue *found;
-    if (UNLIKELY(!ttistable(B))) goto do_GET_ANY;
-    table = hvalue(B);
-    found = find_field(table, op->x.name);
-    if (ttisnil(found) && !(found = find_inherited(L, table, op->x.name))) goto do_GET_ANY;
-    sethvalue(L, A + 1, table);
+    if (LIKELY(ttistable(B))) {
+      table = hvalue(B);
+      found = find_field(table, op->x.name);
+      if (ttisnil(found)) found = find_inherited(L, table, op->x.name);
+    } else {
+      found = ttisstring(B) ? find_string_method(L, op->x.name) : NULL;
+    }
+    if (UNLIKELY(!found)) goto do_GET_ANY;
+    COPY(A + 1, B);
     COPY(A, found);
     NEXT();
   }
@@ -330,7 +334,11 @@ do_RETURN: {
   }
 
 do_CLOSURE: GENERAL(make_closure(L)); NEXT();
-do_VARARG: ROUTINE(copy_varargs(L)); NEXT();
+do_VARARG:
+  /* A call of that kind has been decoded and has no mark, so nothing needs to hear of it. */
+  if (op[1].kind == DO_CALL_BUILTIN && CAN_CALL(ci->next, A, LUA_MINSTACK) && select_in_place(L, base, op)) GO(op + 2);
+  ROUTINE(copy_varargs(L));
+  NEXT();
 }
 
 #undef A

@@ -33,12 +33,17 @@ OUT_OF_LINE void concatenate(lua_State *L) {
   stock_execute(L, OP_CONCAT);
 }
 
+/* `slot` is what a look-up of `key` has found, and holds nil. Most such stores are those of constructors. */
+OUT_OF_LINE void store_new_key(lua_State *L, const TValue *table, const TValue *key, const TValue *value, TValue *slot) {
+  if (ttisshrstring(key) && store_plainly(L, hvalue(table), key, value)) return;
+  luaV_finishset(L, table, (TValue *)key, (TValue *)value, slot);
+}
+
 /* With a constant opcode, the compiler reduces `stock_execute` to that opcode's case. */
 #define BY_LUA(name, opcode) OUT_OF_LINE void name(lua_State *L) { stock_execute(L, opcode); }
 
 BY_LUA(set_list, OP_SETLIST)
 BY_LUA(make_closure, OP_CLOSURE)
-BY_LUA(copy_varargs, OP_VARARG)
 BY_LUA(tail_call, OP_TAILCALL)
 BY_LUA(any_instruction, GET_OPCODE(THIS_INSTRUCTION(L)))
 

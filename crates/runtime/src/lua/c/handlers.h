@@ -82,16 +82,16 @@
     COPY(A, found);                                                                         \
     NEXT();                                                                                 \
   }
-/* Overwrites a value in place. A new key may need room or `__newindex`, so it is left to Lua, and
-   only then is `key` evaluated. */
+/* Overwrites a value in place, or fills a gap in an array. Any other new key may need room or `__newindex`,
+   so it is left to Lua, and only then is `key` evaluated. */
 #define SET(holder, lookup, key, source) {                                                  \
     const TValue *to = holder, *value = source;                                             \
     TValue *slot;                                                                           \
     if (UNLIKELY(!ttistable(to))) goto do_SET_ANY;                                          \
     table = hvalue(to);                                                                     \
     slot = lookup;                                                                          \
-    if (UNLIKELY(ttisnil(slot))) {                                                          \
-      GENERAL(luaV_finishset(L, to, (TValue *)key, (TValue *)value, slot));                 \
+    if (UNLIKELY(ttisnil(slot)) && (table->metatable || !is_in_array(table, slot))) {       \
+      GENERAL(store_new_key(L, to, key, value, slot));                                      \
       NEXT();                                                                               \
     }                                                                                       \
     COPY(slot, value);                                                                      \

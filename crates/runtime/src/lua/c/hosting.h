@@ -72,6 +72,12 @@ void cw_on_start(lua_State *L, struct Proto *proto);
 void cw_on_sample(lua_State *L);
 void cw_on_free(lua_State *L);
 
+/* A state keeps at hand the name of each basic type, and after those these, which the library looks up. */
+enum { NAME_TOSTRING = LUA_NUMTAGS, NAME_TOSTRING_METHOD, NAME_PAIRS, NAME_IPAIRS, NAME_METATABLE, NAME_COUNT };
+
+/* Heads one of Lua's library functions that we have a quicker version of. */
+#define STOCK(name) static int name(lua_State *L); OUT_OF_LINE int stock_##name(lua_State *L)
+
 #include "lfunc.h"
 #include "lstate.h"
 
@@ -116,6 +122,11 @@ static void cw_free_ops(lua_State *L, Proto *proto);
 static void keep_top_locals(lua_State *L, const Proto *proto, int pc);
 INLINE int begin_call(lua_State *L, StkId callee, int wanted);
 INLINE int set_first_metatable(lua_State *L);
-INLINE int append_in_place(lua_State *L);
+static void cw_init_names(lua_State *L);
+static void cw_init_characters(lua_State *L);
+INLINE int is_integer_argument(lua_State *L, int n, lua_Integer *out);
+INLINE int is_number_argument(lua_State *L, int n, lua_Number *out);
+static int convert_whole_number(lua_State *L, StkId number);
+INLINE int join_briefly(lua_State *L, int count);
 INLINE int ask_order(lua_State *L, int a, int b);
 INLINE Node *home_of(const Table *table, const TValue *key);

@@ -89,3 +89,19 @@ int cw_pcall_leaf(lua_State *L, int arguments) {
   L->allowhook = allowhook;
   return status;
 }
+
+/* Runs `run` within the C function that is running, and catches its errors. Gives Lua's status, and pushes any error. */
+int cw_protect(lua_State *L, Pfunc run, void *data) { return luaD_pcall(L, run, data, savestack(L, L->top), 0); }
+
+/* `lua_call`, for a function whose slot is known. */
+void cw_call_slot(lua_State *L, StkId callee, int wanted) {
+  if (UNLIKELY(L->nCcalls + 1 >= LUAI_MAXCCALLS) || UNLIKELY(!begin_call(L, callee, wanted))) {
+    luaD_callnoyield(L, callee, wanted);
+    return;
+  }
+  L->nCcalls++;
+  L->nny++;
+  luaV_execute(L);
+  L->nny--;
+  L->nCcalls--;
+}

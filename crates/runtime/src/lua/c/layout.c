@@ -14,6 +14,11 @@ Hosting *cw_hosting(lua_State *L) { return &G(L)->hosting; }
 
 Serial cw_serial(const TValue *object) { return cw_identity(object); }
 
+lua_Number cw_number_or_zero(const TValue *value) {
+  lua_Number number;
+  return tonumber(value, &number) ? number : 0;
+}
+
 /* The global `name`, if a look-up runs no metamethod. Otherwise NULL. */
 const TValue *cw_plain_global(lua_State *L, const TString *name) {
   const Table *globals = hvalue(cw_globals(L));

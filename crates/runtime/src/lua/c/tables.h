@@ -34,6 +34,10 @@ INLINE TValue *find_element(Table *table, lua_Integer index) {
   return gval(node);
 }
 
+INLINE int is_in_array(const Table *table, const TValue *slot) {
+  return (size_t)slot - (size_t)table->array < table->sizearray * sizeof(TValue);
+}
+
 const TValue *cw_globals(lua_State *L) { return find_element(hvalue(&G(L)->l_registry), LUA_RIDX_GLOBALS); }
 
 INLINE TValue *find_any(Table *table, const TValue *key) {

@@ -1,5 +1,7 @@
 //! Lua's own dispatch loop as the oracle of ours: a program must not be able to tell them apart.
 
+mod library;
+
 use std::env;
 
 use mlua::{Function, Lua};

@@ -19,7 +19,7 @@ use cartwheel_machine::machine::Wait;
 use mlua::ffi::lua_State;
 
 use super::instruction::Opcode;
-use super::layout::{Proto, tag};
+use super::layout::{LuaClosure, Proto, State, tag};
 use super::stack::calls_in;
 use branches::Branches;
 use dependence::{Dependence, Effects};
@@ -49,6 +49,9 @@ enum Use {
 pub unsafe fn wait_in(lua: *mut lua_State) -> Option<Wait> {
     // SAFETY: the caller says so. A function that is running has its ops, and a loop's registers hold numbers.
     unsafe {
+        if is_known_not_to_wait(lua) {
+            return None;
+        }
         for (depth, call) in calls_in(lua).skip(1).take(1 + MOST_HELPERS).enumerate() {
             let (function, pc) = (call.code()?, call.pc());
             if !matches!(function.instructions()[pc].opcode(), Opcode::Call | Opcode::TailCall) {
@@ -81,6 +84,27 @@ pub unsafe fn wait_in(lua: *mut lua_State) -> Option<Wait> {
         }
     }
     None
+}
+
+/// The usual answer, without a walk over the calls: effects ask for the time at every pixel.
+///
+/// # Safety
+/// As for [`wait_in`].
+unsafe fn is_known_not_to_wait(lua: *mut lua_State) -> bool {
+    // SAFETY: a running function has a caller's frame, and that of a Lua function is past an instruction unless a hook
+    // has been called on its entry.
+    unsafe {
+        let caller = &*(*(*lua.cast::<State>()).frame).previous;
+        if (*caller.function).tag != tag::CLOSURE {
+            return false;
+        }
+        let function = &*(*(*caller.function).pointer::<LuaClosure>()).code;
+        let Some(pc) = caller.pc.offset_from_unsigned(function.code).checked_sub(1) else {
+            return false;
+        };
+        function.instructions()[pc].opcode() == Opcode::Call
+            && *function.spare_word(pc).cast::<Use>() == Use::Other
+    }
 }
 
 /// What a function does with the time, if its call at `call` has these `effects`.

@@ -1,6 +1,7 @@
 //! `line` and `trib`, in single precision with running sums, as TIC-80 rounds them.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::{Canvas, Pen, ROW_BYTES, trunc};
@@ -58,29 +59,55 @@ fn walk<const STEEP: bool>(pen: &mut Pen, from: Point, to: Point) {
         return pen.fill(columns, rows);
     }
     // The sum only ever moves one way, so the line enters the clip once at most.
+    let (first, count) = (minors.start, minors.len() as u32);
+    let inside =
+        |minor: f32| Some(trunc(minor) as u32).filter(|at| at.wrapping_sub(first as u32) < count);
     let mut along = steps.start;
-    while along < majors.start || !minors.contains(&trunc(minor)) {
-        let is_leaving = (minor - minors.start as f32) * slope > 0.0;
-        if along >= steps.end || along >= majors.start && is_leaving {
-            return;
-        }
+    if inside(minor).is_none() && (minor - first as f32) * slope > 0.0 {
+        return;
+    }
+    while along < steps.end && (along < majors.start || inside(minor).is_none()) {
         along += 1;
         minor += slope;
     }
-    let inks = [pen.colour, pen.colour << 4];
-    let (first, count) = (minors.start, (minors.end - minors.start) as u32);
-    for along in along..steps.end {
-        let across = trunc(minor);
-        if across.wrapping_sub(first) as u32 >= count {
-            return;
+    let (mut along, end, ink) = (along as u32, steps.end as u32, pen.colour * 0x11);
+    while along < end {
+        let Some(across) = inside(minor) else { return };
+        let (x, y) = turned(STEEP, along, across);
+        let at = byte_of(x, y);
+        pen.screen[at] ^= (pen.screen[at] ^ ink) & HALVES[x as usize % 2];
+        along += 1;
+        minor += slope;
+        if !STEEP && along % 2 == 0 {
+            break;
         }
-        let (x, y) = turned(STEEP, along as u32, across as u32);
-        // The remainder changes nothing, and spares a bounds check.
-        let pair =
-            &mut pen.screen[(y * ROW_BYTES as u32 + x / 2) as usize % size_of::<VideoBank>()];
-        *pair = *pair & [0xF0, 0x0F][x as usize % 2] | inks[x as usize % 2];
+    }
+    // A shallow line goes on by pairs, which may share a byte. Painted singly, the second would wait for the first.
+    while !STEEP && along < end {
+        let Some(left_row) = inside(minor) else { return };
+        let left = byte_of(along, left_row);
+        minor += slope;
+        let Some(right_row) = inside(minor).filter(|_| along + 1 < end) else {
+            pen.screen[left] = pen.screen[left] & 0xF0 | ink & 0x0F;
+            return;
+        };
+        let right = byte_of(along, right_row);
+        let (under_left, under_right) = (pen.screen[left], pen.screen[right]);
+        pen.screen[left] = under_left & 0xF0 | ink & 0x0F;
+        let alone = under_right & 0x0F | ink & 0xF0;
+        pen.screen[right] = select_unpredictable(left_row == right_row, ink, alone);
+        along += 2;
         minor += slope;
     }
+}
+
+/// The bits of an even pixel, and of an odd one.
+static HALVES: [u8; 2] = [0x0F, 0xF0];
+
+#[inline(always)]
+fn byte_of(x: u32, y: u32) -> usize {
+    // The remainder changes nothing, and spares a bounds check.
+    y.wrapping_mul(ROW_BYTES as u32).wrapping_add(x / 2) as usize % size_of::<VideoBank>()
 }
 
 /// The whole parts of a sum that starts at `start`, which is not negative, and gains 1 for as long as it is below `limit`,

@@ -78,62 +78,11 @@ impl Canvas<'_> {
         if depths.is_some() && self.state.depth.is_empty() {
             self.state.depth.resize(WIDTH * HEIGHT / BAND, [0.0; BAND]);
         }
-        match (coverage.columns.len() * coverage.rows.len() <= SINGLY, depths.is_some()) {
-            (true, true) => self.shade_singly::<true>(&coverage, values, source, key),
-            (true, false) => self.shade_singly::<false>(&coverage, values, source, key),
-            (false, true) => self.shade_from::<true>(&coverage, values, source, key),
-            (false, false) => self.shade_from::<false>(&coverage, values, source, key),
+        if depths.is_some() {
+            self.shade_from::<true, SINGLY>(&coverage, values, source, key);
+        } else {
+            self.shade_from::<false, SINGLY>(&coverage, values, source, key);
         }
-    }
-
-    #[inline(always)]
-    fn shade_singly<const DEPTH: bool>(
-        &mut self,
-        coverage: &Coverage,
-        values: Values,
-        source: Source,
-        key: ColourKey,
-    ) {
-        coverage.each_pixel(
-            #[inline(always)]
-            |x, y, weights| {
-                let ([s, t, nearness], place) = (blend(weights, values), y / BAND * WIDTH + x);
-                let is_nearer = !DEPTH || nearness > self.state.depth[place][y % BAND];
-                if is_nearer
-                    && self.paint_texel::<DEPTH>([x, y], [s, t, nearness], source, key)
-                    && DEPTH
-                {
-                    self.state.depth[place][y % BAND] = nearness;
-                }
-            },
-        );
-    }
-
-    /// Gives whether the texel has been painted, as it is unless it is keyed.
-    #[inline(always)]
-    fn paint_texel<const DEPTH: bool>(
-        &mut self,
-        [x, y]: [usize; 2],
-        [s, t, nearness]: [f64; 3],
-        source: Source,
-        key: ColourKey,
-    ) -> bool {
-        let divisor = if DEPTH { nearness } else { 1.0 };
-        let (s, t) = (floor(s / divisor).to_bits() as i32, floor(t / divisor).to_bits() as i32);
-        let colour = match source {
-            Source::Sheet => Sheet::current(self.ram).pixel(self.ram, s as u32, t as u32),
-            Source::Map => {
-                let (s, t) = map_position(self.ram, s, t);
-                Sheet::current(self.ram).pixel(self.ram, s, t)
-            }
-            Source::OtherBank => other_bank_pixel(self.ram, s, t),
-        };
-        if key.matches(colour) {
-            return false;
-        }
-        let ink = self.mapped(colour.into());
-        set_nibble(self.ram.video_mut(), y * WIDTH + x, ink);
-        true
     }
 
     /// For each texel colour, what it paints and which bits of a pair of pixels: none if it is keyed.
@@ -145,7 +94,8 @@ impl Canvas<'_> {
     }
 
     /// Chooses a loop with nothing left to decide at each pixel.
-    fn shade_from<const DEPTH: bool>(
+    #[inline(always)]
+    fn shade_from<const DEPTH: bool, const SINGLY: usize>(
         &mut self,
         coverage: &Coverage,
         values: Values,
@@ -155,30 +105,87 @@ impl Canvas<'_> {
         let sheet = Sheet::current(self.ram);
         match (source, sheet.full_colour()) {
             (Source::Sheet, Some(sheet)) => {
-                self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
+                self.shade::<DEPTH, SINGLY>(coverage, values, key, |ram, s, t| {
                     sheet.pixel(ram, s as u32, t as u32)
                 })
             }
-            (Source::Sheet, None) => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
-                sheet.pixel(ram, s as u32, t as u32)
-            }),
+            (Source::Sheet, None) => {
+                self.shade::<DEPTH, SINGLY>(coverage, values, key, |ram, s, t| {
+                    sheet.pixel(ram, s as u32, t as u32)
+                })
+            }
             (Source::Map, Some(sheet)) => {
-                self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
+                self.shade::<DEPTH, SINGLY>(coverage, values, key, |ram, s, t| {
                     let (s, t) = map_position(ram, s, t);
                     sheet.pixel(ram, s, t)
                 })
             }
-            (Source::Map, None) => self.shade::<DEPTH>(coverage, values, key, |ram, s, t| {
-                let (s, t) = map_position(ram, s, t);
-                sheet.pixel(ram, s, t)
-            }),
-            (Source::OtherBank, _) => self.shade::<DEPTH>(coverage, values, key, other_bank_pixel),
+            (Source::Map, None) => {
+                self.shade::<DEPTH, SINGLY>(coverage, values, key, |ram, s, t| {
+                    let (s, t) = map_position(ram, s, t);
+                    sheet.pixel(ram, s, t)
+                })
+            }
+            (Source::OtherBank, _) => {
+                self.shade::<DEPTH, SINGLY>(coverage, values, key, other_bank_pixel)
+            }
         }
+    }
+
+    #[inline(always)]
+    fn shade<const DEPTH: bool, const SINGLY: usize>(
+        &mut self,
+        coverage: &Coverage,
+        values: Values,
+        key: ColourKey,
+        texel: impl Fn(&Ram, i32, i32) -> u8,
+    ) {
+        if coverage.columns.len() * coverage.rows.len() <= SINGLY {
+            self.shade_singly::<DEPTH>(coverage, &values, key, texel);
+        } else {
+            self.shade_in_batches::<DEPTH>(coverage, values, key, texel);
+        }
+    }
+
+    #[inline(never)]
+    fn shade_singly<const DEPTH: bool>(
+        &mut self,
+        coverage: &Coverage,
+        values: &Values,
+        key: ColourKey,
+        texel: impl Fn(&Ram, i32, i32) -> u8,
+    ) {
+        let palette_map = self.palette_map();
+        let (ram, depths) = (&mut *self.ram, &mut self.state.depth[..]);
+        coverage.each_pixel(
+            #[inline(always)]
+            |x, y, weights| {
+                let ([s, t, nearness], place) = (blend(weights, *values), y / BAND * WIDTH + x);
+                let is_nearer = !DEPTH || nearness > depths[place][y % BAND];
+                if !is_nearer {
+                    return;
+                }
+                let divisor = if DEPTH { nearness } else { 1.0 };
+                let [s, t] = [floor(s / divisor), floor(t / divisor)];
+                let colour = texel(ram, s.to_bits() as i32, t.to_bits() as i32) & 15;
+                if key.matches(colour) {
+                    return;
+                }
+                if DEPTH {
+                    depths[place][y % BAND] = nearness;
+                }
+                set_nibble(
+                    ram.video_mut(),
+                    y * WIDTH + x,
+                    (palette_map >> (colour * 4) & 15) as u8,
+                );
+            },
+        );
     }
 
     /// Walks the whole box as TIC-80 does, but a band at a time, and gathers the columns in which a pixel shows.
     #[inline(never)]
-    fn shade<const DEPTH: bool>(
+    fn shade_in_batches<const DEPTH: bool>(
         &mut self,
         coverage: &Coverage,
         values: Values,

@@ -163,23 +163,56 @@ impl<'a> Call<'a> {
         if index + 1 < self.count { [self.int(index), self.int(index + 1)] } else { default }
     }
 
+    /// The first `N` arguments.
     #[inline(always)]
     pub fn ints<const N: usize>(&self) -> [i32; N] {
-        let mut ints = [0; N];
-        for (index, int) in ints.iter_mut().enumerate() {
-            *int = self.int(index);
+        self.several(0, |value| match value.tag {
+            // SAFETY: the tag says what the payload is.
+            tag::INTEGER => i32::try_from(unsafe { value.payload.integer }).unwrap_or(i32::MIN),
+            _ => to_int(value.as_float()),
+        })
+    }
+
+    /// `N` arguments from `first` on.
+    #[inline(always)]
+    pub fn floats<const N: usize>(&self, first: usize) -> [f32; N] {
+        self.several(first, |value| value.as_float() as f32)
+    }
+
+    /// `convert` is given each argument as a number. All but plain numbers are dealt with apart, so that the usual path
+    /// makes no call, across which it would have to save what it has read.
+    #[inline(always)]
+    fn several<T: Copy + Default, const N: usize>(
+        &self,
+        first: usize,
+        convert: impl Fn(TValue) -> T,
+    ) -> [T; N] {
+        #[cold]
+        #[inline(never)]
+        fn of_any_type<T, const N: usize>(
+            call: Call,
+            first: usize,
+            convert: impl Fn(TValue) -> T,
+        ) -> [T; N] {
+            std::array::from_fn(|n| convert(TValue::float(call.number(first + n))))
         }
-        ints
+        let mut converted = [T::default(); N];
+        for (n, converted) in converted.iter_mut().enumerate() {
+            let value = self.value(first + n);
+            // SAFETY: any bits make either kind of number.
+            let (integer, float) = unsafe { (value.payload.integer, value.payload.float) };
+            *converted = match value.tag {
+                tag::INTEGER => convert(TValue::integer(integer)),
+                tag::FLOAT => convert(TValue::float(float)),
+                _ => return of_any_type(Call { ..*self }, first, convert),
+            };
+        }
+        converted
     }
 
     #[inline]
     pub fn byte(&self, index: usize) -> u8 {
         self.int(index) as u8
-    }
-
-    #[inline(always)]
-    pub fn point(&self, index: usize) -> [f32; 2] {
-        [self.number(index) as f32, self.number(index + 1) as f32]
     }
 
     /// An integer, or a float or string that equals one; otherwise 0.

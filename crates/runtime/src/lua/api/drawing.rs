@@ -35,8 +35,8 @@ pub fn pix(call: &mut Call) -> Returns {
 
 pub fn line(call: &mut Call) -> Returns {
     expect(call.count == 5, c"invalid parameters, line(x0,y0,x1,y1,color)\n")?;
-    let (from, to, colour) = (call.point(0), call.point(2), call.int(4));
-    call.draw(move |canvas| canvas.line(from, to, colour));
+    let ([x0, y0, x1, y1], colour) = (call.floats(0), call.int(4));
+    call.draw(move |canvas| canvas.line([x0, y0], [x1, y1], colour));
     Ok(0)
 }
 
@@ -84,16 +84,17 @@ pub fn ellib(call: &mut Call) -> Returns {
 
 #[inline(always)]
 fn corners(call: &Call) -> [[f32; 2]; 3] {
-    [call.point(0), call.point(2), call.point(4)]
+    let [x1, y1, x2, y2, x3, y3] = call.floats(0);
+    [[x1, y1], [x2, y2], [x3, y3]]
 }
 
 #[inline(always)]
 fn vertices(call: &Call) -> [Vertex; 3] {
-    let [a, b, c] = corners(call);
+    let ([a, b, c], [u1, v1, u2, v2, u3, v3]) = (corners(call), call.floats(6));
     [
-        Vertex { position: a, texel: call.point(6) },
-        Vertex { position: b, texel: call.point(8) },
-        Vertex { position: c, texel: call.point(10) },
+        Vertex { position: a, texel: [u1, v1] },
+        Vertex { position: b, texel: [u2, v2] },
+        Vertex { position: c, texel: [u3, v3] },
     ]
 }
 
@@ -122,8 +123,7 @@ pub fn ttri(call: &mut Call) -> Returns {
         call.exact_integer(12) as u32
     };
     if let Some(&source) = [Source::Sheet, Source::Map, Source::OtherBank].get(source as usize) {
-        let depths = (call.count == 17)
-            .then(|| [call.number(14) as f32, call.number(15) as f32, call.number(16) as f32]);
+        let depths = if call.count == 17 { Some(call.floats(14)) } else { None };
         let (vertices, key) = (vertices(call), call.key(13));
         call.draw(move |canvas| canvas.ttri(vertices, source, key, depths));
     }

@@ -26,10 +26,9 @@ INLINE int as_integer(const TValue *value, lua_Integer *out) {
 /* `fmod` does long division. With a whole divisor the product and the difference below are exact. */
 INLINE lua_Number float_modulo(lua_Number a, lua_Number b) {
   lua_Number size = fabs(a), rest = -1;
+  if (size < b) return a * b < 0 ? a + b : a;
   if (b >= 1 && b < TWO_TO_52 && size < TWO_TO_52 && cast_num((lua_Integer)b) == b)
     rest = size - cast_num((lua_Integer)(size / b)) * b;
-  else if (size < b)
-    rest = size;
   rest = LIKELY(rest >= 0) ? copysign(rest, a) : fmod(a, b);
   return rest * b < 0 ? rest + b : rest;
 }

@@ -104,6 +104,23 @@ fn the_count_rises_with_garbage_and_falls_with_a_collection() {
 }
 
 #[test]
+fn a_table_gives_back_all_its_bytes_however_it_has_grown() {
+    let code = "function TIC()
+          for n = 1, 2000 do
+            local t = n % 3 == 0 and { 1, 2, 3, x = 1 } or n % 3 == 1 and { 1 } or { x = 1, y = 2, z = 3 }
+            for more = 1, n % 7 do t[n % 2 == 0 and more or more + 0.5] = more end
+          end
+          collectgarbage()
+        end";
+    let mut console = host::console(&cart(code), Options::default()).unwrap();
+    let [early, late] = [5, 20].map(|frames| {
+        play(&mut console, frames);
+        console.stats().heap
+    });
+    assert_eq!(early, late);
+}
+
+#[test]
 fn a_register_that_is_not_in_use_keeps_nothing_alive() {
     for look in [
         "local _ = o.x",

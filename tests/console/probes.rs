@@ -56,3 +56,9 @@ fn equal_strings_are_equal_whatever_their_registers_held() {
 fn the_collector_looks_the_same_on_every_platform() {
     traces_as_expected("collector");
 }
+
+/// The trace is from before tables had any short way to grow or to be measured.
+#[test]
+fn tables_keep_luas_own_length_and_order() {
+    traces_as_expected("tables");
+}

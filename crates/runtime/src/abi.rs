@@ -46,6 +46,11 @@ constants! { DEFINED:
     /// The serials of a cart's tables fit in so many bits. The host's own are further than that from any of them.
     CART_SERIAL_BITS: u32 = 40;
 
+    /// The size of every block of the heap is a multiple of this.
+    HEAP_GRAIN: usize = 16;
+    /// Up to this size, the free blocks of each size have a list of their own. Above it, those of each power of two have.
+    LARGEST_SMALL_BLOCK: usize = 512;
+
     /// In the flag that stops code, beside the reason: the profiler asks where the code is.
     SAMPLE_BIT: u8 = 0x80;
     /// `keep_top_locals` lists for each local its chunk, its name, whether it has a value, and that value.

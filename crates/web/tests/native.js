@@ -83,7 +83,7 @@ export function conformanceAndProbes() {
     ...inFolder("tests/conformance").flatMap(casesIn),
     ...probes.map((cart) => ({ name: `probes/${path.basename(cart)}`, cart, frames: 1 })),
   ];
-  assert.equal(cases.length, 134 + 5);
+  assert.equal(cases.length, 134 + 6);
   return cases;
 }
 

@@ -241,6 +241,7 @@ pub struct Hosting {
     pub steps: u32,
     pub counts: Counts,
     pub account: Account,
+    pub ledger: *mut c_void,
 }
 
 /// What times the collections that a cart can see. `c/account.h` explains the fields.

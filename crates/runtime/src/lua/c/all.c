@@ -58,6 +58,8 @@
 #include "stop.c"
 
 #include "numbers.h"
+#include "allocate.h"
+#include "table_parts.h"
 #include "tables.h"
 #include "registers.c"
 #include "collector.c"

@@ -18,6 +18,7 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define THREAD_LOCAL __thread
 #define PREFETCH(address) __builtin_prefetch(address)
+#define FALL_THROUGH __attribute__((fallthrough))
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static __attribute__((noinline))
 #else
@@ -25,6 +26,7 @@
 #define UNLIKELY(x) (x)
 #define THREAD_LOCAL __declspec(thread)
 #define PREFETCH(address) (void)0
+#define FALL_THROUGH (void)0
 #define INLINE static __forceinline
 #define OUT_OF_LINE static __declspec(noinline)
 #endif
@@ -59,12 +61,15 @@ typedef struct Hosting {
   unsigned int steps; /* the turns of loops and the returns that have run, which measure work for the clock */
   Serial counts[SERIAL_KINDS];
   Account account;
+  struct Ledger *ledger; /* the heap's lists of free blocks, if they may be used directly (allocate.h) */
 } Hosting;
 
 /* In an object's `marked`: the host has its address (probe.c). */
 #define FOUND_BIT 0x10
 /* Likewise: it is a string buffer's box (collector.c). */
 #define BOX_BIT 0x40
+/* Likewise: it is a table in one block with its parts (table_parts.h). */
+#define JOINED_BIT 0x20
 
 /* In marks.rs. They are reached only where the host has set a mark, SAMPLE_BIT or FOUND_BIT. */
 void cw_on_mark(lua_State *L, int mark);
@@ -117,6 +122,13 @@ static void cw_clear_leftovers(lua_State *thread);
 static int cw_mark_box(lua_State *L, GCObject *object, Table *metatable);
 static void cw_free_box(lua_State *L, Udata *userdata);
 static void cw_search(lua_State *L);
+INLINE void *cw_allocate(lua_State *L, size_t kind, size_t size);
+INLINE void cw_free(lua_State *L, void *block, size_t size);
+static void cw_end_cycle(global_State *g);
+INLINE void cw_free_joined_table(global_State *g, Table *table);
+static int cw_lengthen_list(lua_State *L, Table *list, const TValue *key);
+static int cw_widen_record(lua_State *L, Table *record, const TValue *key);
+INLINE unsigned int cw_border(const TValue *array, unsigned int size);
 static int cw_is_variable(CallInfo *ci, int n);
 static void cw_free_ops(lua_State *L, Proto *proto);
 static void keep_top_locals(lua_State *L, const Proto *proto, int pc);

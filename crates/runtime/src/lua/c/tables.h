@@ -73,15 +73,6 @@ INLINE int store_plainly(lua_State *L, Table *table, const TValue *key, const TV
   return 1;
 }
 
-/* What a constructor starts with. `luaH_resize` would also guard against errors, which takes longer than all this. */
-INLINE void make_table(lua_State *L, StkId to, unsigned int elements, unsigned int fields) {
-  Table *table = luaH_new(L);
-  sethvalue(L, to, table);
-  if (elements) setarrayvector(L, table, elements);
-  if (fields) setnodevector(L, table, fields);
-  charge(L, PARTS_BYTES(elements, allocsizenode(table)));
-}
-
 /* Follows `__index` through plain tables, for a key that `table` lacks. NULL if that is not enough. */
 INLINE const TValue *find_inherited(lua_State *L, const Table *table, const TString *key) {
   int depth;

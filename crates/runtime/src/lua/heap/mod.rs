@@ -6,6 +6,8 @@
 //! Lua says how big a block is when it frees it, so blocks need no header. Free ones wait in lists
 //! by size. Neighbours are merged only when the heap would otherwise grow, and enough has been
 //! freed since the last time to pay for it.
+//!
+//! `c/allocate.h` takes small blocks from the lists and gives them back itself, without a call.
 
 #[cfg(feature = "checked-heap")]
 mod checked;
@@ -17,15 +19,13 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::{self, null_mut};
 
+use crate::abi::{HEAP_GRAIN as GRAIN, LARGEST_SMALL_BLOCK as LARGEST_SMALL};
 pub use delta::DeltaCopy;
 
 const FIRST_SEGMENT_SIZE: usize = 2 << 20;
 /// The last is as large as the highest memory limit, 64 GB, or as pointers allow.
 const SEGMENTS: usize = if usize::BITS > 32 { 16 } else { 10 };
-const GRAIN: usize = 16;
 const HUGE_PAGE: usize = 2 << 20;
-/// Up to this size, each size has a list of its own. Above it, each power of two has.
-const LARGEST_SMALL: usize = 512;
 const SMALL_LISTS: usize = LARGEST_SMALL / GRAIN + 1;
 const LISTS: usize = SMALL_LISTS + usize::BITS as usize;
 /// How much is set aside at a time to be cut into small blocks.
@@ -43,23 +43,26 @@ struct Free {
     size: usize,
 }
 
-/// The allocator's own state.
+/// The allocator's own state. `c/allocate.h` mirrors it as far as `lists`.
+#[repr(C)]
 #[derive(Clone)]
 struct Ledger {
+    freed_since_merge: usize,
+    fresh_start: usize,
+    fresh_end: usize,
     lists: [usize; LISTS],
-    fresh: Range<usize>,
     /// How much of each segment has been handed out, from its start.
     tops: [usize; SEGMENTS],
     /// The sum of `tops`, which is what the memory limit applies to.
     extent: usize,
-    freed_since_merge: usize,
     #[cfg(feature = "checked-heap")]
     guarded: checked::Guarded,
 }
 
 const EMPTY: Ledger = Ledger {
     lists: [NONE; LISTS],
-    fresh: 0..0,
+    fresh_start: NONE,
+    fresh_end: NONE,
     tops: [0; SEGMENTS],
     extent: 0,
     freed_since_merge: 0,
@@ -103,22 +106,32 @@ fn list_for(size: usize) -> usize {
     if size <= LARGEST_SMALL { size / GRAIN } else { SMALL_LISTS + size.ilog2() as usize }
 }
 
-/// A block that has been free for a while has left the cache.
-#[inline]
-fn prefetch(block: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and every x86-64 has it.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(block.cast());
+/// The collector has ended a cycle, so most of what will be free is free.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cw_tidy_heap(heap: *mut Heap) {
+    // SAFETY: it is the data of Lua's allocation function.
+    let heap = unsafe { &mut *heap };
+    if heap.ledger.freed_since_merge / SHUFFLES_BETWEEN_MERGES >= heap.ledger.extent {
+        heap.merge_neighbours();
     }
-    let _ = block;
 }
 
 impl Heap {
     /// A heap that may grow to `limit` bytes. It takes no memory until it is used.
     pub fn new(limit: usize) -> Self {
         Self { segments: [NONE; SEGMENTS], limit, ledger: EMPTY, was_refused: false }
+    }
+
+    /// What `c/allocate.h` may work on. A checked heap must see every block, so it gives null.
+    ///
+    /// # Safety
+    /// `heap` points to a `Heap`.
+    pub unsafe fn ledger(heap: *mut Self) -> *mut c_void {
+        if cfg!(feature = "checked-heap") {
+            return null_mut();
+        }
+        // SAFETY: the caller says so.
+        unsafe { (&raw mut (*heap).ledger).cast() }
     }
 
     pub fn clear(&mut self) {
@@ -210,27 +223,27 @@ impl Heap {
     fn take(&mut self, size: usize) -> usize {
         if size <= LARGEST_SMALL {
             let at = self.ledger.lists[size / GRAIN];
-            if at != NONE
-                && self.ledger.freed_since_merge < self.ledger.extent * SHUFFLES_BETWEEN_MERGES
-            {
-                let next = self.free_block(at).next;
-                self.ledger.lists[size / GRAIN] = next;
-                prefetch(pointer(next));
+            if at != NONE {
+                self.ledger.lists[size / GRAIN] = self.free_block(at).next;
                 return at;
             }
-            if self.ledger.fresh.len() >= size {
-                self.ledger.fresh.start += size;
-                return self.ledger.fresh.start - size;
+            if self.ledger.fresh_end - self.ledger.fresh_start >= size {
+                self.ledger.fresh_start += size;
+                return self.ledger.fresh_start - size;
             }
         }
         self.take_slowly(size)
     }
 
+    /// Sets `fresh` aside to be cut into small blocks, and lists what is left of the last such.
+    fn replace_fresh(&mut self, fresh: Range<usize>) {
+        self.give_back(self.ledger.fresh_start..self.ledger.fresh_end);
+        self.ledger.fresh_start = fresh.start;
+        self.ledger.fresh_end = fresh.end;
+    }
+
     #[inline(never)]
     fn take_slowly(&mut self, size: usize) -> usize {
-        if self.ledger.freed_since_merge >= self.ledger.extent * SHUFFLES_BETWEEN_MERGES {
-            self.merge_neighbours();
-        }
         let mut found = self.unlink_fit(size);
         let Ledger { extent, freed_since_merge, .. } = self.ledger;
         let is_full = size > self.limit - extent || self.was_refused;
@@ -246,8 +259,7 @@ impl Heap {
         let mut rest = block.start + size..block.end;
         if size <= LARGEST_SMALL {
             let fresh_end = rest.end.min(rest.start + FRESH_SIZE);
-            let stale = std::mem::replace(&mut self.ledger.fresh, rest.start..fresh_end);
-            self.give_back(stale);
+            self.replace_fresh(rest.start..fresh_end);
             rest.start = fresh_end;
         }
         self.give_back(rest);
@@ -336,8 +348,7 @@ impl Heap {
     }
 
     fn merge_neighbours(&mut self) {
-        let fresh = std::mem::take(&mut self.ledger.fresh);
-        self.give_back(fresh);
+        self.replace_fresh(NONE..NONE);
         // A bit is flipped at both ends of each free block, so those between neighbours cancel.
         let mut edges = self.ledger.tops.map(|top| vec![0u64; (top / GRAIN + 1).div_ceil(64)]);
         for mut at in std::mem::replace(&mut self.ledger.lists, [NONE; LISTS]) {

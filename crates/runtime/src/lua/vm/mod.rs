@@ -179,6 +179,7 @@ impl Vm {
                 on_load: self.host().on_load,
                 on_made: self.host().on_load.and(Some(on_made)),
                 lend_ops: self.host().lasting_ops.as_ref().and(Some(lend_ops)),
+                ledger: Heap::ledger(self.heap.as_ptr()),
                 ..*hosting
             };
             layout::cw_open_account(lua);

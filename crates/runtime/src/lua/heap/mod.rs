@@ -251,8 +251,9 @@ impl Heap {
             self.merge_neighbours();
             found = self.unlink_fit(size);
         }
-        let Some(block) =
-            found.or_else(|| self.extend(size.max(FRESH_SIZE))).or_else(|| self.extend(size))
+        // What is left after a large block may be too small for the next, so that gets no more than it needs.
+        let wanted = if size <= LARGEST_SMALL { FRESH_SIZE } else { size };
+        let Some(block) = found.or_else(|| self.extend(wanted)).or_else(|| self.extend(size))
         else {
             return NONE;
         };

@@ -28,11 +28,7 @@ fn transcript(
         let ticked = console.tick(&tape.input(console.frame() + 1));
         let traces: Vec<_> =
             console.take_events().into_iter().filter(|it| matches!(it, Event::Trace(_))).collect();
-        seen.push(format!(
-            "{} {ticked:?} {traces:?} {}",
-            console.digest_line(),
-            console.stats().heap
-        ));
+        seen.push(format!("{} {ticked:?} {traces:?}", console.digest_line()));
         if ticked.is_err() {
             break;
         }
@@ -89,6 +85,75 @@ fn every_case_is_the_same_compiled_with_restores_mixed_in() {
 #[ignore = "needs CARTWHEEL_CASES, a folder of other carts that is laid out like those of tests/conformance"]
 fn other_carts_are_the_same_compiled() {
     assert!(check_cases(&std::env::var("CARTWHEEL_CASES").unwrap(), 120) > 0);
+}
+
+/// A cart that runs one of the oracle's programs of tight loops in each frame, and traces all that it shows.
+fn random_cart(seed: u64) -> String {
+    let random = include_str!("../../crates/runtime/src/lua/oracle/random.lua");
+    let generate = include_str!("../../crates/runtime/src/lua/oracle/generate.lua");
+    let writer = super::cart(&format!(
+        "local generate = (function(...) {generate} end)((function() {random} end)())
+         function TIC() trace(generate({seed}, true)) end"
+    ));
+    let program = super::play(&mut boot(&writer, Compilation::Off), 1);
+    // A cart that collects garbage is not compiled.
+    let program = program.replace("collectgarbage()", "");
+    format!(
+        "local seen
+         function show(...)
+           for n = 1, select('#', ...) do seen[#seen + 1] = tostring((select(n, ...))) end
+           return ...
+         end
+         function number() return ({{ 0, -7, 0.5, 2^53, 0/0, math.mininteger }})[math.random(6)] end
+         function anything() return ({{ '10', 'x', {{}}, true }})[math.random(5)] end
+         function container() return {{ x = 1, y = number() }} end
+         objects, hook, disturb = container, number, number
+         local function program(...) {program} end
+         function TIC() seen = {{}} program() trace(table.concat(seen, ' ')) end"
+    )
+}
+
+/// The traces of ten steps, each of which is a frame, a restore or, in a reloadable console, an edit.
+fn play_at_random(code: &str, seed: u64, compilation: Compilation) -> Vec<String> {
+    const EDITS: [[&str; 2]; 3] =
+        [["a.x + b.x", "a.x - b.x"], ["return 9", "return 8.5"], ["n = 1, 8", "n = 2, 9"]];
+    let mut options = Options::default();
+    (options.limits.compilation, options.limits.timeout) = (compilation, None);
+    options.reloadable = seed.is_multiple_of(3);
+    let mut console = host::console(&super::cart(code), options).unwrap();
+    let (mut seen, mut snapshots, mut dice) =
+        (vec![super::play(&mut console, 1)], vec![console.snapshot()], seed);
+    for _ in 0..10 {
+        dice = dice.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        let pick = (dice >> 32) as usize;
+        match dice >> 62 {
+            0 => console.restore(&snapshots[pick % snapshots.len()]),
+            1 if seed.is_multiple_of(3) => {
+                let [old, new] = EDITS[pick % EDITS.len()];
+                console.reload(&super::cart(&code.replace(old, new))).unwrap();
+            }
+            _ => seen.push(super::play(&mut console, 1)),
+        }
+        snapshots.push(console.snapshot());
+    }
+    seen
+}
+
+#[test]
+fn random_carts_are_the_same_compiled_with_edits_and_restores_mixed_in() {
+    let setting = |name, usual| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
+    let first = setting("CARTWHEEL_ORACLE_FIRST", 1);
+    for seed in first..first + setting("CARTWHEEL_ORACLE_SEEDS", 6) {
+        let code = random_cart(seed);
+        let want = play_at_random(&code, seed, Compilation::Off);
+        assert!(want.iter().all(|trace| trace.ends_with("finished")), "seed {seed}: {code}");
+        for compilation in [Compilation::Always, Compilation::Hot] {
+            assert!(
+                play_at_random(&code, seed, compilation) == want,
+                "seed {seed} with {compilation:?}: {code}"
+            );
+        }
+    }
 }
 
 /// Checks that six frames are the same every way, and gives what the last traces when it is compiled.
@@ -276,8 +341,8 @@ fn compiled_loops_obey_the_time_limit() {
     }
 }
 
-/// Elsewhere nothing is compiled.
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+/// Only Linux has such a list.
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 #[test]
 fn no_memory_is_both_writable_and_executable() {
     let cart = Cart::from_bytes("a.lua", b"function TIC() for i = 1, 9000 do pix(i, i, i) end end")

@@ -112,12 +112,13 @@ fn an_edit_reaches_the_objects_of_a_snapshot_from_before_other_edits() {
 }
 
 /// Compiling at once spends without a budget, and so meets the limit soon. Elsewhere nothing is compiled.
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
 #[test]
 fn the_compilers_tables_count_towards_its_limit() {
     const LIMIT: isize = 4 << 20;
     let code = "local code = 'if ... then return 7 end local a = 0 ' .. ('a = a + 1 '):rep(10000)
-                function TIC() trace(load(code)(true)) collectgarbage() end";
+                do local fills_the_heap_now = ('x'):rep(5 << 18) end
+                function TIC() trace(load(code)(true)) end";
     let mut options = Options::default();
     (options.limits.memory, options.limits.compilation) = (LIMIT as usize, Compilation::Always);
     let mut console = host::console(&cart(code), options).unwrap();
@@ -132,12 +133,12 @@ fn the_compilers_tables_count_towards_its_limit() {
 }
 
 /// Each frame makes some 2 MB of code and tables, and the compiler may have no more than the cart.
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", unix)))]
 #[test]
 fn restores_reach_across_the_dropping_of_all_code() {
-    let code = "local body = 'local a = ... ' .. ('a = a % 7 + a // 3 '):rep(300) .. 'return a'
+    let code = "local body = 'local a, by = ... ' .. ('a = a % 7 + a // by '):rep(300) .. 'return a'
         local kept = load(body)
-        function TIC() local sum = 0 for n = 1, 20 do sum = sum + load(body)(n) + kept(n) end trace(sum) end";
+        function TIC() local sum = 0 for n = 1, 20 do sum = sum + load(body)(n, 3) + kept(n, 3) end trace(sum) end";
     let sum: i64 = (1..=20).map(|n| 2 * (0..300).fold(n, |a, _| a % 7 + a / 3)).sum();
     let mut options = Options::default();
     (options.limits.memory, options.limits.compilation) = (1 << 20, Compilation::Always);

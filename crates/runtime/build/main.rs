@@ -30,17 +30,19 @@ fn target_has(property: &str, wanted: &str) -> bool {
 
 /// Whether `src/lua/compile` makes machine code for the target.
 fn can_compile() -> bool {
-    target_has("ARCH", "x86_64")
-        && target_has("POINTER_WIDTH", "64")
-        && target_has("FAMILY", "unix")
+    let has_back_end = match target_has("FAMILY", "unix") {
+        true => target_has("ARCH", "x86_64") || target_has("ARCH", "aarch64"),
+        false => target_has("ARCH", "x86_64") && target_has("FAMILY", "windows"),
+    };
+    has_back_end && target_has("POINTER_WIDTH", "64") && target_has("ENDIAN", "little")
 }
 
 fn write_abi_headers(folder: &Path) {
-    let defined = [abi::DEFINED, abi::Mark::IN_C, abi::OpKind::IN_C].concat();
+    let defined = [abi::DEFINED, abi::Mark::IN_C, abi::Builtin::IN_C].concat();
     let lines = defined.iter().map(|(name, value)| format!("#define {name} ({value})\n"));
     fs::write(folder.join("abi.h"), String::from_iter(lines)).expect("OUT_DIR is writable");
 
-    let of_compiler = if can_compile() { abi::x64::CHECKED } else { &[] };
+    let of_compiler = if can_compile() { abi::compiled::CHECKED } else { &[] };
     let checked = [abi::CHECKED, abi::Opcode::IN_C, abi::tag::CHECKED, of_compiler].concat();
     let lines = checked.iter().map(|(in_c, value)| format!("CHECK(({in_c}) == {value});\n"));
     fs::write(folder.join("abi_checks.h"), String::from_iter(lines)).expect("OUT_DIR is writable");

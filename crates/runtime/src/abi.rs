@@ -71,6 +71,8 @@ constants! { DEFINED:
     HAS_RETURNED: i32 = 1;
     /// Which of a unit's two entries is for a call that already has its frame.
     BODY_ENTRY: usize = 1;
+    /// Compiled code runs only with so many slots of the stack above its registers, for the calls that it inlines.
+    SPARE_SLOTS: usize = 72;
 }
 
 enums! {
@@ -78,12 +80,13 @@ enums! {
     #[repr(C)]
     Mark { Instruction = 1 => MARK_INSTRUCTION, Line => MARK_LINE, Breakpoint => MARK_BREAKPOINT, }
 
-    /// What the interpreter has decoded an instruction as, so far as the compiler cares. A `Noted` one adds to a table's
-    /// lineage. The rest are calls that have met those functions of `math`.
-    #[repr(C)]
-    OpKind {
-        Plain => IS_PLAIN, Noted => IS_NOTED, Floor => IS_FLOOR, Abs => IS_ABS, Sqrt => IS_SQRT, Sin => IS_SIN,
-        Cos => IS_COS, Min => IS_MIN, Max => IS_MAX,
+    /// The library's functions that compiled code knows.
+    #[repr(u8)]
+    Builtin {
+        Floor => IS_FLOOR, Ceiling => IS_CEILING, Abs => IS_ABS, Sqrt => IS_SQRT, Sin => IS_SIN, Cos => IS_COS,
+        Min => IS_MIN, Max => IS_MAX, Type => IS_TYPE, Select => IS_SELECT, Pairs => IS_PAIRS, Next => IS_NEXT,
+        Ipairs => IS_IPAIRS, IpairsStep => IS_IPAIRS_STEP, SetMetatable => IS_SET_METATABLE, Insert => IS_INSERT,
+        Byte => IS_BYTE, Sub => IS_SUB,
     }
 
     /// Lua's own, so these are checked.
@@ -140,8 +143,8 @@ pub mod tag {
     }
 }
 
-/// The sizes, offsets and bits that x86-64 code relies on. They are checked only where that code is made.
-pub mod x64 {
+/// The sizes, offsets and bits that compiled code relies on. They are checked only where that code is made.
+pub mod compiled {
     constants! { CHECKED:
         VALUE: i32 = 16 => "sizeof(TValue)";
         TAG: i32 = 8 => "offsetof(TValue, tt_)";
@@ -149,17 +152,40 @@ pub mod x64 {
         NODE_KEY: i32 = 16 => "offsetof(Node, i_key)";
         NODE_NEXT: i32 = 28 => "offsetof(Node, i_key.nk.next)";
         STRING_HASH: i32 = 12 => "offsetof(TString, hash)";
+        SHORT_LENGTH: i32 = 11 => "offsetof(TString, shrlen)";
+        LONG_LENGTH: i32 = 16 => "offsetof(TString, u.lnglen)";
+        STRING_BYTES: i32 = 24 => "sizeof(UTString)";
+        LOG_NODES: i32 = 11 => "offsetof(Table, lsizenode)";
+        ARRAY_SIZE: i32 = 12 => "offsetof(Table, sizearray)";
+        ARRAY: i32 = 16 => "offsetof(Table, array)";
+        NODES: i32 = 24 => "offsetof(Table, node)";
+        LAST_FREE: i32 = 32 => "offsetof(Table, lastfree)";
+        METATABLE: i32 = 40 => "offsetof(Table, metatable)";
+        SERIAL: i32 = 56 => "offsetof(Table, serial)";
+        CODE: i32 = 32 => "offsetof(LClosure, p)";
+        UPVALUES: i32 = 40 => "offsetof(LClosure, upvals)";
+        WHITE: i32 = 3 => "WHITEBITS";
         HEAT: i32 = 14 => "offsetof(Proto, heat)";
         MARKED: i32 = 9 => "offsetof(Table, marked)";
         BLACK: i32 = 1 << 2 => "bitmask(BLACKBIT)";
         /// A table's cache of the metamethods that it lacks.
         ABSENT_METAMETHODS: i32 = 10 => "offsetof(Table, flags)";
-        /// The bit of `__gc` in it.
-        FINALIZER: i32 = 1 << 2 => "1 << TM_GC";
+        /// The bit of `__eq` in it.
+        EQUALITY: i32 = 1 << 5 => "1 << TM_EQ";
+        INDEX_EVENT: i32 = 0 => "TM_INDEX";
+        NEW_INDEX_EVENT: i32 = 1 => "TM_NEWINDEX";
+        FINALIZER_EVENT: i32 = 2 => "TM_GC";
+        MODE_EVENT: i32 = 3 => "TM_MODE";
+        LENGTH_EVENT: i32 = 4 => "TM_LEN";
+        /// Those of the other operators follow, in the order of their opcodes.
+        ADD_EVENT: i32 = 6 => "TM_ADD";
+        MOST_C_CALLS: i32 = 200 => "LUAI_MAXCCALLS";
         /// The stack that a C function may count on, in values.
         C_FUNCTION_ROOM: i32 = 20 => "LUA_MINSTACK";
 
         L_TOP: i32 = 16 => "offsetof(lua_State, top)";
+        L_GLOBAL: i32 = 24 => "offsetof(lua_State, l_G)";
+        L_NCCALLS: i32 = 198 => "offsetof(lua_State, nCcalls)";
         L_CI: i32 = 32 => "offsetof(lua_State, ci)";
         L_STACK_LAST: i32 = 48 => "offsetof(lua_State, stack_last)";
         L_OPENUPVAL: i32 = 64 => "offsetof(lua_State, openupval)";

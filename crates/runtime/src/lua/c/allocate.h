@@ -16,9 +16,8 @@ typedef struct Ledger {
 #define IN_WHOLE_GRAINS(size) (((size) + HEAP_GRAIN - 1) / HEAP_GRAIN * HEAP_GRAIN)
 #define is_small_block(size) ((size_t)(size) - 1 < LARGEST_SMALL_BLOCK)
 
-/* `kind` is for Lua's allocation function, which is told what a new block is for. */
-INLINE void *cw_allocate(lua_State *L, size_t kind, size_t size) {
-  global_State *g = G(L);
+/* NULL if none is at hand. */
+INLINE void *take_small_block(global_State *g, size_t size) {
   Ledger *ledger = g->hosting.ledger;
   size_t whole = IN_WHOLE_GRAINS(size);
   if (LIKELY(ledger && is_small_block(size))) {
@@ -35,7 +34,13 @@ INLINE void *cw_allocate(lua_State *L, size_t kind, size_t size) {
       return ledger->fresh_start - whole;
     }
   }
-  return luaM_realloc_(L, NULL, kind, size);
+  return NULL;
+}
+
+/* `kind` is for Lua's allocation function, which is told what a new block is for. */
+INLINE void *cw_allocate(lua_State *L, size_t kind, size_t size) {
+  void *block = take_small_block(G(L), size);
+  return LIKELY(block != NULL) ? block : luaM_realloc_(L, NULL, kind, size);
 }
 
 INLINE void free_small_block(global_State *g, void *block, size_t size) {

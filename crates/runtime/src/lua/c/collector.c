@@ -20,6 +20,7 @@ void cw_open_account(lua_State *L) {
   Account fresh = {.allowance = LEAST_ALLOWANCE, .live = NOT_COUNTED, .pause = LUAI_GCPAUSE,
                    .step_multiplier = LUAI_GCMUL, .is_cart = 1, .keeps_weak = 1};
   ACCOUNT(L) = fresh;
+  G(L)->hosting.is_disturbed = 0;
 }
 
 /* Until now compiled code may have skipped allocations, so the garbage so far is a guess from the serials. */
@@ -28,7 +29,7 @@ static void begin_watching(lua_State *L) {
   const Serial *counts = G(L)->hosting.counts;
   Serial made = counts[SERIAL_TABLE] + counts[SERIAL_FUNCTION] - 2 * FIRST_SERIAL;
   if (account->is_watched || !account->is_cart) return;
-  account->is_watched = 1;
+  account->is_watched = G(L)->hosting.is_disturbed = 1;
   account->round++;
   account->spent = made < LEAST_ALLOWANCE / 256 ? (Bytes)made * 64 : LEAST_ALLOWANCE / 4;
 }

@@ -4,6 +4,9 @@
 #include "dispatch.h"
 #include "handlers.h"
 #include "calls.h"
+
+static void run_to_fresh_frame(lua_State *L);
+
 #include "compiled.c"
 
 INLINE int follows_test(const Proto *proto, const Op *op) {
@@ -13,13 +16,18 @@ INLINE int follows_test(const Proto *proto, const Op *op) {
 OUT_OF_LINE void stock_loop(lua_State *L) { stock_execute(L, EVERY_INSTRUCTION); }
 
 void luaV_execute(lua_State *L) {
+  L->ci->callstatus |= CIST_FRESH;
+  run_to_fresh_frame(L);
+}
+
+/* Goes on with the running call, until a frame that was entered from C has returned. */
+static void run_to_fresh_frame(lua_State *L) {
   CallInfo *ci = L->ci;
   LClosure *closure;
   StkId base;
   Op *op;
   Table *table;
   DISPATCH_STATE;
-  ci->callstatus |= CIST_FRESH;
 
 enter: /* `ci` is a frame that Lua's own routines have made, or one that goes on after a yield */
   closure = ci_func(ci);
@@ -58,9 +66,12 @@ polled:
   RUN();
 #ifdef CW_COMPILE
 hot: {
-    int count = may_compile(L, closure->p) ? cw_run_code(L, closure->p, (int)(op - closure->p->ops)) : HAS_NO_CODE;
+    int pc = (int)(op - closure->p->ops), count = may_compile(L, closure->p, pc) ? cw_run_code(L, closure->p, pc) : HAS_NO_CODE;
     CallInfo *done = ci;
-    if (count == HAS_NO_CODE) DISPATCH();
+    if (count == HAS_NO_CODE) {
+      base = ci->u.l.base;
+      DISPATCH();
+    }
     ci = L->ci;
     if (count != LEFT_CODE) {
       for (; count < done->nresults; count++) setnilvalue(done->func + count);

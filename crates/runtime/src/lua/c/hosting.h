@@ -58,6 +58,7 @@ typedef struct Hosting {
   unsigned char compiles; /* NEVER_COMPILE, COMPILE_WHEN_HOT or COMPILE_AT_ONCE */
   unsigned char use_stock_loop; /* for tests, which compare our loop with Lua's. Set it before any code runs */
   unsigned char has_marks; /* whether a debugger has marked ops, and so must hear of each function that starts */
+  unsigned char is_disturbed; /* compiled code must leave, as what it takes for granted has changed. It lasts for the frame */
   unsigned int steps; /* the turns of loops and the returns that have run, which measure work for the clock */
   Serial counts[SERIAL_KINDS];
   Account account;

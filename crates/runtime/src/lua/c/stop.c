@@ -5,7 +5,7 @@
 static const unsigned char never_stop = 0;
 
 static void cw_init_hosting(lua_State *L) {
-  Hosting unhosted = {&never_stop, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NEVER_COMPILE, 0, 0, 0, {0}, {0}, NULL};
+  Hosting unhosted = {&never_stop, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, NEVER_COMPILE, 0, 0, 0, 0, {0}, {0}, NULL};
   G(L)->hosting = unhosted;
   L->serial = SERIAL_THREAD;
 }

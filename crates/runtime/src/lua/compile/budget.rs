@@ -8,9 +8,9 @@
 const SHARE: i64 = 5;
 /// What any block costs. Most of it is the two system calls that make its page writable and then executable.
 const BLOCK_PRICE: i64 = 10_000;
-const BYTE_PRICE: i64 = 6;
+const BYTE_PRICE: i64 = 8;
 /// For each instruction of a function, to find its paths.
-const FLOW_PRICE: i64 = 16;
+const FLOW_PRICE: i64 = 24;
 /// About a tenth of what it takes to start the program.
 const FIRST_CREDIT: i64 = 40 * BLOCK_PRICE;
 
@@ -51,6 +51,11 @@ impl Budget {
 
     pub fn pay_for_block(&mut self, bytes: usize) {
         self.pay(BLOCK_PRICE + BYTE_PRICE * bytes as i64);
+    }
+
+    /// For a block that was given up before it had any code.
+    pub fn pay_for_false_start(&mut self) {
+        self.pay(BLOCK_PRICE / 2);
     }
 
     fn pay(&mut self, price: i64) {

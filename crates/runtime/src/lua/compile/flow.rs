@@ -1,15 +1,48 @@
-//! Where a function's paths meet, and which registers still matter there.
+//! Where a function's paths meet, which registers still matter there, and where its loops are.
+
+use std::ops::RangeInclusive;
 
 use crate::lua::instruction::{Instruction, Opcode::*};
-use crate::lua::layout::Proto;
+use crate::lua::layout::{Proto, items};
+
+/// A longer loop is not worth a second copy of its code.
+const LONGEST_TIGHT_LOOP: usize = 250;
+
+/// A set of registers. Those from 128 up are in every set.
+#[derive(Clone, Copy, Default)]
+pub struct Registers(u128);
+
+impl Registers {
+    pub const TRACKED: usize = 128;
+
+    pub fn has(self, register: usize) -> bool {
+        register >= Self::TRACKED || self.0 >> register & 1 == 1
+    }
+}
+
+/// A short loop with no other in it.
+pub struct TightLoop {
+    pcs: RangeInclusive<usize>,
+    /// All that it reads.
+    pub reads: Registers,
+}
 
 #[derive(Default)]
 pub struct Flow {
-    /// For each instruction, whether a jump leads to it.
+    /// For each instruction, whether paths meet there.
     pub is_target: Vec<bool>,
     /// For each, the registers that may be read before they are written. It only serves to forget types that
     /// would make needless versions, so it need not be exact.
-    pub live: Vec<u128>,
+    pub live: Vec<Registers>,
+    /// For each, the registers whose values must not be lost: those, and all that `debug.getlocal` could come to see.
+    pub needed: Vec<Registers>,
+    /// For each, how many locals are in scope.
+    pub locals: Vec<u8>,
+    /// The registers that a closure may have as upvalues.
+    pub captured: Registers,
+    pub has_branches: bool,
+    /// In order.
+    tight_loops: Vec<TightLoop>,
 }
 
 fn registers(first: usize, count: usize) -> u128 {
@@ -22,12 +55,13 @@ fn effects(i: Instruction) -> (u128, u128) {
     let (a, b, c) = (i.a(), i.b(), i.c());
     // A constant's number is past any register's.
     let [of_a, of_b, of_c] = [a, b, c].map(|operand| registers(operand, 1));
-    let or_all = |count: usize| if count == 0 { 128 } else { count };
+    let or_all = |count: usize| if count == 0 { 129 } else { count };
     match i.opcode() {
         Move | Negate | BitNot | Not | Length => (of_b, of_a),
         LoadConstant | LoadWide | LoadBoolean | GetUpvalue | NewTable | Closure => (0, of_a),
         LoadNil => (0, registers(a, b + 1)),
         GetFromUpvalue => (of_c, of_a),
+        GetMethod => (of_b | of_c, registers(a, 2)),
         SetInUpvalue | Equal | Less | LessOrEqual => (of_b | of_c, 0),
         SetUpvalue | Test => (of_a, 0),
         Set => (of_a | of_b | of_c, 0),
@@ -38,7 +72,7 @@ fn effects(i: Instruction) -> (u128, u128) {
         ForLoop | ForPrepare | Iterate => (registers(a, 3), registers(a + 3, 128)),
         IterateLoop => (registers(a, 2), 0),
         SetList => (registers(a, or_all(b) + 1), 0),
-        Vararg => (0, registers(a, 128)),
+        Vararg => (0, registers(a, or_all(b) - 1)),
         Jump | ExtraArgument => (0, 0),
         _ => (of_b | of_c, of_a),
     }
@@ -77,24 +111,90 @@ pub fn least_work_of_turn(proto: &Proto, start: usize) -> usize {
     work_from[0]
 }
 
+fn locals_in_scope(proto: &Proto) -> Vec<u8> {
+    let mut changes = vec![0u8; proto.code_size as usize + 1];
+    // SAFETY: a function keeps its arrays alive.
+    for local in unsafe { items(proto.locals, proto.local_count) } {
+        changes[local.start as usize] = changes[local.start as usize].wrapping_add(1);
+        changes[local.end as usize] = changes[local.end as usize].wrapping_sub(1);
+    }
+    for pc in 1..changes.len() {
+        changes[pc] = changes[pc].wrapping_add(changes[pc - 1]);
+    }
+    changes
+}
+
+fn captured_registers(proto: &Proto) -> Registers {
+    // SAFETY: a function keeps its children alive, and they their arrays.
+    let upvalues = unsafe {
+        let children = items(proto.children, proto.child_count).iter().map(|child| &**child);
+        children.flat_map(|child| items(child.upvalue_names, child.upvalue_count))
+    };
+    let locals = upvalues.filter(|upvalue| upvalue.is_parents_local != 0);
+    Registers(locals.fold(0, |all, local| all | registers(local.index.into(), 1)))
+}
+
 impl Flow {
-    pub const BYTES_PER_INSTRUCTION: usize = size_of::<bool>() + size_of::<u128>();
+    pub const BYTES_PER_INSTRUCTION: usize = 2 + 2 * size_of::<Registers>();
 
     pub fn of(proto: &Proto) -> Self {
         let code = proto.instructions();
-        let (mut is_target, mut live) = (vec![false; code.len()], vec![0; code.len()]);
-        for (pc, i) in code.iter().enumerate().filter(|(_, i)| !i.is_test()) {
-            successors(*i, pc)[1].inspect(|&target| is_target[target] = true);
-        }
-        // Each round carries what is live through one more level of loops.
-        for _ in 0..4 {
-            for (pc, i) in code.iter().enumerate().rev() {
-                let after =
-                    successors(*i, pc).into_iter().flatten().fold(0, |all, next| all | live[next]);
-                let (read, written) = effects(*i);
-                live[pc] = after & !written | read;
+        let mut flow = Self {
+            is_target: vec![false; code.len()],
+            live: vec![Registers(0); code.len()],
+            needed: vec![Registers(0); code.len()],
+            locals: locals_in_scope(proto),
+            captured: captured_registers(proto),
+            ..Self::default()
+        };
+        let mut last_jump_back = None;
+        for (pc, i) in code.iter().enumerate() {
+            let Some(target) = successors(*i, pc)[1] else { continue };
+            flow.has_branches = true;
+            // A `for` starts with a jump to its test, which is compiled anew there.
+            let is_start = i.opcode() == ForPrepare || starts_generic_loop(code, pc);
+            flow.is_target[target] |= !i.is_test() && !is_start;
+            if target <= pc
+                && last_jump_back.replace(pc) < Some(target)
+                && pc - target < LONGEST_TIGHT_LOOP
+            {
+                let closed = |i: &Instruction| {
+                    effects(*i).0 & !if is_open(*i) { !0 << i.a().min(127) } else { 0 }
+                };
+                let reads = Registers(code[target..=pc].iter().fold(0, |all, i| all | closed(i)));
+                flow.tight_loops.push(TightLoop { pcs: target..=pc, reads });
             }
         }
-        Self { is_target, live }
+        // Each round carries what is live through one more level of loops. One is enough for what is needed, as only
+        // locals outlast a jump back.
+        for _ in 0..if last_jump_back.is_some() { 3 } else { 1 } {
+            for (pc, i) in code.iter().enumerate().rev() {
+                let (read, written) = effects(*i);
+                let before = |sets: &[Registers]| {
+                    let ways = successors(*i, pc).into_iter().flatten();
+                    ways.fold(0, |all, next| all | sets[next].0) & !written | read
+                };
+                flow.live[pc].0 = before(&flow.live);
+                flow.needed[pc].0 = before(&flow.needed) | registers(0, flow.locals[pc].into());
+            }
+        }
+        flow
     }
+
+    pub fn tight_loop_at(&self, pc: usize) -> Option<&TightLoop> {
+        let first_after = self.tight_loops.partition_point(|it| *it.pcs.end() < pc);
+        self.tight_loops.get(first_after).filter(|it| it.pcs.contains(&pc))
+    }
+}
+
+/// Whether it takes a row of values of no fixed length.
+fn is_open(i: Instruction) -> bool {
+    matches!(i.opcode(), Call | TailCall | Return | SetList) && i.b() == 0
+}
+
+/// Whether this is the jump with which a generic `for` starts.
+pub fn starts_generic_loop(code: &[Instruction], pc: usize) -> bool {
+    let is_test_of_body =
+        |test: usize| code[test].opcode() == Iterate && code[test + 1].target(test + 1) == pc + 1;
+    code[pc].opcode() == Jump && is_test_of_body(code[pc].target(pc))
 }

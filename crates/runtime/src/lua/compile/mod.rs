@@ -1,44 +1,59 @@
 //! Compiling hot Lua functions to machine code, a block at a time, for the types that they meet.
 //!
-//! A block is compiled when it is first reached, with the running call's values in view. It checks each type once,
-//! and passes on what it knows in a [`Context`]; so one instruction may get several versions. Whatever has not been
-//! reached yet, a failed check included, is a stub that calls the compiler.
+//! A block is compiled when it is first reached, with the running call's values in view. `translate` turns it into the
+//! intermediate form of `ir`, and `backend` turns that into machine code. A block checks each type once, and passes on
+//! what it knows in a [`Context`]; so one instruction may get several versions. Whatever has not been reached yet, a
+//! failed guard included, is a stub that calls the compiler.
 //!
-//! Every value is also written to Lua's stack, and every call has its `CallInfo`. So the interpreter can take over
-//! at any instruction, and errors, yields and snapshots need nothing of the compiler. The code lives outside the
-//! Lua heap, where a function keeps only the number of its [`Unit`].
+//! Before any other code runs, Lua's stack and frames are as the interpreter would have them. So errors, yields and
+//! snapshots need nothing of the compiler. In between, a stub's context says what is missing (`deoptimise`). The code
+//! lives outside the Lua heap, where a function keeps only the number of its [`Unit`].
 //!
 //! Reaching a place that has no code is a miss, and the interpreter takes over there. Only a place that keeps missing is
 //! compiled, and only if the [`Budget`] allows. If it does not, the function goes cold: it is interpreted, and earns, until
 //! it is hot again.
 
+mod backend;
 mod budget;
+mod context;
+mod deoptimise;
 mod flow;
+mod ir;
 mod memory;
+mod nodes;
+mod routines;
 #[cfg(test)]
 mod tests;
+mod translate;
 mod unit;
-mod x64;
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 use mlua::ffi::{lua_CFunction, lua_State};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Proto, Serial, cw_hosting};
 use crate::Compilation;
 use crate::abi::{BODY_ENTRY, HAS_NO_CODE, HOT};
+use backend::{Lowered, Native, lower};
 use budget::Budget;
+use context::{Context, Home};
+use deoptimise::{Stopped, cw_finish_metamethods};
+use ir::Target;
 use memory::CodeMemory;
+use routines::Routines;
+use translate::{NeedsFrame, Translated, translate};
 use unit::{Goal, Stub, Unit};
-use x64::{Routines, compile_block};
 
 /// A place is compiled once it has missed so often. By then missing has cost a good part of what a block does.
 const MISSES: u8 = 64;
 /// A function of fewer instructions, such as a metamethod, is interpreted sooner than its code could be entered.
 const SHORTEST_ENTERED: c_int = 8;
+/// The most instructions of a function that is inlined.
+const LONGEST_INLINED: c_int = 64;
 /// The most bytes that the code and all the compiler's tables take, unless the cart's own limit is lower.
 const MOST_MEMORY: usize = 32 << 20;
 
@@ -86,22 +101,28 @@ fn has_missed_enough(misses: &mut u8) -> bool {
 #[derive(Default)]
 pub struct Compiler {
     /// `None` until something is hot, and for good if the system has no executable memory to give.
-    code: Option<(CodeMemory, Routines)>,
+    code: Option<(CodeMemory, Arc<Routines>)>,
     is_denied: bool,
     /// Whether to compile all that is reached, whatever it costs.
     is_eager: bool,
     /// Whether ops outlast a restore, and so code can too.
     is_lasting: bool,
+    /// Whether code must tell a profiler which function it is in, and whether the code so far does.
+    is_profile_wanted: bool,
+    is_profiled: bool,
     budget: Budget,
     /// About how many bytes the code and the tables take, and how many they may.
     size: usize,
     most_size: usize,
     /// Whether a limit has been met. Nothing more is compiled then, until all code has been thrown away.
     is_full: bool,
-    /// By unit: the code of a call from other code, which makes the frame; and that of a call that has one.
+    /// By heat: the code of a call from other code, which makes the frame, as its distance from the routine `call`; and
+    /// the code of a call that has a frame, or 0.
     entries: Vec<[usize; 2]>,
     units: Vec<Unit>,
     stubs: Vec<Stub>,
+    /// The functions that have turned out to need a frame, and so are not inlined.
+    framed: FxHashSet<Serial>,
     /// The built-in functions that need no frame.
     pub directs: Vec<Direct>,
     /// Goes up with every block.
@@ -121,6 +142,11 @@ impl Compiler {
     /// For a state with [lasting ops](super::lasting_ops). Its code is never thrown away.
     pub fn make_lasting(&mut self) {
         self.is_lasting = true;
+    }
+
+    /// From now on samples may be asked for. Code that would not hear of them is thrown away.
+    pub fn expect_samples(&mut self) {
+        self.is_profile_wanted = true;
     }
 
     /// Gives a function the unit that its lasting ops have had in another play.
@@ -148,6 +174,9 @@ impl Compiler {
             if (*compiler).is_due_to_flush() && outer != compiler {
                 (*compiler).flush();
                 (*compiler).go_back_to(0, lua);
+            }
+            if outer != compiler && !lua.is_null() {
+                (*cw_hosting(lua)).is_disturbed = 0;
             }
         }
         let result = work();
@@ -184,13 +213,16 @@ impl Compiler {
     /// Full memory may hold code that is no longer used. It may also hold just what is needed, so starting afresh must be
     /// earned too.
     fn is_due_to_flush(&self) -> bool {
-        self.is_full && !self.is_lasting && (self.is_eager || self.budget.can_pay_for_all_again())
+        let is_earned = self.is_full && (self.is_eager || self.budget.can_pay_for_all_again());
+        !self.is_lasting && (is_earned || self.is_profile_wanted != self.is_profiled)
     }
 
     fn flush(&mut self) {
         let clock = self.clock + 1;
         *self = Self {
             is_eager: self.is_eager,
+            is_profile_wanted: self.is_profile_wanted,
+            is_profiled: self.is_profile_wanted,
             most_size: self.most_size,
             directs: std::mem::take(&mut self.directs),
             clock,
@@ -206,6 +238,15 @@ impl Compiler {
     fn add_size(&mut self, bytes: usize) {
         self.size += bytes;
         self.is_full |= self.size >= self.most_size;
+    }
+
+    fn routines(&self) -> &Arc<Routines> {
+        &self.code.as_ref().expect("there is a unit, and so there is code").1
+    }
+
+    fn drop_unit(&mut self, index: usize) {
+        self.units[index].is_stale = true;
+        self.entries[usize::from(HOT) + 1 + index] = [0; 2];
     }
 
     fn unit_named(&self, heat: u16) -> Option<usize> {
@@ -240,7 +281,7 @@ impl Compiler {
             self.entries = vec![[0; 2]; 1 << 16];
             self.code = CodeMemory::new().and_then(|mut memory| {
                 let routines = Routines::write(&mut memory, self.entries.as_ptr().addr(), resolve)?;
-                Some((memory, routines))
+                Some((memory, Arc::new(routines)))
             });
             self.is_denied = self.code.is_none();
         }
@@ -274,6 +315,25 @@ impl Compiler {
             })?;
             (*proto).heat = notes(proto).unit;
             Some(index)
+        }
+    }
+
+    /// The unit of a function that may be inlined, and the heat by which code can tell that function from all others.
+    unsafe fn unit_to_inline(&mut self, proto: *mut Proto) -> Option<(usize, u16)> {
+        // SAFETY: the caller has seen a closure of it.
+        unsafe {
+            let function = &*proto;
+            let is_small = function.code_size <= LONGEST_INLINED && function.child_count == 0;
+            let has_run = !function.ops.is_null() && function.has_run(0);
+            if !is_small
+                || !has_run
+                || function.has_marks != 0
+                || self.is_profiled
+                || self.framed.contains(&function.serial)
+            {
+                return None;
+            }
+            Some((self.warm_up(proto, 0, true)?, (*proto).heat))
         }
     }
 
@@ -325,10 +385,16 @@ impl Compiler {
     }
 
     /// The code for a stub that the running call has reached.
-    unsafe fn code_of_stub(&mut self, lua: *mut lua_State, number: usize) -> Option<usize> {
+    unsafe fn code_of_stub(&mut self, stopped: Stopped, number: usize) -> Option<usize> {
         let stub = &mut self.stubs[number];
         let is_due = self.is_eager || has_missed_enough(&mut stub.misses);
+        // Only the interpreter can answer the host within an inlined call, or tell it of a new instruction there.
+        let is_hidden = stub.context.calls.last().is_some_and(|call| {
+            // SAFETY: the function is running.
+            stub.goal == Goal::Poll || unsafe { !(*call.proto).has_run(stub.pc) }
+        });
         let is_compiled = match stub.goal {
+            _ if is_hidden => return None,
             // Only compiled code knows which function a sample has fallen in, and samples are few.
             Goal::Sample(_) => true,
             Goal::Leave => false,
@@ -337,10 +403,14 @@ impl Compiler {
         // SAFETY: the caller says so.
         unsafe {
             if is_compiled {
-                return self.compile(lua, self.stubs[number].clone());
+                let code = self.compile(stopped, &self.stubs[number].clone());
+                if code.is_none() {
+                    self.stubs[number].goal = Goal::Leave;
+                }
+                return code;
             }
             if is_due && !self.is_eager {
-                (*x64::running_function(lua)).heat = 0;
+                (*(*stopped.closure()).code).heat = 0;
             }
         }
         None
@@ -352,38 +422,78 @@ impl Compiler {
         unit: usize,
         pc: usize,
     ) -> Option<usize> {
-        let context = self.units[unit].blank();
-        let stub = Stub { unit, pc, context, goal: Goal::Entry, sites: Vec::new(), misses: 0 };
+        let stub = Stub::new(unit, pc, Context::default(), Goal::Entry);
         // SAFETY: the caller has the function running.
-        unsafe { self.compile(lua, stub) }
+        unsafe { self.compile(Stopped::new(lua, null()), &stub) }
     }
 
-    /// `None` if the code has reached its limit.
-    unsafe fn compile(&mut self, lua: *mut lua_State, stub: Stub) -> Option<usize> {
-        let ((memory, routines), unit) =
-            self.code.as_mut().zip(self.units.get_mut(stub.unit)).filter(|_| !self.is_full)?;
-        self.clock += 1;
-        unit.grown_at = self.clock;
-        // SAFETY: the stub's call is the one that is running.
-        let block = unsafe {
-            compile_block(lua, &stub, unit, routines, &self.directs, memory.end(), self.stubs.len())
+    /// `None` if the code has reached its limit, or the stub is within a call that should not have been inlined.
+    unsafe fn compile(&mut self, stopped: Stopped, stub: &Stub) -> Option<usize> {
+        let block = loop {
+            if self.is_full {
+                return None;
+            }
+            // SAFETY: the stub's call is the one that is running.
+            match unsafe { translate(self, stub, stopped) } {
+                Ok(block) => break block,
+                Err(NeedsFrame(unit)) => {
+                    self.budget.pay_for_false_start();
+                    self.framed.insert(self.units[unit].serial);
+                    if stub.context.calls.first().is_some_and(|call| call.unit == unit) {
+                        // The function gets another number, so the guards of all that have inlined it fail.
+                        self.drop_unit(unit);
+                        // SAFETY: it is running.
+                        unsafe { (*stub.context.calls[0].proto.cast_mut()).heat = 0 };
+                        return None;
+                    }
+                }
+            }
         };
-        self.budget.pay_for_block(block.bytes.len());
-        self.is_full = !memory.write(&block.bytes, &stub.sites, block.start);
-        if self.is_full {
-            (unit.is_stale, self.entries[usize::from(HOT) + 1 + stub.unit]) = (true, [0; 2]);
+        self.clock += 1;
+        self.units[stub.unit].grown_at = self.clock;
+        let (memory, routines) = self.code.as_mut()?;
+        let (origin, call) = (memory.end(), routines.call);
+        let lowered = lower::<Native>(&block.ir, origin, routines.shared, self.stubs.len());
+        let start = if block.makes_frame { lowered.labels[0].address } else { origin };
+        self.budget.pay_for_block(lowered.bytes.len());
+        if !memory.write(&lowered.bytes, &stub.sites, start) {
+            self.is_full = true;
+            self.drop_unit(stub.unit);
             return None;
         }
-        let size = block.bytes.len() + (block.stubs.len() + block.versions) * unit.size_of_stub();
-        self.stubs.extend(block.stubs);
         if stub.goal == Goal::Entry {
-            unit.entries.entry(stub.pc).or_default().code = Some(block.start);
+            self.units[stub.unit].entries.entry(stub.pc).or_default().code = Some(start);
             if stub.pc == 0 {
-                self.entries[usize::from(HOT) + 1 + stub.unit] = [block.with_frame, block.start];
+                let with_frame = if block.makes_frame { origin - call } else { 0 };
+                self.entries[usize::from(HOT) + 1 + stub.unit] = [with_frame, start];
             }
         }
+        self.keep(stub.unit, block, lowered);
+        Some(start)
+    }
+
+    /// Notes a new block's stubs and versions, with the places that the back end has given their values.
+    fn keep(&mut self, unit: usize, block: Translated, lowered: Lowered) {
+        let mut size = lowered.bytes.len();
+        for placed in lowered.stubs {
+            let mut stub = Stub { sites: placed.sites, ..block.stubs[placed.name].clone() };
+            let mut locations = placed.arguments.into_iter();
+            for (_, home) in &mut stub.homes {
+                if let Home::At { location, .. } = home {
+                    *location = locations.next().expect("each is an argument");
+                }
+            }
+            size += stub.size();
+            self.stubs.push(stub);
+        }
+        for (pc, mut version) in block.versions {
+            if let Target::Label(label) = version.target {
+                version.target = Target::Code(lowered.labels[label].clone());
+            }
+            size += version.size();
+            self.units[unit].versions.entry(pc).or_default().push(version);
+        }
         self.add_size(size);
-        Some(block.start)
     }
 }
 
@@ -399,7 +509,7 @@ unsafe extern "C-unwind" fn cw_run_code(
         let known = compiler.start_of(&*proto).filter(|_| pc == 0);
         let code = known.or_else(|| compiler.entry(lua, proto, pc as usize));
         match code.zip(compiler.code.as_ref().map(|(_, routines)| routines.run)) {
-            Some((code, run)) => run(lua, code, (*cw_hosting(lua)).stop),
+            Some((code, run)) => run(lua, code),
             None => HAS_NO_CODE,
         }
     }
@@ -420,14 +530,20 @@ unsafe extern "C" fn cw_code_of_call(
 }
 
 /// What a stub calls. Gives the code to go on with.
-unsafe extern "C" fn resolve(lua: *mut lua_State, number: u32) -> usize {
-    // SAFETY: only compiled code calls this, and so its compiler is the current one.
+unsafe extern "C-unwind" fn resolve(
+    lua: *mut lua_State,
+    number: usize,
+    registers: *const u8,
+) -> usize {
+    // SAFETY: only compiled code calls this, and so its compiler is the current one. That is not borrowed while the
+    // metamethods run.
     unsafe {
-        let compiler = &mut *CURRENT.get();
-        compiler.code_of_stub(lua, number as usize).unwrap_or_else(|| {
-            let stub = &compiler.stubs[number as usize];
-            x64::settle(lua, stub.pc, &stub.context);
-            compiler.code.as_ref().map_or(0, |(_, routines)| routines.leave)
-        })
+        let (compiler, stopped) = (&mut *CURRENT.get(), Stopped::new(lua, registers));
+        if let Some(code) = compiler.code_of_stub(stopped, number) {
+            return code;
+        }
+        let leave = compiler.routines().leave.address;
+        cw_finish_metamethods(lua, stopped.deoptimise(&compiler.stubs[number]));
+        leave
     }
 }

@@ -81,7 +81,8 @@ fn functions_that_end_as_soon_as_they_are_hot_get_few_blocks() {
 fn a_long_function_that_stays_hot_is_compiled_whole_in_the_end() {
     let mut game = Game::hot(
         "local body = ('s = s + id(i) % 2 '):rep(100)
-         return load('local function id(n) return n end local s = 0 for i = 1, 1000 do ' .. body .. 'end return s')",
+         local id = 'local function id(n) return n or function() end end '
+         return load(id .. 'local s = 0 for i = 1, 1000 do ' .. body .. 'end return s')",
     );
     assert_eq!(game.play(100), 50_000);
     let (blocks, credit) = (game.blocks(), game.compiler.budget.clone());
@@ -94,16 +95,20 @@ fn a_long_function_that_stays_hot_is_compiled_whole_in_the_end() {
 #[test]
 fn code_that_keeps_leaving_to_the_interpreter_goes_cold() {
     let mut game = Game::hot(
-        "return function() local s = 0 for i = 1, 100000 do s = math.floor(1e18) // 1000 end return s end",
+        "local o = setmetatable({}, { __add = function(_, n) return n end })
+         local function add() local s = 0 for i = 1, 100000 do s = o + i end return s end
+         -- So near the limit of C calls, a metamethod is left to the interpreter.
+         local function deepest() local ok, s = pcall(deepest) return ok and s or add() end
+         return deepest",
     );
     game.play(1);
     assert!(game.blocks() > 0, "the loop was never compiled");
     let credit = game.compiler.budget.clone();
-    assert_eq!(game.play(1), 1_000_000_000_000_000);
+    assert_eq!(game.play(1), 100_000);
     assert!(game.compiler.budget != credit, "the interpreter has not had the loop back");
 }
 
-const SMALL_LIMIT: usize = 1 << 20;
+const SMALL_LIMIT: usize = 4 << 20;
 const MANY_SCRIPTS: &str = "local scripts = {}
     for n = 1, 40 do
       local body = ('s = (s * 3 + t.a) % 1000003 if s % 2 == 0 then s = s + 1 end '):rep(30)

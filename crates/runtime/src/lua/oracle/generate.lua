@@ -151,14 +151,136 @@ end
   },
 }
 
+-- Programs of tight loops, small functions and short-lived tables. They make few real calls, so compiled code keeps
+-- values in registers, inlines and leaves tables unmade, until a type changes or something fails in the middle of it.
+local TIGHT = {
+  x = words "x y z w x y <outer> G H box.x box.y list[2] it.x it.y",
+  outer = words "up down",
+  object = words "it it other box kept",
+  name = words "x y x y z hp id next k7 extra",
+  index = words "n n 1 2 3 0 n%3+1 n+1.0 #list #list+1 x",
+  simple = words "<x> <x> <x> n n <small> <small> 0.5 2.0 <numeral> <object>.<axis> <x> <x> list[1]",
+  sum = {
+    "<simple>", "<x>", "(<sum> + <sum>)", "(<sum> * <simple>)", "(<sum> - <sum>)", "(<sum> <arithmetic> <sum>)",
+    "(<sum> % 7)", "(<sum> // 3)", "(n <bitwise> <small>)", "(- <sum>)", "math.<unary_math>(<sum>)", "math.ceil(<sum>)",
+    "math.<binary_math>(<sum>, <sum>)", "math.<binary_math>(<x>, <x>, <x>)", "(<check> and <sum> or <sum>)", "#list",
+    "clamp(<sum>, <sum>)", "leaf(<sum>, <sum>)", "leaf(<sum>)", "relay(<sum>, <sum>)", "(<vector>).<axis>", "#text",
+    "(<vector>):dot(<vector>)", "total(<sum>, <sum>)", "total(both(<sum>))", "(text:byte(<index>) or 0)", "bump()",
+    "(select(n % 2 + 1, <x>, <x>))", "select('#', both(n))", "(<object>.<name> or 1)", "(list[<index>] or 2)",
+    "({ <sum>, <sum> })[2]", "mine()",
+  },
+  axis = words "x y",
+  vector = {
+    "it", "other", "vec(<sum>, <sum>)", "vec(<sum>, <sum>)", "(<vector> + <vector>)", "(<vector> * <simple>)",
+    "(<simple> * <vector>)", "(- <vector>)", "(<vector>):scaled(<sum>)", "new(<sum>)", "(<check> and it or <vector>)",
+  },
+  check = {
+    "n > 3", "n % 2 == 0", "n == 5", "<sum> <comparison> <sum>", "<x> <comparison> <x>", "<object>.<name>",
+    "it == other", "not (<check>)", "(<check> and <check>)", "type(<simple>) == 'number'", "text:sub(n, n) == 'l'",
+    "flag", "flag == true",
+  },
+  table = {
+    "{ x = <sum>, y = <sum> }", "{ x = n, y = 1, <name> = <sum>, <name> = <simple>, <name> = it }", "<vector>",
+    "<vector>", "{ <sum>, <simple>, x = 1, y = <sum> }", "{ x = 1, y = 2, next = { x = n, y = <vector> }, both(n) }",
+  },
+  step = {
+    "<x> = <sum>", "<x> = <sum>", "<x> = <sum>", "<x>, <x> = <sum>, <sum>", "x, y = y, x", "x, y, z = both(<sum>)",
+    "it = <vector>", "other = <vector>", "local it = <table>", "local other = <table> other.<name> = <sum>",
+    "it, other = other, it", "local it = <table> it.next = it it.hp = other", "kept = <table>",
+    "local x, y = <sum>, <sum>", "local flag = <check>", "<object>.<name> = <sum>", "box.<rare> = nil",
+    "box[<key_of>] = <sum>", "list[<index>] = <sum>", "table.insert(list, <sum>)", "list[#list] = nil",
+    "_G['g' .. n] = n", "_ENV[n % 2 == 0 and 'G' or 'H'] = <sum>", "bump()", "poke(<object>, <sum>)",
+    "if <check> then\n<steps>\nend", "if <check> then\n<steps>\nelse\n<steps>\nend", "if <check> then <x> = <sum> end",
+    "if n == 5 then <x> = number() end", "if n == 6 then <surprise> end", "if n == 6 then <surprise> end",
+    "dump(<object>)", "for n = <small>, 3 do\n<steps>\nend", "for n = 2, 1, -0.5 do <x> = <sum> end",
+    "for n = 1, 2.5 do <x> = <sum> end", "for n, z in ipairs { <sum>, <sum> } do\n<steps>\nend",
+    "for _, z in pairs(<table>) do w = z end w = 1", "do local n = 0 while n < 3 do n = n + 1\n<steps>\nend end",
+    "setmetatable(box, n % 2 == 0 and V or nil)",
+    "local it = setmetatable({}, V) it.x = <sum> it.y = n it.<name> = 1 it.<name> = 2 it.<name> = 3",
+  },
+  rare = words "z hp id",
+  key_of = { "n % 2 == 0 and 'x' or 'z'", "text:sub(n, n)", "n + 0.5" },
+  surprise = {
+    "<x> = anything()", "hook()", "disturb()", "locals()", "spoil()", "leaf = clamp", "V.__add = V.__sub",
+    "other = container()", "V.scaled = function(a) return show(a) end",
+    "math = setmetatable({ floor = math.abs }, { __index = math })",
+    "V.__newindex = function(t, k, v) rawset(t, k, v) show(k) end", "text = 'yellow'", "it.x = objects()",
+    "collectgarbage()",
+  },
+  steps = { "<step>", "<step>\n<step>", "<step>\n<step>\n<steps>" },
+  twist = {
+    "", "", "", "if a == 3 then a = 2.5 end", "if b == 4 then show(a) end", "if a == 5 then locals() end",
+    "up = b or 1",
+  },
+  own = {
+    "", "", "", "local function mine() z = z + 1 return w end", "local function mine() x, it = 0.5, other return y end",
+  },
+  loop = {
+    [[
+run(function(x, y, ...)
+local z, w, it, other, flag = <numeral>, 1, vec(1, 2), vec(0.5, <small>), false
+<own>
+for n = 1, 8 do
+<steps>
+<step>
+end
+show(x, y, z, w, ...) dump(it) dump(other)
+end)]],
+  },
+  tight_program = {
+    [[
+local up, down, box, list, text, kept
+local V = {}
+V.__index = V
+local function vec(x, y) return setmetatable({ x = x, y = y }, V) end
+local function new(x) local self = setmetatable({}, V) self.id = x self.x = x self.y = 1 return self end
+function V.__add(a, b) return vec(a.x + b.x, a.y + b.y) end
+function V.__sub(a, b) local x = a.x - b.x if x > 2 then x = 0 end return vec(x, a.y - b.y) end
+function V.__unm(a) return a * -1 end
+function V.__mul(a, b) if type(a) == 'number' then return b:scaled(a) end return (a:scaled(b)) end
+function V:scaled(k) return vec(self.x * k, self.y * k) end
+function V.dot(a, b) return a.x * b.x + a.y * b.y end
+local function clamp(a, b) if a < (b or 0) then return b or 0 elseif a > 9 then return 9 end return a end
+local function leaf(a, b) <twist> return a <arithmetic> (b or 2) end
+local function relay(a, b) <twist> return leaf(b, a) end
+local function both(a, ...) if a == 4 then return end return a, 1.5, ... end
+local function total(...) local sum = 0 for n = 1, select('#', ...) do sum = sum + select(n, ...) end return sum end
+local function bump() down = down + 1 G = G + 1 return down end
+local function poke(t, v) t.x = v end
+local function mine() return 1 end
+local function dump(t)
+  local words = {}
+  for k, v in next, t do words[#words + 1], words[#words + 2] = k, v end
+  show(t, getmetatable(t) == V, table.unpack(words))
+end
+local function locals() for n = 1, 12 do show(debug.getlocal(2, n)) end show(debug.traceback()) end
+local function spoil() debug.setlocal(2, 3, 0.25) end
+local function failed(message) locals() return message end
+local function run(body)
+  for round = 1, 4 do
+    up, down, G, H, box, list, text = 1, 0, 2, 0.5, { x = 1, y = 2.5, z = 3, hp = 4 }, { 1, 2, 3 }, 'hello world'
+    kept = { x = 1, y = 2 }
+    show(xpcall(body, failed, round < 3 and 1 or number(), round < 4 and 2.5 or number(), round))
+    debug.sethook()
+    show(up, down, G, H, {}) dump(box) dump(list) dump(kept)
+  end
+end
+]] .. ("pcall(function() <loop> end)\n"):rep(6) .. "show 'finished'",
+  },
+}
+for name, choices in pairs(TIGHT) do GRAMMAR[name] = choices end
+
 local DEPTH_LIMIT = 7
 -- The lists that can lead back to themselves. Past the depth limit only their first choice is taken, which does not.
 local RECURSIVE = {}
-for _, name in ipairs(words "number test value values call constructor block statement") do RECURSIVE[name] = true end
+for _, name in ipairs(words "number test value values call constructor block statement sum vector check step steps") do
+  RECURSIVE[name] = true
+end
 
 ---@param seed integer
+---@param is_tight boolean
 ---@return string source
-return function(seed)
+return function(seed, is_tight)
   local roll = random(seed)
   local function grow(name, depth)
     local choices = GRAMMAR[name]
@@ -166,5 +288,5 @@ return function(seed)
     local template = choices[is_cut and 1 or roll(#choices)]
     return (template:gsub("<([%l_]+)>", function(inner) return grow(inner, depth + 1) end))
   end
-  return grow("program", 0)
+  return grow(is_tight and "tight_program" or "program", 0)
 end

@@ -10,7 +10,8 @@ use super::compile::Compiler;
 use super::layout::cw_hosting;
 use crate::Compilation;
 
-/// How many random programs to run, unless `CARTWHEEL_ORACLE_SEEDS` gives another number.
+/// How many random programs to run, unless `CARTWHEEL_ORACLE_SEEDS` gives another number. `CARTWHEEL_ORACLE_FIRST` is the
+/// first seed.
 const SEEDS: i64 = 250;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,14 +65,14 @@ fn module(lua: &Lua, name: &str, source: &str) -> Function {
     lua.load(source).set_name(name).call(random).unwrap()
 }
 
-fn transcript(on: Loop, program: &str, seed: i64, with_heap: bool) -> (String, Compiler) {
+fn transcript(on: Loop, program: &str, seed: i64, with_steps: bool) -> (String, Compiler) {
     let (ran, compiler) = with_state(on, |lua| {
         let stage = module(lua, "=stage", include_str!("stage.lua"));
-        let seen: String = stage.call((program, seed, with_heap))?;
+        let seen: String = stage.call((program, seed))?;
         let mut steps = 0;
         // SAFETY: one field is read, and the stack is untouched.
         unsafe { lua.exec_raw::<()>((), |state| steps = (*cw_hosting(state)).steps) }?;
-        mlua::Result::Ok(if with_heap { format!("{seen}\n{steps} steps") } else { seen })
+        mlua::Result::Ok(if with_steps { format!("{seen}\n{steps} steps") } else { seen })
     });
     (ran.unwrap_or_else(|error| panic!("seed {seed} on {on:?}: {error}\n{program}")), compiler)
 }
@@ -92,8 +93,9 @@ fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2], mut inspect: impl FnMu
     let lua = state(Loop::Stock);
     let generate = module(&lua, "=generate", include_str!("generate.lua"));
     let (mut finished, mut lines) = (0, 0);
-    for seed in 1..=seeds {
-        let program: String = generate.call(seed).unwrap();
+    let first = env::var("CARTWHEEL_ORACLE_FIRST").map_or(1, |seed| seed.parse().unwrap());
+    for seed in first..first + seeds {
+        let program: String = generate.call((seed, seed % 2 == 0)).unwrap();
         let pair = pair_for_seed(seed);
         let [(want, _), (got, compiler)] =
             pair.map(|on| transcript(on, &program, seed, !pair.contains(&Loop::Stock)));
@@ -121,9 +123,9 @@ fn random_programs_give_the_same_transcript_on_both_loops() {
     assert_agree(|_| [Loop::Stock, Loop::Ours], |_| {});
 }
 
-/// A rewind replays frames with other code compiled than at first, so not even the collector's pace may differ.
+/// A rewind replays frames with other code compiled than at first, so not even the steps may differ.
 #[test]
-fn compiling_random_programs_changes_neither_their_transcripts_nor_their_heaps() {
+fn compiling_random_programs_changes_neither_their_transcripts_nor_their_steps() {
     assert_agree(|_| [Loop::Ours, Loop::Compiled], |_| {});
 }
 
@@ -175,7 +177,7 @@ fn a_hook_set_within_an_instruction_sees_the_next_line() {
         "local _ = o .. 'x'",
         "local _ = o < o",
         "for _ in set do end",
-        "setmetatable({}, { __gc = set }) repeat local _ = {} until done",
+        "setmetatable({}, { __gc = set }) repeat kept = {} until done",
         "setmetatable({}, { __gc = set }) repeat local c; c = function() return c end until done",
     ] {
         let program = format!(

@@ -7,7 +7,6 @@
 local random = ...
 local roll ---@type fun(count: integer): integer
 local transcript = {}
-local shows_heap = false
 local main = coroutine.running()
 
 local function pick(list) return list[roll(#list)] end
@@ -25,7 +24,7 @@ end
 local function show(...)
   local words = { ... }
   for n = 1, select("#", ...) do words[n] = describe(words[n]) end
-  transcript[#transcript + 1] = table.concat(words, " ") .. (shows_heap and " @" .. collectgarbage("count") or "")
+  transcript[#transcript + 1] = table.concat(words, " ")
   return ...
 end
 
@@ -154,10 +153,9 @@ local TOOLS = {
 
 ---@param source string
 ---@param seed integer
----@param with_heap boolean whether to show the heap's size, on which compiled code must agree with our loop
 ---@return string transcript
-return function(source, seed, with_heap)
-  roll, shows_heap = random(seed), with_heap
+return function(source, seed)
+  roll = random(seed)
   -- A collector that never rests soon frees whatever a missing barrier has left unmarked.
   if roll(4) == 1 then collectgarbage("setpause", 100) end
   local globals = setmetatable({}, { __index = _G })

@@ -83,6 +83,9 @@ impl Vm {
         host.stopped = None;
         host.traced_bytes = 0;
         host.services.watchdog.begin();
+        if host.probes.sampler.is_some() {
+            host.compiler.get_mut().expect_samples();
+        }
         // SAFETY: the state is idle, and nothing else here borrows the compiler.
         let result =
             unsafe { Compiler::serving(self.host().compiler.get(), self.roots.lua, || work(self)) };

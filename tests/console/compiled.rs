@@ -270,6 +270,26 @@ fn new_fields_and_first_metatables_keep_order_finalizers_and_errors() {
     assert_eq!(traced, expected.join("\n"));
 }
 
+/// The heap is so full that only emergency collections free anything, and then an unmade table is all that holds `old`.
+#[test]
+fn a_table_is_made_late_though_memory_has_run_out() {
+    let code = "local ballast, box = ('x'):rep(1000), { { 0 } }
+        local kept = {} for n = 1, 640 do kept[n] = ballast .. n end
+        local function wrap(old) box[1] = false return { old = old, n = old[1] + 1 } end
+        function TIC() for _ = 1, 20000 do
+          local wrapped = wrap(box[1])
+          box[2] = wrapped
+          box[1] = { wrapped.n, box[2].old[1] }
+        end trace(box[1][1] .. ' ' .. box[1][2] .. ' ' .. #kept .. ' ' .. tostring(box[1])) end";
+    let [want, got] = [Compilation::Off, Compilation::Always].map(|compilation| {
+        let mut options = Options::default();
+        (options.limits.memory, options.limits.compilation) = (1 << 20, compilation);
+        super::play(&mut host::console(&super::cart(code), options).unwrap(), 1)
+    });
+    assert!(want.starts_with("20000 19999 640 table: "), "{want}");
+    assert_eq!(got, want);
+}
+
 #[test]
 fn a_callee_may_change_the_type_of_its_callers_local() {
     check_error(

@@ -11,19 +11,23 @@ end
 local function pick(list) return list[roll(#list)] end
 
 local NUMBERS = {
-  0, 1, 1, 2, 2, 3, 4, 5, 9, 10, 16, 16, 36, 37, 255, 256, -1, -2, -7, -12345, 1 << 32 | 1, math.maxinteger, math.mininteger,
+  0, 1, 1, 2, 2, 3, 4, 5, 9, 10, 16, 16, 36, 37, 255, 256, -1, -2, -7, -12345, 1 << 32 | 1,
+  math.maxinteger, math.mininteger,
   0.0, -0.0, 1.0, 2.0, -3.0, 1.5, 99999999999999.0, 1e14, -1e14, 2 ^ 53, 2 ^ 63, 1 / 0, 0 / 0,
 }
 local STRINGS = {
-  "", "#", "#x", "1", "2", "a", "c7", "Zz", "09", "1_", "@", "`", "/", ":", "[", "{", " 7", "-7", "7\0", "\0\200\255", "hello",
+  "", "#", "#x", "1", "2", "a", "c7", "Zz", "09", "1_", "@", "`", "/", ":", "[", "{", " 7", "-7", "7\0",
+  "\0\200\255", "hello",
   ("f"):rep(17), ("ab"):rep(20), ("abc"):rep(14),
 }
 local ITEMS = {
-  "%d", "%d", "%i", "%s", "%s", "%x", "%X", "%%", "%3d", "%03d", "%09d", "%0d", "%02x", "%4X", "%10d", "%003d", "%-3d", "%5s",
+  "%d", "%d", "%i", "%s", "%s", "%x", "%X", "%%", "%3d", "%03d", "%09d", "%0d", "%02x", "%4X", "%10d",
+  "%003d", "%-3d", "%5s",
   "%05s", "%f", "%", "%0", "a", ": ", "\0", ("-"):rep(110),
 }
 local METATABLES = {
-  {}, { __index = { 7, 8, 9 } }, { __len = function() return 2 end }, { __newindex = function() end }, { __metatable = false },
+  {}, { __index = { 7, 8, 9 } }, { __len = function() return 2 end },
+  { __newindex = function() end }, { __metatable = false },
   { __pairs = function() return 1, 2, 3 end }, { __ipairs = function() return 4, 5, 6 end },
 }
 
@@ -48,7 +52,8 @@ local function any() return KINDS[pick { "n", "n", "s", "t", "o" }]() end
 
 -- The kinds of each function's usual arguments.
 local USUAL = {
-  luaB_type = "?", luaB_select = "n???", luaB_pairs = "t", luaB_ipairs = "t", luaB_getmetatable = "t", luaB_tonumber = "sn",
+  luaB_type = "?", luaB_select = "n???", luaB_pairs = "t", luaB_ipairs = "t",
+  luaB_getmetatable = "t", luaB_tonumber = "sn",
   luaB_tostring = "?", tinsert = "tn?", tremove = "tn", unpack = "t", str_byte = "snn", str_sub = "snn", str_char = "n",
   str_format = "fnnnn",
 }

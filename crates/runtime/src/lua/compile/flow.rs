@@ -181,6 +181,11 @@ impl Flow {
         flow
     }
 
+    /// Only for a short function, whose innermost loops are all tight.
+    pub fn has_loops(&self) -> bool {
+        !self.tight_loops.is_empty()
+    }
+
     pub fn tight_loop_at(&self, pc: usize) -> Option<&TightLoop> {
         let first_after = self.tight_loops.partition_point(|it| *it.pcs.end() < pc);
         self.tight_loops.get(first_after).filter(|it| it.pcs.contains(&pc))

@@ -318,6 +318,17 @@ impl Compiler {
         }
     }
 
+    /// Has a function earn in the interpreter. One that is inlined keeps its heat, by which its callers know it, unless
+    /// it has a loop and so may be all that runs.
+    unsafe fn cool(&self, proto: *mut Proto) {
+        // SAFETY: the caller says that it is alive.
+        let heat = unsafe { &mut (*proto).heat };
+        let unit = self.unit_named(*heat).map(|index| &self.units[index]);
+        if unit.is_none_or(|unit| !unit.is_inlined || unit.flow.has_loops()) {
+            *heat = 0;
+        }
+    }
+
     /// The unit of a function that may be inlined, and the heat by which code can tell that function from all others.
     unsafe fn unit_to_inline(&mut self, proto: *mut Proto) -> Option<(usize, u16)> {
         // SAFETY: the caller has seen a closure of it.
@@ -333,7 +344,9 @@ impl Compiler {
             {
                 return None;
             }
-            Some((self.warm_up(proto, 0, true)?, (*proto).heat))
+            let unit = self.warm_up(proto, 0, true)?;
+            self.units[unit].is_inlined = true;
+            Some((unit, (*proto).heat))
         }
     }
 
@@ -349,7 +362,7 @@ impl Compiler {
             }
             let code = self.may_compile().then(|| self.compile_entry(lua, index, pc)).flatten();
             if code.is_none() {
-                (*proto).heat = 0;
+                self.cool(proto);
             }
             code
         }
@@ -378,7 +391,7 @@ impl Compiler {
                 self.start_of(&*proto).or_else(|| self.compile_entry(lua, index, 0))
             });
             if code.is_none() {
-                (*caller).heat = 0;
+                self.cool(caller);
             }
             code
         }
@@ -410,7 +423,7 @@ impl Compiler {
                 return code;
             }
             if is_due && !self.is_eager {
-                (*(*stopped.closure()).code).heat = 0;
+                self.cool((*stopped.closure()).code);
             }
         }
         None

@@ -84,6 +84,8 @@ pub struct Unit {
     pub entries: FxHashMap<usize, Entry>,
     /// The compiler's clock when code was last added.
     pub grown_at: u64,
+    /// Whether other units may have its code within theirs.
+    pub is_inlined: bool,
     /// Whether it may no longer be entered.
     pub is_stale: bool,
 }

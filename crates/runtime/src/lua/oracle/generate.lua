@@ -229,10 +229,11 @@ end)]],
   },
   tight_program = {
     [[
-local up, down, box, list, text, kept
+local up, down, box, list, text, kept, fuel
 local V = {}
 V.__index = V
-local function vec(x, y) return setmetatable({ x = x, y = y }, V) end
+-- Vectors of vectors can double with each operation.
+local function vec(x, y) fuel = fuel - 1 return fuel > 0 and setmetatable({ x = x, y = y }, V) or fuel() end
 local function new(x) local self = setmetatable({}, V) self.id = x self.x = x self.y = 1 return self end
 function V.__add(a, b) return vec(a.x + b.x, a.y + b.y) end
 function V.__sub(a, b) local x = a.x - b.x if x > 2 then x = 0 end return vec(x, a.y - b.y) end
@@ -259,7 +260,7 @@ local function failed(message) locals() return message end
 local function run(body)
   for round = 1, 4 do
     up, down, G, H, box, list, text = 1, 0, 2, 0.5, { x = 1, y = 2.5, z = 3, hp = 4 }, { 1, 2, 3 }, 'hello world'
-    kept = { x = 1, y = 2 }
+    kept, fuel = { x = 1, y = 2 }, 5000
     show(xpcall(body, failed, round < 3 and 1 or number(), round < 4 and 2.5 or number(), round))
     debug.sethook()
     show(up, down, G, H, {}) dump(box) dump(list) dump(kept)

@@ -44,7 +44,7 @@ extern "C" fn open_cart(is_live: bool, seed: u32, epoch: f64, stop_at: f64, dev:
         name: String::from_utf8_lossy(&name).into(),
         cart,
         tape: Some(tape).filter(|tape| !tape.is_empty()),
-        live: is_live.then(|| Setup { seed, epoch, saved, interactive: true, key_map }),
+        live: is_live.then_some(Setup { seed, epoch, saved, interactive: true, key_map }),
         stop_at: (stop_at >= 0.0).then_some(stop_at as u64),
         keeps_past: dev,
     });

@@ -276,7 +276,8 @@ void cw_sample_builtin(lua_State *L, lua_CFunction function) {
   L->ci = frame.previous;
 }
 
-#ifndef _WIN32
+/* For memory/posix.rs. On Apple's processors the builtin calls a library that Rust may not link. */
+#if !defined(_WIN32) && !(defined(__APPLE__) && defined(__aarch64__))
 void cw_flush_instructions(char *start, size_t length) { __builtin___clear_cache(start, start + length); }
 #endif
 

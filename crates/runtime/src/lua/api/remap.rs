@@ -3,6 +3,7 @@
 //! TIC-80 ignores a callback's errors. Catching them costs as much as a short callback, so one protected call covers all
 //! the cells, and another takes over after each error.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 
 use cartwheel_machine::gfx::{self, MapView};
@@ -20,11 +21,17 @@ pub const REMAP: usize = 8;
 struct Remapping<'a, 'b> {
     call: &'a mut Call<'b>,
     view: &'a MapView,
+    progress: &'a Progress,
+}
+
+/// An error jumps out of the loop over the cells, and the next loop goes on from this. Behind a `&mut` it could be kept in
+/// registers until the loop ends, and the jump would lose it.
+struct Progress {
     /// The cell of the view that is being asked about.
-    column: i32,
-    row: i32,
+    column: Cell<i32>,
+    row: Cell<i32>,
     /// The last tile, flip and rotation. A callback that fails leaves TIC-80 reading whatever lies on its stack.
-    answer: [i32; 3],
+    answer: Cell<[i32; 3]>,
 }
 
 /// The view has at least one column.
@@ -34,29 +41,30 @@ pub fn draw_remapped(call: &mut Call, view: &MapView) {
         unsafe { &mut *remapping.cast::<Remapping>() }.draw_rest();
     }
     let (answer, lua) = ([0, call.int(6), call.int(7)], call.with_state(|lua| lua));
-    let mut remapping = Remapping { call, view, column: 0, row: 0, answer };
+    let progress = &Progress { column: 0.into(), row: 0.into(), answer: answer.into() };
+    let mut remapping = Remapping { call, view, progress };
     // SAFETY: the state is running `map`, and an error leaves nothing to drop.
     while unsafe { cw_protect(lua, go_on, (&raw mut remapping).cast()) } != ffi::LUA_OK {
         // SAFETY: the error is on top of the stack.
         let error = remapping.call.with_state(|lua| unsafe { take_error(lua) });
-        remapping.draw([remapping.answer[1], remapping.answer[2], error]);
-        remapping.column += 1;
+        let [_, flip, rotate] = progress.answer.get();
+        remapping.draw([flip, rotate, error]);
     }
 }
 
 impl Remapping<'_, '_> {
     fn draw_rest(&mut self) {
         let [width, height] = self.view.size;
-        while self.row < height {
-            let [mut x, y] = self.view.cell(self.column.into(), self.row.into());
-            while self.column < width {
+        let Progress { column, row, .. } = self.progress;
+        while row.get() < height {
+            let [mut x, y] = self.view.cell(column.get().into(), row.get().into());
+            while column.get() < width {
                 let answer = self.ask(x, y);
                 self.draw(answer);
-                self.column += 1;
                 x = MapView::column_after(x);
             }
-            self.column = 0;
-            self.row += 1;
+            column.set(0);
+            row.set(row.get() + 1);
         }
     }
 
@@ -81,10 +89,13 @@ impl Remapping<'_, '_> {
         )
     }
 
+    /// Draws the cell that was asked about, and moves on to the next.
     #[inline(always)]
     fn draw(&mut self, answer: [i32; 3]) {
-        let (view, column, row, [tile, flip, rotate]) = (self.view, self.column, self.row, answer);
-        self.answer = answer;
+        let (view, progress, [tile, flip, rotate]) = (self.view, self.progress, answer);
+        let (column, row) = (progress.column.get(), progress.row.get());
+        progress.answer.set(answer);
+        progress.column.set(column + 1);
         self.call.draw(
             #[inline(always)]
             move |canvas| canvas.map_cell(view, column, row, tile as u8, flip, rotate),

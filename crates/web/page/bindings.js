@@ -53,18 +53,20 @@ function overridden(defaults, chosen, share) {
 }
 
 /**
- * The choices that give `source` to `button` alone. A button that would be left with nothing gets what `button` had.
+ * Gives `source` to `button` alone, and returns the buttons that lost it. One that would be left with nothing gets what
+ * `button` had.
  * @template Source
+ * @param {Record<number, Source[]>} chosen The player's choices, which this changes.
  * @param {Pairs<Source>} pairs Those of the device that `source` is on.
  * @param {number} button
  * @param {Source} source
- * @returns {Record<number, Source[]>}
  */
-function swapped(pairs, button, source) {
+function swap(chosen, pairs, button, source) {
   const without = (/** @type {number} */ its) => sourcesOf(pairs, its).filter((other) => other !== source);
   const losers = pairs.filter(([other, its]) => other === source && its !== button).map(([, its]) => its);
-  const left = losers.map((loser) => [loser, without(loser).length > 0 ? without(loser) : without(button)]);
-  return { ...Object.fromEntries(left), [button]: [source] };
+  for (const loser of losers) chosen[loser] = without(loser).length > 0 ? without(loser) : without(button);
+  chosen[button] = [source];
+  return losers;
 }
 
 /**
@@ -126,19 +128,20 @@ export class Bindings {
     return overridden(this.game.pad, this.choices.pad, (one, other) => playerOf(one) === playerOf(other));
   }
 
-  /** @type {(button: number, code: number) => void} */
+  /** Returns the buttons that lost the key. @type {(button: number, code: number) => number[]} */
   chooseKey(button, code) {
-    Object.assign(this.choices.keys, swapped(this.keys(), button, code));
+    const losers = swap(this.choices.keys, this.keys(), button, code);
     for (const chosen of Object.values(this.choices.keys).flat()) {
       const mark = this.marks.get(chosen);
       if (mark) this.choices.marks[chosen] = mark;
     }
+    return losers;
   }
 
-  /** @type {(button: number, control: string) => void} */
+  /** The same for a pad. @type {(button: number, control: string) => number[]} */
   choosePadControl(button, control) {
     const ofPlayer = this.pad().filter(([, other]) => playerOf(other) === playerOf(button));
-    Object.assign(this.choices.pad, swapped(ofPlayer, button, control));
+    return swap(this.choices.pad, ofPlayer, button, control);
   }
 
   /**

@@ -97,9 +97,8 @@ export class ControlsPage {
       if (Object.keys(this.keyboard.shortcuts).some((position) => codeAt(position) === code)) {
         return this.show(`${capOf(code)} is a shortcut, so nothing has changed.`);
       }
-      const losers = this.bindings.keys().filter(([bound, other]) => bound === code && other !== button);
-      this.bindings.chooseKey(button, code);
-      this.keep(losers.map(([, loser]) => this.newsOf(loser, this.keyLabels(loser))));
+      const losers = this.bindings.chooseKey(button, code);
+      this.keep(losers.map((loser) => this.newsOf(loser, this.keyLabels(loser))));
     };
   }
 
@@ -108,10 +107,8 @@ export class ControlsPage {
     this.startChoosing(`pad-${button}`, `Press a pad's button for ${this.rowName(button)}, or wait to leave it.`);
     this.pads.catcher = (control) => {
       if (control === "start") return this.show("That button opens this menu, so nothing has changed.");
-      const ofPlayer = this.bindings.pad().filter(([, other]) => playerOf(other) === this.shownPlayer);
-      const losers = ofPlayer.filter(([bound, other]) => bound === control && other !== button);
-      this.bindings.choosePadControl(button, control);
-      this.keep(losers.map(([, loser]) => this.newsOf(loser, this.pads.labels(loser))));
+      const losers = this.bindings.choosePadControl(button, control);
+      this.keep(losers.map((loser) => this.newsOf(loser, this.pads.labels(loser))));
     };
   }
 

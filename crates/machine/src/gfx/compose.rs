@@ -2,16 +2,23 @@
 
 use std::ops::Range;
 
-use super::shuffle::{PackedRow, Palette, colour_row};
-use super::{HEIGHT, ROW_BYTES, WIDTH};
+use super::shuffle::{PackedRow, Palette, colour_row, with_wide_vectors};
+use super::{HEIGHT, ROW_BYTES, WIDTH, sixteen};
 use crate::picture::Picture;
 use crate::ram::{self, Ram, VideoBank};
 
 /// Makes `rows` of the picture from the banks as they stand.
 pub fn compose(ram: &Ram, rows: Range<usize>, picture: &mut Picture) {
+    with_wide_vectors(
+        #[inline(always)]
+        || compose_rows(ram, rows, picture),
+    );
+}
+
+#[inline(always)]
+fn compose_rows(ram: &Ram, rows: Range<usize>, picture: &mut Picture) {
     let (main, overlay) = (ram.bank(false), ram.bank(true));
-    let palette = |bank: &VideoBank| Palette::new(&bank[ram::PALETTE..][..ram::PALETTE_SIZE]);
-    let main_palette = palette(main);
+    let main_palette = palette_of(main);
     let mut overlay_palette = None;
     let border = main_palette.colour(main[ram::BORDER] & 15);
     let clear = overlay[ram::BORDER] & 15;
@@ -24,14 +31,18 @@ pub fn compose(ram: &Ram, rows: Range<usize>, picture: &mut Picture) {
         };
         let (left, rest) = pixels.split_at_mut(Picture::BORDER_X);
         let (screen, right) = rest.split_first_chunk_mut().expect("a row is wider than the screen");
-        left.fill(border);
-        right.fill(border);
+        left.copy_from_slice(&[border; Picture::BORDER_X]);
         colour_row(offered(main, y, &mut main_shifted), &main_palette, None, screen);
+        right.copy_from_slice(&[border; Picture::BORDER_X]);
         let above = offered(overlay, y, &mut overlay_shifted);
-        if above.iter().fold(0, |seen, pair| seen | (pair ^ (clear * 0x11))) != 0 {
+        let words = above.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
+        if words.fold(0, |seen, word| seen | (word ^ sixteen(clear))) != 0 {
             colour_row(
                 above,
-                overlay_palette.get_or_insert_with(|| palette(overlay)),
+                overlay_palette.get_or_insert_with(
+                    #[inline(always)]
+                    || palette_of(overlay),
+                ),
                 Some(clear),
                 screen,
             );
@@ -39,11 +50,17 @@ pub fn compose(ram: &Ram, rows: Range<usize>, picture: &mut Picture) {
     }
 }
 
+#[inline(always)]
+fn palette_of(bank: &VideoBank) -> Palette {
+    Palette::new(bank[ram::PALETTE..].first_chunk().expect("a bank has a palette"))
+}
+
 /// The pixels that a bank offers for screen row `y`, after its offset.
-#[inline]
+#[inline(always)]
 fn offered<'a>(bank: &'a VideoBank, y: usize, shifted: &'a mut PackedRow) -> &'a PackedRow {
     let offset = |axis: usize| i32::from(bank[ram::OFFSET + axis] as i8);
-    let y = (y as i32 + offset(1)).rem_euclid(HEIGHT as i32) as usize;
+    let y =
+        if offset(1) == 0 { y } else { (y as i32 + offset(1)).rem_euclid(HEIGHT as i32) as usize };
     let row: &PackedRow = &bank.as_chunks().0[y];
     if offset(0) == 0 {
         return row;

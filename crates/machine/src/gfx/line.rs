@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::{Canvas, Pen, ROW_BYTES, trunc};
-use crate::ram::VideoBank;
+use super::pen::{HALVES, byte_of};
+use super::{Canvas, Pen, trunc};
 
 type Point = [f32; 2];
 
@@ -99,15 +99,6 @@ fn walk<const STEEP: bool>(pen: &mut Pen, from: Point, to: Point) {
         along += 2;
         minor += slope;
     }
-}
-
-/// The bits of an even pixel, and of an odd one.
-static HALVES: [u8; 2] = [0x0F, 0xF0];
-
-#[inline(always)]
-fn byte_of(x: u32, y: u32) -> usize {
-    // The remainder changes nothing, and spares a bounds check.
-    y.wrapping_mul(ROW_BYTES as u32).wrapping_add(x / 2) as usize % size_of::<VideoBank>()
 }
 
 /// The whole parts of a sum that starts at `start`, which is not negative, and gains 1 for as long as it is below `limit`,

@@ -1,11 +1,19 @@
 //! The tile map: its cells, and `map`.
 
+use std::ops::Range;
+
+use super::sheet::FullColour;
+use super::shuffle::with_wide_vectors;
 use super::sprite::visible_cells;
 use super::stamp::Stamp;
-use super::{Canvas, ColourKey, Orientation, Sheet};
+use super::{Canvas, ColourKey, Orientation, ROW_BYTES, Sheet};
 use crate::ram::{self, Ram};
 
 const SIZE: [i64; 2] = [240, 136];
+/// From so many tiles across, painting whole lines is quicker than stamping each tile.
+const WIDE: i64 = 12;
+/// The words of eight pixels in a line. The last two are past the screen's edge, and only fill a vector.
+const WORDS: usize = 32;
 
 #[inline]
 fn address(x: i32, y: i32) -> Option<usize> {
@@ -59,7 +67,15 @@ impl Canvas<'_> {
         }
         let (clip, palette_map, side) = (self.state.clip, self.palette_map(), 8 * scale);
         let columns = visible_cells(x, side, view.size[0].into(), clip.left..clip.right);
-        for j in visible_cells(y, side, view.size[1].into(), clip.top..clip.bottom) {
+        let rows = visible_cells(y, side, view.size[1].into(), clip.top..clip.bottom);
+        let is_wide = scale == 1 && columns.end - columns.start >= WIDE;
+        if let Some(sheet) = view.sheet.full_colour().filter(|_| is_wide) {
+            return with_wide_vectors(
+                #[inline(always)]
+                || self.map_by_lines(view, sheet, columns, rows),
+            );
+        }
+        for j in rows {
             let [mut cell_x, cell_y] = view.cell(columns.start, j);
             for i in columns.clone() {
                 let tile = view.sheet.page_tile(self.ram, mget(self.ram, cell_x, cell_y));
@@ -68,6 +84,58 @@ impl Canvas<'_> {
                 // Upper layers are mostly empty.
                 if stamp.mask != [0; 8] {
                     self.stamp(&stamp, x + i * side, y + j * side, scale);
+                }
+            }
+        }
+    }
+
+    /// Lays each row of tiles out as eight lines, which are then painted whole. All the `columns` are in sight.
+    #[inline(always)]
+    fn map_by_lines(
+        &mut self,
+        view: &MapView,
+        sheet: FullColour,
+        columns: Range<i64>,
+        rows: Range<i64>,
+    ) {
+        let [x, y] = view.position.map(i64::from);
+        let (clip, key, palette_map) = (self.state.clip, view.key, self.palette_map());
+        let ram = &mut *self.ram;
+        // A line has a word for each tile, from one that starts left of the screen.
+        let (first_word, shift) =
+            ((x.div_euclid(8) + columns.start + 1) as usize, x.rem_euclid(8) * 4);
+        let count = (columns.end - columns.start) as usize;
+        let shown = clip.columns(x + 8 * columns.start..x + 8 * columns.end);
+        let shown: [u32; WORDS] = std::array::from_fn(|word| {
+            let before =
+                |edge: usize| ((1u64 << (4 * edge.saturating_sub(8 * word).min(8))) - 1) as u32;
+            before(shown.start) ^ before(shown.end)
+        });
+        let (mut tiles, mut lines) = ([0; WORDS], [[0; WORDS + 1]; 8]);
+        for j in rows {
+            let [cell_x, cell_y] = view.cell(columns.start, j).map(|it| it as usize);
+            let cells = ram.array::<240>(ram::MAP + 240 * cell_y);
+            let (before_edge, after_edge) =
+                tiles[first_word..][..count].split_at_mut(count.min(240 - cell_x));
+            before_edge.copy_from_slice(&cells[cell_x..][..before_edge.len()]);
+            after_edge.copy_from_slice(&cells[..after_edge.len()]);
+            let page = sheet.page(ram);
+            for (n, line) in lines.iter_mut().enumerate() {
+                for (word, tile) in line.iter_mut().zip(tiles) {
+                    *word = u32::from_le_bytes(page[usize::from(tile)][n]);
+                }
+            }
+            let top = y + 8 * j;
+            for row in clip.rows(top..top + 8) {
+                let line = &lines[(row as i64 - top) as usize % 8];
+                let pixels: [u32; WORDS] = std::array::from_fn(|word| {
+                    line[word + 1] << shift | line[word] >> 1 >> (31 - shift)
+                });
+                let stamp = Stamp::new(pixels, key, palette_map);
+                let bytes = &mut ram.video_mut()[row * ROW_BYTES..][..4 * WORDS];
+                for (word, bytes) in bytes.as_chunks_mut().0.iter_mut().enumerate() {
+                    let (old, mask) = (u32::from_le_bytes(*bytes), stamp.mask[word] & shown[word]);
+                    *bytes = (old & !mask | stamp.colours[word] & mask).to_le_bytes();
                 }
             }
         }
@@ -97,4 +165,27 @@ impl Canvas<'_> {
             self.stamp(&stamp, x, y, view.scale.into());
         }
     }
+}
+
+#[test]
+fn a_wide_map_is_its_cells() {
+    super::twins::assert_same_pictures(3_000, |canvas, roll, is_quick| {
+        canvas.ram[ram::SEGMENT] = [2, 2, 3, 5, 9, 0][roll(6) as usize];
+        canvas.ram[ram::PALETTE_MAP + roll(8) as usize] = roll(256) as u8;
+        let view = MapView {
+            first_cell: [roll(600) - 300, roll(300) - 150],
+            size: [roll(50), roll(20)],
+            position: [roll(300) - 150, roll(160) - 60],
+            key: ColourKey::default().with(roll(24) as u8).with(roll(32) as u8),
+            scale: 1,
+            sheet: Sheet::current(canvas.ram),
+        };
+        if is_quick {
+            return canvas.map(&view);
+        }
+        for (i, j) in (0..view.size[0]).flat_map(|i| (0..view.size[1]).map(move |j| (i, j))) {
+            let [x, y] = view.cell(i.into(), j.into());
+            canvas.map_cell(&view, i, j, mget(canvas.ram, x, y), 0, 0);
+        }
+    });
 }

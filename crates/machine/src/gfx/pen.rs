@@ -8,6 +8,15 @@ use crate::ram::{VideoBank, set_nibble};
 /// So many pixels of a row fit in one word, whichever half of a byte they start in.
 pub const NARROW: usize = 15;
 
+/// The bits of an even pixel, and of an odd one.
+pub static HALVES: [u8; 2] = [0x0F, 0xF0];
+
+#[inline(always)]
+pub fn byte_of(x: u32, y: u32) -> usize {
+    // The remainder changes nothing, and spares a bounds check.
+    y.wrapping_mul(ROW_BYTES as u32).wrapping_add(x / 2) as usize % size_of::<VideoBank>()
+}
+
 /// All that painting needs, by value, so that a loop keeps it in registers.
 pub struct Pen<'a> {
     pub screen: &'a mut VideoBank,

@@ -129,8 +129,25 @@ impl FullColour {
         ram::TILES + 32 * ((self.top + row) % 32 * 16 + column % 16) as usize
     }
 
+    /// The 256 tiles that a map can show, each as the bytes of its rows.
+    #[inline(always)]
+    pub fn page(self, ram: &Ram) -> &[[[u8; 4]; 8]] {
+        ram.array::<{ 256 * 32 }>(self.address(0, 0)).as_chunks().0.as_chunks().0
+    }
+
     #[inline(always)]
     pub fn pixel(self, ram: &Ram, s: u32, t: u32) -> u8 {
-        (ram.word(self.address(s / 8, t / 8) + t as usize % 8 * 4) >> (s % 8 * 4) & 15) as u8
+        /// Where each row of pixels starts, in words.
+        static ROW_STARTS: [u16; 256] = {
+            let (mut starts, mut t) = ([0; 256], 0);
+            while t < 256 {
+                starts[t] = (t / 8 * 128 + t % 8) as u16;
+                t += 1;
+            }
+            starts
+        };
+        let row = ROW_STARTS[usize::from(t.wrapping_add(8 * self.top) as u8)];
+        let word = (usize::from(row) + (s & 0x78) as usize) % 4096;
+        (ram.word(ram::TILES + 4 * word) >> (s % 8 * 4) & 15) as u8
     }
 }

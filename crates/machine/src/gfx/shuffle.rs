@@ -10,9 +10,18 @@ type Pixels = [[u8; 4]; WIDTH];
 pub struct Palette([[u8; 16]; 3]);
 
 impl Palette {
-    #[inline]
-    pub fn new(rgb: &[u8]) -> Self {
-        Self([0, 1, 2].map(|channel| std::array::from_fn(|colour| rgb[colour * 3 + channel])))
+    #[inline(always)]
+    pub fn new(rgb: &[u8; 48]) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2.
+            return unsafe { avx2::palette(rgb) };
+        }
+        let mut channels = [[0; 16]; 3];
+        for (colour, [r, g, b]) in rgb.as_chunks().0.iter().enumerate() {
+            (channels[0][colour], channels[1][colour], channels[2][colour]) = (*r, *g, *b);
+        }
+        Self(channels)
     }
 
     #[inline]
@@ -23,7 +32,7 @@ impl Palette {
 }
 
 /// Writes every pixel of `row` that is not `clear`.
-#[inline]
+#[inline(always)]
 pub(crate) fn colour_row(row: &PackedRow, palette: &Palette, clear: Option<u8>, out: &mut Pixels) {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
@@ -86,6 +95,27 @@ mod avx2 {
         2, -1, 3, -1, 6, -1, 7, -1, 10, -1, 11, -1, 14, -1, 15, -1,
     ];
 
+    /// A cart with a row callback needs this for every row.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub(crate) fn palette(rgb: &[u8; 48]) -> Palette {
+        // SAFETY: here and below, both types are plain bytes of one size.
+        let thirds = unsafe { transmute::<[u8; 48], [__m128i; 3]>(*rgb) };
+        let mut channels = [_mm_setzero_si128(); 3];
+        for (channel, bytes) in (0..).zip(&mut channels) {
+            let places = _mm_setr_epi8(0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45);
+            for (start, third) in [0, 16, 32].into_iter().zip(thirds) {
+                // A place outside this third gets its top bit set, and so picks a zero.
+                let within = _mm_add_epi8(places, _mm_set1_epi8(channel - start));
+                let picks = _mm_adds_epu8(within, _mm_set1_epi8(0x70));
+                *bytes = _mm_or_si128(*bytes, _mm_shuffle_epi8(third, picks));
+            }
+        }
+        // SAFETY: as above.
+        Palette(unsafe { transmute::<[__m128i; 3], [[u8; 16]; 3]>(channels) })
+    }
+
+    #[inline]
     #[target_feature(enable = "avx2")]
     pub(crate) fn colour_row(
         row: &PackedRow,
@@ -234,7 +264,9 @@ fn the_chosen_path_equals_the_portable_one() {
     let mut rng = crate::rng::Rng::seeded(8);
     for clear in (0..16).map(Some).chain([None]) {
         let row: PackedRow = std::array::from_fn(|_| rng.draw() as u8);
-        let palette = Palette::new(&[(); 48].map(|()| rng.draw() as u8));
+        let rgb = [(); 48].map(|()| rng.draw() as u8);
+        let palette = Palette::new(&rgb);
+        assert!((0..16).zip(rgb.chunks(3)).all(|(n, wanted)| palette.colour(n)[..3] == *wanted));
         let below: Pixels = std::array::from_fn(|_| rng.draw().to_le_bytes());
         let (mut chosen, mut plain) = (below, below);
         colour_row(&row, &palette, clear, &mut chosen);

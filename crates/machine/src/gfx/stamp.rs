@@ -66,16 +66,16 @@ fn transpose(mut tile: Tile) -> Tile {
     tile
 }
 
-/// Final colours, and a nibble of ones for each pixel that is drawn.
-pub struct Stamp {
-    pub colours: Tile,
-    pub mask: Tile,
+/// Final colours, and a nibble of ones for each pixel that is drawn. Each word has eight pixels: of a tile, a row.
+pub struct Stamp<const WORDS: usize = 8> {
+    pub colours: [u32; WORDS],
+    pub mask: [u32; WORDS],
 }
 
-impl Stamp {
+impl<const WORDS: usize> Stamp<WORDS> {
     #[inline(always)]
-    pub fn new(tile: Tile, key: ColourKey, palette_map: u64) -> Self {
-        let mut stamp = Self { colours: tile, mask: [u32::MAX; 8] };
+    pub fn new(tile: [u32; WORDS], key: ColourKey, palette_map: u64) -> Self {
+        let mut stamp = Self { colours: tile, mask: [u32::MAX; WORDS] };
         let mut keyed = key.0;
         while keyed != 0 {
             for (mask, row) in stamp.mask.iter_mut().zip(tile) {
@@ -186,25 +186,31 @@ impl Canvas<'_> {
         if clip.rows(y..y + 8 * scale).is_empty() {
             return;
         }
+        let inked = stamp.mask.iter().fold(0, |inked, row| inked | row);
         for word in columns.start / 16..columns.end.div_ceil(16) {
             let left = word as i64 * 16;
             let pixels_before = |edge: i64| {
                 let count =
                     (edge.clamp(columns.start as i64, columns.end as i64) - left).clamp(0, 16);
-                ((1u128 << (count * 4)) - 1) as u64
+                ((1u128 << (count * 4)) - 1) as u64 & sixteen(1)
             };
-            let edges: [u64; 9] =
-                std::array::from_fn(|column| pixels_before(x + column as i64 * scale));
-            for row in (0..8).filter(|&row| stamp.mask[row] != 0) {
-                let (mut colours, mut mask) = (0, 0);
-                for column in 0..8 {
-                    let covered = edges[column] ^ edges[column + 1];
-                    colours |= covered & sixteen((stamp.colours[row] >> (column * 4) & 15) as u8);
-                    mask |= covered & u64::from(stamp.mask[row] >> (column * 4) & 1).wrapping_neg();
+            let (mut colours, mut masks) = ([0; 8], [0; 8]);
+            for column in (0..8).filter(|column| inked >> (column * 4) & 1 == 1) {
+                let edge = x + column * scale;
+                if edge >= left + 16 || edge + scale <= left {
+                    continue;
                 }
+                // Times a nibble, this has that nibble at each pixel that the column covers.
+                let covered = pixels_before(edge) ^ pixels_before(edge + scale);
+                for row in 0..8 {
+                    colours[row] |= covered * u64::from(stamp.colours[row] >> (column * 4) & 15);
+                    masks[row] |= covered * u64::from(stamp.mask[row] >> (column * 4) & 15);
+                }
+            }
+            for row in (0..8).filter(|&row| masks[row] != 0) {
                 let top = y + row as i64 * scale;
                 for line in clip.rows(top..top + scale) {
-                    blend(screen, line * ROW_BYTES + word * 8, colours, mask);
+                    blend(screen, line * ROW_BYTES + word * 8, colours[row], masks[row]);
                 }
             }
         }

@@ -67,12 +67,14 @@ impl Clock {
     }
 
     /// Whether it is worth finding out if the next reading is a [`Wait`].
+    #[inline]
     pub fn suspects_wait(&self) -> bool {
         self.known_wait.is_some() || self.usage.readings >= FEW_READINGS
     }
 
     /// Milliseconds since the cart started. `steps` counts the turns of loops and the returns that the cart has run, and
     /// wraps round.
+    #[inline]
     pub fn read(&mut self, steps: u32, wait: Option<Wait>) -> f64 {
         let work = steps.wrapping_sub(std::mem::replace(&mut self.usage.steps, steps));
         self.usage.readings = self.usage.readings.saturating_add(1);

@@ -5,6 +5,7 @@ use std::ffi::c_int;
 
 use super::binary::{join, split};
 use super::sine::{quick_cosine, quick_sine};
+use super::whole_power::quick_power;
 
 const QUIET_BIT: u64 = 1 << 51;
 const PLUS_NAN: f64 = f64::from_bits(f64::INFINITY.to_bits() | QUIET_BIT);
@@ -65,6 +66,9 @@ extern "C" fn cw_atan2(y: f64, x: f64) -> f64 {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cw_pow(x: f64, y: f64) -> f64 {
+    if let Some(power) = quick_power(x, y) {
+        return power;
+    }
     let is_odd_power_of_nan = x.is_nan() && cw_fmod(y, 2.0).abs() == 1.0;
     settled(pxfm::f_pow(x, y), [if is_odd_power_of_nan { x.abs() } else { x }, y], MINUS_NAN)
 }

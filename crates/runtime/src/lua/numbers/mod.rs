@@ -6,5 +6,6 @@ mod format;
 mod maths;
 mod parse;
 mod sine;
+mod whole_power;
 
 pub use maths::{cw_pow as power, with_x86_nan};

@@ -159,7 +159,7 @@ fn random_carts_are_the_same_compiled_with_edits_and_restores_mixed_in() {
 /// Checks that six frames are the same every way, and gives what the last traces when it is compiled.
 #[track_caller]
 #[must_use]
-fn last_traces(code: &str) -> String {
+pub fn last_traces(code: &str) -> String {
     let cart = super::cart(code);
     let seen = same_every_way(&cart, &Tape::default(), 6);
     assert!(seen.len() == 6 && seen[5].contains(" Ok(()) "), "{:.500}", seen.last().unwrap());

@@ -6,6 +6,7 @@ mod compiled;
 mod conformance;
 mod corners;
 mod errors;
+mod frameless;
 mod interpreter;
 mod keep;
 mod keep_built;

@@ -63,7 +63,7 @@ constants! { DEFINED:
     COMPILE_WHEN_HOT: u8 = 1;
     COMPILE_AT_ONCE: u8 = 2;
     /// A function's heat counts its calls and the turns of its loops up to this. Above it, it names its compiled unit.
-    HOT: u16 = 4000;
+    HOT: u16 = 1000;
     // What `cw_run_code` gives in place of a number of results.
     LEFT_CODE: i32 = -1;
     HAS_NO_CODE: i32 = -2;
@@ -86,7 +86,9 @@ enums! {
         Floor => IS_FLOOR, Ceiling => IS_CEILING, Abs => IS_ABS, Sqrt => IS_SQRT, Sin => IS_SIN, Cos => IS_COS,
         Min => IS_MIN, Max => IS_MAX, Type => IS_TYPE, Select => IS_SELECT, Pairs => IS_PAIRS, Next => IS_NEXT,
         Ipairs => IS_IPAIRS, IpairsStep => IS_IPAIRS_STEP, SetMetatable => IS_SET_METATABLE, Insert => IS_INSERT,
-        Byte => IS_BYTE, Sub => IS_SUB,
+        Byte => IS_BYTE, Sub => IS_SUB, Char => IS_CHAR, Length => IS_LENGTH, ToNumber => IS_TO_NUMBER, Tan => IS_TAN,
+        Atan => IS_ATAN, Exp => IS_EXP, Log => IS_LOG, Pow => IS_POW, Radians => IS_RADIANS, Assert => IS_ASSERT,
+        GetMetatable => IS_GET_METATABLE,
     }
 
     /// Lua's own, so these are checked.
@@ -179,6 +181,7 @@ pub mod compiled {
         LENGTH_EVENT: i32 = 4 => "TM_LEN";
         /// Those of the other operators follow, in the order of their opcodes.
         ADD_EVENT: i32 = 6 => "TM_ADD";
+        CALL_EVENT: i32 = 23 => "TM_CALL";
         MOST_C_CALLS: i32 = 200 => "LUAI_MAXCCALLS";
         /// The stack that a C function may count on, in values.
         C_FUNCTION_ROOM: i32 = 20 => "LUA_MINSTACK";

@@ -53,6 +53,26 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// The same for compiled code, which has made no frame. A result takes the callee's place.
+    ///
+    /// # Safety
+    /// `count` arguments follow `callee` on the stack of `lua`, whose top is not in use.
+    #[cfg(compiles)]
+    #[inline(always)]
+    pub unsafe fn enter_without_frame(
+        lua: *mut lua_State,
+        callee: *mut TValue,
+        count: usize,
+        binding: impl FnOnce(&mut Call) -> Returns,
+    ) {
+        // SAFETY: the caller says so.
+        unsafe {
+            (*lua.cast::<State>()).top = callee;
+            let mut call = Call { lua, first: callee.add(1), count, strings: PhantomData };
+            binding(&mut call).expect("it cannot fail with that many arguments");
+        }
+    }
+
     #[inline]
     pub fn host(&mut self) -> &mut Host {
         // SAFETY: running Lua code needs `self`, so not while this is borrowed.
@@ -218,15 +238,14 @@ impl<'a> Call<'a> {
     /// An integer, or a float or string that equals one; otherwise 0.
     #[inline]
     pub fn exact_integer(&self, index: usize) -> i64 {
-        if index >= self.count {
-            return 0;
+        let value = self.value(index);
+        // SAFETY: the tag says what the payload is, and converting a string allocates nothing.
+        unsafe {
+            match value.tag {
+                tag::INTEGER => value.payload.integer,
+                _ => layout::cw_integer_or_zero(value),
+            }
         }
-        if self.tag(index) == tag::INTEGER {
-            // SAFETY: the tag says what the payload is.
-            return unsafe { self.value(index).payload.integer };
-        }
-        // SAFETY: the index is that of an argument, and converting allocates nothing.
-        unsafe { ffi::lua_tointeger(self.lua, index as c_int + 1) }
     }
 
     #[inline]
@@ -247,28 +266,29 @@ impl<'a> Call<'a> {
     }
 
     fn key_table(&self, index: usize) -> ColourKey {
-        // SAFETY: the argument is a table, and nothing here changes it.
-        let array = unsafe {
-            let table = &*self.value(index).pointer::<Table>();
-            layout::items(table.array, table.array_size)
-        };
-        let entries = (0..16).map_while(|at| match array.get(at) {
-            Some(entry) if entry.basic_type() == ffi::LUA_TNUMBER => Some(entry.as_float()),
-            _ => self.element(index, at as i64 + 1).1,
+        let entries = (1..=16).map_while(|position| {
+            let (entry, mut number) = (self.element(index, position), 0.0);
+            // SAFETY: the table keeps its entry alive, and converting a string allocates nothing.
+            unsafe {
+                match entry.tag {
+                    tag::NIL => None,
+                    tag::INTEGER | tag::FLOAT => Some(value_to_int(entry)),
+                    _ => (layout::cw_to_number(entry, &mut number) != 0).then(|| to_int(number)),
+                }
+            }
         });
-        entries.fold(ColourKey::default(), |key, entry| key.with(to_int(entry) as u8))
+        entries.fold(ColourKey::default(), |key, entry| key.with(entry as u8))
     }
 
-    /// The type of a raw element of a table argument, and its value if it reads as a number.
-    pub fn element(&self, index: usize, position: i64) -> (c_int, Option<f64>) {
+    /// A raw element of a table argument.
+    #[inline]
+    pub fn element(&self, index: usize, position: usize) -> &TValue {
         assert_eq!(self.tag(index), tag::TABLE);
-        let mut is_number = 0;
-        // SAFETY: the argument is a table, a C function has spare slots, and nothing allocates.
+        // SAFETY: the argument is a table, and nothing can change it while this is borrowed.
         unsafe {
-            let kind = ffi::lua_rawgeti(self.lua, index as c_int + 1, position);
-            let number = ffi::lua_tonumberx(self.lua, -1, &mut is_number);
-            ffi::lua_pop(self.lua, 1);
-            (kind, (is_number != 0).then_some(number))
+            let table = self.value(index).pointer::<Table>();
+            let in_array = layout::items((*table).array, (*table).array_size).get(position - 1);
+            in_array.unwrap_or_else(|| &*layout::cw_element(table, position as i64))
         }
     }
 

@@ -314,6 +314,9 @@ unsafe extern "C-unwind" {
         data: *mut c_void,
     ) -> c_int;
     pub fn cw_number_or_zero(value: *const TValue) -> f64;
+    pub fn cw_integer_or_zero(value: *const TValue) -> i64;
+    pub fn cw_to_number(value: *const TValue, number: &mut f64) -> c_int;
+    pub fn cw_element(table: *mut Table, index: i64) -> *const TValue;
     pub fn cw_serial(object: *const TValue) -> Serial;
     pub fn cw_plain_global(lua: *mut lua_State, name: *const TString) -> *const TValue;
 }

@@ -36,7 +36,7 @@ pub unsafe fn open(lua: *mut lua_State) {
         for (name, function) in api::functions() {
             ffi::lua_register(lua, name.as_ptr(), function);
         }
-        replace(lua, c"math", c"random", c_function!(api::random::random), 0);
+        replace(lua, c"math", c"random", api::random::function(), 0);
         replace(lua, c"math", c"randomseed", c_function!(api::random::randomseed), 0);
         // The real one reads stdin.
         replace(lua, c"debug", c"debug", nothing, 0);

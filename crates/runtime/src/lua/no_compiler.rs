@@ -13,6 +13,8 @@ impl Compiler {
 
     pub fn make_lasting(&mut self) {}
 
+    pub fn forget_tries(&mut self) {}
+
     pub fn expect_samples(&mut self) {}
 
     pub unsafe fn recall_unit(_: *mut Proto) {}

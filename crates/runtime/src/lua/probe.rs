@@ -60,6 +60,7 @@ pub trait Observer: Any + Send {
     }
 
     /// A console function has been called with `arguments`. This must do its `work` to the machine, once.
+    /// Compiled code does not tell of all its calls, so an observer that needs them must have a trap on every line.
     fn at_effect(
         &mut self,
         game: Inspector,

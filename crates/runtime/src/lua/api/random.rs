@@ -5,10 +5,16 @@ use cartwheel_machine::rng::Rng;
 use mlua::ffi;
 
 use crate::lua::Host;
-use crate::lua::call::{Call, Returns, expect, float, integer};
+use crate::lua::call::{Call, Returns, c_function, expect, float, integer};
+
+/// Never inlined, so that all get the one address by which compiled code knows it.
+#[inline(never)]
+pub fn function() -> ffi::lua_CFunction {
+    c_function!(random)
+}
 
 #[inline(always)]
-pub fn random(call: &mut Call) -> Returns {
+fn random(call: &mut Call) -> Returns {
     // Every call draws, even one that fails.
     let mut drawn = call.apply(Effect::Random, |machine| machine.rng.draw());
     // A web page does not reload.

@@ -21,7 +21,7 @@ pub fn sfx(call: &mut Call) -> Returns {
     expect(channel < CHANNELS, c"unknown channel\n")?;
     let volumes = match call.tag(4) {
         // TIC-80 takes the elements' types for their values.
-        tag::TABLE => [1, 2].map(|side| call.element(4, side).0 as u8),
+        tag::TABLE => [1, 2].map(|side| call.element(4, side).basic_type() as u8),
         _ => [call.int_or(4, 15) as u8 & 15; 2],
     };
     let speed = Some(call.int_or(5, i32::MAX))

@@ -46,7 +46,10 @@ const lua_CFunction cw_builtins[] = {
     [IS_SIN] = math_sin,        [IS_COS] = math_cos,          [IS_MIN] = math_min,     [IS_MAX] = math_max,
     [IS_TYPE] = luaB_type,      [IS_SELECT] = luaB_select,    [IS_PAIRS] = luaB_pairs, [IS_NEXT] = luaB_next,
     [IS_IPAIRS] = luaB_ipairs,  [IS_IPAIRS_STEP] = ipairsaux, [IS_INSERT] = tinsert,   [IS_BYTE] = str_byte,
-    [IS_SUB] = str_sub,         [IS_SET_METATABLE] = luaB_setmetatable,
+    [IS_SUB] = str_sub,         [IS_CHAR] = str_char,         [IS_LENGTH] = str_len,   [IS_TO_NUMBER] = luaB_tonumber,
+    [IS_TAN] = math_tan,        [IS_ATAN] = math_atan,        [IS_EXP] = math_exp,     [IS_LOG] = math_log,
+    [IS_POW] = math_pow,        [IS_RADIANS] = math_rad,      [IS_ASSERT] = luaB_assert,
+    [IS_GET_METATABLE] = luaB_getmetatable,                   [IS_SET_METATABLE] = luaB_setmetatable,
 };
 
 /* Mirrored in routines.rs. */
@@ -59,6 +62,7 @@ const Table cw_no_metamethods = {.flags = 0xFF};
 const TValue *const cw_absent = luaO_nilobject;
 
 TString *cw_event_name(lua_State *L, int event) { return G(L)->tmname[event]; }
+TString *cw_lock_name(lua_State *L) { return G(L)->names[NAME_METATABLE]; }
 Table *cw_string_metatable(lua_State *L) { return G(L)->mt[LUA_TSTRING]; }
 
 /* Any instruction that does not jump, call or return. For a comparison it gives the outcome. */

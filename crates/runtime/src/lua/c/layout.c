@@ -19,6 +19,15 @@ lua_Number cw_number_or_zero(const TValue *value) {
   return tonumber(value, &number) ? number : 0;
 }
 
+lua_Integer cw_integer_or_zero(const TValue *value) {
+  lua_Integer integer;
+  return tointeger(value, &integer) ? integer : 0;
+}
+
+int cw_to_number(const TValue *value, lua_Number *number) { return tonumber(value, number); }
+
+const TValue *cw_element(Table *table, lua_Integer index) { return find_element(table, index); }
+
 /* The global `name`, if a look-up runs no metamethod. Otherwise NULL. */
 const TValue *cw_plain_global(lua_State *L, const TString *name) {
   const Table *globals = hvalue(cw_globals(L));

@@ -46,23 +46,25 @@ static int str_char(lua_State *L) {
   return give_string(L, character(L, (char)code));
 }
 
-/* For nothing but digits, in a base that is given. */
-static int luaB_tonumber(lua_State *L) {
-  StkId first = FIRST_ARGUMENT(L);
-  const char *next, *end;
-  lua_Unsigned base, sum = 0;
-  if (L->top != first + 2 || !ttisshrstring(first) || !ttisinteger(first + 1)) return stock_luaB_tonumber(L);
-  base = l_castS2U(ivalue(first + 1));
-  next = svalue(first);
-  end = next + tsvalue(first)->shrlen;
-  if (base - 2 > 34 || next == end) return stock_luaB_tonumber(L);
+/* The number that nothing but digits spell. Negative for any other text or base, or if it has wrapped round to that. */
+lua_Integer cw_read_digits(const TString *text, lua_Unsigned base) {
+  const char *next = getstr(text), *end = next + text->shrlen;
+  lua_Unsigned sum = 0;
+  if (base - 2 > 34 || next == end) return -1;
   for (; next < end; next++) {
     /* Written for no branch on whether it is a letter, which in packed data is anyone's guess. */
     unsigned int byte = uchar(*next), digit = (byte & 31) - 16 + (byte >> 6) * 25;
-    if (!lislalnum(byte) || byte == '_' || digit >= base) return stock_luaB_tonumber(L);
+    if (!lislalnum(byte) || byte == '_' || digit >= base) return -1;
     sum = sum * base + digit;
   }
-  return give_integer(L, l_castU2S(sum));
+  return l_castU2S(sum);
+}
+
+static int luaB_tonumber(lua_State *L) {
+  StkId first = FIRST_ARGUMENT(L);
+  int has_base = L->top == first + 2 && ttisshrstring(first) && ttisinteger(first + 1);
+  lua_Integer number = has_base ? cw_read_digits(tsvalue(first), l_castS2U(ivalue(first + 1))) : -1;
+  return number >= 0 ? give_integer(L, number) : stock_luaB_tonumber(L);
 }
 
 /* The longest integer has a sign and 19 digits. */

@@ -5,13 +5,13 @@
 //! so a run compiles the same blocks each time. The unit is one interpreted instruction.
 
 /// The compiler gets one part in so many.
-const SHARE: i64 = 5;
-/// What any block costs. Most of it is the two system calls that make its page writable and then executable.
-const BLOCK_PRICE: i64 = 10_000;
-const BYTE_PRICE: i64 = 8;
+const SHARE: i64 = 2;
+/// What any block costs. A third of it is the two system calls that make its page writable and then executable.
+const BLOCK_PRICE: i64 = 16_000;
+const BYTE_PRICE: i64 = 16;
 /// For each instruction of a function, to find its paths.
 const FLOW_PRICE: i64 = 24;
-/// About a tenth of what it takes to start the program.
+/// About a third of what it takes to start the program.
 const FIRST_CREDIT: i64 = 40 * BLOCK_PRICE;
 
 #[derive(Clone, PartialEq)]

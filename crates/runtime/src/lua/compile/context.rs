@@ -190,21 +190,23 @@ impl Context {
                 values.push(value);
             }
         }
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(self.slots.len() + self.facts.len());
         self.slots.iter().filter_map(|slot| slot.value).for_each(|value| add(&mut values, value));
         let mut unmade = std::mem::take(&mut self.unmade);
         while let Some(found) = unmade.iter().position(|it| values.contains(&it.table)) {
             unmade[found].parts().for_each(|part| add(&mut values, part.value));
             self.unmade.push(unmade.remove(found));
         }
-        let mut facts = std::mem::take(&mut self.facts);
-        while let Some(found) = facts
+        let mut kept = 0;
+        while let Some(found) = self.facts[kept..]
             .iter()
             .position(|it| PINNED > it.subject.0 as usize || values.contains(&it.subject))
         {
-            add(&mut values, facts[found].is.value);
-            self.facts.push(facts.remove(found));
+            self.facts[kept..=kept + found].rotate_right(1);
+            add(&mut values, self.facts[kept].is.value);
+            kept += 1;
         }
+        self.facts.truncate(kept);
         values
     }
 

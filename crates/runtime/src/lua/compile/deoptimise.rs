@@ -147,7 +147,9 @@ impl Stopped {
                 (Top::Stored, _) => {}
             }
             let go_to = |pc: usize| self.frame().pc = (*(*self.closure()).code).code.add(pc);
-            if !self.make_tables(stub) {
+            if context.unmade.is_empty() {
+                self.write_slots(stub, &[]);
+            } else if !self.make_tables(stub) {
                 go_to(context.calls.first().map_or(stub.pc, |call| call.caller_pc) + 1);
                 self.collect_garbage(stub);
                 if !self.make_tables(stub) {

@@ -259,7 +259,9 @@ pub struct Block {
 
 impl Block {
     pub fn new() -> Self {
-        let (ops, is_float, samples) = (Vec::new(), Vec::new(), Vec::new());
+        const USUAL: usize = 256;
+        let (ops, is_float, samples) =
+            (Vec::with_capacity(USUAL), Vec::with_capacity(USUAL), Vec::with_capacity(USUAL));
         let mut block = Self { ops, is_float, samples, exits: Vec::new() };
         for _ in 0..PINNED {
             block.push(Op::Pinned);

@@ -17,6 +17,7 @@ mod backend;
 mod budget;
 mod context;
 mod deoptimise;
+mod direct;
 mod flow;
 mod ir;
 mod memory;
@@ -32,7 +33,7 @@ use std::ffi::c_int;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use mlua::ffi::{lua_CFunction, lua_State};
+use mlua::ffi::lua_State;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Proto, Serial, cw_hosting};
@@ -42,6 +43,7 @@ use backend::{Lowered, Native, lower};
 use budget::Budget;
 use context::{Context, Home};
 use deoptimise::{Stopped, cw_finish_metamethods};
+pub use direct::{Body, Direct};
 use ir::Target;
 use memory::CodeMemory;
 use routines::Routines;
@@ -49,7 +51,7 @@ use translate::{NeedsFrame, Translated, translate};
 use unit::{Goal, Stub, Unit};
 
 /// A place is compiled once it has missed so often. By then missing has cost a good part of what a block does.
-const MISSES: u8 = 64;
+const MISSES: u8 = 200;
 /// A function of fewer instructions, such as a metamethod, is interpreted sooner than its code could be entered.
 const SHORTEST_ENTERED: c_int = 8;
 /// The most instructions of a function that is inlined.
@@ -64,16 +66,6 @@ thread_local! {
 
 unsafe extern "C" {
     fn cw_forget_code(lua: *mut lua_State);
-}
-
-/// A built-in function that compiled code may call without a frame, when it has `arity` numbers for it. They come
-/// truncated. It must not fail, run Lua or allocate in it.
-#[derive(Clone, Copy)]
-pub struct Direct {
-    pub function: lua_CFunction,
-    pub arity: usize,
-    pub has_result: bool,
-    pub body: unsafe extern "C" fn(*mut lua_State, i64, i64, i64) -> i64,
 }
 
 /// What a function keeps for the compiler, whatever its heat. It lies in the spare word of its last op, a return.
@@ -142,6 +134,11 @@ impl Compiler {
     /// For a state with [lasting ops](super::lasting_ops). Its code is never thrown away.
     pub fn make_lasting(&mut self) {
         self.is_lasting = true;
+    }
+
+    /// The cart starts afresh. Its functions will have the old ones' serials, but have not been compiled yet.
+    pub fn forget_tries(&mut self) {
+        self.tries.clear();
     }
 
     /// From now on samples may be asked for. Code that would not hear of them is thrown away.
@@ -488,8 +485,14 @@ impl Compiler {
     /// Notes a new block's stubs and versions, with the places that the back end has given their values.
     fn keep(&mut self, unit: usize, block: Translated, lowered: Lowered) {
         let mut size = lowered.bytes.len();
+        let mut uses = vec![0; block.stubs.len()];
+        lowered.stubs.iter().for_each(|placed| uses[placed.name] += 1);
+        let mut named: Vec<_> = block.stubs.into_iter().map(Some).collect();
         for placed in lowered.stubs {
-            let mut stub = Stub { sites: placed.sites, ..block.stubs[placed.name].clone() };
+            uses[placed.name] -= 1;
+            let stub = &mut named[placed.name];
+            let stub = if uses[placed.name] == 0 { stub.take() } else { stub.clone() };
+            let mut stub = Stub { sites: placed.sites, ..stub.expect("its last use takes it") };
             let mut locations = placed.arguments.into_iter();
             for (_, home) in &mut stub.homes {
                 if let Home::At { location, .. } = home {

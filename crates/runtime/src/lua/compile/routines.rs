@@ -34,6 +34,8 @@ unsafe extern "C" {
     pub fn cw_look_up(lua: *mut lua_State, table: *mut Table, key: *const TValue) -> *const TValue;
     pub fn cw_raw_get(table: *mut Table, key: *const TValue) -> *const TValue;
     pub fn cw_event_name(lua: *mut lua_State, event: i32) -> usize;
+    /// `__metatable`.
+    pub fn cw_lock_name(lua: *mut lua_State) -> usize;
     pub fn cw_string_metatable(lua: *mut lua_State) -> *mut Table;
     pub fn cw_try_table(
         lua: *mut lua_State,

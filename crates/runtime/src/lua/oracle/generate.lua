@@ -167,17 +167,18 @@ local TIGHT = {
     "clamp(<sum>, <sum>)", "leaf(<sum>, <sum>)", "leaf(<sum>)", "relay(<sum>, <sum>)", "(<vector>).<axis>", "#text",
     "(<vector>):dot(<vector>)", "total(<sum>, <sum>)", "total(both(<sum>))", "(text:byte(<index>) or 0)", "bump()",
     "(select(n % 2 + 1, <x>, <x>))", "select('#', both(n))", "(<object>.<name> or 1)", "(list[<index>] or 2)",
-    "({ <sum>, <sum> })[2]", "mine()",
+    "({ <sum>, <sum> })[2]", "mine()", "math.atan(<sum>, <x>)", "assert(<sum>, <x>)", "tonumber(text:sub(2, 2), n + 10)",
   },
   axis = words "x y",
   vector = {
     "it", "other", "vec(<sum>, <sum>)", "vec(<sum>, <sum>)", "(<vector> + <vector>)", "(<vector> * <simple>)",
     "(<simple> * <vector>)", "(- <vector>)", "(<vector>):scaled(<sum>)", "new(<sum>)", "(<check> and it or <vector>)",
+    "V(<sum>, <sum>)", "V(both(<sum>))", "copy(<vector>)",
   },
   check = {
     "n > 3", "n % 2 == 0", "n == 5", "<sum> <comparison> <sum>", "<x> <comparison> <x>", "<object>.<name>",
     "it == other", "not (<check>)", "(<check> and <check>)", "type(<simple>) == 'number'", "text:sub(n, n) == 'l'",
-    "flag", "flag == true",
+    "flag", "flag == true", "getmetatable(<object>) == V", "getmetatable(<vector>)", "string.char(n + 100) == 'e'",
   },
   table = {
     "{ x = <sum>, y = <sum> }", "{ x = n, y = 1, <name> = <sum>, <name> = <simple>, <name> = it }", "<vector>",
@@ -205,7 +206,7 @@ local TIGHT = {
     "other = container()", "V.scaled = function(a) return show(a) end",
     "math = setmetatable({ floor = math.abs }, { __index = math })",
     "V.__newindex = function(t, k, v) rawset(t, k, v) show(k) end", "text = 'yellow'", "it.x = objects()",
-    "collectgarbage()",
+    "collectgarbage()", "getmetatable(V).__call = show", "V.__metatable = box",
   },
   steps = { "<step>", "<step>\n<step>", "<step>\n<step>\n<steps>" },
   twist = {
@@ -235,6 +236,9 @@ V.__index = V
 -- Vectors of vectors can double with each operation.
 local function vec(x, y) fuel = fuel - 1 return fuel > 0 and setmetatable({ x = x, y = y }, V) or fuel() end
 local function new(x) local self = setmetatable({}, V) self.id = x self.x = x self.y = 1 return self end
+setmetatable(V, { __call = function(class, ...) return class.new(...) end })
+V.new = vec
+local function copy(a) assert(getmetatable(a) == V or a.x, 'no vector') return V(a.x, a.y) end
 function V.__add(a, b) return vec(a.x + b.x, a.y + b.y) end
 function V.__sub(a, b) local x = a.x - b.x if x > 2 then x = 0 end return vec(x, a.y - b.y) end
 function V.__unm(a) return a * -1 end

@@ -163,6 +163,7 @@ impl Vm {
         host.era += 1;
         host.own_counts = FIRST_HOST_COUNTS;
         host.probes.forget_heap();
+        host.compiler.get_mut().forget_tries();
         // SAFETY: the old state is dropped with the heap's contents; it owns nothing outside.
         unsafe {
             self.heap.as_mut().clear();

@@ -1,5 +1,7 @@
 //! Arithmetic on numbers whose types have been checked. Anything else is for a metamethod, or for Lua's own code.
 
+use std::ops::Range;
+
 use super::super::context::Typed;
 use super::super::ir::{Binary, Binary::*, Relation::*, Test, Unary, Value, test};
 use super::super::routines::routine;
@@ -11,6 +13,12 @@ use crate::lua::layout::tag;
 
 /// Up to here floats are exact with room to spare.
 const EXACT: i64 = 1 << 51;
+const WHOLE_DIVISORS: Range<f64> = 1.0..4e9;
+
+fn is_whole_divisor(sample: Option<i64>) -> bool {
+    let divisor = sample.map(|bits| f64::from_bits(bits as u64));
+    divisor.is_some_and(|it| WHOLE_DIVISORS.contains(&it) && it.fract() == 0.0)
+}
 
 impl Translator<'_> {
     /// Checks that all are numbers. `None` if they are not likely to be.
@@ -92,7 +100,7 @@ impl Translator<'_> {
                 let quotient = self.divide_floats(a, b);
                 self.ir.unary(Unary::Floor, quotient)
             }
-            (Opcode::Modulo, Some(by @ 1.0..4e9)) if by.fract() == 0.0 && self.attempt < 5 => {
+            (Opcode::Modulo, _) if self.attempt < 5 && is_whole_divisor(self.ir.sample(b)) => {
                 self.whole_modulo(a, b)
             }
             (Opcode::Modulo, _) => self.ir.call(routine!(cw_modulo), &[a, b]),
@@ -131,6 +139,16 @@ impl Translator<'_> {
     fn whole_modulo(&mut self, a: Value, b: Value) -> Value {
         let (rare, zero, limit) =
             (Goal::Attempt(5), self.ir.float(0.0), self.ir.float(EXACT as f64));
+        if self.ir.as_constant(b).is_none() {
+            let [least, most] =
+                [WHOLE_DIVISORS.start, WHOLE_DIVISORS.end].map(|it| self.ir.float(it));
+            let whole = self.ir.unary(Unary::Floor, b);
+            for holds in
+                [test(least, FloatAtMost, b), test(b, FloatLess, most), test(b, FloatAtMost, whole)]
+            {
+                self.guard_or(holds, rare);
+            }
+        }
         let size = self.ir.unary(Unary::Absolute, a);
         self.guard_or(test(size, FloatLess, limit), rare);
         let quotient = self.divide_floats(a, b);

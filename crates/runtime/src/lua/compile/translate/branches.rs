@@ -150,7 +150,7 @@ impl Translator<'_> {
     }
 
     /// Holds unless the value is nil or false.
-    fn is_true(&mut self, input: Input) -> Test {
+    pub fn is_true(&mut self, input: Input) -> Test {
         let truth = match (self.known_tag(input), input) {
             (Some(tag::BOOLEAN), _) => self.expect(input, tag::BOOLEAN).value,
             (Some(tag), _) => self.ir.integer(tag),

@@ -1,12 +1,12 @@
-//! Calls of the library and of the console that need no frame. Where a guard fails, the real function is called.
+//! Calls of built-in functions that need no frame. Where a guard fails, the real function is called.
 
 use std::ops::Range;
 
-use super::super::Direct;
 use super::super::context::Typed;
-use super::super::ir::{Address, BASE, Binary::*, GLOBAL, Op, Relation::*, THREAD, Unary, Value};
-use super::super::routines::{builtin_in, cw_builtins, cw_global, routine};
-use super::slots::{Input, Item, bits, is_number};
+use super::super::direct::{Body, Direct};
+use super::super::ir::{Address, BASE, Binary::*, GLOBAL, Op, Relation::*, Value};
+use super::super::routines::{builtin_in, cw_builtins, cw_global, cw_lock_name};
+use super::slots::{Input, Item, bits, is_number, is_string};
 use super::{Goal, Next, Translator};
 use crate::abi::compiled::*;
 use crate::abi::{Builtin, SAMPLE_BIT};
@@ -33,24 +33,28 @@ impl Translator<'_> {
         let (a, wanted) = (self.slot(i.a()), i.c() as i32 - 1);
         let arguments: Vec<_> = slots.clone().map(Input::Slot).collect();
         let is_it = |it: &&Direct| {
-            it.function as usize == bits(&callee) as usize && it.arity == arguments.len()
+            it.function as usize == bits(&callee) as usize && it.arguments.contains(&slots.len())
         };
-        let (builtin, direct) =
-            (builtin_in(callee), self.compiler.directs.iter().find(is_it).copied());
+        let are_numbers = arguments.iter().all(|it| self.likely_tag(*it).is_none_or(is_number));
+        let fits = |it: &&Direct| are_numbers || !matches!(it.body, Body::InRegisters(_));
+        let direct = self.compiler.directs.iter().filter(is_it).find(fits).cloned();
+        let builtin = builtin_in(callee);
         if builtin.is_none() && direct.is_none() {
             return None;
         }
-        if arguments.iter().any(|it| self.likely_tag(*it).is_none()) {
+        let takes_anything = direct.as_ref().is_some_and(|it| matches!(it.body, Body::OnStack(_)));
+        if !takes_anything && arguments.iter().any(|it| self.likely_tag(*it).is_none()) {
             return Some(self.wait_and_see());
         }
         self.expect_builtin(a, callee);
-        let results = match (builtin, &arguments[..]) {
-            (Some(builtin @ (Builtin::Min | Builtin::Max)), _) => {
+        let results = match builtin {
+            Some(builtin @ (Builtin::Min | Builtin::Max)) => {
                 self.pick(builtin == Builtin::Min, &arguments, i)
             }
-            (Some(Builtin::Select), _) => self.select(slots, wanted),
-            (Some(builtin), _) => self.results_of(builtin, &arguments),
-            (None, _) => self.call_directly(direct?, &arguments),
+            Some(Builtin::Select) => self.select(slots, wanted),
+            Some(Builtin::Assert) => self.assertion(slots),
+            Some(builtin) => self.results_of(builtin, &arguments),
+            None => self.call_directly(direct.as_ref()?, slots),
         };
         let Some(results) = results else {
             return (!self.is_first).then(|| self.wait_and_see());
@@ -65,28 +69,9 @@ impl Translator<'_> {
         Some(Some(self.pc + 1))
     }
 
-    fn call_directly(&mut self, direct: Direct, arguments: &[Input]) -> Option<Vec<Item>> {
-        let mut values = vec![THREAD];
-        for argument in arguments {
-            let [number] = self.expect_numbers([*argument])?;
-            let is_float = number.tag == tag::FLOAT;
-            values.push(if is_float {
-                self.ir.unary(Unary::Truncate, number.value)
-            } else {
-                number.value
-            });
-        }
-        let result = self.ir.call(direct.body as *const (), &values);
-        if direct.has_result { one(tag::INTEGER, result) } else { Some(Vec::new()) }
-    }
-
     fn results_of(&mut self, builtin: Builtin, arguments: &[Input]) -> Option<Vec<Item>> {
         use Builtin::*;
         match (builtin, arguments) {
-            (Floor | Ceiling | Abs | Sqrt | Sin | Cos, &[argument]) => {
-                let [number] = self.expect_numbers([argument])?;
-                Some(vec![Item::Typed(self.of_number(builtin, number))])
-            }
             (Type, &[argument]) => {
                 let basic_type = self.expect_likely(argument)?.tag & tag::BASIC_TYPE;
                 one(tag::SHORT_STRING, self.ir.load(GLOBAL, cw_global.type_names + 8 * basic_type))
@@ -117,68 +102,36 @@ impl Translator<'_> {
                 let byte = self.single_byte(arguments)?;
                 Some(vec![Item::Typed(self.character(byte))])
             }
-            _ => None,
+            (Char, &[code]) => {
+                let [code] = self.expect_numbers([code])?;
+                let code = self.as_integer(code);
+                let is_byte = self.ir.compare(code, Below, 256);
+                self.guard(is_byte);
+                Some(vec![Item::Typed(self.character(code))])
+            }
+            (Length, &[string]) => {
+                let string = self.expect_likely(string).filter(|it| is_string(it.tag))?;
+                one(tag::INTEGER, self.string_length(string))
+            }
+            (ToNumber, &[text, base]) => one(tag::INTEGER, self.digits_in_base(text, base)?),
+            (GetMetatable, &[table]) => {
+                let table = self.expect_likely(table).filter(|it| it.tag == tag::TABLE)?;
+                let metatable = self.metatable(table.value)?;
+                // SAFETY: the state is alive.
+                let lock = unsafe { cw_lock_name(self.lua()) };
+                let is_shown =
+                    metatable.is_nil() || self.own_field(metatable.value, lock)?.is_nil();
+                is_shown.then(|| vec![Item::Typed(metatable)])
+            }
+            _ => Some(vec![Item::Typed(self.of_numbers(builtin, arguments)?)]),
         }
     }
 
-    fn of_number(&mut self, builtin: Builtin, number: Typed) -> Typed {
-        let (tag, value) = match (builtin, number.tag) {
-            (Builtin::Floor | Builtin::Ceiling, tag::INTEGER) => return number,
-            (Builtin::Floor, _) => (tag::INTEGER, self.floor_to_integer(number.value)),
-            (Builtin::Ceiling, _) => {
-                let negated = self.negated(number);
-                let floor = Typed { tag: tag::INTEGER, value: self.floor_to_integer(negated) };
-                (tag::INTEGER, self.negated(floor))
-            }
-            (Builtin::Abs, tag::INTEGER) => {
-                let (is_negative, negated) =
-                    (self.ir.compare(number.value, Less, 0), self.negated(number));
-                (tag::INTEGER, self.ir.select(is_negative, negated, number.value))
-            }
-            _ => {
-                let float = self.as_float(number);
-                let result = match builtin {
-                    Builtin::Abs => self.ir.unary(Unary::Absolute, float),
-                    Builtin::Sqrt => self.ir.unary(Unary::SquareRoot, float),
-                    Builtin::Sin => self.ir.call(routine!(cw_sine), &[float]),
-                    _ => self.ir.call(routine!(cw_cosine), &[float]),
-                };
-                (tag::FLOAT, result)
-            }
-        };
-        Typed { tag, value }
-    }
-
-    /// A later argument is picked only if it is strictly better.
-    fn pick(&mut self, wants_less: bool, arguments: &[Input], i: Instruction) -> Option<Vec<Item>> {
-        let tags: Vec<_> = arguments
-            .iter()
-            .map(|it| self.likely_tag(*it).filter(|tag| is_number(*tag)))
-            .collect::<Option<_>>()?;
-        let is_mixed = tags.iter().any(|tag| *tag != tags[0]);
-        if is_mixed && tags.len() > 2 {
-            return None;
-        }
-        let numbers: Vec<_> =
-            arguments.iter().zip(tags).map(|(it, tag)| self.expect(*it, tag)).collect();
-        let mut best = *numbers.first()?;
-        for &next in &numbers[1..] {
-            let is_better = if wants_less {
-                self.is_before(next, best, true)
-            } else {
-                self.is_before(best, next, true)
-            };
-            if is_mixed {
-                // The result's type depends on the outcome, so each has its own code.
-                let (a, wanted) = (self.slot(i.a()), i.c() as i32 - 1);
-                self.branch_with(!is_better, self.pc + 1, |it| {
-                    it.give_results(a, wanted, &[Item::Typed(next)])
-                });
-            } else {
-                best.value = self.ir.select(is_better, next.value, best.value);
-            }
-        }
-        Some(vec![Item::Typed(best)])
+    /// `assert` gives all its arguments back.
+    fn assertion(&mut self, slots: Range<usize>) -> Option<Vec<Item>> {
+        let holds = self.is_true(Input::Slot(slots.clone().next()?));
+        self.insist(holds);
+        Some(self.items(slots))
     }
 
     fn select(&mut self, slots: Range<usize>, wanted: i32) -> Option<Vec<Item>> {

@@ -86,7 +86,7 @@ impl Translator<'_> {
             (Some(tag::BUILTIN), Some(sample), Some(end)) if self.attempt < 4 => {
                 self.call_builtin(i, sample, end)
             }
-            (Some(tag::CLOSURE), Some(_), Some(end)) if self.attempt < 2 => {
+            (Some(tag::CLOSURE | tag::TABLE), Some(_), Some(end)) if self.attempt < 2 => {
                 self.inline_call(i, end).unwrap_or_else(|| self.call_as_usual(i))
             }
             (_, None, _) if !self.is_first => self.wait_and_see(),
@@ -205,12 +205,17 @@ impl Translator<'_> {
         let a = self.slot(i.a());
         match (self.likely_tag(Input::Slot(a)), self.end_of_arguments(i)) {
             (None, _) => return self.wait_and_see(),
+            _ if self.is_inlined() && !self.is_first && self.sample(Input::Slot(a)).is_none() => {
+                return self.wait_and_see();
+            }
             // A C function is called as usual, and the next instruction returns what it gives.
             (Some(tag::BUILTIN), _) if self.attempt < 5 => {
                 self.expect(Input::Slot(a), tag::BUILTIN);
                 return self.call(i);
             }
-            (Some(tag::CLOSURE), Some(end)) if self.is_inlined() => {
+            (Some(tag::CLOSURE | tag::TABLE), Some(end))
+                if self.is_inlined() && self.attempt < 2 =>
+            {
                 if let Some(next) = self.inline_tail_call(i, end) {
                     return next;
                 }

@@ -3,6 +3,8 @@
 //! An inlined call has its slots just where a real one would, so deoptimising only has to add a `CallInfo`. It can do
 //! nothing that needs one. If it turns out to, the function is noted and the block is translated again.
 
+use std::ops::Range;
+
 use super::super::context::{About, InlinedCall, Reach, Top, Typed};
 use super::super::ir::{
     Address, BASE, Binary, FRAME, GLOBAL, Operand, Relation::*, THREAD, Width::*,
@@ -87,13 +89,35 @@ impl<'a> Translator<'a> {
         Some(0)
     }
 
+    /// The closure that a call of this slot runs, and how many arguments that gains: a table's `__call` gets the table.
+    fn expect_callee(&mut self, slot: usize) -> Option<(Typed, usize)> {
+        let callee = self.expect_likely(Input::Slot(slot))?;
+        let (closure, gained) = match callee.tag {
+            tag::TABLE => (self.metamethod(callee.value, CALL_EVENT)?, 1),
+            _ => (callee, 0),
+        };
+        (closure.tag == tag::CLOSURE).then_some((closure, gained))
+    }
+
+    /// Makes a table that is called the first argument of its `__call`.
+    fn insert_callee(&mut self, closure: Typed, row: Range<usize>) {
+        for slot in row.clone().rev() {
+            let item = self.item(Input::Slot(slot));
+            self.put(slot + 1, item);
+        }
+        self.put(row.start, Item::Typed(closure));
+    }
+
     /// `None` if the call is to be a real one.
     pub fn inline_call(&mut self, i: Instruction, end: usize) -> Option<Next> {
         let function = self.slot(i.a());
-        let closure = self.expect(Input::Slot(function), tag::CLOSURE);
-        let call = self.plan_call(closure, function, end, self.context.calls.len())?;
+        let (closure, gained) = self.expect_callee(function)?;
+        let call = self.plan_call(closure, function, end + gained, self.context.calls.len())?;
         self.prune();
-        Some(self.enter(InlinedCall { wanted: i.c() as i32 - 1, ..call }, end))
+        if gained > 0 {
+            self.insert_callee(closure, function..end);
+        }
+        Some(self.enter(InlinedCall { wanted: i.c() as i32 - 1, ..call }, end + gained))
     }
 
     /// The same where the callee takes the place of an inlined call.
@@ -102,10 +126,11 @@ impl<'a> Translator<'a> {
             self.slot(i.a()),
             *self.context.calls.last().filter(|it| it.tail_calls < MOST_TAIL_CALLS)?,
         );
-        let (closure, new_end) =
-            (self.expect(Input::Slot(first), tag::CLOSURE), old.function + end - first);
+        let (closure, gained) = self.expect_callee(first)?;
+        let new_end = old.function + end - first + gained;
         let new = self.plan_call(closure, old.function, new_end, self.context.calls.len() - 1)?;
-        let items = self.items(first..end);
+        let mut items = vec![Item::Typed(closure)];
+        items.extend(self.items(first + 1 - gained..end));
         (old.function..).zip(items).for_each(|(slot, item)| self.put(slot, item));
         self.forget(new_end..self.samples.len());
         self.context.calls.pop();

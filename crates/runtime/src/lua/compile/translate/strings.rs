@@ -1,8 +1,8 @@
-//! The lengths and the single bytes of strings.
+//! The lengths, the single bytes and the digits of strings.
 
 use super::super::context::Typed;
 use super::super::ir::{Address, Binary::*, GLOBAL, Op, Relation::*, Value, Width::*, test};
-use super::super::routines::cw_global;
+use super::super::routines::{cw_global, routine};
 use super::Translator;
 use super::slots::{Input, is_number, is_string};
 use crate::abi::compiled::*;
@@ -54,6 +54,20 @@ impl Translator<'_> {
         self.guard(test(index, Below, length));
         let place = self.ir.binary(Add, string.value, index);
         Some(self.ir.push(Op::Load(Address(place, STRING_BYTES), Bits8)))
+    }
+
+    /// `tonumber(text, base)`, for nothing but digits.
+    pub fn digits_in_base(&mut self, text: Input, base: Input) -> Option<Value> {
+        let are_usual = [text, base].map(|it| self.likely_tag(it))
+            == [Some(tag::SHORT_STRING), Some(tag::INTEGER)];
+        if !are_usual || self.attempt > 0 {
+            return None;
+        }
+        let (text, base) = (self.expect(text, tag::SHORT_STRING), self.expect(base, tag::INTEGER));
+        let number = self.ir.call(routine!(cw_read_digits), &[text.value, base.value]);
+        let has_failed = self.ir.compare(number, Less, 0);
+        self.guard(!has_failed);
+        Some(number)
     }
 
     /// A state has each string of one byte at hand.

@@ -22,12 +22,15 @@ fn try_calls(names: &str, most: usize) -> (usize, usize) {
            trace(table.concat(words, ' '))
          end
          function TIC() for name in ('{names}'):gmatch '%S+' do for count = 0, {most} do for _ = 1, 4 do
-           local names, values = {{}}, {{}}
+           local names, values, checks = {{}}, {{}}, ''
            for n = 1, count do
              names[n] = 'a' .. n
+             -- A value whose type has been checked is kept in a register.
+             if roll(2) == 1 then checks = checks .. ('if a%d == a%d then end '):format(n, n) end
              if roll(count + 1) > 1 then values[n] = USUAL[roll(#USUAL)] else values[n] = ODD[roll(#ODD + 1)] end
            end
-           local code = ('return function(%s) return {{ %s(%s) }} end'):format(table.concat(names, ','), name, table.concat(names, ','))
+           local list = table.concat(names, ',')
+           local code = ('return function(%s) %s return {{ %s(%s) }} end'):format(list, checks, name, list)
            local is_done, results = pcall(load(code, '=call')(), table.unpack(values, 1, count))
            if is_done then show('gave', table.unpack(results)) else show('failed', results) end
          end end end end"
@@ -74,13 +77,13 @@ fn a_loop_that_meets_an_empty_interval_has_drawn_as_often_as_usual() {
 fn a_remainder_is_exact_as_its_divisor_changes() {
     let traced = last_traces(
         "function TIC()
-           for _, by in ipairs { 3.0, 3, 2.5, 0.5, 0.0, -3.0, 3999999999.0, 4e9, 1e18, 1/0, 0/0 } do
+           for _, by in ipairs { 3.0, 3, 1.1, 0.3, 0.0, -3.0, 3999999999.0, 4e9, 1e18, 1/0, 0/0 } do
              local remainder = load 'local a, b = ... return a % b'
              remainder(5.5, math.type(by) == 'float' and 7.0 or 7)
-             for _, a in ipairs { 5.5, -5.5, -6.0, -1e-20, 2^51 - 0.25, 1e300 } do trace(('%a'):format(remainder(a, by))) end
+             for _, a in ipairs { 5.5, -5.5, -6.0, -1e-20, 1e9 + 0.3, 2^51 - 0.25, 1e300 } do trace(('%a'):format(remainder(a, by))) end
            end
          end",
     );
     assert!(traced.starts_with("0x1.4p+1\n0x1p-1\n-0x0p+0\n0x1.8p+1\n"), "{traced}");
-    assert_eq!(traced.lines().count(), 11 * 6);
+    assert_eq!(traced.lines().count(), 11 * 7);
 }

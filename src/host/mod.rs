@@ -6,8 +6,9 @@ pub mod watchdog_thread;
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
-use cartwheel_machine::{Font, png_file};
+use cartwheel_machine::{Font, Tape, png_file};
 use cartwheel_runtime::session::{Session, SessionSettings};
 use cartwheel_runtime::{Cart, CartError, Console, Options};
 use image::{ImageFormat, ImageReader};
@@ -28,6 +29,19 @@ pub fn session(
 ) -> Result<Session, CartError> {
     let services = watchdog_thread::services(&options.limits)?;
     Ok(Session::new(cart, options, settings, services))
+}
+
+/// A session that plays `tape` up to `last_frame`, with the tape's own settings and limits in place of those in `options`.
+pub(crate) fn replay(
+    cart: &Cart,
+    tape: &Arc<Tape>,
+    last_frame: u64,
+    options: Options,
+) -> Result<Session, CartError> {
+    let options =
+        Options { setup: tape.setup(), limits: options.limits.with_tape(tape), ..options };
+    let (tape, last_frame) = (Some(tape.clone()), Some(last_frame));
+    session(cart, options, SessionSettings { tape, last_frame, ..Default::default() })
 }
 
 /// Reads a PNG file laid out as [`Font::from_image`] says. The error names the file.

@@ -4,8 +4,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 use cartwheel_machine::{Input, Tape};
-use cartwheel_runtime::session::SessionSettings;
-use cartwheel_runtime::{Cart, Limits, Options};
+use cartwheel_runtime::{Cart, Options};
 
 use super::goals::Goals;
 use crate::host;
@@ -28,11 +27,7 @@ fn play_for_goals(cart: &Cart, tape: &Arc<Tape>) -> Result<(Vec<u64>, u64), Box<
     let mut without_rules = Tape::clone(tape);
     without_rules.rules.clear();
     let mut goals = Goals::of(&without_rules)?;
-    let limits = Limits::default().with_tape(tape);
-    let options = Options { setup: tape.setup(), limits, ..Options::default() };
-    let last_frame = Some(tape.last_frame().max(1));
-    let settings = SessionSettings { tape: Some(tape.clone()), last_frame, ..Default::default() };
-    let mut session = host::session(cart, options, settings)?;
+    let mut session = host::replay(cart, tape, tape.last_frame().max(1), Options::default())?;
     while !goals.are_met() && !session.has_ended() && session.step(Input::default()).is_ok() {
         session.take_events();
         goals.after_frame(session.console_mut())?;

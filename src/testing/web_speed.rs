@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use cartwheel_machine::cart::extension;
 use cartwheel_machine::text::printable;
 use cartwheel_machine::{Input, Tape};
-use cartwheel_runtime::session::{FRAME, SessionSettings};
+use cartwheel_runtime::session::FRAME;
 use cartwheel_runtime::{Cart, Compilation, ErrorKind, Limits, Options};
 
 use super::find::Found;
@@ -63,13 +63,8 @@ fn frame_times(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant
 
 fn play(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Vec<Duration> {
     let limits = Limits { compilation: Compilation::Off, ..Limits::default() };
-    let options = Options { setup: tape.setup(), limits, sound: true, ..Options::default() };
-    let settings = SessionSettings {
-        tape: Some(tape.clone()),
-        last_frame: Some(last_frame),
-        ..Default::default()
-    };
-    let Ok(mut session) = host::session(cart, options, settings) else { return Vec::new() };
+    let options = Options { limits, sound: true, ..Options::default() };
+    let Ok(mut session) = host::replay(cart, tape, last_frame, options) else { return Vec::new() };
     let (mut times, mut slow) = (Vec::new(), 0);
     while !session.has_ended() && slow < ENOUGH_SLOW_FRAMES && Instant::now() < deadline {
         let started = Instant::now();

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use cartwheel_machine::{Input, Picture, Tape};
-use cartwheel_runtime::session::SessionSettings;
 use cartwheel_runtime::{Cart, CartError, Options};
 
 use crate::host;
@@ -23,14 +22,9 @@ pub(super) struct Trial {
 impl Trial {
     /// Plays all of the tape, or with none a second with no input.
     pub(super) fn run(cart: &Cart, tape: Option<&Arc<Tape>>) -> Result<Self, CartError> {
-        let mut options = Options::default();
-        if let Some(tape) = tape {
-            options.setup = tape.setup();
-            options.limits = options.limits.with_tape(tape);
-        }
-        let last_frame = Some(tape.map_or(FRAMES, |tape| tape.last_frame().max(FRAMES)));
-        let settings = SessionSettings { tape: tape.cloned(), last_frame, ..Default::default() };
-        let mut session = host::session(cart, options, settings)?;
+        let tape = tape.cloned().unwrap_or_default();
+        let mut session =
+            host::replay(cart, &tape, tape.last_frame().max(FRAMES), Options::default())?;
         let mut trial = Self::default();
         while trial.error.is_none() && !session.has_ended() {
             trial.error = session.step(Input::default()).err();

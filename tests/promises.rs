@@ -49,7 +49,10 @@ fn plays_as_released(project: &Project, cart: &str) {
 
 #[test]
 fn tapes_and_scripts_match_their_goldens() {
-    succeeds(&released(), "test game/tests").prints("12 passed, 0 failed");
+    for when in ["off", "hot", "always"] {
+        let command = format!("test game/tests --compile {when}");
+        succeeds(&released(), &command).prints("12 passed, 0 failed");
+    }
 }
 
 #[test]

@@ -1,160 +1,12 @@
-//! Compiling changes nothing but the speed. `crates/runtime/src/lua/oracle` tries random programs; these try the console round them.
+//! Corners in which compiled code could differ from the interpreter, each in a cart of its own.
 
 use std::time::Duration;
 
 use cartwheel_machine::{Input, Tape};
-use cartwheel_runtime::{Cart, Compilation, Console, ErrorKind, Event, Options};
+use cartwheel_runtime::{Cart, Compilation, ErrorKind, Options};
 
-use super::conformance::cases_in;
+use super::every_way::{boot, same_every_way};
 use crate::host;
-
-fn boot(cart: &Cart, compilation: Compilation) -> Console {
-    let mut options = Options::default();
-    options.limits.compilation = compilation;
-    host::console(cart, options).unwrap()
-}
-
-/// All that can be seen of each frame. With `rewinds`, it keeps going back a few frames and playing them again.
-fn transcript(
-    cart: &Cart,
-    tape: &Tape,
-    frames: u64,
-    compilation: Compilation,
-    rewinds: bool,
-) -> Vec<String> {
-    let mut console = boot(cart, compilation);
-    let (mut seen, mut snapshots, mut dice) = (Vec::new(), vec![console.snapshot()], frames);
-    while console.frame() < frames && !console.has_exited() {
-        let ticked = console.tick(&tape.input(console.frame() + 1));
-        let traces: Vec<_> =
-            console.take_events().into_iter().filter(|it| matches!(it, Event::Trace(_))).collect();
-        seen.push(format!("{} {ticked:?} {traces:?}", console.digest_line()));
-        if ticked.is_err() {
-            break;
-        }
-        snapshots.push(console.snapshot());
-        dice = dice.wrapping_mul(6364136223846793005).wrapping_add(1);
-        if rewinds && dice >> 61 == 0 {
-            let kept = seen.len().saturating_sub((dice >> 40) as usize % 5);
-            seen.truncate(kept);
-            snapshots.truncate(kept + 1);
-            console.restore(&snapshots[kept]);
-        }
-    }
-    seen
-}
-
-/// Gives the transcript. Runs that fail alike agree too, so the caller must check it.
-#[track_caller]
-#[must_use]
-fn same_every_way(cart: &Cart, tape: &Tape, frames: u64) -> Vec<String> {
-    let interpreted = transcript(cart, tape, frames, Compilation::Off, false);
-    for (compilation, rewinds) in [(Compilation::Always, true), (Compilation::Hot, true)] {
-        let compiled = transcript(cart, tape, frames, compilation, rewinds);
-        let first = interpreted.iter().zip(&compiled).find(|(want, got)| want != got);
-        assert!(interpreted == compiled, "{} with {compilation:?}: {first:?}", cart.name());
-    }
-    interpreted
-}
-
-fn check_cases(folder: &str, most_frames: u64) -> usize {
-    let cases = cases_in(folder);
-    for case in &cases {
-        let beside = |extension| Some(case.with_extension(extension)).filter(|path| path.exists());
-        let cart = host::load(["lua", "tic", "png"].into_iter().find_map(beside).unwrap()).unwrap();
-        let tape = beside("tape").map(|path| host::load_tape(path).unwrap()).unwrap_or_default();
-        let digests = std::fs::read_to_string(case).unwrap();
-        let frames = digests.lines().count() as u64 + 1;
-        let seen = same_every_way(&cart, &tape, frames.min(most_frames));
-        for (frame, digest) in digests.lines().enumerate().take(most_frames as usize) {
-            assert!(seen[frame].starts_with(&format!("{digest} Ok")), "{case:?}: {}", seen[frame]);
-        }
-    }
-    cases.len()
-}
-
-#[test]
-fn every_case_is_the_same_compiled_with_restores_mixed_in() {
-    let folders = ["graphics", "machine", "input", "formats", "sound"]
-        .map(|it| format!("tests/conformance/{it}"));
-    let count: usize = folders.iter().map(|it| check_cases(it, 60)).sum();
-    assert_eq!(count + check_cases("tools/benchmarks/carts", 12), 134 + 9);
-}
-
-#[test]
-#[ignore = "needs CARTWHEEL_CASES, a folder of other carts that is laid out like those of tests/conformance"]
-fn other_carts_are_the_same_compiled() {
-    assert!(check_cases(&std::env::var("CARTWHEEL_CASES").unwrap(), 120) > 0);
-}
-
-/// A cart that runs one of the oracle's programs of tight loops in each frame, and traces all that it shows.
-fn random_cart(seed: u64) -> String {
-    let random = include_str!("../../crates/runtime/src/lua/oracle/random.lua");
-    let generate = include_str!("../../crates/runtime/src/lua/oracle/generate.lua");
-    let writer = super::cart(&format!(
-        "local generate = (function(...) {generate} end)((function() {random} end)())
-         function TIC() trace(generate({seed}, true)) end"
-    ));
-    let program = super::play(&mut boot(&writer, Compilation::Off), 1);
-    // A cart that collects garbage is not compiled.
-    let program = program.replace("collectgarbage()", "");
-    format!(
-        "local seen
-         function show(...)
-           for n = 1, select('#', ...) do seen[#seen + 1] = tostring((select(n, ...))) end
-           return ...
-         end
-         function number() return ({{ 0, -7, 0.5, 2^53, 0/0, math.mininteger }})[math.random(6)] end
-         function anything() return ({{ '10', 'x', {{}}, true }})[math.random(5)] end
-         function container() return {{ x = 1, y = number() }} end
-         objects, hook, disturb = container, number, number
-         local function program(...) {program} end
-         function TIC() seen = {{}} program() trace(table.concat(seen, ' ')) end"
-    )
-}
-
-/// The traces of ten steps, each of which is a frame, a restore or, in a reloadable console, an edit.
-fn play_at_random(code: &str, seed: u64, compilation: Compilation) -> Vec<String> {
-    const EDITS: [[&str; 2]; 3] =
-        [["a.x + b.x", "a.x - b.x"], ["return 9", "return 8.5"], ["n = 1, 8", "n = 2, 9"]];
-    let mut options = Options::default();
-    (options.limits.compilation, options.limits.timeout) = (compilation, None);
-    options.reloadable = seed.is_multiple_of(3);
-    let mut console = host::console(&super::cart(code), options).unwrap();
-    let (mut seen, mut snapshots, mut dice) =
-        (vec![super::play(&mut console, 1)], vec![console.snapshot()], seed);
-    for _ in 0..10 {
-        dice = dice.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        let pick = (dice >> 32) as usize;
-        match dice >> 62 {
-            0 => console.restore(&snapshots[pick % snapshots.len()]),
-            1 if seed.is_multiple_of(3) => {
-                let [old, new] = EDITS[pick % EDITS.len()];
-                console.reload(&super::cart(&code.replace(old, new))).unwrap();
-            }
-            _ => seen.push(super::play(&mut console, 1)),
-        }
-        snapshots.push(console.snapshot());
-    }
-    seen
-}
-
-#[test]
-fn random_carts_are_the_same_compiled_with_edits_and_restores_mixed_in() {
-    let setting = |name, usual| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
-    let first = setting("CARTWHEEL_ORACLE_FIRST", 1);
-    for seed in first..first + setting("CARTWHEEL_ORACLE_SEEDS", 6) {
-        let code = random_cart(seed);
-        let want = play_at_random(&code, seed, Compilation::Off);
-        assert!(want.iter().all(|trace| trace.ends_with("finished")), "seed {seed}: {code}");
-        for compilation in [Compilation::Always, Compilation::Hot] {
-            assert!(
-                play_at_random(&code, seed, compilation) == want,
-                "seed {seed} with {compilation:?}: {code}"
-            );
-        }
-    }
-}
 
 /// Checks that six frames are the same every way, and gives what the last traces when it is compiled.
 #[track_caller]
@@ -165,7 +17,9 @@ pub fn last_traces(code: &str) -> String {
     assert!(seen.len() == 6 && seen[5].contains(" Ok(()) "), "{:.500}", seen.last().unwrap());
     let mut console = boot(&cart, Compilation::Always);
     super::play(&mut console, 5);
-    super::play(&mut console, 1)
+    let traced = super::play(&mut console, 1);
+    assert!(!console.watches_collector(), "the cart is no longer compiled");
+    traced
 }
 
 /// Checks that the first frame ends in this error.
@@ -200,7 +54,6 @@ fn console_calls_without_a_frame_read_their_arguments_as_usual() {
     assert_eq!(traced, (32 * 32).to_string());
 }
 
-/// Under a hook nothing is compiled, so the first answer is the interpreter's.
 #[test]
 fn dividing_by_constants_is_exact() {
     let traced = last_traces(&format!(
@@ -210,13 +63,11 @@ fn dividing_by_constants_is_exact() {
          for sign in ('% // /'):gmatch '%S+' do for by in divisors:gmatch '%S+' do
            divisions[#divisions + 1] = load(('local a = ... return a %s %s'):format(sign, by))
          end end
-         function TIC() local agreed = 0
-           for _, a in ipairs(N) do for _, divide in ipairs(divisions) do
-             debug.sethook(type, '', 1e9) local want = divide(a) debug.sethook()
-             if show(divide(a)) == show(want) then agreed = agreed + 1 end
-           end end trace(agreed) end"
+         function TIC()
+           for _, a in ipairs(N) do for _, divide in ipairs(divisions) do trace(show(divide(a))) end end
+         end"
     ));
-    assert_eq!(traced, (32 * 3 * 13).to_string());
+    assert_eq!(traced.lines().count(), 32 * 3 * 13);
 }
 
 #[test]
@@ -232,40 +83,35 @@ fn globals_are_found_as_their_table_grows_and_is_written_by_other_ways() {
 }
 
 #[test]
-fn new_fields_and_first_metatables_keep_order_finalizers_and_errors() {
+fn new_fields_and_first_metatables_keep_order_and_errors() {
     let traced = last_traces(
-        "local ended, ended_late, plain, late = 0, 0, {}, {}
-         local function end_late() ended_late = ended_late + 1 end
-         local ending = { __gc = function() ended = ended + 1 end }
+        "local plain, late, inheriting = {}, {}, { __index = { y = 0 } }
          local guarded = { __newindex = function(t, k, v) rawset(t, k, v .. '!') end, __metatable = 1 }
          local function make(i, mt) return setmetatable({ x = i, y = i % 3 > 0 and i or nil, name = {}, hp = 1.5 }, mt) end
          local function again(t) local same = setmetatable(t, plain) return same end
          local kept = {}
          function TIC() for i = 1, 2000 do
-           local t = make(i, ({ plain, ending, late, guarded })[i % 5])
+           local t = make(i, ({ plain, inheriting, late, guarded })[i % 5])
            t.extra = 'e' kept[i % 300] = t
            local old = kept[(i + 1) % 300] if old and not getmetatable(old) then old.fresh = { i } again(old) end
            local mt = { a = 1, b = 2, c = 3 } local child = setmetatable({}, mt) local before = child.z child.w = 1
            mt.__newindex = kept child.v = i assert(before == nil and kept.v == i)
-           if i == 1000 then late.__gc = not late.__gc and end_late or nil end
+           if i == 1000 then late.__newindex = not late.__newindex and rawset or nil end
            if i > 1995 then
              local keys, sorted = '', {}
              for k, v in pairs(t) do keys, sorted[#sorted + 1] = keys .. k .. tostring(v), k end
              table.sort(sorted)
-             -- The order and the count of finalizers show in the picture, which must be the same every way.
-             print(keys .. ended .. ' ' .. ended_late .. (old.fresh and old.fresh[1] or ''), 0, i % 5 * 8, i % 15 + 1)
+             -- The order shows in the picture, which must be the same every way.
+             print(keys .. (old.fresh and old.fresh[1] or ''), 0, i % 5 * 8, i % 15 + 1)
              trace(('%s: %s %s'):format(table.concat(sorted, ' '), t.extra, (pcall(again, t))))
-           end end
-           collectgarbage() trace(ended) end",
+           end end end",
     );
-    // `ending` is given to 400 tables a frame. The last 60 are still kept, and `again` has taken it from 5 others.
     let expected = [
         "extra hp name x y: e true",
         "extra hp name x y: e true",
         "extra hp name x: e true",
         "extra hp name x y: e! false",
         "extra hp name x y: e true",
-        &(6 * 400 - 60 - 5).to_string(),
     ];
     assert_eq!(traced, expected.join("\n"));
 }

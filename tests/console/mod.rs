@@ -6,6 +6,7 @@ mod compiled;
 mod conformance;
 mod corners;
 mod errors;
+mod every_way;
 mod frameless;
 mod interpreter;
 mod keep;
@@ -17,6 +18,7 @@ mod looking;
 mod memory;
 mod probes;
 mod properties;
+mod random_carts;
 mod reload_cases;
 mod reload_jam;
 // Its random edits are there to provoke faults that only the checked heap shows.

@@ -7,11 +7,13 @@
 
 use std::fs;
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
 
 use cartwheel_machine::Input;
-use cartwheel_runtime::{Event, Options, Timeline};
+use cartwheel_runtime::{Compilation, Event, Options, Timeline};
 
+use super::every_way::{COMPILATIONS, Dice};
 use crate::host;
 
 struct Game {
@@ -19,17 +21,31 @@ struct Game {
     traced: String,
     /// Errors, and what the last reload reported.
     said: String,
+    /// Decides when to go back and come forward again, in a game that does.
+    restores: Option<Dice>,
 }
 
 impl Game {
-    fn start(main: &Path) -> Self {
+    fn start(main: &Path, compilation: Compilation, restores: Option<Dice>) -> Self {
         let mut options = Options { reloadable: true, ..Options::default() };
         options.limits.timeout = Some(Duration::from_secs(2));
+        options.limits.compilation = compilation;
         let console = host::console(&host::load(main).unwrap(), options).unwrap();
         Self {
             timeline: Timeline::new(console, 16 << 20),
             traced: String::new(),
             said: String::new(),
+            restores,
+        }
+    }
+
+    /// One time in `odds`, goes to an earlier frame, which may be before an edit, and comes back.
+    fn restore_at_random(&mut self, odds: u64) {
+        let Some(dice) = &mut self.restores else { return };
+        let frame = self.timeline.console().frame();
+        if frame > 0 && dice.below(odds) == 0 {
+            self.timeline.seek(dice.below(frame)).unwrap();
+            self.timeline.seek(frame).unwrap();
         }
     }
 
@@ -47,6 +63,7 @@ impl Game {
                     self.traced += &(String::from_utf8(message).unwrap() + "\n");
                 }
             }
+            self.restore_at_random(4);
         }
         if done(self) {
             Ok(())
@@ -56,7 +73,7 @@ impl Game {
     }
 }
 
-fn play(case: &str) -> Result<(), String> {
+fn play(case: &str, compilation: Compilation, restores: bool) -> Result<(), String> {
     let project = tempfile::tempdir().unwrap();
     let main = project.path().join("main.lua");
     let mut game: Option<Game> = None;
@@ -74,10 +91,12 @@ fn play(case: &str) -> Result<(), String> {
                         |error| error.to_string(),
                         |done| format!("reloaded: {done}; {:?}", done.notes),
                     );
+                    game.restore_at_random(2);
                 }
             }
             ("ready", None) => {
-                let game = game.insert(Game::start(&main));
+                let dice = restores.then(|| Dice::new(case.as_bytes()));
+                let game = game.insert(Game::start(&main, compilation, dice));
                 game.play_until(|game| game.traced.contains("ready\n"))?;
                 game.traced.clear();
             }
@@ -100,19 +119,33 @@ fn play(case: &str) -> Result<(), String> {
     Err("the case expects nothing".into())
 }
 
-#[test]
-fn only_the_edit_changes() {
+fn check_cases(compilation: Compilation, restores: bool) {
     let mut failures = Vec::new();
     let mut count = 0;
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reload")).unwrap() {
         let path = entry.unwrap().path();
         failures.extend(
-            play(&fs::read_to_string(&path).unwrap())
+            play(&fs::read_to_string(&path).unwrap(), compilation, restores)
                 .err()
                 .map(|why| format!("{}: {why}", path.display())),
         );
         count += 1;
     }
     assert!(count >= 44, "only {count} cases");
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(failures.is_empty(), "with {compilation:?}:\n{}", failures.join("\n"));
+}
+
+#[test]
+fn only_the_edit_changes() {
+    check_cases(Options::default().limits.compilation, false);
+}
+
+#[test]
+fn only_the_edit_changes_every_way_with_restores_mixed_in() {
+    // Side by side, as most of the time goes in waiting for an endless loop's limit.
+    thread::scope(|scope| {
+        for compilation in COMPILATIONS {
+            scope.spawn(move || check_cases(compilation, true));
+        }
+    });
 }

@@ -198,6 +198,11 @@ impl Console {
         self.vm.host().machine.ram.peek(address.try_into().unwrap_or(-1), 8)
     }
 
+    /// Whether the cart could notice a collection, and so is no longer compiled. Tests of the compiler must avoid that.
+    pub fn watches_collector(&self) -> bool {
+        self.vm.watches_collector()
+    }
+
     /// The heap as plain data, for the tests of reloading to compare.
     #[cfg(feature = "checked-heap")]
     pub fn heap_graph(&self) -> Option<crate::lua::graph::Graph> {

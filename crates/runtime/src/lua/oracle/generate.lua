@@ -3,8 +3,6 @@
 -- A program is grown from templates, in which `<name>` stands for a random choice from the list of that name. Every
 -- program ends, because each loop and each named function burns `fuel`.
 
-local random = ...
-
 local function words(text)
   local list = {}
   for word in text:gmatch("%S+") do list[#list + 1] = word end
@@ -216,11 +214,13 @@ local TIGHT = {
   own = {
     "", "", "", "local function mine() z = z + 1 return w end", "local function mine() x, it = 0.5, other return y end",
   },
+  -- Makes a function hot, and so has its busiest paths compiled while the others still leave to the interpreter.
+  warm_up = { "", "", "for _ = 1, 4000 do end" },
   loop = {
     [[
 run(function(x, y, ...)
 local z, w, it, other, flag = <numeral>, 1, vec(1, 2), vec(0.5, <small>), false
-<own>
+<own> <warm_up>
 for n = 1, 8 do
 <steps>
 <step>
@@ -275,6 +275,7 @@ end
 }
 for name, choices in pairs(TIGHT) do GRAMMAR[name] = choices end
 
+local SLOT = "<([%l_]+)>"
 local DEPTH_LIMIT = 7
 -- The lists that can lead back to themselves. Past the depth limit only their first choice is taken, which does not.
 local RECURSIVE = {}
@@ -282,16 +283,57 @@ for _, name in ipairs(words "number test value values call constructor block sta
   RECURSIVE[name] = true
 end
 
----@param seed integer
+---@class Choice
+---@field name string the list that it was made from
+---@field depth integer
+---@field index integer
+---@field inner Choice[] one for each `<name>` in its template
+
+---@alias Roll fun(count: integer): integer a number from 1 to `count`
+
+---@param name string
+---@param depth integer
+---@return integer
+local function count_choices(name, depth) return depth > DEPTH_LIMIT and RECURSIVE[name] and 1 or #GRAMMAR[name] end
+
+---@param roll Roll
+---@param name string
+---@param depth integer
+---@param index? integer
+---@return Choice
+local function grow(roll, name, depth, index)
+  local count = count_choices(name, depth)
+  local choice = { name = name, depth = depth, index = index or count > 1 and roll(count) or 1, inner = {} }
+  for inner in GRAMMAR[name][choice.index]:gmatch(SLOT) do
+    choice.inner[#choice.inner + 1] = grow(roll, inner, depth + 1)
+  end
+  return choice
+end
+
+---@param choice Choice
+---@param open Choice[] gets each choice that could have been another
+---@return string
+local function spell(choice, open)
+  if count_choices(choice.name, choice.depth) > 1 then open[#open + 1] = choice end
+  local slot = 0
+  return (GRAMMAR[choice.name][choice.index]:gsub(SLOT, function()
+    slot = slot + 1
+    return spell(choice.inner[slot], open)
+  end))
+end
+
+---@param roll Roll
 ---@param is_tight boolean
 ---@return string source
-return function(seed, is_tight)
-  local roll = random(seed)
-  local function grow(name, depth)
-    local choices = GRAMMAR[name]
-    local is_cut = depth > DEPTH_LIMIT and RECURSIVE[name]
-    local template = choices[is_cut and 1 or roll(#choices)]
-    return (template:gsub("<([%l_]+)>", function(inner) return grow(inner, depth + 1) end))
+---@return fun(roll: Roll): string edit changes one choice, keeps all that is not part of it, and gives the new source
+return function(roll, is_tight)
+  local root, open = grow(roll, is_tight and "tight_program" or "program", 0), {}
+  local function edit(roll_again)
+    local old = open[roll_again(#open)]
+    local count = count_choices(old.name, old.depth)
+    local new = grow(roll_again, old.name, old.depth, (old.index + roll_again(count - 1) - 1) % count + 1)
+    old.index, old.inner, open = new.index, new.inner, {}
+    return spell(root, open)
   end
-  return grow(is_tight and "tight_program" or "program", 0)
+  return spell(root, open), edit
 end

@@ -59,10 +59,13 @@ fn with_state<T>(on: Loop, work: impl FnOnce(&Lua) -> T) -> (T, Compiler) {
     (result, compiler)
 }
 
+fn random(lua: &Lua) -> Function {
+    lua.load(include_str!("random.lua")).set_name("=random").eval().unwrap()
+}
+
 /// The function that one of the Lua files here returns, when it is given `random.lua`.
 fn module(lua: &Lua, name: &str, source: &str) -> Function {
-    let random: Function = lua.load(include_str!("random.lua")).set_name("=random").eval().unwrap();
-    lua.load(source).set_name(name).call(random).unwrap()
+    lua.load(source).set_name(name).call(random(lua)).unwrap()
 }
 
 fn transcript(on: Loop, program: &str, seed: i64, with_steps: bool) -> (String, Compiler) {
@@ -95,7 +98,8 @@ fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2], mut inspect: impl FnMu
     let (mut finished, mut lines) = (0, 0);
     let first = env::var("CARTWHEEL_ORACLE_FIRST").map_or(1, |seed| seed.parse().unwrap());
     for seed in first..first + seeds {
-        let program: String = generate.call((seed, seed % 2 == 0)).unwrap();
+        let roll: Function = random(&lua).call(seed).unwrap();
+        let program: String = generate.call((roll, seed % 2 == 0)).unwrap();
         let pair = pair_for_seed(seed);
         let [(want, _), (got, compiler)] =
             pair.map(|on| transcript(on, &program, seed, !pair.contains(&Loop::Stock)));

@@ -151,16 +151,16 @@ local TOOLS = {
   objects = function() return pick(OBJECTS), pick(OBJECTS) end,
 }
 
----@param source string
+---@param source string|fun(globals: table): function the program's text, or what makes it for the globals given
 ---@param seed integer
 ---@return string transcript
 return function(source, seed)
-  roll = random(seed)
+  roll, transcript = random(seed), {}
   -- A collector that never rests soon frees whatever a missing barrier has left unmarked.
   if roll(4) == 1 then collectgarbage("setpause", 100) end
   local globals = setmetatable({}, { __index = _G })
   for name, tool in pairs(TOOLS) do globals[name] = tool end
-  local program = assert(load(source, "=program", "t", globals))
+  local program = type(source) == "string" and assert(load(source, "=program", "t", globals)) or source(globals)
   -- A hook can fail anywhere, so even the last lines of `try` and `drive` need protection.
   local ok, failure = pcall(function()
     try(program, 1, 2.5, nil)

@@ -245,6 +245,11 @@ impl Vm {
         unsafe { report::outcome(lua, ffi::lua_pcall(lua, arguments, 0, HANDLER)) }
     }
 
+    pub fn watches_collector(&self) -> bool {
+        // SAFETY: the state is alive, and one field is read.
+        self.state().is_ok_and(|lua| unsafe { (*cw_hosting(lua)).account.is_watched != 0 })
+    }
+
     /// The bytes that Lua holds, garbage included.
     pub fn heap_size(&self) -> usize {
         if self.roots.lua.is_null() {

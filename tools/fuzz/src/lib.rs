@@ -1,4 +1,6 @@
-//! What the fuzz targets share.
+//! What the fuzz targets that read files share.
+
+#![cfg(feature = "files")]
 
 use std::fmt::Display;
 use std::fs;

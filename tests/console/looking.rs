@@ -78,7 +78,11 @@ fn every_conformance_case_keeps_its_digests_and_traces() {
     let cases: Vec<_> =
         folders.iter().flat_map(|it| cases_in(&format!("tests/conformance/{it}"))).collect();
     assert_eq!(cases.len(), 134);
-    cases.iter().for_each(|case| check(case, 5));
+    // A condition on a line that runs for every pixel is slow, so `.ci/native` has most of them.
+    let every = std::env::var("CARTWHEEL_CONDITIONS_EVERY").map_or(16, |it| it.parse().unwrap());
+    for (number, case) in cases.iter().enumerate() {
+        check(case, if number % every == 0 { 5 } else { 0 });
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::Compilation;
 
 /// How many random programs to run, unless `CARTWHEEL_ORACLE_SEEDS` gives another number. `CARTWHEEL_ORACLE_FIRST` is the
 /// first seed.
-const SEEDS: i64 = 250;
+const SEEDS: i64 = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Loop {

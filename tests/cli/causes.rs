@@ -94,7 +94,8 @@ fn a_tape_that_is_recorded_again_is_blessed_if_it_gets_as_far() {
 }
 
 #[test]
-fn a_bless_does_not_cry_wolf() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_bless_does_not_cry_wolf() {
     for (old, new) in [
         ("4, 4, 12", "90, 4, 12"),
         ("30, 3)", "30, 4)"),

@@ -35,7 +35,8 @@ fn a_three_step_crash_is_found_and_shrunk_to_its_steps() {
 }
 
 #[test]
-fn a_long_code_kept_in_a_table_is_found() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_long_code_kept_in_a_table_is_found() {
     let code = "local code, at = { 0, 0, 1, 1, 2, 3, 2, 3, 5, 4, 7, 6 }, 1 function TIC()
         for id = 0, 7 do if btnp(id) then at = id == code[at] and at + 1 or 1 end end
         assert(code[at], 'cheat') end";
@@ -43,7 +44,8 @@ fn a_long_code_kept_in_a_table_is_found() {
 }
 
 #[test]
-fn each_distinct_error_gets_one_test_whatever_the_device() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_each_distinct_error_gets_one_test_whatever_the_device() {
     let code = "-- menu: one two
         function MENU(i) if i == 1 then error('menu') end end
         function TIC()
@@ -57,7 +59,8 @@ fn each_distinct_error_gets_one_test_whatever_the_device() {
 }
 
 #[test]
-fn a_runaway_frame_becomes_a_test_with_its_own_timeout() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_runaway_frame_becomes_a_test_with_its_own_timeout() {
     // The search meets the runaway again and again, so it takes all the time that it is given.
     let flags = "--timeout 0.3 --time 8 --jobs 1";
     let tapes = fuzz("function TIC() while btn(6) do end end", flags, &["game.lua:1: "]);
@@ -104,14 +107,16 @@ fn no_file_is_overwritten() {
 }
 
 #[test]
-fn an_error_behind_two_keys_and_a_door_is_found() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_an_error_behind_two_keys_and_a_door_is_found() {
     let code = super::solve::DUNGEON
         .replace("hero.has_key = true", "hero.has_key = assert(floor < 2, 'deep')");
     fuzz(&code, "--time 20 --jobs 1", &["deep"]);
 }
 
 #[test]
-fn errors_in_drawing_callbacks_and_behind_pixels_are_found() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_errors_in_drawing_callbacks_and_behind_pixels_are_found() {
     let code = "function TIC() cls(btn(6) and 3 or 0) assert(pix(0, 0) ~= 3, 'pixel') end
         function SCN(row) assert(row < 9 or not btn(7), 'row') end";
     fuzz(code, "", &["game.lua:1: pixel", "game.lua:2: row"]);

@@ -79,7 +79,8 @@ fn a_snap_of_no_goal_is_an_error_on_its_line() {
 }
 
 #[test]
-fn fuzzing_writes_a_test_that_breaks_the_rule() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_fuzzing_writes_a_test_that_breaks_the_rule() {
     let project = Project::with(&[("game.lua", GAME)]);
     project.run("fuzz game.lua --always hero.x<30 --time 20").exits(1);
     let [tape] = &project.list("tests")[..] else { panic!("{:?}", project.list("tests")) };

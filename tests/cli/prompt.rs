@@ -94,7 +94,8 @@ fn when_gives_the_frames_and_lines_that_changed_a_value() {
 }
 
 #[test]
-fn when_reaches_past_the_rewinding_limit_and_over_a_change() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_when_reaches_past_the_rewinding_limit_and_over_a_change() {
     let long = ask_of(GAME, "--frames 19000", ":when score\n:when t");
     long.prints(
         "frame 50: 7  at game.lua:9\n(18500 earlier changes)\nframe 18501: 18501  at game.lua:7\n",

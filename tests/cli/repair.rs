@@ -73,7 +73,8 @@ fn long_moves(tape: &Tape) -> Vec<Input> {
 }
 
 #[test]
-fn a_tape_that_has_lost_its_way_is_mended_to_look_as_it_did() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_tape_that_has_lost_its_way_is_mended_to_look_as_it_did() {
     for (old, new) in [("= 1, 40", "= 0.75, 40"), ("= 1, 40", "= 0.6, 40"), ("= 1, 40", "= 1, 140")]
     {
         let project = blessed("");
@@ -107,7 +108,8 @@ fn a_tape_that_has_lost_its_way_is_mended_to_look_as_it_did() {
 }
 
 #[test]
-fn a_missed_goal_is_met_again_even_after_a_second_edit_or_with_no_old_version() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_missed_goal_is_met_again_even_after_a_second_edit_or_with_no_old_version() {
     let project = blessed("reach won scene == 'won' -- the stairs\n");
     project.edit("game.lua", "= 1, 40", "= 0.75, 40");
     project.run("test").exits(1).prints("--repair finds new input");
@@ -133,7 +135,8 @@ fn a_missed_goal_is_met_again_even_after_a_second_edit_or_with_no_old_version() 
 }
 
 #[test]
-fn a_tape_that_cannot_be_mended_stays_and_is_told_where_it_sticks() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_tape_that_cannot_be_mended_stays_and_is_told_where_it_sticks() {
     let project = blessed("");
     project.edit("game.lua", "hero.has_key = true", "hero.has_key = false");
     let ran = project.run("test --repair --time 4").exits(1).prints("not mended tests/a.tape");
@@ -161,7 +164,8 @@ fn an_error_or_a_broken_rule_is_not_steered_round() {
 }
 
 #[test]
-fn a_play_is_not_cut_short_of_an_error_that_follows_its_goal() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_play_is_not_cut_short_of_an_error_that_follows_its_goal() {
     let code = "x, since = 0, 0 function TIC() x = x + (btn(3) and 2 or 0) if x >= 60 then since = since + 1 end end";
     let tape = "cart ../game.lua\n1 right\n31\nframes 150\nreach far x >= 60\n";
     let project = Project::with(&[("game.lua", code), ("tests/a.tape", tape)]);
@@ -190,7 +194,8 @@ fn a_game_that_only_takes_longer_gets_no_presses() {
 }
 
 #[test]
-fn a_key_that_has_been_moved_is_looked_for() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_key_that_has_been_moved_is_looked_for() {
     let project = blessed("");
     project.edit("game.lua", "#.#k.....#.#", "#.#......#.#");
     project.edit("game.lua", "#.########.#", "#.###k####.#");

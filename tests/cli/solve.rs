@@ -21,7 +21,8 @@ fn solve_code(code: &str, flags: &str) -> Tape {
 }
 
 #[test]
-fn a_game_of_keys_and_doors_is_won_with_no_hints_and_few_changes_of_input() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_game_of_keys_and_doors_is_won_with_no_hints_and_few_changes_of_input() {
     let project = Project::with(&[("game.lua", DUNGEON)]);
     let tape = solve(&project, "--reach floor==2 --reach scene=='won'");
     assert_eq!(tape.goals.iter().map(|goal| &goal.name).collect::<Vec<_>>(), ["goal-1", "goal-2"]);
@@ -63,7 +64,8 @@ fn a_cutscene_is_waited_out_whatever_times_it() {
 }
 
 #[test]
-fn a_puzzle_that_random_play_ruins_is_solved() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_puzzle_that_random_play_ruins_is_solved() {
     // It has 34858 positions, and takes 38 moves at least.
     let code = "local p, boxes, walls = 8, { [16] = 1, [24] = 1, [32] = 1 }, { [18] = 1, [30] = 1 }
         local function free(at) return at % 7 > 0 and at % 7 < 6 and at > 7 and at < 42 and not walls[at] end
@@ -157,7 +159,8 @@ fn when_time_runs_out_it_shows_its_best_try_and_writes_no_test() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_keeps_the_best_try() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_ctrl_c_keeps_the_best_try() {
     use std::io::{BufRead, BufReader};
     use std::process::Stdio;
 

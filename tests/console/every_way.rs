@@ -165,7 +165,8 @@ fn check_tapes(folder: &str) -> usize {
 }
 
 #[test]
-fn tapes_of_the_tutorials_match_their_goldens() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_tapes_of_the_tutorials_match_their_goldens() {
     assert_eq!(check_tapes("tests/carts"), 17);
 }
 

@@ -259,7 +259,8 @@ fn build(game: &Game) -> Bundle {
 }
 
 #[test]
-fn ten_thousand_objects_fit_in_a_cart_and_keep_the_order_of_pairs() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_ten_thousand_objects_fit_in_a_cart_and_keep_the_order_of_pairs() {
     let object = |id: u32| {
         let hash = crc32fast::hash(&id.to_le_bytes());
         let (kind, hp) =

@@ -34,13 +34,15 @@ fn search(budget: usize) -> (Moves, u64) {
 }
 
 #[test]
-fn dropping_checkpoints_costs_frames_and_changes_nothing_else() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_dropping_checkpoints_costs_frames_and_changes_nothing_else() {
     let ((roomy, few_frames), (tight, more_frames)) = (search(1 << 30), search(8 << 20));
     assert!(roomy == tight);
     assert!(more_frames > few_frames, "the small budget should have been felt");
 }
 
 #[test]
-fn an_archive_that_outgrows_its_budget_starts_again_from_its_best_play() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_an_archive_that_outgrows_its_budget_starts_again_from_its_best_play() {
     assert!(search(1 << 20).0.frames() > 2000);
 }

@@ -15,8 +15,8 @@ use crate::host::{self, paths};
 use crate::project::TapeOnDisk;
 use crate::terminal::output::shell_word;
 
-/// How many times as long a browser takes as the interpreter: see docs/performance.md.
-const BROWSER_SLOWDOWN: f64 = 1.8;
+/// How many times as long a browser takes as the interpreter for a costly frame: see docs/performance.md.
+const BROWSER_SLOWDOWN: f64 = 2.2;
 /// For all the first plays together, so that a build stays quick.
 const TIME_ALLOWED: Duration = Duration::from_secs(10);
 /// A play ends once it has shown so many slow frames.

@@ -165,7 +165,8 @@ local TIGHT = {
     "clamp(<sum>, <sum>)", "leaf(<sum>, <sum>)", "leaf(<sum>)", "relay(<sum>, <sum>)", "(<vector>).<axis>", "#text",
     "(<vector>):dot(<vector>)", "total(<sum>, <sum>)", "total(both(<sum>))", "(text:byte(<index>) or 0)", "bump()",
     "(select(n % 2 + 1, <x>, <x>))", "select('#', both(n))", "(<object>.<name> or 1)", "(list[<index>] or 2)",
-    "({ <sum>, <sum> })[2]", "mine()", "math.atan(<sum>, <x>)", "assert(<sum>, <x>)", "tonumber(text:sub(2, 2), n + 10)",
+    "({ <sum>, <sum> })[2]", "mine()", "math.atan(<sum>, <x>)", "assert(<sum>, <x>)",
+    "tonumber(text:sub(2, 2), n + 10)",
   },
   axis = words "x y",
   vector = {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::pen::{HALVES, byte_of};
 use super::{Canvas, NARROW, Pen, Strip, blend, fill, sixteen};
 
 /// The largest radius for which TIC-80's walk is defined.
@@ -93,18 +92,15 @@ impl Canvas<'_> {
             return;
         }
         // The walk only moves away from the centre's row, so it can end once it has left the clip.
-        let (clip, ink) = (pen.clip, pen.colour * 0x11);
+        let clip = pen.clip;
         let farthest = (y - clip.top).max(clip.bottom - y).into();
         let within = |at: i32, range: Range<i32>| range.contains(&at).then_some(at as u32);
         for (p, q) in Quarter::new(radii).take_while(|&(_, q)| q <= farthest) {
             let (p, q) = (p as i32, q as i32);
-            // All four points lie in the same half of their bytes.
-            let half = HALVES[(x + p) as usize % 2];
             let mut plot = |column: u32| {
                 for row in [y - q, y + q] {
                     if let Some(row) = within(row, clip.top..clip.bottom) {
-                        let pair = &mut pen.screen[byte_of(column, row)];
-                        *pair = *pair & !half | ink & half;
+                        pen.plot_within_clip(column, row);
                     }
                 }
             };

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::pen::{HALVES, byte_of};
+use super::pen::byte_of;
 use super::{Canvas, Pen, trunc};
 
 type Point = [f32; 2];
@@ -74,8 +74,7 @@ fn walk<const STEEP: bool>(pen: &mut Pen, from: Point, to: Point) {
     while along < end {
         let Some(across) = inside(minor) else { return };
         let (x, y) = turned(STEEP, along, across);
-        let at = byte_of(x, y);
-        pen.screen[at] ^= (pen.screen[at] ^ ink) & HALVES[x as usize % 2];
+        pen.plot_within_clip(x, y);
         along += 1;
         minor += slope;
         if !STEEP && along % 2 == 0 {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::{Clip, ROW_BYTES, WIDTH};
-use crate::ram::{VideoBank, set_nibble};
+use crate::ram::VideoBank;
 
 /// So many pixels of a row fit in one word, whichever half of a byte they start in.
 pub const NARROW: usize = 15;
 
 /// The bits of an even pixel, and of an odd one.
-pub static HALVES: [u8; 2] = [0x0F, 0xF0];
+static HALVES: [u8; 2] = [0x0F, 0xF0];
 
 #[inline(always)]
 pub fn byte_of(x: u32, y: u32) -> usize {
@@ -28,10 +28,14 @@ impl Pen<'_> {
     #[inline(always)]
     pub(crate) fn plot(&mut self, x: i32, y: i32) {
         if self.clip.contains(x, y) {
-            // The remainder changes nothing, and spares a bounds check.
-            let pixel = (y as usize * WIDTH + x as usize) % (2 * self.screen.len());
-            set_nibble(self.screen, pixel, self.colour);
+            self.plot_within_clip(x as u32, y as u32);
         }
+    }
+
+    #[inline(always)]
+    pub fn plot_within_clip(&mut self, x: u32, y: u32) {
+        let pair = &mut self.screen[byte_of(x, y)];
+        *pair ^= (*pair ^ (self.colour * 0x11)) & HALVES[x as usize % 2];
     }
 
     #[inline(always)]

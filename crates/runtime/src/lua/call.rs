@@ -8,7 +8,7 @@ use cartwheel_machine::machine::{Effect, Machine};
 use mlua::ffi::{self, lua_State};
 
 use super::host::Host;
-use super::layout::{self, State, TValue, Table, tag};
+use super::layout::{self, State, TValue, tag};
 use super::marks::apply_instrumented;
 use crate::Shortcuts;
 
@@ -267,13 +267,13 @@ impl<'a> Call<'a> {
 
     fn key_table(&self, index: usize) -> ColourKey {
         let entries = (1..=16).map_while(|position| {
-            let (entry, mut number) = (self.element(index, position), 0.0);
-            // SAFETY: the table keeps its entry alive, and converting a string allocates nothing.
+            let entry = self.element(index, position);
+            // SAFETY: the table keeps its entry alive.
             unsafe {
                 match entry.tag {
                     tag::NIL => None,
                     tag::INTEGER | tag::FLOAT => Some(value_to_int(entry)),
-                    _ => (layout::cw_to_number(entry, &mut number) != 0).then(|| to_int(number)),
+                    _ => coerce_to_number(entry).map(to_int),
                 }
             }
         });
@@ -285,11 +285,7 @@ impl<'a> Call<'a> {
     pub fn element(&self, index: usize, position: usize) -> &TValue {
         assert_eq!(self.tag(index), tag::TABLE);
         // SAFETY: the argument is a table, and nothing can change it while this is borrowed.
-        unsafe {
-            let table = self.value(index).pointer::<Table>();
-            let in_array = layout::items((*table).array, (*table).array_size).get(position - 1);
-            in_array.unwrap_or_else(|| &*layout::cw_element(table, position as i64))
-        }
+        unsafe { &*layout::cw_element(self.value(index).pointer(), position as i64) }
     }
 
     /// A string argument, or a number as Lua writes it.
@@ -347,17 +343,26 @@ pub fn boolean(value: bool) -> Plain {
 /// `value` is alive.
 #[inline(always)]
 unsafe fn to_number(value: &TValue) -> f64 {
-    // SAFETY: the tag says what the payload is, and converting a string allocates nothing.
+    // SAFETY: the caller says so, and the tag says what the payload is.
     unsafe {
         match value.tag {
             tag::FLOAT => value.payload.float,
             tag::INTEGER => value.payload.integer as f64,
-            _ => {
-                std::hint::cold_path();
-                layout::cw_number_or_zero(value)
-            }
+            _ => coerce_to_number(value).unwrap_or(0.0),
         }
     }
+}
+
+/// The number that Lua would make of a string in arithmetic.
+///
+/// # Safety
+/// `value` is alive.
+#[cold]
+#[inline(never)]
+unsafe fn coerce_to_number(value: &TValue) -> Option<f64> {
+    let mut number = 0.0;
+    // SAFETY: the caller says so, and converting a string allocates nothing.
+    (unsafe { layout::cw_to_number(value, &mut number) } != 0).then_some(number)
 }
 
 /// As [`Call::int`] has it.

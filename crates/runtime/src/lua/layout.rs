@@ -313,7 +313,6 @@ unsafe extern "C-unwind" {
         run: unsafe extern "C-unwind" fn(*mut lua_State, *mut c_void),
         data: *mut c_void,
     ) -> c_int;
-    pub fn cw_number_or_zero(value: *const TValue) -> f64;
     pub fn cw_integer_or_zero(value: *const TValue) -> i64;
     pub fn cw_to_number(value: *const TValue, number: &mut f64) -> c_int;
     pub fn cw_element(table: *mut Table, index: i64) -> *const TValue;

@@ -14,11 +14,6 @@ Hosting *cw_hosting(lua_State *L) { return &G(L)->hosting; }
 
 Serial cw_serial(const TValue *object) { return cw_identity(object); }
 
-lua_Number cw_number_or_zero(const TValue *value) {
-  lua_Number number;
-  return tonumber(value, &number) ? number : 0;
-}
-
 lua_Integer cw_integer_or_zero(const TValue *value) {
   lua_Integer integer;
   return tointeger(value, &integer) ? integer : 0;

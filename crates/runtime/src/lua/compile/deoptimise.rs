@@ -90,7 +90,7 @@ impl Stopped {
         }
     }
 
-    /// False if memory has run out. Nothing is collected meanwhile.
+    /// Makes the tables and writes the slots. False if memory has run out. Nothing is collected meanwhile.
     unsafe fn make_tables(self, stub: &Stub) -> bool {
         let unmade = &stub.context.unmade;
         // SAFETY: the names are alive, and each table has the sizes that it is filled to.
@@ -147,9 +147,7 @@ impl Stopped {
                 (Top::Stored, _) => {}
             }
             let go_to = |pc: usize| self.frame().pc = (*(*self.closure()).code).code.add(pc);
-            if context.unmade.is_empty() {
-                self.write_slots(stub, &[]);
-            } else if !self.make_tables(stub) {
+            if !self.make_tables(stub) {
                 go_to(context.calls.first().map_or(stub.pc, |call| call.caller_pc) + 1);
                 self.collect_garbage(stub);
                 if !self.make_tables(stub) {

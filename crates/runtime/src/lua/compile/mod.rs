@@ -485,6 +485,7 @@ impl Compiler {
     /// Notes a new block's stubs and versions, with the places that the back end has given their values.
     fn keep(&mut self, unit: usize, block: Translated, lowered: Lowered) {
         let mut size = lowered.bytes.len();
+        // The last use of each stub takes it, as cloning them all costs a short run 1%.
         let mut uses = vec![0; block.stubs.len()];
         lowered.stubs.iter().for_each(|placed| uses[placed.name] += 1);
         let mut named: Vec<_> = block.stubs.into_iter().map(Some).collect();

@@ -3,23 +3,26 @@
 //! Each product is cut off after 64 bits, so the result is a little too small. If that cannot change how it rounds to 53
 //! bits, it is the correctly rounded answer. A few in a hundred are too close to call, and get none.
 
-use super::binary::FRACTION_BITS;
+use super::binary::{FRACTION_BITS, join, split};
 
 const LARGEST: u32 = 16;
 const SPARE_BITS: u32 = 63 - FRACTION_BITS;
 const HALF: u64 = 1 << (SPARE_BITS - 1);
 
-/// A significand with its top bit set, and the power of two of that bit.
+/// `significand` times 2 to the `scale`. The significand's top bit is set.
 #[derive(Clone, Copy)]
-struct Wide(u64, i32);
+struct Wide {
+    significand: u64,
+    scale: i64,
+}
 
 impl Wide {
     /// It is too small by less than one part in 2^63.
     #[inline(always)]
     fn times(self, other: Self) -> Self {
-        let product = u128::from(self.0) * u128::from(other.0);
-        let carry = (product >> 127) as u32;
-        Self((product >> (63 + carry)) as u64, self.1 + other.1 + carry as i32)
+        let product = u128::from(self.significand) * u128::from(other.significand);
+        let dropped = 63 + (product >> 127) as i64;
+        Self { significand: (product >> dropped) as u64, scale: self.scale + other.scale + dropped }
     }
 }
 
@@ -29,8 +32,8 @@ pub fn quick_power(base: f64, exponent: f64) -> Option<f64> {
     if f64::from(count) != exponent || !(1..=LARGEST).contains(&count) || !base.is_normal() {
         return None;
     }
-    let bits = base.abs().to_bits();
-    let base_wide = Wide(bits << SPARE_BITS | 1 << 63, (bits >> FRACTION_BITS) as i32 - 1023);
+    let (whole, scale) = split(base);
+    let base_wide = Wide { significand: whole << SPARE_BITS, scale: scale - i64::from(SPARE_BITS) };
     let mut power = base_wide;
     for bit in (0..count.ilog2()).rev() {
         power = power.times(power);
@@ -39,14 +42,12 @@ pub fn quick_power(base: f64, exponent: f64) -> Option<f64> {
         }
     }
     // Squaring doubles what has been lost, so it comes to fewer than `count` parts, each of at most two in the last bit.
-    let (Wide(significand, scale), error) = (power, 2 * u64::from(count));
-    let rest = significand % (2 * HALF);
-    if (HALF - error..=HALF).contains(&rest) || scale.abs() > 1000 {
+    let (rest, error) = (power.significand % (2 * HALF), 2 * u64::from(count));
+    let size = join(power.significand, power.scale);
+    // Below the normal floats fewer than 53 bits are kept, so `rest` does not tell.
+    if (HALF - error..=HALF).contains(&rest) || size <= f64::MIN_POSITIVE {
         return None;
     }
-    // The leading bit, and any carry out of it, count into the exponent.
-    let rounded = (significand >> SPARE_BITS) + u64::from(rest > HALF);
-    let size = f64::from_bits((((scale + 1022) as u64) << FRACTION_BITS) + rounded);
     Some(if count % 2 == 1 { size.copysign(base) } else { size })
 }
 
@@ -64,6 +65,11 @@ fn nearly_every_power_gets_an_answer_and_it_is_the_correctly_rounded_one() {
         // Whole numbers have exact powers, and ties.
         let base = if round % 3 == 0 { (fraction * 3e5).floor() } else { fraction * 20.0 };
         check(base, f64::from(round % LARGEST + 1));
+    }
+    // Cubes on either side of the largest float, and of the least normal one.
+    for edge in [f64::MAX.cbrt(), f64::MIN_POSITIVE.cbrt()] {
+        (edge.to_bits() - 50..edge.to_bits() + 50)
+            .for_each(|bits| check(f64::from_bits(bits), 3.0));
     }
     for base in
         [0.0, -0.0, 1.0, 2f64.next_down(), 1e-310, 1e-103, 1e103, f64::MAX, f64::INFINITY, f64::NAN]

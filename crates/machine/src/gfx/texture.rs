@@ -87,7 +87,7 @@ impl Canvas<'_> {
 
     /// For each texel colour, what it paints and which bits of a pair of pixels: none if it is keyed.
     #[inline]
-    pub(super) fn inks(&self, key: ColourKey) -> [[u8; 2]; 16] {
+    fn inks(&self, key: ColourKey) -> [[u8; 2]; 16] {
         std::array::from_fn(|colour| {
             [self.mapped(colour as i32) * 0x11, if key.matches(colour as u8) { 0 } else { 0xFF }]
         })
@@ -143,7 +143,13 @@ impl Canvas<'_> {
         if coverage.columns.len() * coverage.rows.len() <= SINGLY {
             self.shade_singly::<DEPTH>(coverage, &values, key, texel);
         } else {
-            self.shade_in_batches::<DEPTH>(coverage, values, key, texel);
+            let inks = self.inks(key);
+            self.shade_in_batches::<DEPTH>(coverage, values, &|canvas, batch, count| {
+                with_wide_vectors(
+                    #[inline(always)]
+                    || canvas.paint_batch::<DEPTH>(batch, count, &inks, &texel),
+                );
+            });
         }
     }
 
@@ -184,15 +190,14 @@ impl Canvas<'_> {
     }
 
     /// Walks the whole box as TIC-80 does, but a band at a time, and gathers the columns in which a pixel shows.
+    /// `paint` is given each batch and its count of columns. It is `dyn`, so that all sources of texels share this code.
     #[inline(never)]
     fn shade_in_batches<const DEPTH: bool>(
         &mut self,
         coverage: &Coverage,
         values: Values,
-        key: ColourKey,
-        texel: impl Fn(&Ram, i32, i32) -> u8,
+        paint: &dyn Fn(&mut Self, &Batch, usize),
     ) {
-        let inks = self.inks(key);
         let mut spare = SPARE_BATCH.take().unwrap_or_else(|| Box::new(Batch::EMPTY));
         with_wide_vectors(
             #[inline(always)]
@@ -202,7 +207,7 @@ impl Canvas<'_> {
                 for (band, mut weights) in coverage.bands() {
                     if count + coverage.columns.len() > BATCH {
                         batch.find_texels::<DEPTH>(count, values);
-                        self.paint_batch::<DEPTH>(batch, count, &inks, &texel);
+                        paint(self, batch, count);
                         count = 0;
                     }
                     let depths = &self.state.depth[..];
@@ -223,7 +228,7 @@ impl Canvas<'_> {
                     }
                 }
                 batch.find_texels::<DEPTH>(count, values);
-                self.paint_batch::<DEPTH>(batch, count, &inks, &texel);
+                paint(self, batch, count);
             },
         );
         SPARE_BATCH.set(Some(spare));

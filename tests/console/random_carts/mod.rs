@@ -9,8 +9,8 @@ use play::RandomPlay;
 fn random_carts_are_the_same_compiled_with_edits_and_restores_mixed_in() {
     let setting = |name, usual| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
     let first: u64 = setting("CARTWHEEL_ORACLE_FIRST", 1);
-    let mut seen = Vec::new();
-    for seed in first..first + setting("CARTWHEEL_ORACLE_SEEDS", 8) {
+    let (seeds, mut seen) = (setting("CARTWHEEL_RANDOM_CARTS", 8), Vec::new());
+    for seed in first..first + seeds {
         let mut dice = Dice::new(&seed.to_le_bytes());
         let mut bytes = Vec::from_iter((0..4096).map(|_| dice.below(256) as u8));
         // Four seeds in a row have each grammar in each kind of console.
@@ -23,7 +23,7 @@ fn random_carts_are_the_same_compiled_with_edits_and_restores_mixed_in() {
     let finished = seen.iter().filter(|step| step.contains("\n'finished'")).count();
     assert!(finished > count("frame") * 9 / 10, "{finished} of {} frames finished", count("frame"));
     assert_eq!(count("not reloaded"), 0);
-    if setting("CARTWHEEL_ORACLE_SEEDS", 8) >= 8 {
+    if seeds >= 8 {
         assert!(count("reloaded") > 0 && count("restored") > 0);
     }
 }

@@ -63,14 +63,10 @@ fn random(lua: &Lua) -> Function {
     lua.load(include_str!("random.lua")).set_name("=random").eval().unwrap()
 }
 
-/// The function that one of the Lua files here returns, when it is given `random.lua`.
-fn module(lua: &Lua, name: &str, source: &str) -> Function {
-    lua.load(source).set_name(name).call(random(lua)).unwrap()
-}
-
 fn transcript(on: Loop, program: &str, seed: i64, with_steps: bool) -> (String, Compiler) {
     let (ran, compiler) = with_state(on, |lua| {
-        let stage = module(lua, "=stage", include_str!("stage.lua"));
+        let stage: Function =
+            lua.load(include_str!("stage.lua")).set_name("=stage").call(random(lua))?;
         let seen: String = stage.call((program, seed))?;
         let mut steps = 0;
         // SAFETY: one field is read, and the stack is untouched.
@@ -94,7 +90,8 @@ fn assert_gives(program: &str, expected: &str) {
 fn assert_agree(pair_for_seed: impl Fn(i64) -> [Loop; 2], mut inspect: impl FnMut(&Compiler)) {
     let seeds = env::var("CARTWHEEL_ORACLE_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
     let lua = state(Loop::Stock);
-    let generate = module(&lua, "=generate", include_str!("generate.lua"));
+    let generate: Function =
+        lua.load(include_str!("generate.lua")).set_name("=generate").eval().unwrap();
     let (mut finished, mut lines) = (0, 0);
     let first = env::var("CARTWHEEL_ORACLE_FIRST").map_or(1, |seed| seed.parse().unwrap());
     for seed in first..first + seeds {

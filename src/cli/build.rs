@@ -13,7 +13,7 @@ use crate::launch::{FileArgs, load_tape};
 use crate::outputs::overwrite::{OutputKind, Outputs, finish_with};
 use crate::project::{BuildError, BuildOptions, Bundle, PageOptions};
 use crate::terminal::{Failure, interrupt, output};
-use crate::testing;
+use crate::testing::{self, WebSpeed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -115,8 +115,14 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     }
     let (mut read, mut warnings) = (cart.files(), bundle.stable_warnings.clone());
     let kind = if args.exe { OutputKind::Executable } else { OutputKind::Made };
+    let mut unchecked = None;
     if matches!(format, Format::Html | Format::Zip) {
-        warnings = Vec::from_iter(testing::web_speed_warning(&cart, &args.source.cart));
+        warnings.clear();
+        match testing::web_speed(&cart, &args.source.cart) {
+            WebSpeed::Holds => {}
+            WebSpeed::TooSlow(warning) => warnings.push(warning),
+            WebSpeed::PartlyChecked(rest) => unchecked = Some(rest),
+        }
         read.extend(args.input.clone());
     }
     let bytes = match format {
@@ -150,6 +156,9 @@ pub fn run(args: &BuildArgs) -> Result<(), Failure> {
     output::print(format!("  code: {size} bytes, {share:.1}% of TIC-80's limit of {kilobytes} KB"));
     if !bundle.modules.is_empty() {
         output::print(format!("  modules: {}", bundle.modules.join(", ")));
+    }
+    if let Some(rest) = unchecked {
+        output::print(format!("  speed: no frame was too slow for a page, but {rest}"));
     }
     Ok(())
 }

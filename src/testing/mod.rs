@@ -52,7 +52,7 @@ pub(crate) use repair::{Mended, Repaired, repair};
 pub(crate) use search::SearchSettings;
 pub(crate) use solve::{BestTry, Hints, Phase, Solved, solve};
 pub(crate) use suite::{Progress, Suite};
-pub(crate) use web_speed::web_speed_warning;
+pub(crate) use web_speed::{WebSpeed, web_speed};
 
 /// How tests run.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cartwheel_machine::cart::extension;
-use cartwheel_machine::text::printable;
+use cartwheel_machine::text::{counted, printable};
 use cartwheel_machine::{Input, Tape};
 use cartwheel_runtime::session::FRAME;
 use cartwheel_runtime::{Cart, Compilation, ErrorKind, Limits, Options};
@@ -26,17 +26,43 @@ const PLAYS: usize = 3;
 /// How long a game that has no tape is played, with no input.
 const IDLE_FRAMES: u64 = 120;
 
-/// The warning for the first of the project's tapes that has a slow frame. Safe to print on a terminal.
-pub fn web_speed_warning(cart: &Cart, path: &Path) -> Option<String> {
-    let deadline = Instant::now() + TIME_ALLOWED;
-    let tapes = tapes_of(path);
-    if tapes.is_empty() {
-        return warning(path, None, &frame_times(cart, &Arc::default(), IDLE_FRAMES, deadline));
+/// Each text is safe to print on a terminal.
+#[derive(Debug, PartialEq)]
+pub enum WebSpeed {
+    Holds,
+    /// The warning for the first of the project's tapes that has a slow frame.
+    TooSlow(String),
+    /// No frame was slow, but time ran out. This says where.
+    PartlyChecked(String),
+}
+
+pub fn web_speed(cart: &Cart, path: &Path) -> WebSpeed {
+    check_until(Instant::now() + TIME_ALLOWED, cart, path)
+}
+
+fn check_until(deadline: Instant, cart: &Cart, path: &Path) -> WebSpeed {
+    let tapes =
+        tapes_of(path).into_iter().map(|(file, tape)| (Some(file), tape.last_frame(), tape));
+    let mut plays = Vec::from_iter(tapes);
+    if plays.is_empty() {
+        plays.push((None, IDLE_FRAMES, Tape::default()));
     }
-    tapes.into_iter().find_map(|(file, tape)| {
-        let last_frame = tape.last_frame();
-        warning(path, Some(&file), &frame_times(cart, &Arc::new(tape), last_frame, deadline))
-    })
+    let mut plays = plays.into_iter();
+    while let Some((file, last_frame, tape)) = plays.next() {
+        let times = frame_times(cart, &Arc::new(tape), last_frame, deadline);
+        if let Some(warning) = warning(path, file.as_deref(), &times) {
+            return WebSpeed::TooSlow(warning);
+        }
+        if (times.len() as u64) < last_frame && Instant::now() >= deadline {
+            let (frame, play) = (times.len() + 1, name_of_play(file.as_deref()));
+            let mut text = format!("time ran out before frame {frame} {play}");
+            if plays.len() > 0 {
+                text += &format!(", and {}", counted(plays.len(), "more tape"));
+            }
+            return WebSpeed::PartlyChecked(printable(&text));
+        }
+    }
+    WebSpeed::Holds
 }
 
 /// Those in `tests`, beside the cart, that name it. It is for `cartwheel test` to tell of one that cannot be read.
@@ -87,12 +113,14 @@ fn slow_frames(times: &[Duration]) -> impl Iterator<Item = (u64, Duration)> {
     (1..).zip(times.iter().copied()).skip(1).filter(|(_, time)| *time > FRAME)
 }
 
+fn name_of_play(tape: Option<&Path>) -> String {
+    tape.map_or("with no input".into(), |tape| format!("of {}", tape.display()))
+}
+
 fn warning(cart: &Path, tape: Option<&Path>, times: &[Duration]) -> Option<String> {
     let (frame, time) = slow_frames(times).max_by_key(|(_, time)| *time)?;
-    let (play, input) = match tape {
-        Some(tape) => (format!("of {}", tape.display()), format!(" --input {}", shell_word(tape))),
-        None => ("with no input".into(), String::new()),
-    };
+    let play = name_of_play(tape);
+    let input = tape.map(|tape| format!(" --input {}", shell_word(tape))).unwrap_or_default();
     Some(printable(&format!(
         "a page, like TIC-80, interprets Lua, and would take over 1/60 s for {} of the first {} frames {play}. \
          Frame {frame} would take about {} ms on this machine, and longer on a phone. To see why:\n  \
@@ -125,5 +153,29 @@ mod tests {
             "{text}"
         );
         assert_eq!(warn(&times[..2]), None);
+    }
+
+    #[test]
+    fn a_check_that_runs_out_of_time_says_what_it_has_not_played() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, tests) = (folder.path().join("main.lua"), folder.path().join("tests"));
+        std::fs::write(&path, "function TIC() end").unwrap();
+        let cart = crate::project::load(&path).unwrap();
+        let partly = |text: &str| WebSpeed::PartlyChecked(text.into());
+        let with_no_time = || check_until(Instant::now(), &cart, &path);
+        assert_eq!(with_no_time(), partly("time ran out before frame 1 with no input"));
+
+        std::fs::create_dir(&tests).unwrap();
+        for name in ["a.tape", "b.tape", "c.tape"] {
+            std::fs::write(tests.join(name), "cart ../main.lua\nsnap 1 start\n").unwrap();
+        }
+        let first = tests.join("a.tape");
+        let text = format!("time ran out before frame 1 of {}, and 2 more tapes", first.display());
+        assert_eq!(with_no_time(), partly(&text));
+        // The first frame is never slow.
+        assert_eq!(
+            check_until(Instant::now() + Duration::from_secs(3600), &cart, &path),
+            WebSpeed::Holds
+        );
     }
 }

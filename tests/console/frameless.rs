@@ -41,7 +41,8 @@ fn try_calls(names: &str, most: usize) -> (usize, usize) {
 }
 
 #[test]
-fn console_calls_take_any_arguments_as_usual() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_console_calls_take_any_arguments_as_usual() {
     for (names, most) in [
         ("pix clip line rect rectb circ circb elli ellib tri trib", 7),
         ("spr ttri textri", 17),

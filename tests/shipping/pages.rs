@@ -1,9 +1,11 @@
 //! `build` to a web page. The tests in crates/web/tests play such pages in a browser.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::read_to_string;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::DeflateDecoder;
+use rawzip::ZipArchive;
 
 use super::Desk;
 
@@ -33,9 +35,15 @@ fn a_zip_holds_the_page_as_its_index_and_is_the_same_each_time() {
     for out in ["game.html", "one.zip", "two.ZIP"] {
         desk.ok(&format!("build main.lua -o {out}"));
     }
-    let mut zip = zip::ZipArchive::new(File::open(desk.path("one.zip")).unwrap()).unwrap();
-    assert_eq!(zip.len(), 1);
-    assert!(read_to_string(zip.by_name("index.html").unwrap()).unwrap() == desk.read("game.html"));
+    // `.ci/package` opens one with another library.
+    let zip = ZipArchive::from_slice(fs::read(desk.path("one.zip")).unwrap()).unwrap();
+    let mut entries = zip.entries();
+    let index = entries.next_entry().unwrap().unwrap();
+    assert_eq!(index.file_path().as_ref(), b"index.html");
+    let entry = zip.get_entry(index.wayfinder()).unwrap();
+    let page = read_to_string(entry.verifying_reader(DeflateDecoder::new(entry.data()))).unwrap();
+    assert!(page == desk.read("game.html"));
+    assert!(entries.next_entry().unwrap().is_none());
     assert!(fs::read(desk.path("one.zip")).unwrap() == fs::read(desk.path("two.ZIP")).unwrap());
 }
 

@@ -67,8 +67,9 @@ fn compile(patched: &Path) {
     if target_has("ARCH", "wasm32") {
         add_web_flags(&mut build);
     }
-    // Even debug builds play carts at full speed.
-    build.opt_level(2).warnings(false);
+    // Even the quick build plays carts at full speed. Level 1 compiles in half the time of level 2.
+    let is_quick_build = env::var("OPT_LEVEL").is_ok_and(|level| level == "0");
+    build.opt_level(if is_quick_build { 1 } else { 2 }).warnings(false);
     if !build.get_compiler().is_like_msvc() {
         // A fused multiply-add would round differently from TIC-80.
         build.flag("-ffp-contract=off").flag("-fno-math-errno");

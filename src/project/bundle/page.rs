@@ -1,6 +1,6 @@
 //! A game as one web page: the page of `crates/web`, its scripts, the module and the cart.
 
-use std::io::{self, Cursor, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,12 +9,17 @@ use cartwheel_machine::cart::{Identity, header, stamp};
 use cartwheel_machine::text::printable;
 use cartwheel_machine::{Button, Key, Tape, png_file};
 use cartwheel_web::files::{MODULE, NOTICES, SCRIPTS, STYLE, TEMPLATE};
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use rawzip::time::UtcDateTime;
+use rawzip::{CompressionMethod, ZipArchiveWriter};
 use serde_json::{Value, json};
-use zip::write::SimpleFileOptions;
 
 use super::Bundle;
 
 const OPENING: &str = "<!doctype html>\n<!-- a game made with cartwheel -->\n";
+/// The start of 1980, which is the earliest date of a zipped file. A fixed one keeps builds the same.
+const ZIP_EPOCH: i64 = 315_532_800;
 
 /// What a web page does beside letting the game be played.
 #[derive(Clone, Debug, Default)]
@@ -52,13 +57,22 @@ impl Bundle {
 
     /// [That page](Self::to_page) as the `index.html` of a zip file, which is how itch.io takes a game.
     pub fn to_zip(&self, options: &PageOptions) -> Vec<u8> {
-        let write = || -> io::Result<_> {
-            let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        let write = || -> Result<_, rawzip::Error> {
+            let mut zip = ZipArchiveWriter::new(Vec::new());
             // The comment ends the file, and is room for the stamp.
-            zip.set_comment(" ".repeat(stamp::LENGTH))?;
-            zip.start_file("index.html", SimpleFileOptions::default().system(zip::System::Unix))?;
-            zip.write_all(self.to_page(options).as_bytes())?;
-            Ok(zip.finish()?.into_inner())
+            zip.set_comment(" ".repeat(stamp::LENGTH));
+            let index = zip
+                .new_file("index.html")
+                .unix_permissions(0o100_644)
+                .last_modified(UtcDateTime::from_unix(ZIP_EPOCH));
+            let (mut entry, checker) =
+                index.compression_method(CompressionMethod::DEFLATE).start()?;
+            let mut writer = checker.wrap(DeflateEncoder::new(&mut entry, Compression::default()));
+            writer.write_all(self.to_page(options).as_bytes())?;
+            let (encoder, descriptor) = writer.finish()?;
+            encoder.finish()?;
+            entry.finish(descriptor)?;
+            zip.finish()
         };
         let mut file = write().expect("writing to memory cannot fail");
         file.truncate(file.len() - stamp::LENGTH);

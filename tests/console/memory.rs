@@ -73,7 +73,8 @@ fn edition(number: usize) -> String {
 }
 
 #[test]
-fn a_save_keeps_nothing_of_the_edition_before() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_save_keeps_nothing_of_the_edition_before() {
     // The compiler's memory has a limit of its own.
     let mut options = Options::default();
     (options.reloadable, options.limits.compilation) = (true, Compilation::Off);

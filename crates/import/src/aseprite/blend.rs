@@ -1,6 +1,53 @@
 //! Laying one colour over another. The modes are those of the W3C's "Compositing and Blending".
 
-use aseprite_loader::binary::blend_mode::BlendMode;
+#[derive(Clone, Copy)]
+pub(super) enum BlendMode {
+    Normal,
+    Multiply,
+    Screen,
+    Overlay,
+    Darken,
+    Lighten,
+    ColorDodge,
+    ColorBurn,
+    HardLight,
+    SoftLight,
+    Difference,
+    Exclusion,
+    Hue,
+    Saturation,
+    Color,
+    Luminosity,
+    Addition,
+    Subtract,
+    Divide,
+}
+
+impl BlendMode {
+    pub(super) fn from_number(number: u16) -> Self {
+        match number {
+            1 => Self::Multiply,
+            2 => Self::Screen,
+            3 => Self::Overlay,
+            4 => Self::Darken,
+            5 => Self::Lighten,
+            6 => Self::ColorDodge,
+            7 => Self::ColorBurn,
+            8 => Self::HardLight,
+            9 => Self::SoftLight,
+            10 => Self::Difference,
+            11 => Self::Exclusion,
+            12 => Self::Hue,
+            13 => Self::Saturation,
+            14 => Self::Color,
+            15 => Self::Luminosity,
+            16 => Self::Addition,
+            17 => Self::Subtract,
+            18 => Self::Divide,
+            _ => Self::Normal,
+        }
+    }
+}
 
 type Rgb = [f64; 3];
 

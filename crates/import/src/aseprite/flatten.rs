@@ -3,21 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use aseprite_loader::binary::chunk::Chunk;
-use aseprite_loader::binary::chunks::cel::{CelChunk, CelContent};
-use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags, LayerType};
-use aseprite_loader::binary::chunks::tileset::TilesetChunk;
 use cartwheel_machine::cart::pixels::Pixel;
 use cartwheel_machine::cart::quoted;
 use flate2::read::ZlibDecoder;
 
 use super::Sprite;
 use super::blend::{blend, times};
+use super::chunks::{self, Cel, CelContent, Tileset};
 
 /// The bytes that are inflated and the pixels that are drawn, for all frames together.
 const WORK_LIMIT: usize = 32 << 20;
-/// The crate's constant for this has the wrong value.
-const REFERENCE_LAYER: u16 = 0x40;
 /// The header's flags. With the second, a group is flattened on its own and then blended as one layer.
 const LAYERS_HAVE_OPACITY: u32 = 1;
 const GROUPS_ARE_BLENDED: u32 = 2;
@@ -30,14 +25,14 @@ pub(super) struct Flattener<'a> {
     /// Each layer that shows.
     layers: BTreeMap<u16, Layer<'a>>,
     /// By frame and layer.
-    cels: BTreeMap<(usize, u16), &'a CelChunk<'a>>,
-    tilesets: BTreeMap<u32, &'a TilesetChunk<'a>>,
+    cels: BTreeMap<(usize, u16), &'a Cel<'a>>,
+    tilesets: BTreeMap<u32, &'a Tileset<'a>>,
     allowance: usize,
 }
 
 #[derive(Clone, Copy)]
 struct Layer<'a> {
-    chunk: &'a LayerChunk<'a>,
+    chunk: &'a chunks::Layer<'a>,
     opacity: u8,
     /// The blended group that it is in.
     group: Option<u16>,
@@ -62,34 +57,27 @@ impl<'a> Flattener<'a> {
         // The groups around the layer in hand, and whether each shows.
         let mut groups: Vec<(u16, bool)> = Vec::new();
         let mut counts = BTreeMap::new();
-        for (index, chunk) in (0..=u16::MAX).zip(sprite.layers()) {
+        for (index, chunk) in (0..=u16::MAX).zip(&sprite.layers) {
             groups.truncate(chunk.child_level.into());
-            let is_visible = chunk.flags.contains(LayerFlags::VISIBLE)
-                && chunk.flags.bits() & REFERENCE_LAYER == 0
-                && groups.last().is_none_or(|&(_, is_visible)| is_visible);
+            let is_visible =
+                chunk.is_visible && groups.last().is_none_or(|&(_, is_visible)| is_visible);
             let group = groups.last().map(|&(index, _)| index);
             let group = group.filter(|_| flags & GROUPS_ARE_BLENDED != 0);
             let order = counts.entry(group).or_insert(0);
             *order += 1;
-            let is_group = chunk.layer_type == LayerType::Group;
-            let has_opacity = is_group || flags & LAYERS_HAVE_OPACITY != 0;
+            let has_opacity = chunk.is_group || flags & LAYERS_HAVE_OPACITY != 0;
             let opacity = if has_opacity { chunk.opacity } else { 255 };
             if is_visible {
                 layers.insert(index, Layer { chunk, opacity, group, order: *order });
             }
-            if is_group {
+            if chunk.is_group {
                 groups.push((index, is_visible));
             }
         }
         for (number, frame) in sprite.frames.iter().enumerate() {
-            for chunk in &frame.chunks {
-                match chunk {
-                    Chunk::Cel(cel) => _ = cels.insert((number, cel.layer_index), cel),
-                    Chunk::Tileset(tileset) => _ = tilesets.insert(tileset.id, tileset),
-                    _ => {}
-                }
-            }
+            cels.extend(frame.cels.iter().map(|cel| ((number, cel.layer), cel)));
         }
+        tilesets.extend(sprite.tilesets.iter().map(|tileset| (tileset.id, tileset)));
         Self { sprite, layers, cels, tilesets, allowance: WORK_LIMIT }
     }
 
@@ -132,7 +120,7 @@ impl<'a> Flattener<'a> {
         let mut canvas = vec![blank; self.spend(&self.sprite.size())?];
         for &index in contents.get(&group).into_iter().flatten() {
             let layer = self.layers[&index];
-            if layer.chunk.layer_type == LayerType::Group {
+            if layer.chunk.is_group {
                 let picture = self.group(frame, contents, Some(index), nesting + 1)?;
                 for (under, pixel) in canvas.iter_mut().zip(picture) {
                     lay(under, pixel, layer.chunk, layer.opacity);
@@ -151,15 +139,15 @@ impl<'a> Flattener<'a> {
         let table = self.sprite.palettes.in_frame(frame);
         let clear = self.sprite.header.transparent_index;
         let (layer, mut cel) = (self.layers[&index], self.cels[&(frame, index)]);
-        if let CelContent::LinkedCel { frame_position } = cel.content {
-            cel = self.cels.get(&(frame_position.into(), index)).ok_or(DAMAGED)?;
+        if let CelContent::Linked { frame } = cel.content {
+            cel = self.cels.get(&(frame.into(), index)).ok_or(DAMAGED)?;
         }
         let Painted { size, bytes } = self.paint(cel, layer.chunk)?;
         let opacity = times(layer.opacity.into(), cel.opacity.into()) as u8;
-        let is_background = layer.chunk.flags.contains(LayerFlags::BACKGROUND);
+        let is_background = layer.chunk.is_background;
         for (at, bytes) in bytes.chunks(self.depth()).enumerate() {
-            let x = (at % size[0]).wrapping_add_signed(cel.x.into());
-            let y = (at / size[0]).wrapping_add_signed(cel.y.into());
+            let x = (at % size[0]).wrapping_add_signed(cel.position[0].into());
+            let y = (at / size[0]).wrapping_add_signed(cel.position[1].into());
             let pixel = match *bytes {
                 [r, g, b, alpha] => Pixel { rgba: [r, g, b, alpha], index: None },
                 [grey, alpha] => Pixel { rgba: [grey, grey, grey, alpha], index: None },
@@ -175,7 +163,7 @@ impl<'a> Flattener<'a> {
 
     /// The bytes in a pixel.
     fn depth(&self) -> usize {
-        self.sprite.header.color_depth.pixel_size().unwrap_or(1)
+        self.sprite.header.depth
     }
 
     /// Charges for as many bytes as the product of `factors`, and gives that.
@@ -192,51 +180,37 @@ impl<'a> Flattener<'a> {
         Ok(bytes)
     }
 
-    fn paint(&mut self, cel: &CelChunk, layer: &LayerChunk) -> Result<Painted, String> {
+    fn paint(&mut self, cel: &Cel, layer: &chunks::Layer) -> Result<Painted, String> {
         let depth = self.depth();
         match cel.content {
-            CelContent::Image(ref image) => {
-                let size @ [width, height] = [image.width, image.height].map(usize::from);
-                let bytes = if image.compressed {
-                    self.take(ZlibDecoder::new(image.data), &[width, height, depth])
+            CelContent::Image { size: size @ [width, height], is_compressed, bytes } => {
+                let bytes = if is_compressed {
+                    self.take(ZlibDecoder::new(bytes), &[width, height, depth])
                 } else {
-                    self.take(image.data, &[width, height, depth])
+                    self.take(bytes, &[width, height, depth])
                 };
                 Ok(Painted { size, bytes: bytes? })
             }
-            CelContent::CompressedTilemap {
-                width,
-                height,
-                bits_per_tile: 32,
-                bitmask_tile_id,
-                bitmask_x_flip,
-                bitmask_y_flip,
-                bitmask_diagonal_flip,
-                data,
-            } => {
-                let cells = self.take(ZlibDecoder::new(data), &[width.into(), height.into(), 4])?;
-                // The crate reads the masks of the first two flips in each other's place.
-                let masks =
-                    [bitmask_tile_id, bitmask_y_flip, bitmask_x_flip, bitmask_diagonal_flip];
-                self.paint_tiles(layer, &cells, [width, height].map(usize::from), masks)
+            CelContent::Tilemap { size: size @ [columns, rows], masks, compressed } => {
+                let cells = self.take(ZlibDecoder::new(compressed), &[columns, rows, 4])?;
+                self.paint_tiles(layer, &cells, size, masks)
             }
-            CelContent::LinkedCel { .. } => Err(DAMAGED.into()),
-            _ => Err("it has a kind of cel that cartwheel does not know".into()),
+            CelContent::Linked { .. } => Err(DAMAGED.into()),
+            CelContent::Unknown => Err("it has a kind of cel that cartwheel does not know".into()),
         }
     }
 
-    /// `masks` are the bits of a cell that give its tile, and that flip it across, down and diagonally.
     fn paint_tiles(
         &mut self,
-        layer: &LayerChunk,
+        layer: &chunks::Layer,
         cells: &[u8],
         [columns, rows]: [usize; 2],
         masks: [u32; 4],
     ) -> Result<Painted, String> {
-        let set = *layer.tileset_index.and_then(|id| self.tilesets.get(&id)).ok_or(DAMAGED)?;
-        let packed = set.tiles.as_ref().ok_or("its tileset is in another file")?.data;
-        let ([width, height], depth) = ([set.width, set.height].map(usize::from), self.depth());
-        let count = set.number_of_tiles as usize;
+        let set = *layer.tileset.and_then(|id| self.tilesets.get(&id)).ok_or(DAMAGED)?;
+        let packed = set.compressed.ok_or("its tileset is in another file")?;
+        let ([width, height], depth) = (set.tile_size, self.depth());
+        let count = set.count as usize;
         let tiles = self.take(ZlibDecoder::new(packed), &[count, width, height, depth])?;
         let blank = if depth == 1 { self.sprite.header.transparent_index } else { 0 };
         let mut bytes = vec![blank; self.spend(&[columns, width, rows, height, depth])?];
@@ -256,7 +230,7 @@ impl<'a> Flattener<'a> {
 }
 
 /// A pixel keeps its index only if its colour comes through unchanged.
-fn lay(under: &mut Pixel, pixel: Pixel, layer: &LayerChunk, opacity: u8) {
+fn lay(under: &mut Pixel, pixel: Pixel, layer: &chunks::Layer, opacity: u8) {
     if pixel.alpha() > 0 && opacity > 0 {
         let rgba = blend(layer.blend_mode, under.rgba, pixel.rgba, opacity);
         *under = Pixel { rgba, index: pixel.index.filter(|_| rgba == pixel.rgba) };

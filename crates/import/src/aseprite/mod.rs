@@ -1,30 +1,25 @@
 //! Aseprite files: as a sheet of their frames, as a palette, and as a module of their animations.
 //!
-//! `aseprite-loader` parses the chunks. Its own flattening is not used: it lacks tilemaps, the order
-//! of cels and hidden groups, and it gives no indices.
+//! The chunks are read here. `aseprite-loader` misreads flipped tiles and some palettes, and adds 6 s to a first build.
 
 mod blend;
+mod chunks;
 mod flatten;
 mod module;
 mod palettes;
+mod reader;
 #[cfg(test)]
 mod tests;
 
-use aseprite_loader::binary::chunk::{Chunk, parse_chunk};
-use aseprite_loader::binary::chunks::layer::{LayerChunk, LayerFlags};
-use aseprite_loader::binary::color_depth::ColorDepth;
-use aseprite_loader::binary::header::{Header, parse_header};
 use cartwheel_machine::cart::Fault;
 use cartwheel_machine::cart::pixels::{Pixel, Pixels, SHEET_SIDE, check_size};
 
+use chunks::{Cel, Header, Layer, Slice, Tag, Tileset};
 use flatten::Flattener;
 use palettes::Palettes;
+use reader::Reader;
 
 const CHUNK_LIMIT: usize = 65_536;
-/// Old palettes of two kinds, layers, cels, tags, slices and tilesets. The crate is given no others, as user data can
-/// nest without end.
-const WANTED_CHUNKS: [u16; 7] = [0x0004, 0x0011, 0x2004, 0x2005, 0x2018, 0x2022, 0x2023];
-const PALETTE_CHUNK: u16 = 0x2019;
 
 pub(crate) fn is_sprite(file: &[u8]) -> bool {
     file.get(4..6) == Some(&[0xE0, 0xA5])
@@ -35,84 +30,88 @@ pub struct Sprite<'a> {
     /// There is at least one.
     frames: Vec<Frame<'a>>,
     palettes: Palettes,
+    layers: Vec<Layer<'a>>,
+    tilesets: Vec<Tileset<'a>>,
+    tags: Vec<Tag<'a>>,
+    slices: Vec<Slice<'a>>,
 }
 
 struct Frame<'a> {
     milliseconds: u16,
-    chunks: Vec<Chunk<'a>>,
-}
-
-/// Splits off a frame or a chunk, which starts with its own size, and gives its first `N` bytes too.
-fn split_sized<'a, const N: usize>(bytes: &mut &'a [u8]) -> Option<([u8; N], &'a [u8])> {
-    let whole = bytes.split_off(..u32::from_le_bytes(*bytes.first_chunk()?) as usize)?;
-    Some((*whole.first_chunk()?, whole))
+    cels: Vec<Cel<'a>>,
 }
 
 impl<'a> Sprite<'a> {
     pub fn read(file: &'a [u8]) -> Result<Self, Fault> {
-        let is_sound = |(_, header): &(_, Header)| {
-            header.color_depth.pixel_size().is_some()
-                && ![header.frames, header.width, header.height].contains(&0)
+        if !is_sprite(file) {
+            return Err("it is not an Aseprite file".into());
+        }
+        let mut file = Reader(file);
+        let mut sprite = Self {
+            header: Header::read(&mut file)
+                .ok_or("the Aseprite file is damaged: its header is not valid")?,
+            frames: Vec::new(),
+            palettes: Palettes::new(),
+            layers: Vec::new(),
+            tilesets: Vec::new(),
+            tags: Vec::new(),
+            slices: Vec::new(),
         };
-        let (mut rest, header) =
-            parse_header(file).ok().filter(is_sound).ok_or(if is_sprite(file) {
-                "the Aseprite file is damaged: its header is not valid"
-            } else {
-                "it is not an Aseprite file"
-            })?;
-        let (mut frames, mut allowance) = (Vec::new(), 0..CHUNK_LIMIT);
-        let mut palettes = Palettes::new();
-        for number in 1..=header.frames {
+        let mut allowance = 0..CHUNK_LIMIT;
+        for number in 1..=sprite.header.frames {
             let damaged = |cause| format!("frame {number}: the Aseprite file is damaged: {cause}");
-            let (head, frame) =
-                split_sized::<16>(&mut rest).ok_or_else(|| damaged("it ends early"))?;
-            let (mut body, mut chunks) = (&frame[16..], Vec::new());
-            while !body.is_empty() {
+            let mut chunks =
+                sprite.begin_frame(&mut file).ok_or_else(|| damaged("it ends early"))?;
+            while !chunks.0.is_empty() {
                 if allowance.next().is_none() {
                     let limit = format!("an Aseprite file, {CHUNK_LIMIT} chunks");
                     return Err(format!("it is over the limit for {limit}").into());
                 }
-                let ([.., low, high], chunk) = split_sized::<6>(&mut body)
-                    .ok_or_else(|| damaged("a chunk's size is wrong"))?;
-                let unreadable = || damaged("a chunk cannot be read");
-                let kind = u16::from_le_bytes([low, high]);
-                if kind == PALETTE_CHUNK {
-                    palettes.apply_new(frames.len(), &chunk[6..]).ok_or_else(unreadable)?;
-                } else if WANTED_CHUNKS.contains(&kind) {
-                    match parse_chunk(chunk).map_err(|_| unreadable())?.1 {
-                        Chunk::Palette0004(old) => palettes.apply_old(frames.len(), &old, false),
-                        Chunk::Palette0011(old) => palettes.apply_old(frames.len(), &old, true),
-                        other => chunks.push(other),
-                    }
-                }
+                let chunk = chunks.sized().and_then(|mut fields| Some((fields.u16()?, fields)));
+                let (kind, fields) = chunk.ok_or_else(|| damaged("a chunk's size is wrong"))?;
+                sprite.add_chunk(kind, fields).ok_or_else(|| damaged("a chunk cannot be read"))?;
             }
-            let milliseconds = match u16::from_le_bytes([head[8], head[9]]) {
-                // The oldest files have one duration for all frames, in the header.
-                0 => u16::from_le_bytes([file[18], file[19]]),
-                own => own,
-            };
-            frames.push(Frame { milliseconds, chunks });
         }
-        Ok(Self { header, frames, palettes })
+        Ok(sprite)
     }
 
-    fn chunks(&self) -> impl Iterator<Item = &Chunk<'a>> {
-        self.frames.iter().flat_map(|frame| &frame.chunks)
+    /// Gives the chunks of the next frame.
+    fn begin_frame(&mut self, file: &mut Reader<'a>) -> Option<Reader<'a>> {
+        let mut frame = file.sized()?;
+        let milliseconds = match frame.skip(4)?.u16()? {
+            0 => self.header.milliseconds,
+            own => own,
+        };
+        frame.skip(6)?;
+        self.frames.push(Frame { milliseconds, cels: Vec::new() });
+        Some(frame)
     }
 
-    fn layers(&self) -> impl Iterator<Item = &LayerChunk<'a>> {
-        self.chunks().filter_map(|chunk| if let Chunk::Layer(it) = chunk { Some(it) } else { None })
+    fn add_chunk(&mut self, kind: u16, fields: Reader<'a>) -> Option<()> {
+        let frame = self.frames.len() - 1;
+        match kind {
+            0x0004 => self.palettes.apply_old(frame, fields, false)?,
+            0x0011 => self.palettes.apply_old(frame, fields, true)?,
+            0x2019 => self.palettes.apply_new(frame, fields)?,
+            0x2004 => self.layers.push(Layer::read(fields)?),
+            0x2005 => self.frames[frame].cels.push(Cel::read(fields)?),
+            0x2018 => self.tags.extend(Tag::read_all(fields)?),
+            0x2022 => self.slices.push(Slice::read(fields)?),
+            0x2023 => self.tilesets.push(Tileset::read(fields)?),
+            _ => {}
+        }
+        Some(())
     }
 
     pub(crate) fn size(&self) -> [usize; 2] {
-        [self.header.width, self.header.height].map(usize::from)
+        self.header.size
     }
 
     /// The palette as it stands in a frame. Without a background, one index stands for transparency.
     pub fn table(&self, frame: usize) -> Vec<[u8; 4]> {
         let mut table = self.palettes.in_frame(frame).to_vec();
-        let has_background = self.layers().any(|it| it.flags.contains(LayerFlags::BACKGROUND));
-        if matches!(self.header.color_depth, ColorDepth::Indexed)
+        let has_background = self.layers.iter().any(|it| it.is_background);
+        if self.header.depth == 1
             && !has_background
             && let Some(clear) = table.get_mut(usize::from(self.header.transparent_index))
         {
@@ -168,8 +167,7 @@ impl<'a> Sprite<'a> {
                 pixels[y * width + column * 8..][..size[0]].copy_from_slice(line);
             }
         })?;
-        // A side of 0 means that they are.
-        let ratio = [self.header.pixel_width, self.header.pixel_height];
+        let ratio = self.header.pixel_ratio;
         if ratio[0] != ratio[1] && !ratio.contains(&0) {
             warnings.push("its pixels are not square, and the console's are".into());
         }

@@ -1,12 +1,10 @@
 //! What `require` gets from an Aseprite file. Frames count from 1, as Aseprite shows them.
 
-use aseprite_loader::binary::chunk::Chunk;
-use aseprite_loader::binary::chunks::slice::SliceKey;
-use aseprite_loader::binary::chunks::tags::{AnimationDirection, Tag};
 use cartwheel_machine::cart::{Fault, quoted};
 use serde_json::{Map, Value, json};
 
 use super::Sprite;
+use super::chunks::{Area, SliceKey, Tag};
 use crate::lua_data;
 
 impl Sprite<'_> {
@@ -23,18 +21,13 @@ impl Sprite<'_> {
         let frames = ids.iter().zip(&self.frames);
         let frames = frames.map(|(id, frame)| json!({ "id": id, "duration": frame.milliseconds }));
         let (mut tags, mut slices) = (Map::new(), Map::new());
-        for chunk in self.chunks() {
-            match chunk {
-                Chunk::Tags(list) => {
-                    list.tags.iter().try_for_each(|it| add(&mut tags, "tags", it.name, tag(it)))?
-                }
-                Chunk::Slice(slice) => {
-                    let mut first = slice.slice_keys.first().map_or(json!({}), key);
-                    first["keys"] = slice.slice_keys.iter().map(key).collect();
-                    add(&mut slices, "slices", slice.name, first)?;
-                }
-                _ => {}
-            }
+        for it in &self.tags {
+            add(&mut tags, "tags", it.name, tag(it))?;
+        }
+        for slice in &self.slices {
+            let mut first = slice.keys.first().map_or(json!({}), key);
+            first["keys"] = slice.keys.iter().map(key).collect();
+            add(&mut slices, "slices", slice.name, first)?;
         }
         let [width, height] = self.size();
         Ok(lua_data::module(&json!({
@@ -52,23 +45,24 @@ fn add(all: &mut Map<String, Value>, what: &str, name: &str, value: Value) -> Re
 }
 
 fn tag(tag: &Tag) -> Value {
-    let direction = match tag.animation_direction {
-        AnimationDirection::Reverse => "reverse",
-        AnimationDirection::PingPong => "pingpong",
-        AnimationDirection::PingPongReverse => "pingpong_reverse",
+    let direction = match tag.direction {
+        1 => "reverse",
+        2 => "pingpong",
+        3 => "pingpong_reverse",
         _ => "forward",
     };
-    let [from, to] = [tag.frames.start(), tag.frames.end()].map(|&frame| u32::from(frame) + 1);
-    json!({ "from": from, "to": to, "direction": direction, "repeats": tag.animation_repeat })
+    let [from, to] = [tag.from, tag.to].map(|frame| u32::from(frame) + 1);
+    json!({ "from": from, "to": to, "direction": direction, "repeats": tag.repeats })
 }
 
-/// Where a slice lies from one frame on.
 fn key(key: &SliceKey) -> Value {
-    let area = |x, y, width, height| json!({ "x": x, "y": y, "width": width, "height": height });
-    let mut fields = area(key.x, key.y, key.width, key.height);
-    fields["frame"] = json!(u64::from(key.frame_number) + 1);
-    fields["center"] =
-        json!(key.nine_patch.as_ref().map(|it| area(it.x, it.y, it.width, it.height)));
-    fields["pivot"] = json!(key.pivot.as_ref().map(|it| json!({ "x": it.x, "y": it.y })));
+    let mut fields = area(&key.area);
+    fields["frame"] = json!(u64::from(key.frame) + 1);
+    fields["center"] = json!(key.centre.as_ref().map(area));
+    fields["pivot"] = json!(key.pivot.map(|[x, y]| json!({ "x": x, "y": y })));
     fields
+}
+
+fn area(&Area { position: [x, y], size: [width, height] }: &Area) -> Value {
+    json!({ "x": x, "y": y, "width": width, "height": height })
 }

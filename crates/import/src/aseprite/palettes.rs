@@ -1,9 +1,6 @@
 //! A sprite's palette, which any frame may change.
-//!
-//! The crate's parser of the new form is not used: it refuses a chunk that changes only some entries, or has more
-//! than 256.
 
-use aseprite_loader::binary::chunks::old_palette::OldPaletteChunk;
+use super::reader::Reader;
 
 /// Entries past these are passed over. No pixel can have such an index.
 const SWATCH_LIMIT: usize = 4096;
@@ -36,40 +33,48 @@ impl Palettes {
     }
 
     /// Applies the body of a chunk 0x2019. `None` if it is damaged.
-    pub(super) fn apply_new(&mut self, frame: usize, mut body: &[u8]) -> Option<()> {
+    pub(super) fn apply_new(&mut self, frame: usize, mut body: Reader) -> Option<()> {
         self.has_new_form = true;
         let (table, most) = self.edit(frame);
-        let head = body.split_off(..20)?.as_chunks().0;
-        let [size, first, last] = [0, 1, 2].map(|at| u32::from_le_bytes(head[at]) as usize);
+        let [size, first, last] = [body.u32()?, body.u32()?, body.u32()?].map(|it| it as usize);
+        body.skip(8)?;
         if size > 0 {
             table.resize(size.min(most), BLACK);
         }
         for index in first..=last {
-            let [flags, _, rgba @ ..] = *body.split_off(..6)?.first_chunk::<6>()?;
-            let has_name = flags & 1 == 1;
+            let (has_name, rgba) = (body.u16()? & 1 == 1, body.array()?);
             if has_name {
-                let length = u16::from_le_bytes(*body.split_off(..2)?.first_chunk()?);
-                body.split_off(..usize::from(length))?;
+                let length = body.u16()?;
+                body.skip(length.into())?;
             }
             set(table, index, most, rgba);
         }
         (first <= last).then_some(())
     }
 
-    pub(super) fn apply_old(&mut self, frame: usize, chunk: &OldPaletteChunk, has_six_bits: bool) {
+    /// The same for a chunk 0x0004, or 0x0011 which has six bits to a level.
+    pub(super) fn apply_old(
+        &mut self,
+        frame: usize,
+        mut body: Reader,
+        has_six_bits: bool,
+    ) -> Option<()> {
         if self.has_new_form {
-            return;
+            return Some(());
         }
         let level = |level: u8| if has_six_bits { level << 2 | level >> 4 } else { level };
         let (table, most) = self.edit(frame);
         let mut index = 0;
-        for packet in &chunk.packets {
-            index += usize::from(packet.entries_to_skip);
-            for rgb in &packet.colors {
-                set(table, index, most, [level(rgb.red), level(rgb.green), level(rgb.blue), 255]);
+        for _ in 0..body.u16()? {
+            let [skipped, count] = body.array()?.map(usize::from);
+            index += skipped;
+            for _ in 0..if count == 0 { 256 } else { count } {
+                let [red, green, blue] = body.array()?.map(level);
+                set(table, index, most, [red, green, blue, 255]);
                 index += 1;
             }
         }
+        Some(())
     }
 }
 

@@ -121,7 +121,8 @@ const MANY_SCRIPTS: &str = "local scripts = {}
     end";
 
 #[test]
-fn a_cart_that_outgrows_the_limit_keeps_its_code_for_a_while_and_its_results_for_good() {
+#[ignore = "slow: `.ci/quick` runs it"]
+fn slow_a_cart_that_outgrows_the_limit_keeps_its_code_for_a_while_and_its_results_for_good() {
     let step = |s: i64, n: i64| ((s * 3 + n) % 1_000_003) | 1;
     let expected = (1..=40).fold(0, |s, n| (0..500 * 30).fold(s, |s, _| step(s, n)));
     for compilation in [Compilation::Hot, Compilation::Always] {

@@ -251,6 +251,11 @@ fn damaged_and_costly_files_are_refused_with_the_cause() {
         tiles(&whole[..whole.len() - 1]),
         "a.ase: frame 3: the Aseprite file is damaged",
     );
+    let mut no_magic_number = whole.clone();
+    no_magic_number[128 + 4] = 0;
+    assert_refused(tiles(&no_magic_number), "frame 1: the Aseprite file is damaged: its header");
+    let in_unknown_mode = vec![layer_with(VISIBLE, 0, 0, 19, 255), cel(0, 0, 1, &[0; 4])];
+    assert_refused(tiles(&sprite([8, 8], RGBA, &[in_unknown_mode])), "`ink`: it has a blend mode");
     assert_refused(tiles(&sprite([129, 8], RGBA, &[vec![]])), "129x8 pixels");
     assert_refused(tiles(&sprite([64, 64], RGBA, &vec![vec![]; 5])), "5 frames of 64x64");
     let with_cel = |cel| tiles(&sprite([8, 8], RGBA, &[vec![layer(VISIBLE), cel]]));

@@ -24,8 +24,9 @@ pub(super) enum BlendMode {
 }
 
 impl BlendMode {
-    pub(super) fn from_number(number: u16) -> Self {
-        match number {
+    pub(super) fn from_number(number: u16) -> Option<Self> {
+        Some(match number {
+            0 => Self::Normal,
             1 => Self::Multiply,
             2 => Self::Screen,
             3 => Self::Overlay,
@@ -44,8 +45,8 @@ impl BlendMode {
             16 => Self::Addition,
             17 => Self::Subtract,
             18 => Self::Divide,
-            _ => Self::Normal,
-        }
+            _ => return None,
+        })
     }
 }
 

@@ -10,7 +10,9 @@ pub(super) struct Header {
     pub size: [usize; 2],
     /// The bytes in a pixel: 1 for an index, 2 for a grey and 4 for a colour.
     pub depth: usize,
-    pub flags: u32,
+    pub layers_have_opacity: bool,
+    /// A group is then flattened on its own, and blended as one layer.
+    pub groups_are_blended: bool,
     /// The oldest files have this one duration for all frames.
     pub milliseconds: u16,
     pub transparent_index: u8,
@@ -20,12 +22,18 @@ pub(super) struct Header {
 
 impl Header {
     pub fn read(file: &mut Reader) -> Option<Self> {
+        const LAYERS_HAVE_OPACITY: u32 = 1;
+        const GROUPS_ARE_BLENDED: u32 = 2;
         let mut fields = Reader(file.bytes(128)?);
+        let (frames, size) = (fields.skip(6)?.u16()?, fields.size()?);
+        let bits_in_pixel = fields.u16().filter(|bits| matches!(bits, 8 | 16 | 32))?;
+        let flags = fields.u32()?;
         let header = Self {
-            frames: fields.skip(6)?.u16()?,
-            size: fields.size()?,
-            depth: usize::from(fields.u16().filter(|bits| matches!(bits, 8 | 16 | 32))? / 8),
-            flags: fields.u32()?,
+            frames,
+            size,
+            depth: usize::from(bits_in_pixel / 8),
+            layers_have_opacity: flags & LAYERS_HAVE_OPACITY != 0,
+            groups_are_blended: flags & GROUPS_ARE_BLENDED != 0,
             milliseconds: fields.u16()?,
             transparent_index: fields.skip(8)?.u8()?,
             pixel_ratio: fields.skip(5)?.array()?,
@@ -40,7 +48,8 @@ pub(super) struct Layer<'a> {
     pub is_group: bool,
     /// How many groups it is in.
     pub child_level: u16,
-    pub blend_mode: BlendMode,
+    /// `None` for one that is not known.
+    pub blend_mode: Option<BlendMode>,
     pub opacity: u8,
     pub name: &'a str,
     pub tileset: Option<u32>,
@@ -150,8 +159,8 @@ impl<'a> Tileset<'a> {
 pub(super) struct Tag<'a> {
     pub from: u16,
     pub to: u16,
-    /// Forward, reverse, ping-pong or ping-pong in reverse, from 0.
-    pub direction: u8,
+    /// As a required file's module names it.
+    pub direction: &'static str,
     pub repeats: u16,
     pub name: &'a str,
 }
@@ -167,7 +176,13 @@ impl<'a> Tag<'a> {
         let tag = Self {
             from: fields.u16()?,
             to: fields.u16()?,
-            direction: fields.u8()?,
+            direction: match fields.u8()? {
+                1 => "reverse",
+                2 => "pingpong",
+                3 => "pingpong_reverse",
+                // Aseprite takes any other number so too.
+                _ => "forward",
+            },
             repeats: fields.u16()?,
             name: fields.skip(10)?.string()?,
         };

@@ -8,17 +8,15 @@ use cartwheel_machine::cart::quoted;
 use flate2::read::ZlibDecoder;
 
 use super::Sprite;
-use super::blend::{blend, times};
+use super::blend::{BlendMode, blend, times};
 use super::chunks::{self, Cel, CelContent, Tileset};
 
 /// The bytes that are inflated and the pixels that are drawn, for all frames together.
 const WORK_LIMIT: usize = 32 << 20;
-/// The header's flags. With the second, a group is flattened on its own and then blended as one layer.
-const LAYERS_HAVE_OPACITY: u32 = 1;
-const GROUPS_ARE_BLENDED: u32 = 2;
-/// How deep such groups may nest.
+/// How deep blended groups may nest.
 const DEPTH_LIMIT: usize = 64;
 const DAMAGED: &str = "its pixels are damaged";
+const UNKNOWN_BLEND_MODE: &str = "it has a blend mode that cartwheel does not know";
 
 pub(super) struct Flattener<'a> {
     sprite: &'a Sprite<'a>,
@@ -53,7 +51,6 @@ impl<'a> Flattener<'a> {
     pub(super) fn new(sprite: &'a Sprite<'a>) -> Self {
         let (mut layers, mut cels, mut tilesets) =
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-        let flags = sprite.header.flags;
         // The groups around the layer in hand, and whether each shows.
         let mut groups: Vec<(u16, bool)> = Vec::new();
         let mut counts = BTreeMap::new();
@@ -62,10 +59,10 @@ impl<'a> Flattener<'a> {
             let is_visible =
                 chunk.is_visible && groups.last().is_none_or(|&(_, is_visible)| is_visible);
             let group = groups.last().map(|&(index, _)| index);
-            let group = group.filter(|_| flags & GROUPS_ARE_BLENDED != 0);
+            let group = group.filter(|_| sprite.header.groups_are_blended);
             let order = counts.entry(group).or_insert(0);
             *order += 1;
-            let has_opacity = chunk.is_group || flags & LAYERS_HAVE_OPACITY != 0;
+            let has_opacity = chunk.is_group || sprite.header.layers_have_opacity;
             let opacity = if has_opacity { chunk.opacity } else { 255 };
             if is_visible {
                 layers.insert(index, Layer { chunk, opacity, group, order: *order });
@@ -114,27 +111,37 @@ impl<'a> Flattener<'a> {
         }
         let clear = self.sprite.header.transparent_index;
         let table = self.sprite.palettes.in_frame(frame);
-        let mut blank =
-            if self.depth() == 1 { Pixel::indexed(clear, table) } else { Pixel::default() };
+        let mut blank = if self.sprite.header.depth == 1 {
+            Pixel::indexed(clear, table)
+        } else {
+            Pixel::default()
+        };
         blank.rgba[3] = 0;
         let mut canvas = vec![blank; self.spend(&self.sprite.size())?];
         for &index in contents.get(&group).into_iter().flatten() {
             let layer = self.layers[&index];
+            let in_layer =
+                |cause: &str| format!("layer {}: {cause}", quoted(layer.chunk.name.as_bytes()));
+            let mode = layer.chunk.blend_mode.ok_or_else(|| in_layer(UNKNOWN_BLEND_MODE))?;
             if layer.chunk.is_group {
                 let picture = self.group(frame, contents, Some(index), nesting + 1)?;
                 for (under, pixel) in canvas.iter_mut().zip(picture) {
-                    lay(under, pixel, layer.chunk, layer.opacity);
+                    lay(under, pixel, mode, layer.opacity);
                 }
             } else {
-                let name = layer.chunk.name.as_bytes();
-                self.draw_cel(frame, index, &mut canvas)
-                    .map_err(|cause| format!("layer {}: {cause}", quoted(name)))?;
+                self.draw_cel(frame, index, mode, &mut canvas).map_err(|cause| in_layer(&cause))?;
             }
         }
         Ok(canvas)
     }
 
-    fn draw_cel(&mut self, frame: usize, index: u16, canvas: &mut [Pixel]) -> Result<(), String> {
+    fn draw_cel(
+        &mut self,
+        frame: usize,
+        index: u16,
+        mode: BlendMode,
+        canvas: &mut [Pixel],
+    ) -> Result<(), String> {
         let [width, height] = self.sprite.size();
         let table = self.sprite.palettes.in_frame(frame);
         let clear = self.sprite.header.transparent_index;
@@ -145,7 +152,7 @@ impl<'a> Flattener<'a> {
         let Painted { size, bytes } = self.paint(cel, layer.chunk)?;
         let opacity = times(layer.opacity.into(), cel.opacity.into()) as u8;
         let is_background = layer.chunk.is_background;
-        for (at, bytes) in bytes.chunks(self.depth()).enumerate() {
+        for (at, bytes) in bytes.chunks(self.sprite.header.depth).enumerate() {
             let x = (at % size[0]).wrapping_add_signed(cel.position[0].into());
             let y = (at / size[0]).wrapping_add_signed(cel.position[1].into());
             let pixel = match *bytes {
@@ -155,15 +162,10 @@ impl<'a> Flattener<'a> {
                 _ => continue,
             };
             if x < width && y < height {
-                lay(&mut canvas[y * width + x], pixel, layer.chunk, opacity);
+                lay(&mut canvas[y * width + x], pixel, mode, opacity);
             }
         }
         Ok(())
-    }
-
-    /// The bytes in a pixel.
-    fn depth(&self) -> usize {
-        self.sprite.header.depth
     }
 
     /// Charges for as many bytes as the product of `factors`, and gives that.
@@ -181,7 +183,7 @@ impl<'a> Flattener<'a> {
     }
 
     fn paint(&mut self, cel: &Cel, layer: &chunks::Layer) -> Result<Painted, String> {
-        let depth = self.depth();
+        let depth = self.sprite.header.depth;
         match cel.content {
             CelContent::Image { size: size @ [width, height], is_compressed, bytes } => {
                 let bytes = if is_compressed {
@@ -209,7 +211,7 @@ impl<'a> Flattener<'a> {
     ) -> Result<Painted, String> {
         let set = *layer.tileset.and_then(|id| self.tilesets.get(&id)).ok_or(DAMAGED)?;
         let packed = set.compressed.ok_or("its tileset is in another file")?;
-        let ([width, height], depth) = (set.tile_size, self.depth());
+        let ([width, height], depth) = (set.tile_size, self.sprite.header.depth);
         let count = set.count as usize;
         let tiles = self.take(ZlibDecoder::new(packed), &[count, width, height, depth])?;
         let blank = if depth == 1 { self.sprite.header.transparent_index } else { 0 };
@@ -230,9 +232,9 @@ impl<'a> Flattener<'a> {
 }
 
 /// A pixel keeps its index only if its colour comes through unchanged.
-fn lay(under: &mut Pixel, pixel: Pixel, layer: &chunks::Layer, opacity: u8) {
+fn lay(under: &mut Pixel, pixel: Pixel, mode: BlendMode, opacity: u8) {
     if pixel.alpha() > 0 && opacity > 0 {
-        let rgba = blend(layer.blend_mode, under.rgba, pixel.rgba, opacity);
+        let rgba = blend(mode, under.rgba, pixel.rgba, opacity);
         *under = Pixel { rgba, index: pixel.index.filter(|_| rgba == pixel.rgba) };
     }
 }

@@ -60,8 +60,9 @@ impl<'a> Sprite<'a> {
         let mut allowance = 0..CHUNK_LIMIT;
         for number in 1..=sprite.header.frames {
             let damaged = |cause| format!("frame {number}: the Aseprite file is damaged: {cause}");
+            let frame = file.sized().ok_or_else(|| damaged("it ends early"))?;
             let mut chunks =
-                sprite.begin_frame(&mut file).ok_or_else(|| damaged("it ends early"))?;
+                sprite.begin_frame(frame).ok_or_else(|| damaged("its header is not valid"))?;
             while !chunks.0.is_empty() {
                 if allowance.next().is_none() {
                     let limit = format!("an Aseprite file, {CHUNK_LIMIT} chunks");
@@ -75,10 +76,11 @@ impl<'a> Sprite<'a> {
         Ok(sprite)
     }
 
-    /// Gives the chunks of the next frame.
-    fn begin_frame(&mut self, file: &mut Reader<'a>) -> Option<Reader<'a>> {
-        let mut frame = file.sized()?;
-        let milliseconds = match frame.skip(4)?.u16()? {
+    /// Gives the frame's chunks.
+    fn begin_frame(&mut self, mut frame: Reader<'a>) -> Option<Reader<'a>> {
+        const MAGIC_NUMBER: u16 = 0xF1FA;
+        frame.u16().filter(|&number| number == MAGIC_NUMBER)?;
+        let milliseconds = match frame.skip(2)?.u16()? {
             0 => self.header.milliseconds,
             own => own,
         };

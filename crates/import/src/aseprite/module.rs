@@ -45,14 +45,8 @@ fn add(all: &mut Map<String, Value>, what: &str, name: &str, value: Value) -> Re
 }
 
 fn tag(tag: &Tag) -> Value {
-    let direction = match tag.direction {
-        1 => "reverse",
-        2 => "pingpong",
-        3 => "pingpong_reverse",
-        _ => "forward",
-    };
     let [from, to] = [tag.from, tag.to].map(|frame| u32::from(frame) + 1);
-    json!({ "from": from, "to": to, "direction": direction, "repeats": tag.repeats })
+    json!({ "from": from, "to": to, "direction": tag.direction, "repeats": tag.repeats })
 }
 
 fn key(key: &SliceKey) -> Value {

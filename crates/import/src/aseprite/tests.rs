@@ -6,6 +6,8 @@ use super::Sprite;
 use super::flatten::Flattener;
 
 /// `NAME.aseprite` goes with `NAME.png`, or with `NAME_01.png` and so on for its frames.
+///
+/// Pictures from before 2025 differ in hue and saturation layers, by a fault that Aseprite has since mended.
 #[test]
 #[ignore = "needs files that Aseprite itself exported, in the folder CARTWHEEL_ASEPRITE_SAMPLES"]
 fn real_files_match_their_exported_pictures() {

@@ -36,6 +36,13 @@ pub enum WebSpeed {
     PartlyChecked(String),
 }
 
+#[derive(Default)]
+struct Play {
+    /// What a browser would take for each frame that was played.
+    times: Vec<Duration>,
+    ran_out_of_time: bool,
+}
+
 pub fn web_speed(cart: &Cart, path: &Path) -> WebSpeed {
     check_until(Instant::now() + TIME_ALLOWED, cart, path)
 }
@@ -49,11 +56,12 @@ fn check_until(deadline: Instant, cart: &Cart, path: &Path) -> WebSpeed {
     }
     let mut plays = plays.into_iter();
     while let Some((file, last_frame, tape)) = plays.next() {
-        let times = frame_times(cart, &Arc::new(tape), last_frame, deadline);
+        let Play { times, ran_out_of_time } =
+            timed_play(cart, &Arc::new(tape), last_frame, deadline);
         if let Some(warning) = warning(path, file.as_deref(), &times) {
             return WebSpeed::TooSlow(warning);
         }
-        if (times.len() as u64) < last_frame && Instant::now() >= deadline {
+        if ran_out_of_time {
             let (frame, play) = (times.len() + 1, name_of_play(file.as_deref()));
             let mut text = format!("time ran out before frame {frame} {play}");
             if plays.len() > 0 {
@@ -76,23 +84,28 @@ fn tapes_of(cart: &Path) -> Vec<(PathBuf, Tape)> {
     tapes.filter(|(_, tape)| is_of_cart(tape)).collect()
 }
 
-/// What a browser would take for each frame that there was time to play.
-fn frame_times(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Vec<Duration> {
-    let mut times = play(cart, tape, last_frame, deadline);
+/// Plays slow frames again, and keeps the best time of each.
+fn timed_play(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Play {
+    let mut best = play(cart, tape, last_frame, deadline);
     for _ in 1..PLAYS {
-        let Some((last_slow, _)) = slow_frames(&times).last() else { break };
+        let Some((last_slow, _)) = slow_frames(&best.times).last() else { break };
         let again = play(cart, tape, last_slow, Instant::now() + TIME_ALLOWED / 2);
-        times.iter_mut().zip(again).for_each(|(time, again)| *time = again.min(*time));
+        best.times.iter_mut().zip(again.times).for_each(|(time, again)| *time = again.min(*time));
     }
-    times
+    best
 }
 
-fn play(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Vec<Duration> {
+fn play(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Play {
     let limits = Limits { compilation: Compilation::Off, ..Limits::default() };
     let options = Options { limits, sound: true, ..Options::default() };
-    let Ok(mut session) = host::replay(cart, tape, last_frame, options) else { return Vec::new() };
+    let Ok(mut session) = host::replay(cart, tape, last_frame, options) else {
+        return Play::default();
+    };
     let (mut times, mut slow) = (Vec::new(), 0);
-    while !session.has_ended() && slow < ENOUGH_SLOW_FRAMES && Instant::now() < deadline {
+    while !session.has_ended() && slow < ENOUGH_SLOW_FRAMES {
+        if Instant::now() >= deadline {
+            return Play { times, ran_out_of_time: true };
+        }
         let started = Instant::now();
         let stepped = session.step(Input::default());
         let time = started.elapsed().mul_f64(BROWSER_SLOWDOWN);
@@ -105,7 +118,7 @@ fn play(cart: &Cart, tape: &Arc<Tape>, last_frame: u64, deadline: Instant) -> Ve
             break;
         }
     }
-    times
+    Play { times, ran_out_of_time: false }
 }
 
 /// The first frame is left out, as it starts the cart.

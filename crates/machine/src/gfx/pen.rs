@@ -8,7 +8,7 @@ use crate::ram::VideoBank;
 /// So many pixels of a row fit in one word, whichever half of a byte they start in.
 pub const NARROW: usize = 15;
 
-/// The bits of an even pixel, and of an odd one.
+/// The bits of an even pixel, and of an odd one. Lines are quicker with these than with the shifts of `set_nibble`.
 static HALVES: [u8; 2] = [0x0F, 0xF0];
 
 #[inline(always)]

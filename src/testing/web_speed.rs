@@ -191,4 +191,19 @@ mod tests {
             WebSpeed::Holds
         );
     }
+
+    #[test]
+    fn a_play_that_its_cart_ends_is_short_but_not_out_of_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("main.lua");
+        // A frame that fails has no time of its own.
+        for (ending, frames) in [("exit()", 3), ("error('lost')", 2)] {
+            let code = format!("t = 0 function TIC() t = t + 1 if t == 3 then {ending} end end");
+            std::fs::write(&path, code).unwrap();
+            let cart = crate::project::load(&path).unwrap();
+            let deadline = Instant::now() + Duration::from_secs(3600);
+            let played = timed_play(&cart, &Arc::default(), IDLE_FRAMES, deadline);
+            assert_eq!((played.times.len(), played.ran_out_of_time), (frames, false), "{ending}");
+        }
+    }
 }
